@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(hello VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "HTTP echo server, https-notif collector and validating load generator")
+
+option(HELLO_BUILD_TESTS "Build the tests and the benchmark's floor programs" ${PROJECT_IS_TOP_LEVEL})
+option(HELLO_WERROR "Treat compiler warnings as errors" OFF)
+option(HELLO_WITH_KAFKA "Build the Kafka sink (librdkafka)" ON)
+option(HELLO_WITH_YANG "Build YANG validation (libyang)" ON)
+set(HELLO_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Library.cmake)
+
+if(HELLO_BUILD_TESTS)
+  enable_testing()
+endif()
+
+add_subdirectory(lib)
+add_subdirectory(hello)
+add_subdirectory(test)

@@ -1,0 +1,196 @@
+#include "base/command_line.hpp"
+
+#include <fmt/format.h>
+#include <gflags/gflags.h>
+
+#include <optional>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace hello {
+namespace {
+
+constexpr int kDeepestFlagFile = 8;
+
+std::string type_of(const std::string& name) {
+  gflags::CommandLineFlagInfo info;
+  return gflags::GetCommandLineFlagInfo(name.c_str(), &info) ? info.type : "";
+}
+
+std::string_view unquote(std::string_view value) {
+  const bool quoted =
+      value.size() >= 2 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'');
+  return quoted ? value.substr(1, value.size() - 2) : value;
+}
+
+/// A flag file's line as one or two arguments: `--flag=value`, `--flag = "value"`, `--flag value` or an
+/// operand.
+std::pair<std::string, std::optional<std::string>> split_line(std::string_view line) {
+  const std::size_t end = line.find_first_of("= \t");
+  if (!line.starts_with('-') || end == std::string_view::npos) return {std::string(line), std::nullopt};
+  const std::string flag(line.substr(0, end));
+  const std::string_view rest = trim(line.substr(end));
+  if (rest.starts_with('=')) return {flag + "=" + std::string(unquote(trim(rest.substr(1)))), std::nullopt};
+  return {flag, std::string(unquote(rest))};
+}
+
+/// A `#` starts a comment at the start of a line, or when it stands between blanks outside quotes.
+std::string_view without_comment(std::string_view line) {
+  if (line.starts_with('#')) return {};
+  char quote = '\0';
+  const auto is_blank = [&](std::size_t at) {
+    return at == line.size() || line[at] == ' ' || line[at] == '\t';
+  };
+  for (std::size_t at = 1; at < line.size(); ++at) {
+    const char c = line[at];
+    if (c == quote) {
+      quote = '\0';
+    } else if (quote == '\0' && (c == '"' || c == '\'')) {
+      quote = c;
+    } else if (quote == '\0' && c == '#' && is_blank(at - 1) && is_blank(at + 1)) {
+      return trim(line.substr(0, at));
+    }
+  }
+  return line;
+}
+
+}  // namespace
+
+std::vector<std::string_view> CommandSpec::flag_names() const {
+  std::vector<std::string_view> names;
+  for (const FlagGroup& group : groups) names.insert(names.end(), group.flags.begin(), group.flags.end());
+  return names;
+}
+
+CommandLine::CommandLine(const CommandSpec& spec, const std::vector<std::string>& arguments) : spec_(spec) {
+  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
+    if (*argument == "--") {
+      operands_.insert(operands_.end(), argument + 1, arguments.end());
+      break;
+    }
+    if (read_argument(*argument, argument + 1 == arguments.end() ? nullptr : &argument[1], 0)) ++argument;
+  }
+}
+
+bool CommandLine::accepts(const std::string& name) const {
+  const auto names = spec_.flag_names();
+  if (name == "flagfile" || std::find(names.begin(), names.end(), name) != names.end()) return true;
+  gflags::CommandLineFlagInfo info;
+  return gflags::GetCommandLineFlagInfo(name.c_str(), &info) &&
+         (info.filename.ends_with("logging.cc") || info.filename.ends_with("vlog_is_on.cc") ||
+          info.filename.ends_with("/flags.cc"));
+}
+
+bool CommandLine::read_argument(const std::string& argument, const std::string* following, int depth) {
+  if (argument.size() < 2 || argument[0] != '-') {
+    operands_.push_back(argument);
+    return false;
+  }
+  const bool one_dash = argument[1] != '-';
+  const std::size_t equals = argument.find('=');
+  const std::string typed = argument.substr(0, equals);
+  std::string name = typed.substr(one_dash ? 1 : 2);
+  std::replace(name.begin(), name.end(), '-', '_');
+  std::optional<std::string> value;
+  if (equals != std::string::npos) value = argument.substr(equals + 1);
+
+  if (name == "help" || name == "h" || name == "version") {
+    (name == "version" ? wants_version_ : wants_help_) = true;
+    return false;
+  }
+  if (!accepts(name)) {
+    const std::string negated = name.starts_with("no") ? name.substr(name.starts_with("no_") ? 3 : 2) : "";
+    const auto short_flag = spec_.short_flags.find(argument[1]);
+    if (!value && accepts(negated) && type_of(negated) == "bool") {
+      name = negated;
+      value = "false";
+    } else if (one_dash && short_flag != spec_.short_flags.end()) {
+      name = short_flag->second;
+      if (argument.size() > 2) value = argument.substr(equals == 2 ? 3 : 2);
+    } else {
+      const std::string_view meant = name.size() > 2 ? closest_match(name, spec_.flag_names()) : "";
+      throw UsageError(fmt::format("unknown flag {}{}", printable(typed),
+                                   meant.empty() ? "" : fmt::format("; did you mean --{}?", meant)));
+    }
+  }
+
+  if (!value && type_of(name) == "bool") {
+    if (following != nullptr && (iequals(*following, "true") || iequals(*following, "false"))) {
+      throw UsageError(
+          fmt::format("--{0} takes its value after an equals sign: --{0}={1}", name, *following));
+    }
+    value = "true";
+  }
+  if (!value && (following == nullptr || following->starts_with("--"))) {
+    throw UsageError(fmt::format("--{} needs a value", name));
+  }
+  set(name, value ? *value : *following, depth);
+  return !value;
+}
+
+void CommandLine::set(const std::string& name, const std::string& value, int depth) {
+  if (name == "flagfile") return for_flag(name, [&] { read_flag_file(value, depth + 1); });
+  std::string stored = value;
+  const std::string type = type_of(name);
+  if (type == "bool" && (iequals(value, "on") || iequals(value, "off")))
+    stored = iequals(value, "on") ? "1" : "0";
+  if (value.find('\0') != std::string::npos ||
+      gflags::SetCommandLineOption(name.c_str(), stored.c_str()).empty()) {
+    throw UsageError(fmt::format("--{}: '{}' is not {}", name, printable(value),
+                                 type == "bool"     ? "true or false"
+                                 : type == "string" ? "text"
+                                                    : "a valid number"));
+  }
+  settings_.push_back({name, value});
+}
+
+void CommandLine::read_flag_file(const std::string& path, int depth) {
+  if (depth > kDeepestFlagFile) throw UsageError(fmt::format("'{}' includes itself", printable(path)));
+  const std::string text = read_text_file(path, kMiB);
+  int number = 0;
+  for (const std::string_view whole_line : split(text, '\n')) {
+    ++number;
+    const std::string_view line = without_comment(whole_line);
+    if (line.empty()) continue;
+    try {
+      if (!line.starts_with('-') && line.find("://") == std::string_view::npos) {
+        throw UsageError(
+            fmt::format("'{}' is not a flag; write one --flag=value on each line", printable(line)));
+      }
+      const auto [argument, following] = split_line(line);
+      if (!read_argument(argument, following ? &*following : nullptr, depth) && following) {
+        throw UsageError(
+            fmt::format("'{}' is left over; write one flag on each line", printable(*following)));
+      }
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}:{}: {}", printable(path), number, error.what()));
+    }
+  }
+}
+
+bool CommandLine::given(std::string_view name) const {
+  return !values(name).empty();
+}
+
+std::vector<std::string> CommandLine::values(std::string_view name) const {
+  std::vector<std::string> found;
+  for (const Setting& setting : settings_) {
+    if (setting.name == name) found.push_back(setting.value);
+  }
+  return found;
+}
+
+void CommandLine::forbid_together(std::string_view a, std::string_view b, std::string_view why) const {
+  if (given(a) && given(b))
+    throw UsageError(fmt::format("--{} and --{} contradict each other: {}", a, b, why));
+}
+
+std::size_t parse_choice(std::string_view value, const std::vector<std::string_view>& choices) {
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    if (iequals(trim(value), choices[i])) return i;
+  }
+  throw UsageError(fmt::format("'{}' is not one of {}", printable(value), fmt::join(choices, ", ")));
+}
+
+}  // namespace hello

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/errors.hpp"
+
+namespace hello {
+
+struct FlagGroup {
+  std::string_view title;
+  std::vector<std::string_view> flags;  ///< Names of flags defined with gflags.
+};
+
+/// What a command accepts, and the words of its `--help`. Only the flags in `groups`, and glog's, are
+/// accepted.
+struct CommandSpec {
+  std::string_view program;
+  std::string_view usage;  ///< Shown above the flags.
+  std::vector<FlagGroup> groups;
+  std::map<char, std::string_view> short_flags;
+  std::vector<std::string_view> repeatable;
+  std::string_view examples;  ///< Shown below the flags.
+
+  std::vector<std::string_view> flag_names() const;
+};
+
+/// Reads arguments and flag files into gflags' variables.
+///
+/// gflags' own parser will not do: it exits 1 on a mistake, knows no `-c100`, and in a flag file it ignores
+/// typos and stops at a byte-order mark.
+class CommandLine {
+ public:
+  struct Setting {
+    std::string name;  ///< The long name, with underscores.
+    std::string value;
+  };
+
+  /// Throws a UsageError that names the flag, and the file and line if it came from a flag file.
+  CommandLine(const CommandSpec& spec, const std::vector<std::string>& arguments);
+
+  /// Every flag that was given, in order, with flag files expanded.
+  const std::vector<Setting>& settings() const { return settings_; }
+  const std::vector<std::string>& operands() const { return operands_; }
+  bool wants_help() const { return wants_help_; }
+  bool wants_version() const { return wants_version_; }
+
+  bool given(std::string_view name) const;
+
+  /// All the values of a repeatable flag.
+  std::vector<std::string> values(std::string_view name) const;
+
+  /// Throws if both flags were given. `why` completes "--a and --b contradict each other: ".
+  void forbid_together(std::string_view a, std::string_view b, std::string_view why) const;
+
+ private:
+  /// Returns true if `following` was used up as the flag's value.
+  bool read_argument(const std::string& argument, const std::string* following, int depth);
+  void read_flag_file(const std::string& path, int depth);
+  void set(const std::string& name, const std::string& value, int depth);
+  bool accepts(const std::string& name) const;
+
+  CommandSpec spec_;
+  std::vector<Setting> settings_;
+  std::vector<std::string> operands_;
+  bool wants_help_ = false;
+  bool wants_version_ = false;
+};
+
+/// Returns `parse()`, and puts the flag's name in front of any UsageError.
+template <typename Parse>
+auto for_flag(std::string_view name, const Parse& parse) -> decltype(parse()) {
+  try {
+    return parse();
+  } catch (const UsageError& error) {
+    throw UsageError("--" + std::string(name) + ": " + error.what());
+  }
+}
+
+/// The position of `value` among `choices`, in any letter case. Otherwise throws a UsageError that lists
+/// them.
+std::size_t parse_choice(std::string_view value, const std::vector<std::string_view>& choices);
+
+}  // namespace hello
+
+/// `PARSE_FLAG(timeout, parse_duration)` parses `FLAGS_timeout`, and names the flag in any error.
+#define PARSE_FLAG(name, parser) ::hello::for_flag(#name, [&] { return (parser)(FLAGS_##name); })

@@ -1,0 +1,138 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <iconv.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "base/descriptor.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace hello {
+namespace {
+
+[[noreturn]] void fail(std::string_view verb, const std::string& path, int error) {
+  throw UsageError(fmt::format("cannot {} '{}': {}", verb, printable(path), errno_text(error)));
+}
+
+const char* utf16_flavour(std::string_view bytes) {
+  if (bytes.size() < 2) return nullptr;
+  if (bytes.starts_with("\xff\xfe") || (bytes[0] != '\0' && bytes[1] == '\0')) return "UTF-16LE";
+  if (bytes.starts_with("\xfe\xff") || (bytes[0] == '\0' && bytes[1] != '\0')) return "UTF-16BE";
+  return nullptr;
+}
+
+/// Bytes that do not convert are returned as they are, for the format's own parser to refuse.
+std::string to_utf8(std::string bytes, const char* encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return bytes;
+  std::string converted(bytes.size() * 2, '\0');
+  char* in = bytes.data();
+  char* out = converted.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = converted.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  converted.resize(converted.size() - out_left);
+  return in_left == 0 ? converted : bytes;
+}
+
+bool is_written_in_place(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return false;
+  if (S_ISDIR(status.st_mode)) fail("write", path, EISDIR);
+  if (::access(path.c_str(), W_OK) != 0) fail("write", path, errno);
+  return !S_ISREG(status.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
+}
+
+/// A new file beside the destination, which it can replace. Otherwise it is removed.
+class Replacement {
+ public:
+  explicit Replacement(const std::string& path) : path_(path) {
+    std::error_code error;
+    destination_ = std::filesystem::weakly_canonical(path, error);
+    if (error || path.empty()) fail("write", path, path.empty() ? ENOENT : error.value());
+    temporary_ = fmt::format("{}.{}.tmp", destination_, ::gettid());
+    file_ =
+        Descriptor(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
+    if (!file_) fail("write", path, errno);
+  }
+  ~Replacement() { ::unlink(temporary_.c_str()); }
+
+  void commit(std::string_view content) {
+    struct stat old {};
+    if (::stat(destination_.c_str(), &old) == 0) ::fchmod(file_.get(), old.st_mode & 0777);
+    if (const int error = write_all(file_.get(), content)) fail("write", path_, error);
+    if (::fdatasync(file_.get()) != 0 || ::rename(temporary_.c_str(), destination_.c_str()) != 0) {
+      fail("write", path_, errno);
+    }
+  }
+
+ private:
+  std::string path_;
+  std::string destination_;
+  std::string temporary_;
+  Descriptor file_;
+};
+
+}  // namespace
+
+std::string read_file(const std::string& path, std::size_t limit) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail("read", path, errno);
+  std::string content;
+  char block[16 * kKiB];
+  for (;;) {
+    const ssize_t size = ::read(file.get(), block, sizeof block);
+    if (size == 0) return content;
+    if (size < 0 && errno != EINTR) fail("read", path, errno);
+    if (size > 0) content.append(block, size);
+    if (content.size() > limit) {
+      throw UsageError(
+          fmt::format("'{}' is larger than the limit of {}", printable(path), format_size(limit)));
+    }
+  }
+}
+
+std::string normalize_text(std::string_view bytes) {
+  std::string converted;
+  if (const char* encoding = utf16_flavour(bytes)) bytes = converted = to_utf8(std::string(bytes), encoding);
+  while (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
+  std::string text;
+  text.reserve(bytes.size());
+  char previous = '\0';
+  for (const char c : bytes) {
+    if (c != '\n' || previous != '\r') text += c == '\r' ? '\n' : c;
+    previous = c;
+  }
+  return text;
+}
+
+std::string read_text_file(const std::string& path, std::size_t limit) {
+  return normalize_text(read_file(path, limit));
+}
+
+void check_writable(const std::string& path) {
+  if (path != "-" && !is_written_in_place(path)) const Replacement trial(path);
+}
+
+void write_file(const std::string& path, std::string_view content) {
+  if (path != "-" && !is_written_in_place(path)) return Replacement(path).commit(content);
+  const Descriptor file(path == "-" ? ::dup(STDOUT_FILENO)
+                                    : ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  if (const int error = file ? write_all(file.get(), content) : errno) fail("write", path, error);
+}
+
+int write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(fd, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return 0;
+}
+
+}  // namespace hello

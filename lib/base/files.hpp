@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/units.hpp"
+
+// Whole files in and out. Every failure is a UsageError that names the file and the cause.
+
+namespace hello {
+
+/// The bytes of a file, unchanged. A longer file than `limit` is refused.
+std::string read_file(const std::string& path, std::size_t limit = 64 * kMiB);
+
+/// Text as editors save it, made into UTF-8 with `\n` line ends: a byte-order mark is dropped, UTF-16 is
+/// converted, and CRLF and CR become LF.
+std::string normalize_text(std::string_view bytes);
+
+/// `read_file`, then `normalize_text`.
+std::string read_text_file(const std::string& path, std::size_t limit = 64 * kMiB);
+
+/// Throws unless `write_file` is likely to succeed. Changes nothing, so it suits a check before long work.
+void check_writable(const std::string& path);
+
+/// Replaces a file in one step, so that it is never seen half written. `-` is standard output; a pipe or
+/// device is written in place.
+void write_file(const std::string& path, std::string_view content);
+
+/// Writes all of `bytes`, resuming short writes. Returns 0 or the errno that stopped it.
+int write_all(int fd, std::string_view bytes);
+
+}  // namespace hello

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+
+namespace hello {
+
+struct ProcessUsage {
+  double cpu_seconds = 0;  ///< User and system time, over all threads.
+  std::uint64_t resident_bytes = 0;
+  std::uint64_t peak_resident_bytes = 0;
+};
+
+ProcessUsage own_usage();
+
+/// The sum over a process and its descendants, with the CPU time of those that have ended. Empty if there is
+/// no such process.
+std::optional<ProcessUsage> process_tree_usage(pid_t root);
+
+/// CPU time of the calling thread.
+double thread_cpu_seconds();
+
+/// The cores that the affinity mask and the control group's quota leave to this process.
+unsigned usable_cores();
+
+/// Raises the soft limit on open descriptors to the hard limit, and returns it.
+std::uint64_t raise_descriptor_limit();
+
+}  // namespace hello

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hello {
+
+constexpr char to_lower(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c;
+}
+
+std::string to_lower(std::string_view text);
+
+/// Equality that ignores ASCII letter case.
+constexpr bool iequals(std::string_view a, std::string_view b) {
+  if (a.size() != b.size()) return false;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (to_lower(a[i]) != to_lower(b[i])) return false;
+  }
+  return true;
+}
+
+/// Without leading and trailing spaces, tabs and line ends.
+std::string_view trim(std::string_view text);
+
+/// Removes and returns the text before the first `separator` (all of it if there is none).
+std::string_view take_until(std::string_view& text, char separator);
+
+/// The trimmed pieces between separators. Empty text has no pieces.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Decimal digits only, with no sign or space.
+std::optional<std::uint64_t> to_unsigned(std::string_view text);
+
+/// A finite decimal number that fills the whole text.
+std::optional<double> to_double(std::string_view text);
+
+/// Untrusted bytes as one line that is safe for a terminal, a log or JSON: control characters and invalid
+/// UTF-8 become escapes such as `\n` and `\x1b`. Past `limit` input bytes it ends in `...`.
+std::string printable(std::string_view bytes, std::size_t limit = 200);
+
+/// The candidate that `word` is most likely a misspelling of, or empty.
+std::string_view closest_match(std::string_view word, const std::vector<std::string_view>& candidates);
+
+void append_base64(std::string& out, std::string_view bytes);
+std::string to_base64(std::string_view bytes);
+std::optional<std::string> from_base64(std::string_view text);
+
+}  // namespace hello

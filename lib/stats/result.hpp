@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "stats/histogram.hpp"
+
+namespace hello::stats {
+
+struct RequestCounts {
+  std::uint64_t valid = 0;
+  std::uint64_t failed = 0;
+  std::uint64_t unfinished = 0;  ///< Still in flight when the run ended.
+  std::uint64_t unsent = 0;      ///< Due, but never written.
+
+  std::uint64_t started() const { return valid + failed + unfinished; }
+};
+
+/// What happened inside the measuring window. Rates come from these alone.
+struct Traffic {
+  std::uint64_t valid_responses = 0;
+  std::uint64_t payload_sent = 0;  ///< Bytes in the bodies of those valid exchanges.
+  std::uint64_t payload_received = 0;
+  std::uint64_t socket_sent = 0;  ///< Every byte that the peer acknowledged, headers and TLS included.
+  std::uint64_t socket_received = 0;
+};
+
+/// All failures of one cause, and the first of them. The texts are already `printable`.
+struct Failures {
+  std::uint64_t count = 0;
+  double first_at = 0;  ///< Seconds into the window.
+  std::string expected;
+  std::string got;
+};
+
+/// One second of the run, by when each request ended.
+struct Interval {
+  /// Seconds from the start of the window: a whole number, negative in the warm-up (where it need not be
+  /// whole). Intervals after the window, while requests in flight are settled, start at its end.
+  double start = 0;
+  double seconds = 1;  ///< Less for the last interval of a phase.
+  enum class Phase { kWarmup, kMeasure, kDrain } phase = Phase::kMeasure;
+  std::uint64_t valid = 0;
+  std::uint64_t failed = 0;  ///< With the unfinished and the unsent.
+  std::uint64_t payload_sent = 0;
+  std::uint64_t payload_received = 0;
+  PackedHistogram latency;
+};
+
+/// One step of a scenario.
+struct Step {
+  std::string name;
+  RequestCounts requests;
+  Histogram latency;
+};
+
+struct Connections {
+  std::uint64_t asked = 0;
+  std::uint64_t never_served = 0;  ///< Of those asked for, how many had work to do but never got a response.
+  std::uint64_t opened = 0;        ///< With reconnections.
+  std::uint64_t failed = 0;        ///< Attempts to connect that failed.
+  std::uint64_t full_handshakes = 0;
+  std::uint64_t resumed_handshakes = 0;
+  Histogram connect_time;
+  Histogram handshake_time;
+  std::string protocol;     ///< `HTTP/1.1` or `HTTP/2`.
+  std::string tls_version;  ///< Empty without TLS.
+  std::string tls_cipher;
+};
+
+/// CPU time inside the window, and the most resident memory seen.
+struct Usage {
+  double cpu_seconds = 0;
+  std::uint64_t peak_memory_bytes = 0;
+};
+
+/// A reason not to trust the figures.
+struct Warning {
+  std::string code;  ///< Stable, for scripts: `generator_saturated`, `schedule_slipped`, ...
+  std::string message;
+};
+
+struct Shard {
+  std::uint32_t rank = 0;
+  std::uint32_t count = 1;
+  std::optional<double> start_late_seconds;  ///< Behind `--start_at`.
+};
+
+/// The run's settings by flag name, in base units (seconds, bytes), with no secrets. `url` and `workload` are
+/// always there. In a shard they are the whole job's.
+using ConfigValue = std::variant<bool, std::int64_t, double, std::string, std::vector<std::string>>;
+using Config = std::map<std::string, ConfigValue>;
+
+/// Everything measured in one run, or in one thread or shard of it. It holds only what can be added up; rates
+/// and percentiles are derived.
+struct Result {
+  Config config;
+  bool complete = true;  ///< False if a signal or a dead server cut the run short.
+  bool body_checked = false;
+  bool open_loop = false;
+  WallTime started_at;  ///< The start of the window.
+  double seconds = 0;   ///< The length of the window.
+  double warmup_seconds = 0;
+  std::optional<Shard> shard;
+
+  RequestCounts requests;
+  Traffic traffic;
+  std::map<std::string, Failures> errors;  ///< By cause: `body_mismatch`, `status`, `timeout`, ...
+  std::map<int, std::uint64_t> statuses;
+
+  Histogram latency;       ///< From when a request was due.
+  Histogram service_time;  ///< From when it was written. Open loop only.
+  Histogram send_delay;    ///< From due to written. Open loop only.
+  std::vector<Interval> intervals;
+  std::vector<Step> steps;
+  Connections connections;
+
+  Usage generator;
+  double busiest_thread =
+      0;  ///< The largest share of the window, from 0 to 1, that a generator thread was busy.
+  std::optional<Usage> server;
+  std::vector<Warning> warnings;
+
+  // Empty when there is no data.
+  std::optional<double> request_rate() const;
+  std::optional<double> error_rate() const;
+  std::optional<double> mbps(std::uint64_t bytes) const;
+
+  bool has_warning(std::string_view code) const;
+};
+
+/// Adds what another thread or shard counted: requests, traffic, errors, statuses, histograms, intervals,
+/// steps and connections. Everything else in `total` is left as it is.
+void add_counts(Result& total, const Result& part);
+
+}  // namespace hello::stats

@@ -1,0 +1,5 @@
+if(HELLO_BUILD_TESTS)
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+  add_subdirectory(unit)
+endif()

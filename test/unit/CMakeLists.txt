@@ -1,0 +1,16 @@
+find_package(rapidcheck REQUIRED)
+
+# One program per folder, which tests the folder of the same name in lib/.
+file(GLOB entries CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(name IN LISTS entries)
+  if(TARGET hello_${name})
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+    add_executable(${name}_test ${sources})
+    target_link_libraries(${name}_test PRIVATE hello_${name} GTest::gmock GTest::gtest_main rapidcheck)
+    target_compile_definitions(${name}_test PRIVATE HELLO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    # Test code runs once: compiling it quickly matters more.
+    target_compile_options(${name}_test PRIVATE -O0)
+    gtest_discover_tests(${name}_test TEST_PREFIX unit. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                         PROPERTIES TIMEOUT 120)
+  endif()
+endforeach()

@@ -1,0 +1,45 @@
+#include "base/text.hpp"
+
+#include <gtest/gtest.h>
+
+#include "base/clock.hpp"
+#include "base/files.hpp"
+
+namespace hello {
+namespace {
+
+using namespace std::literals;
+
+TEST(Text, PrintableKeepsTextAndEscapesTheRest) {
+  EXPECT_EQ(printable("grüß 日本"), "grüß 日本");
+  EXPECT_EQ(printable("a\r\n\x1b[2J\0"sv), "a\\r\\n\\x1b[2J\\x00");
+  EXPECT_EQ(printable("\xc2\x9b\xff\xed\xa0\x80"), "\\xc2\\x9b\\xff\\xed\\xa0\\x80");
+  EXPECT_EQ(printable("abcdef", 3), "abc...");
+}
+
+TEST(Text, Base64RoundTripsAndRefusesDamage) {
+  for (const std::string_view bytes : {""sv, "a"sv, "ab"sv, "abc"sv, "\0\xff\0\0"sv}) {
+    EXPECT_EQ(from_base64(to_base64(bytes)), bytes);
+  }
+  EXPECT_EQ(to_base64("ab"), "YWI=");
+  for (const char* bad : {"YWI", "Y=I=", "YW=I", "====", "Y!I="})
+    EXPECT_EQ(from_base64(bad), std::nullopt) << bad;
+}
+
+TEST(Text, SavedTextIsNormalized) {
+  EXPECT_EQ(normalize_text("\xef\xbb\xbfx\r\ny\rz\n"), "x\ny\nz\n");
+  EXPECT_EQ(normalize_text("\xff\xfex\0\xfc\0\r\0\n\0"sv), "xü\n");
+  EXPECT_EQ(normalize_text("\xfe\xff\0x"sv), "x");
+}
+
+TEST(Text, Rfc3339) {
+  const WallTime time(1'706'788'800'123'456us);
+  EXPECT_EQ(format_rfc3339(time), "2024-02-01T12:00:00.123456Z");
+  EXPECT_EQ(parse_rfc3339("2024-02-01T13:30:00.123456+01:30"), time);
+  for (const char* bad : {"2023-02-29T00:00:00Z", "2024-02-01T12:00:00", "2024-02-01T24:00:00Z", "2024"}) {
+    EXPECT_EQ(parse_rfc3339(bad), std::nullopt) << bad;
+  }
+}
+
+}  // namespace
+}  // namespace hello
