@@ -19,6 +19,7 @@ struct RequestCounts {
   std::uint64_t unsent = 0;      ///< Due, but never written.
 
   std::uint64_t started() const { return valid + failed + unfinished; }
+  std::uint64_t not_valid() const { return failed + unfinished + unsent; }
 };
 
 /// What happened inside the measuring window. Rates come from these alone.
@@ -51,6 +52,9 @@ struct Interval {
   std::uint64_t payload_received = 0;
   PackedHistogram latency;
 };
+
+/// `warmup`, `measure` or `drain`.
+std::string_view phase_name(Interval::Phase phase);
 
 /// One step of a scenario.
 struct Step {
@@ -91,10 +95,30 @@ struct Shard {
   std::optional<double> start_late_seconds;  ///< Behind `--start_at`.
 };
 
+/// What a study's shaped link carried during the window, by the kernel's count, frame headers included.
+struct Link {
+  std::uint64_t bits_per_second = 0;  ///< Its capacity, each way.
+  double sent_mbps = 0;               ///< Client to server.
+  double received_mbps = 0;
+
+  double capacity_mbps() const { return static_cast<double>(bits_per_second) / 1e6; }
+};
+
+/// A run's place in a study.
+struct StudyPlace {
+  std::vector<std::pair<std::string, std::string>> varied;  ///< Names and values as typed, in their order.
+  std::uint32_t repeat = 1;                                 ///< Counted from 1.
+  std::string bottleneck;  ///< `link`, `server`, `generator`, `connections`, or `rate` if it kept to one.
+};
+
 /// The run's settings by flag name, in base units (seconds, bytes), with no secrets. `url` and `workload` are
 /// always there. In a shard they are the whole job's.
 using ConfigValue = std::variant<bool, std::int64_t, double, std::string, std::vector<std::string>>;
 using Config = std::map<std::string, ConfigValue>;
+
+/// A setting as text, or empty if it is absent. Lists are joined with commas.
+std::string config_text(const Config& config, const std::string& name);
+std::optional<double> config_number(const Config& config, const std::string& name);
 
 /// Everything measured in one run, or in one thread or shard of it. It holds only what can be added up; rates
 /// and percentiles are derived.
@@ -121,10 +145,12 @@ struct Result {
   Connections connections;
 
   Usage generator;
-  double busiest_thread =
-      0;  ///< The largest share of the window, from 0 to 1, that a generator thread was busy.
+  /// The largest share of the window, from 0 to 1, that a generator thread was busy.
+  double busiest_thread = 0;
   std::optional<Usage> server;
   std::vector<Warning> warnings;
+  std::optional<Link> link;
+  std::optional<StudyPlace> study;
 
   // Empty when there is no data.
   std::optional<double> request_rate() const;
@@ -133,6 +159,9 @@ struct Result {
 
   bool has_warning(std::string_view code) const;
 };
+
+/// Adds `part` to the interval with the same phase and start, or inserts it. Keeps `intervals` in order.
+void add_interval(std::vector<Interval>& intervals, const Interval& part);
 
 /// Adds what another thread or shard counted: requests, traffic, errors, statuses, histograms, intervals,
 /// steps and connections. Everything else in `total` is left as it is.

@@ -1,0 +1,1 @@
+hello_library(report USES hello_stats)

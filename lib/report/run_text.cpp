@@ -1,0 +1,38 @@
+#include "report/run_text.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "report/summary.hpp"
+
+namespace hello::report {
+namespace {
+
+constexpr std::size_t kLongestLine = 1000;
+
+std::string line(std::string_view label, std::string_view text) {
+  return fmt::format("{:<15} {}\n", label, printable(text, kLongestLine));
+}
+
+}  // namespace
+
+std::string run_text(const stats::Result& result, const stats::Verdict& verdict) {
+  std::string text = printable(verdict_line(verdict), kLongestLine) + "\n";
+  for (const stats::Check& check : verdict.checks) {
+    text += line(check.passed ? "Met" : "Missed", check.summary());
+  }
+  for (const stats::Warning& warning : result.warnings) text += line("Warning", warning.message);
+  const Table failures = failure_table(result);
+  for (auto row = failures.begin() + 1; row != failures.end(); ++row) {
+    text += line("Failure", fmt::format("{} x {}, the first at {}", row->at(1), row->at(0), row->at(2)));
+    if (!row->at(3).empty()) text += line("  expected", row->at(3));
+    if (!row->at(4).empty()) text += line("  got", row->at(4));
+  }
+  text += '\n';
+  for (const Fact& fact : run_facts(result)) text += line(fact.label, fact.text);
+  text += '\n' + table_text(latency_table(result));
+  if (!result.steps.empty()) text += '\n' + table_text(step_table(result));
+  return text;
+}
+
+}  // namespace hello::report

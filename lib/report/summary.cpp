@@ -1,0 +1,208 @@
+#include "report/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/units.hpp"
+#include "stats/percentiles.hpp"
+
+namespace hello::report {
+namespace {
+
+using stats::config_number;
+using stats::config_text;
+using stats::format_figure;
+using stats::Result;
+
+std::string joined(std::vector<std::string> parts) {
+  std::erase(parts, "");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string seconds_text(double seconds) {
+  return seconds < 1 ? format_duration(from_seconds(seconds)) : format_number(seconds, 2) + " s";
+}
+
+std::string target_text(const Result& result) {
+  const stats::Connections& connections = result.connections;
+  return joined({config_text(result.config, "url"), connections.protocol, connections.tls_version,
+                 connections.tls_cipher,
+                 result.shard ? fmt::format("shard {}/{}", result.shard->rank, result.shard->count) : ""});
+}
+
+std::string workload_text(const Result& result) {
+  return joined({config_text(result.config, "workload"), config_text(result.config, "scenario"),
+                 config_text(result.config, "encoding"),
+                 result.body_checked ? "status and body checked" : "only the status checked, not the body"});
+}
+
+std::string requests_text(const Result& result) {
+  const stats::RequestCounts& requests = result.requests;
+  std::string text = fmt::format("{} in {}: {} valid, {} failed, {} unfinished", count_text(requests.started()),
+                                 seconds_text(result.seconds), count_text(requests.valid),
+                                 count_text(requests.failed), count_text(requests.unfinished));
+  if (requests.unsent != 0) text += fmt::format("; {} more were never sent", count_text(requests.unsent));
+  if (result.warmup_seconds > 0) text += fmt::format(" (after {} of warm-up)", seconds_text(result.warmup_seconds));
+  return text;
+}
+
+std::string statuses_text(const Result& result) {
+  if (result.statuses.size() < 2 && result.requests.failed == 0) return {};
+  std::vector<std::string> parts;
+  for (const auto& [status, count] : result.statuses) parts.push_back(fmt::format("{} x {}", count_text(count), status));
+  return joined(parts);
+}
+
+std::string content_text(const stats::Traffic& traffic) {
+  if (traffic.valid_responses == 0) return "n/a";
+  const auto each = [&](std::uint64_t bytes) {
+    return format_size((bytes + traffic.valid_responses / 2) / traffic.valid_responses);
+  };
+  return fmt::format("{} sent, {} received per request", each(traffic.payload_sent), each(traffic.payload_received));
+}
+
+std::string connections_text(const Result& result) {
+  const stats::Connections& connections = result.connections;
+  const double in_flight = config_number(result.config, "in_flight").value_or(1);
+  const std::string threads = config_text(result.config, "num_threads");
+  std::string text = count_text(connections.asked);
+  if (!threads.empty()) text += fmt::format(" on {} thread{}", threads, threads == "1" ? "" : "s");
+  return joined({text, in_flight > 1 ? fmt::format("{} requests in flight on each", in_flight) : "",
+                 connections.opened != connections.asked ? count_text(connections.opened) + " opened" : "",
+                 connections.failed != 0 ? counted(connections.failed, "failed attempt") : ""});
+}
+
+std::string rate_text(const Result& result) {
+  const auto rate = result.request_rate();
+  const std::string achieved = rate ? format_figure(*rate) + " valid responses/s" : "n/a";
+  if (!result.open_loop) return achieved + " (closed loop)";
+  const auto asked = config_number(result.config, "rate");
+  const std::string stages = config_text(result.config, "stages");
+  const std::string goal = !stages.empty() ? "stages " + stages : asked ? format_figure(*asked) + "/s asked" : "";
+  return fmt::format("{} ({})", achieved,
+                     joined({"open loop", goal.empty() || !result.shard ? goal : goal + " of all shards",
+                             config_text(result.config, "arrival")}));
+}
+
+std::string bit_rate_text(const Result& result, std::uint64_t sent, std::uint64_t received) {
+  if (!result.mbps(sent)) return "n/a";
+  return fmt::format("{} Mbps sent, {} Mbps received", format_figure(*result.mbps(sent)),
+                     format_figure(*result.mbps(received)));
+}
+
+std::string link_text(const std::optional<stats::Link>& link) {
+  if (!link) return {};
+  return fmt::format("{} Mbps sent ({:.1f}%), {} Mbps received ({:.1f}%)", format_figure(link->sent_mbps),
+                     link->sent_mbps / link->capacity_mbps() * 100, format_figure(link->received_mbps),
+                     link->received_mbps / link->capacity_mbps() * 100);
+}
+
+std::string time_text(const stats::Histogram& histogram) {
+  if (histogram.count() == 0) return {};
+  return fmt::format("mean {}, max {}", duration_text(histogram.mean()), duration_text(histogram.max()));
+}
+
+std::string handshake_text(const stats::Connections& connections) {
+  if (connections.handshake_time.count() == 0) return {};
+  return fmt::format("{} ({} full, {} resumed)", time_text(connections.handshake_time),
+                     count_text(connections.full_handshakes), count_text(connections.resumed_handshakes));
+}
+
+std::string usage_text(const Result& result, const stats::Usage& usage) {
+  const std::string share =
+      result.request_rate() ? fmt::format(" ({:.0f}% of a core)", usage.cpu_seconds / result.seconds * 100) : "";
+  return fmt::format("{} s of CPU{}, peak memory {}", format_number(usage.cpu_seconds, 2), share,
+                     format_size(usage.peak_memory_bytes));
+}
+
+std::string study_text(const Result& result) {
+  if (!result.study) return {};
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : result.study->varied) parts.push_back(fmt::format("{}={}", name, value));
+  return joined(parts);
+}
+
+}  // namespace
+
+std::string count_text(std::uint64_t count) {
+  return format_number(static_cast<double>(count));
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
+}
+
+std::string duration_text(std::optional<Duration> duration) {
+  return duration ? format_duration(*duration) : "n/a";
+}
+
+std::string verdict_line(const stats::Verdict& verdict) {
+  return (verdict.passed ? "PASSED: " : "FAILED: ") + verdict.summary();
+}
+
+std::vector<Fact> run_facts(const Result& result) {
+  const stats::Traffic& traffic = result.traffic;
+  std::vector<Fact> facts{
+      {"Study", study_text(result)},
+      {"Target", target_text(result)},
+      {"Workload", workload_text(result)},
+      {"Requests", requests_text(result)},
+      {"Statuses", statuses_text(result)},
+      {"Content size", content_text(traffic)},
+      {"Connections", connections_text(result)},
+      {"Request rate", rate_text(result)},
+      {"Payload rate", bit_rate_text(result, traffic.payload_sent, traffic.payload_received)},
+      {"Socket rate", bit_rate_text(result, traffic.socket_sent, traffic.socket_received)},
+      {"Link rate", link_text(result.link)},
+      {"Connect time", time_text(result.connections.connect_time)},
+      {"Handshake time", handshake_text(result.connections)},
+      {"Generator", usage_text(result, result.generator)},
+      {"Server", result.server ? usage_text(result, *result.server) : ""},
+      {"Bottleneck", result.study ? result.study->bottleneck : ""},
+  };
+  std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
+  return facts;
+}
+
+Table failure_table(const Result& result) {
+  std::vector<std::pair<std::string, stats::Failures>> causes(result.errors.begin(), result.errors.end());
+  std::ranges::stable_sort(causes, std::greater(), [](const auto& cause) { return cause.second.count; });
+  Table table{{"Cause", "Count", "First at", "Expected", "Got"}};
+  for (const auto& [cause, failures] : causes) {
+    if (failures.count == 0) continue;
+    table.push_back({cause, count_text(failures.count), format_number(failures.first_at, 2) + " s",
+                     failures.expected, failures.got});
+  }
+  return table;
+}
+
+Table latency_table(const Result& result) {
+  std::vector<stats::Percentile> shown;
+  std::ranges::copy_if(stats::kPercentiles, std::back_inserter(shown), [&](const stats::Percentile& each) {
+    return each.percent <= 99 || stats::has_enough_samples(result.latency.count(), each.percent);
+  });
+  Table table{{"", "mean", "min"}};
+  for (const stats::Percentile& each : shown) table[0].emplace_back(each.label);
+  table[0].emplace_back("max");
+  const auto add_row = [&](const char* label, const stats::Histogram& histogram) {
+    Row& row = table.emplace_back(Row{label, duration_text(histogram.mean()), duration_text(histogram.min())});
+    for (const stats::Percentile& each : shown) row.push_back(duration_text(histogram.percentile(each.percent)));
+    row.push_back(duration_text(histogram.max()));
+  };
+  add_row("Request time", result.latency);
+  if (result.open_loop) add_row("Service time", result.service_time);
+  return table;
+}
+
+Table step_table(const Result& result) {
+  Table table{{"Step", "valid", "not valid", "mean", "p50", "p99", "max"}};
+  for (const auto& [name, requests, latency] : result.steps) {
+    table.push_back({name, count_text(requests.valid), count_text(requests.not_valid()),
+                     duration_text(latency.mean()), duration_text(latency.percentile(50)),
+                     duration_text(latency.percentile(99)), duration_text(latency.max())});
+  }
+  return table;
+}
+
+}  // namespace hello::report

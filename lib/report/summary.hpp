@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/table.hpp"
+#include "stats/result.hpp"
+#include "stats/thresholds.hpp"
+
+// What a report says about one run, in the same words on the terminal and on the page. The text is not yet
+// escaped for either.
+
+namespace hello::report {
+
+struct Fact {
+  std::string label;
+  std::string text;
+};
+
+/// `PASSED: ...` or `FAILED: ...`.
+std::string verdict_line(const stats::Verdict& verdict);
+
+/// Target, requests, sizes, connections, rates, times and resources.
+std::vector<Fact> run_facts(const stats::Result& result);
+
+/// Cause, count, when, expected and got, for the first failure of each cause, the commonest cause first.
+Table failure_table(const stats::Result& result);
+
+/// Request time, and in an open loop the service time, by percentile.
+Table latency_table(const stats::Result& result);
+
+/// A row for each step of a scenario.
+Table step_table(const stats::Result& result);
+
+std::string count_text(std::uint64_t count);
+
+/// `1 thread`, `2,000 connections`.
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// `n/a` when there is none.
+std::string duration_text(std::optional<Duration> duration);
+
+}  // namespace hello::report

@@ -1,0 +1,71 @@
+#include "report/table.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace hello::report {
+namespace {
+
+constexpr std::size_t kLongestCell = 1000;
+
+std::size_t columns_taken(std::string_view utf8) {
+  return std::ranges::count_if(utf8, [](char c) { return (c & 0xc0) != 0x80; });
+}
+
+bool starts_formula(std::string_view text) {
+  return trim(text).substr(0, 1).find_first_of("=+-@") == 0;
+}
+
+std::string csv_cell(std::string_view raw) {
+  const std::string text = printable(raw, kLongestCell);
+  if (to_double(text)) return printable(raw);
+  std::string cell = starts_formula(text) ? "'" : "";
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    cell.append(text[i] == '"' ? 2 : 1, text[i]);
+    // Where the list separator is a semicolon, a spreadsheet starts a new cell there.
+    if (text[i] == ';' && starts_formula(std::string_view(text).substr(i + 1))) cell += '\'';
+  }
+  return cell.find_first_of(",\";") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+}  // namespace
+
+bool holds_figures(const Table& table, std::size_t column) {
+  return std::all_of(table.begin() + 1, table.end(), [&](const Row& row) {
+    if (column >= row.size() || row[column].empty() || row[column] == "n/a") return true;
+    return row[column].find_first_of("0123456789+-") == 0;
+  });
+}
+
+std::string table_text(const Table& table) {
+  std::vector<std::size_t> widths;
+  for (const Row& row : table) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], columns_taken(printable(row[i])));
+  }
+  std::vector<bool> to_the_right;
+  for (std::size_t i = 0; i < widths.size(); ++i) to_the_right.push_back(i != 0 && holds_figures(table, i));
+  std::string text;
+  for (const Row& row : table) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string cell = printable(row[i]);
+      const std::string padding(widths[i] - columns_taken(cell), ' ');
+      line.append(to_the_right[i] ? padding : cell).append(to_the_right[i] ? cell : padding).append("  ");
+    }
+    text.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
+  }
+  return text;
+}
+
+std::string table_csv(const Table& table) {
+  std::string text;
+  for (const Row& row : table) {
+    for (std::size_t i = 0; i < row.size(); ++i) text.append(i == 0 ? "" : ",").append(csv_cell(row[i]));
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace hello::report

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace hello::report {
+
+/// Rows of untrusted text. The first row is the heading.
+using Row = std::vector<std::string>;
+using Table = std::vector<Row>;
+
+/// Whether a column holds only figures, which read best when aligned to the right.
+bool holds_figures(const Table& table, std::size_t column);
+
+/// In aligned columns, safe for a terminal.
+std::string table_text(const Table& table);
+
+/// RFC 4180, with `\n` line ends. A cell that a spreadsheet would run as a formula gets a leading apostrophe.
+std::string table_csv(const Table& table);
+
+}  // namespace hello::report

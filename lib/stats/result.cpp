@@ -1,0 +1,153 @@
+#include "stats/result.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hello::stats {
+namespace {
+
+/// Threads may work out the same start with different rounding.
+constexpr double kSameStart = 1e-6;
+
+void add_requests(RequestCounts& total, const RequestCounts& part) {
+  total.valid += part.valid;
+  total.failed += part.failed;
+  total.unfinished += part.unfinished;
+  total.unsent += part.unsent;
+}
+
+void add_traffic(Traffic& total, const Traffic& part) {
+  total.valid_responses += part.valid_responses;
+  total.payload_sent += part.payload_sent;
+  total.payload_received += part.payload_received;
+  total.socket_sent += part.socket_sent;
+  total.socket_received += part.socket_received;
+}
+
+void add_failures(Failures& total, const Failures& part) {
+  const std::uint64_t count = total.count + part.count;
+  if (part.count != 0 && (total.count == 0 || part.first_at < total.first_at)) total = part;
+  total.count = count;
+}
+
+/// Behind a load balancer, connections may not all agree on the same protocol or cipher.
+void add_name(std::string& names, const std::string& name) {
+  if (name.empty() || fmt::format(", {}, ", names).find(fmt::format(", {}, ", name)) != std::string::npos) {
+    return;
+  }
+  names += names.empty() ? name : ", " + name;
+}
+
+void add_connections(Connections& total, const Connections& part) {
+  total.asked += part.asked;
+  total.never_served += part.never_served;
+  total.opened += part.opened;
+  total.failed += part.failed;
+  total.full_handshakes += part.full_handshakes;
+  total.resumed_handshakes += part.resumed_handshakes;
+  total.connect_time.add(part.connect_time);
+  total.handshake_time.add(part.handshake_time);
+  add_name(total.protocol, part.protocol);
+  add_name(total.tls_version, part.tls_version);
+  add_name(total.tls_cipher, part.tls_cipher);
+}
+
+void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
+  const auto known = static_cast<std::ptrdiff_t>(total.size());
+  for (std::ptrdiff_t i = 0; i < std::ssize(part); ++i) {
+    const auto same_name = [&](const Step& step) { return step.name == part[i].name; };
+    // Position comes first, because two steps may share a name.
+    const auto step = i < known && same_name(total[i])
+                          ? total.begin() + i
+                          : std::find_if(total.begin(), total.begin() + known, same_name);
+    if (step == total.begin() + known) {
+      total.push_back(part[i]);
+    } else {
+      add_requests(step->requests, part[i].requests);
+      step->latency.add(part[i].latency);
+    }
+  }
+}
+
+}  // namespace
+
+std::string_view phase_name(Interval::Phase phase) {
+  return phase == Interval::Phase::kWarmup ? "warmup" : phase == Interval::Phase::kMeasure ? "measure" : "drain";
+}
+
+std::string config_text(const Config& config, const std::string& name) {
+  const auto found = config.find(name);
+  if (found == config.end()) return {};
+  return std::visit(
+      []<typename Value>(const Value& value) {
+        if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+          return fmt::format("{}", fmt::join(value, ","));
+        } else {
+          return fmt::format("{}", value);
+        }
+      },
+      found->second);
+}
+
+std::optional<double> config_number(const Config& config, const std::string& name) {
+  const auto found = config.find(name);
+  if (found == config.end()) return std::nullopt;
+  if (const auto* whole = std::get_if<std::int64_t>(&found->second)) return static_cast<double>(*whole);
+  if (const auto* number = std::get_if<double>(&found->second)) return *number;
+  return std::nullopt;
+}
+
+std::optional<double> Result::request_rate() const {
+  if (seconds < 1e-9) return std::nullopt;
+  return static_cast<double>(traffic.valid_responses) / seconds;
+}
+
+std::optional<double> Result::error_rate() const {
+  const std::uint64_t due = requests.started() + requests.unsent;
+  if (due == 0) return std::nullopt;
+  return static_cast<double>(requests.not_valid()) / static_cast<double>(due);
+}
+
+std::optional<double> Result::mbps(std::uint64_t bytes) const {
+  if (seconds < 1e-9) return std::nullopt;
+  return static_cast<double>(bytes) * 8 / 1e6 / seconds;
+}
+
+bool Result::has_warning(std::string_view code) const {
+  return std::ranges::any_of(warnings, [&](const Warning& warning) { return warning.code == code; });
+}
+
+void add_interval(std::vector<Interval>& intervals, const Interval& part) {
+  const auto before = [](const Interval& a, const Interval& b) {
+    return a.phase != b.phase ? a.phase < b.phase : a.start < b.start - kSameStart;
+  };
+  const auto total = std::lower_bound(intervals.begin(), intervals.end(), part, before);
+  if (total == intervals.end() || before(part, *total)) {
+    intervals.insert(total, part);
+    return;
+  }
+  total->seconds = std::max(total->seconds, part.seconds);
+  total->valid += part.valid;
+  total->failed += part.failed;
+  total->payload_sent += part.payload_sent;
+  total->payload_received += part.payload_received;
+  Histogram latency = total->latency.unpack();
+  latency.add(part.latency.unpack());
+  total->latency = PackedHistogram(latency);
+}
+
+void add_counts(Result& total, const Result& part) {
+  add_requests(total.requests, part.requests);
+  add_traffic(total.traffic, part.traffic);
+  for (const auto& [cause, failures] : part.errors) add_failures(total.errors[cause], failures);
+  for (const auto& [status, count] : part.statuses) total.statuses[status] += count;
+  total.latency.add(part.latency);
+  total.service_time.add(part.service_time);
+  total.send_delay.add(part.send_delay);
+  for (const Interval& interval : part.intervals) add_interval(total.intervals, interval);
+  add_steps(total.steps, part.steps);
+  add_connections(total.connections, part.connections);
+}
+
+}  // namespace hello::stats

@@ -1,0 +1,287 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "stats/result_json.hpp"
+
+namespace hello::stats {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Tools such as jq keep numbers exact up to here, and a thousand of them still add up in 64 bits.
+constexpr double kLargestCount = 0x1p53;
+constexpr double kLongestSeconds = 4e7;
+constexpr std::size_t kMostNames = 10'000;
+constexpr std::size_t kHistogramBudget = 512 * kMiB;
+
+/// A JSON value that knows its place, for error messages.
+class Member {
+ public:
+  Member(const Json& json, std::string path) : json_(&json), path_(std::move(path)) {}
+
+  [[noreturn]] void refuse(std::string_view problem) const {
+    throw UsageError(fmt::format("{} {}", path_.empty() ? "the result" : "'" + printable(path_) + "'", problem));
+  }
+
+  /// Null if it is absent.
+  Member operator[](const std::string& name) const {
+    static const Json null;
+    expect(json_->is_object(), "an object");
+    const auto found = json_->find(name);
+    return {found == json_->end() ? null : *found, path_.empty() ? name : path_ + "." + name};
+  }
+
+  explicit operator bool() const { return !json_->is_null(); }
+
+  std::vector<Member> elements(std::size_t limit = kMostNames) const {
+    expect(json_->is_array(), "a list");
+    check_size(limit);
+    std::vector<Member> members;
+    for (const Json& each : *json_) members.emplace_back(each, fmt::format("{}[{}]", path_, members.size()));
+    return members;
+  }
+
+  std::vector<std::string> names() const {
+    expect(json_->is_object(), "an object");
+    check_size(kMostNames);
+    std::vector<std::string> keys;
+    for (const auto& item : json_->items()) keys.push_back(item.key());
+    return keys;
+  }
+
+  bool boolean() const {
+    expect(json_->is_boolean(), "true or false");
+    return json_->get<bool>();
+  }
+
+  const std::string& text() const {
+    expect(json_->is_string(), "text");
+    return json_->get_ref<const std::string&>();
+  }
+
+  std::string text_or_empty() const { return *this ? text() : std::string(); }
+
+  double number(double least, double most) const {
+    expect(json_->is_number(), "a number");
+    const auto value = json_->get<double>();
+    if (value < least || value > most) refuse(fmt::format("must be from {} to {}", least, most));
+    return value;
+  }
+
+  double seconds() const { return number(0, kLongestSeconds); }
+  double offset() const { return number(-kLongestSeconds, kLongestSeconds); }
+
+  std::uint64_t count(double least = 0, double most = kLargestCount) const {
+    const double value = number(least, most);
+    expect(value == std::floor(value), "a whole number");
+    return json_->get<std::uint64_t>();
+  }
+
+  ConfigValue setting() const {
+    if (json_->is_boolean()) return boolean();
+    if (json_->is_number_float()) return json_->get<double>();
+    if (json_->is_number()) return json_->get<std::int64_t>();
+    if (!json_->is_array()) return text();
+    std::vector<std::string> list;
+    for (const Member& element : elements()) list.push_back(element.text());
+    return list;
+  }
+
+ private:
+  void expect(bool condition, std::string_view kind) const {
+    if (!condition) refuse(*this ? fmt::format("must be {}", kind) : "is missing");
+  }
+  void check_size(std::size_t limit) const {
+    if (json_->size() > limit) refuse(fmt::format("has more entries than the limit of {}", limit));
+  }
+
+  const Json* json_;
+  std::string path_;
+};
+
+/// Reads histograms, which can be a thousand times the size of their text, within one budget.
+class HistogramReader {
+ public:
+  PackedHistogram packed(const Member& json) {
+    if (!json) return {};
+    const auto largest = static_cast<double>(Histogram::kLargest);
+    const Totals totals{json["count"].count(), json["min_ns"].count(0, largest),
+                        json["max_ns"].count(0, largest), read_sum(json["sum_ns"])};
+    const std::string& text = json["hdr"].text();
+    PackedHistogram histogram;
+    try {
+      histogram = PackedHistogram::decode(text, totals);
+    } catch (const UsageError& error) {
+      json.refuse(fmt::format("is damaged: {}", error.what()));
+    }
+    spend(json, histogram.size_in_bytes());
+    return histogram;
+  }
+
+  Histogram unpacked(const Member& json) {
+    const PackedHistogram histogram = packed(json);
+    spend(json, Histogram::bucket_of(histogram.totals().max) * sizeof(std::uint64_t));
+    return histogram.unpack();
+  }
+
+ private:
+  static Totals::Sum read_sum(const Member& json) {
+    const std::string& digits = json.text();
+    if (digits.empty() || digits.size() > 38 || digits.find_first_not_of("0123456789") != std::string::npos) {
+      json.refuse("must be up to 38 digits");
+    }
+    Totals::Sum sum = 0;
+    for (const char digit : digits) sum = sum * 10 + static_cast<unsigned>(digit - '0');
+    return sum;
+  }
+
+  void spend(const Member& json, std::size_t bytes) {
+    spent_ += bytes;
+    if (spent_ > kHistogramBudget) {
+      json.refuse(fmt::format("takes the histograms past the limit of {}", format_size(kHistogramBudget)));
+    }
+  }
+
+  std::size_t spent_ = 0;
+};
+
+RequestCounts read_requests(const Member& json) {
+  const RequestCounts requests{json["valid"].count(), json["failed"].count(), json["unfinished"].count(),
+                               json["unsent"].count()};
+  if (json["started"].count() != requests.started()) json["started"].refuse("is not valid + failed + unfinished");
+  return requests;
+}
+
+Usage read_usage(const Member& json) {
+  return {json["cpu_seconds"].number(0, 1e12), json["peak_memory_bytes"].count()};
+}
+
+void read_outcomes(const Member& json, Result& result) {
+  result.requests = read_requests(json["requests"]);
+  const Member traffic = json["traffic"];
+  result.traffic = {traffic["valid_responses"].count(), traffic["payload_sent"].count(),
+                    traffic["payload_received"].count(), traffic["socket_sent"].count(),
+                    traffic["socket_received"].count()};
+  for (const std::string& cause : json["errors"].names()) {
+    const std::uint64_t count = json["errors"][cause].count();
+    if (count == 0) continue;
+    const Member first = json["first_failures"][cause];
+    result.errors[cause] = {count, first["at"].offset(), first["expected"].text(), first["got"].text()};
+  }
+  for (const std::string& name : json["statuses"].names()) {
+    const auto status = to_unsigned(name);
+    if (!status || *status > 999) json["statuses"][name].refuse("is not an HTTP status");
+    result.statuses[static_cast<int>(*status)] = json["statuses"][name].count();
+  }
+  for (const Member& warning : json["warnings"].elements()) {
+    result.warnings.push_back({warning["code"].text(), warning["message"].text()});
+  }
+}
+
+void read_resources(const Member& json, Result& result) {
+  const Member connections = json["connections"];
+  result.connections = {.asked = connections["asked"].count(),
+                        .never_served = connections["never_served"].count(),
+                        .opened = connections["opened"].count(),
+                        .failed = connections["failed"].count(),
+                        .full_handshakes = connections["full_handshakes"].count(),
+                        .resumed_handshakes = connections["resumed_handshakes"].count(),
+                        .protocol = connections["protocol"].text_or_empty(),
+                        .tls_version = connections["tls_version"].text_or_empty(),
+                        .tls_cipher = connections["tls_cipher"].text_or_empty()};
+  result.generator = read_usage(json["generator"]);
+  result.busiest_thread = json["generator"]["busiest_thread"].number(0, 1e6);
+  if (json["server"]) result.server = read_usage(json["server"]);
+}
+
+void read_setting(const Member& json, Result& result) {
+  for (const std::string& name : json["config"].names()) result.config[name] = json["config"][name].setting();
+  try {
+    thresholds_of(result);
+  } catch (const UsageError& error) {
+    json["config"]["threshold"].refuse(fmt::format("is wrong: {}", error.what()));
+  }
+  if (const Member shard = json["shard"]) {
+    const auto count = static_cast<std::uint32_t>(shard["count"].count(1, 1e6));
+    result.shard = {static_cast<std::uint32_t>(shard["rank"].count(0, count - 1)), count};
+    if (const Member late = shard["start_late_seconds"]) result.shard->start_late_seconds = late.number(-1e10, 1e10);
+  }
+  if (const Member link = json["link"]) {
+    result.link = {link["bits_per_second"].count(1), link["sent_mbps"].number(0, 1e12),
+                   link["received_mbps"].number(0, 1e12)};
+  }
+  if (const Member study = json["study"]) {
+    result.study = {{}, static_cast<std::uint32_t>(study["repeat"].count(1, 1e6)), study["bottleneck"].text_or_empty()};
+    for (const Member& varied : study["varied"].elements(100)) {
+      result.study->varied.emplace_back(varied["name"].text(), varied["value"].text());
+    }
+  }
+}
+
+Interval::Phase read_phase(const Member& json) {
+  for (const auto phase : {Interval::Phase::kWarmup, Interval::Phase::kMeasure, Interval::Phase::kDrain}) {
+    if (json.text() == phase_name(phase)) return phase;
+  }
+  json.refuse("must be warmup, measure or drain");
+}
+
+void read_histograms(const Member& json, Result& result) {
+  HistogramReader reader;
+  const Member histograms = json["histograms"];
+  result.latency = reader.unpacked(histograms["latency"]);
+  result.service_time = reader.unpacked(histograms["service_time"]);
+  result.send_delay = reader.unpacked(histograms["send_delay"]);
+  result.connections.connect_time = reader.unpacked(histograms["connect_time"]);
+  result.connections.handshake_time = reader.unpacked(histograms["handshake_time"]);
+  for (const Member& step : json["steps"].elements()) {
+    result.steps.push_back({step["name"].text(), read_requests(step["requests"]), reader.unpacked(step["histogram"])});
+  }
+  for (const Member& each : json["intervals"].elements(SIZE_MAX)) {
+    result.intervals.push_back({each["start"].offset(), each["seconds"].seconds(), read_phase(each["phase"]),
+                                each["valid"].count(), each["failed"].count(), each["payload_sent"].count(),
+                                each["payload_received"].count(), reader.packed(each["histogram"])});
+  }
+  std::ranges::stable_sort(result.intervals, {},
+                           [](const Interval& interval) { return std::pair(interval.phase, interval.start); });
+}
+
+Json parse(std::string_view text) {
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw UsageError("the result is not valid JSON:" + printable(message.substr(message.find(']') + 1)));
+  }
+}
+
+}  // namespace
+
+Result from_json(std::string_view text) {
+  const Json document = parse(text);
+  const Member json(document, "");
+  if (const std::uint64_t format = json["format"].count(); format != 1) {
+    throw UsageError(fmt::format("the result has format {}, but this version reads only format 1", format));
+  }
+  Result result;
+  result.complete = json["complete"].boolean();
+  const std::string& checked = json["checked"].text();
+  if (checked != "body" && checked != "status") json["checked"].refuse("must be body or status");
+  result.body_checked = checked == "body";
+  result.open_loop = json["open_loop"].boolean();
+  const auto started_at = parse_rfc3339(json["started_at"].text());
+  if (!started_at) json["started_at"].refuse("must be an RFC 3339 time");
+  result.started_at = *started_at;
+  result.seconds = json["seconds"].seconds();
+  result.warmup_seconds = json["warmup_seconds"].seconds();
+  read_setting(json, result);
+  read_outcomes(json, result);
+  read_resources(json, result);
+  read_histograms(json, result);
+  return result;
+}
+
+}  // namespace hello::stats

@@ -1,0 +1,202 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "stats/percentiles.hpp"
+#include "stats/result_json.hpp"
+
+namespace hello::stats {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Listed even when zero, so that scripts need not test for them.
+constexpr const char* kUsualCauses[] = {"body_mismatch", "status", "header_mismatch", "capture",
+                                        "truncated",     "timeout", "reset",          "closed",
+                                        "malformed",     "tls",     "connect"};
+
+Json or_null(std::optional<double> value) {
+  return value ? Json(*value) : Json();
+}
+
+Json or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+Json figures_json(const Histogram& histogram) {
+  Json json{{"min", or_null(to_milliseconds(histogram.min()))},
+            {"mean", or_null(to_milliseconds(histogram.mean()))}};
+  for (const Percentile& percentile : kPercentiles) {
+    json[std::string(percentile.key)] = or_null(to_milliseconds(histogram.percentile(percentile.percent)));
+  }
+  json["max"] = or_null(to_milliseconds(histogram.max()));
+  return json;
+}
+
+Json histogram_json(const PackedHistogram& histogram) {
+  const Totals& totals = histogram.totals();
+  if (totals.count == 0) return nullptr;
+  return {{"count", totals.count},
+          {"min_ns", totals.min},
+          {"max_ns", totals.max},
+          {"sum_ns", fmt::format("{}", totals.sum)},
+          {"hdr", histogram.encode()}};
+}
+
+Json histogram_json(const Histogram& histogram) {
+  return histogram_json(PackedHistogram(histogram));
+}
+
+Json requests_json(const RequestCounts& requests) {
+  return {{"started", requests.started()},
+          {"valid", requests.valid},
+          {"failed", requests.failed},
+          {"unfinished", requests.unfinished},
+          {"unsent", requests.unsent}};
+}
+
+Json usage_json(const Usage& usage) {
+  return {{"cpu_seconds", usage.cpu_seconds}, {"peak_memory_bytes", usage.peak_memory_bytes}};
+}
+
+Json connections_json(const Connections& connections) {
+  return {{"asked", connections.asked},
+          {"never_served", connections.never_served},
+          {"opened", connections.opened},
+          {"failed", connections.failed},
+          {"full_handshakes", connections.full_handshakes},
+          {"resumed_handshakes", connections.resumed_handshakes},
+          {"protocol", or_null(connections.protocol)},
+          {"tls_version", or_null(connections.tls_version)},
+          {"tls_cipher", or_null(connections.tls_cipher)},
+          {"connect_ms", figures_json(connections.connect_time)},
+          {"handshake_ms", figures_json(connections.handshake_time)}};
+}
+
+void add_headline(Json& json, const Result& result) {
+  json["format"] = 1;
+  json["complete"] = result.complete;
+  json["config"] = Json::object();
+  for (const auto& [name, value] : result.config) {
+    json["config"][name] = std::visit([](const auto& held) { return Json(held); }, value);
+  }
+  json["checked"] = result.body_checked ? "body" : "status";
+  json["seconds"] = result.seconds;
+  json["requests"] = requests_json(result.requests);
+  json["error_rate"] = or_null(result.error_rate());
+  for (const char* cause : kUsualCauses) json["errors"][cause] = 0;
+  for (const auto& [cause, failures] : result.errors) json["errors"][cause] = failures.count;
+  json["statuses"] = Json::object();
+  for (const auto& [status, count] : result.statuses) json["statuses"][std::to_string(status)] = count;
+  json["request_rate"] = or_null(result.request_rate());
+  json["mbps"] = {{"payload_sent", or_null(result.mbps(result.traffic.payload_sent))},
+                  {"payload_received", or_null(result.mbps(result.traffic.payload_received))},
+                  {"socket_sent", or_null(result.mbps(result.traffic.socket_sent))},
+                  {"socket_received", or_null(result.mbps(result.traffic.socket_received))}};
+  json["latency_ms"] = figures_json(result.latency);
+  json["warnings"] = Json::array();
+  for (const Warning& warning : result.warnings) {
+    json["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
+  }
+}
+
+void add_details(Json& json, const Result& result) {
+  json["first_failures"] = Json::object();
+  for (const auto& [cause, failures] : result.errors) {
+    if (failures.count == 0) continue;
+    json["first_failures"][cause] = {
+        {"at", failures.first_at}, {"expected", failures.expected}, {"got", failures.got}};
+  }
+  json["started_at"] = format_rfc3339(result.started_at);
+  json["warmup_seconds"] = result.warmup_seconds;
+  json["open_loop"] = result.open_loop;
+  json["service_time_ms"] = figures_json(result.service_time);
+  json["send_delay_ms"] = figures_json(result.send_delay);
+  json["traffic"] = {{"valid_responses", result.traffic.valid_responses},
+                     {"payload_sent", result.traffic.payload_sent},
+                     {"payload_received", result.traffic.payload_received},
+                     {"socket_sent", result.traffic.socket_sent},
+                     {"socket_received", result.traffic.socket_received}};
+  json["connections"] = connections_json(result.connections);
+  json["generator"] = usage_json(result.generator);
+  json["generator"]["busiest_thread"] = result.busiest_thread;
+  json["server"] = result.server ? usage_json(*result.server) : Json();
+}
+
+void add_setting(Json& json, const Result& result) {
+  if (const auto& shard = result.shard) {
+    json["shard"] = {{"rank", shard->rank},
+                     {"count", shard->count},
+                     {"start_late_seconds", or_null(shard->start_late_seconds)}};
+  }
+  if (const auto& link = result.link) {
+    json["link"] = {{"bits_per_second", link->bits_per_second},
+                    {"sent_mbps", link->sent_mbps},
+                    {"received_mbps", link->received_mbps},
+                    {"sent_utilisation", link->sent_mbps / link->capacity_mbps()},
+                    {"received_utilisation", link->received_mbps / link->capacity_mbps()}};
+  }
+  if (const auto& study = result.study) {
+    Json varied = Json::array();
+    for (const auto& [name, value] : study->varied) varied.push_back({{"name", name}, {"value", value}});
+    json["study"] = {{"varied", varied}, {"repeat", study->repeat}, {"bottleneck", or_null(study->bottleneck)}};
+  }
+}
+
+void add_histograms(Json& json, const Result& result) {
+  json["steps"] = Json::array();
+  for (const Step& step : result.steps) {
+    json["steps"].push_back({{"name", step.name},
+                             {"requests", requests_json(step.requests)},
+                             {"latency_ms", figures_json(step.latency)},
+                             {"histogram", histogram_json(step.latency)}});
+  }
+  json["histograms"] = {{"latency", histogram_json(result.latency)},
+                        {"service_time", histogram_json(result.service_time)},
+                        {"send_delay", histogram_json(result.send_delay)},
+                        {"connect_time", histogram_json(result.connections.connect_time)},
+                        {"handshake_time", histogram_json(result.connections.handshake_time)}};
+  Json& intervals = json["intervals"] = Json::array();
+  for (const Interval& interval : result.intervals) {
+    intervals.push_back({{"start", interval.start},
+                         {"seconds", interval.seconds},
+                         {"phase", phase_name(interval.phase)},
+                         {"valid", interval.valid},
+                         {"failed", interval.failed},
+                         {"payload_sent", interval.payload_sent},
+                         {"payload_received", interval.payload_received},
+                         {"histogram", histogram_json(interval.latency)}});
+  }
+}
+
+Json verdict_json(const Verdict& verdict) {
+  Json checks = Json::array();
+  for (const Check& check : verdict.checks) {
+    checks.push_back(
+        {{"threshold", check.threshold.text}, {"value", or_null(check.value)}, {"passed", check.passed}});
+  }
+  return {{"passed", verdict.passed}, {"summary", verdict.summary()}, {"thresholds", checks}};
+}
+
+std::string result_line(const Result& result, const Verdict* verdict) {
+  Json json;
+  add_headline(json, result);
+  if (verdict != nullptr) json["verdict"] = verdict_json(*verdict);
+  add_details(json, result);
+  add_setting(json, result);
+  add_histograms(json, result);
+  // Escaping all but ASCII keeps the line harmless on a terminal.
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string to_json(const Result& result) {
+  return result_line(result, nullptr);
+}
+
+std::string to_json(const Result& result, const Verdict& verdict) {
+  return result_line(result, &verdict);
+}
+
+}  // namespace hello::stats

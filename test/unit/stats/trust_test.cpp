@@ -1,0 +1,90 @@
+#include "stats/trust.hpp"
+
+#include <gmock/gmock.h>
+
+#include "base/random.hpp"
+#include "sample_result.hpp"
+
+namespace hello::stats {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool warns(Result result, const char* code) {
+  add_statistical_warnings(result);
+  return result.has_warning(code);
+}
+
+TEST(Trust, AHealthyRunKeepsOnlyTheRunnersWarnings) {
+  Result result = sample_result();
+  result.warnings = {{"late_start", "kept"}, {"few_samples", "from before a merge"}};
+  add_statistical_warnings(result);
+  ASSERT_EQ(result.warnings.size(), 1);
+  EXPECT_EQ(result.warnings[0].code, "late_start");
+}
+
+TEST(Trust, NoticesASaturatedThreadAndStarvedConnectionsOnce) {
+  Result result = sample_result();
+  result.busiest_thread = 0.97;
+  result.connections.never_served = 4;
+  add_statistical_warnings(result);
+  add_statistical_warnings(result);
+  EXPECT_EQ(result.warnings.size(), 2);
+  EXPECT_TRUE(result.has_warning("generator_saturated") && result.has_warning("connections_never_served"));
+}
+
+TEST(Trust, NoticesASlippedScheduleButNotAHiccup) {
+  Result result = sample_result();
+  result.send_delay.record(50us, 1000);
+  result.send_delay.record(30ms, 5);
+  EXPECT_FALSE(warns(result, "schedule_slipped"));
+  result.requests.unsent = 1;
+  EXPECT_TRUE(warns(result, "schedule_slipped"));
+  result.requests.unsent = 0;
+  result.send_delay.record(1s, 100);
+  EXPECT_TRUE(warns(result, "schedule_slipped"));
+}
+
+TEST(Trust, NoticesADriftingRateUnlessItIsARamp) {
+  Result result = sample_result({200, 400, 600, 800, 1000, 1200});
+  EXPECT_TRUE(warns(result, "rate_unsettled"));
+  result.config["stages"] = "6s:1200";
+  EXPECT_FALSE(warns(result, "rate_unsettled"));
+}
+
+TEST(Trust, ConnectionsInStepAndPoissonNoiseAreSettled) {
+  Result in_step = sample_result({1000, 2000, 1000});
+  in_step.connections.asked = 1000;
+  EXPECT_FALSE(warns(in_step, "rate_unsettled"));
+  Random random(1);
+  for (int run = 0; run < 200; ++run) {
+    std::vector<std::uint64_t> counts(6);
+    const double rate = run % 2 == 0 ? 3 : 50;
+    for (double at = 0; (at += random.exponential() / rate) < 6;) ++counts[static_cast<std::size_t>(at)];
+    Result result = sample_result(counts, 1us);
+    result.open_loop = true;
+    EXPECT_FALSE(warns(result, "rate_unsettled")) << run;
+  }
+}
+
+TEST(Trust, NamesThePercentilesThatLackSamples) {
+  Result result = sample_result({99});
+  add_statistical_warnings(result);
+  EXPECT_EQ(result.warnings.at(0).message, "too few samples (99) for p99, p99.9, p99.99");
+  result = sample_result({1000});
+  EXPECT_FALSE(warns(result, "few_samples"));
+  result.config["threshold"] = "p9999<1s";
+  EXPECT_TRUE(warns(result, "few_samples"));
+}
+
+TEST(Steady, WaitsForALevelRateAndEnoughResponses) {
+  EXPECT_FALSE(is_steady({}));
+  EXPECT_TRUE(is_steady({900, 1000, 1010, 990, 1000, 1005}));
+  EXPECT_FALSE(is_steady({100, 200, 400, 600, 800, 1000}));
+  EXPECT_FALSE(is_steady(std::vector<double>(12, 4)));
+  EXPECT_TRUE(is_steady(std::vector<double>(32, 4)));
+  EXPECT_FALSE(is_steady(std::vector<double>(80, 0)));
+}
+
+}  // namespace
+}  // namespace hello::stats
