@@ -1,0 +1,3 @@
+hello_library(notif USES hello_base simdjson::simdjson nlohmann_json::nlohmann_json EXPAT::EXPAT PkgConfig::cbor
+                         ZLIB::ZLIB $<TARGET_NAME_IF_EXISTS:PkgConfig::yang>)
+target_compile_definitions(hello_notif PUBLIC HELLO_WITH_YANG=$<BOOL:${HELLO_WITH_YANG}>)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "notif/media_type.hpp"
+#include "notif/notification.hpp"
+
+namespace hello::notif {
+
+/// Reads a YANG-CBOR body (RFC 9254). `scratch` is memory to reuse. Throws a Refusal that gives the offset.
+void read_cbor(std::string_view body, CborKeys keys, Wanted wanted, Notification& out, std::string& scratch);
+
+}  // namespace hello::notif

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/units.hpp"
+#include "notif/gzip.hpp"
+#include "notif/json_reader.hpp"
+#include "notif/media_type.hpp"
+#include "notif/notification.hpp"
+
+namespace hello::notif {
+
+class Schema;
+
+struct DecoderSettings {
+  std::size_t max_inflated_size = 16 * kMiB;
+  Wanted wanted;
+  std::shared_ptr<const Schema> schema;  ///< If set, JSON and XML events must conform to it.
+};
+
+/// Checks request bodies, and makes stored records of them. For one thread. Once warm it allocates nothing
+/// for a good UTF-8 or CBOR body of ordinary size, unless there is a schema.
+class Decoder {
+ public:
+  explicit Decoder(DecoderSettings settings = {});
+
+  /// Throws a Refusal. The result lasts until the next call.
+  const Notification& decode(std::string_view body, const ContentType& content, bool gzipped = false);
+
+  /// Stored record format 1, without a line end, for the body that `decode` last accepted. That body must
+  /// still exist, and the payload must be wanted. The result lasts until the next call.
+  std::string_view record(WallTime received, std::string_view peer);
+
+  /// Gives back the memory that the last body needed, if it was large. Ends the life of the results above.
+  void shrink();
+
+ private:
+  DecoderSettings settings_;
+  Inflater inflater_;
+  JsonReader json_;
+  std::vector<std::byte> xml_scratch_;
+  std::string inflated_;
+  std::string converted_;
+  std::string record_;
+  Notification notification_;
+  Encoding encoding_ = Encoding::kJson;
+  std::string_view body_;  ///< After inflating.
+};
+
+}  // namespace hello::notif

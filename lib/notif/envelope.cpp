@@ -1,0 +1,157 @@
+#include "notif/envelope.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
+#include "base/clock.hpp"
+#include "base/text.hpp"
+
+namespace hello::notif {
+
+struct Envelope::Form {
+  Name root;
+  std::string_view time;
+  bool wraps_event = false;  ///< The event is under `contents`, not beside the time.
+};
+
+namespace {
+
+constexpr std::array<Envelope::Form, 5> kForms = {{
+    {{kNotifModule, "notification"}, "eventTime"},
+    {{"ietf-notification", "notification"}, "eventTime"},
+    {{"ietf-restconf", "notification"}, "eventTime"},
+    {{"ietf-yp-notification", "notification"}, "event-time"},
+    {{"ietf-yp-notification", "envelope"}, "event-time", true},
+}};
+
+constexpr std::array<std::string_view, 6> kHeaders = {"sysName",  "sequenceNumber",  "publisherId",
+                                                      "hostname", "sequence-number", "message-publisher-id"};
+
+constexpr std::size_t kShownLength = 80;
+
+std::string shown(Name name) {
+  const std::string local = printable(name.local, kShownLength);
+  return name.module.empty() ? local : printable(name.module, kShownLength) + ":" + local;
+}
+
+bool is_annotation(Name name) {
+  return (name.module.empty() ? name.local : name.module).starts_with('@');
+}
+
+}  // namespace
+
+Name Name::of(std::string_view qualified) {
+  const std::size_t colon = qualified.find(':');
+  if (colon == std::string_view::npos) return {{}, qualified};
+  return {qualified.substr(0, colon), qualified.substr(colon + 1)};
+}
+
+Role Envelope::member(Role parent, Name name) {
+  if (parent == Role::kDocument) return open(name);
+  if (is_annotation(name)) return Role::kOther;
+  return parent == Role::kEnvelope ? header_or_event(name) : event(name);
+}
+
+Role Envelope::open(Name root) {
+  if (form_ != nullptr) {
+    throw Refusal(fmt::format("\"{}\" follows the envelope, but a body holds one notification", shown(root)));
+  }
+  for (const Form& form : kForms) {
+    if (form.root.module == root.module && form.root.local == root.local) {
+      form_ = &form;
+      return Role::kEnvelope;
+    }
+  }
+  throw Refusal(
+      fmt::format("\"{}\" is not a known envelope, such as ietf-https-notif:notification or, in XML, "
+                  "notification in the namespace urn:ietf:params:xml:ns:netconf:notification:1.0",
+                  shown(root)));
+}
+
+Role Envelope::header_or_event(Name name) {
+  // Another module may well call its event "hostname".
+  if (name.module.empty() || name.module.starts_with("ietf-")) {
+    if (name.local == form_->time) {
+      if (std::exchange(has_time_, true)) throw Refusal(fmt::format("a second {}", form_->time));
+      return Role::kTime;
+    }
+    if (name.local == "eventTime" || name.local == "event-time") {
+      throw Refusal(fmt::format("this envelope calls its time {}, not {}", form_->time, name.local));
+    }
+    if (form_->wraps_event && (name.local == "contents" || name.local == "notification-contents")) {
+      return Role::kContents;
+    }
+    if (std::ranges::find(kHeaders, name.local) != kHeaders.end()) return Role::kOther;
+  }
+  return form_->wraps_event ? Role::kOther : event(name);
+}
+
+Role Envelope::event(Name name) {
+  if (name.local.empty()) throw Refusal("the event has no name");
+  if (std::exchange(has_event_, true)) {
+    throw Refusal(fmt::format("a notification holds one event, but \"{}\" follows \"{}\"", shown(name),
+                              shown({out_.event_module, out_.event})));
+  }
+  out_.event = name.local;
+  out_.event_module = name.module;
+  return Role::kEvent;
+}
+
+void Envelope::other_value(Role role) const {
+  switch (role) {
+    case Role::kDocument:
+      throw Refusal("the body is not an object with an envelope in it");
+    case Role::kEnvelope:
+      throw Refusal("the envelope must hold named members: a time and an event");
+    case Role::kContents:
+      throw Refusal("the envelope's contents must hold a named event");
+    case Role::kTime:
+      throw Refusal(fmt::format("{} must be text, such as 2024-02-01T12:00:00Z", form_->time));
+    case Role::kEvent:
+      throw Refusal(fmt::format("the event \"{}\" must hold named members, not a value or a list",
+                                shown({out_.event_module, out_.event})));
+    case Role::kOther:
+      break;
+  }
+}
+
+void Envelope::text_value(Role role, std::string_view text) {
+  if (role != Role::kTime) return other_value(role);
+  text = trim(text);
+  if (!is_event_time(text)) {
+    throw Refusal(fmt::format("{} \"{}\" is not an RFC 3339 time, such as 2024-02-01T12:00:00Z", form_->time,
+                              printable(text, kShownLength)));
+  }
+  out_.event_time = text;
+}
+
+void Envelope::object_value(Role role) const {
+  if (role == Role::kTime) other_value(role);
+}
+
+void Envelope::finish() const {
+  if (form_ == nullptr) throw Refusal("the body holds no envelope");
+  if (!has_time_) throw Refusal(fmt::format("the envelope has no {}", form_->time));
+  if (!has_event_) {
+    throw Refusal(form_->wraps_event ? "the envelope has no event under contents"
+                                     : "the envelope has no event");
+  }
+}
+
+bool is_event_time(std::string_view text) {
+  if (parse_rfc3339(text)) return true;
+  // A router whose clock was never set can be outside the years that our own clock holds. Any year with the
+  // same calendar will do for the check.
+  const auto year = text.size() > 4 ? to_unsigned(text.substr(0, 4)) : std::nullopt;
+  if (!year) return false;
+  const bool leap = std::chrono::year(static_cast<int>(*year)).is_leap();
+  return parse_rfc3339((leap ? "2000" : "2001") + std::string(text.substr(4))).has_value();
+}
+
+void refuse_nesting() {
+  throw Refusal(fmt::format("nesting is deeper than the limit of {} levels", kMaxNesting));
+}
+
+}  // namespace hello::notif

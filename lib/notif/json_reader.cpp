@@ -1,0 +1,90 @@
+#include "notif/json_reader.hpp"
+
+#include <simdjson.h>
+
+#include "notif/envelope.hpp"
+#include "notif/json_scan.hpp"
+
+namespace hello::notif {
+namespace {
+
+constexpr std::size_t kInitialCapacity = 16384;
+
+void walk(simdjson::dom::element value, Role role, Envelope& envelope) {
+  simdjson::dom::object object;
+  std::string_view text;
+  if (value.get(object) == simdjson::SUCCESS) {
+    envelope.object_value(role);
+    if (!Envelope::looks_into(role)) return;
+    for (const auto member : object)
+      walk(member.value, envelope.member(role, Name::of(member.key)), envelope);
+  } else if (value.get(text) == simdjson::SUCCESS) {
+    envelope.text_value(role, text);
+  } else {
+    envelope.other_value(role);
+  }
+}
+
+/// Works on the source, because printing the parsed numbers would turn 1.10 into 1.1.
+void minify(std::string_view text, std::string& out) {
+  out.resize(text.size() + simdjson::SIMDJSON_PADDING);
+  std::size_t size = 0;
+  if (const auto error = simdjson::minify(text.data(), text.size(), out.data(), size)) {
+    throw Refusal(simdjson::error_message(error));
+  }
+  out.resize(size);
+}
+
+}  // namespace
+
+struct JsonReader::Parser {
+  Parser() {
+    if (dom.allocate(kInitialCapacity, kMaxNesting) != simdjson::SUCCESS) throw std::bad_alloc();
+  }
+
+  simdjson::dom::parser dom;
+  std::string padded;
+};
+
+JsonReader::JsonReader() : parser_(std::make_unique<Parser>()) {}
+JsonReader::~JsonReader() = default;
+
+void JsonReader::shrink() {
+  parser_ = std::make_unique<Parser>();
+}
+
+void JsonReader::read(std::string_view text, Wanted wanted, Notification& out) {
+  if (wanted.documents || !accept_quickly(text, wanted, out)) scan_json(text, wanted, out);
+  if (wanted.payload) minify(text, out.payload);
+}
+
+bool JsonReader::accept_quickly(std::string_view text, Wanted wanted, Notification& out) {
+  std::string& padded = parser_->padded;
+  if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING) {
+    padded.resize(text.size() + simdjson::SIMDJSON_PADDING);
+  }
+  text.copy(padded.data(), text.size());
+
+  simdjson::dom::element document;
+  if (parser_->dom.parse(padded.data(), text.size(), false).get(document) != simdjson::SUCCESS) return false;
+  if (!wanted.envelope) return true;
+  try {
+    Envelope envelope(out);
+    walk(document, Role::kDocument, envelope);
+    envelope.finish();
+    return true;
+  } catch (const Refusal&) {
+    return false;
+  }
+}
+
+bool is_utf8(std::string_view text) {
+  unsigned char bits = 0;
+  if (text.size() <= 64) {
+    for (const char c : text) bits |= static_cast<unsigned char>(c);
+    if (bits < 0x80) return true;
+  }
+  return simdjson::validate_utf8(text.data(), text.size());
+}
+
+}  // namespace hello::notif

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "notif/notification.hpp"
+
+namespace hello::notif {
+
+/// Reads JSON bodies, reusing its memory.
+class JsonReader {
+ public:
+  JsonReader();
+  ~JsonReader();
+
+  /// `text` is UTF-8 with no byte-order mark. Throws a Refusal that gives the line and column.
+  void read(std::string_view text, Wanted wanted, Notification& out);
+
+  /// Gives back the memory that a large body needed.
+  void shrink();
+
+ private:
+  struct Parser;
+
+  /// False if the text needs a closer look.
+  bool accept_quickly(std::string_view text, Wanted wanted, Notification& out);
+
+  std::unique_ptr<Parser> parser_;
+};
+
+bool is_utf8(std::string_view text);
+
+}  // namespace hello::notif

@@ -1,0 +1,160 @@
+#include "notif/json_scan.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include <utility>
+
+#include "base/text.hpp"
+#include "notif/envelope.hpp"
+#include "notif/json_text.hpp"
+
+namespace hello::notif {
+namespace {
+
+using Json = nlohmann::json;
+
+/// An input iterator that lets its owner see how far the parser has read.
+struct Cursor {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+
+  reference operator*() const { return **at; }
+  Cursor& operator++() {
+    ++*at;
+    return *this;
+  }
+  bool operator==(const Cursor& other) const { return *at == *other.at; }
+
+  const char** at;
+};
+
+/// The cause alone, out of "[id] parse error at line 1, column 2: syntax error while parsing value - CAUSE;
+/// last read: '...'; expected ...".
+std::string cause_of(std::string_view message) {
+  const std::size_t dash = message.substr(0, 160).find(" - ");
+  message.remove_prefix(dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2);
+  return printable(message.substr(0, message.find("; last read")), 120);
+}
+
+class Scanner final : public Json::json_sax_t {
+ public:
+  Scanner(std::string_view text, Wanted wanted, Notification& out)
+      : text_(text),
+        wanted_(wanted),
+        out_(out),
+        envelope_(out),
+        next_{.role = wanted.envelope ? Role::kDocument : Role::kOther} {}
+
+  void run() {
+    const char* end = text_.data() + text_.size();
+    out_.datastore_document.clear();
+    try {
+      Json::sax_parse(Cursor{&at_}, Cursor{&end}, this);
+      // The parser takes a NUL for the end of the input.
+      if (at_[-1] == '\0') throw Refusal("malformed JSON: a NUL byte follows the value");
+      if (wanted_.envelope) envelope_.finish();
+    } catch (const Refusal& refusal) {
+      throw Refusal(fmt::format("{}, at {}", refusal.what(), position()));
+    }
+  }
+
+  bool null() override { return other_value(); }
+  bool boolean(bool /*value*/) override { return other_value(); }
+  bool number_integer(number_integer_t /*value*/) override { return other_value(); }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return other_value(); }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return other_value(); }
+  bool binary(binary_t& /*value*/) override { return other_value(); }
+
+  bool string(string_t& text) override {
+    envelope_.text_value(std::exchange(next_, {}).role, text);
+    return true;
+  }
+
+  bool start_object(std::size_t /*size*/) override {
+    envelope_.object_value(next_.role);
+    return open();
+  }
+
+  bool start_array(std::size_t /*size*/) override {
+    other_value();
+    return open();
+  }
+
+  bool key(string_t& name) override {
+    const Role parent = open_.back().role;
+    if (Envelope::looks_into(parent)) next_.role = envelope_.member(parent, Name::of(name));
+    next_.is_datastore = parent == Role::kEvent && Name::of(name).local == kDatastoreContents;
+    if (next_.role == Role::kEvent) event_key_ = name;
+    return true;
+  }
+
+  bool end_object() override {
+    const Value& object = open_.back();
+    const std::string_view source(object.begin, at_);
+    if (wanted_.documents && object.is_datastore) out_.datastore_document += source;
+    if (wanted_.documents && object.role == Role::kEvent) {
+      out_.event_document = "{";
+      append_json_string(out_.event_document, event_key_);
+      out_.event_document.append(":").append(source).append("}");
+    }
+    return end_array();
+  }
+
+  bool end_array() override {
+    open_.pop_back();
+    return true;
+  }
+
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& error) override {
+    throw Refusal("malformed JSON: " + cause_of(error.what()));
+  }
+
+ private:
+  struct Value {
+    Role role = Role::kOther;
+    bool is_datastore = false;
+    const char* begin = nullptr;
+  };
+
+  bool other_value() {
+    envelope_.other_value(std::exchange(next_, {}).role);
+    return true;
+  }
+
+  bool open() {
+    if (open_.size() == kMaxNesting) refuse_nesting();
+    next_.begin = at_ - 1;
+    open_.push_back(std::exchange(next_, {}));
+    return true;
+  }
+
+  /// Of the last character read.
+  std::string position() const {
+    const std::string_view before(text_.data(), at_ == text_.data() ? at_ : at_ - 1);
+    const std::string_view line = before.substr(before.rfind('\n') + 1);
+    const auto characters = std::ranges::count_if(line, [](char c) { return (c & 0xc0) != 0x80; });
+    return fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1, characters + 1);
+  }
+
+  std::string_view text_;
+  const char* at_ = text_.data();
+  Wanted wanted_;
+  Notification& out_;
+  Envelope envelope_;
+  Value next_;
+  std::vector<Value> open_;
+  std::string event_key_;
+};
+
+}  // namespace
+
+void scan_json(std::string_view text, Wanted wanted, Notification& out) {
+  Scanner(text, wanted, out).run();
+}
+
+}  // namespace hello::notif

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace hello::notif {
+
+/// How many objects, arrays or elements may enclose one another.
+inline constexpr int kMaxNesting = 128;
+
+/// Why a body is not accepted. The message is one line, in which the peer's text has been made printable.
+class Refusal : public std::runtime_error {
+ public:
+  enum class Kind : std::uint8_t { kInvalid, kTooLarge, kUnsupported };
+
+  explicit Refusal(const std::string& message, Kind kind = Kind::kInvalid)
+      : std::runtime_error(message), kind_(kind) {}
+
+  Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+/// What a reader does besides checking that the body is well formed.
+struct Wanted {
+  bool envelope = true;    ///< Check the envelope, and fill in the time and the event's name.
+  bool payload = false;    ///< Fill in `payload`.
+  bool documents = false;  ///< Fill in the two documents. Not for CBOR.
+};
+
+/// What was read from one body. All text is UTF-8.
+struct Notification {
+  std::string event_time;
+  std::string event;         ///< Without module or prefix. For a SID, the number.
+  std::string event_module;  ///< Empty if the event names none.
+  std::string payload;       ///< The whole body as minified JSON.
+
+  /// The event without its envelope, as a document in the body's encoding.
+  std::string event_document;
+  /// Likewise what the event's `datastore-contents` holds. Empty if it has none.
+  std::string datastore_document;
+};
+
+}  // namespace hello::notif

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "notif/envelope.hpp"
+#include "notif/xml_arena.hpp"
+
+namespace hello::notif {
+
+/// The namespaces in scope, each as the name of the YANG module it stands for. Expat's own namespace mode
+/// cannot be told of the one prefix that publishers leave undeclared.
+class XmlNamespaces {
+ public:
+  explicit XmlNamespaces(XmlArena& arena) : arena_(arena), prefixes_(&arena), shadowed_(&arena) {}
+
+  /// Takes in the declarations among expat's `attributes`, and resolves `tag`. The module lasts as long as
+  /// the arena. Throws a Refusal for an undeclared prefix.
+  Name enter(std::string_view tag, const char** attributes);
+  void leave();
+
+ private:
+  struct Shadowed {
+    int depth;
+    std::string_view* binding;
+    std::string_view module;
+  };
+
+  void declare(std::string_view attribute, std::string_view uri);
+  Name resolve(std::string_view tag) const;
+
+  XmlArena& arena_;
+  int depth_ = 0;
+  std::string_view default_;
+  std::pmr::map<std::string_view, std::string_view> prefixes_;  ///< An empty module is out of scope.
+  std::pmr::vector<Shadowed> shadowed_;
+};
+
+}  // namespace hello::notif

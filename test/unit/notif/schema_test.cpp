@@ -1,0 +1,148 @@
+#include "notif/schema.hpp"
+
+#include "../temporary_folder.hpp"
+#include "base/errors.hpp"
+#include "decoding.hpp"
+#include "notif/generator.hpp"
+
+namespace hello::notif::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+const std::string kExamples = HELLO_SOURCE_DIR "/docs/examples/yang";
+
+#if HELLO_WITH_YANG
+
+constexpr std::string_view kModule = R"(module m {
+  yang-version 1.1; namespace "urn:m"; prefix m;
+  include part;
+  feature extra;
+  identity kind; identity link { base kind; }
+  container ports {
+    list port {
+      key name;
+      leaf name { type string; }
+      leaf speed { type uint8; mandatory true; }
+      leaf peer { type leafref { path "/ports/port/name"; } }
+      notification flapped { leaf times { type uint8; mandatory true; } }
+    }
+  }
+  notification alarm {
+    leaf port { type leafref { path "/ports/port/name"; } must "/ports/port/speed > 1"; }
+    leaf where { type union { type uint8; type instance-identifier; } }
+    leaf note { when "/ports/port"; type string; mandatory true; }
+    leaf level { type level; mandatory true; must ". != 4"; }
+    leaf same { if-feature extra; type leafref { path "../level"; } }
+    leaf kind { type identityref { base kind; } }
+  }
+})";
+
+constexpr std::string_view kPart = R"(/* A part. */ submodule part {
+  yang-version 1.1; belongs-to m { prefix m; }
+  typedef level { type uint8 { range "1..5"; } }
+})";
+
+class Yang : public ::testing::Test {
+ protected:
+  Yang() {
+    folder_.write("m@2024-01-01.yang", "\xef\xbb\xbf" + std::string(kModule));
+    folder_.write("m@2020-01-01.yang", "module m { namespace \"urn:m\"; prefix m; }");
+    folder_.write("part.yang", kPart);
+  }
+
+  std::string verdict(const std::string& event) {
+    Decoder decoder({.schema = load_schema(folder_.path())});
+    return event[0] == '<' ? refusal_by(decoder, xml_with(event), kXml)
+                           : refusal_by(decoder, json_with(event), kJson);
+  }
+
+  void expect_updates_are_checked() {
+    const auto json = [](const std::string& port) {
+      return R"("ietf-yang-push:push-update":{"id":1,"datastore-contents":{"m:ports":{"port":[)" + port +
+             "]}}}";
+    };
+    const auto xml = [](const std::string& port) {
+      return "<push-update xmlns='urn:ietf:params:xml:ns:yang:ietf-yang-push' xmlns:p='urn:m'><id>1</id>"
+             "<datastore-contents><p:ports><p:port>" +
+             port + "</p:port></p:ports></datastore-contents></push-update>";
+    };
+    EXPECT_EQ(verdict(json(R"({"name":"a","peer":"elsewhere"})")), "accepted");
+    EXPECT_EQ(verdict(xml("<p:name>a</p:name><p:speed> 1 </p:speed>")), "accepted");
+    EXPECT_THAT(verdict(json(R"({"name":"a","speed":300})")), HasSubstr("/speed"));
+    EXPECT_THAT(verdict(json(R"({"name":"a","colour":1})")), HasSubstr("colour"));
+    EXPECT_THAT(verdict(json(R"({"speed":1})")), HasSubstr("key \"name\""));
+    EXPECT_THAT(verdict(xml("<p:name>a</p:name><p:speed>fast</p:speed>")), HasSubstr("/speed"));
+  }
+
+  TemporaryFolder folder_;
+};
+
+TEST_F(Yang, NamesTheFailingNode) {
+  EXPECT_EQ(verdict(R"("m:alarm":{"level":1,"same":1})"), "accepted");
+  EXPECT_EQ(verdict("<alarm xmlns='urn:m' xmlns:k='urn:m'><level>\n2 </level><kind>k:link</kind></alarm>"),
+            "accepted");
+  EXPECT_THAT(verdict(R"("m:alarm":{"level":9})"), HasSubstr("/m:alarm/level"));
+  EXPECT_THAT(verdict(R"("m:alarm":{"level":4})"), HasSubstr("/m:alarm/level"));
+  EXPECT_THAT(verdict(R"("m:alarm":{"level":1,"same":2})"), HasSubstr("/m:alarm/same"));
+  EXPECT_THAT(verdict(R"("m:alarm":{})"), HasSubstr("\"level\""));
+  EXPECT_THAT(verdict("<alarm xmlns='urn:m'><level>1</level><odd/></alarm>"), HasSubstr("\"odd\""));
+  EXPECT_THAT(verdict(R"("other:alarm":{})"), HasSubstr("\"other\""));
+  EXPECT_THAT(verdict(R"("event":{})"), HasSubstr("does not fit"));
+  EXPECT_THAT(verdict(R"("m:ports":{})"), HasSubstr("does not fit"));
+}
+
+TEST_F(Yang, ChecksANotificationInsideAList) {
+  EXPECT_EQ(verdict(R"("m:ports":{"port":[{"name":"a","flapped":{"times":2}}]})"), "accepted");
+  EXPECT_THAT(verdict(R"("m:ports":{"port":[{"name":"a","flapped":{}}]})"), HasSubstr("\"times\""));
+}
+
+TEST_F(Yang, WaivesReferencesIntoTheDatastoreAndNothingElse) {
+  const std::string references = R"("m:alarm":{"port":"a","note":"n","where":"/m:ports/port[name='a']")";
+  EXPECT_EQ(verdict(references + R"(,"level":1})"), "accepted");
+  EXPECT_THAT(verdict(references + "}"), HasSubstr("\"level\""));
+}
+
+TEST_F(Yang, ChecksTheDataInAnUpdateWithOrWithoutItsModule) {
+  expect_updates_are_checked();
+  EXPECT_EQ(verdict(R"("ietf-subscribed-notifications:subscription-started":{"id":1})"), "accepted");
+
+  folder_.write("ietf-yang-push.yang", R"(module ietf-yang-push {
+    yang-version 1.1; namespace "urn:ietf:params:xml:ns:yang:ietf-yang-push"; prefix p;
+    notification push-update { leaf id { type uint32; } anydata datastore-contents; } })");
+  expect_updates_are_checked();
+  EXPECT_THAT(verdict(R"("ietf-yang-push:push-update":{"id":"x"})"), HasSubstr("/id"));
+}
+
+TEST_F(Yang, ABadFolderIsNamed) {
+  const auto loading = [](const std::string& path) { return [path] { load_schema(path); }; };
+  EXPECT_THAT(loading(folder_ / "absent"), ThrowsMessage<UsageError>(HasSubstr("absent")));
+  const TemporaryFolder empty;
+  EXPECT_THAT(loading(empty.path()), ThrowsMessage<UsageError>(HasSubstr("no module")));
+  folder_.write("n.yang", "module n { namespace \"urn:n\"; prefix n; import gone { prefix g; } }");
+  EXPECT_THAT(loading(folder_.path()),
+              ThrowsMessage<UsageError>(AllOf(HasSubstr("n.yang"), HasSubstr("gone"))));
+}
+
+TEST(ExampleModule, DescribesWhatTheGeneratorMakes) {
+  Decoder decoder({.schema = load_schema(kExamples)});
+  for (const ContentType& type : {kJson, kXml}) {
+    for (const auto size : {std::optional<std::size_t>(), {200}, {7000}}) {
+      EXPECT_EQ(refusal_by(decoder, Generator(type.type.encoding, size).next({}, 5), type), "accepted");
+    }
+  }
+}
+
+#else
+
+TEST(Yang, ABuildWithoutItSaysSo) {
+  EXPECT_THAT([] { load_schema(kExamples); },
+              ThrowsMessage<UsageError>(AllOf(HasSubstr("no YANG"), HasSubstr("HELLO_WITH_YANG"))));
+}
+
+#endif
+
+}  // namespace
+}  // namespace hello::notif::testing
