@@ -1,0 +1,40 @@
+#pragma once
+
+#include <csignal>
+#include <span>
+#include <string_view>
+
+#include "sink/sink.hpp"
+
+// What the sinks have in common.
+
+namespace hello::sink {
+
+/// Hands tickets back, with one call for each listener. Reorders them.
+void notify_listeners(std::span<Ticket*> tickets);
+
+/// Logs when a sink fails and when it recovers, but at most a pair of lines in 10 s. Not thread-safe.
+class ProblemLog {
+ public:
+  /// An empty `problem` says that the sink works.
+  void update(std::string_view problem);
+
+ private:
+  bool failure_logged_ = false;
+  TimePoint quiet_until_;
+};
+
+/// Blocks every signal in the calling thread while it exists, and for good in threads started meanwhile. A
+/// closed pipe or a file size limit then fails a write, where it would have ended the process.
+class SignalsBlocked {
+ public:
+  SignalsBlocked();
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked();
+
+ private:
+  sigset_t previous_{};
+};
+
+}  // namespace hello::sink

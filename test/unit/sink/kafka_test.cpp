@@ -1,0 +1,150 @@
+#include "../temporary_folder.hpp"
+#include "base/errors.hpp"
+#include "sink/kafka_properties.hpp"
+#include "submitter.hpp"
+
+#if HELLO_WITH_KAFKA
+#include <librdkafka/rdkafka.h>
+// The mock's header needs the one above.
+#include <librdkafka/rdkafka_mock.h>
+#endif
+
+namespace hello::sink::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::ThrowsMessage;
+
+TEST(KafkaProperties, AreReadAsPeopleSaveThem) {
+  const TemporaryFolder folder;
+  const KafkaProperties properties(
+      folder.write("p", "\xef\xbb\xbf# comment\r\n\r\n sasl.password = a=b#c \r\nlinger.ms: 3\r\nacks=all"));
+  ASSERT_EQ(properties.all().size(), 3);
+  EXPECT_EQ(properties.all()[1].name, "linger.ms");
+  EXPECT_EQ(properties.all()[1].value, "3");
+  EXPECT_EQ(properties.redact("3 tries with a=b#c\n"), "3 tries with [redacted]\\n");
+}
+
+TEST(KafkaProperties, CannotWeakenTheGuaranteeAndAreNeverQuoted) {
+  const TemporaryFolder folder;
+  for (const std::string line :
+       {"acks=1", "topic.request.required.acks=0", "enable.idempotence=false",
+        "delivery.report.only.error=true", "message.timeout.ms=0", "hunter2", "sasl.password hunter2=="}) {
+    EXPECT_THAT([&] { KafkaProperties(folder.write("p", "\n" + line)); },
+                ThrowsMessage<UsageError>(AllOf(HasSubstr("line 2"), Not(HasSubstr("hunter2")))));
+  }
+}
+
+#if HELLO_WITH_KAFKA
+
+using enum Outcome;
+
+class Kafka : public ::testing::Test {
+ protected:
+  static constexpr std::int16_t kProduceRequest = 0;
+
+  Kafka() { rd_kafka_mock_topic_create(cluster_, "t", 1, 1); }
+
+  ~Kafka() override {
+    sink_.reset();
+    rd_kafka_mock_cluster_destroy(cluster_);
+    rd_kafka_destroy(handle_);
+  }
+
+  void open(std::string_view properties = "", Duration timeout = kPatience) {
+    sink_ = open_sink({.kind = Kind::kKafka,
+                       .brokers = rd_kafka_mock_cluster_bootstraps(cluster_),
+                       .topic = "t",
+                       .kafka_properties_file = folder_.write("p", properties),
+                       .timeout = timeout});
+  }
+
+  void fail_next_produce(rd_kafka_resp_err_t error) {
+    rd_kafka_mock_push_request_errors_array(cluster_, kProduceRequest, 1, &error);
+  }
+
+  bool stores_again() {
+    return eventually([&] { return submitter_.store(*sink_, "again") == kStored; });
+  }
+
+  rd_kafka_t* handle_ = rd_kafka_new(RD_KAFKA_PRODUCER, nullptr, nullptr, 0);
+  rd_kafka_mock_cluster_t* cluster_ = rd_kafka_mock_cluster_new(handle_, 1);
+  TemporaryFolder folder_;
+  Submitter submitter_;
+  std::unique_ptr<Sink> sink_;
+};
+
+TEST_F(Kafka, ABrokerThatIsDownFailsRecordsAndHealthUntilItIsBack) {
+  open("", 1s);
+  ASSERT_TRUE(stores_again());
+  rd_kafka_mock_broker_set_down(cluster_, 1);
+  EXPECT_EQ(submitter_.store(*sink_, "lost"), kUnavailable);
+  EXPECT_TRUE(eventually([&] { return sink_->status().problem.starts_with("no Kafka broker answers"); }));
+  EXPECT_EQ(submitter_.add(*sink_, "refused at once"), kUnavailable);
+
+  rd_kafka_mock_broker_set_up(cluster_, 1);
+  EXPECT_TRUE(stores_again());
+  EXPECT_EQ(sink_->status().problem, "");
+}
+
+TEST_F(Kafka, ASlowBrokerFailsRecords) {
+  open("", 1s);
+  ASSERT_TRUE(stores_again());
+  rd_kafka_mock_broker_set_rtt(cluster_, 1, 60'000);
+  EXPECT_EQ(submitter_.store(*sink_, "late"), kUnavailable);
+  EXPECT_THAT(sink_->status().problem, HasSubstr("Kafka"));
+}
+
+TEST_F(Kafka, OnlyARecordThatIsRefusedAloneIsTooLarge) {
+  open();
+  EXPECT_EQ(submitter_.store(*sink_, std::string(2 * kMiB, 'x')), kTooLarge);
+  fail_next_produce(RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE);
+  EXPECT_EQ(submitter_.store(*sink_, "in a batch that is too large"), kStored);
+  fail_next_produce(RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE);
+  fail_next_produce(RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE);
+  EXPECT_EQ(submitter_.store(*sink_, "too large alone"), kTooLarge);
+  EXPECT_EQ(sink_->status().problem, "");
+}
+
+TEST_F(Kafka, RecoversFromAFatalError) {
+  open();
+  fail_next_produce(RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED);
+  EXPECT_EQ(submitter_.store(*sink_, "refused"), kUnavailable);
+  EXPECT_TRUE(stores_again());
+}
+
+TEST_F(Kafka, ClosingFlushes) {
+  open("linger.ms=200");
+  for (int i = 0; i < 3; ++i) submitter_.add(*sink_, "lingering");
+  sink_->close(Clock::now() + kPatience);
+  EXPECT_EQ(submitter_.wait(), Outcomes(3, kStored));
+  EXPECT_EQ(submitter_.add(*sink_, "late"), kUnavailable);
+}
+
+TEST_F(Kafka, TheQueueIsBoundedAndClosingGivesUpAtItsDeadline) {
+  open("queue.buffering.max.messages=2\nlinger.ms=600000", 1h);
+  EXPECT_EQ(submitter_.add(*sink_, "1"), kPending);
+  EXPECT_EQ(submitter_.add(*sink_, "2"), kPending);
+  EXPECT_EQ(submitter_.add(*sink_, "3"), kQueueFull);
+  sink_->close(Clock::now());
+  EXPECT_EQ(submitter_.wait(), Outcomes(2, kUnavailable));
+}
+
+TEST_F(Kafka, ABadPropertyIsPlaced) {
+  EXPECT_THAT([&] { open("\nlinger.sm=1"); },
+              ThrowsMessage<UsageError>(AllOf(HasSubstr("line 2"), HasSubstr("linger.sm"))));
+}
+
+#else
+
+TEST(Kafka, ABuildWithoutItSaysSo) {
+  EXPECT_THAT([] { open_sink(parse_sink("kafka:broker/topic")); },
+              ThrowsMessage<UsageError>(HasSubstr("HELLO_WITH_KAFKA")));
+}
+
+#endif
+
+}  // namespace
+}  // namespace hello::sink::testing
