@@ -186,6 +186,12 @@ void CommandLine::forbid_together(std::string_view a, std::string_view b, std::s
     throw UsageError(fmt::format("--{} and --{} contradict each other: {}", a, b, why));
 }
 
+void CommandLine::forbid_operands(std::size_t allowed) const {
+  if (operands_.size() <= allowed) return;
+  throw UsageError(
+      fmt::format("unexpected argument '{}'; flags are written --name=value", printable(operands_[allowed])));
+}
+
 std::size_t parse_choice(std::string_view value, const std::vector<std::string_view>& choices) {
   for (std::size_t i = 0; i < choices.size(); ++i) {
     if (iequals(trim(value), choices[i])) return i;

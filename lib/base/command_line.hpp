@@ -55,6 +55,9 @@ class CommandLine {
   /// Throws if both flags were given. `why` completes "--a and --b contradict each other: ".
   void forbid_together(std::string_view a, std::string_view b, std::string_view why) const;
 
+  /// Throws if there are more than `allowed` arguments that are not flags.
+  void forbid_operands(std::size_t allowed = 0) const;
+
  private:
   /// Returns true if `following` was used up as the flag's value.
   bool read_argument(const std::string& argument, const std::string* following, int depth);

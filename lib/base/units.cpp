@@ -95,6 +95,12 @@ Duration parse_duration(std::string_view text) {
   return parse_time(text, 1);
 }
 
+Duration parse_positive_duration(std::string_view text) {
+  const Duration duration = parse_duration(text);
+  if (duration == Duration::zero()) refuse(text, "must be more than zero");
+  return duration;
+}
+
 Duration parse_lag(std::string_view text) {
   return parse_time(text, 1e-3);
 }
@@ -159,6 +165,23 @@ double parse_fraction(std::string_view text) {
   const auto fraction = scale(only_quantity(text), {{"", 1}, {"%", 0.01}});
   if (!fraction || *fraction > 1) refuse(text, "is not a fraction from 0 to 1; write it like 0.05 or 5%");
   return *fraction;
+}
+
+std::function<std::uint64_t(std::string_view)> count_between(std::uint64_t least, std::uint64_t most) {
+  return [=](std::string_view text) {
+    const std::uint64_t count = parse_count(text);
+    if (count < least || count > most) refuse(text, fmt::format("is not from {} to {}", least, most));
+    return count;
+  };
+}
+
+std::function<std::uint64_t(std::string_view)> size_between(std::uint64_t least, std::uint64_t most) {
+  return [=](std::string_view text) {
+    const std::uint64_t size = parse_size(text);
+    if (size < least || size > most)
+      refuse(text, fmt::format("is not from {} to {}", format_size(least), format_size(most)));
+    return size;
+  };
 }
 
 std::string format_duration(Duration duration) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,9 @@ inline constexpr std::size_t kMiB = 1024 * kKiB;
 
 /// `500ms`, `30s`, `1m30s`. A number with no unit is seconds. At most a year.
 Duration parse_duration(std::string_view text);
+
+/// The same, but not zero.
+Duration parse_positive_duration(std::string_view text);
 
 /// The same, but a number with no unit is milliseconds.
 Duration parse_lag(std::string_view text);
@@ -33,6 +37,10 @@ double parse_rate(std::string_view text);
 
 /// From 0 to 1: `0.05` or `5%`.
 double parse_fraction(std::string_view text);
+
+/// Parsers like `parse_count` and `parse_size` that also refuse a value outside a range.
+std::function<std::uint64_t(std::string_view)> count_between(std::uint64_t least, std::uint64_t most);
+std::function<std::uint64_t(std::string_view)> size_between(std::uint64_t least, std::uint64_t most);
 
 /// Three significant digits: `50.2 ms`, `1.50 s`.
 std::string format_duration(Duration duration);

@@ -1,0 +1,1 @@
+hello_library(net USES hello_base Boost::headers OpenSSL::SSL)

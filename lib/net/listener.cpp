@@ -1,0 +1,91 @@
+#include "net/listener.hpp"
+
+#include <fmt/core.h>
+#include <glog/logging.h>
+#include <netinet/tcp.h>
+
+#include "base/errors.hpp"
+#include "net/event_loop_impl.hpp"
+
+namespace hello::net {
+namespace {
+
+constexpr int kBacklog = 65535;  // The kernel lowers it to net.core.somaxconn.
+constexpr int kAcceptsPerTurn = 64;
+constexpr auto kPauseWhenFull = std::chrono::milliseconds(20);
+
+void set_option(int fd, int level, int option, int value) {
+  ::setsockopt(fd, level, option, &value, sizeof value);
+}
+
+[[noreturn]] void fail_to_listen(const Endpoint& endpoint, int error) {
+  const char* hint = error == EADDRINUSE ? "; stop the program that has the port, or choose another --port"
+                     : error == EACCES   ? "; a --port below 1024 needs privileges"
+                     : error == EADDRNOTAVAIL ? "; --address must be one of this machine's"
+                                              : "";
+  throw StartError(fmt::format("cannot listen on {}: {}{}", endpoint.text(), errno_text(error), hint));
+}
+
+}  // namespace
+
+struct Listener::Socket : AsioDescriptor {
+  using AsioDescriptor::AsioDescriptor;
+};
+
+Listener::Listener(EventLoop& loop, const Endpoint& endpoint, Callbacks callbacks)
+    : endpoint_(endpoint), callbacks_(std::move(callbacks)), retry_(loop, [this] { await_connections(); }) {
+  Descriptor fd(::socket(endpoint.data()->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!fd) fail_to_listen(endpoint, errno);
+  // No SO_REUSEPORT: with it a second server would bind silently and take a share of the connections.
+  set_option(fd.get(), SOL_SOCKET, SO_REUSEADDR, 1);
+  set_option(fd.get(), IPPROTO_TCP, TCP_NODELAY, 1);  // Accepted sockets inherit it.
+  if (endpoint.is_v6()) set_option(fd.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
+  socklen_t size = Endpoint::size();
+  if (::bind(fd.get(), endpoint.data(), size) != 0 || ::listen(fd.get(), kBacklog) != 0 ||
+      ::getsockname(fd.get(), endpoint_.data(), &size) != 0) {
+    fail_to_listen(endpoint, errno);
+  }
+  socket_ = std::make_unique<Socket>(loop.impl().context, fd.release());
+  await_connections();
+}
+
+Listener::~Listener() = default;
+
+void Listener::close() {
+  if (!socket_->is_open()) return;
+  accept_waiting(kBacklog);
+  retry_.cancel();
+  socket_->close();
+}
+
+void Listener::await_connections() {
+  socket_->async_wait(Socket::wait_read, [this](ErrorCode error) {
+    if (error || !socket_->is_open()) return;
+    if (accept_waiting(kAcceptsPerTurn)) {
+      await_connections();
+    } else {
+      retry_.start_after(kPauseWhenFull);
+    }
+  });
+}
+
+bool Listener::accept_waiting(int most) {
+  for (; most > 0; --most) {
+    if (!callbacks_.has_room()) return false;
+    Endpoint peer;
+    socklen_t size = Endpoint::size();
+    Descriptor fd(::accept4(socket_->native_handle(), peer.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    const int error = errno;
+    if (fd) {
+      callbacks_.on_accept(std::move(fd), peer);
+    } else if (error == EAGAIN) {
+      break;
+    } else if (error != ECONNABORTED && error != EINTR) {
+      LOG_EVERY_T(WARNING, 10) << "New connections must wait: " << errno_text(error);
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace hello::net

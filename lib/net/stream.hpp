@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/descriptor.hpp"
+#include "base/units.hpp"
+#include "net/endpoint.hpp"
+#include "net/event_loop.hpp"
+#include "net/tls_session.hpp"
+
+namespace hello::net {
+
+/// Why nothing more can be read from a stream.
+struct StreamEnd {
+  enum class Kind {
+    kClosed,               ///< The peer is done writing. It may still be reading.
+    kClosedWithoutNotify,  ///< The same, but without TLS's close_notify, so it could be a cut.
+    kSocketError,
+    kTlsError,
+  };
+
+  Kind kind = Kind::kClosed;
+  int error = 0;  ///< errno, for kSocketError.
+  std::string tls_error;
+
+  bool is_failure() const { return kind == Kind::kSocketError || kind == Kind::kTlsError; }
+  std::string text() const;
+};
+
+/// A TCP connection, plain or TLS, that reads while it writes. After `close` it can be opened again.
+class Stream {
+ public:
+  /// Called from the event loop only, never from inside a call to the stream, and never after `close`.
+  class Handler {
+   public:
+    /// TCP is up, and any TLS handshake starts. After `connect` only.
+    virtual void on_connected() {}
+    /// The TLS handshake is complete. Not called on plain streams.
+    virtual void on_secured() = 0;
+    /// Returns how many bytes it used. The rest come again, with more, or after `resume_reading`.
+    virtual std::size_t on_data(std::string_view bytes) = 0;
+    /// The stream is no longer congested.
+    virtual void on_writable() = 0;
+    virtual void on_end(const StreamEnd& end) = 0;
+
+   protected:
+    ~Handler() = default;
+  };
+
+  /// Writers should flush once this much is waiting.
+  static constexpr std::size_t kFullOutput = 64 * kKiB;
+
+  Stream(EventLoop& loop, Handler& handler);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
+
+  /// `tls` is null for a plain stream.
+  void accept(Descriptor socket, const TlsContext* tls);
+  /// `source`, if not null, is the local address to use.
+  void connect(const Endpoint& peer, const Endpoint* source, const TlsContext* tls, const TlsTicket& ticket);
+
+  bool is_open() const { return socket_ != nullptr; }
+  const TlsSession* tls() const { return tls_ ? &*tls_ : nullptr; }
+
+  /// Bytes appended here leave at the next `flush`.
+  Buffer& output() { return output_; }
+
+  /// Takes as much of `bytes` as it can, which is none when congested. Large pieces are sent without a copy.
+  std::size_t write_some(std::string_view bytes) {
+    if (congested_) return 0;
+    if (output_.size() + bytes.size() > kFullOutput) return write_through(bytes);
+    output_.append(bytes);
+    return bytes.size();
+  }
+
+  void flush();
+
+  /// True from when the peer falls behind until `on_writable`. After a flush, false means that all has left.
+  bool congested() const { return congested_; }
+
+  void pause_reading() { paused_ = true; }
+  void resume_reading();
+
+  /// Lets reads be larger, when the handler is sure to use this many bytes. It bounds what is kept otherwise.
+  void expect_bytes(std::uint64_t size) { expected_ = size; }
+
+  /// Tells the peer that nothing follows what was flushed. Reading goes on.
+  void end_output();
+
+  void close();
+  /// Closes with a TCP reset.
+  void abort();
+
+  // Counted on the wire, over all the times that it was open.
+  std::uint64_t bytes_received() const { return bytes_received_; }
+  std::uint64_t bytes_written() const { return bytes_written_; }
+  /// Those of the written bytes that the peer has acknowledged. Costs a system call.
+  std::uint64_t bytes_delivered() const;
+
+ private:
+  struct Socket;
+
+  int open(Descriptor socket, bool is_v6);
+  void read();
+  void on_read(std::size_t size);
+  void deliver(std::string_view bytes);
+  void proceed();
+  void end_with(StreamEnd end);
+  std::size_t write_through(std::string_view bytes);
+  std::size_t send(std::string_view bytes);
+  void await_writable();
+  void on_writable();
+  Buffer& wire() { return tls_ ? ciphertext_ : output_; }
+
+  EventLoop& loop_;
+  Handler& handler_;
+  Socket* socket_ = nullptr;
+  Buffer output_;
+  Buffer unused_input_;
+  std::uint64_t bytes_received_ = 0;
+  std::uint64_t bytes_written_ = 0;
+  std::uint64_t expected_ = 0;
+  std::size_t written_this_turn_ = 0;
+  bool congested_ = false;
+  bool paused_ = false;
+  bool reading_ = false;
+  bool ending_output_ = false;
+  bool end_reported_ = false;
+  int write_error_ = 0;
+  std::optional<TlsSession> tls_;
+  Buffer ciphertext_;
+  std::optional<StreamEnd> end_;
+  Timer continuation_;
+};
+
+}  // namespace hello::net
