@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hello::http {
+
+/// Copies `text` to `out`, and returns where it ends.
+inline char* put(char* out, std::string_view text) {
+  if (!text.empty()) std::memcpy(out, text.data(), text.size());
+  return out + text.size();
+}
+
+/// Header fields in order, kept as HTTP/1.1 writes them. Reusing one allocates nothing.
+class Headers {
+ public:
+  struct Field {
+    std::string_view name;
+    std::string_view value;
+  };
+
+  /// Text from a user or a peer must have passed `is_token` and `is_field_value`.
+  void add(std::string_view name, std::string_view value) {
+    const std::size_t size = name.size() + value.size() + 4;
+    if (storage_.size() < used_ + size) storage_.resize(2 * (used_ + size));
+    put(put(put(put(storage_.data() + used_, name), ": "), value), "\r\n");
+    places_.push_back({static_cast<std::uint32_t>(used_), static_cast<std::uint32_t>(name.size()),
+                       static_cast<std::uint32_t>(value.size())});
+    used_ += size;
+  }
+
+  void clear() {
+    used_ = 0;
+    places_.clear();
+  }
+
+  std::size_t size() const { return places_.size(); }
+  Field operator[](std::size_t index) const {
+    const Place& place = places_[index];
+    const char* name = storage_.data() + place.start;
+    return {{name, place.name_size}, {name + place.name_size + 2, place.value_size}};
+  }
+
+  /// The first field of that name, in any letter case.
+  std::optional<std::string_view> find(std::string_view name) const;
+  std::size_t count(std::string_view name) const;
+
+  /// The values of all fields of that name, with `, ` between them.
+  std::string joined(std::string_view name) const;
+
+  std::string_view lines() const { return {storage_.data(), used_}; }
+  std::size_t memory_size() const { return storage_.size() + places_.capacity() * sizeof(Place); }
+
+ private:
+  struct Place {
+    std::uint32_t start;
+    std::uint32_t name_size;
+    std::uint32_t value_size;
+  };
+
+  std::string storage_;
+  std::size_t used_ = 0;
+  std::vector<Place> places_;
+};
+
+/// Whether `text` can be a method or a field's name.
+bool is_token(std::string_view text);
+
+/// Whether `text` can be a field's value: it has no line break or other control character.
+bool is_field_value(std::string_view text);
+
+}  // namespace hello::http

@@ -1,0 +1,201 @@
+#include "http/server/server_exchange.hpp"
+
+#include <fmt/core.h>
+#include <glog/logging.h>
+
+#include "base/text.hpp"
+#include "http/server/connection.hpp"
+#include "http/server/server_loop.hpp"
+
+namespace hello::http {
+namespace {
+
+/// A connection's only exchange may hold this much even when the budget is spent, so that small requests such
+/// as health checks are still answered.
+constexpr std::size_t kAlwaysAllowed = 16 * kKiB;
+
+/// Storage larger than this is not kept for the next request.
+constexpr std::size_t kLargestKept = 2 * kKiB;
+
+/// Each copy is of a quarter of the new room at most, and a peer must send a quarter of what it is given.
+constexpr std::size_t kBodyGrowth = 4;
+
+void empty_out(std::string& text) {
+  text.clear();
+  if (text.capacity() > kLargestKept) text.shrink_to_fit();
+}
+
+void empty_out(Headers& headers) {
+  headers.clear();
+  if (headers.memory_size() > kLargestKept) std::exchange(headers, {});
+}
+
+/// `http://host/path` names the same resource as `/path`.
+std::string_view without_origin(std::string_view target) {
+  const std::size_t scheme_end = target.starts_with('/') ? std::string_view::npos : target.find("://");
+  if (scheme_end == std::string_view::npos) return target;
+  return target.substr(std::min(target.size(), target.find_first_of("/?", scheme_end + 3)));
+}
+
+}  // namespace
+
+ServerExchange::ServerExchange(ServerLoop& loop)
+    : loop_(loop),
+      body_(loop.events().buffers()),
+      memory_(loop.memory()),
+      delay_(loop.events(), [this] { become_due(); }) {}
+
+void ServerExchange::attach(Connection& connection) {
+  connection_ = &connection;
+  ++connection.exchanges;
+}
+
+void ServerExchange::set_method(std::string_view method) {
+  if (method_ != method) method_ = method;
+  request_.method = method_;
+}
+
+void ServerExchange::set_target(std::string_view target) {
+  header_size_ += target.size();
+  if (header_size_ > kMaxRequestHeaderSize) return;
+  if (target_ != target) target_ = target;
+  request_.query = without_origin(target_);
+  request_.path = take_until(request_.query, '?');
+  if (request_.path.empty()) request_.path = "/";
+}
+
+void ServerExchange::add_field(std::string_view name, std::string_view value) {
+  header_size_ += name.size() + value.size();
+  if (header_size_ <= kMaxRequestHeaderSize && request_.headers.size() <= kMaxRequestFields) {
+    request_.headers.add(name, value);
+  }
+}
+
+void ServerExchange::end_header(bool has_body, std::optional<std::uint64_t> declared_size) {
+  header_ended_ = true;
+  if (header_size_ > kMaxRequestHeaderSize) {
+    return reject(431, fmt::format("the header is over the limit of {}", format_size(kMaxRequestHeaderSize)));
+  }
+  if (request_.headers.size() > kMaxRequestFields) {
+    return reject(431, fmt::format("the header has more fields than the limit of {}", kMaxRequestFields));
+  }
+  if (!claim(0) || !has_body) return;
+  loop_.handler().on_header(*this);
+  largest_body_ = declared_size.value_or(loop_.settings().max_body_size);
+  if (largest_body_ > loop_.settings().max_body_size) reject_as_too_large();
+}
+
+void ServerExchange::add_body(std::string_view piece) {
+  body_received_ += piece.size();
+  if (answered_) return;
+  if (body_received_ > largest_body_) return reject_as_too_large();
+  if (body_received_ > body_.capacity()) {
+    const std::uint64_t room = std::min(largest_body_, body_received_ * kBodyGrowth);
+    if (!claim(net::BufferPool::block_size(room))) return;
+    body_.prepare(room - body_.size());
+  }
+  body_.append(piece);
+}
+
+void ServerExchange::end_request() {
+  request_ended_ = true;
+  if (answered_) return;
+  request_.body = body_.view();
+  with_handler_ = true;
+  try {
+    loop_.handler().on_request(*this);
+  } catch (const std::exception& error) {
+    LOG_EVERY_T(ERROR, 10) << "A request could not be handled: " << printable(error.what());
+    if (!answered_) refuse(500, "internal error; see the server's log");
+  }
+}
+
+bool ServerExchange::claim(std::size_t body_capacity) {
+  // No part of a block beyond the largest body is ever touched.
+  const std::size_t size = sizeof(*this) + request_.headers.memory_size() + target_.size() + reserved_ +
+                           std::min<std::uint64_t>(body_capacity, loop_.settings().max_body_size);
+  if (memory_.try_set(size)) return true;
+  if (size <= kAlwaysAllowed && connection_ != nullptr && connection_->exchanges == 1) {
+    memory_.set(size);
+    return true;
+  }
+  reject(503, fmt::format("the server holds all that --max_buffered_size ({}) allows; try again",
+                          format_size(loop_.settings().max_buffered_size)));
+  return false;
+}
+
+bool ServerExchange::reserve(std::size_t bytes) {
+  reserved_ += bytes;
+  return claim(body_.capacity());
+}
+
+void ServerExchange::reject_as_too_large() {
+  reject(413, fmt::format("the body is over the limit of {} (--max_body_size)",
+                          format_size(loop_.settings().max_body_size)));
+}
+
+void ServerExchange::reject(int status, std::string_view cause) {
+  if (answered_) return;
+  request_.body = {};
+  body_.clear();
+  empty_out(request_.headers);
+  memory_.set(std::min(memory_.size(), sizeof(*this) + kLargestKept));
+  refuse(status, cause);
+}
+
+Peer& ServerExchange::peer() {
+  return connection_ != nullptr ? connection_->peer() : *orphaned_peer_;
+}
+
+void ServerExchange::respond() {
+  answered_ = true;
+  with_handler_ = false;
+  if (connection_ == nullptr) return recycle();
+  if (response_.delay > Duration::zero()) return delay_.start_after(response_.delay);
+  become_due();
+}
+
+void ServerExchange::become_due() {
+  due_ = true;
+  connection_->on_response_due(*this);
+}
+
+void ServerExchange::begin_response() {
+  transfer.header_sent = true;
+  loop_.count_response(response_.status);
+  if (!response_.may_have_body() || request_.method == "HEAD") return;
+  const bool whole = response_.delivery != Response::Delivery::kTruncate;
+  transfer.upload = {response_.body, whole ? response_.body.size() : response_.body.size() / 2};
+}
+
+void ServerExchange::detach() {
+  Connection& connection = *std::exchange(connection_, nullptr);
+  --connection.exchanges;
+  if (!with_handler_) return recycle();
+  orphaned_peer_ = std::make_unique<Peer>(connection.peer());
+  loop_.keep_for_handler(*this);
+}
+
+void ServerExchange::recycle() {
+  delay_.cancel();
+  body_.clear();
+  memory_.set(0);
+  orphaned_peer_.reset();
+  request_.method = request_.path = request_.query = request_.body = {};
+  empty_out(request_.headers);
+  empty_out(response_.headers);
+  empty_out(response_.storage);
+  if (target_.size() > kLargestKept) empty_out(target_);
+  if (method_.size() > kLargestKept) empty_out(method_);
+  response_.status = 200;
+  response_.content_type = {};
+  response_.body = {};
+  response_.delay = {};
+  response_.delivery = Response::Delivery::kNormal;
+  transfer = {};
+  largest_body_ = body_received_ = header_size_ = reserved_ = 0;
+  header_ended_ = request_ended_ = answered_ = due_ = false;
+  loop_.recycle(*this);
+}
+
+}  // namespace hello::http

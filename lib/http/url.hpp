@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace hello::http {
+
+struct Url {
+  bool tls = false;
+  std::string host;  ///< An IPv6 address has no brackets.
+  std::uint16_t port = 80;
+  std::string target = "/";  ///< Path and query, percent-encoded.
+  std::string credentials;   ///< `user:password`, decoded, or empty.
+
+  /// The value of the Host header: with the port, unless it is the scheme's own.
+  std::string authority() const;
+
+  /// Without the credentials.
+  std::string text() const;
+};
+
+/// Reads an http or https URL as people type it: `host:port/path` means http, and characters that a path or
+/// query cannot hold are escaped. Throws a UsageError.
+Url parse_url(std::string_view text);
+
+/// Escapes all but letters, digits and `-._~`, so that `text` stays one path segment or query value.
+void append_percent_encoded(std::string& out, std::string_view text);
+
+/// Undoes percent-encoding. Text that is not validly encoded is returned as it is.
+std::string percent_decoded(std::string_view text);
+
+}  // namespace hello::http
