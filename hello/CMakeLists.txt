@@ -1,0 +1,2 @@
+add_executable(hello main.cpp flags.cpp)
+target_link_libraries(hello PRIVATE hello_server)

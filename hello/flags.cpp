@@ -1,0 +1,109 @@
+#include "flags.hpp"
+
+#include <gflags/gflags.h>
+
+#include "base/files.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+
+DEFINE_string(address, "127.0.0.1",
+              "Address to listen on. 0.0.0.0 admits remote IPv4 clients; :: admits IPv6 too.");
+DEFINE_string(port, "8080", "Port to listen on. 0 picks a free one.");
+DEFINE_string(port_file, "", "File that receives the port once the server is listening.");
+DEFINE_string(num_threads, "", "Event loops. Default: one for each usable core.");
+
+DEFINE_bool(echo, true, "Serve the test routes /, /echo, /ack and /bytes/N. --noecho removes them.");
+DEFINE_string(echo_request_lag, "0",
+              "Milliseconds to wait before each response, /healthz and /metrics aside.");
+DEFINE_string(echo_lag_distribution, "fixed", "fixed, uniform or exponential, with the lag as its mean.");
+DEFINE_string(
+    fault, "",
+    "KIND:FRACTION,... Spoil that share of the test routes' responses. Kinds: corrupt, truncate, stale, "
+    "warning, overload, reset, stall.");
+DEFINE_uint64(seed, 1, "Seed for faults and lags.");
+
+DEFINE_string(tls_cert, "", "PEM certificate chain. With it the port speaks HTTPS only.");
+DEFINE_string(tls_key, "", "PEM private key for --tls_cert.");
+
+DEFINE_string(max_body_size, "16MiB", "Largest request body.");
+DEFINE_string(max_buffered_size, "512MiB",
+              "Memory for all requests in flight. Past it they wait or get 503.");
+DEFINE_string(max_connections, "", "Further connections wait their turn. Default: what 'ulimit -n' allows.");
+DEFINE_string(header_timeout, "30s", "Time for a TLS handshake and a request's header.");
+DEFINE_string(idle_timeout, "75s", "Longest silence between requests, or within a body going either way.");
+DEFINE_string(drain_timeout, "10s", "Time that requests in flight get after SIGTERM or SIGINT.");
+
+namespace hello {
+namespace {
+
+void read_listener(http::ServerSettings& http) {
+  http.address = FLAGS_address;
+  if (http.address.empty()) throw UsageError("--address needs a value");
+  http.port = static_cast<std::uint16_t>(PARSE_FLAG(port, count_between(0, 65535)));
+  http.threads = FLAGS_num_threads.empty()
+                     ? usable_cores()
+                     : static_cast<unsigned>(PARSE_FLAG(num_threads, count_between(1, 1024)));
+  if (FLAGS_tls_cert.empty() != FLAGS_tls_key.empty())
+    throw UsageError("--tls_cert and --tls_key go together");
+  if (!FLAGS_tls_cert.empty()) http.tls = {.certificate_file = FLAGS_tls_cert, .key_file = FLAGS_tls_key};
+}
+
+void read_limits(server::Settings& settings) {
+  http::ServerSettings& http = settings.http;
+  http.max_body_size = PARSE_FLAG(max_body_size, size_between(0, 1024 * kMiB));
+  http.max_buffered_size = PARSE_FLAG(max_buffered_size, size_between(64 * kKiB, kMiB * kMiB));
+  if (!FLAGS_max_connections.empty())
+    http.max_connections = PARSE_FLAG(max_connections, count_between(1, 100'000'000));
+  http.header_timeout = PARSE_FLAG(header_timeout, parse_positive_duration);
+  http.idle_timeout = PARSE_FLAG(idle_timeout, parse_positive_duration);
+  settings.drain_timeout = PARSE_FLAG(drain_timeout, parse_duration);
+}
+
+void read_test_routes(server::Settings& settings) {
+  settings.test_routes = FLAGS_echo;
+  settings.lag = {PARSE_FLAG(echo_request_lag, server::parse_mean_lag),
+                  PARSE_FLAG(echo_lag_distribution, server::parse_lag_distribution)};
+  settings.faults = PARSE_FLAG(fault, server::parse_faults);
+  settings.seed = FLAGS_seed;
+  if (!FLAGS_echo && !FLAGS_fault.empty()) {
+    throw UsageError("--fault and --noecho contradict each other: faults apply to the test routes only");
+  }
+}
+
+}  // namespace
+
+CommandSpec command_spec() {
+  return {
+      .program = "hello",
+      .usage = R"(
+Usage: hello [flags]
+
+An HTTP/1.1 and HTTP/2 server that echoes with a lag, misbehaves on request, and collects YANG
+notifications (https-notif).)",
+      .groups =
+          {
+              {"Listening", {"address", "port", "port_file", "num_threads"}},
+              {"Test routes", {"echo", "echo_request_lag", "echo_lag_distribution", "fault", "seed"}},
+              {"Security", {"tls_cert", "tls_key"}},
+              {"Limits",
+               {"max_body_size", "max_buffered_size", "max_connections", "header_timeout", "idle_timeout",
+                "drain_timeout"}},
+          },
+      .examples = R"(
+  hello --echo_request_lag=50
+  hello --fault=corrupt:0.01,overload:0.05
+  hello --port=8443 --tls_cert=certs/server.pem --tls_key=certs/server.key)",
+  };
+}
+
+Options read_options(const CommandLine& command_line) {
+  command_line.forbid_operands();
+  Options options{.port_file = FLAGS_port_file};
+  read_listener(options.server.http);
+  read_limits(options.server);
+  read_test_routes(options.server);
+  if (!FLAGS_port_file.empty()) PARSE_FLAG(port_file, check_writable);
+  return options;
+}
+
+}  // namespace hello

@@ -1,0 +1,41 @@
+#include <fmt/core.h>
+#include <glog/logging.h>
+
+#include <csignal>
+
+#include "base/files.hpp"
+#include "base/program.hpp"
+#include "base/signals.hpp"
+#include "flags.hpp"
+#include "server/server.hpp"
+
+namespace hello {
+namespace {
+
+int serve(const CommandLine& command_line) {
+  const Options options = read_options(command_line);
+  const Signals signals({SIGINT, SIGTERM, SIGHUP});
+  server::Server server(options.server);
+  LOG(INFO) << "Listening on " << server.url() << " with " << options.server.http.threads << " threads.";
+  if (!command_line.given("address")) {
+    LOG(WARNING) << "Only this machine can connect to " << server.url()
+                 << ". To admit remote clients, use --address=0.0.0.0.";
+  }
+  if (!options.port_file.empty())
+    write_file(options.port_file, fmt::format("{}\n", server.endpoint().port()));
+
+  while (signals.wait() == SIGHUP) {
+    LOG(INFO) << "Reloading.";
+    server.reload();
+  }
+  LOG(INFO) << "Finishing the requests in flight.";
+  server.shut_down();
+  return 0;
+}
+
+}  // namespace
+}  // namespace hello
+
+int main(int argc, char** argv) {
+  return hello::run_program(hello::command_spec(), {argv + 1, argv + argc}, 1, hello::serve);
+}

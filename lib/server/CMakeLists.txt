@@ -1,0 +1,1 @@
+hello_library(server USES hello_http)

@@ -1,0 +1,124 @@
+#include "server/faults.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <optional>
+
+#include "base/command_line.hpp"
+#include "base/text.hpp"
+#include "server/connection_state.hpp"
+
+namespace hello::server {
+namespace {
+
+using Delivery = http::Response::Delivery;
+
+constexpr std::string_view kWarningPage =
+    "<!DOCTYPE html>\n<title>Busy</title>\n<h1>The server is busy</h1>\n<p>Please try again later.</p>\n";
+
+/// A flipped byte lies this close to the end, so that corrupting a body of any size needs only a small copy.
+constexpr std::uint64_t kCorruptibleTail = 16 * kKiB;
+
+/// A longer body is not remembered for `stale`. Only /bytes makes one by default.
+constexpr std::uint64_t kLargestStaleBody = 16 * kMiB;
+
+double total(const FaultRates& rates) {
+  return std::accumulate(rates.begin(), rates.end(), 0.0);
+}
+
+std::optional<Fault> draw(const FaultRates& rates, Random& random) {
+  double point = random.fraction();
+  for (std::size_t kind = 0; kind < rates.size(); ++kind) {
+    point -= rates[kind];
+    if (point < 0) return static_cast<Fault>(kind);
+  }
+  return std::nullopt;
+}
+
+/// Returns the body that the connection was due before this one, and keeps this one in its place.
+std::shared_ptr<KeptBody> swap_previous_body(http::Exchange& exchange, http::MemoryBudget::Share& memory) {
+  const http::Body& body = exchange.response().body;
+  auto kept = std::make_shared<KeptBody>(memory);
+  if (body.size() <= kLargestStaleBody && kept->claim.try_set(body.size())) {
+    kept->bytes = body.excerpt(0, body.size());
+  } else {
+    kept.reset();
+  }
+  return std::exchange(ConnectionState::of(exchange).previous_body, kept);
+}
+
+void corrupt(http::Response& response, Random& random) {
+  const std::uint64_t tail_size = std::min(response.body.size(), kCorruptibleTail);
+  const bool was_in_storage = !response.storage.empty();
+  response.storage = response.body.excerpt(was_in_storage ? 0 : response.body.size() - tail_size, SIZE_MAX);
+  response.storage[random.below(response.storage.size())] ^= 1;
+  response.body = was_in_storage ? http::Body(response.storage) : response.body.ending_in(response.storage);
+}
+
+}  // namespace
+
+FaultRates parse_faults(std::string_view text) {
+  FaultRates rates{};
+  for (std::string_view item : split(text, ',')) {
+    const std::size_t kind = parse_choice(take_until(item, ':'), {kFaultNames.begin(), kFaultNames.end()});
+    if (item.empty()) throw UsageError(fmt::format("say how often, like {}:0.01", kFaultNames[kind]));
+    if (rates[kind] != 0) throw UsageError(fmt::format("{} is given twice", kFaultNames[kind]));
+    rates[kind] = parse_fraction(item);
+  }
+  if (total(rates) > 1 + 1e-9) throw UsageError("the fractions add up to more than 1");
+  return rates;
+}
+
+FaultInjector::FaultInjector(const FaultRates& rates, Random random, http::MemoryBudget::Share& memory,
+                             FaultCounters& counters)
+    : rates_(rates), enabled_(total(rates) > 0), random_(random), memory_(memory), counters_(counters) {}
+
+void FaultInjector::respond_with_faults(http::Exchange& exchange) {
+  http::Response& response = exchange.response();
+  const bool sends_body = response.may_have_body() && exchange.request().method != "HEAD";
+  std::shared_ptr<KeptBody> previous;
+  if (rates_[static_cast<std::size_t>(Fault::kStale)] > 0 && sends_body)
+    previous = swap_previous_body(exchange, memory_);
+
+  const auto fault = draw(rates_, random_);
+  if (!fault) return exchange.respond();
+  bool changed = true;
+  switch (*fault) {
+    case Fault::kCorrupt:
+      changed = sends_body && !response.body.empty();
+      if (changed && !exchange.reserve(std::min(response.body.size(), kCorruptibleTail))) return;
+      if (changed) corrupt(response, random_);
+      break;
+    case Fault::kTruncate:
+      changed = sends_body && !response.body.empty();
+      if (changed) response.delivery = Delivery::kTruncate;
+      break;
+    case Fault::kStale:
+      changed = previous && http::Body(previous->bytes) != response.body;
+      if (!changed) break;
+      previous->claim.set(0);
+      if (!exchange.reserve(previous->bytes.size())) return;
+      response.storage = std::move(previous->bytes);
+      response.body = http::Body(response.storage);
+      break;
+    case Fault::kWarning:
+      response.status = 200;
+      response.content_type = "text/html";
+      response.body = http::Body(kWarningPage);
+      break;
+    case Fault::kOverload:
+      response.set_error(503, "overloaded, on purpose (--fault=overload)");
+      break;
+    case Fault::kReset:
+      response.delivery = Delivery::kReset;
+      break;
+    case Fault::kStall:
+      response.delivery = Delivery::kStall;
+      break;
+  }
+  if (changed) counters_[static_cast<std::size_t>(*fault)].add();
+  exchange.respond();
+}
+
+}  // namespace hello::server

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "base/counter.hpp"
+#include "http/server/http_server.hpp"
+#include "server/faults.hpp"
+
+namespace hello::server {
+
+/// What one event loop counts. Aligned so that loops share no cache line.
+struct alignas(64) LoopCounters {
+  Counter requests;
+  FaultCounters faults;
+};
+
+/// The body of `/metrics`, in Prometheus' text format.
+std::string render_metrics(const std::deque<LoopCounters>& loops, const http::ServerFigures& figures);
+
+}  // namespace hello::server

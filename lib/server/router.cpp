@@ -1,0 +1,60 @@
+#include "server/router.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace hello::server {
+namespace {
+
+bool serves(const Route* route, std::string_view method) {
+  if (route == nullptr) return false;
+  const auto& methods = route->methods;
+  return methods.empty() || std::find(methods.begin(), methods.end(), method) != methods.end();
+}
+
+void refuse(http::Exchange& exchange, const Route* route) {
+  const http::Request& request = exchange.request();
+  if (route == nullptr)
+    return exchange.refuse(404, fmt::format("there is nothing at {}", printable(request.path)));
+  const std::string allowed = fmt::format("{}", fmt::join(route->methods, ", "));
+  exchange.response().headers.add("Allow", allowed);
+  exchange.refuse(405,
+                  fmt::format("{} takes {}, not {}", route->path, allowed, printable(request.method, 20)));
+}
+
+}  // namespace
+
+void Router::add(Route route) {
+  if (!route.methods.empty() && serves(&route, "GET")) route.methods.emplace_back("HEAD");
+  routes_.push_back(std::move(route));
+}
+
+const Route* Router::find(std::string_view path) const {
+  for (const Route& route : routes_) {
+    if (route.is_prefix ? path.starts_with(route.path) : path == route.path) return &route;
+  }
+  return nullptr;
+}
+
+void Router::admit(http::Exchange& exchange, const Route* route) {
+  if (route != nullptr && route->is_monitoring) return;
+  requests_.add();
+  exchange.response().delay = lag_.draw(random_);
+}
+
+void Router::on_header(http::Exchange& exchange) {
+  const Route* route = find(exchange.request().path);
+  if (serves(route, exchange.request().method)) return;
+  admit(exchange, route);
+  refuse(exchange, route);
+}
+
+void Router::on_request(http::Exchange& exchange) {
+  const Route* route = find(exchange.request().path);
+  admit(exchange, route);
+  if (!serves(route, exchange.request().method)) return refuse(exchange, route);
+  route->serve(exchange);
+}
+
+}  // namespace hello::server

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+
+#include "http/server/http_server.hpp"
+#include "server/metrics.hpp"
+#include "server/router.hpp"
+#include "server/settings.hpp"
+
+namespace hello::server {
+
+/// All that `hello` serves, on threads of its own.
+class Server {
+ public:
+  /// Listening when it returns. Throws a UsageError or a StartError that names the cause.
+  explicit Server(Settings settings);
+
+  const net::Endpoint& endpoint() const { return http_.endpoint(); }
+  std::string url() const;
+
+  /// Reads the files named in the settings again. Where that fails, it logs why and keeps what it had.
+  void reload();
+
+  /// Finishes the requests in flight, within the drain timeout, and stops.
+  void shut_down();
+
+ private:
+  std::unique_ptr<Router> make_router(const http::LoopResources& resources);
+  void add_monitoring_routes(Router& router);
+
+  Settings settings_;
+  std::deque<LoopCounters> counters_;
+  http::HttpServer http_;
+};
+
+}  // namespace hello::server

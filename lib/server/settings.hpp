@@ -1,0 +1,19 @@
+#pragma once
+
+#include "http/server/server_settings.hpp"
+#include "server/faults.hpp"
+#include "server/lag.hpp"
+
+namespace hello::server {
+
+struct Settings {
+  http::ServerSettings http;
+  Duration drain_timeout = std::chrono::seconds(10);
+
+  bool test_routes = true;
+  Lag lag;
+  FaultRates faults{};
+  std::uint64_t seed = 1;
+};
+
+}  // namespace hello::server

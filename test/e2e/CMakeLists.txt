@@ -1,0 +1,11 @@
+# Black-box tests of the real programs.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(e2e_test ${sources})
+target_include_directories(e2e_test PRIVATE .)
+target_link_libraries(e2e_test PRIVATE hello_base GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json
+                      OpenSSL::SSL ZLIB::ZLIB PkgConfig::nghttp2)
+target_compile_definitions(e2e_test PRIVATE HELLO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(e2e_test PRIVATE -O0)
+add_dependencies(e2e_test hello)
+gtest_discover_tests(e2e_test TEST_PREFIX e2e. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     PROPERTIES TIMEOUT 240)
