@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Tests, linters and fuzzers.
+
+# test_in FOLDER SANITIZERS [CTEST_ARGUMENT...]
+test_in() {
+  build "$1" -DHELLO_BUILD_TESTS=ON -DHELLO_SANITIZE="$2" -- all
+  # Most tests wait more than they compute.
+  ctest --test-dir "$1" --parallel "$(($(nproc) + 1))" --output-on-failure --no-tests=error \
+    --output-log "$PWD/$1/ctest.log" "${@:3}"
+  if [[ -n $with_peers ]] && grep '(Skipped)' "$1/ctest.log" >&2; then
+    echo "dev: with --all, no test may skip" >&2
+    exit 1
+  fi
+}
+
+run_tests() {
+  local sanitize=none with_peers=
+  while (($# > 0)); do
+    case $1 in
+      --all) with_peers=yes ;;
+      --sanitize) sanitize=both ;;
+      --sanitize=address | --sanitize=thread) sanitize=${1#*=} ;;
+      --) shift && break ;;
+      *) fail "unknown option '$1'; ctest's own go after --" ;;
+    esac
+    shift
+  done
+  need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+  if [[ -n $with_peers ]]; then
+    need "${PEER_PACKAGES[@]}"
+    need_python
+    export HELLO_TEST_KAFKA=1
+  fi
+  if [[ $sanitize == none ]]; then test_in build "" "$@"; fi
+  if [[ $sanitize == address || $sanitize == both ]]; then test_in build-address address,undefined "$@"; fi
+  if [[ $sanitize == thread || $sanitize == both ]]; then test_in build-thread thread "$@"; fi
+}
+
+# Fills the arrays cpp, shell and python from FILE..., or from the whole checkout.
+sort_files() {
+  local file files=("$@")
+  (($# > 0)) || mapfile -t files < <(git ls-files --cached --others --exclude-standard)
+  cpp=() shell=() python=()
+  for file in "${files[@]}"; do
+    [[ -f $file ]] || continue
+    case $file in
+      *.cpp | *.hpp) cpp+=("$file") ;;
+      *.py) python+=("$file") ;;
+      *.sh | *.bash | *.sbatch) shell+=("$file") ;;
+      *) if head -n 1 "$file" | grep -aqE '^#!.*(/| )(ba)?sh$'; then shell+=("$file"); fi ;;
+    esac
+  done
+}
+
+lint() {
+  need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
+  need_python
+  sort_files "$@"
+  if ((${#shell[@]} > 0)); then shellcheck --external-sources "${shell[@]}"; fi
+  if ((${#python[@]} > 0)); then
+    ruff check --no-cache "${python[@]}"
+    ruff format --no-cache --check "${python[@]}"
+    mypy --strict --cache-dir "$CACHE/mypy" "${python[@]}"
+  fi
+  if ((${#cpp[@]} > 0)); then
+    clang-format-16 --dry-run --Werror "${cpp[@]}"
+    configure build -DHELLO_BUILD_TESTS=ON
+    python3 -B .dev/tidy.py "$CACHE/tidy" "${cpp[@]}"
+  fi
+}
+
+format() {
+  need "${LINT_PACKAGES[@]}"
+  need_python
+  sort_files
+  clang-format-16 -i "${cpp[@]}"
+  ruff format --no-cache "${python[@]}"
+}
+
+fuzz() {
+  need "${BUILD_PACKAGES[@]}" "${FUZZ_PACKAGES[@]}"
+  local seconds=${1:-60} targets=("${@:2}") source target
+  if ((${#targets[@]} == 0)); then
+    for source in test/fuzz/*_fuzzer.cpp; do targets+=("$(basename "$source" .cpp)"); done
+  fi
+  build build-fuzz -DCMAKE_C_COMPILER=clang-16 -DCMAKE_CXX_COMPILER=clang++-16 -DHELLO_BUILD_TESTS=OFF \
+    -DHELLO_SANITIZE=address,undefined,fuzzer-no-link -- "${targets[@]}"
+  for target in "${targets[@]}"; do
+    mkdir -p "build-fuzz/corpus/$target"
+    local options=(-max_total_time="$seconds" -artifact_prefix="build-fuzz/$target-" -verbosity=0 -print_final_stats=1)
+    if [[ -f test/fuzz/$target.dict ]]; then options+=(-dict="test/fuzz/$target.dict"); fi
+    echo "== $target"
+    "build-fuzz/test/fuzz/$target" "${options[@]}" "build-fuzz/corpus/$target"
+  done
+}

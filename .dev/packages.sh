@@ -1,0 +1,73 @@
+# shellcheck shell=bash disable=SC2034
+# What each command of ./dev needs, and how to get it.
+
+BUILD_PACKAGES=(g++ cmake ninja-build pkg-config ccache openssl libboost1.81-dev libboost-url1.81-dev libssl-dev
+  libgflags-dev libgoogle-glog-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libexpat1-dev libcbor-dev
+  zlib1g-dev libnghttp2-dev libcrypt-dev librdkafka-dev libyang2-dev)
+TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev curl ca-certificates iproute2 util-linux)
+BENCH_PACKAGES=(python3 nginx-light wrk nghttp2-client)
+PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv nghttp2-server chromium openmpi-bin kcat)
+LINT_PACKAGES=(git python3-venv clang-format-16 clang-tidy-16 shellcheck)
+FUZZ_PACKAGES=(clang-16 libclang-rt-16-dev)
+PYTHON_PACKAGES=(ruff==0.6.9 mypy==1.11.2 hdrhistogram==0.10.3)
+
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/hello
+
+fail() {
+  echo "dev: $1" >&2
+  exit 2
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+is_debian_12() {
+  grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release
+}
+
+# need PACKAGE...: installs those that are missing. It never removes a package or starts a service.
+need() {
+  if ! is_debian_12; then
+    echo "dev: this is not Debian 12, so nothing is installed for you. You need the equivalents of:" >&2
+    echo "$*" | fold -s -w 100 | sed 's/^/  /' >&2
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || command -v sudo >/dev/null || fail "there is no sudo. As root, run: apt-get install ${missing[*]}"
+
+  echo "dev: installing ${missing[*]}"
+  as_root apt-get update -qq || echo "dev: going on with the package lists as they are" >&2
+  if apt-get install --simulate --no-install-recommends "${missing[@]}" | grep '^Remv' >&2; then
+    fail "that would remove the packages above, which set-up never does. (Boost 1.81's headers conflict with those of
+1.74, which libboost-dev brings.) If you can do without them, run as root: apt-get install ${missing[*]}"
+  fi
+  # shellcheck disable=SC2016
+  as_root bash -c '
+    # Debian starts a service on installing it, unless this file forbids that.
+    policy=/usr/sbin/policy-rc.d
+    if [[ ! -e $policy ]]; then
+      trap "rm -f $policy" EXIT
+      printf "#!/bin/sh\nexit 101\n" >$policy
+      chmod +x $policy
+    fi
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-remove --no-install-recommends "$@" >/dev/null || exit
+    # Nor should a newly installed nginx start at the next boot.
+    if [[ " $* " == *" nginx-light "* && $0 == no-nginx ]]; then update-rc.d nginx disable; fi
+  ' "$([[ -e /usr/sbin/nginx ]] && echo had-nginx || echo no-nginx)" "${missing[@]}"
+}
+
+# Puts a Python with PYTHON_PACKAGES first in PATH.
+need_python() {
+  local environment=$CACHE/python
+  if [[ $(cat "$environment/installed" 2>/dev/null) != "${PYTHON_PACKAGES[*]}" ]]; then
+    python3 -m venv --clear "$environment"
+    "$environment/bin/pip" install --quiet --disable-pip-version-check "${PYTHON_PACKAGES[@]}"
+    echo "${PYTHON_PACKAGES[*]}" >"$environment/installed"
+  fi
+  export PATH=$environment/bin:$PATH
+}
