@@ -59,14 +59,20 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
     return {problem(), queued_};
   }
 
+  void expect_close() override {
+    const std::lock_guard lock(mutex_);
+    probing_ = false;
+    wake_prober_.notify_one();
+  }
+
   void close(TimePoint deadline) override {
     std::call_once(closed_, [&] {
+      expect_close();
       {
-        const std::scoped_lock lock(producer_mutex_, mutex_);
+        const std::lock_guard lock(producer_mutex_);
         deadline_ = deadline;
         closing_ = true;
       }
-      wake_prober_.notify_one();
       reporter_.join();
       prober_.join();
     });
@@ -174,7 +180,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
         if (problem.empty()) last_reason_.clear();
       }
       log_.update(problem());
-    } while (!wake_prober_.wait_for(lock, kProbeInterval, [&] { return closing_.load(); }));
+    } while (!wake_prober_.wait_for(lock, kProbeInterval, [&] { return !probing_; }));
   }
 
   /// Needs `mutex_`.
@@ -194,6 +200,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
 
   mutable std::mutex mutex_;
   std::condition_variable wake_prober_;
+  bool probing_ = true;
   bool in_doubt_ = true;  ///< A probe is due.
   std::string probe_problem_;
   std::string last_reason_;

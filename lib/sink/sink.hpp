@@ -58,6 +58,9 @@ class Sink {
 
   virtual Status status() const = 0;
 
+  /// `close` will follow, so start no slow housekeeping that it would have to wait for.
+  virtual void expect_close() {}
+
   /// Stores what it can until `deadline` and fails the rest. Afterwards no listener is called, and `submit`
   /// refuses. The destructor closes without waiting.
   virtual void close(TimePoint deadline) = 0;
