@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "report/intervals.hpp"
+#include "report/run_page.hpp"
 #include "report/run_text.hpp"
 #include "stats/result_json.hpp"
 
@@ -85,7 +86,7 @@ void write_outputs(const Outputs& outputs, const stats::Result& result, const st
   write_outputs(outputs, run_text(result, verdict),
                 {.json = [&] { return stats::to_json(result, verdict) + "\n"; },
                  .csv = [&] { return intervals_csv(result); },
-                 .html = [&]() -> std::string { throw UsageError("--html is not available yet"); },
+                 .html = [&] { return run_page(result, verdict); },
                  .hlog = [&] { return intervals_hlog(result); }});
 }
 

@@ -116,13 +116,6 @@ std::string usage_text(const Result& result, const stats::Usage& usage) {
                      format_size(usage.peak_memory_bytes));
 }
 
-std::string study_text(const Result& result) {
-  if (!result.study) return {};
-  std::vector<std::string> parts;
-  for (const auto& [name, value] : result.study->varied) parts.push_back(fmt::format("{}={}", name, value));
-  return joined(parts);
-}
-
 }  // namespace
 
 std::string count_text(std::uint64_t count) {
@@ -133,8 +126,23 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
 }
 
+std::string date_text(WallTime time) {
+  return format_rfc3339(time).substr(0, 19).replace(10, 1, " ") + " UTC";
+}
+
 std::string duration_text(std::optional<Duration> duration) {
   return duration ? format_duration(*duration) : "n/a";
+}
+
+std::string varied_text(const stats::Varied& varied) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : varied) parts.push_back(fmt::format("{}={}", name, value));
+  return joined(parts);
+}
+
+std::string bottleneck_text(const std::string& bottleneck) {
+  if (bottleneck == "connections") return "too few connections";
+  return bottleneck == "rate" ? "none at this rate" : bottleneck;
 }
 
 std::string verdict_line(const stats::Verdict& verdict) {
@@ -144,7 +152,7 @@ std::string verdict_line(const stats::Verdict& verdict) {
 std::vector<Fact> run_facts(const Result& result) {
   const stats::Traffic& traffic = result.traffic;
   std::vector<Fact> facts{
-      {"Study", study_text(result)},
+      {"Study", result.study ? varied_text(result.study->varied) : ""},
       {"Target", target_text(result)},
       {"Workload", workload_text(result)},
       {"Requests", requests_text(result)},
@@ -159,7 +167,7 @@ std::vector<Fact> run_facts(const Result& result) {
       {"Handshake time", handshake_text(result.connections)},
       {"Generator", usage_text(result, result.generator)},
       {"Server", result.server ? usage_text(result, *result.server) : ""},
-      {"Bottleneck", result.study ? result.study->bottleneck : ""},
+      {"Bottleneck", result.study ? bottleneck_text(result.study->bottleneck) : ""},
   };
   std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
   return facts;

@@ -32,10 +32,18 @@ Table latency_table(const stats::Result& result);
 /// A row for each step of a scenario.
 Table step_table(const stats::Result& result);
 
+/// `bandwidth=1mbit, encoding=xml`.
+std::string varied_text(const stats::Varied& varied);
+
+std::string bottleneck_text(const std::string& bottleneck);
+
 std::string count_text(std::uint64_t count);
 
 /// `1 thread`, `2,000 connections`.
 std::string counted(std::uint64_t count, std::string_view noun);
+
+/// `2024-02-01 12:00:00 UTC`.
+std::string date_text(WallTime time);
 
 /// `n/a` when there is none.
 std::string duration_text(std::optional<Duration> duration);

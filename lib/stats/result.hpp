@@ -12,6 +12,10 @@
 
 namespace hello::stats {
 
+/// The limits of a saved result. Tools such as jq keep counts exact up to here.
+inline constexpr std::uint64_t kLargestCount = std::uint64_t{1} << 53;
+inline constexpr double kLongestSeconds = 3.5e7;
+
 struct RequestCounts {
   std::uint64_t valid = 0;
   std::uint64_t failed = 0;
@@ -104,9 +108,12 @@ struct Link {
   double capacity_mbps() const { return static_cast<double>(bits_per_second) / 1e6; }
 };
 
+/// The flags that a study varied and their values in one run, as typed and in their order.
+using Varied = std::vector<std::pair<std::string, std::string>>;
+
 /// A run's place in a study.
 struct StudyPlace {
-  std::vector<std::pair<std::string, std::string>> varied;  ///< Names and values as typed, in their order.
+  Varied varied;
   std::uint32_t repeat = 1;                                 ///< Counted from 1.
   std::string bottleneck;  ///< `link`, `server`, `generator`, `connections`, or `rate` if it kept to one.
 };

@@ -12,9 +12,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// Tools such as jq keep numbers exact up to here, and a thousand of them still add up in 64 bits.
-constexpr double kLargestCount = 0x1p53;
-constexpr double kLongestSeconds = 4e7;
 constexpr std::size_t kMostNames = 10'000;
 constexpr std::size_t kHistogramBudget = 512 * kMiB;
 

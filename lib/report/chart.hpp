@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/axis.hpp"
+#include "stats/change.hpp"
+
+namespace hello::report {
+
+struct Point {
+  double x = 0;
+  std::optional<stats::Spread> y;  ///< Empty leaves a gap in the line. A spread is drawn as a whisker.
+};
+
+struct Series {
+  std::string name;
+  std::vector<Point> points;  ///< In the order of x.
+  bool is_ceiling = false;    ///< A limit to read the others against, not a measurement.
+};
+
+/// How many series can be told apart, by colour and also by marker and dashes.
+inline constexpr std::size_t kMostSeries = 7;
+
+struct Chart {
+  std::string title;
+  std::string subtitle;
+  Axis x;
+  Axis y;
+  std::vector<Series> series;
+  bool bars = false;  ///< For categories, which lie at x = 0, 1, 2, ...
+  /// The stretch of x below this is shaded as the warm-up.
+  std::optional<double> warmup_until;
+};
+
+/// Every y that the series reach, for choosing an axis.
+std::vector<double> y_values(const std::vector<Series>& series);
+
+/// An `svg` element that serves inline and as a file, and follows the reader's light or dark scheme.
+std::string chart_svg(const Chart& chart);
+
+}  // namespace hello::report

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stats/result.hpp"
+
+namespace hello::report {
+
+struct Comparison {
+  std::string text;  ///< Safe for a terminal.
+  bool regressed = false;
+};
+
+/// Sets new results against old ones. Runs of a study are paired by what was varied, and several results for
+/// the same values are repeats. Only with `allowed_regression`, a fraction, can the outcome be a regression.
+/// Throws a UsageError if two studies have no run in common.
+Comparison compare(std::vector<stats::Result> before, std::vector<stats::Result> after,
+                   std::optional<double> allowed_regression);
+
+}  // namespace hello::report

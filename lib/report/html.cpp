@@ -1,0 +1,122 @@
+#include "report/html.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "base/version.hpp"
+
+namespace hello::report {
+namespace {
+
+constexpr std::string_view kStyle = R"(
+:root{color-scheme:light dark;--paper:#fff;--ink:#1c2128;--soft:#57606a;--rule:#d8dee4;--good:#0072b2;--bad:#b84a00}
+@media (prefers-color-scheme:dark){:root{--paper:#14181d;--ink:#e6eaee;--soft:#a3adb8;--rule:#343c46;--good:#56b4e9;--bad:#ff9550}}
+body{margin:0 auto;padding:24px 14px;max-width:1080px;background:var(--paper);color:var(--ink);
+font:15px/1.5 system-ui,sans-serif;overflow-wrap:anywhere}
+h1{font-size:1.6em;line-height:1.25;margin:0}
+h2{font-size:1.15em;margin:1.8em 0 .6em;padding-bottom:.2em;border-bottom:1px solid var(--rule)}
+.note,dt,footer{color:var(--soft)}
+.note{margin:.4em 0}
+.verdict{margin:1em 0;padding:.6em .9em;border:1px solid var(--rule);border-left:6px solid var(--good);font-weight:600}
+.verdict.failed{border-left-color:var(--bad);color:var(--bad)}
+ul{margin:0;padding-left:1.2em}
+dl{display:grid;grid-template-columns:fit-content(40%) 1fr;gap:.25em 1.2em;margin:0}
+dd{margin:0}
+.scroll{overflow-x:auto}
+table{border-collapse:collapse;font-size:.92em;font-variant-numeric:tabular-nums;overflow-wrap:normal}
+th,td{padding:.3em .6em;border-bottom:1px solid var(--rule);text-align:left;vertical-align:top}
+th{vertical-align:bottom}
+.figure{text-align:right}
+td.figure{white-space:nowrap}
+.figures{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,400px),1fr));gap:20px 32px}
+figure{margin:0;break-inside:avoid}
+figure svg{display:block;width:100%;height:auto}
+footer{margin-top:2.5em;font-size:.85em}
+@media print{.scroll{overflow:visible}table{font-size:.7em}}
+)";
+
+}  // namespace
+
+std::string escape(std::string_view text) {
+  std::string escaped;
+  const std::string safe = printable(text, 4000);
+  for (std::string_view rest = safe; !rest.empty(); rest.remove_prefix(1)) {
+    if (rest.starts_with("\xef\xbf\xbe") || rest.starts_with("\xef\xbf\xbf")) {
+      escaped += '?';  // XML forbids these two characters, even as references.
+      rest.remove_prefix(2);
+    } else if (std::string_view("&<>\"'").find(rest[0]) != std::string_view::npos) {
+      escaped += fmt::format("&#{};", static_cast<int>(rest[0]));
+    } else {
+      escaped += rest[0];
+    }
+  }
+  return escaped;
+}
+
+std::string html_verdict(bool passed, std::string_view text) {
+  return fmt::format("<p class=\"verdict{}\">{}</p>\n", passed ? "" : " failed", escape(text));
+}
+
+std::string html_list(const std::vector<std::string>& items) {
+  std::string html;
+  for (const std::string& item : items) html += fmt::format("<li>{}</li>\n", escape(item));
+  return html.empty() ? "" : "<ul>\n" + html + "</ul>\n";
+}
+
+std::string html_facts(const std::vector<Fact>& facts) {
+  std::string html;
+  for (const auto& [label, text] : facts) {
+    if (!text.empty()) html += fmt::format("<dt>{}</dt><dd>{}</dd>\n", escape(label), escape(text));
+  }
+  return html.empty() ? "" : "<dl>\n" + html + "</dl>\n";
+}
+
+std::string html_note(std::string_view text) {
+  return fmt::format("<p class=\"note\">{}</p>\n", escape(text));
+}
+
+std::string html_table(const Table& table) {
+  if (table.size() < 2) return {};
+  std::vector<std::string_view> classes;
+  for (std::size_t i = 0; i < table[0].size(); ++i) classes.emplace_back(holds_figures(table, i) ? " class=\"figure\"" : "");
+  std::string html = "<div class=\"scroll\" tabindex=\"0\"><table>\n";
+  for (const Row& row : table) {
+    html += "<tr>";
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      html += fmt::format("<{0}{1}>{2}</{0}>", &row == table.data() ? "th" : "td", classes.at(i), escape(row[i]));
+    }
+    html += "</tr>\n";
+  }
+  return html + "</table></div>\n";
+}
+
+std::string html_section(std::string_view heading, std::string_view html) {
+  return html.empty() ? "" : fmt::format("<section>\n<h2>{}</h2>\n{}</section>\n", escape(heading), html);
+}
+
+std::string html_figures(const std::vector<std::string>& html) {
+  std::string figures;
+  for (const std::string& each : html) figures += fmt::format("<figure>{}</figure>\n", each);
+  return figures.empty() ? "" : "<div class=\"figures\">\n" + figures + "</div>\n";
+}
+
+std::string html_page(std::string_view title, std::string_view subtitle, std::string_view html) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{0}</title>
+<style>{1}</style>
+</head>
+<body>
+<h1>{0}</h1>
+{2}{3}<footer>Drawn by performance {4}. Only valid responses count towards rates. 1 Mbps is 1,000,000 bit/s.</footer>
+</body>
+</html>
+)",
+                     escape(title), kStyle, html_note(subtitle), html, version());
+}
+
+}  // namespace hello::report

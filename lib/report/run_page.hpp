@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "stats/result.hpp"
+#include "stats/thresholds.hpp"
+
+namespace hello::report {
+
+/// One run as a self-contained HTML page.
+std::string run_page(const stats::Result& result, const stats::Verdict& verdict);
+
+}  // namespace hello::report

@@ -1,0 +1,143 @@
+#include "report/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "report/summary.hpp"
+#include "stats/settings.hpp"
+#include "stats/thresholds.hpp"
+
+namespace hello::report {
+namespace {
+
+using stats::Result;
+using Figure = std::pair<std::string, std::optional<double>>;
+
+std::optional<double> ratio(std::optional<double> amount, std::optional<double> per) {
+  return amount && per && *per > 1e-9 ? std::optional(*amount / *per) : std::nullopt;
+}
+
+std::vector<Figure> figures_of(const Result& result) {
+  const auto number = [](std::uint64_t count) { return std::optional(static_cast<double>(count)); };
+  const auto metric = [&](const char* name) { return stats::parse_metric(name).of(result); };
+  const auto only_if = [](bool known, double value) { return known ? std::optional(value) : std::nullopt; };
+  const stats::Traffic& traffic = result.traffic;
+  const auto responses = number(traffic.valid_responses);
+  const stats::Link link = result.link.value_or(stats::Link());
+  const stats::Usage server = result.server.value_or(stats::Usage());
+  const bool shaped = result.link.has_value();
+  const bool watched = result.server.has_value();
+  return {
+      {"request_rate", result.request_rate()},
+      {"link_mbps", only_if(shaped, link.sent_mbps)},
+      {"link_received_mbps", only_if(shaped, link.received_mbps)},
+      {"link_capacity_mbps", only_if(shaped, link.capacity_mbps())},
+      {"link_utilisation", ratio(link.sent_mbps, link.capacity_mbps())},
+      {"link_received_utilisation", ratio(link.received_mbps, link.capacity_mbps())},
+      {"payload_sent_mbps", result.mbps(traffic.payload_sent)},
+      {"payload_received_mbps", result.mbps(traffic.payload_received)},
+      {"socket_sent_mbps", result.mbps(traffic.socket_sent)},
+      {"socket_received_mbps", result.mbps(traffic.socket_received)},
+      {"mean_ms", metric("mean")},
+      {"p50_ms", metric("p50")},
+      {"p90_ms", metric("p90")},
+      {"p99_ms", metric("p99")},
+      {"max_ms", metric("max")},
+      {"error_rate", result.error_rate()},
+      {"valid", number(result.requests.valid)},
+      {"not_valid", number(result.requests.not_valid())},
+      {"seconds", result.seconds},
+      {"payload_sent_per_request", ratio(number(traffic.payload_sent), responses)},
+      {"payload_received_per_request", ratio(number(traffic.payload_received), responses)},
+      {"server_cores", ratio(only_if(watched, server.cpu_seconds), result.seconds)},
+      {"server_cpu_us_per_request", ratio(only_if(watched, server.cpu_seconds * 1e6), responses)},
+      {"server_memory_mib", only_if(watched, static_cast<double>(server.peak_memory_bytes) / 0x1p20)},
+      {"generator_cores", ratio(result.generator.cpu_seconds, result.seconds)},
+  };
+}
+
+std::vector<std::string> names_of(const stats::Varied& varied) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : varied) names.push_back(name);
+  return names;
+}
+
+}  // namespace
+
+std::string SweepRun::label() const {
+  const std::string values = varied.empty() ? "the run" : varied_text(varied);
+  return repeat == 1 ? values : fmt::format("{} (repeat {})", values, repeat);
+}
+
+bool Sweep::passed() const {
+  return std::ranges::all_of(runs, [](const SweepRun& run) { return run.status == SweepRun::Status::kPassed; });
+}
+
+std::optional<stats::Spread> Cell::spread(std::string_view figure) const {
+  std::vector<double> values;
+  for (const SweepRun* run : runs) {
+    if (const auto found = run->figures.find(figure); found != run->figures.end()) values.push_back(found->second);
+  }
+  return stats::spread_of(values);
+}
+
+std::vector<Cell> cells_of(const Sweep& sweep) {
+  std::vector<Cell> cells;
+  std::map<stats::Varied, std::size_t> places;
+  for (const SweepRun& run : sweep.runs) {
+    const auto [place, is_new] = places.emplace(run.varied, cells.size());
+    (is_new ? cells.emplace_back() : cells[place->second]).runs.push_back(&run);
+  }
+  return cells;
+}
+
+std::vector<std::string> figure_names() {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : figures_of({})) names.push_back(name);
+  return names;
+}
+
+SweepRun summarize_run(const Result& result, std::string file) {
+  const stats::StudyPlace place = result.study.value_or(stats::StudyPlace());
+  const stats::Verdict verdict = judge(result, thresholds_of(result));
+  SweepRun run{.varied = place.varied,
+               .repeat = place.repeat,
+               .file = std::move(file),
+               .status = verdict.passed ? SweepRun::Status::kPassed : SweepRun::Status::kFailed,
+               .failure = verdict.passed ? "" : verdict.summary(),
+               .bottleneck = place.bottleneck,
+               .warnings = result.warnings};
+  if (const Table failures = failure_table(result); !verdict.passed && failures.size() > 1) {
+    run.failure += fmt::format("; most often {}: {}", failures[1].front(), failures[1].back());
+  }
+  for (const auto& [name, value] : figures_of(result)) {
+    if (value) run.figures[name] = *value;
+  }
+  return run;
+}
+
+Sweep sweep_of(const std::vector<std::pair<std::string, Result>>& results) {
+  const Result& first = results.at(0).second;
+  Sweep sweep{.date = date_text(first.started_at)};
+  bool one_study = true;
+  std::set<std::string> differing;
+  for (const auto& [file, result] : results) {
+    sweep.runs.push_back(summarize_run(result, file));
+    one_study = one_study && result.study && names_of(result.study->varied) == names_of(sweep.runs[0].varied);
+    for (const auto& difference : stats::differing_settings(first.config, result.config)) {
+      if (differing.size() < 100) differing.insert(difference.name);
+    }
+  }
+  if (one_study) return sweep;
+  std::map<stats::Varied, std::uint32_t> repeats;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    SweepRun& run = sweep.runs[i];
+    run.varied.clear();
+    for (const std::string& name : differing) run.varied.emplace_back(name, stats::config_text(results[i].second.config, name));
+    run.repeat = ++repeats[run.varied];
+  }
+  return sweep;
+}
+
+}  // namespace hello::report

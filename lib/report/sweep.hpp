@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stats/change.hpp"
+#include "stats/result.hpp"
+
+namespace hello::report {
+
+/// One run among many, reduced to what their report needs.
+struct SweepRun {
+  enum class Status { kPassed, kFailed, kPending };
+
+  stats::Varied varied;
+  std::uint32_t repeat = 1;
+  std::string file;  ///< Where its result is, if it has one.
+  Status status = Status::kPending;
+  std::string failure;  ///< Why it failed.
+  std::string bottleneck;
+  std::vector<stats::Warning> warnings;
+  std::map<std::string, double, std::less<>> figures;  ///< By the names of `figure_names`, where there is data.
+
+  /// Its varied values and, after the first, its repeat.
+  std::string label() const;
+};
+
+/// Many runs, all with the same varied names in the same order.
+struct Sweep {
+  std::vector<SweepRun> runs;
+  std::string command;  ///< These three are empty if they are not known.
+  std::string machine;
+  std::string date;
+
+  bool passed() const;
+};
+
+/// The repeats of one combination of values.
+struct Cell {
+  std::vector<const SweepRun*> runs;
+
+  const stats::Varied& varied() const { return runs.front()->varied; }
+  std::optional<stats::Spread> spread(std::string_view figure) const;
+};
+
+/// In the order of their first runs. They point into `sweep`.
+std::vector<Cell> cells_of(const Sweep& sweep);
+
+/// The headline figures, as `results.csv` names and orders them.
+std::vector<std::string> figure_names();
+
+/// Judges the result by its own thresholds.
+SweepRun summarize_run(const stats::Result& result, std::string file);
+
+/// Saved results, each with its file's name, as a sweep. If they are not all from one study, the settings in
+/// which they differ take the place of what was varied.
+Sweep sweep_of(const std::vector<std::pair<std::string, stats::Result>>& results);
+
+}  // namespace hello::report

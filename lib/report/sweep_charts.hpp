@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/chart.hpp"
+#include "report/sweep.hpp"
+
+namespace hello::report {
+
+struct NamedChart {
+  std::string name;  ///< Letters, digits, `_` and `-`, so it can name a file.
+  Chart chart;
+};
+
+/// Each figure that has data, against one varied name: the bandwidth, or else the numeric one with the most
+/// values. The other names make the series, and further sets of charts if the series would be too many.
+std::vector<NamedChart> sweep_charts(const Sweep& sweep);
+
+}  // namespace hello::report

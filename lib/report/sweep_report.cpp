@@ -1,0 +1,204 @@
+#include "report/sweep_report.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "report/html.hpp"
+#include "report/intervals.hpp"
+#include "report/sweep_charts.hpp"
+
+namespace hello::report {
+namespace {
+
+using Status = SweepRun::Status;
+
+struct Column {
+  std::string_view figure;
+  std::string_view heading;
+  bool on_terminal = false;
+  std::string (*format)(double) = stats::format_figure;
+};
+
+std::string percent_text(double fraction) {
+  return fmt::format("{:.1f}%", fraction * 100);
+}
+
+std::string whole_text(double value) {
+  return format_number(value);
+}
+
+constexpr Column kColumns[] = {
+    {"request_rate", "requests/s", true},
+    {"payload_sent_mbps", "Mbps sent", true},
+    {"payload_received_mbps", "Mbps received", true},
+    {"link_mbps", "link Mbps out", true},
+    {"link_utilisation", "link use out", true, percent_text},
+    {"link_received_mbps", "link Mbps back"},
+    {"link_received_utilisation", "link use back", true, percent_text},
+    {"payload_sent_per_request", "bytes per request", false, whole_text},
+    {"p50_ms", "p50 ms", true},
+    {"p99_ms", "p99 ms", true},
+    {"error_rate", "errors", false, stats::format_percent},
+    {"server_cores", "server CPU", true, percent_text},
+    {"server_memory_mib", "server MiB", true},
+};
+
+std::size_t count_of(const Sweep& sweep, Status status) {
+  return std::ranges::count(sweep.runs, status, &SweepRun::status);
+}
+
+bool has_repeats(const Sweep& sweep) {
+  return std::ranges::any_of(sweep.runs, [](const SweepRun& run) { return run.repeat > 1; });
+}
+
+Row varied_names(const Sweep& sweep) {
+  Row names;
+  for (const auto& [name, value] : sweep.runs.at(0).varied) names.push_back(name);
+  return names;
+}
+
+Row varied_values(const stats::Varied& varied) {
+  Row values;
+  for (const auto& [name, value] : varied) values.push_back(value);
+  return values;
+}
+
+std::string verdict_text(const Sweep& sweep) {
+  const std::string all = counted(sweep.runs.size(), "run");
+  if (sweep.passed()) return fmt::format("PASSED: {} of {}", sweep.runs.size(), all);
+  const std::size_t failed = count_of(sweep, Status::kFailed);
+  const std::size_t pending = count_of(sweep, Status::kPending);
+  if (pending == 0) return fmt::format("FAILED: {} of {} failed", failed, all);
+  return fmt::format("UNFINISHED: {} of {} to go, {} failed; the same command resumes", pending, all, failed);
+}
+
+std::vector<std::string> failures(const Sweep& sweep) {
+  std::vector<std::string> lines;
+  for (const SweepRun& run : sweep.runs) {
+    if (run.status == Status::kFailed) lines.push_back(fmt::format("{}: {}", run.label(), run.failure));
+  }
+  return lines;
+}
+
+/// One line for each kind, with its first case. The table says which runs have it.
+std::vector<std::string> warnings(const Sweep& sweep) {
+  std::map<std::string, std::pair<std::size_t, std::string>> kinds;
+  for (const SweepRun& run : sweep.runs) {
+    for (const auto& [code, message] : run.warnings) {
+      auto& [count, first] = kinds[code];
+      if (count++ == 0) first = fmt::format("{}: {}", run.label(), message);
+    }
+  }
+  std::vector<std::string> lines;
+  lines.reserve(kinds.size());
+  for (const auto& [code, kind] : kinds) {
+    lines.push_back(fmt::format("{} in {}, {} {}", code, counted(kind.first, "run"), kind.first == 1 ? "at" : "first at", kind.second));
+  }
+  return lines;
+}
+
+std::string bottlenecks(const Cell& cell) {
+  std::set<std::string> names;
+  for (const SweepRun* run : cell.runs) names.insert(bottleneck_text(run->bottleneck));
+  names.erase("");
+  return fmt::format("{}", fmt::join(names, " or "));
+}
+
+std::string notes(const Cell& cell, bool with_warnings) {
+  std::set<std::string> words;
+  for (const SweepRun* run : cell.runs) {
+    if (run->status != Status::kPassed) words.insert(run->status == Status::kFailed ? "FAILED" : "unfinished");
+    for (const stats::Warning& warning : run->warnings) {
+      if (with_warnings) words.insert(warning.code);
+    }
+  }
+  return fmt::format("{}", fmt::join(words, ", "));
+}
+
+/// Drops the columns, from `first` on, that have nothing under their heading.
+void drop_empty_columns(Table& table, std::size_t first) {
+  for (std::size_t column = table[0].size(); column-- > first;) {
+    if (!std::all_of(table.begin() + 1, table.end(), [&](const Row& row) { return row[column].empty(); })) continue;
+    for (Row& row : table) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+  }
+}
+
+Table median_table(const Sweep& sweep, bool for_terminal) {
+  const bool repeated = has_repeats(sweep);
+  Table table{varied_names(sweep)};
+  const std::size_t varied = table[0].size();
+  const std::vector<Cell> cells = cells_of(sweep);
+  for (const Cell& cell : cells) table.push_back(varied_values(cell.varied()));
+  const auto add_column = [&](std::string_view heading, const auto& text_of) {
+    table[0].emplace_back(heading);
+    for (std::size_t i = 0; i < cells.size(); ++i) table[i + 1].push_back(text_of(cells[i]));
+  };
+  for (const Column& column : kColumns) {
+    if (for_terminal && !column.on_terminal) continue;
+    add_column(column.heading, [&](const Cell& cell) {
+      const auto spread = cell.spread(column.figure);
+      return spread ? column.format(spread->median) : "";
+    });
+    if (column.figure != "request_rate" || !repeated) continue;
+    add_column("spread", [&](const Cell& cell) {
+      const auto spread = cell.spread(column.figure);
+      return spread ? fmt::format("{} to {}", column.format(spread->least), column.format(spread->most)) : "";
+    });
+  }
+  add_column("bottleneck", bottlenecks);
+  add_column("notes", [&](const Cell& cell) { return notes(cell, !for_terminal); });
+  drop_empty_columns(table, varied);
+  return table;
+}
+
+}  // namespace
+
+std::string sweep_text(const Sweep& sweep) {
+  std::string text = verdict_text(sweep) + "\n";
+  for (const std::string& line : failures(sweep)) text += fmt::format("Failed   {}\n", printable(line, 1000));
+  for (const std::string& line : warnings(sweep)) text += fmt::format("Warning  {}\n", printable(line, 1000));
+  text += "\n" + table_text(median_table(sweep, true));
+  return has_repeats(sweep) ? text + "Figures are medians of the repeats.\n" : text;
+}
+
+std::string sweep_csv(const Sweep& sweep) {
+  const std::vector<std::string> figures = figure_names();
+  Table table{varied_names(sweep)};
+  table[0].insert(table[0].end(), figures.begin(), figures.end());
+  table[0].insert(table[0].end(), {"bottleneck", "repeat", "status", "failure", "warnings", "file"});
+  for (const SweepRun& run : sweep.runs) {
+    if (run.status == Status::kPending) continue;
+    Row& row = table.emplace_back(varied_values(run.varied));
+    for (const std::string& name : figures) row.push_back(run.figures.contains(name) ? csv_number(run.figures.at(name)) : "");
+    std::vector<std::string> codes;
+    for (const stats::Warning& warning : run.warnings) codes.push_back(warning.code);
+    row.insert(row.end(), {run.bottleneck, std::to_string(run.repeat), run.status == Status::kPassed ? "passed" : "failed",
+                           run.failure, fmt::format("{}", fmt::join(codes, " ")), run.file});
+  }
+  return table_csv(table);
+}
+
+std::string sweep_page(const Sweep& sweep) {
+  std::vector<std::string> figures;
+  for (const NamedChart& each : sweep_charts(sweep)) figures.push_back(chart_svg(each.chart));
+  const Row names = varied_names(sweep);
+  const std::string repeats =
+      has_repeats(sweep) && !names.empty()
+          ? html_note("Each figure is the median of its repeats. Whiskers reach from the lowest to the highest.")
+          : "";
+  const std::string units = html_note(
+      "Mbps sent and received count the bodies of valid exchanges. Link figures count every frame, out from the "
+      "client and back. Server CPU is in percent of one core.");
+  return html_page(names.empty() ? "Study" : fmt::format("Study of {}", fmt::join(names, " by ")), sweep.date,
+                   html_verdict(sweep.passed(), verdict_text(sweep)) +
+                       html_section("Failures", html_list(failures(sweep))) +
+                       html_section("Warnings", html_list(warnings(sweep))) +
+                       html_section("Charts", figures.empty() ? "" : repeats + html_figures(figures)) +
+                       html_section("Figures", html_table(median_table(sweep, false)) + units) +
+                       html_section("Method", html_facts({{"Command", sweep.command}, {"Machine", sweep.machine}})));
+}
+
+}  // namespace hello::report
