@@ -1,0 +1,1 @@
+hello_library(study USES hello_report)

@@ -1,0 +1,41 @@
+#include "study/bottleneck.hpp"
+
+namespace hello::study {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr double kFullLink = 0.95;
+
+/// Two processes that take turns wait for each other a little, so neither reaches 100%.
+constexpr double kBusy = 0.8;
+
+/// The share of the CPU time open to the server that it used.
+double server_load(const stats::Result& result, const ServerRoom& room) {
+  if (!result.server) return 0;
+  double cores = std::min(room.threads.value_or(1), static_cast<double>(result.connections.asked));
+  if (room.shared_cores) cores = std::min(cores, *room.shared_cores - result.generator.cpu_seconds / result.seconds);
+  return std::min(1.0, result.server->cpu_seconds / result.seconds / std::max(cores, 0.1));
+}
+
+/// Requests that take much longer than the quickest have waited in a queue.
+bool is_queueing(const stats::Result& result) {
+  const stats::Histogram& time = result.open_loop ? result.service_time : result.latency;
+  return time.count() != 0 && result.connections.asked > 1 && *time.mean() > *time.min() * 3 / 2 + 200us;
+}
+
+}  // namespace
+
+std::string find_bottleneck(const stats::Result& result, const ServerRoom& room) {
+  if (result.traffic.valid_responses == 0 || !result.request_rate()) return {};
+  if (const auto& link = result.link) {
+    if (std::max(link->sent_mbps, link->received_mbps) >= kFullLink * link->capacity_mbps()) return "link";
+  }
+  if (result.open_loop && !result.has_warning("schedule_slipped")) return "rate";
+  const double server = server_load(result, room);
+  if (std::max(server, result.busiest_thread) >= kBusy) return server > result.busiest_thread ? "server" : "generator";
+  // Another server can be the limit with an idle CPU: it may have few workers, or wait for a disk.
+  return !room.threads && is_queueing(result) ? "server" : "connections";
+}
+
+}  // namespace hello::study

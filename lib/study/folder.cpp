@@ -1,0 +1,154 @@
+#include "study/folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "report/sweep_charts.hpp"
+#include "report/sweep_report.hpp"
+#include "stats/result_json.hpp"
+
+namespace hello::study {
+namespace {
+
+namespace fs = std::filesystem;
+using report::SweepRun;
+
+constexpr const char* kManifest = "/study.manifest";
+
+bool exists(const std::string& path) {
+  return ::access(path.c_str(), F_OK) == 0;
+}
+
+/// `run-007-1mbit-xml.json`: the number makes it unique, and the values make it recognisable.
+std::string result_name(std::size_t index, const SweepRun& run) {
+  std::string values;
+  for (const auto& [name, value] : run.varied) {
+    values += '-';
+    for (const char c : value.substr(0, 24)) values += std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '_';
+  }
+  return fmt::format("run-{:03}{}.json", index + 1, values.substr(0, 100));
+}
+
+Manifest read_manifest(const std::string& folder) {
+  if (!exists(folder + kManifest)) throw UsageError(fmt::format("'{}' is a folder that holds no study", printable(folder)));
+  const std::string text = read_text_file(folder + kManifest);
+  try {
+    return parse_manifest(text);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("'{}{}' is damaged: {}", printable(folder), kManifest, error.what()));
+  }
+}
+
+SweepRun summarize(std::size_t index, const SweepRun& planned, const stats::Result& result) {
+  SweepRun run = report::summarize_run(result, result_name(index, planned));
+  run.varied = planned.varied;
+  run.repeat = planned.repeat;
+  return run;
+}
+
+report::Sweep load(const std::string& folder, const Manifest& manifest, std::vector<bool>& done) {
+  report::Sweep sweep{manifest.runs, manifest.command, manifest.machine, manifest.date};
+  done.assign(sweep.runs.size(), false);
+  for (std::size_t i = 0; i < sweep.runs.size(); ++i) {
+    SweepRun& run = sweep.runs[i];
+    const std::string file = folder + "/" + result_name(i, run);
+    try {
+      if (exists(file)) {
+        const stats::Result result = stats::read_results(file).front();
+        run = summarize(i, run, result);
+        done[i] = result.complete;
+      }
+    } catch (const UsageError& error) {
+      run.failure = error.what();
+    }
+    if (!run.failure.empty()) run.status = SweepRun::Status::kFailed;
+  }
+  return sweep;
+}
+
+bool holds_results(const std::string& folder, bool is_ours) {
+  return std::ranges::any_of(fs::directory_iterator(folder), [&](const fs::directory_entry& entry) {
+    const std::string name = entry.path().filename();
+    const bool is_report = name == "report.html" || name == "results.csv" || name == "charts" || name == ".scratch";
+    return (name.starts_with("run-") && name.ends_with(".json")) || (is_report && !is_ours);
+  });
+}
+
+}  // namespace
+
+Folder::Folder(std::string path, Manifest manifest) : path_(std::move(path)), manifest_(std::move(manifest)) {
+  const auto refuse = [&](std::string_view why) { throw UsageError(fmt::format("'{}' {}", printable(path_), why)); };
+  std::error_code error;
+  fs::create_directories(path_, error);
+  lock_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock_) refuse("cannot be the study's folder: " + (error ? error.message() : errno_text(errno)));
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) refuse("is in use by a running study");
+
+  if (!exists(path_ + kManifest)) {
+    if (holds_results(path_, false)) refuse("holds files that a study would overwrite; choose another folder");
+  } else if (holds_results(path_, true)) {
+    const Manifest old = read_manifest(path_);
+    // As it would be read back, in case a value is not UTF-8.
+    if (old.command != parse_manifest(manifest_text(manifest_)).command) {
+      refuse("holds a different study; choose another folder, or resume it with: " + printable(old.command, 2000));
+    }
+    if (old.inputs != manifest_.inputs) refuse("holds a different study: a file that its flags name has changed since; choose another folder");
+    manifest_.date = old.date;
+    manifest_.machine = old.machine.find(manifest_.machine) != std::string::npos ? old.machine : old.machine + "; resumed on " + manifest_.machine;
+  }
+  write_file(path_ + kManifest, manifest_text(manifest_));
+  sweep_ = load(path_, manifest_, done_);
+  fs::remove_all(scratch(), error);
+  if (::mkdir(scratch().c_str(), 0700) != 0) refuse("cannot be written: " + errno_text(errno));
+}
+
+Folder::~Folder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(scratch(), ignored);
+}
+
+void Folder::save_result(std::size_t run, const stats::Result& result) {
+  sweep_.runs[run] = summarize(run, manifest_.runs[run], result);
+  write_file(path_ + "/" + sweep_.runs[run].file, to_json(result, judge(result, thresholds_of(result))) + "\n");
+}
+
+void Folder::save_failure(std::size_t run, const std::string& why) {
+  manifest_.runs[run].failure = why;
+  write_file(path_ + kManifest, manifest_text(manifest_));
+  sweep_.runs[run] = manifest_.runs[run];
+  sweep_.runs[run].status = SweepRun::Status::kFailed;
+}
+
+void Folder::save_reports() const {
+  write_file(path_ + "/results.csv", report::sweep_csv(sweep_));
+  write_file(path_ + "/report.html", report::sweep_page(sweep_));
+  for (const auto& [name, chart] : report::sweep_charts(sweep_)) {
+    fs::create_directory(path_ + "/charts");
+    write_file(fmt::format("{}/charts/{}.svg", path_, name), report::chart_svg(chart));
+  }
+}
+
+report::Sweep read_sweep(const std::string& folder) {
+  std::vector<bool> done;
+  return load(folder, read_manifest(folder), done);
+}
+
+std::vector<std::string> result_files(const std::string& folder) {
+  const Manifest manifest = read_manifest(folder);
+  std::vector<std::string> files;
+  for (std::size_t i = 0; i < manifest.runs.size(); ++i) {
+    std::string file = folder + "/" + result_name(i, manifest.runs[i]);
+    if (exists(file)) files.push_back(std::move(file));
+  }
+  if (files.empty()) throw UsageError(fmt::format("the study in '{}' has no results yet", printable(folder)));
+  return files;
+}
+
+}  // namespace hello::study

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/descriptor.hpp"
+#include "report/sweep.hpp"
+#include "stats/result.hpp"
+#include "study/manifest.hpp"
+
+namespace hello::study {
+
+/// A study's folder, held for writing.
+class Folder {
+ public:
+  /// Makes the folder, or resumes in it. Throws a UsageError if it holds results of a different study, or if
+  /// a study is running in it.
+  Folder(std::string path, Manifest manifest);
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder();
+
+  /// Only its owner can enter it. It is removed at the end, or by the next study here after a kill.
+  std::string scratch() const { return path_ + "/.scratch"; }
+
+  const report::Sweep& sweep() const { return sweep_; }
+
+  /// Whether the run has a complete result. Any other is worth another try.
+  bool is_done(std::size_t run) const { return done_[run]; }
+
+  void save_result(std::size_t run, const stats::Result& result);
+  void save_failure(std::size_t run, const std::string& why);
+
+  /// `report.html`, `results.csv` and the charts.
+  void save_reports() const;
+
+ private:
+  std::string path_;
+  Descriptor lock_;
+  Manifest manifest_;
+  report::Sweep sweep_;
+  std::vector<bool> done_;
+};
+
+/// The study in a folder, finished or not. Throws a UsageError.
+report::Sweep read_sweep(const std::string& folder);
+
+/// The paths of the results in a study's folder, in the order in which they were planned.
+std::vector<std::string> result_files(const std::string& folder);
+
+}  // namespace hello::study

@@ -1,0 +1,83 @@
+#include "study/one_run.hpp"
+
+#include <fmt/core.h>
+
+#include "base/errors.hpp"
+#include "stats/result_json.hpp"
+#include "study/secrets.hpp"
+
+namespace hello::study {
+namespace {
+
+Command generator_command(const PlannedRun& run, const Workshop& workshop, const Flags& more) {
+  Flags flags = run.flags;
+  flags.insert(flags.end(), more.begin(), more.end());
+  // A slow link takes seconds to get over the handshakes, and a fast one needs no such wait.
+  if (run.link && !value_of(flags, "warmup")) flags.push_back({"warmup", "auto"});
+  Command command{as_arguments(flags)};
+  command.arguments.insert(command.arguments.begin(), workshop.performance);
+  return command;
+}
+
+/// Adds the settings that the child could not know, and blanks those that were the study's passing choice, so
+/// that the same run in two studies has the same settings.
+void complete_config(stats::Config& config, const PlannedRun& run) {
+  for (const auto& [name, value] : run.hello_flags) config["server." + name] = shown_value(name, value);
+  if (run.server) config["server"] = run.server->name;
+  if (run.link) {
+    config["bandwidth"] = static_cast<std::int64_t>(run.link->bits_per_second);
+    config["link_burst"] = static_cast<std::int64_t>(run.link->burst_bits);
+    config["link_queue"] = to_seconds(run.link->queue);
+  }
+  if (run.has_own_target) return;
+  for (const char* name : {"server_pid", "target_port", "ca_cert"}) {
+    if (!value_of(run.flags, name)) config.erase(name);
+  }
+  std::string url = stats::config_text(config, "url");
+  if (const std::size_t colon = url.find(':', url.find("//")); colon != std::string::npos) {
+    config["url"] = url.replace(colon + 1, url.find('/', colon) - colon - 1, "{port}");
+  }
+}
+
+}  // namespace
+
+stats::Result perform(const PlannedRun& run, const Workshop& workshop) {
+  std::optional<ShapedLink> link;
+  std::optional<ServerUnderTest> server;
+  if (run.link) link.emplace(*run.link);
+  if (!run.has_own_target) server.emplace(run, workshop, link ? &*link : nullptr);
+
+  const std::string file = workshop.scratch + "/result";
+  ::unlink(file.c_str());
+  Flags more = server ? server->target_flags() : Flags();
+  more.push_back({"json", file});
+  Command command = generator_command(run, workshop, more);
+  if (link) {
+    command.namespaces = link->client();
+    link->sample();
+  }
+  Child generator(command);
+  std::optional<std::string> server_ending;
+  for (bool ended = false; !ended;) {
+    workshop.interruption.pause();
+    ended = generator.status().has_value();
+    if (link) link->sample();
+    if (server) server_ending = server->ending();
+  }
+  if (::access(file.c_str(), F_OK) != 0) {
+    throw StartError(server_ending.value_or(fmt::format("{} (exit status {})", generator.last_words(), generator.wait())));
+  }
+
+  stats::Result result = stats::read_results(file).front();
+  complete_config(result.config, run);
+  if (server_ending) {
+    result.complete = false;
+    result.warnings.push_back({"server_ended", *server_ending});
+  }
+  if (link) result.link = link->traffic(result.started_at, result.seconds);
+  result.study = run.place;
+  result.study->bottleneck = find_bottleneck(result, server ? server->room() : ServerRoom());
+  return result;
+}
+
+}  // namespace hello::study

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "stats/result.hpp"
+#include "study/plan.hpp"
+#include "study/server_under_test.hpp"
+
+namespace hello::study {
+
+/// Makes a fresh link and server if the run needs them, runs `performance` as a child, and adds what only
+/// the study knows to its result. Throws a StartError if there is no result.
+stats::Result perform(const PlannedRun& run, const Workshop& workshop);
+
+}  // namespace hello::study

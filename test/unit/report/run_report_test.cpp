@@ -1,0 +1,102 @@
+#include <gmock/gmock.h>
+
+#include "../stats/sample_result.hpp"
+#include "../temporary_folder.hpp"
+#include "base/errors.hpp"
+#include "report/intervals.hpp"
+#include "report/outputs.hpp"
+#include "report/progress.hpp"
+#include "report/run_page.hpp"
+#include "report/run_text.hpp"
+#include "report/table.hpp"
+#include "stats/result_json.hpp"
+
+namespace hello::report {
+namespace {
+
+using stats::Result;
+using stats::sample_result;
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+std::string text_of(const Result& result) {
+  return run_text(result, judge(result, {}));
+}
+
+TEST(RunText, FitsOneScreenAndNamesTheProtocol) {
+  Result result = sample_result();
+  result.connections.tls_version = "TLSv1.3";
+  result.connections.tls_cipher = "TLS_AES_128_GCM_SHA256";
+  const std::string text = text_of(result);
+  EXPECT_THAT(text, AllOf(testing::StartsWith("PASSED"), HasSubstr("HTTP/1.1, TLSv1.3, TLS_AES_128_GCM_SHA256"),
+                          HasSubstr("3,000 in 3.00 s"), HasSubstr("16.0 Mbps sent"), HasSubstr("body checked")));
+  EXPECT_LE(std::ranges::count(text, '\n'), 24);
+}
+
+TEST(RunReports, SayThatThereIsNoDataInsteadOfZero) {
+  EXPECT_THAT(text_of({}), AllOf(testing::StartsWith("FAILED"), ContainsRegex("Request time +n/a"),
+                                 HasSubstr("only the status"), Not(ContainsRegex("nan|inf"))));
+  EXPECT_THAT(run_page({}, {}), Not(ContainsRegex("nan|inf")));
+}
+
+TEST(RunReports, KeepHostileTextAsText) {
+  const std::string hostile = "<script>\x1b[2J\n\xff";
+  Result result = sample_result();
+  result.config["url"] = result.config[hostile] = result.connections.tls_cipher = hostile;
+  result.errors[hostile] = {1, 0, hostile, hostile};
+  result.warnings.push_back({hostile, hostile});
+  result.steps.push_back({hostile});
+  EXPECT_THAT(text_of(result), AllOf(Not(HasSubstr("\x1b")), HasSubstr(R"(<script>\x1b[2J\n\xff)")));
+  EXPECT_THAT(run_page(result, {}), AllOf(Not(HasSubstr("<script")), Not(HasSubstr("\xff"))));
+}
+
+TEST(RunPage, MarksTheWarmupAndStaysSmallForALongRun) {
+  Result result = sample_result(std::vector<std::uint64_t>(3000, 10));
+  EXPECT_THAT(run_page(result, {}), Not(HasSubstr(">warm-up<")));
+  stats::add_interval(result.intervals, {.start = -1, .phase = stats::Interval::Phase::kWarmup, .valid = 5});
+  const std::string page = run_page(result, {});
+  EXPECT_THAT(page, HasSubstr(">warm-up<"));
+  EXPECT_LT(page.size(), 100'000);
+}
+
+TEST(Csv, NoCellCanRunAsAFormula) {
+  EXPECT_EQ(table_csv({{"=1+1", " @x", "-cmd", "-1.5", "a,\"b\"", "x;=1", "\t=1", "two\nlines"}}),
+            "'=1+1,' @x,'-cmd,-1.5,\"a,\"\"b\"\"\",\"x;'=1\",\\t=1,two\\nlines\n");
+}
+
+TEST(Csv, HasARowPerSecondWithRatesForItsLength) {
+  Result result = sample_result({1000, 0, 250});
+  result.intervals[2].seconds = 0.5;
+  const std::string csv = intervals_csv(result);
+  EXPECT_THAT(csv, HasSubstr("\n1,1,measure,0,0,0,0,0,,,,,,,,,\n2,0.5,measure,250,0,500,8,8,10,10,"));
+}
+
+TEST(Progress, FitsALine) {
+  EXPECT_EQ(progress_line({"measuring", 3, 0.3, 12000, 0, 4000}),
+            "measuring 3 s [###       ] 30%  12,000 valid  0 failed  4,000/s");
+  EXPECT_LT(progress_line({"measuring", 1e7, 2, UINT64_MAX, UINT64_MAX, 1e9}).size(), 80);
+}
+
+TEST(Outputs, AreCheckedBeforeTheRun) {
+  const TemporaryFolder folder;
+  EXPECT_NO_THROW(check_outputs({.json = folder / "a", .csv = "-"}));
+  EXPECT_THROW(check_outputs({.json = "-", .csv = "-"}), UsageError);
+  EXPECT_THROW(check_outputs({.json = folder / "a", .html = folder / "./a"}), UsageError);
+  EXPECT_THROW(check_outputs({.hlog = folder / "missing/a"}), UsageError);
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
+TEST(Outputs, OneThatFailsLosesNothing) {
+  const TemporaryFolder folder;
+  testing::internal::CaptureStdout();
+  testing::internal::CaptureStderr();
+  EXPECT_THROW(write_outputs({.json = folder / "gone/a", .html = folder / "b"}, sample_result(), {true}), UsageError);
+  EXPECT_THAT(testing::internal::GetCapturedStdout(), HasSubstr("PASSED"));
+  EXPECT_EQ(stats::from_json(testing::internal::GetCapturedStderr()).requests.valid, 3000);
+  EXPECT_THAT(read_file(folder / "b"), HasSubstr("</html>"));
+}
+
+}  // namespace
+}  // namespace hello::report

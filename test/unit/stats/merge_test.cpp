@@ -1,0 +1,76 @@
+#include "stats/merge.hpp"
+
+#include <gmock/gmock.h>
+
+#include "base/errors.hpp"
+#include "sample_result.hpp"
+#include "stats/result_json.hpp"
+
+namespace hello::stats {
+namespace {
+
+using namespace std::chrono_literals;
+
+Result shard(std::uint32_t rank, std::uint32_t count, Result result = sample_result()) {
+  result.shard = {rank, count};
+  return result;
+}
+
+Result merged(const std::vector<Result>& shards) {
+  ShardMerger merger;
+  for (const Result& each : shards) merger.add(from_json(to_json(each)), "file");
+  return merger.merged();
+}
+
+void expect_refusal(const std::vector<Result>& shards, const char* words) {
+  EXPECT_THAT([&] { merged(shards); }, testing::ThrowsMessage<UsageError>(testing::HasSubstr(words)));
+}
+
+TEST(Merge, AddsSamplesInsteadOfAveragingPercentiles) {
+  const Result total = merged({shard(1, 2, sample_result({10, 10}, 1s)), shard(0, 2, sample_result({990, 990}, 1ms))});
+  EXPECT_NEAR(to_seconds(*total.latency.percentile(99)), 0.001, 1e-6);
+  EXPECT_EQ(total.latency.percentile(99.1), 1s);
+  EXPECT_EQ(total.latency.mean(), 10990us);
+  EXPECT_EQ(total.request_rate(), 1000);
+  EXPECT_EQ(total.intervals.size(), 2);
+  EXPECT_EQ(total.connections.asked, 20);
+  EXPECT_FALSE(total.shard);
+  EXPECT_TRUE(total.warnings.empty());
+}
+
+TEST(Merge, ShardsThatRanOneAfterTheOtherDoNotDoubleTheRate) {
+  Result late = shard(1, 2);
+  late.started_at += 3s;
+  const Result total = merged({shard(0, 2), late});
+  EXPECT_EQ(total.request_rate(), 1000);
+  EXPECT_EQ(total.intervals.back().start, 5);
+  EXPECT_TRUE(total.has_warning("shards_not_overlapping"));
+}
+
+TEST(Merge, KeepsWhatAnyShardWarnedOfAndRecomputesTheRest) {
+  Result troubled = shard(1, 2);
+  troubled.complete = false;
+  troubled.started_at += 5ms;
+  troubled.warnings = {{"late_start", "5 ms late"}, {"few_samples", "alone"}};
+  troubled.config["ca_cert"] = "/elsewhere/ca.pem";
+  const Result total = merged({shard(0, 2), troubled});
+  EXPECT_FALSE(total.complete);
+  ASSERT_EQ(total.warnings.size(), 1);
+  EXPECT_EQ(total.warnings[0].message, "shard 1: 5 ms late");
+}
+
+TEST(Merge, RefusesWhatIsNotOneWholeJob) {
+  expect_refusal({shard(0, 4), shard(2, 4)}, "missing shards 1, 3 of 4");
+  expect_refusal({shard(0, 2), shard(0, 2), shard(1, 2)}, "shard 0 is repeated");
+  expect_refusal({shard(0, 2), shard(1, 3)}, "2 and 3 shards");
+  expect_refusal({sample_result()}, "not a shard");
+  Result other = shard(1, 2);
+  other.config["rate"] = 5.0;
+  expect_refusal({shard(0, 2), other}, "--rate is not set and 5");
+  other = shard(1, 2);
+  other.started_at += 24h * 1000;
+  expect_refusal({shard(0, 2), other}, "a year apart");
+}
+
+}  // namespace
+}  // namespace hello::stats
