@@ -6,7 +6,7 @@ BUILD_PACKAGES=(g++ cmake ninja-build pkg-config ccache openssl libboost1.81-dev
   zlib1g-dev libnghttp2-dev libcrypt-dev librdkafka-dev libyang2-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev curl ca-certificates iproute2 util-linux)
 BENCH_PACKAGES=(python3 nginx-light wrk nghttp2-client)
-PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv nghttp2-server chromium openmpi-bin kcat)
+PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv nghttp2-server chromium openmpi-bin kcat maven default-jre-headless)
 LINT_PACKAGES=(git python3-venv clang-format-16 clang-tidy-16 shellcheck)
 FUZZ_PACKAGES=(clang-16 libclang-rt-16-dev)
 PYTHON_PACKAGES=(ruff==0.6.9 mypy==1.11.2 hdrhistogram==0.10.3)

@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "collector_flags.hpp"
 
 DEFINE_string(address, "127.0.0.1",
               "Address to listen on. 0.0.0.0 admits remote IPv4 clients; :: admits IPv6 too.");
@@ -24,6 +25,11 @@ DEFINE_uint64(seed, 1, "Seed for faults and lags.");
 
 DEFINE_string(tls_cert, "", "PEM certificate chain. With it the port speaks HTTPS only.");
 DEFINE_string(tls_key, "", "PEM private key for --tls_cert.");
+DEFINE_string(tls_client_ca, "",
+              "PEM authorities. Every path but /healthz needs a client certificate from one.");
+DEFINE_string(
+    auth_file, "",
+    "user:hash lines, as 'htpasswd -B' writes them. Every path but /healthz needs Basic credentials.");
 
 DEFINE_string(max_body_size, "16MiB", "Largest request body.");
 DEFINE_string(max_buffered_size, "512MiB",
@@ -45,7 +51,12 @@ void read_listener(http::ServerSettings& http) {
                      : static_cast<unsigned>(PARSE_FLAG(num_threads, count_between(1, 1024)));
   if (FLAGS_tls_cert.empty() != FLAGS_tls_key.empty())
     throw UsageError("--tls_cert and --tls_key go together");
-  if (!FLAGS_tls_cert.empty()) http.tls = {.certificate_file = FLAGS_tls_cert, .key_file = FLAGS_tls_key};
+  if (FLAGS_tls_cert.empty()) {
+    if (!FLAGS_tls_client_ca.empty()) throw UsageError("--tls_client_ca needs --tls_cert and --tls_key");
+    return;
+  }
+  http.tls = {
+      .certificate_file = FLAGS_tls_cert, .key_file = FLAGS_tls_key, .client_ca_file = FLAGS_tls_client_ca};
 }
 
 void read_limits(server::Settings& settings) {
@@ -84,7 +95,8 @@ notifications (https-notif).)",
           {
               {"Listening", {"address", "port", "port_file", "num_threads"}},
               {"Test routes", {"echo", "echo_request_lag", "echo_lag_distribution", "fault", "seed"}},
-              {"Security", {"tls_cert", "tls_key"}},
+              {"Collector", {"sink", "kafka_config", "encodings", "path_prefix", "yang_dir"}},
+              {"Security", {"tls_cert", "tls_key", "tls_client_ca", "auth_file"}},
               {"Limits",
                {"max_body_size", "max_buffered_size", "max_connections", "header_timeout", "idle_timeout",
                 "drain_timeout"}},
@@ -92,7 +104,8 @@ notifications (https-notif).)",
       .examples = R"(
   hello --echo_request_lag=50
   hello --fault=corrupt:0.01,overload:0.05
-  hello --port=8443 --tls_cert=certs/server.pem --tls_key=certs/server.key)",
+  hello --port=8443 --tls_cert=certs/server.pem --tls_key=certs/server.key
+  hello --noecho --sink=file:events.jsonl)",
   };
 }
 
@@ -102,6 +115,14 @@ Options read_options(const CommandLine& command_line) {
   read_listener(options.server.http);
   read_limits(options.server);
   read_test_routes(options.server);
+  options.server.collector = read_collector_flags();
+  options.server.auth_file = FLAGS_auth_file;
+  // An unset shell variable must not leave the server open.
+  for (const auto& [name, value] :
+       {std::pair("auth_file", FLAGS_auth_file), {"tls_client_ca", FLAGS_tls_client_ca}}) {
+    if (value.empty() && command_line.given(name))
+      throw UsageError("--" + std::string(name) + " needs a file");
+  }
   if (!FLAGS_port_file.empty()) PARSE_FLAG(port_file, check_writable);
   return options;
 }

@@ -12,6 +12,18 @@
 namespace hello {
 namespace {
 
+void log_what_may_surprise(const server::Settings& settings) {
+  LOG_IF(WARNING, settings.collector.sink.kind == sink::Kind::kDiscard)
+      << "Notifications are checked and acknowledged, but nothing is being stored. To keep them, use "
+         "--sink=file:PATH.";
+  if (const auto& schema = settings.collector.schema) {
+    LOG(INFO) << "YANG modules loaded: " << schema->module_count()
+              << ". libyang reads no CBOR, so CBOR is not offered.";
+  }
+  LOG_IF(WARNING, !settings.auth_file.empty() && !settings.http.tls)
+      << "Without --tls_cert, passwords cross the network in clear text.";
+}
+
 int serve(const CommandLine& command_line) {
   const Options options = read_options(command_line);
   const Signals signals({SIGINT, SIGTERM, SIGHUP});
@@ -21,6 +33,7 @@ int serve(const CommandLine& command_line) {
     LOG(WARNING) << "Only this machine can connect to " << server.url()
                  << ". To admit remote clients, use --address=0.0.0.0.";
   }
+  log_what_may_surprise(options.server);
   if (!options.port_file.empty())
     write_file(options.port_file, fmt::format("{}\n", server.endpoint().port()));
 

@@ -1,1 +1,1 @@
-hello_library(server USES hello_http)
+hello_library(server USES hello_http hello_notif hello_sink PkgConfig::crypt)

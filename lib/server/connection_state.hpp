@@ -19,6 +19,10 @@ struct KeptBody {
 struct ConnectionState {
   std::shared_ptr<KeptBody> previous_body;  ///< For the `stale` fault.
 
+  std::string admitted_with;      ///< The last Authorization that was valid.
+  std::uint64_t admitted_in = 0;  ///< The generation of the passwords at that time.
+  bool has_tried_password = false;
+
   static ConnectionState& of(http::Exchange& exchange) {
     std::any& state = exchange.peer().state;
     return state.has_value() ? *std::any_cast<ConnectionState>(&state) : state.emplace<ConnectionState>();

@@ -36,9 +36,26 @@ std::uint64_t sum(const std::deque<LoopCounters>& loops, Select select) {
   return total;
 }
 
+void add_collector(Page& page, const std::deque<LoopCounters>& loops, const sink::Status& sink) {
+  page.metric("hello_notifications_total", "Notifications posted, by what became of them.");
+  for (std::size_t row = 0; row <= notif::kEncodings.size(); ++row) {
+    const bool is_known = row < notif::kEncodings.size();
+    for (std::size_t fate = 0; fate < kFateNames.size(); ++fate) {
+      if (!is_known && static_cast<Fate>(fate) != Fate::kUnsupported) continue;
+      page.sample(sum(loops, [&](const LoopCounters& loop) { return loop.notifications[row][fate].get(); }),
+                  fmt::format(R"(encoding="{}",outcome="{}")",
+                              is_known ? notif::name_of(notif::kEncodings[row]) : "other", kFateNames[fate]));
+    }
+  }
+  page.metric("hello_sink_up", "1 unless the sink is failing.").sample(sink.problem.empty() ? 1 : 0);
+  page.metric("hello_sink_queued_records", "Notifications that wait to be stored.")
+      .sample(sink.queued_records);
+}
+
 }  // namespace
 
-std::string render_metrics(const std::deque<LoopCounters>& loops, const http::ServerFigures& figures) {
+std::string render_metrics(const std::deque<LoopCounters>& loops, const http::ServerFigures& figures,
+                           const sink::Status& sink) {
   Page page;
   const ProcessUsage usage = own_usage();
   page.metric("process_cpu_seconds_total", "User and system CPU time.").sample(usage.cpu_seconds);
@@ -55,6 +72,7 @@ std::string render_metrics(const std::deque<LoopCounters>& loops, const http::Se
     page.sample(sum(loops, [&](const LoopCounters& loop) { return loop.faults[kind].get(); }),
                 fmt::format(R"(kind="{}")", kFaultNames[kind]));
   }
+  add_collector(page, loops, sink);
 
   page.metric("hello_connections", "Open connections.").sample(figures.open_connections);
   page.metric("hello_connections_total", "Accepted connections.").sample(figures.accepted_connections);

@@ -5,6 +5,7 @@
 
 #include "base/counter.hpp"
 #include "http/server/http_server.hpp"
+#include "server/collector.hpp"
 #include "server/faults.hpp"
 
 namespace hello::server {
@@ -13,9 +14,11 @@ namespace hello::server {
 struct alignas(64) LoopCounters {
   Counter requests;
   FaultCounters faults;
+  NotificationCounters notifications;
 };
 
 /// The body of `/metrics`, in Prometheus' text format.
-std::string render_metrics(const std::deque<LoopCounters>& loops, const http::ServerFigures& figures);
+std::string render_metrics(const std::deque<LoopCounters>& loops, const http::ServerFigures& figures,
+                           const sink::Status& sink);
 
 }  // namespace hello::server

@@ -23,6 +23,10 @@ void refuse(http::Exchange& exchange, const Route* route) {
                   fmt::format("{} takes {}, not {}", route->path, allowed, printable(request.method, 20)));
 }
 
+void dispatch(http::Exchange& exchange, const Route* route) {
+  serves(route, exchange.request().method) ? route->serve(exchange) : refuse(exchange, route);
+}
+
 }  // namespace
 
 void Router::add(Route route) {
@@ -43,18 +47,31 @@ void Router::admit(http::Exchange& exchange, const Route* route) {
   exchange.response().delay = lag_.draw(random_);
 }
 
+Guard::Verdict Router::screen(http::Exchange& exchange, const Route* route) const {
+  return route != nullptr && route->is_public ? Guard::Verdict::kAdmitted : guard_.screen(exchange);
+}
+
 void Router::on_header(http::Exchange& exchange) {
   const Route* route = find(exchange.request().path);
-  if (serves(route, exchange.request().method)) return;
+  const Guard::Verdict verdict = screen(exchange, route);
+  const bool is_admitted = verdict == Guard::Verdict::kAdmitted;
+  if (verdict == Guard::Verdict::kUnchecked || (is_admitted && serves(route, exchange.request().method)))
+    return;
   admit(exchange, route);
-  refuse(exchange, route);
+  is_admitted ? refuse(exchange, route) : Guard::refuse(exchange, verdict);
 }
 
 void Router::on_request(http::Exchange& exchange) {
   const Route* route = find(exchange.request().path);
   admit(exchange, route);
-  if (!serves(route, exchange.request().method)) return refuse(exchange, route);
-  route->serve(exchange);
+  switch (const Guard::Verdict verdict = screen(exchange, route)) {
+    case Guard::Verdict::kAdmitted:
+      return dispatch(exchange, route);
+    case Guard::Verdict::kUnchecked:
+      return guard_.check(exchange, [&exchange, route] { dispatch(exchange, route); });
+    default:
+      return Guard::refuse(exchange, verdict);
+  }
 }
 
 }  // namespace hello::server

@@ -11,11 +11,14 @@
 
 namespace hello::server {
 
+class PasswordChecker;
+
 /// All that `hello` serves, on threads of its own.
 class Server {
  public:
   /// Listening when it returns. Throws a UsageError or a StartError that names the cause.
   explicit Server(Settings settings);
+  ~Server();
 
   const net::Endpoint& endpoint() const { return http_.endpoint(); }
   std::string url() const;
@@ -23,15 +26,20 @@ class Server {
   /// Reads the files named in the settings again. Where that fails, it logs why and keeps what it had.
   void reload();
 
-  /// Finishes the requests in flight, within the drain timeout, and stops.
+  /// Finishes the requests in flight and flushes the sink, within the drain timeout, and stops.
   void shut_down();
 
  private:
   std::unique_ptr<Router> make_router(const http::LoopResources& resources);
   void add_monitoring_routes(Router& router);
+  sink::Status sink_status() const;
+  /// Returns how many connections were cut.
+  std::uint64_t stop(Duration timeout);
 
   Settings settings_;
   std::deque<LoopCounters> counters_;
+  std::unique_ptr<PasswordChecker> passwords_;  ///< Null if none are required.
+  std::unique_ptr<sink::Sink> sink_;            ///< Null to discard.
   http::HttpServer http_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "http/server/server_settings.hpp"
+#include "server/collector.hpp"
 #include "server/faults.hpp"
 #include "server/lag.hpp"
 
@@ -14,6 +15,9 @@ struct Settings {
   Lag lag;
   FaultRates faults{};
   std::uint64_t seed = 1;
+
+  CollectorSettings collector;
+  std::string auth_file;  ///< Empty to ask for no password.
 };
 
 }  // namespace hello::server

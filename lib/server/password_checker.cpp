@@ -1,0 +1,133 @@
+#include "server/password_checker.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "base/errors.hpp"
+
+namespace hello::server {
+namespace {
+
+constexpr std::size_t kMaxRemembered = 16384;
+constexpr int kWorkerNiceness = 10;
+
+std::string random_salt() {
+  std::random_device device;
+  std::string salt;
+  for (int word = 0; word < 4; ++word) salt += std::to_string(device());
+  return salt;
+}
+
+}  // namespace
+
+PasswordChecker::PasswordChecker(std::string path)
+    : path_(std::move(path)), salt_(random_salt()), file_(std::make_shared<PasswordFile>(path_)) {
+  if (file_->empty()) throw UsageError(path_ + " has no user; add one with 'htpasswd -B'");
+  worker_ = std::thread(&PasswordChecker::work, this);
+}
+
+PasswordChecker::Digest PasswordChecker::digest_of(const Credentials& credentials) const {
+  thread_local Sha256 hash;
+  hash.update(salt_);
+  hash.update(credentials.user);
+  hash.update(":");
+  hash.update(credentials.password);
+  return hash.finish();
+}
+
+std::optional<bool> PasswordChecker::recall_locked(const Digest& digest) const {
+  if (valid_.contains(digest)) return true;
+  if (invalid_.contains(digest)) return false;
+  return std::nullopt;
+}
+
+std::optional<bool> PasswordChecker::recall(const Credentials& credentials) {
+  const Digest digest = digest_of(credentials);
+  const std::lock_guard lock(mutex_);
+  return recall_locked(digest);
+}
+
+bool PasswordChecker::check(const Credentials& credentials, const std::string& source, Callback done) {
+  const Digest digest = digest_of(credentials);
+  std::unique_lock lock(mutex_);
+  if (const std::optional<bool> known = recall_locked(digest)) {
+    lock.unlock();
+    done(*known);
+    return true;
+  }
+  if (!checks_.contains(digest)) {
+    if (checks_.size() >= kMaxWaiting) return false;
+    // Made-up names share a lane.
+    const std::string name = source + " " + (file_->has_user(credentials.user) ? credentials.user : "");
+    std::deque<Digest>& lane = lanes_[name];
+    if (lane.size() >= kMaxLaneLength) return false;
+    if (lane.empty()) turns_.push_back(name);
+    lane.push_back(digest);
+    checks_[digest].credentials = credentials;
+    wake_.notify_one();
+  }
+  checks_[digest].callbacks.push_back(std::move(done));
+  return true;
+}
+
+void PasswordChecker::reload() {
+  auto file = std::make_shared<PasswordFile>(path_);
+  const std::lock_guard lock(mutex_);
+  file_ = std::move(file);
+  valid_.clear();
+  invalid_.clear();
+  ++generation_;
+}
+
+void PasswordChecker::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_one();
+  if (worker_.joinable()) worker_.join();
+}
+
+PasswordChecker::Digest PasswordChecker::take_turn() {
+  const auto lane = lanes_.find(turns_.front());
+  turns_.pop_front();
+  const Digest digest = lane->second.front();
+  lane->second.pop_front();
+  if (lane->second.empty()) {
+    lanes_.erase(lane);
+  } else {
+    turns_.push_back(lane->first);
+  }
+  return digest;
+}
+
+void PasswordChecker::work() {
+  // On a busy core, the clients that are already admitted come first.
+  const auto thread = static_cast<id_t>(::gettid());
+  ::setpriority(PRIO_PROCESS, thread, ::getpriority(PRIO_PROCESS, thread) + kWorkerNiceness);
+
+  std::unique_lock lock(mutex_);
+  while (true) {
+    wake_.wait(lock, [&] { return stopping_ || !turns_.empty(); });
+    if (stopping_) return;
+    const Digest digest = take_turn();
+    const Credentials& credentials = checks_.at(digest).credentials;
+    bool is_valid = false;
+    // Once more if the file was reloaded meanwhile.
+    for (std::shared_ptr<const PasswordFile> file; file != file_;) {
+      file = file_;
+      lock.unlock();
+      is_valid = file->matches(credentials.user, credentials.password);
+      lock.lock();
+    }
+    std::set<Digest>& answers = is_valid ? valid_ : invalid_;
+    if (answers.size() >= kMaxRemembered) answers.clear();
+    answers.insert(digest);
+    for (const Callback& done : checks_.at(digest).callbacks) done(is_valid);
+    checks_.erase(digest);
+  }
+}
+
+}  // namespace hello::server

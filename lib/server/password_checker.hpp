@@ -1,0 +1,87 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "base/sha256.hpp"
+#include "server/password_file.hpp"
+
+namespace hello::server {
+
+struct Credentials {
+  std::string user;
+  std::string password;
+};
+
+/// Checks passwords on a thread of its own, and remembers the answers, so that the same credentials are
+/// hashed once. Waiting checks stand in lanes that take turns, so a flood of guesses delays only its own
+/// lane. Any thread may call any method.
+class PasswordChecker {
+ public:
+  static constexpr std::size_t kMaxLaneLength = 64;
+  static constexpr std::size_t kMaxWaiting = 1024;
+
+  using Callback = std::function<void(bool is_valid)>;
+
+  /// Throws a UsageError, also if the file has no user.
+  explicit PasswordChecker(std::string path);
+  ~PasswordChecker() { stop(); }
+
+  /// The answer, if it is known without hashing.
+  std::optional<bool> recall(const Credentials& credentials);
+
+  /// Calls `done`, which must not call back, on the checker's thread or before it returns. `source` tells
+  /// askers apart; with the user, it picks the lane. Returns false, and never calls `done`, when the queue is
+  /// full.
+  bool check(const Credentials& credentials, const std::string& source, Callback done);
+
+  /// Reads the file again and forgets every answer. If it throws, nothing has changed.
+  void reload();
+
+  /// Changes with each reload. An answer holds for the generation in which it was asked for.
+  std::uint64_t generation() const { return generation_.load(std::memory_order_acquire); }
+
+  /// No callback runs after this.
+  void stop();
+
+ private:
+  /// Salted, so that memory holds no password for long and comparing two leaks nothing.
+  using Digest = Sha256::Hex;
+
+  struct Check {
+    Credentials credentials;
+    std::vector<Callback> callbacks;
+  };
+
+  Digest digest_of(const Credentials& credentials) const;
+  std::optional<bool> recall_locked(const Digest& digest) const;
+  Digest take_turn();
+  void work();
+
+  const std::string path_;
+  const std::string salt_;
+  std::atomic<std::uint64_t> generation_ = 1;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::shared_ptr<const PasswordFile> file_;
+  std::set<Digest> valid_;
+  std::set<Digest> invalid_;  ///< Apart, so that guesses cannot push out a valid entry.
+  std::map<Digest, Check> checks_;
+  std::map<std::string, std::deque<Digest>> lanes_;
+  std::deque<std::string> turns_;
+  bool stopping_ = false;
+  std::thread worker_;
+};
+
+}  // namespace hello::server
