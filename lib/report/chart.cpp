@@ -133,7 +133,7 @@ class Drawing {
     if (!chart_.warmup_until) return;
     const double width = x_at(*chart_.warmup_until) - left_;
     path("band", fmt::format("M{:.1f} {}h{:.1f}v{}H{:.1f}z", left_, top_, width, kPlotHeight, left_));
-    text(left_ + 4, bottom() - 6, "", "warm-up");
+    text(left_ + 4, top_ + 14, "", "warm-up");
   }
 
   void draw_y_axis() {

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kStyle = R"(
 :root{color-scheme:light dark;--paper:#fff;--ink:#1c2128;--soft:#57606a;--rule:#d8dee4;--good:#0072b2;--bad:#b84a00}
 @media (prefers-color-scheme:dark){:root{--paper:#14181d;--ink:#e6eaee;--soft:#a3adb8;--rule:#343c46;--good:#56b4e9;--bad:#ff9550}}
-body{margin:0 auto;padding:24px 14px;max-width:1080px;background:var(--paper);color:var(--ink);
+body{margin:0 auto;padding:24px 14px;max-width:1200px;background:var(--paper);color:var(--ink);
 font:15px/1.5 system-ui,sans-serif;overflow-wrap:anywhere}
 h1{font-size:1.6em;line-height:1.25;margin:0}
 h2{font-size:1.15em;margin:1.8em 0 .6em;padding-bottom:.2em;border-bottom:1px solid var(--rule)}
@@ -23,8 +23,8 @@ ul{margin:0;padding-left:1.2em}
 dl{display:grid;grid-template-columns:fit-content(40%) 1fr;gap:.25em 1.2em;margin:0}
 dd{margin:0}
 .scroll{overflow-x:auto}
-table{border-collapse:collapse;font-size:.92em;font-variant-numeric:tabular-nums;overflow-wrap:normal}
-th,td{padding:.3em .6em;border-bottom:1px solid var(--rule);text-align:left;vertical-align:top}
+table{border-collapse:collapse;font-size:.88em;font-variant-numeric:tabular-nums;overflow-wrap:normal}
+th,td{padding:.3em .45em;border-bottom:1px solid var(--rule);text-align:left;vertical-align:top}
 th{vertical-align:bottom}
 .figure{text-align:right}
 td.figure{white-space:nowrap}

@@ -8,6 +8,7 @@ namespace hello::report {
 namespace {
 
 constexpr std::size_t kLongestCell = 1000;
+constexpr std::size_t kLongestFigure = 24;
 
 std::size_t columns_taken(std::string_view utf8) {
   return std::ranges::count_if(utf8, [](char c) { return (c & 0xc0) != 0x80; });
@@ -34,7 +35,7 @@ std::string csv_cell(std::string_view raw) {
 bool holds_figures(const Table& table, std::size_t column) {
   return std::all_of(table.begin() + 1, table.end(), [&](const Row& row) {
     if (column >= row.size() || row[column].empty() || row[column] == "n/a") return true;
-    return row[column].find_first_of("0123456789+-") == 0;
+    return row[column].find_first_of("0123456789+-") == 0 && row[column].size() <= kLongestFigure;
   });
 }
 
