@@ -24,7 +24,8 @@ Tick tick(double value, double step) {
 std::vector<Tick> ticks_between(double low, double high, double step) {
   std::vector<Tick> ticks;
   const double first = std::ceil(low / step - 1e-9);
-  for (int i = 0; i < 12 && (first + i) * step <= high + step * 1e-9; ++i) ticks.push_back(tick((first + i) * step, step));
+  for (int i = 0; i < 12 && (first + i) * step <= high + step * 1e-9; ++i)
+    ticks.push_back(tick((first + i) * step, step));
   return ticks;
 }
 
@@ -61,7 +62,8 @@ double Axis::position(double value) const {
 Axis value_axis(std::string label, const std::vector<double>& values, bool may_be_logarithmic) {
   const double least = values.empty() ? 0 : std::ranges::min(values);
   const double most = values.empty() ? 0 : std::ranges::max(values);
-  if (may_be_logarithmic && least > kSmallest && most > 50 * least) return logarithmic_axis(std::move(label), least, most);
+  if (may_be_logarithmic && least > kSmallest && most > 50 * least)
+    return logarithmic_axis(std::move(label), least, most);
   const double top = most > kSmallest ? most * 1.03 : 1;
   const double step = round_step(top, 6);
   const double high = std::ceil(top / step) * step;

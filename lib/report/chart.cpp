@@ -26,8 +26,10 @@ constexpr std::string_view kStyle =
     ".chart .whisker{stroke:currentColor;stroke-width:1.2;fill:none}.chart .ceiling{color:#767f89}"
     ".chart .s0{color:#0072b2}.chart .s1{color:#d55e00}.chart .s2{color:#009e73}.chart .s3{color:#b8609a}"
     ".chart .s4{color:#b87f00}.chart .s5{color:#3a9ad0}.chart .ink,.chart .s6{color:#1c2128}"
-    "@media (prefers-color-scheme:dark){.chart,.chart .ink,.chart .s6{color:#e6eaee}.chart .paper{fill:#14181d}"
-    ".chart .ceiling{color:#a3adb8}.chart .s0{color:#56b4e9}.chart .s1{color:#ff8a3d}.chart .s2{color:#2fc79b}"
+    "@media (prefers-color-scheme:dark){.chart,.chart .ink,.chart .s6{color:#e6eaee}.chart "
+    ".paper{fill:#14181d}"
+    ".chart .ceiling{color:#a3adb8}.chart .s0{color:#56b4e9}.chart .s1{color:#ff8a3d}.chart "
+    ".s2{color:#2fc79b}"
     ".chart .s3{color:#e08fbc}.chart .s4{color:#f0e442}.chart .s5{color:#8c9eff}}";
 
 constexpr std::string_view kDashes[kMostSeries] = {"none", "7 3", "2 2", "9 3 2 3", "4 4", "12 3", "1 4"};
@@ -54,7 +56,8 @@ std::string fitted(const std::string& raw, double width) {
     while (at < text.size() && (text[at] & 0xc0) == 0x80) ++at;
     return at;
   };
-  return text.substr(0, boundary(letters / 3)) + "…" + text.substr(boundary(text.size() - (letters - letters / 3 - 1)));
+  return text.substr(0, boundary(letters / 3)) + "…" +
+         text.substr(boundary(text.size() - (letters - letters / 3 - 1)));
 }
 
 class Drawing {
@@ -76,7 +79,8 @@ class Drawing {
         "width=\"{2}\" height=\"{3}\">\n<title>{4}</title>\n<style>{5}</style>\n"
         "<rect class=\"paper\" width=\"{0}\" height=\"{1}\"/>\n{6}</svg>\n",
         kWidth, bottom() + 44, kWidth * 1.5, (bottom() + 44) * 1.5,
-        escape(fmt::format("{}: {} against {}", chart_.title, chart_.y.label, chart_.x.label)), kStyle, body_);
+        escape(fmt::format("{}: {} against {}", chart_.title, chart_.y.label, chart_.x.label)), kStyle,
+        body_);
   }
 
  private:
@@ -121,7 +125,8 @@ class Drawing {
         top_ += kLineHeight;
       }
       begin_series(i);
-      if (!chart_.bars || chart_.series[i].is_ceiling) path("line", fmt::format("M{:.1f} {}h26", x, top_ - 4));
+      if (!chart_.bars || chart_.series[i].is_ceiling)
+        path("line", fmt::format("M{:.1f} {}h26", x, top_ - 4));
       if (!chart_.series[i].is_ceiling) marker(i, x + (chart_.bars ? 22 : 13), top_ - 4);
       body_ += "</g>\n";
       text(x + 31, top_, "", name);
@@ -176,12 +181,14 @@ class Drawing {
 
   void draw_bars(std::size_t index) {
     const auto count = static_cast<double>(std::ranges::count(chart_.series, false, &Series::is_ceiling));
-    const double width = std::min(56.0, 0.8 * (kRight - left_) / static_cast<double>(chart_.x.ticks.size()) / count);
+    const double width =
+        std::min(56.0, 0.8 * (kRight - left_) / static_cast<double>(chart_.x.ticks.size()) / count);
     for (const auto& [at, y] : chart_.series[index].points) {
       if (!y) continue;
       const double x = x_at(at) + (static_cast<double>(index) - (count - 1) / 2) * width;
       path("mark",
-           fmt::format("M{:.1f} {}V{:.1f}h{:.1f}V{}z", x - width * 0.46, bottom(), y_at(y->median), width * 0.92, bottom()),
+           fmt::format("M{:.1f} {}V{:.1f}h{:.1f}V{}z", x - width * 0.46, bottom(), y_at(y->median),
+                       width * 0.92, bottom()),
            tooltip(chart_.series[index], *y));
       draw_whisker(x, *y);
       if (count > 1) marker(index, x, y_at(y->most) - 8);

@@ -32,7 +32,8 @@ std::vector<Pair> pair_up(std::vector<Result> before, std::vector<Result> after)
   };
   for (Result& result : before) pair_for(result).before.push_back(std::move(result));
   for (Result& result : after) pair_for(result).after.push_back(std::move(result));
-  if (std::ranges::all_of(pairs, [](const Pair& pair) { return pair.before.empty() || pair.after.empty(); })) {
+  if (std::ranges::all_of(pairs,
+                          [](const Pair& pair) { return pair.before.empty() || pair.after.empty(); })) {
     throw UsageError("the two have no run in common: they varied different flags or values");
   }
   return pairs;
@@ -42,7 +43,8 @@ std::string judgement(const Change& change) {
   if (!change.before || !change.after) return "no data";
   if (change.before == change.after) return "the same";
   if (change.within_noise()) return "within the noise";
-  return std::string(change.is_worse() ? "worse" : "better") + (change.noise ? "" : " (too short to know the noise)");
+  return std::string(change.is_worse() ? "worse" : "better") +
+         (change.noise ? "" : " (too short to know the noise)");
 }
 
 Row change_row(const Change& change) {
@@ -59,7 +61,8 @@ Row change_row(const Change& change) {
 /// Why the two may not be comparable.
 std::string caveats(const Pair& pair) {
   std::string text;
-  for (const auto& [name, first, second] : stats::differing_settings(pair.before[0].config, pair.after[0].config)) {
+  for (const auto& [name, first, second] :
+       stats::differing_settings(pair.before[0].config, pair.after[0].config)) {
     text += printable(fmt::format("The settings differ: {} was {}, now {}", name, first, second), 500) + "\n";
   }
   for (const auto& [side, runs] : {std::pair("old", &pair.before), std::pair("new", &pair.after)}) {
@@ -88,8 +91,9 @@ std::string compare_pair(const Pair& pair, double allowed, std::vector<std::stri
     const Change change = measure_change(stats::parse_metric(name), pair.before, pair.after);
     table.push_back(change_row(change));
     // Bit rates follow the payload, which may shrink for the better. One sample decides the maximum.
-    const bool counts = change.metric.unit != stats::Metric::Unit::kMbps && name != "max" &&
-                        stats::has_enough_samples(pair.before[0].latency.count(), change.metric.percent.value_or(0));
+    const bool counts =
+        change.metric.unit != stats::Metric::Unit::kMbps && name != "max" &&
+        stats::has_enough_samples(pair.before[0].latency.count(), change.metric.percent.value_or(0));
     if (counts && change.is_regression(allowed)) regressions.push_back(change.metric.name + place);
   }
   return caveats(pair) + table_text(table);
@@ -97,7 +101,8 @@ std::string compare_pair(const Pair& pair, double allowed, std::vector<std::stri
 
 }  // namespace
 
-Comparison compare(std::vector<Result> before, std::vector<Result> after, std::optional<double> allowed_regression) {
+Comparison compare(std::vector<Result> before, std::vector<Result> after,
+                   std::optional<double> allowed_regression) {
   std::vector<std::string> regressions;
   std::vector<std::string> parts;
   for (const Pair& pair : pair_up(std::move(before), std::move(after))) {
@@ -107,9 +112,10 @@ Comparison compare(std::vector<Result> before, std::vector<Result> after, std::o
   if (allowed_regression) {
     const std::string limit = stats::format_percent(*allowed_regression);
     const std::string list = fmt::format("{}", fmt::join(regressions, "; "));
-    parts.push_back(regressions.empty()
-                        ? fmt::format("PASSED: no regression of more than {} beyond the noise\n", limit)
-                        : fmt::format("FAILED: a regression of more than {}: {}\n", limit, printable(list, 2000)));
+    parts.push_back(
+        regressions.empty()
+            ? fmt::format("PASSED: no regression of more than {} beyond the noise\n", limit)
+            : fmt::format("FAILED: a regression of more than {}: {}\n", limit, printable(list, 2000)));
   }
   return {fmt::format("{}", fmt::join(parts, "\n")), allowed_regression && !regressions.empty()};
 }

@@ -78,12 +78,14 @@ std::string html_note(std::string_view text) {
 std::string html_table(const Table& table) {
   if (table.size() < 2) return {};
   std::vector<std::string_view> classes;
-  for (std::size_t i = 0; i < table[0].size(); ++i) classes.emplace_back(holds_figures(table, i) ? " class=\"figure\"" : "");
+  for (std::size_t i = 0; i < table[0].size(); ++i)
+    classes.emplace_back(holds_figures(table, i) ? " class=\"figure\"" : "");
   std::string html = "<div class=\"scroll\" tabindex=\"0\"><table>\n";
   for (const Row& row : table) {
     html += "<tr>";
     for (std::size_t i = 0; i < row.size(); ++i) {
-      html += fmt::format("<{0}{1}>{2}</{0}>", &row == table.data() ? "th" : "td", classes.at(i), escape(row[i]));
+      html +=
+          fmt::format("<{0}{1}>{2}</{0}>", &row == table.data() ? "th" : "td", classes.at(i), escape(row[i]));
     }
     html += "</tr>\n";
   }

@@ -14,20 +14,24 @@ std::string csv_number(std::optional<double> value) {
 std::string intervals_csv(const stats::Result& result) {
   Table table{{"start", "seconds", "phase", "valid", "failed", "request_rate", "payload_sent_mbps",
                "payload_received_mbps", "min_ms", "mean_ms"}};
-  for (const stats::Percentile& each : stats::kPercentiles) table[0].push_back(fmt::format("{}_ms", each.key));
+  for (const stats::Percentile& each : stats::kPercentiles)
+    table[0].push_back(fmt::format("{}_ms", each.key));
   table[0].emplace_back("max_ms");
   for (const stats::Interval& interval : result.intervals) {
     const auto per_second = [&](std::uint64_t count, double scale) {
       return interval.seconds < 1e-9 ? "" : csv_number(static_cast<double>(count) * scale / interval.seconds);
     };
-    const auto milliseconds = [](std::optional<Duration> time) { return csv_number(stats::to_milliseconds(time)); };
+    const auto milliseconds = [](std::optional<Duration> time) {
+      return csv_number(stats::to_milliseconds(time));
+    };
     const stats::Histogram latency = interval.latency.unpack();
-    Row& row = table.emplace_back(Row{
-        csv_number(interval.start), csv_number(interval.seconds), std::string(phase_name(interval.phase)),
-        std::to_string(interval.valid), std::to_string(interval.failed), per_second(interval.valid, 1),
-        per_second(interval.payload_sent, 8e-6), per_second(interval.payload_received, 8e-6),
-        milliseconds(latency.min()), milliseconds(latency.mean())});
-    for (const stats::Percentile& each : stats::kPercentiles) row.push_back(milliseconds(latency.percentile(each.percent)));
+    Row& row = table.emplace_back(
+        Row{csv_number(interval.start), csv_number(interval.seconds), std::string(phase_name(interval.phase)),
+            std::to_string(interval.valid), std::to_string(interval.failed), per_second(interval.valid, 1),
+            per_second(interval.payload_sent, 8e-6), per_second(interval.payload_received, 8e-6),
+            milliseconds(latency.min()), milliseconds(latency.mean())});
+    for (const stats::Percentile& each : stats::kPercentiles)
+      row.push_back(milliseconds(latency.percentile(each.percent)));
     row.push_back(milliseconds(latency.max()));
   }
   return table_csv(table);

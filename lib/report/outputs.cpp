@@ -76,7 +76,8 @@ void write_outputs(const Outputs& outputs, const std::string& text, const Conten
     }
   }
   const bool taken = std::ranges::any_of(files, is_standard_output, &File::path);
-  if (const int error = write_all(taken ? STDERR_FILENO : STDOUT_FILENO, text); error != 0 && error != EPIPE) {
+  if (const int error = write_all(taken ? STDERR_FILENO : STDOUT_FILENO, text);
+      error != 0 && error != EPIPE) {
     problems.push_back("cannot write the report: " + errno_text(error));
   }
   if (!problems.empty()) throw UsageError(fmt::format("{}", fmt::join(problems, "; ")));

@@ -53,7 +53,8 @@ Chart rate_chart(const std::vector<Interval>& intervals) {
     series[0].points.push_back(point(middle, static_cast<double>(each.valid) / each.seconds));
     series[1].points.push_back(point(middle, static_cast<double>(each.failed) / each.seconds));
   }
-  if (std::ranges::none_of(intervals, [](const Interval& each) { return each.failed != 0; })) series.pop_back();
+  if (std::ranges::none_of(intervals, [](const Interval& each) { return each.failed != 0; }))
+    series.pop_back();
   Chart chart = over_time(intervals, "Request rate over time", series);
   chart.y = value_axis("requests/s", y_values(series), false);
   return chart;
@@ -81,7 +82,8 @@ Chart percentile_chart(const Result& result) {
     Series series{name};
     for (int i = 0; i <= 120; ++i) {
       const double x = nines * i / 120;
-      series.points.push_back(point(x, stats::to_milliseconds(histogram.percentile(100 - 100 * std::pow(10, -x)))));
+      series.points.push_back(
+          point(x, stats::to_milliseconds(histogram.percentile(100 - 100 * std::pow(10, -x)))));
     }
     return series;
   };
@@ -111,14 +113,17 @@ std::string charts(const Result& result) {
 
 std::string run_page(const Result& result, const stats::Verdict& verdict) {
   std::vector<std::string> checks;
-  for (const stats::Check& check : verdict.checks) checks.push_back((check.passed ? "Met " : "Missed ") + check.summary());
+  for (const stats::Check& check : verdict.checks)
+    checks.push_back((check.passed ? "Met " : "Missed ") + check.summary());
   std::vector<std::string> warnings;
   for (const stats::Warning& warning : result.warnings) warnings.push_back(warning.message);
   std::vector<Fact> settings;
-  for (const auto& [name, value] : result.config) settings.push_back({name, stats::config_text(result.config, name)});
+  for (const auto& [name, value] : result.config)
+    settings.push_back({name, stats::config_text(result.config, name)});
   const std::string latency_note =
-      result.open_loop ? html_note("Request time counts from when a request was due, service time from when it was sent.")
-                       : "";
+      result.open_loop
+          ? html_note("Request time counts from when a request was due, service time from when it was sent.")
+          : "";
   return html_page("Load test of " + stats::config_text(result.config, "url"), date_text(result.started_at),
                    html_verdict(verdict.passed, verdict_line(verdict)) + html_list(checks) +
                        html_section("Warnings", html_list(warnings)) +

@@ -39,18 +39,21 @@ std::string workload_text(const Result& result) {
 
 std::string requests_text(const Result& result) {
   const stats::RequestCounts& requests = result.requests;
-  std::string text = fmt::format("{} in {}: {} valid, {} failed, {} unfinished", count_text(requests.started()),
-                                 seconds_text(result.seconds), count_text(requests.valid),
-                                 count_text(requests.failed), count_text(requests.unfinished));
+  std::string text =
+      fmt::format("{} in {}: {} valid, {} failed, {} unfinished", count_text(requests.started()),
+                  seconds_text(result.seconds), count_text(requests.valid), count_text(requests.failed),
+                  count_text(requests.unfinished));
   if (requests.unsent != 0) text += fmt::format("; {} more were never sent", count_text(requests.unsent));
-  if (result.warmup_seconds > 0) text += fmt::format(" (after {} of warm-up)", seconds_text(result.warmup_seconds));
+  if (result.warmup_seconds > 0)
+    text += fmt::format(" (after {} of warm-up)", seconds_text(result.warmup_seconds));
   return text;
 }
 
 std::string statuses_text(const Result& result) {
   if (result.statuses.size() < 2 && result.requests.failed == 0) return {};
   std::vector<std::string> parts;
-  for (const auto& [status, count] : result.statuses) parts.push_back(fmt::format("{} x {}", count_text(count), status));
+  for (const auto& [status, count] : result.statuses)
+    parts.push_back(fmt::format("{} x {}", count_text(count), status));
   return joined(parts);
 }
 
@@ -59,7 +62,8 @@ std::string content_text(const stats::Traffic& traffic) {
   const auto each = [&](std::uint64_t bytes) {
     return format_size((bytes + traffic.valid_responses / 2) / traffic.valid_responses);
   };
-  return fmt::format("{} sent, {} received per request", each(traffic.payload_sent), each(traffic.payload_received));
+  return fmt::format("{} sent, {} received per request", each(traffic.payload_sent),
+                     each(traffic.payload_received));
 }
 
 std::string connections_text(const Result& result) {
@@ -79,7 +83,9 @@ std::string rate_text(const Result& result) {
   if (!result.open_loop) return achieved + " (closed loop)";
   const auto asked = config_number(result.config, "rate");
   const std::string stages = config_text(result.config, "stages");
-  const std::string goal = !stages.empty() ? "stages " + stages : asked ? format_figure(*asked) + "/s asked" : "";
+  const std::string goal = !stages.empty() ? "stages " + stages
+                           : asked         ? format_figure(*asked) + "/s asked"
+                                           : "";
   return fmt::format("{} ({})", achieved,
                      joined({"open loop", goal.empty() || !result.shard ? goal : goal + " of all shards",
                              config_text(result.config, "arrival")}));
@@ -111,7 +117,8 @@ std::string handshake_text(const stats::Connections& connections) {
 
 std::string usage_text(const Result& result, const stats::Usage& usage) {
   const std::string share =
-      result.request_rate() ? fmt::format(" ({:.0f}% of a core)", usage.cpu_seconds / result.seconds * 100) : "";
+      result.request_rate() ? fmt::format(" ({:.0f}% of a core)", usage.cpu_seconds / result.seconds * 100)
+                            : "";
   return fmt::format("{} s of CPU{}, peak memory {}", format_number(usage.cpu_seconds, 2), share,
                      format_size(usage.peak_memory_bytes));
 }
@@ -194,8 +201,10 @@ Table latency_table(const Result& result) {
   for (const stats::Percentile& each : shown) table[0].emplace_back(each.label);
   table[0].emplace_back("max");
   const auto add_row = [&](const char* label, const stats::Histogram& histogram) {
-    Row& row = table.emplace_back(Row{label, duration_text(histogram.mean()), duration_text(histogram.min())});
-    for (const stats::Percentile& each : shown) row.push_back(duration_text(histogram.percentile(each.percent)));
+    Row& row =
+        table.emplace_back(Row{label, duration_text(histogram.mean()), duration_text(histogram.min())});
+    for (const stats::Percentile& each : shown)
+      row.push_back(duration_text(histogram.percentile(each.percent)));
     row.push_back(duration_text(histogram.max()));
   };
   add_row("Request time", result.latency);

@@ -71,13 +71,15 @@ std::string SweepRun::label() const {
 }
 
 bool Sweep::passed() const {
-  return std::ranges::all_of(runs, [](const SweepRun& run) { return run.status == SweepRun::Status::kPassed; });
+  return std::ranges::all_of(runs,
+                             [](const SweepRun& run) { return run.status == SweepRun::Status::kPassed; });
 }
 
 std::optional<stats::Spread> Cell::spread(std::string_view figure) const {
   std::vector<double> values;
   for (const SweepRun* run : runs) {
-    if (const auto found = run->figures.find(figure); found != run->figures.end()) values.push_back(found->second);
+    if (const auto found = run->figures.find(figure); found != run->figures.end())
+      values.push_back(found->second);
   }
   return stats::spread_of(values);
 }
@@ -134,7 +136,8 @@ Sweep sweep_of(const std::vector<std::pair<std::string, Result>>& results) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     SweepRun& run = sweep.runs[i];
     run.varied.clear();
-    for (const std::string& name : differing) run.varied.emplace_back(name, stats::config_text(results[i].second.config, name));
+    for (const std::string& name : differing)
+      run.varied.emplace_back(name, stats::config_text(results[i].second.config, name));
     run.repeat = ++repeats[run.varied];
   }
   return sweep;

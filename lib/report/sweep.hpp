@@ -22,7 +22,8 @@ struct SweepRun {
   std::string failure;  ///< Why it failed.
   std::string bottleneck;
   std::vector<stats::Warning> warnings;
-  std::map<std::string, double, std::less<>> figures;  ///< By the names of `figure_names`, where there is data.
+  std::map<std::string, double, std::less<>>
+      figures;  ///< By the names of `figure_names`, where there is data.
 
   /// Its varied values and, after the first, its repeat.
   std::string label() const;

@@ -70,17 +70,21 @@ Dimension dimension_at(const std::vector<Cell>& cells, std::size_t index) {
   Dimension dimension{index, cells[0].varied()[index].first};
   std::vector<std::string> values;
   for (const Cell& cell : cells) place_of(values, cell.varied()[index].second);
-  dimension.numeric = values.size() > 1 && dimension.name != "server" &&
-                      std::ranges::all_of(values, [&](const auto& each) { return magnitude(dimension.name, each).has_value(); });
+  dimension.numeric =
+      values.size() > 1 && dimension.name != "server" && std::ranges::all_of(values, [&](const auto& each) {
+        return magnitude(dimension.name, each).has_value();
+      });
   for (const std::string& value : values) {
     dimension.ticks.push_back(
-        {dimension.numeric ? *magnitude(dimension.name, value) : static_cast<double>(dimension.ticks.size()), value});
+        {dimension.numeric ? *magnitude(dimension.name, value) : static_cast<double>(dimension.ticks.size()),
+         value});
   }
   return dimension;
 }
 
 Axis x_axis(const Dimension& x) {
-  const bool bare = std::ranges::all_of(x.ticks, [](const Tick& tick) { return to_double(tick.label).has_value(); });
+  const bool bare =
+      std::ranges::all_of(x.ticks, [](const Tick& tick) { return to_double(tick.label).has_value(); });
   std::string label = x.name;
   if (bare && x.name.ends_with("lag")) label += " (ms)";
   if (x.name.ends_with("size")) label += " (bytes)";
@@ -99,14 +103,17 @@ struct Panel {
   std::vector<Line> lines;
 };
 
-std::vector<Panel> arrange(const std::vector<Cell>& cells, const Dimension& x, std::vector<Dimension> others) {
+std::vector<Panel> arrange(const std::vector<Cell>& cells, const Dimension& x,
+                           std::vector<Dimension> others) {
   std::size_t combinations = 1;
-  for (const Dimension& each : others) combinations = std::min(combinations * each.ticks.size(), kMostSeries + 1);
-  std::ranges::stable_partition(others, [](const Dimension& each) { return each.name == "server" || each.name == "encoding"; });
+  for (const Dimension& each : others)
+    combinations = std::min(combinations * each.ticks.size(), kMostSeries + 1);
+  std::ranges::stable_partition(
+      others, [](const Dimension& each) { return each.name == "server" || each.name == "encoding"; });
   const std::size_t in_series = combinations <= kMostSeries ? others.size() : 1;
 
   std::vector<Panel> panels;
-  std::map<stats::Varied, std::size_t> filling;                      // The newest panel for each subtitle.
+  std::map<stats::Varied, std::size_t> filling;                        // The newest panel for each subtitle.
   std::map<stats::Varied, std::pair<std::size_t, std::size_t>> lines;  // Panel and line.
   for (const Cell& cell : cells) {
     stats::Varied values;
@@ -123,7 +130,8 @@ std::vector<Panel> arrange(const std::vector<Cell>& cells, const Dimension& x, s
       lines[values] = {filling[shared], panel.size()};
       const bool speaks_for_itself = own.size() == 1 && !others[0].numeric && own[0].second.size() > 2 &&
                                      own[0].second != "true" && own[0].second != "false";
-      panel.push_back({speaks_for_itself ? own[0].second : varied_text(own), std::vector<const Cell*>(x.ticks.size())});
+      panel.push_back(
+          {speaks_for_itself ? own[0].second : varied_text(own), std::vector<const Cell*>(x.ticks.size())});
     }
     const auto tick = std::ranges::find(x.ticks, cell.varied()[x.index].second, &Tick::label);
     panels[lines[values].first].lines[lines[values].second].cells[tick - x.ticks.begin()] = &cell;
@@ -134,7 +142,8 @@ std::vector<Panel> arrange(const std::vector<Cell>& cells, const Dimension& x, s
 Series series_of(const Line& line, const Dimension& x, std::string_view figure) {
   Series series{line.name};
   for (std::size_t i = 0; i < line.cells.size(); ++i) {
-    series.points.push_back({x.ticks[i].value, line.cells[i] != nullptr ? line.cells[i]->spread(figure) : std::nullopt});
+    series.points.push_back(
+        {x.ticks[i].value, line.cells[i] != nullptr ? line.cells[i]->spread(figure) : std::nullopt});
   }
   return series;
 }
@@ -162,7 +171,8 @@ std::optional<Chart> relative_chart(Chart rates) {
     for (std::size_t i = 0; i < series.points.size(); ++i) {
       auto& y = series.points[i].y;
       const double unit = base.points[i].y.value_or(stats::Spread()).median;
-      y = y && unit > 0 ? std::optional(stats::Spread{y->median / unit, y->least / unit, y->most / unit}) : std::nullopt;
+      y = y && unit > 0 ? std::optional(stats::Spread{y->median / unit, y->least / unit, y->most / unit})
+                        : std::nullopt;
     }
   }
   rates.title = "Request rate relative to " + base.name;
@@ -170,9 +180,11 @@ std::optional<Chart> relative_chart(Chart rates) {
   return rates;
 }
 
-void add_charts(std::vector<NamedChart>& charts, const Panel& panel, const Dimension& x, const std::string& suffix) {
+void add_charts(std::vector<NamedChart>& charts, const Panel& panel, const Dimension& x,
+                const std::string& suffix) {
   for (const Subject& subject : kSubjects) {
-    Chart chart{.title = std::string(subject.title), .subtitle = panel.subtitle, .x = x_axis(x), .bars = !x.numeric};
+    Chart chart{
+        .title = std::string(subject.title), .subtitle = panel.subtitle, .x = x_axis(x), .bars = !x.numeric};
     for (const Line& line : panel.lines) chart.series.push_back(series_of(line, x, subject.figure));
     const std::vector<double> values = y_values(chart.series);
     if (values.empty() || (std::ranges::max(values) == 0 && subject.figure != "request_rate")) continue;
@@ -200,7 +212,8 @@ std::vector<NamedChart> sweep_charts(const Sweep& sweep) {
     return std::tuple(each.name == "bandwidth" && each.ticks.size() > 1, each.numeric, each.ticks.size());
   });
   std::ranges::stable_sort(x.ticks, {}, &Tick::value);
-  std::erase_if(dimensions, [&](const Dimension& each) { return each.index == x.index || each.ticks.size() == 1; });
+  std::erase_if(dimensions,
+                [&](const Dimension& each) { return each.index == x.index || each.ticks.size() == 1; });
 
   std::vector<NamedChart> charts;
   const std::vector<Panel> panels = arrange(cells, x, dimensions);

@@ -95,7 +95,8 @@ std::vector<std::string> warnings(const Sweep& sweep) {
   std::vector<std::string> lines;
   lines.reserve(kinds.size());
   for (const auto& [code, kind] : kinds) {
-    lines.push_back(fmt::format("{} in {}, {} {}", code, counted(kind.first, "run"), kind.first == 1 ? "at" : "first at", kind.second));
+    lines.push_back(fmt::format("{} in {}, {} {}", code, counted(kind.first, "run"),
+                                kind.first == 1 ? "at" : "first at", kind.second));
   }
   return lines;
 }
@@ -110,7 +111,8 @@ std::string bottlenecks(const Cell& cell) {
 std::string notes(const Cell& cell, bool with_warnings) {
   std::set<std::string> words;
   for (const SweepRun* run : cell.runs) {
-    if (run->status != Status::kPassed) words.insert(run->status == Status::kFailed ? "FAILED" : "unfinished");
+    if (run->status != Status::kPassed)
+      words.insert(run->status == Status::kFailed ? "FAILED" : "unfinished");
     for (const stats::Warning& warning : run->warnings) {
       if (with_warnings) words.insert(warning.code);
     }
@@ -121,7 +123,8 @@ std::string notes(const Cell& cell, bool with_warnings) {
 /// Drops the columns, from `first` on, that have nothing under their heading.
 void drop_empty_columns(Table& table, std::size_t first) {
   for (std::size_t column = table[0].size(); column-- > first;) {
-    if (!std::all_of(table.begin() + 1, table.end(), [&](const Row& row) { return row[column].empty(); })) continue;
+    if (!std::all_of(table.begin() + 1, table.end(), [&](const Row& row) { return row[column].empty(); }))
+      continue;
     for (Row& row : table) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
   }
 }
@@ -172,11 +175,13 @@ std::string sweep_csv(const Sweep& sweep) {
   for (const SweepRun& run : sweep.runs) {
     if (run.status == Status::kPending) continue;
     Row& row = table.emplace_back(varied_values(run.varied));
-    for (const std::string& name : figures) row.push_back(run.figures.contains(name) ? csv_number(run.figures.at(name)) : "");
+    for (const std::string& name : figures)
+      row.push_back(run.figures.contains(name) ? csv_number(run.figures.at(name)) : "");
     std::vector<std::string> codes;
     for (const stats::Warning& warning : run.warnings) codes.push_back(warning.code);
-    row.insert(row.end(), {run.bottleneck, std::to_string(run.repeat), run.status == Status::kPassed ? "passed" : "failed",
-                           run.failure, fmt::format("{}", fmt::join(codes, " ")), run.file});
+    row.insert(row.end(), {run.bottleneck, std::to_string(run.repeat),
+                           run.status == Status::kPassed ? "passed" : "failed", run.failure,
+                           fmt::format("{}", fmt::join(codes, " ")), run.file});
   }
   return table_csv(table);
 }
@@ -187,18 +192,21 @@ std::string sweep_page(const Sweep& sweep) {
   const Row names = varied_names(sweep);
   const std::string repeats =
       has_repeats(sweep) && !names.empty()
-          ? html_note("Each figure is the median of its repeats. Whiskers reach from the lowest to the highest.")
+          ? html_note(
+                "Each figure is the median of its repeats. Whiskers reach from the lowest to the highest.")
           : "";
   const std::string units = html_note(
-      "Mbps sent and received count the bodies of valid exchanges. Link figures count every frame, out from the "
+      "Mbps sent and received count the bodies of valid exchanges. Link figures count every frame, out from "
+      "the "
       "client and back. Server CPU is in percent of one core.");
-  return html_page(names.empty() ? "Study" : fmt::format("Study of {}", fmt::join(names, " by ")), sweep.date,
-                   html_verdict(sweep.passed(), verdict_text(sweep)) +
-                       html_section("Failures", html_list(failures(sweep))) +
-                       html_section("Warnings", html_list(warnings(sweep))) +
-                       html_section("Charts", figures.empty() ? "" : repeats + html_figures(figures)) +
-                       html_section("Figures", html_table(median_table(sweep, false)) + units) +
-                       html_section("Method", html_facts({{"Command", sweep.command}, {"Machine", sweep.machine}})));
+  return html_page(
+      names.empty() ? "Study" : fmt::format("Study of {}", fmt::join(names, " by ")), sweep.date,
+      html_verdict(sweep.passed(), verdict_text(sweep)) +
+          html_section("Failures", html_list(failures(sweep))) +
+          html_section("Warnings", html_list(warnings(sweep))) +
+          html_section("Charts", figures.empty() ? "" : repeats + html_figures(figures)) +
+          html_section("Figures", html_table(median_table(sweep, false)) + units) +
+          html_section("Method", html_facts({{"Command", sweep.command}, {"Machine", sweep.machine}})));
 }
 
 }  // namespace hello::report

@@ -43,7 +43,8 @@ std::string table_text(const Table& table) {
   std::vector<std::size_t> widths;
   for (const Row& row : table) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], columns_taken(printable(row[i])));
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], columns_taken(printable(row[i])));
   }
   std::vector<bool> to_the_right;
   for (std::size_t i = 0; i < widths.size(); ++i) to_the_right.push_back(i != 0 && holds_figures(table, i));

@@ -61,7 +61,8 @@ std::optional<double> noise_within(const Metric& metric, const Result& before, c
 std::optional<Spread> spread_of(std::vector<double> values) {
   if (values.empty()) return std::nullopt;
   std::ranges::sort(values);
-  return Spread{(values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2, values.front(), values.back()};
+  return Spread{(values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2, values.front(),
+                values.back()};
 }
 
 std::optional<double> Change::relative() const {
@@ -82,7 +83,8 @@ bool Change::is_regression(double allowed) const {
   return is_worse() && !within_noise() && std::abs(relative().value_or(HUGE_VAL)) > allowed;
 }
 
-Change measure_change(const Metric& metric, const std::vector<Result>& before, const std::vector<Result>& after) {
+Change measure_change(const Metric& metric, const std::vector<Result>& before,
+                      const std::vector<Result>& after) {
   const std::vector<double> old_values = by_run(metric, before);
   const std::vector<double> new_values = by_run(metric, after);
   Change change{metric};

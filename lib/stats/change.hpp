@@ -37,7 +37,9 @@ struct Change {
 };
 
 /// The noise is the 95% confidence interval of the difference, and at least 2% of `before`. It comes from the
-/// repeats if both sides have some, and otherwise from the seconds of one run each. Neither side may be empty.
-Change measure_change(const Metric& metric, const std::vector<Result>& before, const std::vector<Result>& after);
+/// repeats if both sides have some, and otherwise from the seconds of one run each. Neither side may be
+/// empty.
+Change measure_change(const Metric& metric, const std::vector<Result>& before,
+                      const std::vector<Result>& after);
 
 }  // namespace hello::stats

@@ -30,7 +30,8 @@ std::vector<std::string> step_names(const Result& result) {
 
 /// Describes the first difference, or is empty.
 std::string difference(const Result& a, const Result& b) {
-  if (a.shard->count != b.shard->count) return fmt::format("{} and {} shards", a.shard->count, b.shard->count);
+  if (a.shard->count != b.shard->count)
+    return fmt::format("{} and {} shards", a.shard->count, b.shard->count);
   for (const auto& [name, first, second] : differing_settings(a.config, b.config)) {
     if (!may_differ(name)) return fmt::format("--{} is {} and {}", name, first, second);
   }
@@ -59,7 +60,8 @@ void add_warnings(Result& total, const Result& shard) {
   std::set<std::string> known;
   for (const Warning& warning : total.warnings) known.insert(warning.code);
   for (const auto& [code, message] : shard.warnings) {
-    if (known.insert(code).second) total.warnings.push_back({code, fmt::format("shard {}: {}", shard.shard->rank, message)});
+    if (known.insert(code).second)
+      total.warnings.push_back({code, fmt::format("shard {}: {}", shard.shard->rank, message)});
   }
 }
 
@@ -70,16 +72,17 @@ void check_overlap(Result& total, double together) {
       {"shards_not_overlapping",
        fmt::format("the shards {}, so the server did not get the whole load at once; give them the same "
                    "--start_at, and check that their clocks agree",
-                   together <= 0 ? "did not overlap in time"
-                                 : fmt::format("overlapped for only {:.2f} of {:.2f} s", together, total.seconds))});
+                   together <= 0
+                       ? "did not overlap in time"
+                       : fmt::format("overlapped for only {:.2f} of {:.2f} s", together, total.seconds))});
 }
 
 }  // namespace
 
 void ShardMerger::add(Result shard, const std::string& source) {
   if (!shard.shard) {
-    throw UsageError(fmt::format("{} is not a shard: its run had no --shard, or it is already merged",
-                                 printable(source)));
+    throw UsageError(
+        fmt::format("{} is not a shard: its run had no --shard, or it is already merged", printable(source)));
   }
   if (!shards_.empty()) {
     const Entry& other = shards_.begin()->second;
@@ -105,8 +108,8 @@ void ShardMerger::check_none_missing() const {
   }
   if (missing.empty()) return;
   throw UsageError(fmt::format("missing shard{} {}{} of {} (counted from 0)", missing.size() == 1 ? "" : "s",
-                               fmt::join(missing, ", "), missing.size() < count - shards_.size() ? ", ..." : "",
-                               count));
+                               fmt::join(missing, ", "),
+                               missing.size() < count - shards_.size() ? ", ..." : "", count));
 }
 
 Result ShardMerger::merged() const {
@@ -116,7 +119,8 @@ Result ShardMerger::merged() const {
                .body_checked = first.body_checked,
                .open_loop = first.open_loop,
                .started_at = first.started_at};
-  for (const auto& [rank, entry] : shards_) total.started_at = std::min(total.started_at, entry.result.started_at);
+  for (const auto& [rank, entry] : shards_)
+    total.started_at = std::min(total.started_at, entry.result.started_at);
 
   double last_start = 0;
   double first_end = HUGE_VAL;

@@ -150,8 +150,9 @@ PackedHistogram PackedHistogram::decode(std::string_view text, const Totals& tot
   const std::string plain = inflate(std::string_view(framed).substr(8));
   require(plain.size() >= kHeaderSize && has_cookie(plain, kPlainCookie), "its header is damaged");
   require(big_endian(plain, 4, 4) == plain.size() - kHeaderSize, "its length is wrong");
-  require(big_endian(plain, 8, 4) == 0 && big_endian(plain, 12, 4) == kDigits && big_endian(plain, 16, 8) == 1,
-          "it does not count from 1 with three significant digits");
+  require(
+      big_endian(plain, 8, 4) == 0 && big_endian(plain, 12, 4) == kDigits && big_endian(plain, 16, 8) == 1,
+      "it does not count from 1 with three significant digits");
 
   const std::string_view runs = std::string_view(plain).substr(kHeaderSize);
   check_against(runs, totals);

@@ -73,7 +73,9 @@ void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
 }  // namespace
 
 std::string_view phase_name(Interval::Phase phase) {
-  return phase == Interval::Phase::kWarmup ? "warmup" : phase == Interval::Phase::kMeasure ? "measure" : "drain";
+  return phase == Interval::Phase::kWarmup    ? "warmup"
+         : phase == Interval::Phase::kMeasure ? "measure"
+                                              : "drain";
 }
 
 std::string config_text(const Config& config, const std::string& name) {

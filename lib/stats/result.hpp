@@ -114,8 +114,8 @@ using Varied = std::vector<std::pair<std::string, std::string>>;
 /// A run's place in a study.
 struct StudyPlace {
   Varied varied;
-  std::uint32_t repeat = 1;                                 ///< Counted from 1.
-  std::string bottleneck;  ///< `link`, `server`, `generator`, `connections`, or `rate` if it kept to one.
+  std::uint32_t repeat = 1;  ///< Counted from 1.
+  std::string bottleneck;    ///< `link`, `server`, `generator`, `connections`, or `rate` if it kept to one.
 };
 
 /// The run's settings by flag name, in base units (seconds, bytes), with no secrets. `url` and `workload` are

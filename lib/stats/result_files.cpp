@@ -40,7 +40,8 @@ Extent measure_object(std::string_view text) {
     } else if (c == '\\' && at + 1 < text.size()) {
       ++at;
     } else if (c == '"') {
-      if (depth == 1 && marks_a_result(text.substr(*string_start, at - *string_start))) ++extent.result_members;
+      if (depth == 1 && marks_a_result(text.substr(*string_start, at - *string_start)))
+        ++extent.result_members;
       string_start.reset();
     }
   }
@@ -48,7 +49,8 @@ Extent measure_object(std::string_view text) {
 }
 
 Result read_object(std::string_view text, const Extent& extent) {
-  if (extent.too_deep) throw UsageError(fmt::format("the result nests deeper than the limit of {}", kDeepest));
+  if (extent.too_deep)
+    throw UsageError(fmt::format("the result nests deeper than the limit of {}", kDeepest));
   if (!extent.closed) throw UsageError("the result is cut off");
   return from_json(text.substr(0, extent.size));
 }
@@ -65,7 +67,8 @@ std::vector<Result> find_results(std::string_view text) {
     try {
       if (is_result) results.push_back(read_object(rest, extent));
     } catch (const UsageError& error) {
-      throw UsageError(fmt::format("line {}: {}", std::ranges::count(text.substr(0, at), '\n') + 1, error.what()));
+      throw UsageError(
+          fmt::format("line {}: {}", std::ranges::count(text.substr(0, at), '\n') + 1, error.what()));
     }
     // A stray brace in a log must not swallow the lines after it.
     const std::size_t first_line = std::min(extent.size, rest.substr(0, extent.size).find('\n'));

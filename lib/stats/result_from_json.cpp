@@ -21,7 +21,8 @@ class Member {
   Member(const Json& json, std::string path) : json_(&json), path_(std::move(path)) {}
 
   [[noreturn]] void refuse(std::string_view problem) const {
-    throw UsageError(fmt::format("{} {}", path_.empty() ? "the result" : "'" + printable(path_) + "'", problem));
+    throw UsageError(
+        fmt::format("{} {}", path_.empty() ? "the result" : "'" + printable(path_) + "'", problem));
   }
 
   /// Null if it is absent.
@@ -149,7 +150,8 @@ class HistogramReader {
 RequestCounts read_requests(const Member& json) {
   const RequestCounts requests{json["valid"].count(), json["failed"].count(), json["unfinished"].count(),
                                json["unsent"].count()};
-  if (json["started"].count() != requests.started()) json["started"].refuse("is not valid + failed + unfinished");
+  if (json["started"].count() != requests.started())
+    json["started"].refuse("is not valid + failed + unfinished");
   return requests;
 }
 
@@ -205,14 +207,16 @@ void read_setting(const Member& json, Result& result) {
   if (const Member shard = json["shard"]) {
     const auto count = static_cast<std::uint32_t>(shard["count"].count(1, 1e6));
     result.shard = {static_cast<std::uint32_t>(shard["rank"].count(0, count - 1)), count};
-    if (const Member late = shard["start_late_seconds"]) result.shard->start_late_seconds = late.number(-1e10, 1e10);
+    if (const Member late = shard["start_late_seconds"])
+      result.shard->start_late_seconds = late.number(-1e10, 1e10);
   }
   if (const Member link = json["link"]) {
     result.link = {link["bits_per_second"].count(1), link["sent_mbps"].number(0, 1e12),
                    link["received_mbps"].number(0, 1e12)};
   }
   if (const Member study = json["study"]) {
-    result.study = {{}, static_cast<std::uint32_t>(study["repeat"].count(1, 1e6)), study["bottleneck"].text_or_empty()};
+    result.study = {
+        {}, static_cast<std::uint32_t>(study["repeat"].count(1, 1e6)), study["bottleneck"].text_or_empty()};
     for (const Member& varied : study["varied"].elements(100)) {
       result.study->varied.emplace_back(varied["name"].text(), varied["value"].text());
     }
@@ -235,15 +239,17 @@ void read_histograms(const Member& json, Result& result) {
   result.connections.connect_time = reader.unpacked(histograms["connect_time"]);
   result.connections.handshake_time = reader.unpacked(histograms["handshake_time"]);
   for (const Member& step : json["steps"].elements()) {
-    result.steps.push_back({step["name"].text(), read_requests(step["requests"]), reader.unpacked(step["histogram"])});
+    result.steps.push_back(
+        {step["name"].text(), read_requests(step["requests"]), reader.unpacked(step["histogram"])});
   }
   for (const Member& each : json["intervals"].elements(SIZE_MAX)) {
     result.intervals.push_back({each["start"].offset(), each["seconds"].seconds(), read_phase(each["phase"]),
                                 each["valid"].count(), each["failed"].count(), each["payload_sent"].count(),
                                 each["payload_received"].count(), reader.packed(each["histogram"])});
   }
-  std::ranges::stable_sort(result.intervals, {},
-                           [](const Interval& interval) { return std::pair(interval.phase, interval.start); });
+  std::ranges::stable_sort(result.intervals, {}, [](const Interval& interval) {
+    return std::pair(interval.phase, interval.start);
+  });
 }
 
 Json parse(std::string_view text) {

@@ -11,8 +11,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 /// Listed even when zero, so that scripts need not test for them.
-constexpr const char* kUsualCauses[] = {"body_mismatch", "status", "header_mismatch", "capture",
-                                        "truncated",     "timeout", "reset",          "closed",
+constexpr const char* kUsualCauses[] = {"body_mismatch", "status",  "header_mismatch", "capture",
+                                        "truncated",     "timeout", "reset",           "closed",
                                         "malformed",     "tls",     "connect"};
 
 Json or_null(std::optional<double> value) {
@@ -139,7 +139,8 @@ void add_setting(Json& json, const Result& result) {
   if (const auto& study = result.study) {
     Json varied = Json::array();
     for (const auto& [name, value] : study->varied) varied.push_back({{"name", name}, {"value", value}});
-    json["study"] = {{"varied", varied}, {"repeat", study->repeat}, {"bottleneck", or_null(study->bottleneck)}};
+    json["study"] = {
+        {"varied", varied}, {"repeat", study->repeat}, {"bottleneck", or_null(study->bottleneck)}};
   }
 }
 

@@ -8,7 +8,8 @@ std::vector<SettingDifference> differing_settings(const Config& first, const Con
   std::set<std::string> names;
   for (const auto& [name, value] : first) names.insert(name);
   for (const auto& [name, value] : second) names.insert(name);
-  for (const char* name : {"json", "csv", "html", "hlog", "shard", "start_at", "server_pid", "server_metrics"}) {
+  for (const char* name :
+       {"json", "csv", "html", "hlog", "shard", "start_at", "server_pid", "server_metrics"}) {
     names.erase(name);
   }
   std::vector<SettingDifference> differences;

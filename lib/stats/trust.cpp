@@ -43,7 +43,8 @@ std::string schedule_slipped(const Result& result) {
   constexpr std::string_view kAdvice =
       "the server fell behind, or there are too few connections for this rate";
   if (result.requests.unsent != 0) {
-    return fmt::format("{} requests were due but never sent: {}", count_text(result.requests.unsent), kAdvice);
+    return fmt::format("{} requests were due but never sent: {}", count_text(result.requests.unsent),
+                       kAdvice);
   }
   const Duration delay = result.send_delay.percentile(99).value_or(0s);
   // Below 10 ms it is the operating system's scheduler, and below a tenth of the service time it is harmless.
@@ -70,15 +71,16 @@ std::string rate_unsettled(const Result& result) {
   }
   // Random arrivals scatter by the square root. Connections that move in step, or a first response that takes
   // long, shift up to one response for each request in flight across a boundary.
-  const double in_flight =
-      result.open_loop
-          ? result.request_rate().value_or(0) * to_seconds(result.service_time.percentile(50).value_or(0s))
-          : static_cast<double>(result.connections.asked) * config_number(result.config, "in_flight").value_or(1);
+  const double in_flight = result.open_loop ? result.request_rate().value_or(0) *
+                                                  to_seconds(result.service_time.percentile(50).value_or(0s))
+                                            : static_cast<double>(result.connections.asked) *
+                                                  config_number(result.config, "in_flight").value_or(1);
   const double noise = 4 * std::sqrt(thirds.mean()) + in_flight;
   if (thirds.most() - thirds.least() <= 0.25 * thirds.mean() + noise) return {};
-  return fmt::format("the rate never settled: {}, {} and {} a second in the thirds of the run; warm up or run longer",
-                     format_figure(thirds.counts[0] / length), format_figure(thirds.counts[1] / length),
-                     format_figure(thirds.counts[2] / length));
+  return fmt::format(
+      "the rate never settled: {}, {} and {} a second in the thirds of the run; warm up or run longer",
+      format_figure(thirds.counts[0] / length), format_figure(thirds.counts[1] / length),
+      format_figure(thirds.counts[2] / length));
 }
 
 std::string few_samples(const Result& result) {
@@ -87,7 +89,8 @@ std::string few_samples(const Result& result) {
   std::map<double, std::string> unsupported;
   for (const Threshold& threshold : thresholds_of(result)) {
     const auto percent = threshold.metric.percent;
-    if (percent && !has_enough_samples(samples, *percent)) unsupported[*percent] = fmt::format("p{}", *percent);
+    if (percent && !has_enough_samples(samples, *percent))
+      unsupported[*percent] = fmt::format("p{}", *percent);
   }
   // Most short runs lack the samples for p99.99. The report leaves it out then, so it alone is no warning.
   if (unsupported.empty() && has_enough_samples(samples, 99.9)) return {};

@@ -14,7 +14,8 @@ constexpr double kBusy = 0.8;
 double server_load(const stats::Result& result, const ServerRoom& room) {
   if (!result.server) return 0;
   double cores = std::min(room.threads.value_or(1), static_cast<double>(result.connections.asked));
-  if (room.shared_cores) cores = std::min(cores, *room.shared_cores - result.generator.cpu_seconds / result.seconds);
+  if (room.shared_cores)
+    cores = std::min(cores, *room.shared_cores - result.generator.cpu_seconds / result.seconds);
   return std::min(1.0, result.server->cpu_seconds / result.seconds / std::max(cores, 0.1));
 }
 
@@ -33,7 +34,8 @@ std::string find_bottleneck(const stats::Result& result, const ServerRoom& room)
   }
   if (result.open_loop && !result.has_warning("schedule_slipped")) return "rate";
   const double server = server_load(result, room);
-  if (std::max(server, result.busiest_thread) >= kBusy) return server > result.busiest_thread ? "server" : "generator";
+  if (std::max(server, result.busiest_thread) >= kBusy)
+    return server > result.busiest_thread ? "server" : "generator";
   // Another server can be the limit with an idle CPU: it may have few workers, or wait for a disk.
   return !room.threads && is_queueing(result) ? "server" : "connections";
 }

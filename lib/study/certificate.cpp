@@ -37,8 +37,8 @@ Certificate make_certificate(const std::string& folder) {
   const Owned<EVP_PKEY> key(EVP_EC_gen("P-256"), EVP_PKEY_free);
   const Owned<X509> cert(X509_new(), X509_free);
   const std::string names = fmt::format("DNS:localhost,IP:127.0.0.1,IP:{}", ShapedLink::kServerAddress);
-  const Owned<X509_EXTENSION> alternatives(X509V3_EXT_conf_nid(nullptr, nullptr, NID_subject_alt_name, names.c_str()),
-                                           X509_EXTENSION_free);
+  const Owned<X509_EXTENSION> alternatives(
+      X509V3_EXT_conf_nid(nullptr, nullptr, NID_subject_alt_name, names.c_str()), X509_EXTENSION_free);
   require(key && cert && alternatives);
   X509_NAME* subject = X509_get_subject_name(cert.get());
   require(X509_set_version(cert.get(), X509_VERSION_3) == 1 &&
@@ -46,9 +46,11 @@ Certificate make_certificate(const std::string& folder) {
           X509_gmtime_adj(X509_getm_notBefore(cert.get()), -kDay) != nullptr &&
           X509_gmtime_adj(X509_getm_notAfter(cert.get()), 90 * kDay) != nullptr &&
           X509_NAME_add_entry_by_txt(subject, "CN", MBSTRING_ASC,
-                                     reinterpret_cast<const unsigned char*>("performance study"), -1, -1, 0) == 1 &&
+                                     reinterpret_cast<const unsigned char*>("performance study"), -1, -1,
+                                     0) == 1 &&
           X509_set_issuer_name(cert.get(), subject) == 1 && X509_set_pubkey(cert.get(), key.get()) == 1 &&
-          X509_add_ext(cert.get(), alternatives.get(), -1) == 1 && X509_sign(cert.get(), key.get(), EVP_sha256()) > 0);
+          X509_add_ext(cert.get(), alternatives.get(), -1) == 1 &&
+          X509_sign(cert.get(), key.get(), EVP_sha256()) > 0);
 
   Certificate files{folder + "/cert.pem", folder + "/key.pem"};
   write_pem(files.cert_path, [&](BIO* out) { return PEM_write_bio_X509(out, cert.get()); });

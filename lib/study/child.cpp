@@ -46,7 +46,8 @@ void keep_network_capability() {
   if (command.inherited >= 0) ::fcntl(command.inherited, F_SETFD, 0);
   std::vector<char*> arguments;
   arguments.reserve(command.arguments.size() + 1);
-  for (const std::string& argument : command.arguments) arguments.push_back(const_cast<char*>(argument.c_str()));
+  for (const std::string& argument : command.arguments)
+    arguments.push_back(const_cast<char*>(argument.c_str()));
   arguments.push_back(nullptr);
   ::execv(arguments[0], arguments.data());
   give_up("run " + command.arguments[0]);
@@ -85,12 +86,15 @@ void keep_network_capability() {
 }  // namespace
 
 Child::Child(const Command& command)
-    : keepers_(!command.contained ? 0 : command.namespaces.network >= 0 ? 2 : 1),
+    : keepers_(!command.contained                ? 0
+               : command.namespaces.network >= 0 ? 2
+                                                 : 1),
       output_(::memfd_create("output", MFD_CLOEXEC)) {
   // Were it ignored, as a parent may leave it, no exit status could be collected.
   std::signal(SIGCHLD, SIG_DFL);
   int ends[2] = {-1, -1};
-  const bool ready = output_ && ::fcntl(output_.get(), F_SETFL, O_APPEND) == 0 && ::pipe2(ends, O_CLOEXEC) == 0;
+  const bool ready =
+      output_ && ::fcntl(output_.get(), F_SETFL, O_APPEND) == 0 && ::pipe2(ends, O_CLOEXEC) == 0;
   const Descriptor far_end(ends[0]);
   lifeline_ = Descriptor(ends[1]);
   const pid_t parent = ::getpid();

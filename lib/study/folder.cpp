@@ -31,13 +31,15 @@ std::string result_name(std::size_t index, const SweepRun& run) {
   std::string values;
   for (const auto& [name, value] : run.varied) {
     values += '-';
-    for (const char c : value.substr(0, 24)) values += std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '_';
+    for (const char c : value.substr(0, 24))
+      values += std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '_';
   }
   return fmt::format("run-{:03}{}.json", index + 1, values.substr(0, 100));
 }
 
 Manifest read_manifest(const std::string& folder) {
-  if (!exists(folder + kManifest)) throw UsageError(fmt::format("'{}' is a folder that holds no study", printable(folder)));
+  if (!exists(folder + kManifest))
+    throw UsageError(fmt::format("'{}' is a folder that holds no study", printable(folder)));
   const std::string text = read_text_file(folder + kManifest);
   try {
     return parse_manifest(text);
@@ -76,7 +78,8 @@ report::Sweep load(const std::string& folder, const Manifest& manifest, std::vec
 bool holds_results(const std::string& folder, bool is_ours) {
   return std::ranges::any_of(fs::directory_iterator(folder), [&](const fs::directory_entry& entry) {
     const std::string name = entry.path().filename();
-    const bool is_report = name == "report.html" || name == "results.csv" || name == "charts" || name == ".scratch";
+    const bool is_report =
+        name == "report.html" || name == "results.csv" || name == "charts" || name == ".scratch";
     return (name.starts_with("run-") && name.ends_with(".json")) || (is_report && !is_ours);
   });
 }
@@ -84,24 +87,32 @@ bool holds_results(const std::string& folder, bool is_ours) {
 }  // namespace
 
 Folder::Folder(std::string path, Manifest manifest) : path_(std::move(path)), manifest_(std::move(manifest)) {
-  const auto refuse = [&](std::string_view why) { throw UsageError(fmt::format("'{}' {}", printable(path_), why)); };
+  const auto refuse = [&](std::string_view why) {
+    throw UsageError(fmt::format("'{}' {}", printable(path_), why));
+  };
   std::error_code error;
   fs::create_directories(path_, error);
   lock_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock_) refuse("cannot be the study's folder: " + (error ? error.message() : errno_text(errno)));
-  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) refuse("is in use by a running study");
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    refuse("is in use by a running study");
 
   if (!exists(path_ + kManifest)) {
-    if (holds_results(path_, false)) refuse("holds files that a study would overwrite; choose another folder");
+    if (holds_results(path_, false))
+      refuse("holds files that a study would overwrite; choose another folder");
   } else if (holds_results(path_, true)) {
     const Manifest old = read_manifest(path_);
     // As it would be read back, in case a value is not UTF-8.
     if (old.command != parse_manifest(manifest_text(manifest_)).command) {
-      refuse("holds a different study; choose another folder, or resume it with: " + printable(old.command, 2000));
+      refuse("holds a different study; choose another folder, or resume it with: " +
+             printable(old.command, 2000));
     }
-    if (old.inputs != manifest_.inputs) refuse("holds a different study: a file that its flags name has changed since; choose another folder");
+    if (old.inputs != manifest_.inputs)
+      refuse("holds a different study: a file that its flags name has changed since; choose another folder");
     manifest_.date = old.date;
-    manifest_.machine = old.machine.find(manifest_.machine) != std::string::npos ? old.machine : old.machine + "; resumed on " + manifest_.machine;
+    manifest_.machine = old.machine.find(manifest_.machine) != std::string::npos
+                            ? old.machine
+                            : old.machine + "; resumed on " + manifest_.machine;
   }
   write_file(path_ + kManifest, manifest_text(manifest_));
   sweep_ = load(path_, manifest_, done_);
@@ -116,7 +127,8 @@ Folder::~Folder() {
 
 void Folder::save_result(std::size_t run, const stats::Result& result) {
   sweep_.runs[run] = summarize(run, manifest_.runs[run], result);
-  write_file(path_ + "/" + sweep_.runs[run].file, to_json(result, judge(result, thresholds_of(result))) + "\n");
+  write_file(path_ + "/" + sweep_.runs[run].file,
+             to_json(result, judge(result, thresholds_of(result))) + "\n");
 }
 
 void Folder::save_failure(std::size_t run, const std::string& why) {

@@ -49,7 +49,8 @@ int keep(pid_t command, int lifeline, bool is_first_in_pid_namespace) {
     }
   };
   signal_children(SIGTERM);
-  for (const TimePoint deadline = Clock::now() + kGrace; reap(command, status); std::this_thread::sleep_for(5ms)) {
+  for (const TimePoint deadline = Clock::now() + kGrace; reap(command, status);
+       std::this_thread::sleep_for(5ms)) {
     if (Clock::now() < deadline) continue;
     if (is_first_in_pid_namespace || Clock::now() > deadline + 5s) break;
     signal_children(SIGKILL);
@@ -66,7 +67,8 @@ std::vector<pid_t> children_of(pid_t parent) {
     if (!pid || !std::getline(std::ifstream(entry.path() / "stat"), stat, '\0')) continue;
     // After the name in parentheses come the state and the parent.
     const auto fields = split(trim(std::string_view(stat).substr(stat.rfind(')') + 1)), ' ');
-    if (fields.size() > 1 && fields[1] == std::to_string(parent)) children.push_back(static_cast<pid_t>(*pid));
+    if (fields.size() > 1 && fields[1] == std::to_string(parent))
+      children.push_back(static_cast<pid_t>(*pid));
   }
   std::ranges::sort(children);
   return children;

@@ -21,7 +21,8 @@ Plain read_as(std::string_view bytes) {
 
 /// Removes a netlink message or attribute of `length` bytes and its padding. Returns what follows its header.
 std::string_view take_record(std::string_view& bytes, std::size_t length, std::size_t header) {
-  if (length < header || length > bytes.size()) throw StartError("the kernel's queue statistics are malformed");
+  if (length < header || length > bytes.size())
+    throw StartError("the kernel's queue statistics are malformed");
   const std::string_view content = bytes.substr(header, length - header);
   bytes.remove_prefix(std::min<std::size_t>(bytes.size(), NLMSG_ALIGN(length)));
   return content;
@@ -71,8 +72,8 @@ std::optional<double> LinkMeter::bytes_at(WallTime time) const {
   const auto after = std::ranges::find_if(readings_, [&](const Reading& each) { return each.time >= time; });
   if (after == readings_.begin() || after == readings_.end()) return std::nullopt;
   const Reading& before = *(after - 1);
-  return before.bytes +
-         (after->bytes - before.bytes) * to_seconds(time - before.time) / to_seconds(after->time - before.time);
+  return before.bytes + (after->bytes - before.bytes) * to_seconds(time - before.time) /
+                            to_seconds(after->time - before.time);
 }
 
 std::optional<double> LinkMeter::mbps(WallTime from, double seconds) const {

@@ -18,8 +18,12 @@ std::string manifest_text(const Manifest& manifest) {
     for (const auto& [name, value] : run.varied) values.push_back(value);
     runs.push_back({{"values", values}, {"repeat", run.repeat}, {"failure", run.failure}});
   }
-  const Json json{{"format", 1},           {"command", manifest.command}, {"inputs", manifest.inputs},
-                  {"machine", manifest.machine}, {"date", manifest.date},     {"varied", names},
+  const Json json{{"format", 1},
+                  {"command", manifest.command},
+                  {"inputs", manifest.inputs},
+                  {"machine", manifest.machine},
+                  {"date", manifest.date},
+                  {"varied", names},
                   {"runs", runs}};
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -34,7 +38,8 @@ Manifest parse_manifest(std::string_view text) {
     if (names.size() > 100) throw UsageError("it varies more than 100 flags");
     for (const Json& each : json.at("runs")) {
       report::SweepRun& run = manifest.runs.emplace_back();
-      for (std::size_t i = 0; i < names.size(); ++i) run.varied.emplace_back(names[i], each.at("values").at(i).get<std::string>());
+      for (std::size_t i = 0; i < names.size(); ++i)
+        run.varied.emplace_back(names[i], each.at("values").at(i).get<std::string>());
       run.repeat = each.at("repeat").get<std::uint32_t>();
       run.failure = each.at("failure").get<std::string>();
     }

@@ -81,11 +81,13 @@ NetworkPair make_network_pair() {
   Parcel parcel;
   if (::recvmsg(near_end.get(), &parcel.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0 ||
       parcel.header.msg_controllen == 0) {
-    throw StartError(fmt::format(
-        "a shaped link needs network namespaces, and this machine does not let us make them ({}). Run as root, "
-        "or allow user namespaces: see the sysctls user.max_user_namespaces, kernel.unprivileged_userns_clone "
-        "and kernel.apparmor_restrict_unprivileged_userns, or a container's seccomp profile",
-        errno_text(error != 0 ? error : EMFILE)));
+    throw StartError(
+        fmt::format("a shaped link needs network namespaces, and this machine does not let us make them "
+                    "({}). Run as root, "
+                    "or allow user namespaces: see the sysctls user.max_user_namespaces, "
+                    "kernel.unprivileged_userns_clone "
+                    "and kernel.apparmor_restrict_unprivileged_userns, or a container's seccomp profile",
+                    errno_text(error != 0 ? error : EMFILE)));
   }
   int descriptors[kMostDescriptors] = {-1, -1, -1, -1, -1};
   const cmsghdr* rights = CMSG_FIRSTHDR(&parcel.header);

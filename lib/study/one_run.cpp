@@ -65,7 +65,8 @@ stats::Result perform(const PlannedRun& run, const Workshop& workshop) {
     if (server) server_ending = server->ending();
   }
   if (::access(file.c_str(), F_OK) != 0) {
-    throw StartError(server_ending.value_or(fmt::format("{} (exit status {})", generator.last_words(), generator.wait())));
+    throw StartError(
+        server_ending.value_or(fmt::format("{} (exit status {})", generator.last_words(), generator.wait())));
   }
 
   stats::Result result = stats::read_results(file).front();

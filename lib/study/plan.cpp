@@ -31,7 +31,8 @@ std::optional<LinkShape> take_link(Flags& flags) {
   const auto bandwidth = take_flag(flags, "bandwidth");
   const auto burst = take_flag(flags, "link_burst");
   const auto queue = take_flag(flags, "link_queue");
-  require(bandwidth || !(burst || queue), "--link_burst and --link_queue shape a link, so they need --bandwidth");
+  require(bandwidth || !(burst || queue),
+          "--link_burst and --link_queue shape a link, so they need --bandwidth");
   if (!bandwidth || iequals(*bandwidth, "none")) return std::nullopt;
   LinkShape shape{for_flag("bandwidth", [&] { return parse_bits(*bandwidth); })};
   if (burst) shape.burst_bits = for_flag("link_burst", [&] { return parse_bits(*burst); });
@@ -40,7 +41,8 @@ std::optional<LinkShape> take_link(Flags& flags) {
           "--bandwidth: it must be from 8kbit to 100gbit");
   require(shape.burst_bits >= 13'000 && shape.burst_bits <= 1'000'000'000,
           "--link_burst: it must be from 13kbit, which lets one full frame through, to 1gbit");
-  require(shape.queue >= 1us && shape.queue <= 60s, "--link_queue: it must be from 1us to 60s; write it like 50ms");
+  require(shape.queue >= 1us && shape.queue <= 60s,
+          "--link_queue: it must be from 1us to 60s; write it like 50ms");
   return shape;
 }
 
@@ -58,20 +60,28 @@ void distribute_flags(PlannedRun& run) {
   std::erase_if(run.flags, is_for_hello);
   run.link = take_link(run.flags);
   if (value_of(run.flags, "url").value_or("").starts_with('/')) run.path = *take_flag(run.flags, "url");
-  run.has_own_target = value_of(run.flags, "url") || value_of(run.flags, "target_host") || value_of(run.flags, "target_port");
+  run.has_own_target =
+      value_of(run.flags, "url") || value_of(run.flags, "target_host") || value_of(run.flags, "target_port");
   if (run.has_own_target) {
-    require(!run.link, "--bandwidth shapes the link to a server that the study starts, so it cannot go with a URL, --target_host or --target_port");
-    require(!run.server, "--server names a server to start, so it cannot go with a URL, --target_host or --target_port; give just a path, such as /echo");
+    require(!run.link,
+            "--bandwidth shapes the link to a server that the study starts, so it cannot go with a URL, "
+            "--target_host or --target_port");
+    require(!run.server,
+            "--server names a server to start, so it cannot go with a URL, --target_host or --target_port; "
+            "give just a path, such as /echo");
     require(run.path.empty(), "a bare path is for a server that the study starts; give a whole URL");
   } else {
     run.tls = is_true(take_flag(run.flags, "tls").value_or(""));
-    require(!value_of(run.flags, "server_pid") && !value_of(run.flags, "server_metrics"),
-            "--server_pid and --server_metrics need a URL: a study watches the servers that it starts by itself");
+    require(
+        !value_of(run.flags, "server_pid") && !value_of(run.flags, "server_metrics"),
+        "--server_pid and --server_metrics need a URL: a study watches the servers that it starts by itself");
   }
-  require(run.hello_flags.empty() || !(run.has_own_target || run.server),
-          "--vary: server.FLAG is for the hello that the study starts, so it cannot go with a URL or --server");
+  require(
+      run.hello_flags.empty() || !(run.has_own_target || run.server),
+      "--vary: server.FLAG is for the hello that the study starts, so it cannot go with a URL or --server");
   for (const char* name : {"address", "port", "port_file"}) {
-    require(!value_of(run.hello_flags, name), fmt::format("--vary: the study chooses server.{} itself", name));
+    require(!value_of(run.hello_flags, name),
+            fmt::format("--vary: the study chooses server.{} itself", name));
   }
 }
 
@@ -89,13 +99,17 @@ void check_grid(const Study& study) {
   std::set<std::string> names;
   std::size_t runs = study.repeats * std::max<std::size_t>(1, study.servers.size());
   for (const Variation& variation : study.variations) {
-    require(names.insert(variation.name).second, fmt::format("--vary: {} is varied twice; list all its values in one --vary", printable(variation.name)));
+    require(names.insert(variation.name).second,
+            fmt::format("--vary: {} is varied twice; list all its values in one --vary",
+                        printable(variation.name)));
     runs = std::min(runs * variation.values.size(), kMostRuns + 1);
   }
-  require(runs <= kMostRuns, fmt::format("--vary and --repeat make more runs than the limit of {}", kMostRuns));
+  require(runs <= kMostRuns,
+          fmt::format("--vary and --repeat make more runs than the limit of {}", kMostRuns));
   names.clear();
   for (const ServerCommand& server : study.servers) {
-    require(names.insert(server.name).second, fmt::format("--server: two are named '{}'", printable(server.name)));
+    require(names.insert(server.name).second,
+            fmt::format("--server: two are named '{}'", printable(server.name)));
   }
 }
 
@@ -112,7 +126,8 @@ void multiply(std::vector<PlannedRun>& runs, std::size_t count, const Apply& app
 }  // namespace
 
 std::optional<std::string> value_of(const Flags& flags, std::string_view name) {
-  const auto last = std::find_if(flags.rbegin(), flags.rend(), [&](const Flag& flag) { return flag.name == name; });
+  const auto last =
+      std::find_if(flags.rbegin(), flags.rend(), [&](const Flag& flag) { return flag.name == name; });
   return last == flags.rend() ? std::nullopt : std::optional(last->value);
 }
 
@@ -140,23 +155,27 @@ Variation parse_variation(std::string_view text) {
   for (std::string& value : variation.values) {
     value = std::string(trim(value));
     require(!value.empty(), fmt::format("{} has an empty value", printable(name)));
-    require(seen.insert(value).second, fmt::format("{} has the value '{}' twice; --repeat runs a value again",
-                                                   printable(name), printable(shown_value(variation.name, value))));
+    require(seen.insert(value).second,
+            fmt::format("{} has the value '{}' twice; --repeat runs a value again", printable(name),
+                        printable(shown_value(variation.name, value))));
   }
   return variation;
 }
 
 ServerCommand parse_server_command(std::string_view text) {
   const std::string_view name = trim(take_until(text, '='));
-  require(!name.empty() && name.find(" -") == std::string_view::npos && text.find("{port}") != std::string_view::npos,
-          "write NAME=COMMAND, with {port} where the command takes its port, like 'mine=./serve --listen {address}:{port}'");
+  require(!name.empty() && name.find(" -") == std::string_view::npos &&
+              text.find("{port}") != std::string_view::npos,
+          "write NAME=COMMAND, with {port} where the command takes its port, like 'mine=./serve --listen "
+          "{address}:{port}'");
   return {std::string(name), std::string(trim(text))};
 }
 
 std::vector<PlannedRun> plan_runs(const Study& study) {
   check_grid(study);
   std::vector<PlannedRun> runs{{.flags = study.flags}};
-  multiply(runs, study.repeats, [](PlannedRun& run, std::size_t i) { run.place.repeat = static_cast<std::uint32_t>(i + 1); });
+  multiply(runs, study.repeats,
+           [](PlannedRun& run, std::size_t i) { run.place.repeat = static_cast<std::uint32_t>(i + 1); });
   for (const Variation& variation : study.variations) {
     const std::vector<std::string> shown = shown_values(variation);
     multiply(runs, shown.size(), [&](PlannedRun& run, std::size_t i) {
@@ -189,7 +208,8 @@ std::string command_text(const Study& study) {
     }
     flags.push_back({"vary", variation.name + list});
   }
-  for (const auto& [name, command] : study.servers) flags.push_back({"server", fmt::format("{}={}", name, without_secrets(command))});
+  for (const auto& [name, command] : study.servers)
+    flags.push_back({"server", fmt::format("{}={}", name, without_secrets(command))});
   if (study.repeats > 1) flags.push_back({"repeat", std::to_string(study.repeats)});
   std::string text = "performance study";
   for (const auto& [name, value] : flags) text += fmt::format(" --{}={}", name, shell_word(value));

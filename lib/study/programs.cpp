@@ -40,8 +40,9 @@ std::string find_hello() {
     Child probe({{path, "--version"}});
     if (probe.wait() == 0 && probe.last_words() == fmt::format("hello {}", version())) return path;
   }
-  throw StartError(fmt::format("hello {} is neither at {} nor at {}; build or install it, or give a URL or --server",
-                               version(), installed, built));
+  throw StartError(
+      fmt::format("hello {} is neither at {} nor at {}; build or install it, or give a URL or --server",
+                  version(), installed, built));
 }
 
 void check_hello_flags(const std::string& hello, const Flags& flags) {
@@ -56,9 +57,9 @@ std::string describe_machine() {
   ::uname(&system);
   const std::string processor = labelled_value("/proc/cpuinfo", "model name", ':');
   const auto memory = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
-  return fmt::format("{}, {} usable cores, {} of memory, {} (Linux {})", processor.empty() ? system.machine : processor,
-                     usable_cores(), format_size(memory), labelled_value("/etc/os-release", "PRETTY_NAME", '='),
-                     system.release);
+  return fmt::format("{}, {} usable cores, {} of memory, {} (Linux {})",
+                     processor.empty() ? system.machine : processor, usable_cores(), format_size(memory),
+                     labelled_value("/etc/os-release", "PRETTY_NAME", '='), system.release);
 }
 
 }  // namespace hello::study

@@ -11,8 +11,10 @@ constexpr auto kNone = std::string_view::npos;
 bool suggests_secret(std::string_view name) {
   const std::string lower = to_lower(name);
   if (lower.ends_with("file")) return false;
-  return std::ranges::any_of(std::initializer_list<const char*>{"auth", "cookie", "credential", "jwt", "key", "pass", "pwd", "secret", "session", "sig", "token"},
-                             [&](const char* word) { return lower.find(word) != kNone; });
+  return std::ranges::any_of(
+      std::initializer_list<const char*>{"auth", "cookie", "credential", "jwt", "key", "pass", "pwd",
+                                         "secret", "session", "sig", "token"},
+      [&](const char* word) { return lower.find(word) != kNone; });
 }
 
 /// Moves up to `size` characters from the front of `text` to `out`.

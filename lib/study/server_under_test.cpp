@@ -55,11 +55,12 @@ ServerUnderTest::ServerUnderTest(const PlannedRun& run, const Workshop& workshop
   if (link != nullptr) command.namespaces = link->server();
   process_.emplace(command);
   for (const TimePoint deadline = Clock::now() + kStartLimit;; workshop.interruption.pause()) {
-    if (run.server ? is_listening(process_->command_pid(), port_) : !!(std::ifstream(port_file) >> port_)) return;
+    if (run.server ? is_listening(process_->command_pid(), port_) : !!(std::ifstream(port_file) >> port_))
+      return;
     if (const auto how = ending()) throw StartError(*how);
     if (Clock::now() > deadline) {
-      throw StartError(fmt::format("the server did not listen on its port within {} s. {}", kStartLimit.count(),
-                                   without_secrets(process_->last_words())));
+      throw StartError(fmt::format("the server did not listen on its port within {} s. {}",
+                                   kStartLimit.count(), without_secrets(process_->last_words())));
     }
   }
 }
@@ -99,7 +100,8 @@ Flags ServerUnderTest::target_flags() const {
     flags.push_back({"target_port", std::to_string(port_)});
     if (run_.tls) flags.push_back({"tls", "true"});
   } else {
-    flags.push_back({"url", fmt::format("{}://{}:{}{}", run_.tls ? "https" : "http", address_, port_, run_.path)});
+    flags.push_back(
+        {"url", fmt::format("{}://{}:{}{}", run_.tls ? "https" : "http", address_, port_, run_.path)});
   }
   if (run_.tls && !value_of(run_.flags, "ca_cert") && !value_of(run_.flags, "insecure")) {
     flags.push_back({"ca_cert", workshop_.certificate.cert_path});

@@ -27,12 +27,14 @@ void configure(Namespaces where, const std::string& line, int inherited = -1) {
   command.arguments[0] = find_tool(words[0]);
   Child child(command);
   if (child.wait() != 0) {
-    throw StartError(fmt::format("cannot set up the shaped link, which needs the kernel's veth and sch_tbf: '{}' said: {}",
-                                 line, child.last_words()));
+    throw StartError(
+        fmt::format("cannot set up the shaped link, which needs the kernel's veth and sch_tbf: '{}' said: {}",
+                    line, child.last_words()));
   }
 }
 
-void configure_end(Namespaces where, std::string_view device, std::string_view address, const LinkShape& shape) {
+void configure_end(Namespaces where, std::string_view device, std::string_view address,
+                   const LinkShape& shape) {
   configure(where, "ip link set lo up");
   configure(where, fmt::format("ip address add {}/24 dev {}", address, device));
   configure(where, fmt::format("tc qdisc add dev {} root tbf rate {}bit burst {} latency {}us", device,
@@ -43,8 +45,10 @@ void configure_end(Namespaces where, std::string_view device, std::string_view a
 }  // namespace
 
 ShapedLink::ShapedLink(const LinkShape& shape) : shape_(shape), pair_(make_network_pair()) {
-  configure(client(), fmt::format("ip link add client type veth peer name server netns /proc/self/fd/{}", server().network),
-            server().network);
+  configure(
+      client(),
+      fmt::format("ip link add client type veth peer name server netns /proc/self/fd/{}", server().network),
+      server().network);
   configure_end(client(), "client", "192.0.2.1", shape);
   configure_end(server(), "server", kServerAddress, shape);
 }

@@ -7,7 +7,8 @@ namespace hello::study {
 
 std::string shell_word(std::string_view text) {
   const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view("-_=.,:/@%+").find(c) != std::string_view::npos;
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view("-_=.,:/@%+").find(c) != std::string_view::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
   std::string word = "'";
@@ -19,7 +20,8 @@ std::string fill_command(std::string_view command, const std::map<std::string, s
   std::string filled;
   std::string quote;  // The one that is open.
   while (!command.empty()) {
-    const auto value = std::ranges::find_if(values, [&](const auto& each) { return command.starts_with("{" + each.first + "}"); });
+    const auto value = std::ranges::find_if(
+        values, [&](const auto& each) { return command.starts_with("{" + each.first + "}"); });
     if (value != values.end()) {
       const std::string word = shell_word(value->second);
       filled += word == value->second ? word : std::string(quote).append(word).append(quote);

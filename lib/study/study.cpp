@@ -66,13 +66,15 @@ std::string time_left_text(Duration spent, std::size_t ended, std::size_t left) 
 std::string outcome_text(const report::SweepRun& run) {
   if (run.status == report::SweepRun::Status::kFailed) return "FAILED: " + run.failure;
   const auto rate = run.figures.find("request_rate");
-  return fmt::format("{} requests/s, bottleneck: {}", rate == run.figures.end() ? "n/a" : stats::format_figure(rate->second),
+  return fmt::format("{} requests/s, bottleneck: {}",
+                     rate == run.figures.end() ? "n/a" : stats::format_figure(rate->second),
                      run.bottleneck.empty() ? "unknown" : report::bottleneck_text(run.bottleneck));
 }
 
 }  // namespace
 
-Outcome run_study(const Study& study, const std::string& folder_path, const std::function<void(const std::string&)>& tell) {
+Outcome run_study(const Study& study, const std::string& folder_path,
+                  const std::function<void(const std::string&)>& tell) {
   const std::vector<PlannedRun> runs = plan_runs(study);
   const Interruption interruption;
   const std::string hello = check_requirements(runs);
@@ -85,7 +87,8 @@ Outcome run_study(const Study& study, const std::string& folder_path, const std:
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (!folder.is_done(i)) waiting.push_back(i);
   }
-  if (waiting.size() < runs.size()) tell(fmt::format("Resuming: {} of {} runs are done", runs.size() - waiting.size(), runs.size()));
+  if (waiting.size() < runs.size())
+    tell(fmt::format("Resuming: {} of {} runs are done", runs.size() - waiting.size(), runs.size()));
   const TimePoint start = Clock::now();
   TimePoint next_reports = start;
   int signal = 0;

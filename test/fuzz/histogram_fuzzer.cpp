@@ -14,10 +14,11 @@ using hello::stats::PackedHistogram;
 /// Wraps counts in a good header and good compression, which random bytes would never get past.
 std::string framed(std::string_view counts) {
   const auto length = [](std::size_t size) {
-    return std::string{static_cast<char>(size >> 24), static_cast<char>(size >> 16), static_cast<char>(size >> 8),
-                       static_cast<char>(size)};
+    return std::string{static_cast<char>(size >> 24), static_cast<char>(size >> 16),
+                       static_cast<char>(size >> 8), static_cast<char>(size)};
   };
-  std::string plain = "\x1c\x84\x93\x13" + length(counts.size()) + length(0) + length(3) + length(0) + length(1);
+  std::string plain =
+      "\x1c\x84\x93\x13" + length(counts.size()) + length(0) + length(3) + length(0) + length(1);
   plain.append(16, '\0').append(counts);
   uLongf size = compressBound(plain.size());
   std::string compressed(size, '\0');
@@ -31,7 +32,8 @@ void try_decoding(const std::string& text, const hello::stats::Totals& totals) {
     const Histogram histogram = PackedHistogram::decode(text, totals).unpack();
     const PackedHistogram again(histogram);
     if (histogram.percentile(50) < histogram.min() || histogram.percentile(50) > histogram.max() ||
-        PackedHistogram::decode(again.encode(), again.totals()).unpack().percentile(90) != histogram.percentile(90)) {
+        PackedHistogram::decode(again.encode(), again.totals()).unpack().percentile(90) !=
+            histogram.percentile(90)) {
       std::abort();
     }
   } catch (const hello::UsageError&) {

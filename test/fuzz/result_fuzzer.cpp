@@ -36,7 +36,8 @@ std::string edited_result(std::string_view edits) {
     if (edit.size() < 3) continue;
     const auto byte = [&](std::size_t at) { return std::size_t{static_cast<unsigned char>(edit[at])}; };
     const std::size_t colon = text.find("\":", (byte(0) << 8 | byte(1)) % text.size());
-    if (colon != std::string::npos) text.replace(colon + 2, text.find_first_of(",}", colon) - colon - 2, edit.substr(2));
+    if (colon != std::string::npos)
+      text.replace(colon + 2, text.find_first_of(",}", colon) - colon - 2, edit.substr(2));
   }
   return text;
 }
@@ -54,8 +55,8 @@ void report_on(const std::string& text) {
   const report::Sweep sweep = report::sweep_of({{"a", result}, {"b", good_result(1)}});
   const std::string pages = report::run_page(result, verdict) + report::sweep_page(sweep);
   const std::string shown = pages + report::run_text(result, verdict) + report::intervals_csv(result) +
-                            report::intervals_hlog(result) + report::sweep_text(sweep) + report::sweep_csv(sweep) +
-                            report::compare({good_result(1)}, {result}, 0).text;
+                            report::intervals_hlog(result) + report::sweep_text(sweep) +
+                            report::sweep_csv(sweep) + report::compare({good_result(1)}, {result}, 0).text;
   if (shown.find('\x1b') != std::string::npos || pages.find("<x") != std::string::npos) std::abort();
   try {
     stats::ShardMerger merger;

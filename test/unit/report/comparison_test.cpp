@@ -31,10 +31,12 @@ TEST(Comparison, FailsOnlyWhenAskedAndOnlyPastTheLimit) {
 }
 
 TEST(Comparison, TellsNoiseFromARamp) {
-  const Comparison noisy = compare({sample_result({800, 1200, 900, 1100})}, {sample_result({1100, 700, 1000, 800})}, 0);
+  const Comparison noisy =
+      compare({sample_result({800, 1200, 900, 1100})}, {sample_result({1100, 700, 1000, 800})}, 0);
   EXPECT_FALSE(noisy.regressed);
   EXPECT_THAT(noisy.text, ContainsRegex("request_rate[^\n]*within the noise"));
-  EXPECT_TRUE(compare({sample_result({500, 1000, 1500, 2000})}, {sample_result({400, 880, 1390, 1900})}, 0).regressed);
+  EXPECT_TRUE(compare({sample_result({500, 1000, 1500, 2000})}, {sample_result({400, 880, 1390, 1900})}, 0)
+                  .regressed);
   EXPECT_THAT(compare({sample_result({1000})}, {sample_result({900})}, 0).text, HasSubstr("too short"));
 }
 
@@ -50,12 +52,14 @@ TEST(Comparison, SaysWhenTheSettingsDiffer) {
   other.config["num_connections"] = 10.0;
   EXPECT_THAT(compare({at_rate(1000)}, {other}, {}).text, testing::Not(HasSubstr("differ")));
   other.config["num_connections"] = 20;
-  EXPECT_THAT(compare({at_rate(1000)}, {other}, {}).text, HasSubstr("differ: num_connections was 10, now 20"));
+  EXPECT_THAT(compare({at_rate(1000)}, {other}, {}).text,
+              HasSubstr("differ: num_connections was 10, now 20"));
 }
 
 TEST(Comparison, PairsTheRunsOfStudiesAndTakesNoiseFromRepeats) {
   const std::vector<Result> before{at_rate(1000, "json"), at_rate(500, "xml"), at_rate(1300, "json")};
-  const Comparison comparison = compare(before, {at_rate(400, "xml"), at_rate(900, "json"), at_rate(1100, "json")}, 0.05);
+  const Comparison comparison =
+      compare(before, {at_rate(400, "xml"), at_rate(900, "json"), at_rate(1100, "json")}, 0.05);
   EXPECT_THAT(comparison.text, HasSubstr("more than 5%: request_rate at encoding=xml\n"));
   EXPECT_THROW(compare(before, {at_rate(1, "cbor")}, {}), UsageError);
 }

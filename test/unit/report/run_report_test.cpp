@@ -30,8 +30,9 @@ TEST(RunText, FitsOneScreenAndNamesTheProtocol) {
   result.connections.tls_version = "TLSv1.3";
   result.connections.tls_cipher = "TLS_AES_128_GCM_SHA256";
   const std::string text = text_of(result);
-  EXPECT_THAT(text, AllOf(testing::StartsWith("PASSED"), HasSubstr("HTTP/1.1, TLSv1.3, TLS_AES_128_GCM_SHA256"),
-                          HasSubstr("3,000 in 3.00 s"), HasSubstr("16.0 Mbps sent"), HasSubstr("body checked")));
+  EXPECT_THAT(text,
+              AllOf(testing::StartsWith("PASSED"), HasSubstr("HTTP/1.1, TLSv1.3, TLS_AES_128_GCM_SHA256"),
+                    HasSubstr("3,000 in 3.00 s"), HasSubstr("16.0 Mbps sent"), HasSubstr("body checked")));
   EXPECT_LE(std::ranges::count(text, '\n'), 24);
 }
 
@@ -92,7 +93,8 @@ TEST(Outputs, OneThatFailsLosesNothing) {
   const TemporaryFolder folder;
   testing::internal::CaptureStdout();
   testing::internal::CaptureStderr();
-  EXPECT_THROW(write_outputs({.json = folder / "gone/a", .html = folder / "b"}, sample_result(), {true}), UsageError);
+  EXPECT_THROW(write_outputs({.json = folder / "gone/a", .html = folder / "b"}, sample_result(), {true}),
+               UsageError);
   EXPECT_THAT(testing::internal::GetCapturedStdout(), HasSubstr("PASSED"));
   EXPECT_EQ(stats::from_json(testing::internal::GetCapturedStderr()).requests.valid, 3000);
   EXPECT_THAT(read_file(folder / "b"), HasSubstr("</html>"));

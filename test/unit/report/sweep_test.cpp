@@ -35,7 +35,8 @@ TEST(Sweep, ReportsTheMedianAndSpreadOfRepeats) {
 TEST(Sweep, DrawsASeriesPerEncodingAgainstBandwidthUnderTheCeiling) {
   Sweep sweep;
   for (const char* encoding : {"json", "xml", "cbor"}) {
-    for (const char* bandwidth : {"1gbit", "1mbit"}) sweep.runs.push_back(run_at({{"encoding", encoding}, {"bandwidth", bandwidth}}, 5));
+    for (const char* bandwidth : {"1gbit", "1mbit"})
+      sweep.runs.push_back(run_at({{"encoding", encoding}, {"bandwidth", bandwidth}}, 5));
   }
   const Chart chart = chart_named(sweep, "link_mbps");
   ASSERT_EQ(chart.series.size(), 4);
@@ -48,8 +49,10 @@ TEST(Sweep, DrawsASeriesPerEncodingAgainstBandwidthUnderTheCeiling) {
 TEST(Sweep, SplitsSeriesThatWouldBeTooManyAndLosesNoRun) {
   Sweep sweep;
   for (int i = 0; i < 10 * 3 * 9; ++i) {
-    sweep.runs.push_back(run_at({{"rate", std::to_string(i % 10)}, {"in_flight", std::to_string(i / 10 % 3)},
-                                 {"server", std::to_string(i / 30)}}, 5));
+    sweep.runs.push_back(run_at({{"rate", std::to_string(i % 10)},
+                                 {"in_flight", std::to_string(i / 10 % 3)},
+                                 {"server", std::to_string(i / 30)}},
+                                5));
   }
   std::size_t points = 0;
   for (const auto& [name, chart] : sweep_charts(sweep)) {
@@ -61,7 +64,8 @@ TEST(Sweep, SplitsSeriesThatWouldBeTooManyAndLosesNoRun) {
 }
 
 TEST(Sweep, AFailedRunIsMarkedAndLeavesAGap) {
-  const Sweep sweep{{run_at({{"rate", "1"}}, 5), {.varied = {{"rate", "2"}}, .status = SweepRun::Status::kFailed, .failure = "<no>"}}};
+  const Sweep sweep{{run_at({{"rate", "1"}}, 5),
+                     {.varied = {{"rate", "2"}}, .status = SweepRun::Status::kFailed, .failure = "<no>"}}};
   EXPECT_FALSE(chart_named(sweep, "request_rate").series[0].points[1].y);
   EXPECT_THAT(sweep_csv(sweep), HasSubstr(",1,failed,<no>,"));
   const std::string page = sweep_page(sweep);

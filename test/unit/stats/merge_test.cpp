@@ -27,7 +27,8 @@ void expect_refusal(const std::vector<Result>& shards, const char* words) {
 }
 
 TEST(Merge, AddsSamplesInsteadOfAveragingPercentiles) {
-  const Result total = merged({shard(1, 2, sample_result({10, 10}, 1s)), shard(0, 2, sample_result({990, 990}, 1ms))});
+  const Result total =
+      merged({shard(1, 2, sample_result({10, 10}, 1s)), shard(0, 2, sample_result({990, 990}, 1ms))});
   EXPECT_NEAR(to_seconds(*total.latency.percentile(99)), 0.001, 1e-6);
   EXPECT_EQ(total.latency.percentile(99.1), 1s);
   EXPECT_EQ(total.latency.mean(), 10990us);

@@ -84,8 +84,9 @@ TEST(ResultJson, ComesBackTheSame) {
 }
 
 TEST(ResultJson, HasNullForNoDataAndListsTheUsualCauses) {
-  EXPECT_THAT(to_json(Result()), testing::AllOf(HasSubstr(R"("request_rate":null)"), HasSubstr(R"("p9999":null)"),
-                                                HasSubstr(R"("errors":{"body_mismatch":0,"status":0,)")));
+  EXPECT_THAT(to_json(Result()),
+              testing::AllOf(HasSubstr(R"("request_rate":null)"), HasSubstr(R"("p9999":null)"),
+                             HasSubstr(R"("errors":{"body_mismatch":0,"status":0,)")));
 }
 
 TEST(ResultJson, NamesWhatIsWrong) {
@@ -113,8 +114,8 @@ TEST(ResultJson, NamesWhatIsWrong) {
 TEST(ResultJson, IsFoundAmongOtherLines) {
   const std::string line = to_json(full_result());
   const std::string pretty = replaced(replaced(line, "{", "{\n  "), ",", ",\n  ");
-  EXPECT_EQ(find_results("starting {\n[pod/a] " + line + "\n{\"format\":1,\"level\":\"info\"}\nsay \"{\n" + line +
-                         line + "\n" + pretty + "\nPASSED\n")
+  EXPECT_EQ(find_results("starting {\n[pod/a] " + line + "\n{\"format\":1,\"level\":\"info\"}\nsay \"{\n" +
+                         line + line + "\n" + pretty + "\nPASSED\n")
                 .size(),
             4);
 }

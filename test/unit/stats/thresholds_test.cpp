@@ -14,8 +14,9 @@ bool passes(const Result& result, const char* thresholds) {
 
 TEST(Thresholds, CompareEachKindOfFigure) {
   const Result result = sample_result();
-  for (const char* met : {"", "p99<20ms, error_rate<0.1%,request_rate>500,", "P99.9 <= 10ms", "p999<11ms",
-                          "max<1", "mean>=10ms", "mbps_sent>15.9", "mbps_received<17mbit", "request-rate>=1k"}) {
+  for (const char* met :
+       {"", "p99<20ms, error_rate<0.1%,request_rate>500,", "P99.9 <= 10ms", "p999<11ms", "max<1",
+        "mean>=10ms", "mbps_sent>15.9", "mbps_received<17mbit", "request-rate>=1k"}) {
     EXPECT_TRUE(passes(result, met)) << met;
   }
   for (const char* missed : {"p99<10ms", "p50<1s,request_rate>1000", "min>10ms", "mbps_sent>16"}) {

@@ -12,7 +12,11 @@ namespace {
 using Status = report::SweepRun::Status;
 
 Manifest manifest(const char* command = "study", const char* inputs = "1") {
-  return {command, inputs, "machine", "date", {{.varied = {{"url", "../a"}}}, {.varied = {{"url", "b"}}}, {.varied = {{"url", "c"}}}}};
+  return {command,
+          inputs,
+          "machine",
+          "date",
+          {{.varied = {{"url", "../a"}}}, {.varied = {{"url", "b"}}}, {.varied = {{"url", "c"}}}}};
 }
 
 TEST(Folder, ResumesWhatHasNoCompleteResult) {

@@ -33,9 +33,10 @@ TEST(Plan, IsTheFullGridWithRepeatsInterleaved) {
 }
 
 TEST(Plan, GivesEachFlagToItsProgram) {
-  const PlannedRun run = plan_runs({{{"tls", "on"}, {"url", "/echo"}, {"link_queue", "20ms"}, {"duration", "1"}},
-                                    {{"bandwidth", {"5mbit"}}, {"server.echo_request_lag", {"7"}}}})
-                             .at(0);
+  const PlannedRun run =
+      plan_runs({{{"tls", "on"}, {"url", "/echo"}, {"link_queue", "20ms"}, {"duration", "1"}},
+                 {{"bandwidth", {"5mbit"}}, {"server.echo_request_lag", {"7"}}}})
+          .at(0);
   EXPECT_THAT(as_arguments(run.flags), ElementsAre("--duration=1"));
   EXPECT_THAT(as_arguments(run.hello_flags), ElementsAre("--echo_request_lag=7"));
   EXPECT_TRUE(run.tls && !run.has_own_target && run.path == "/echo");
@@ -61,20 +62,23 @@ TEST(Plan, RefusesContradictions) {
 }
 
 TEST(Plan, TheCommandIsTheSameInAnyOrderAndHoldsNoSecret) {
-  EXPECT_EQ(command_text({{{"user", "ann:hunter2"}, {"rate", "1"}, {"rate", "2"}}, {{"header", {"Cookie: a", "X: 1,2"}}}}),
+  EXPECT_EQ(command_text({{{"user", "ann:hunter2"}, {"rate", "1"}, {"rate", "2"}},
+                          {{"header", {"Cookie: a", "X: 1,2"}}}}),
             R"(performance study --rate=2 --user='ann:***' --vary='header=Cookie: ***,X: 1\,2')");
   const auto runs = plan_runs({{}, {{"user", {"a:x", "a:y"}}}});
   EXPECT_EQ(runs[1].place.varied[0].second, "a:*** #2");
 }
 
 TEST(Secrets, AreHiddenWhereverTheyAreNamed) {
-  for (const char* text : {"serve --password hunter2 -v", "TOKEN=hunter2 serve", "serve --api-key='a hunter2'",
-                           "http://ann:hunter2@host/", "/x?a=1&access_token=hunter2&b=2", R"({"password": "a\"hunter2"})",
-                           "curl -H 'Authorization: Bearer hunter2'"}) {
+  for (const char* text :
+       {"serve --password hunter2 -v", "TOKEN=hunter2 serve", "serve --api-key='a hunter2'",
+        "http://ann:hunter2@host/", "/x?a=1&access_token=hunter2&b=2", R"({"password": "a\"hunter2"})",
+        "curl -H 'Authorization: Bearer hunter2'"}) {
     EXPECT_THAT(without_secrets(text), testing::Not(testing::HasSubstr("hunter2")));
   }
   EXPECT_EQ(shown_value("url", "ann:hunter2@host:1/a@b"), "***@host:1/a@b");
-  const std::string harmless = "serve --tls_key={key} --auth_file=users --keyless --port {port} http://host/a@b";
+  const std::string harmless =
+      "serve --tls_key={key} --auth_file=users --keyless --port {port} http://host/a@b";
   EXPECT_EQ(without_secrets(harmless), harmless);
 }
 
