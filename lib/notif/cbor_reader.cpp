@@ -102,7 +102,7 @@ class Reader {
       if (!rest_.empty()) throw Refusal("malformed CBOR: more bytes follow the first item");
       if (is_notification) envelope_.finish();
     } catch (const Refusal& refusal) {
-      throw Refusal(fmt::format("{}, at byte {}", refusal.what(), token_at_));
+      throw Refusal(fmt::format("{}, at byte {}", refusal.what(), token_at_), refusal.kind());
     }
   }
 
@@ -212,6 +212,7 @@ class Reader {
 
   Role sid_key(Sid sid, Role parent, Sid reference) {
     if (keys_ == CborKeys::kNames) throw Refusal("a key is a SID, but the media type says id=name");
+    if (++sid_keys_ > kMaxNodes) refuse_node_count("SID keys");
     const fmt::format_int digits(sid);
     const std::string_view number(digits.data(), digits.size());
     if (json_ != nullptr) append_json_string(*json_, number);
@@ -239,6 +240,7 @@ class Reader {
   std::string_view body_;
   std::string_view rest_ = body_;
   std::size_t token_at_ = 0;
+  std::size_t sid_keys_ = 0;
   CborKeys keys_;
   Envelope envelope_;
   std::string* json_;  ///< Null when only checking.

@@ -48,6 +48,9 @@ const Notification& Decoder::decode(std::string_view body, const ContentType& co
 }
 
 std::string_view Decoder::record(WallTime received, std::string_view peer) {
+  // Growing step by step would copy a large record several times.
+  const std::size_t size = notification_.payload.size() + body_.size() / 3 * 4 + kKiB;
+  if (size > record_.capacity()) record_.reserve(size);
   record_ = R"({"format":1,"received":")";
   append_rfc3339(record_, received);
   record_ += R"(","peer":)";

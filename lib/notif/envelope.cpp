@@ -150,6 +150,11 @@ bool is_event_time(std::string_view text) {
   return parse_rfc3339((leap ? "2000" : "2001") + std::string(text.substr(4))).has_value();
 }
 
+void refuse_node_count(std::string_view nodes) {
+  throw Refusal(fmt::format("the body has more {} than the limit of {}", nodes, kMaxNodes),
+                Refusal::Kind::kTooLarge);
+}
+
 void refuse_nesting() {
   throw Refusal(fmt::format("nesting is deeper than the limit of {} levels", kMaxNesting));
 }

@@ -61,5 +61,6 @@ class Envelope {
 bool is_event_time(std::string_view text);
 
 [[noreturn]] void refuse_nesting();
+[[noreturn]] void refuse_node_count(std::string_view nodes);
 
 }  // namespace hello::notif

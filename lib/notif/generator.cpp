@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <mutex>
 #include <vector>
 
 #include "base/errors.hpp"
@@ -150,8 +152,40 @@ Content content_of_size(std::size_t json_size, std::size_t sequence_digits) {
 
 }  // namespace
 
+/// The body for all sequence numbers of one length.
+struct Generator::Layout {
+  std::size_t digits = 0;
+  std::size_t sequence_size = 0;  ///< As it is encoded.
+  std::string body;
+  std::size_t time_at = 0;
+  std::size_t sequence_at = 0;
+};
+
+class Generator::Layouts {
+ public:
+  explicit Layouts(std::optional<std::size_t> json_size) : json_size_(json_size) {}
+
+  const Layout& get(Encoding encoding, std::size_t digits, std::string_view sequence) {
+    const std::lock_guard lock(mutex_);
+    Layout& layout = made_[{digits, sequence.size()}];
+    if (layout.body.empty()) {
+      constexpr std::array kWriters = {write_json, write_xml, write_cbor};
+      const Content content = json_size_ ? content_of_size(*json_size_, digits) : small_content();
+      layout = {digits, sequence.size()};
+      layout.sequence_at = kWriters[static_cast<std::size_t>(encoding)](layout.body, content, sequence);
+      layout.time_at = layout.body.find(kTimeMark);
+    }
+    return layout;
+  }
+
+ private:
+  const std::optional<std::size_t> json_size_;
+  std::mutex mutex_;
+  std::map<std::pair<std::size_t, std::size_t>, Layout> made_;
+};
+
 Generator::Generator(Encoding encoding, std::optional<std::size_t> json_size)
-    : encoding_(encoding), json_size_(json_size) {
+    : encoding_(encoding), layouts_(std::make_shared<Layouts>(json_size)) {
   if (json_size && *json_size < kMinJsonSize) {
     throw UsageError(fmt::format("the smallest notification has {} bytes", kMinJsonSize));
   }
@@ -165,22 +199,16 @@ std::string_view Generator::next(WallTime time, std::uint64_t sequence) {
   } else {
     sequence_.append(decimal.data(), decimal.size());
   }
-  if (decimal.size() != digits_ || sequence_.size() != sequence_size_) lay_out(decimal.size());
+  if (layout_ == nullptr || decimal.size() != layout_->digits || sequence_.size() != layout_->sequence_size) {
+    layout_ = &layouts_->get(encoding_, decimal.size(), sequence_);
+    body_ = layout_->body;
+  }
 
   time_.clear();
   append_rfc3339(time_, time);
-  time_.copy(body_.data() + time_at_, kTimeMark.size());
-  sequence_.copy(body_.data() + sequence_at_, sequence_size_);
+  time_.copy(body_.data() + layout_->time_at, kTimeMark.size());
+  sequence_.copy(body_.data() + layout_->sequence_at, sequence_.size());
   return body_;
-}
-
-void Generator::lay_out(std::size_t digits) {
-  constexpr std::array kWriters = {write_json, write_xml, write_cbor};
-  const Content content = json_size_ ? content_of_size(*json_size_, digits) : small_content();
-  sequence_at_ = kWriters[static_cast<std::size_t>(encoding_)](body_, content, sequence_);
-  time_at_ = body_.find(kTimeMark);
-  digits_ = digits;
-  sequence_size_ = sequence_.size();
 }
 
 }  // namespace hello::notif

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,7 +12,8 @@
 namespace hello::notif {
 
 /// Makes minified interface statistics that conform to docs/examples/yang/example-interfaces.yang. The same
-/// arguments give the same content in every encoding. For one thread.
+/// arguments give the same content in every encoding. Each is for one thread; copies share the work of laying
+/// a body out.
 class Generator {
  public:
   static constexpr std::size_t kMinJsonSize = 200;
@@ -24,17 +26,15 @@ class Generator {
   std::string_view next(WallTime time, std::uint64_t sequence);
 
  private:
-  void lay_out(std::size_t digits);
+  struct Layout;
+  class Layouts;
 
   Encoding encoding_;
-  std::optional<std::size_t> json_size_;
+  std::shared_ptr<Layouts> layouts_;
+  const Layout* layout_ = nullptr;
   std::string body_;
   std::string time_;
   std::string sequence_;  ///< As it is encoded.
-  std::size_t time_at_ = 0;
-  std::size_t sequence_at_ = 0;
-  std::size_t digits_ = 0;
-  std::size_t sequence_size_ = 0;
 };
 
 }  // namespace hello::notif

@@ -81,6 +81,13 @@ std::string_view name_of(Encoding encoding) {
   return kNames[static_cast<std::size_t>(encoding)];
 }
 
+std::optional<Encoding> encoding_of_file(std::string_view path) {
+  for (const Encoding encoding : kEncodings) {
+    if (to_lower(path).ends_with("." + std::string(name_of(encoding)))) return encoding;
+  }
+  return std::nullopt;
+}
+
 EncodingSet parse_encodings(std::string_view list) {
   EncodingSet encodings;
   for (const std::string_view name : split(list, ',')) {

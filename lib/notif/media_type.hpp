@@ -16,6 +16,9 @@ inline constexpr std::array kEncodings = {Encoding::kJson, Encoding::kXml, Encod
 /// `json`, `xml` or `cbor`.
 std::string_view name_of(Encoding encoding);
 
+/// From a file name's extension, in any letter case.
+std::optional<Encoding> encoding_of_file(std::string_view path);
+
 class EncodingSet {
  public:
   constexpr EncodingSet() = default;

@@ -9,6 +9,10 @@ namespace hello::notif {
 /// How many objects, arrays or elements may enclose one another.
 inline constexpr int kMaxNesting = 128;
 
+/// How many XML elements and attributes, or CBOR keys that are SIDs, a body may have. Each can take far more
+/// memory than its few bytes.
+inline constexpr std::size_t kMaxNodes = 1'000'000;
+
 /// Why a body is not accepted. The message is one line, in which the peer's text has been made printable.
 class Refusal : public std::runtime_error {
  public:

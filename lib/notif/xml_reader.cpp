@@ -59,16 +59,17 @@ class Reader {
       (self.*Method)(arguments...);
       return;
     } catch (const Refusal& refusal) {
-      self.failure_ = std::make_exception_ptr(self.placed(refusal.what()));
+      self.failure_ = std::make_exception_ptr(self.placed(refusal.what(), refusal.kind()));
     } catch (...) {
       self.failure_ = std::current_exception();
     }
     XML_StopParser(self.parser_, XML_FALSE);
   }
 
-  Refusal placed(std::string_view cause) const {
+  Refusal placed(std::string_view cause, Refusal::Kind kind = Refusal::Kind::kInvalid) const {
     return Refusal(fmt::format("{}, at line {}, column {}", cause, XML_GetCurrentLineNumber(parser_),
-                               XML_GetCurrentColumnNumber(parser_) + 1));
+                               XML_GetCurrentColumnNumber(parser_) + 1),
+                   kind);
   }
 
   bool builds_tree() const { return wanted_.payload || wanted_.documents; }
@@ -79,6 +80,8 @@ class Reader {
 
   void start(const char* raw_tag, const char** attributes) {
     if (open_.size() > kMaxNesting) refuse_nesting();
+    nodes_ += 1 + XML_GetSpecifiedAttributeCount(parser_) / 2;
+    if (nodes_ > kMaxNodes) refuse_node_count("elements and attributes");
     const std::string_view tag = builds_tree() ? arena_.copy(raw_tag) : raw_tag;
     const Name name = namespaces_.enter(tag, attributes);
     Open& parent = open_.back();
@@ -156,6 +159,7 @@ class Reader {
   Wanted wanted_;
   Notification& out_;
   Envelope envelope_;
+  std::size_t nodes_ = 0;
   const XmlElement* event_ = nullptr;
   std::exception_ptr failure_;
 };

@@ -42,6 +42,7 @@ class Queue {
     if (closing_ || stalled_) return Outcome::kUnavailable;
     const std::size_t queued = waiting_.lines.size() + writing_.lines.size();
     if (queued != 0 && queued + record.size() >= max_size_) return Outcome::kQueueFull;
+    waiting_.lines.reserve(waiting_.lines.size() + record.size() + 1);
     waiting_.lines.append(record).push_back('\n');
     waiting_.tickets.push_back(&ticket);
     return Outcome::kPending;

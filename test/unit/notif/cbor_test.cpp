@@ -92,6 +92,11 @@ TEST(Cbor, RefusalsNameTheCause) {
   }
 }
 
+TEST(Cbor, TheNumberOfSidKeysIsLimited) {
+  EXPECT_THAT(refusal(cbor_with("\xbf" + repeated("\x01\xf4", kMaxNodes + 1) + "\xff"), kCbor),
+              HasSubstr("SID keys than the limit of 1000000"));
+}
+
 TEST(Cbor, NestingIsLimitedAndTagsDoNotNest) {
   EXPECT_EQ(refusal(with_value(repeated("\x81", 124) + "\x80"), kCbor), "accepted");
   EXPECT_THAT(refusal(with_value(repeated("\x81", 125) + "\x80"), kCbor), HasSubstr("limit of 128"));

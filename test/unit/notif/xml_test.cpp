@@ -105,6 +105,12 @@ TEST(Xml, NestingIsLimited) {
   EXPECT_THAT(refusal(nested(129), kXml), HasSubstr("limit of 128"));
 }
 
+TEST(Xml, TheNumberOfNodesIsLimited) {
+  Decoder decoder;
+  EXPECT_THAT(refusal_by(decoder, xml_with("<e>" + repeated("<a b=''/>", kMaxNodes / 2) + "</e>"), kXml),
+              HasSubstr("elements and attributes than the limit of 1000000"));
+}
+
 TEST(Xml, VeryManyNamesGiveARecordInProportion) {
   std::string declarations;
   std::string children;
