@@ -1,0 +1,96 @@
+#pragma once
+
+#include <bitset>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "http/body.hpp"
+#include "http/headers.hpp"
+
+namespace hello::load {
+
+class StatusSet {
+ public:
+  /// Any 2xx.
+  StatusSet();
+  /// `200`, `2xx` or `200,204,4xx`. Throws a UsageError.
+  explicit StatusSet(std::string_view text);
+
+  bool contains(int status) const { return status >= 0 && status < 600 && members_[status]; }
+  const std::string& text() const { return text_; }
+
+ private:
+  std::bitset<600> members_;
+  std::string text_;
+};
+
+struct HeaderExpectation {
+  std::string name;
+  /// A field of that name must have this value, in any letter case. Parameters after a `;` count only if this
+  /// has any.
+  std::string value;
+};
+
+/// What makes a response valid.
+struct Expectation {
+  StatusSet statuses;
+  std::vector<HeaderExpectation> headers;
+  std::optional<http::Body> body;  ///< Exactly this.
+  std::string body_contains;       ///< If not empty.
+
+  // For a conversation that looks at the response itself.
+  std::size_t keep_body = 0;  ///< Up to this many bytes.
+  bool keep_headers = false;
+};
+
+/// Why a request failed.
+struct Mismatch {
+  std::string expected;
+  std::string got;
+};
+
+/// Checks responses piece by piece, one after another, in bounded memory and with no allocation once it is
+/// warm.
+class ResponseCheck {
+ public:
+  /// `expectation` stays untouched until the verdict.
+  void begin(const Expectation& expectation);
+  void on_status(int status);
+  void on_field(std::string_view name, std::string_view value) {
+    if (wants_fields_) note_field(name, value);
+  }
+  void on_body(std::string_view piece);
+
+  /// Once the response is complete: `status`, `header_mismatch`, `body_mismatch`, or empty if it is valid.
+  std::string_view verdict() const;
+  /// For a verdict that is not empty. The texts hold the peer's raw bytes.
+  Mismatch explain() const;
+
+  int status() const { return status_; }
+  std::uint64_t body_size() const { return body_size_; }
+  const http::Headers& kept_headers() const { return headers_; }
+  /// Whole, unless `body_size` is larger.
+  std::string_view kept_body() const { return kept_; }
+
+ private:
+  void note_field(std::string_view name, std::string_view value);
+  void compare(std::string_view piece);
+  void search(std::string_view piece);
+  const HeaderExpectation* unmet_header() const;
+
+  const Expectation* expected_ = nullptr;
+  int status_ = 0;
+  bool wants_fields_ = false;
+  bool found_ = false;
+  std::uint64_t body_size_ = 0;
+  std::size_t keep_ = 0;
+  std::optional<std::uint64_t> first_difference_;
+  std::string difference_;  ///< What came from there on.
+  std::string overlap_;     ///< The end of the last piece, for a match that spans two.
+  std::string kept_;
+  http::Headers headers_;
+};
+
+}  // namespace hello::load

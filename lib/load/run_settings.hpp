@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "http/client/target.hpp"
+#include "http/headers.hpp"
+#include "load/schedule.hpp"
+
+namespace hello::load {
+
+/// How hard and how long to load. Connections, count and rate are totals over all shards.
+struct RunSettings {
+  std::uint64_t connections = 16;
+  std::uint32_t in_flight = 1;  ///< On each connection.
+  std::uint32_t threads = 1;    ///< In this process.
+
+  // Whichever comes first. At least one is set.
+  std::optional<std::uint64_t> count;
+  std::optional<Duration> duration;
+
+  Duration warmup{};
+  bool warm_up_until_steady = false;
+
+  std::optional<RateProfile> rate;  ///< Empty for a closed loop.
+  Arrival arrival = Arrival::kUniform;
+  std::uint64_t seed = 1;
+
+  Shard shard;
+  std::optional<WallTime> start_at;
+
+  // Where to read the server's CPU and memory, if anywhere.
+  std::optional<pid_t> server_pid;
+  std::optional<http::ClientSettings> server_metrics;
+  http::Headers server_metrics_headers;
+
+  std::vector<std::string> secrets;  ///< Struck out of whatever a server sends back.
+};
+
+}  // namespace hello::load

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/random.hpp"
+#include "load/shard.hpp"
+
+// When requests are due in an open loop. Nothing here reads a clock.
+
+namespace hello::load {
+
+/// The rate moves evenly from `from` to `to` requests a second.
+struct Stage {
+  double seconds = 0;
+  double from = 0;
+  double to = 0;
+};
+
+/// Reads `10s:1000,30s:1000`. Each stage starts at the rate before it, the first at 0. Throws a UsageError.
+std::vector<Stage> parse_stages(std::string_view text);
+
+/// The rate over time.
+class RateProfile {
+ public:
+  explicit RateProfile(std::vector<Stage> stages) : stages_(std::move(stages)) {}
+  static RateProfile constant(double rate);
+
+  /// The seconds by which `arrivals` requests are due on average. Infinite if that is after the last stage.
+  double time_of(double arrivals) const;
+
+  double seconds() const;
+  /// The first rate that is not zero, which a warm-up holds.
+  double opening_rate() const;
+
+ private:
+  std::vector<Stage> stages_;
+};
+
+enum class Arrival { kUniform, kPoisson };
+
+/// One thread's part of the one schedule of a whole job. Request `i` falls to shard `i % shards`; a shard's
+/// requests go round its connections, and those round its threads. So the parts' union is the unsharded
+/// schedule.
+class Schedule {
+ public:
+  struct Part {
+    Shard shard;
+    std::uint64_t connections = 1;  ///< In the shard.
+    Shard thread;
+  };
+
+  /// `count` is the whole job's.
+  Schedule(RateProfile profile, Arrival arrival, std::uint64_t seed, std::optional<std::uint64_t> count,
+           Part part);
+
+  /// Seconds from the start to the next request. Infinite when there is none.
+  double next() const { return next_; }
+  void advance();
+
+  /// Whether it has ended because `count` requests were due.
+  bool count_reached() const { return position_ >= count_; }
+
+ private:
+  void seek();
+
+  RateProfile profile_;
+  Arrival arrival_;
+  Random random_;
+  std::uint64_t count_;
+  Part part_;
+  std::uint64_t index_in_shard_ = 0;
+  std::uint64_t position_ = 0;  ///< In the whole job.
+  double arrivals_ = 0;
+  double next_ = 0;
+};
+
+}  // namespace hello::load

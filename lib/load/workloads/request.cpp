@@ -1,0 +1,61 @@
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "load/workloads/workloads.hpp"
+
+namespace hello::load {
+namespace {
+
+std::string_view content_type(const WorkloadSettings& settings) {
+  if (!settings.body) return "";
+  const std::string file = to_lower(settings.body_file);
+  if (file.ends_with(".json")) return "application/json";
+  if (file.ends_with(".xml")) return "application/xml";
+  if (file.ends_with(".cbor")) return "application/cbor";
+  return file.empty() || file.ends_with(".txt") ? "text/plain" : "application/octet-stream";
+}
+
+class RequestWorkload final : public Workload {
+ public:
+  RequestWorkload(const WorkloadSettings& settings, const http::Url& url)
+      : settings_(settings),
+        request_(base_request(settings, url, settings.body ? "POST" : "GET", content_type(settings))),
+        expectation_{.statuses = settings.expected_statuses, .body_contains = settings.expected_text} {
+    if (settings_.payload_size) {
+      throw UsageError(
+          "--payload_size and --workload=request contradict each other: give the body with --body or "
+          "--body_file");
+    }
+    if (settings_.body) request_.body = http::Body(*settings_.body);
+    if (settings_.expected_body) expectation_.body = http::Body(*settings_.expected_body);
+  }
+
+  std::unique_ptr<Conversation> start_conversation(std::uint64_t) const override {
+    return std::make_unique<Repetition>(Turn{&request_, &expectation_});
+  }
+
+  bool checks_body() const override { return expectation_.body || !expectation_.body_contains.empty(); }
+  void describe(stats::Config& config) const override { config["method"] = request_.method; }
+
+ private:
+  class Repetition final : public Conversation {
+   public:
+    explicit Repetition(Turn turn) : turn_(turn) {}
+    Turn next(std::uint64_t) override { return turn_; }
+
+   private:
+    Turn turn_;
+  };
+
+  WorkloadSettings settings_;
+  http::ClientRequest request_;
+  Expectation expectation_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_request_workload(const WorkloadSettings& settings,
+                                                const http::Target& target) {
+  return std::make_unique<RequestWorkload>(settings, target.settings.url);
+}
+
+}  // namespace hello::load
