@@ -6,6 +6,6 @@ target_link_libraries(e2e_test PRIVATE hello_base GTest::gmock GTest::gtest_main
                       OpenSSL::SSL ZLIB::ZLIB PkgConfig::nghttp2)
 target_compile_definitions(e2e_test PRIVATE HELLO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(e2e_test PRIVATE -O0)
-add_dependencies(e2e_test hello)
+add_dependencies(e2e_test hello performance)
 gtest_discover_tests(e2e_test TEST_PREFIX e2e. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES TIMEOUT 240)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/command_line.hpp"
+
+namespace hello::performance {
+
+struct Command {
+  CommandSpec spec;
+  /// Returns the exit status. A UsageError makes it 2, and any other exception 3.
+  int (*run)(const CommandLine& command_line);
+};
+
+Command run_command();
+
+}  // namespace hello::performance

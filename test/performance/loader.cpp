@@ -1,0 +1,53 @@
+#include "loader.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <csignal>
+
+#include "load/runner.hpp"
+#include "report/progress.hpp"
+#include "stats/trust.hpp"
+
+namespace hello::performance {
+namespace {
+
+/// One line at the bottom of a terminal, which is gone when the object is.
+class LiveLine {
+ public:
+  LiveLine() = default;
+  LiveLine(const LiveLine&) = delete;
+  LiveLine& operator=(const LiveLine&) = delete;
+  ~LiveLine() { show(""); }
+
+  void show(const std::string& text) const {
+    if (on_terminal_) std::fputs(fmt::format("\r{}\x1b[K", text).c_str(), stderr);
+  }
+
+ private:
+  bool on_terminal_ = isatty(STDERR_FILENO) == 1;
+};
+
+}  // namespace
+
+Loader::Loader(const RunPlan& plan)
+    : target_(plan.client),
+      workload_(load::make_workload(plan.workload, target_)),
+      signals_({SIGINT, SIGTERM}) {}
+
+stats::Result Loader::run(const load::RunSettings& settings, stats::Config config) {
+  const LiveLine line;
+  const auto show = [&](const load::RunProgress& now) {
+    line.show(report::progress_line(
+        {now.phase, now.seconds, now.fraction_done, now.valid, now.failed, now.recent_rate}));
+  };
+  stats::Result result = load::run(settings, target_, *workload_, {signals_.descriptor(), show});
+  if (pollfd waiting{signals_.descriptor(), POLLIN}; poll(&waiting, 1, 0) == 1)
+    signal_status_ = 128 + signals_.wait();
+  workload_->describe(config);
+  result.config = std::move(config);
+  stats::add_statistical_warnings(result);
+  return result;
+}
+
+}  // namespace hello::performance

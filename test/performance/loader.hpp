@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/signals.hpp"
+#include "run_flags.hpp"
+
+namespace hello::performance {
+
+/// A target and a workload made ready, to be run once or several times from a terminal.
+class Loader {
+ public:
+  explicit Loader(const RunPlan& plan);
+
+  /// Shows a live line on a terminal. SIGINT and SIGTERM cut the run short.
+  stats::Result run(const load::RunSettings& settings, stats::Config config);
+
+  /// 130 or 143, once a signal has come.
+  std::optional<int> signal_status() const { return signal_status_; }
+
+ private:
+  http::Target target_;
+  std::unique_ptr<load::Workload> workload_;
+  Signals signals_;  ///< Last, so that Ctrl-C still ends a slow look-up.
+  std::optional<int> signal_status_;
+};
+
+}  // namespace hello::performance

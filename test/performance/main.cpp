@@ -1,0 +1,15 @@
+#include <map>
+
+#include "base/program.hpp"
+#include "commands.hpp"
+
+int main(int argc, char** argv) {
+  using namespace hello::performance;
+  const std::map<std::string, Command (*)()> subcommands = {};
+
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  const auto named = arguments.empty() ? subcommands.end() : subcommands.find(arguments.front());
+  if (named != subcommands.end()) arguments.erase(arguments.begin());
+  const Command command = named == subcommands.end() ? run_command() : named->second();
+  return hello::run_program(command.spec, arguments, 3, command.run);
+}

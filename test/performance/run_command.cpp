@@ -1,0 +1,84 @@
+#include <gflags/gflags.h>
+
+#include "commands.hpp"
+#include "loader.hpp"
+#include "max_rate.hpp"
+#include "output_flags.hpp"
+
+DEFINE_bool(find_max_rate, false,
+            "Search for the highest rate that meets --threshold, in steps of --duration, starting from "
+            "--rate if given.");
+
+namespace hello::performance {
+namespace {
+
+int run(const CommandLine& command_line) {
+  if (FLAGS_find_max_rate) {
+    for (const char* flag : {"number_of_requests", "stages", "shard", "start_at"}) {
+      command_line.forbid_together("find_max_rate", flag,
+                                   "the search makes timed runs of its own, on one host");
+    }
+  }
+  RunPlan plan = read_run_plan(command_line);
+  const std::vector<stats::Threshold> thresholds = read_thresholds();
+  if (!thresholds.empty()) plan.config["threshold"] = command_line.values("threshold").back();
+  const report::Outputs outputs = read_outputs(plan.run.shard.rank);
+  Loader loader(plan);
+
+  stats::Result result;
+  bool found = true;
+  if (FLAGS_find_max_rate) {
+    const bool output_taken =
+        outputs.json == "-" || outputs.csv == "-" || outputs.html == "-" || outputs.hlog == "-";
+    MaxRate outcome = find_max_rate(loader, plan, thresholds, output_taken ? stderr : stdout);
+    found = outcome.found;
+    result = std::move(outcome.result);
+  } else {
+    result = loader.run(plan.run, plan.config);
+  }
+  stats::Verdict verdict = stats::judge(result, thresholds);
+  if (!found) {
+    verdict.passed = false;
+    verdict.reasons.emplace_back("no rate was confirmed");
+  }
+  report::write_outputs(outputs, result, verdict);
+  return loader.signal_status().value_or(verdict.passed ? 0 : 1);
+}
+
+}  // namespace
+
+Command run_command() {
+  FlagGroup load = load_flag_group();
+  load.flags.emplace_back("find_max_rate");
+  return {{
+              .program = "performance",
+              .usage = R"(
+Usage: performance [flags] [URL]          one run
+       performance study [flags] [URL]    a sweep of runs
+       performance report FILE...         saved results, drawn again
+       performance merge FILE...          shards, made into one result
+       performance compare OLD NEW        what changed between two results
+
+Loads an HTTP server, checks every response, and counts only the valid ones.
+
+Exit status: 0 all was valid and every threshold met, 1 not so, 2 bad usage, 3 could not start.)",
+              .groups = {target_flag_group(), load, request_flag_group(), tls_flag_group(),
+                         output_flag_group(), setting_flag_group()},
+              .short_flags = {{'c', "num_connections"},
+                              {'d', "duration"},
+                              {'n', "number_of_requests"},
+                              {'t', "num_threads"},
+                              {'H', "header"},
+                              {'M', "method"},
+                              {'R', "rate"},
+                              {'T', "timeout"}},
+              .repeatable = {"header"},
+              .examples = R"(
+  performance --number_of_requests=10000 --payload_size=16KiB
+  performance -t2 -c100 -d30s --expect_body_contains=Hello http://localhost:8080/
+  performance --rate=1000 --threshold='p99<20ms' --json=result.json)",
+          },
+          run};
+}
+
+}  // namespace hello::performance
