@@ -11,10 +11,19 @@
 #include "report/intervals.hpp"
 #include "report/run_page.hpp"
 #include "report/run_text.hpp"
+#include "report/sweep_report.hpp"
 #include "stats/result_json.hpp"
 
 namespace hello::report {
 namespace {
+
+/// What goes into each file. Only those that are wanted are called.
+struct Contents {
+  std::function<std::string()> json;
+  std::function<std::string()> csv;
+  std::function<std::string()> html;
+  std::function<std::string()> hlog;
+};
 
 struct File {
   std::string_view flag;
@@ -42,22 +51,7 @@ std::filesystem::path destination(const std::string& path) {
   return error ? std::filesystem::path(path) : resolved;
 }
 
-}  // namespace
-
-void check_outputs(const Outputs& outputs) {
-  std::map<std::filesystem::path, std::string_view> taken;
-  for (const File& file : wanted_files(outputs)) {
-    for_flag(file.flag, [&] { check_writable(file.path); });
-    const auto [other, is_new] = taken.emplace(destination(file.path), file.flag);
-    if (!is_new && file.path != "/dev/null") {
-      throw UsageError(fmt::format("--{} and --{} both write to {}; give each its own file", other->second,
-                                   file.flag,
-                                   file.path == "-" ? "standard output" : "'" + printable(file.path) + "'"));
-    }
-  }
-}
-
-void write_outputs(const Outputs& outputs, const std::string& text, const Contents& contents) {
+void write_report(const Outputs& outputs, const std::string& text, const Contents& contents) {
   const std::vector<File> files = wanted_files(outputs);
   std::vector<std::string> problems;
   // Files come first: a reader of standard output that has gone away may end this process.
@@ -83,12 +77,36 @@ void write_outputs(const Outputs& outputs, const std::string& text, const Conten
   if (!problems.empty()) throw UsageError(fmt::format("{}", fmt::join(problems, "; ")));
 }
 
+}  // namespace
+
+void check_outputs(const Outputs& outputs) {
+  std::map<std::filesystem::path, std::string_view> taken;
+  for (const File& file : wanted_files(outputs)) {
+    for_flag(file.flag, [&] { check_writable(file.path); });
+    const auto [other, is_new] = taken.emplace(destination(file.path), file.flag);
+    if (!is_new && file.path != "/dev/null") {
+      throw UsageError(fmt::format("--{} and --{} both write to {}; give each its own file", other->second,
+                                   file.flag,
+                                   file.path == "-" ? "standard output" : "'" + printable(file.path) + "'"));
+    }
+  }
+}
+
 void write_outputs(const Outputs& outputs, const stats::Result& result, const stats::Verdict& verdict) {
-  write_outputs(outputs, run_text(result, verdict),
-                {.json = [&] { return stats::to_json(result, verdict) + "\n"; },
-                 .csv = [&] { return intervals_csv(result); },
-                 .html = [&] { return run_page(result, verdict); },
-                 .hlog = [&] { return intervals_hlog(result); }});
+  write_report(outputs, run_text(result, verdict),
+               {.json = [&] { return stats::to_json(result, verdict) + "\n"; },
+                .csv = [&] { return intervals_csv(result); },
+                .html = [&] { return run_page(result, verdict); },
+                .hlog = [&] { return intervals_hlog(result); }});
+}
+
+void write_outputs(const Outputs& outputs, const Sweep& sweep) {
+  if (!outputs.json.empty() || !outputs.hlog.empty()) {
+    throw UsageError(
+        "--json and --hlog hold one result, but there are several; use --csv or --html, or merge shards");
+  }
+  write_report(outputs, sweep_text(sweep),
+               {.csv = [&] { return sweep_csv(sweep); }, .html = [&] { return sweep_page(sweep); }});
 }
 
 }  // namespace hello::report

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <string>
 
+#include "report/sweep.hpp"
 #include "stats/result.hpp"
 #include "stats/thresholds.hpp"
 
@@ -24,15 +24,7 @@ void check_outputs(const Outputs& outputs);
 /// saved as JSON goes to standard error.
 void write_outputs(const Outputs& outputs, const stats::Result& result, const stats::Verdict& verdict);
 
-/// What goes into each file. Only those that are wanted are called.
-struct Contents {
-  std::function<std::string()> json;
-  std::function<std::string()> csv;
-  std::function<std::string()> html;
-  std::function<std::string()> hlog;
-};
-
-/// The same, for any report.
-void write_outputs(const Outputs& outputs, const std::string& text, const Contents& contents);
+/// The same for many runs, which have only a CSV file and a page.
+void write_outputs(const Outputs& outputs, const Sweep& sweep);
 
 }  // namespace hello::report

@@ -113,9 +113,11 @@ std::string charts(const Result& result) {
 
 std::string run_page(const Result& result, const stats::Verdict& verdict) {
   std::vector<std::string> checks;
+  checks.reserve(verdict.checks.size());
   for (const stats::Check& check : verdict.checks)
     checks.push_back((check.passed ? "Met " : "Missed ") + check.summary());
   std::vector<std::string> warnings;
+  warnings.reserve(result.warnings.size());
   for (const stats::Warning& warning : result.warnings) warnings.push_back(warning.message);
   std::vector<Fact> settings;
   for (const auto& [name, value] : result.config)

@@ -52,6 +52,7 @@ std::string requests_text(const Result& result) {
 std::string statuses_text(const Result& result) {
   if (result.statuses.size() < 2 && result.requests.failed == 0) return {};
   std::vector<std::string> parts;
+  parts.reserve(result.statuses.size());
   for (const auto& [status, count] : result.statuses)
     parts.push_back(fmt::format("{} x {}", count_text(count), status));
   return joined(parts);

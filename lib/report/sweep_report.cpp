@@ -188,7 +188,7 @@ std::string sweep_csv(const Sweep& sweep) {
 
 std::string sweep_page(const Sweep& sweep) {
   std::vector<std::string> figures;
-  for (const NamedChart& each : sweep_charts(sweep)) figures.push_back(chart_svg(each.chart));
+  std::ranges::transform(sweep_charts(sweep), std::back_inserter(figures), chart_svg, &NamedChart::chart);
   const Row names = varied_names(sweep);
   const std::string repeats =
       has_repeats(sweep) && !names.empty()

@@ -98,7 +98,8 @@ Child::Child(const Command& command)
   const Descriptor far_end(ends[0]);
   lifeline_ = Descriptor(ends[1]);
   const pid_t parent = ::getpid();
-  if (!ready || (pid_ = ::fork()) < 0) throw StartError("cannot start a process: " + errno_text(errno));
+  pid_ = ready ? ::fork() : -1;
+  if (pid_ < 0) throw StartError("cannot start a process: " + errno_text(errno));
   if (pid_ > 0) return;
   lifeline_ = Descriptor();
   become(command, parent, output_.get(), far_end.get());

@@ -19,7 +19,7 @@ Command generator_command(const PlannedRun& run, const Workshop& workshop, const
   return command;
 }
 
-/// Adds the settings that the child could not know, and blanks those that were the study's passing choice, so
+/// Adds the settings that the child could not know, and blanks the port that the study chose, so
 /// that the same run in two studies has the same settings.
 void complete_config(stats::Config& config, const PlannedRun& run) {
   for (const auto& [name, value] : run.hello_flags) config["server." + name] = shown_value(name, value);
@@ -30,9 +30,6 @@ void complete_config(stats::Config& config, const PlannedRun& run) {
     config["link_queue"] = to_seconds(run.link->queue);
   }
   if (run.has_own_target) return;
-  for (const char* name : {"server_pid", "target_port", "ca_cert"}) {
-    if (!value_of(run.flags, name)) config.erase(name);
-  }
   std::string url = stats::config_text(config, "url");
   if (const std::size_t colon = url.find(':', url.find("//")); colon != std::string::npos) {
     config["url"] = url.replace(colon + 1, url.find('/', colon) - colon - 1, "{port}");
@@ -65,6 +62,7 @@ stats::Result perform(const PlannedRun& run, const Workshop& workshop) {
     if (server) server_ending = server->ending();
   }
   if (::access(file.c_str(), F_OK) != 0) {
+    if (generator.wait() == 2) throw UsageError(generator.last_words());
     throw StartError(
         server_ending.value_or(fmt::format("{} (exit status {})", generator.last_words(), generator.wait())));
   }

@@ -7,7 +7,8 @@
 namespace hello::study {
 
 /// Makes a fresh link and server if the run needs them, runs `performance` as a child, and adds what only
-/// the study knows to its result. Throws a StartError if there is no result.
+/// the study knows to its result. If there is no result, throws a UsageError or a StartError, as the child
+/// did.
 stats::Result perform(const PlannedRun& run, const Workshop& workshop);
 
 }  // namespace hello::study

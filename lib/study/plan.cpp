@@ -196,7 +196,7 @@ std::vector<PlannedRun> plan_runs(const Study& study) {
 std::string command_text(const Study& study) {
   Flags flags;
   for (const auto& [name, value] : study.flags) {
-    if (name != "header" && name != "threshold") take_flag(flags, name);
+    if (name != "header") take_flag(flags, name);
     flags.push_back({name, shown_value(name, value)});
   }
   std::ranges::stable_sort(flags, {}, &Flag::name);

@@ -91,8 +91,8 @@ Outcome run_study(const Study& study, const std::string& folder_path,
     tell(fmt::format("Resuming: {} of {} runs are done", runs.size() - waiting.size(), runs.size()));
   const TimePoint start = Clock::now();
   TimePoint next_reports = start;
-  int signal = 0;
-  for (std::size_t ended = 0; ended < waiting.size() && signal == 0; ++ended) {
+  Outcome outcome;
+  for (std::size_t ended = 0; ended < waiting.size() && outcome.signal == 0; ++ended) {
     const std::size_t i = waiting[ended];
     tell(fmt::format("[{}/{}] {}{}", i + 1, runs.size(), printable(folder.sweep().runs[i].label()),
                      time_left_text(Clock::now() - start, ended, waiting.size() - ended)));
@@ -100,8 +100,11 @@ Outcome run_study(const Study& study, const std::string& folder_path,
       folder.save_result(i, perform(runs[i], workshop));
     } catch (const StartError& error) {
       folder.save_failure(i, error.what());
+    } catch (const UsageError& error) {
+      outcome.bad_usage = true;
+      folder.save_failure(i, error.what());
     } catch (const Interrupted& interrupted) {
-      signal = interrupted.signal;
+      outcome.signal = interrupted.signal;
       continue;
     }
     tell("    " + printable(outcome_text(folder.sweep().runs[i]), 1000));
@@ -112,7 +115,8 @@ Outcome run_study(const Study& study, const std::string& folder_path,
     }
   }
   folder.save_reports();
-  return {folder.sweep(), signal};
+  outcome.sweep = folder.sweep();
+  return outcome;
 }
 
 }  // namespace hello::study

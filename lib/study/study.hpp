@@ -10,7 +10,8 @@ namespace hello::study {
 
 struct Outcome {
   report::Sweep sweep;
-  int signal = 0;  ///< The one that interrupted it.
+  int signal = 0;          ///< The one that interrupted it.
+  bool bad_usage = false;  ///< A run refused its flags or an input file.
 };
 
 /// Performs the runs that the folder has no complete result for, and keeps its results and reports up to

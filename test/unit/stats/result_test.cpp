@@ -56,7 +56,7 @@ TEST(Result, AddsIntervalsByPhaseAndStartAndKeepsTheEarliestFailure) {
   part.connections.protocol = "HTTP/2";
   add_counts(total, part);
   std::vector<std::uint64_t> counts;
-  for (const Interval& interval : total.intervals) counts.push_back(interval.valid);
+  std::ranges::transform(total.intervals, std::back_inserter(counts), &Interval::valid);
   EXPECT_THAT(counts, testing::ElementsAre(5, 11, 22, 30, 7));
   EXPECT_EQ(total.intervals[1].latency.unpack().count(), 11);
   EXPECT_EQ(total.errors["status"].count, 3);
