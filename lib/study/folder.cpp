@@ -108,7 +108,9 @@ Folder::Folder(std::string path, Manifest manifest) : path_(std::move(path)), ma
              printable(old.command, 2000));
     }
     if (old.inputs != manifest_.inputs)
-      refuse("holds a different study: a file that its flags name has changed since; choose another folder");
+      refuse(
+          "holds a different study: an input file or a hidden value has changed since; choose another "
+          "folder");
     manifest_.date = old.date;
     manifest_.machine = old.machine.find(manifest_.machine) != std::string::npos
                             ? old.machine

@@ -11,7 +11,7 @@ namespace hello::study {
 /// What a folder says of the study in it, as `study.manifest`.
 struct Manifest {
   std::string command;
-  std::string inputs;  ///< A digest of the files that its flags name.
+  std::string inputs;  ///< A digest of what the command does not show: input files and hidden values.
   std::string machine;
   std::string date;
   std::vector<report::SweepRun> runs;  ///< Their places in the grid, and why those without a result failed.

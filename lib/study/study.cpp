@@ -19,18 +19,24 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// An edited scenario or body makes a different study, though the command is the same.
+/// An edited scenario or body makes a different study though the command reads the same, and so does a value
+/// that was hidden for looking like a secret. The digest is cut short so that it cannot single out a real
+/// one.
 std::string digest_of_inputs(const std::vector<PlannedRun>& runs) {
+  Sha256 digest;
   std::set<std::string> paths;
   for (const PlannedRun& run : runs) {
+    if (run.server) digest.update(run.server->command);
+    for (const char* name : {"url", "body", "expect_body_contains"})
+      digest.update(value_of(run.flags, name).value_or(""));
+    digest.update(run.path);
     for (const char* name : {"scenario", "body_file", "expect_body_file"}) {
       if (const auto path = value_of(run.flags, name); path && !path->empty()) paths.insert(*path);
     }
   }
-  Sha256 digest;
   for (const std::string& path : paths) digest.update(read_file(path, 1024 * kMiB));
   const Sha256::Hex hex = digest.finish();
-  return {hex.begin(), hex.end()};
+  return {hex.data(), 6};
 }
 
 Manifest manifest_of(const Study& study, const std::vector<PlannedRun>& runs) {

@@ -11,5 +11,9 @@ struct Command {
 };
 
 Command run_command();
+Command study_command();
+Command report_command();
+Command merge_command();
+Command compare_command();
 
 }  // namespace hello::performance

@@ -5,7 +5,12 @@
 
 int main(int argc, char** argv) {
   using namespace hello::performance;
-  const std::map<std::string, Command (*)()> subcommands = {};
+  const std::map<std::string, Command (*)()> subcommands = {
+      {"study", study_command},
+      {"report", report_command},
+      {"merge", merge_command},
+      {"compare", compare_command},
+  };
 
   std::vector<std::string> arguments(argv + 1, argv + argc);
   const auto named = arguments.empty() ? subcommands.end() : subcommands.find(arguments.front());

@@ -1,0 +1,30 @@
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: load
+spec:
+  completionMode: Indexed
+  completions: 4
+  parallelism: 4
+  backoffLimit: 0
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: performance
+          image: your-image-with-performance
+          # Exit status 1 is for merge to judge. Passed on, it would make the Job delete the other pods.
+          command: [sh, -c, 'performance "$@" || [ $? = 1 ]', sh]
+          args:
+            - --shard=auto
+            - --start_at=$START_AT
+            - --rate=200000
+            - --num_connections=400
+            - --duration=60s
+            - --json=-
+            - http://server:8080/
+          env:
+            - name: JOB_COMPLETIONS
+              value: "4" # The same as completions.
+          resources:
+            requests: {cpu: "2", memory: 256Mi}

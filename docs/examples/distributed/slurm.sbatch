@@ -1,0 +1,12 @@
+#!/bin/bash
+#SBATCH --job-name=load
+#SBATCH --nodes=4
+#SBATCH --ntasks-per-node=1
+#SBATCH --exclusive
+#SBATCH --time=00:10:00
+
+# Arguments: the URL, and any flags to replace those below. The working folder must be shared by the nodes.
+start_at=$(($(date +%s) + 15))
+srun performance --shard=auto --start_at="$start_at" --rate=200000 --num_connections=400 --duration=60s \
+  --json="out.$SLURM_JOB_ID.{rank}.json" "$@"
+performance merge "out.$SLURM_JOB_ID".*.json --json="all.$SLURM_JOB_ID.json" --html="all.$SLURM_JOB_ID.html"

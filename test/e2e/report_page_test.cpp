@@ -1,0 +1,71 @@
+#include <nlohmann/json.hpp>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "support/hello_server.hpp"
+
+namespace hello::e2e {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kHostile = "</title></svg><img src=x><script>alert(1)</script>";
+
+/// What Chromium makes of a page at the widths of a phone and a desktop. See page_probe.html.
+nlohmann::json inspect(const std::string& page, bool dark) {
+  const TempFolder profile;
+  const Outcome browser =
+      run({find_program("chromium"), "--headless", "--no-sandbox", "--disable-gpu",
+           "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
+           "--allow-file-access-from-files", "--user-data-dir=" + profile.path(),
+           dark ? "--blink-settings=preferredColorScheme=0" : "--blink-settings=preferredColorScheme=1",
+           "--dump-dom", "file://" + source_path("test/e2e/page_probe.html") + "#" + page});
+  const std::size_t start = browser.out.find("<output>") + 8;
+  return nlohmann::json::parse(
+      *from_base64(browser.out.substr(start, browser.out.find("</output>") - start)));
+}
+
+void expect_a_good_page(const std::string& page, const std::string& chart_text) {
+  for (const bool dark : {false, true}) {
+    const nlohmann::json views = inspect(page, dark);
+    ASSERT_EQ(views.size(), 2);
+    for (const nlohmann::json& view : views) {
+      EXPECT_EQ(view["problems"], nlohmann::json::array()) << view["width"];
+      EXPECT_EQ(view["dark"], dark);
+      EXPECT_GE(view["charts"], 3);
+      EXPECT_THAT(view["text"], testing::AllOf(HasSubstr(kHostile), HasSubstr(chart_text)));
+    }
+  }
+}
+
+TEST(ReportPage, OfARunIsReadableAndInert) {
+  REQUIRE_PROGRAM("chromium");
+  const HelloServer server;
+  const TempFolder files;
+  const Outcome outcome =
+      run({performance_program(), server.url("/echo"), "--body="s + kHostile, "--expect_body_contains=other",
+           "--rate=200", "-d1", "--json=" + files.path("failed.json")});
+  EXPECT_EQ(outcome.status, 1) << outcome;
+  run(Arguments{performance_program(), "--rate=200", "-d2", "--warmup=1",
+                "--json=" + files.path("good.json")} +
+      server.target_flags());
+  // One page with both the charts of a good run and the failures of a bad one.
+  auto result = nlohmann::json::parse(read_file(files.path("good.json")));
+  const auto failed = nlohmann::json::parse(read_file(files.path("failed.json")));
+  for (const char* member : {"errors", "first_failures"}) result[member] = failed[member];
+  run({performance_program(), "report", files.write("both.json", result.dump()),
+       "--html=" + files.path("run.html")});
+  expect_a_good_page(files.path("run.html"), "warm-up");
+}
+
+TEST(ReportPage, OfAStudyIsReadableAndInert) {
+  REQUIRE_PROGRAM("chromium");
+  const TempFolder files;
+  const Outcome outcome = run({performance_program(), "study", "-n50", "--vary=payload_size=10,1000,100KiB",
+                               "--vary=header=X-A: a,X-A: "s + kHostile, "--out=" + files.path()});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  expect_a_good_page(files.path("report.html"), "valid responses/s");
+}
+
+}  // namespace
+}  // namespace hello::e2e

@@ -1,0 +1,164 @@
+// The commands that read saved results: report, merge and compare.
+
+#include <fmt/core.h>
+#include <gflags/gflags.h>
+
+#include <filesystem>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "commands.hpp"
+#include "output_flags.hpp"
+#include "report/comparison.hpp"
+#include "stats/merge.hpp"
+#include "stats/result_json.hpp"
+#include "stats/trust.hpp"
+#include "study/folder.hpp"
+
+DEFINE_string(max_regression, "",
+              "Exit 1 if a figure is worse by more than this, like 5%, and by more than the noise.");
+
+namespace hello::performance {
+namespace {
+
+using NamedResults = std::vector<std::pair<std::string, stats::Result>>;
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+/// The results in files, in the folders of studies, or on standard input.
+NamedResults read_all(std::vector<std::string> paths) {
+  if (paths.empty() && isatty(STDIN_FILENO) == 1) throw UsageError("name the files that hold the results");
+  if (paths.empty()) paths.emplace_back("-");
+  NamedResults all;
+  for (const std::string& path : paths) {
+    for (const std::string& file : is_folder(path) ? study::result_files(path) : std::vector{path}) {
+      const std::string name = file == "-" ? "standard input" : file;
+      std::vector<stats::Result> results = stats::read_results(file);
+      for (std::size_t i = 0; i < results.size(); ++i) {
+        all.emplace_back(results.size() == 1 ? name : fmt::format("result {} of {}", i + 1, name),
+                         std::move(results[i]));
+      }
+    }
+  }
+  return all;
+}
+
+/// `--threshold` takes the place of the run's own.
+void apply_threshold(const CommandLine& command_line, stats::Result& result) {
+  if (!command_line.given("threshold")) return;
+  result.config["threshold"] = command_line.values("threshold").back();
+  stats::add_statistical_warnings(result);
+}
+
+/// Returns whether it passed.
+bool report_one(const report::Outputs& outputs, const stats::Result& result) {
+  const stats::Verdict verdict = judge(result, thresholds_of(result));
+  report::write_outputs(outputs, result, verdict);
+  return verdict.passed;
+}
+
+/// Only `--json` may replace an input, since it alone keeps all that was in it.
+report::Outputs read_outputs_beside(const std::vector<std::string>& inputs) {
+  read_thresholds();
+  report::Outputs outputs = read_outputs();
+  for (const std::string& input : inputs) {
+    for (const std::string& output :
+         {outputs.csv, outputs.html, outputs.hlog, inputs.size() > 1 ? outputs.json : ""}) {
+      if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored)) {
+        throw UsageError(
+            fmt::format("'{}' is both read and written; give the output another name", printable(input)));
+      }
+    }
+  }
+  return outputs;
+}
+
+int run_report(const CommandLine& command_line) {
+  const std::vector<std::string>& paths = command_line.operands();
+  const report::Outputs outputs = read_outputs_beside(paths);
+  const bool judging = command_line.given("threshold");
+  if (paths.size() == 1 && is_folder(paths[0]) && !judging) {
+    report::write_outputs(outputs, study::read_sweep(paths[0]));
+    return 0;
+  }
+  NamedResults results = read_all(paths);
+  for (auto& [name, result] : results) apply_threshold(command_line, result);
+  if (results.size() == 1) return report_one(outputs, results[0].second) || !judging ? 0 : 1;
+  const report::Sweep sweep = report::sweep_of(results);
+  report::write_outputs(outputs, sweep);
+  return sweep.passed() || !judging ? 0 : 1;
+}
+
+int run_merge(const CommandLine& command_line) {
+  const report::Outputs outputs = read_outputs_beside(command_line.operands());
+  stats::ShardMerger merger;
+  for (auto& [name, shard] : read_all(command_line.operands())) merger.add(std::move(shard), name);
+  stats::Result result = merger.merged();
+  apply_threshold(command_line, result);
+  return report_one(outputs, result) ? 0 : 1;
+}
+
+int run_compare(const CommandLine& command_line) {
+  const std::vector<std::string>& paths = command_line.operands();
+  if (paths.size() != 2) throw UsageError("give two results or two studies' folders: OLD NEW");
+  std::optional<double> allowed;
+  if (command_line.given("max_regression")) allowed = PARSE_FLAG(max_regression, parse_fraction);
+  std::vector<stats::Result> sides[2];
+  for (const int side : {0, 1}) {
+    for (auto& [name, result] : read_all({paths[side]})) sides[side].push_back(std::move(result));
+  }
+  const report::Comparison comparison = report::compare(std::move(sides[0]), std::move(sides[1]), allowed);
+  write_file("-", comparison.text);
+  return comparison.regressed ? 1 : 0;
+}
+
+}  // namespace
+
+Command report_command() {
+  return {{.program = "performance report",
+           .usage = R"(
+Usage: performance report [flags] FILE...
+
+Draws saved results again. Several results, or a study's folder, make a table, a CSV row each and one page.
+
+Exit status: 0, or 1 if --threshold is given and not met; 2 bad usage or input.)",
+           .groups = {output_flag_group()},
+           .examples = R"(
+  performance report result.json --html=result.html
+  performance report results/)"},
+          run_report};
+}
+
+Command merge_command() {
+  return {{.program = "performance merge",
+           .usage = R"(
+Usage: performance merge [flags] [FILE...]
+
+Makes the shards of one job into one result. With no file it finds them among the lines of standard input.
+
+Exit status: 0 all was valid and every threshold met, 1 not so, 2 shards missing, repeated or different.)",
+           .groups = {output_flag_group()},
+           .examples = R"(
+  performance merge out.*.json --json=all.json
+  kubectl logs --selector=job-name=load --tail=-1 | performance merge --threshold='p99<20ms')"},
+          run_merge};
+}
+
+Command compare_command() {
+  return {{.program = "performance compare",
+           .usage = R"(
+Usage: performance compare [flags] OLD NEW
+
+Shows what changed between two results or two studies' folders, and whether it is more than noise.
+
+Exit status: 0, or 1 past --max_regression; 2 bad usage or input.)",
+           .groups = {{"For CI", {"max_regression"}}},
+           .examples = R"(
+  performance compare old.json new.json --max_regression=5%)"},
+          run_compare};
+}
+
+}  // namespace hello::performance

@@ -1,0 +1,131 @@
+#include <fmt/core.h>
+#include <gflags/gflags.h>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "commands.hpp"
+#include "output_flags.hpp"
+#include "run_flags.hpp"
+#include "study/study.hpp"
+
+DEFINE_string(
+    vary, "",
+    "FLAG=V1,V2: a flag of the run or the link, or server.FLAG for the hello that the study starts. "
+    "\\, is a comma. Several give the full grid.");
+DEFINE_string(repeat, "1", "Go through the grid this many times, and report the median and the spread.");
+DEFINE_string(server, "",
+              "NAME=COMMAND: a server to start instead of hello, with {address}, {port}, {cert} and {key}.");
+DEFINE_string(out, "results", "The study's folder. The same command resumes in it.");
+DEFINE_string(bandwidth, "", "Put a link of this rate, like 10mbit, between the generator and the server.");
+DEFINE_string(link_burst, "32kbit", "How much the link lets through at once.");
+DEFINE_string(link_queue, "50ms", "The longest that a packet waits for the link before it is dropped.");
+
+namespace hello::performance {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+const Names kLinkFlags{"bandwidth", "link_burst", "link_queue"};
+
+bool is_among(std::string_view name, const Names& names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+/// A run's flags, without those for output files and shards.
+CommandSpec run_spec() {
+  CommandSpec spec = run_command().spec;
+  for (FlagGroup& group : spec.groups) {
+    std::erase_if(group.flags, [](std::string_view name) {
+      return is_among(name, {"json", "csv", "html", "hlog", "shard", "start_at"});
+    });
+    if (is_among("server_pid", group.flags)) group.title = "The figures of a server given by URL";
+  }
+  return spec;
+}
+
+study::Variation read_variation(const std::string& text, const Names& variable) {
+  study::Variation variation = study::parse_variation(text);
+  if (variation.name.starts_with("server.") || is_among(variation.name, variable)) return variation;
+  const std::string_view meant = closest_match(variation.name, variable);
+  throw UsageError(fmt::format(
+      "'{}' is not a flag of a run; {}", printable(variation.name),
+      meant.empty() ? "for one of hello's, write server.FLAG" : fmt::format("did you mean {}?", meant)));
+}
+
+study::Study read_study(const CommandLine& command_line) {
+  Names variable = run_spec().flag_names();
+  variable.insert(variable.end(), kLinkFlags.begin(), kLinkFlags.end());
+  study::Study study{.repeats =
+                         static_cast<std::uint32_t>(PARSE_FLAG(repeat, count_between(1, study::kMostRuns)))};
+  for (const CommandLine::Setting& setting : command_line.settings()) {
+    if (setting.name == "vary") {
+      study.variations.push_back(for_flag("vary", [&] { return read_variation(setting.value, variable); }));
+    } else if (setting.name == "server") {
+      study.servers.push_back(for_flag("server", [&] { return study::parse_server_command(setting.value); }));
+    } else if (is_among(setting.name, variable)) {
+      study.flags.push_back({setting.name, setting.value});
+    }
+  }
+  command_line.forbid_operands(command_line.given("url") ? 0 : 1);
+  for (const std::string& url : command_line.operands()) {
+    if (url.find_first_of(":/") == std::string::npos) {
+      throw UsageError(
+          fmt::format("unexpected argument '{}': a URL starts with http:// or https://, and a study's file "
+                      "goes in --flagfile",
+                      printable(url)));
+    }
+    study.flags.push_back({"url", url});
+  }
+  return study;
+}
+
+/// Reads each run's flags as its own process will, so that a mistake in the last run shows before the first.
+void check_runs(const study::Study& study) {
+  const CommandSpec spec = run_spec();
+  for (const study::PlannedRun& run : study::plan_runs(study)) {
+    if (run.place.repeat > 1) break;
+    study::Flags flags = run.flags;
+    if (!run.has_own_target) flags.push_back({"tls", run.tls ? "true" : "false"});
+    if (!run.path.empty()) flags.push_back({"url", "localhost" + run.path});
+    const gflags::FlagSaver restore_afterwards;
+    read_run_plan(CommandLine(spec, study::as_arguments(flags)));
+    read_thresholds();
+  }
+}
+
+int run(const CommandLine& command_line) {
+  const study::Study study = read_study(command_line);
+  check_runs(study);
+  const auto tell = [](const std::string& line) { write_all(STDERR_FILENO, line + "\n"); };
+  const study::Outcome outcome = study::run_study(study, FLAGS_out, tell);
+  tell(fmt::format("The page is {}/report.html\n", printable(FLAGS_out)));
+  report::write_outputs({}, outcome.sweep);
+  if (outcome.signal != 0) return 128 + outcome.signal;
+  if (outcome.bad_usage) return 2;
+  if (std::ranges::all_of(outcome.sweep.runs, &std::string::empty, &report::SweepRun::file)) return 3;
+  return outcome.sweep.passed() ? 0 : 1;
+}
+
+}  // namespace
+
+Command study_command() {
+  CommandSpec spec = run_spec();
+  spec.program = "performance study";
+  spec.usage = R"(
+Usage: performance study [flags] [URL]
+
+Makes a run for each combination of values, and draws the results. Without a URL it starts a fresh hello, or
+each --server, for every run; a bare path such as /bytes/100 is then a path on that server.
+
+Exit status: 0 every run passed, 1 not so, 2 bad usage, 3 no run could start.)";
+  spec.groups.insert(spec.groups.begin(),
+                     {{"Study", {"vary", "repeat", "server", "out"}}, {"Shaped link", kLinkFlags}});
+  spec.repeatable.insert(spec.repeatable.end(), {"vary", "server"});
+  spec.examples = R"(
+  performance study --vary=num_connections=1,10,100 --vary=server.echo_request_lag=0,10 -d3s
+  performance study --workload=publish --tls --vary=bandwidth=1mbit,10mbit --vary=encoding=json,cbor
+  performance study --flagfile=payloads.flags --out=payloads)";
+  return {spec, run};
+}
+
+}  // namespace hello::performance
