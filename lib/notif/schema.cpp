@@ -47,6 +47,13 @@ class YangSchema final : public Schema {
   }
 
   void check_event(const std::string& document, LYD_FORMAT format) const {
+    // libyang 2.1.30 leaks the whole tree when it finds no notification in it.
+    const bool is_data = parse_data(document, format) == LY_SUCCESS;
+    context_.forget_errors();
+    if (is_data) {
+      throw Refusal("the event does not fit the YANG modules: they define it as data, not as a notification");
+    }
+
     Tree tree;
     lyd_node* event = nullptr;
     const YangInput input(document);
@@ -59,11 +66,13 @@ class YangSchema final : public Schema {
   /// An update holds whatever part of a datastore its filter selects, so only names, types and list keys can
   /// be checked, which parsing does.
   void check_datastore(const std::string& document, LYD_FORMAT format) const {
-    if (document.empty()) return;
+    if (!document.empty()) require(parse_data(document, format), "datastore-contents");
+  }
+
+  LY_ERR parse_data(const std::string& document, LYD_FORMAT format) const {
     Tree tree;
-    require(lyd_parse_data_mem(context_.get(), document.c_str(), format, LYD_PARSE_ONLY | LYD_PARSE_STRICT, 0,
-                               &tree.root),
-            "datastore-contents");
+    return lyd_parse_data_mem(context_.get(), document.c_str(), format, LYD_PARSE_ONLY | LYD_PARSE_STRICT, 0,
+                              &tree.root);
   }
 
   void require(LY_ERR status, std::string_view subject) const {

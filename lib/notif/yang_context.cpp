@@ -130,7 +130,7 @@ std::string YangContext::take_error(bool with_line) const {
     line = trim(printable(error->msg, 300) + " " +
                 printable(with_line ? location : without_line(location), 500));
   }
-  ly_err_clean(get(), nullptr);
+  forget_errors();
   return line;
 }
 

@@ -32,6 +32,7 @@ class YangContext {
 
   /// The calling thread's first error, as a printable line. Forgets all its errors and warnings.
   std::string take_error(bool with_line) const;
+  void forget_errors() const { ly_err_clean(get(), nullptr); }
 
  private:
   struct File {

@@ -50,7 +50,7 @@ WaivedReferences::WaivedReferences(YangContext& context) {
   while (const lys_module* module = ly_ctx_get_module_iter(context.get(), &index)) {
     if (module->compiled != nullptr) lysc_module_dfs_full(module, visitor, this);
   }
-  context.take_error(/*with_line=*/false);
+  context.forget_errors();
 }
 
 WaivedReferences::~WaivedReferences() {

@@ -91,7 +91,9 @@ TEST_F(Yang, NamesTheFailingNode) {
   EXPECT_THAT(verdict("<alarm xmlns='urn:m'><level>1</level><odd/></alarm>"), HasSubstr("\"odd\""));
   EXPECT_THAT(verdict(R"("other:alarm":{})"), HasSubstr("\"other\""));
   EXPECT_THAT(verdict(R"("event":{})"), HasSubstr("does not fit"));
-  EXPECT_THAT(verdict(R"("m:ports":{})"), HasSubstr("does not fit"));
+  EXPECT_THAT(verdict(R"("m:ports":{})"), HasSubstr("not as a notification"));
+  EXPECT_THAT(verdict("<ports xmlns='urn:m'><port><name>a</name></port></ports>"),
+              HasSubstr("not as a notification"));
 }
 
 TEST_F(Yang, ChecksANotificationInsideAList) {
