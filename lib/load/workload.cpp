@@ -16,6 +16,7 @@ constexpr WorkloadKind kWorkloads[] = {
     {"echo", make_echo_workload},
     {"ack", make_ack_workload},
     {"request", make_request_workload},
+    {"publish", make_publish_workload},
 };
 
 }  // namespace

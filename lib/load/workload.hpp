@@ -8,6 +8,7 @@
 #include "http/client/call.hpp"
 #include "http/client/target.hpp"
 #include "load/response_check.hpp"
+#include "notif/media_type.hpp"
 #include "stats/result.hpp"
 
 // What to send, and how to check the answer. Nothing here knows when, or over which protocol.
@@ -62,6 +63,7 @@ class Workload {
 struct WorkloadSettings {
   std::string name = "echo";
   std::optional<std::uint64_t> payload_size;
+  std::optional<notif::Encoding> encoding;  ///< For `publish`. Empty to ask the server.
   std::uint64_t seed = 1;
 
   std::string method;  ///< Empty for the workload's own.

@@ -10,6 +10,7 @@ DEFINE_string(workload, "",
               "echo, ack, request or publish. Default: echo, or request for a URL without --payload_size.");
 DEFINE_string(payload_size, "",
               "Size of each generated body, up to 16MiB. Default: 2000; for publish, one small event.");
+DEFINE_string(encoding, "auto", "For publish: json, xml or cbor. auto asks /capabilities.");
 DEFINE_string(method, "", "Default: GET, or POST with a body.");
 DEFINE_string(header, "", "'Name: value'.");
 DEFINE_string(user, "", "NAME:PASSWORD, for Basic authentication.");
@@ -97,6 +98,15 @@ void read_body(const CommandLine& command_line, RunPlan& plan) {
   if (study::without_secrets(start) != start) plan.run.secrets.push_back(start);
 }
 
+void read_encoding(load::WorkloadSettings& workload) {
+  const std::size_t choice = for_flag("encoding", [] {
+    return parse_choice(FLAGS_encoding, {"json", "xml", "cbor", "auto"});
+  });
+  if (choice == notif::kEncodings.size()) return;
+  if (workload.name != "publish") throw UsageError("--encoding needs --workload=publish");
+  workload.encoding = notif::kEncodings[choice];
+}
+
 void read_expectations(const CommandLine& command_line, RunPlan& plan) {
   load::WorkloadSettings& workload = plan.workload;
   workload.expected_statuses = for_flag("expect_status", [] { return load::StatusSet(FLAGS_expect_status); });
@@ -117,8 +127,8 @@ void read_expectations(const CommandLine& command_line, RunPlan& plan) {
 
 FlagGroup request_flag_group() {
   return {"Requests and checks",
-          {"workload", "payload_size", "method", "header", "user", "body", "body_file", "expect_status",
-           "expect_body_contains", "expect_body_file"}};
+          {"workload", "payload_size", "encoding", "method", "header", "user", "body", "body_file",
+           "expect_status", "expect_body_contains", "expect_body_file"}};
 }
 
 void read_request(const CommandLine& command_line, RunPlan& plan) {
@@ -141,6 +151,7 @@ void read_request(const CommandLine& command_line, RunPlan& plan) {
 
   read_headers(command_line, plan);
   read_body(command_line, plan);
+  read_encoding(workload);
   read_expectations(command_line, plan);
 }
 

@@ -7,10 +7,9 @@ namespace {
 
 std::string_view content_type(const WorkloadSettings& settings) {
   if (!settings.body) return "";
+  if (const auto encoding = notif::encoding_of_file(settings.body_file))
+    return notif::MediaType{*encoding}.name();
   const std::string file = to_lower(settings.body_file);
-  if (file.ends_with(".json")) return "application/json";
-  if (file.ends_with(".xml")) return "application/xml";
-  if (file.ends_with(".cbor")) return "application/cbor";
   return file.empty() || file.ends_with(".txt") ? "text/plain" : "application/octet-stream";
 }
 

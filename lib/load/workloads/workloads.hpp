@@ -13,4 +13,7 @@ std::unique_ptr<Workload> make_ack_workload(const WorkloadSettings& settings, co
 /// Sends one fixed request.
 std::unique_ptr<Workload> make_request_workload(const WorkloadSettings& settings, const http::Target& target);
 
+/// Posts https-notif notifications, after asking for the capabilities if the encoding is left open.
+std::unique_ptr<Workload> make_publish_workload(const WorkloadSettings& settings, const http::Target& target);
+
 }  // namespace hello::load
