@@ -46,12 +46,21 @@ void enter_new_user_namespace() {
   write_setting("/proc/self/gid_map", groups);
 }
 
+/// A packet that its own machine's queue drops is tried again every half second without backing off, so TCP
+/// would give up on a healthy connection after 8 s, where a drop further along the path takes 15 minutes.
+/// Some containers forbid the setting, and the link works without it.
+void be_patient_with_a_full_queue() {
+  const Descriptor retries(::open("/proc/sys/net/ipv4/tcp_retries2", O_WRONLY));
+  if (retries) write_all(retries.get(), "255");
+}
+
 [[noreturn]] void make_and_send(int channel) {
   const bool needs_user_namespace = ::unshare(CLONE_NEWNET) != 0;
   if (needs_user_namespace) enter_new_user_namespace();
   std::vector<int> descriptors;
   for (int side = 0; side < 2; ++side) {
     checked(::unshare(CLONE_NEWNET));
+    be_patient_with_a_full_queue();
     descriptors.push_back(checked(::open("/proc/self/ns/net", O_RDONLY)));
     descriptors.push_back(checked(::socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE)));
   }

@@ -197,6 +197,12 @@ TEST_F(ShapedStudy, ShapesTheWayBackToo) {
   EXPECT_THAT(number("link_received_mbps"), AllOf(testing::Gt(1.5), testing::Lt(2.04)));
 }
 
+TEST_F(ShapedStudy, AFullQueueBreaksNoConnection) {
+  const Outcome outcome = study({"--bandwidth=1mbit", "--workload=ack", "--payload_size=3000", "-c20", "-d10",
+                                 "--warmup=0", "--timeout=2m"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
 TEST_F(ShapedStudy, SaysSoWhereNamespacesAreNotAllowed) {
   // A user with no mapping in its own namespace may not make another.
   const Outcome outcome = run(Arguments{"unshare", "--user"} + command({"--bandwidth=1mbit"}));
