@@ -1,0 +1,92 @@
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "support/hello_server.hpp"
+
+namespace hello::e2e {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+
+Outcome merge(const Arguments& arguments, std::string_view input = "") {
+  return run(Arguments{performance_program(), "merge", "--json=-"} + arguments, input);
+}
+
+TEST(Distributed, RunsUnderOpenMpiWithRanksInNamespaces) {
+  REQUIRE_PROGRAM("mpirun");
+  REQUIRE_PROGRAM("ip");
+  const Arguments isolated{"unshare", "--map-root-user", "--net",       "--pid",
+                           "--fork",  "--kill-child",    "--mount-proc"};
+  if (run(isolated + Arguments{"true"}).status != 0) GTEST_SKIP() << "user namespaces are not allowed";
+  const TempFolder files;
+  const Outcome job =
+      run(isolated + Arguments{"sh", source_path("test/e2e/mpi_job.sh"), hello_program(), files.path(), "4",
+                               performance_program(), "--workload=publish", "--rate=1000", "-n1001", "-c10"});
+  ASSERT_EQ(job.status, 0) << job;
+
+  Arguments shards;
+  for (int rank = 0; rank < 4; ++rank) shards.push_back(files.path("out." + std::to_string(rank) + ".json"));
+  const Outcome merged = merge(shards);
+  ASSERT_EQ(merged.status, 0) << merged;
+  const json result = json::parse(merged.out);
+  EXPECT_EQ(result["requests"]["valid"], 1001);
+  EXPECT_EQ(result["histograms"]["latency"]["count"], 1001);
+  EXPECT_EQ(result["connections"]["asked"], 10);
+
+  std::set<std::string> peers;
+  std::set<json> notifications;
+  const std::string stored = read_file(files.path("stored"));
+  for (const std::string_view line : split(stored, '\n')) {
+    const json record = json::parse(line);
+    peers.insert(record["peer"].get<std::string>());
+    notifications.insert(record["payload"]);
+  }
+  EXPECT_EQ(peers.size(), 4);
+  EXPECT_EQ(notifications.size(), 1001);
+
+  shards.pop_back();
+  const Outcome incomplete = merge(shards);
+  EXPECT_EQ(incomplete.status, 2);
+  EXPECT_THAT(incomplete.err, HasSubstr("missing shard 3"));
+}
+
+TEST(Distributed, MergesTheLogsOfAnIndexedJob) {
+  const HelloServer server;
+  const auto pod_log = [&](const std::string& index, const std::string& count) {
+    const Outcome pod = run({"env", "JOB_COMPLETION_INDEX=" + index, "JOB_COMPLETIONS=2",
+                             performance_program(), "--shard=auto", "-n" + count, "--json=-", server.url()});
+    return "[pod/load-" + index + "/performance] " + pod.out + pod.err;
+  };
+  const std::string first = pod_log("0", "31");
+  const std::string logs = pod_log("1", "31") + first;
+  const Outcome merged = merge({}, logs);
+  ASSERT_EQ(merged.status, 0) << merged;
+  EXPECT_EQ(json::parse(merged.out)["requests"]["valid"], 31);
+  EXPECT_THAT(merged.err, HasSubstr("did not overlap"));
+  EXPECT_EQ(run({performance_program(), "report", "-"}, merged.out).out, merged.err);
+  EXPECT_EQ(merge({"--threshold=max<1ns"}, logs).status, 1);
+  EXPECT_THAT(merge({}, logs + first).err, HasSubstr("shard 0 is repeated"));
+  EXPECT_THAT(merge({}, first + pod_log("1", "32")).err, HasSubstr("--number_of_requests is 31 and 32"));
+}
+
+TEST(Distributed, TheSlurmExampleRunsWithAStandInForSrun) {
+  const HelloServer server;
+  const TempFolder files;
+  const std::string srun =
+      files.write("srun", "#!/bin/sh\nfor i in 0 1; do SLURM_PROCID=$i SLURM_NTASKS=2 \"$@\" & done; wait\n");
+  std::filesystem::permissions(srun, std::filesystem::perms::owner_all);
+  std::filesystem::create_symlink(performance_program(), files.path("performance"));
+  const Outcome job =
+      run({"env", "--chdir=" + files.path(), "PATH=" + files.path() + ":/usr/bin:/bin", "SLURM_JOB_ID=7",
+           "bash", source_path("docs/examples/distributed/slurm.sbatch"), server.url(), "--rate=500", "-n51",
+           "-c2", "--start_at=" + format_rfc3339(std::chrono::system_clock::now() + 500ms)});
+  ASSERT_EQ(job.status, 0) << job;
+  EXPECT_EQ(json::parse(read_file(files.path("all.7.json")))["requests"]["valid"], 51);
+}
+
+}  // namespace
+}  // namespace hello::e2e
