@@ -2,6 +2,7 @@
 
 #include "base/command_line.hpp"
 #include "base/text.hpp"
+#include "load/scenario/scenario.hpp"
 #include "load/workloads/workloads.hpp"
 
 namespace hello::load {
@@ -22,6 +23,7 @@ constexpr WorkloadKind kWorkloads[] = {
 }  // namespace
 
 std::unique_ptr<Workload> make_workload(const WorkloadSettings& settings, const http::Target& target) {
+  if (!settings.scenario_file.empty()) return scenario::make_scenario_workload(settings, target);
   std::vector<std::string_view> names;
   for (const WorkloadKind& kind : kWorkloads) names.push_back(kind.name);
   return kWorkloads[for_flag("workload", [&] { return parse_choice(settings.name, names); })].make(settings,

@@ -8,6 +8,7 @@
 
 DEFINE_string(workload, "",
               "echo, ack, request or publish. Default: echo, or request for a URL without --payload_size.");
+DEFINE_string(scenario, "", "JSON file of steps to send and check, in place of a workload.");
 DEFINE_string(payload_size, "",
               "Size of each generated body, up to 16MiB. Default: 2000; for publish, one small event.");
 DEFINE_string(encoding, "auto", "For publish: json, xml or cbor. auto asks /capabilities.");
@@ -123,15 +124,30 @@ void read_expectations(const CommandLine& command_line, RunPlan& plan) {
   }
 }
 
+void read_scenario(const CommandLine& command_line, RunPlan& plan) {
+  if (FLAGS_scenario.empty()) throw UsageError("--scenario: name a file");
+  for (const char* flag : {"workload", "payload_size", "encoding", "method", "body", "body_file",
+                           "expect_status", "expect_body_contains", "expect_body_file"}) {
+    command_line.forbid_together("scenario", flag, "the file says what to send and what to expect");
+  }
+  plan.workload.name = "scenario";
+  plan.workload.scenario_file = FLAGS_scenario;
+  plan.workload.without_secrets = study::without_secrets;
+  plan.config["workload"] = plan.workload.name;
+  plan.config["scenario"] = printable(FLAGS_scenario.substr(FLAGS_scenario.rfind('/') + 1));
+  read_headers(command_line, plan);
+}
+
 }  // namespace
 
 FlagGroup request_flag_group() {
   return {"Requests and checks",
-          {"workload", "payload_size", "encoding", "method", "header", "user", "body", "body_file",
-           "expect_status", "expect_body_contains", "expect_body_file"}};
+          {"workload", "scenario", "payload_size", "encoding", "method", "header", "user", "body",
+           "body_file", "expect_status", "expect_body_contains", "expect_body_file"}};
 }
 
 void read_request(const CommandLine& command_line, RunPlan& plan) {
+  if (command_line.given("scenario")) return read_scenario(command_line, plan);
   load::WorkloadSettings& workload = plan.workload;
   const bool is_plain_request = has_url(command_line) && !command_line.given("payload_size");
   workload.name = !FLAGS_workload.empty() ? to_lower(trim(FLAGS_workload))

@@ -1,0 +1,123 @@
+#include <gmock/gmock.h>
+
+#include "base/errors.hpp"
+#include "load/scenario/scenario.hpp"
+
+namespace hello::load::scenario {
+namespace {
+
+using testing::HasSubstr;
+
+std::unique_ptr<Workload> workload_of(const std::string& members, const http::ClientRequest& common = {}) {
+  return play(read_scenario(R"({"format": 1, )" + members + "}", common), {});
+}
+
+std::optional<Objection> answer(Conversation& conversation, const Turn& turn, std::string_view body) {
+  ResponseCheck response;
+  response.begin(*turn.expectation);
+  response.on_status(200);
+  response.on_field("set-cookie", "other=1");
+  response.on_field("set-cookie", "id=c00kie; Path=/");
+  response.on_field("etag", "v7");
+  response.on_body(body);
+  return conversation.conclude(response);
+}
+
+TEST(ScenarioPlay, EscapesAValueForWhereItStands) {
+  const auto workload = workload_of(R"("variables": {"v": {"list": ["a/ \"<&"]}}, "steps": [
+      {"path": "/${v}?q=${v}", "json": {"k": "${v}", "plain": "$${v}"}},
+      {"path": "/", "body": "<a>${v}</a>"},
+      {"path": "/", "headers": {"Content-Type": "application/x-www-form-urlencoded"}, "body": "k=${v}"}])");
+  const auto conversation = workload->start_conversation(0);
+  const http::ClientRequest& first = *conversation->next(0).request;
+  EXPECT_EQ(first.target, "/a%2F%20%22%3C%26?q=a%2F%20%22%3C%26");
+  EXPECT_EQ(first.body.piece(0), R"({"k":"a/ \"<&","plain":"${v}"})");
+  EXPECT_EQ(conversation->next(1).request->body.piece(0), "<a>a/ &#x22;&#x3C;&#x26;</a>");
+  EXPECT_EQ(conversation->next(2).request->body.piece(0), "k=a%2F%20%22%3C%26");
+}
+
+TEST(ScenarioPlay, CommonHeadersYieldToTheStepAndThePathIsAPrefix) {
+  http::ClientRequest common{"GET", "/api/?k=1"};
+  common.headers.add("A", "${not a variable}");
+  common.headers.add("B", "common");
+  const auto workload = workload_of(R"("steps": [{"path": "/x y?z", "headers": {"b": "own"}}])", common);
+  const auto conversation = workload->start_conversation(0);
+  const http::ClientRequest& request = *conversation->next(0).request;
+  EXPECT_EQ(request.target, "/api/x%20y?z&k=1");
+  EXPECT_EQ(request.headers.lines(), "b: own\r\nA: ${not a variable}\r\n");
+}
+
+TEST(ScenarioPlay, AMixFollowsItsWeightsAndItsLane) {
+  const auto workload =
+      workload_of(R"("order": "mix", "variables": {"r": {"range": [1, 3]}, "n": {"counter": 5}},
+      "steps": [{"path": "/${r}", "weight": 3}, {"path": "/${n}"}])");
+  const auto choices = [&](std::uint64_t lane) {
+    const auto conversation = workload->start_conversation(lane);
+    std::vector<std::size_t> steps;
+    std::set<std::string> drawn;
+    for (std::uint64_t number = 0; number < 4000; ++number) {
+      const Turn turn = conversation->next(number);
+      steps.push_back(turn.step);
+      if (turn.step == 0) {
+        drawn.insert(turn.request->target);
+      } else {
+        EXPECT_EQ(turn.request->target, "/" + std::to_string(number + 5));
+      }
+    }
+    EXPECT_THAT(drawn, testing::ElementsAre("/1", "/2", "/3"));
+    return steps;
+  };
+  EXPECT_NEAR(static_cast<double>(std::ranges::count(choices(0), 0U)), 3000, 120);
+  EXPECT_EQ(choices(1), choices(1));
+  EXPECT_NE(choices(1), choices(2));
+}
+
+TEST(ScenarioPlay, AFailedCaptureStartsTheRoundAnew) {
+  const auto workload = workload_of(R"("steps": [
+      {"path": "/in", "capture": {"t": {"json": "/a/0"}, "c": {"cookie": "id"}, "e": {"header": "ETag"}}},
+      {"path": "/${c}/${e}", "headers": {"T": "${t}"}}])");
+  const auto conversation = workload->start_conversation(0);
+  EXPECT_FALSE(answer(*conversation, conversation->next(0), R"({"a": ["tok"]})"));
+  const Turn use = conversation->next(1);
+  EXPECT_EQ(use.request->target, "/c00kie/v7");
+  EXPECT_EQ(use.request->headers.find("T"), "tok");
+  EXPECT_THAT(conversation->secrets(), testing::IsSupersetOf({"tok", "c00kie"}));
+  for (const char* body :
+       {"no JSON", "{}", R"({"a": [""]})", R"({"a": [null]})", R"({"a": ["x\r\nB: y"]})"}) {
+    const Turn turn = conversation->next(2);
+    ASSERT_EQ(turn.step, 0) << body;
+    EXPECT_EQ(answer(*conversation, turn, body).value().cause, "capture");
+  }
+  EXPECT_EQ(conversation->next(3).step, 0);
+  EXPECT_EQ(conversation->next(4).step, 0);
+}
+
+TEST(ScenarioFile, AMistakeNamesThePlaceAndTheFix) {
+  const std::string values = R"("variables": {"user": {"list": ["1", "a\nb", ".."]}}, )";
+  std::string many_steps = R"("steps": [{})";
+  for (int i = 0; i < 100; ++i) many_steps += ",{}";
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"\n\"steps\": [,]", "line 2, column 11"},
+      {R"("steps": [{"path": "/", "haeders": {}}])",
+       R"(/steps/0/haeders: unknown member; did you mean "headers"?)"},
+      {R"("steps": [{}, {"path": "/", "path": "/"}])", "/steps/1/path: this member is given twice"},
+      {R"("steps": [{}])", R"(/steps/0: "path" is missing)"},
+      {R"("steps": [{"path": "/", "weight": 2}])", R"(needs "order": "mix")"},
+      {R"("steps": [{"path": "/", "expect": {"status": 99}}])",
+       "/steps/0/expect/status: '99' is not a status"},
+      {R"("steps": [{"path": "/${t}", "capture": {"t": {"json": "/t"}}}])", "earlier capture"},
+      {values + R"("steps": [{"path": "/${usr}"}])", R"(did you mean "user"?)"},
+      {values + R"("steps": [{"path": "/${user}"}])", "value 3 of ${user} cannot stand here"},
+      {values + R"("steps": [{"path": "/", "headers": {"A": "${user}"}}])", "line break"},
+      {values + R"("steps": [{"path": "/", "body": "[${user}]"}])", "outside quotes"},
+      {R"("steps": )" + std::string(100'000, '['), "limit of 64 levels"},
+      {many_steps + "]", "limit of 100 elements"},
+  };
+  for (const auto& mistake : cases) {
+    EXPECT_THAT([&] { workload_of(mistake.first); },
+                testing::ThrowsMessage<UsageError>(HasSubstr(mistake.second)));
+  }
+}
+
+}  // namespace
+}  // namespace hello::load::scenario
