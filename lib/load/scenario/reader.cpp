@@ -43,7 +43,7 @@ class Reader {
 
   Scenario read(const Node& root) {
     const auto format = root.find("format");
-    if (format && format->text() != "1") format->fail("this version reads only format 1");
+    if (format && to_double(format->text()) != 1.0) format->fail("this version reads only format 1");
     root.allow_only({"format", "description", "order", "variables", "steps"});
     root.require("format", "1");
     if (const auto order = root.find("order")) {
@@ -239,8 +239,11 @@ class Reader {
 
   void read_status(const Node& node) {
     std::string text;
-    for (const Node& item : node.is_array() ? node.elements(500) : std::vector<Node>{node})
-      text.append(text.empty() ? "" : ",").append(trim(item.text()));
+    for (const Node& item : node.is_array() ? node.elements(500) : std::vector<Node>{node}) {
+      text.append(text.empty() ? "" : ",");
+      text +=
+          to_double(item.text()) ? std::to_string(item.integer(100, 599)) : std::string(trim(item.text()));
+    }
     node.blame([&] {
       if (!text.starts_with("${") || !text.ends_with('}')) {
         step().statuses.emplace_back(text);

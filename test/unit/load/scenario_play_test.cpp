@@ -92,6 +92,12 @@ TEST(ScenarioPlay, AFailedCaptureStartsTheRoundAnew) {
   EXPECT_EQ(conversation->next(4).step, 0);
 }
 
+TEST(ScenarioFile, WholeNumbersMayHaveAPoint) {
+  const Scenario scenario =
+      read_scenario(R"({"format": 1.0, "steps": [{"path": "/", "expect": {"status": 404.0}}]})", {});
+  EXPECT_EQ(scenario.steps.at(0).statuses.at(0).text(), "404");
+}
+
 TEST(ScenarioFile, AMistakeNamesThePlaceAndTheFix) {
   const std::string values = R"("variables": {"user": {"list": ["1", "a\nb", ".."]}}, )";
   std::string many_steps = R"("steps": [{})";
@@ -104,7 +110,7 @@ TEST(ScenarioFile, AMistakeNamesThePlaceAndTheFix) {
       {R"("steps": [{}])", R"(/steps/0: "path" is missing)"},
       {R"("steps": [{"path": "/", "weight": 2}])", R"(needs "order": "mix")"},
       {R"("steps": [{"path": "/", "expect": {"status": 99}}])",
-       "/steps/0/expect/status: '99' is not a status"},
+       "/steps/0/expect/status: write a whole number from 100 to 599"},
       {R"("steps": [{"path": "/${t}", "capture": {"t": {"json": "/t"}}}])", "earlier capture"},
       {values + R"("steps": [{"path": "/${usr}"}])", R"(did you mean "user"?)"},
       {values + R"("steps": [{"path": "/${user}"}])", "value 3 of ${user} cannot stand here"},
