@@ -53,8 +53,26 @@ std::string schedule_slipped(const Result& result) {
                      result.busiest_thread >= kSaturated ? "the generator fell behind" : kAdvice);
 }
 
+/// A request of the warm-up that waits through the whole window is in no figure, but it leaves a gap in a
+/// closed loop's sum: rate times mean latency should be at least the number of connections.
+std::string connections_stuck_since_warmup(const Result& result) {
+  const auto asked = static_cast<double>(result.connections.asked);
+  const bool always_waiting = !result.open_loop && !result.config.contains("number_of_requests") &&
+                              result.connections.opened <= result.connections.asked &&
+                              result.requests.failed == 0;
+  if (!always_waiting || result.warmup_seconds == 0 || result.latency.count() == 0 || !result.request_rate())
+    return {};
+  const double at_work =
+      static_cast<double>(result.latency.count()) * to_seconds(*result.latency.mean()) / result.seconds;
+  if (at_work >= 0.45 * asked) return {};
+  return fmt::format(
+      "about {} of {} connections were still waiting for a response from the warm-up, so the latency "
+      "describes only the others",
+      format_number(asked - at_work), format_number(asked));
+}
+
 std::string connections_never_served(const Result& result) {
-  if (result.connections.never_served == 0) return {};
+  if (result.connections.never_served == 0) return connections_stuck_since_warmup(result);
   return fmt::format("{} of {} connections never got a response, so the figures describe only the others",
                      count_text(result.connections.never_served), count_text(result.connections.asked));
 }

@@ -10,6 +10,9 @@ constexpr double kFullLink = 0.95;
 /// Two processes that take turns wait for each other a little, so neither reaches 100%.
 constexpr double kBusy = 0.8;
 
+/// On a machine with other work, a process can have a queue while it gets only part of a core.
+constexpr double kBusyIfQueueing = 0.4;
+
 /// The share of the CPU time open to the server that it used.
 double server_load(const stats::Result& result, const ServerRoom& room) {
   if (!result.server) return 0;
@@ -34,8 +37,9 @@ std::string find_bottleneck(const stats::Result& result, const ServerRoom& room)
   }
   if (result.open_loop && !result.has_warning("schedule_slipped")) return "rate";
   const double server = server_load(result, room);
-  if (std::max(server, result.busiest_thread) >= kBusy)
+  if (std::max(server, result.busiest_thread) >= (is_queueing(result) ? kBusyIfQueueing : kBusy)) {
     return server > result.busiest_thread ? "server" : "generator";
+  }
   // Another server can be the limit with an idle CPU: it may have few workers, or wait for a disk.
   return !room.threads && is_queueing(result) ? "server" : "connections";
 }

@@ -203,6 +203,24 @@ TEST_F(ShapedStudy, AFullQueueBreaksNoConnection) {
   EXPECT_EQ(outcome.status, 0) << outcome;
 }
 
+TEST_F(ShapedStudy, TheExamplesRun) {
+  // The file's own sweep is for measuring. Its first values are enough to show that it still works.
+  for (const std::string name : {"encodings", "connections", "payloads"}) {
+    const std::string folder = source_path("docs/examples/studies/");
+    const std::string text = read_file(folder + name + ".flags");
+    std::string shortened;
+    for (const std::string_view line : split(text, '\n')) {
+      const bool is_long_list = std::ranges::count(line, ',') > 2;
+      shortened.append(is_long_list ? line.substr(0, line.find(',')) : line).append("\n");
+    }
+    out = files.path(name);
+    const Outcome outcome = run(Arguments{"env", "--chdir=" + folder} +
+                                command({"--flagfile=" + files.write("flags", shortened), "-c2", "-n4",
+                                         "-d1m", "--warmup=0", "--repeat=1"}));
+    EXPECT_EQ(outcome.status, 0) << outcome;
+  }
+}
+
 TEST_F(ShapedStudy, SaysSoWhereNamespacesAreNotAllowed) {
   // A user with no mapping in its own namespace may not make another.
   const Outcome outcome = run(Arguments{"unshare", "--user"} + command({"--bandwidth=1mbit"}));

@@ -33,6 +33,16 @@ TEST(Trust, NoticesASaturatedThreadAndStarvedConnectionsOnce) {
   EXPECT_TRUE(result.has_warning("generator_saturated") && result.has_warning("connections_never_served"));
 }
 
+TEST(Trust, NoticesConnectionsThatStarvedAfterTheWarmup) {
+  Result result = sample_result();
+  result.warmup_seconds = 1;
+  EXPECT_FALSE(warns(result, "connections_never_served"));
+  result.connections.asked = result.connections.opened = 100;
+  EXPECT_TRUE(warns(result, "connections_never_served"));
+  result.open_loop = true;
+  EXPECT_FALSE(warns(result, "connections_never_served"));
+}
+
 TEST(Trust, NoticesASlippedScheduleButNotAHiccup) {
   Result result = sample_result();
   result.send_delay.record(50us, 1000);

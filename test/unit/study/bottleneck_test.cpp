@@ -28,6 +28,14 @@ TEST(Bottleneck, IsWhateverIsFull) {
   EXPECT_EQ(find_bottleneck({}, kOneThread), "");
 }
 
+TEST(Bottleneck, IsTheBusierOneWhenRequestsQueueOnASharedCore) {
+  stats::Result result = stats::sample_result();
+  result.server = {1.9};
+  EXPECT_EQ(find_bottleneck(result, kOneThread), "connections");
+  result.latency.record(1ms);
+  EXPECT_EQ(find_bottleneck(result, kOneThread), "server");
+}
+
 TEST(Bottleneck, IsAnIdleServerThatMakesRequestsQueue) {
   stats::Result result = stats::sample_result();
   EXPECT_EQ(find_bottleneck(result, {}), "connections");
