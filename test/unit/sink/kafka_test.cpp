@@ -37,7 +37,8 @@ TEST(KafkaProperties, CannotWeakenTheGuaranteeAndAreNeverQuoted) {
   }
 }
 
-#if HELLO_WITH_KAFKA
+// ThreadSanitizer crashes in the C11 threads that librdkafka starts.
+#if HELLO_WITH_KAFKA && !defined(HELLO_THREAD_SANITIZED)
 
 using enum Outcome;
 
@@ -137,7 +138,7 @@ TEST_F(Kafka, ABadPropertyIsPlaced) {
               ThrowsMessage<UsageError>(AllOf(HasSubstr("line 2"), HasSubstr("linger.sm"))));
 }
 
-#else
+#elif !HELLO_WITH_KAFKA
 
 TEST(Kafka, ABuildWithoutItSaysSo) {
   EXPECT_THAT([] { open_sink(parse_sink("kafka:broker/topic")); },
