@@ -1,0 +1,64 @@
+"""Figures that stand alone, with no peer to compare with."""
+
+import contextlib
+import socket
+import ssl
+import statistics
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from clients import Client, Load, Tally, execute, performance
+from servers import CORES, Server, Site, free_port, hello, pinned, resident_bytes, running
+
+IDLE_CONNECTIONS = 2000
+
+
+def tally(folder: Path, server: Server, client: Client, load: Load) -> tuple[Tally, float]:
+    site = Site(folder, free_port())
+    with running(pinned(CORES[:1], server(site)), site.port):
+        output, cpu = execute(pinned(CORES[-1:], client.command(site, load)))
+    return client.read(output, load), cpu
+
+
+def idle_kib(folder: Path, tls: bool) -> float:
+    """The growth of hello's resident memory for each connection that has made a request and stays open."""
+    site = Site(folder, free_port(), tls)
+    context = ssl.create_default_context(cafile=folder / "ca.pem")
+    with running(hello()(site), site.port) as pid, contextlib.ExitStack() as connections:
+        before = 0
+        for count in range(100 + IDLE_CONNECTIONS):
+            if count == 100:
+                before = resident_bytes(pid)
+            connection = socket.create_connection(("127.0.0.1", site.port))
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if tls:
+                connection = context.wrap_socket(connection, server_hostname="localhost")
+            connections.enter_context(connection).sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            if b"Hello" not in connection.recv(1000):
+                raise RuntimeError("no greeting came")
+        time.sleep(0.1)
+        return (resident_bytes(pid) - before) / IDLE_CONNECTIONS / 1024
+
+
+def lag(folder: Path) -> Iterator[str]:
+    result, _ = tally(folder, hello("--echo_request_lag=50"), performance("--payload_size=2000"), Load(10))
+    yield f"50 ms lag, 10 connections: median {result.median_ms:.2f} ms (target: under 51)"
+
+
+def idle(folder: Path) -> Iterator[str]:
+    yield f"idle connection, plain: {idle_kib(folder, tls=False):.1f} KiB (target: 8)"
+    yield f"idle connection, TLS: {idle_kib(folder, tls=True):.1f} KiB (target: 24)"
+
+
+def pacing(folder: Path) -> Iterator[str]:
+    closed = statistics.median(tally(folder, hello(), performance(), Load(1, seconds=1))[0].median_ms for _ in range(3))
+    for rate in (10, 1000, 100_000):
+        result, cpu = tally(folder, hello(), performance(f"--rate={rate}"), Load(seconds=3))
+        yield (
+            f"pacing at {rate:,}/s: achieved {result.requests / result.seconds:,.1f}/s (target: within 1%), "
+            f"median {result.median_ms:.3f} ms against {closed:.3f} ms unpaced, {cpu / result.seconds:.1%} of a core"
+        )
+
+
+PROBES = {"lag": lag, "idle": idle, "pacing": pacing}
