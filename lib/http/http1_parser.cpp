@@ -27,6 +27,7 @@ class Http1Parser::Impl {
     bool ends_at_eof = false;
     std::size_t header_size = 0;
     std::uint64_t body_left = 0;
+    std::uint64_t chunk_left = 0;
     int hosts = 0;
     int codings = 0;
     bool only_chunked = false;
@@ -60,8 +61,11 @@ class Reader final : public Http1Parser::Impl {
     if (!message.begun && !begin(input, answers_head)) return Progress::kNeedMore;
     while (!input.empty()) {
       const bool in_header = !message.in_body;
-      // Beast limits only what one call sees, so it is shown no more than the header may still take.
-      offered_ = in_header ? input.substr(0, header_limit - message.header_size) : input;
+      // Beast limits only what one call sees of a header, and no chunk line at all, so it is shown no more.
+      const bool in_chunk_line = !in_header && beast_->chunked() && message.chunk_left == 0;
+      offered_ = input.substr(0, in_header       ? header_limit - message.header_size
+                                 : in_chunk_line ? header_limit
+                                                 : input.size());
       Error error;
       const std::size_t used = beast_->put(boost::asio::buffer(offered_), error);
       input.remove_prefix(used);
@@ -144,12 +148,14 @@ class Reader final : public Http1Parser::Impl {
       return piece.size();
     }
 
-    void on_chunk_header_impl(std::uint64_t, Text extensions, Error& error) override {
+    void on_chunk_header_impl(std::uint64_t size, Text extensions, Error& error) override {
+      message_.chunk_left = size;
       if (!is_field_value(extensions))
         reader_.refuse(error, 400, "a chunk extension holds a control character");
     }
 
     std::size_t on_chunk_body_impl(std::uint64_t, Text piece, Error& error) override {
+      message_.chunk_left -= piece.size();
       return on_body_impl(piece, error);
     }
 

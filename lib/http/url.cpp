@@ -28,7 +28,8 @@ Url parse_url(std::string_view text) {
   std::string_view rest = trim(text);
   rest = rest.substr(0, rest.find('#'));
   Url url;
-  if (const std::size_t end = rest.find("://"); end != std::string_view::npos && rest.find('/') > end) {
+  if (const std::size_t end = rest.find("://");
+      end != std::string_view::npos && rest.find_first_of("/?") > end) {
     url.tls = iequals(rest.substr(0, end), "https");
     if (!url.tls && !iequals(rest.substr(0, end), "http")) {
       throw UsageError(

@@ -16,9 +16,6 @@ constexpr std::size_t kSmallestBlock = kKiB;
 /// From this size a block is a mapping of its own, so that freeing it really returns the memory.
 constexpr std::size_t kSmallestMapping = 128 * kKiB;
 
-/// Shelved blocks beyond this are freed before the pool grows, so that they cannot add to a peak.
-constexpr std::size_t kShelvedWhileGrowing = 8 * kMiB;
-
 }  // namespace
 
 BufferPool::~BufferPool() {
@@ -40,10 +37,6 @@ char* BufferPool::take(std::size_t size) {
     shelved_bytes_ -= size;
     return block;
   }
-  const std::size_t keep = std::max(kShelvedWhileGrowing, shelved_bytes_ - std::min(size, shelved_bytes_));
-  for (std::size_t other = 0; shelved_bytes_ > keep; ++other) {
-    while (!shelves_[other].blocks.empty() && shelved_bytes_ > keep) free_one(other);
-  }
   if (size < kSmallestMapping) return new char[size];
   void* block = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block == MAP_FAILED) throw std::bad_alloc();
@@ -53,6 +46,7 @@ char* BufferPool::take(std::size_t size) {
 void BufferPool::give(char* block, std::size_t size) {
   shelves_[std::countr_zero(size)].blocks.push_back(block);
   shelved_bytes_ += size;
+  if (shelved_bytes_ > most_shelved_) free_one(std::countr_zero(size));
 }
 
 std::size_t BufferPool::trim() {

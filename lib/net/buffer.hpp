@@ -24,6 +24,9 @@ class BufferPool {
   char* take(std::size_t size);
   void give(char* block, std::size_t size);
 
+  /// Blocks given back beyond this many bytes are freed at once.
+  void keep_at_most(std::size_t bytes) { most_shelved_ = bytes; }
+
   /// Frees the blocks that nobody has needed since the last call. Returns their size.
   std::size_t trim();
 
@@ -37,6 +40,7 @@ class BufferPool {
 
   std::array<Shelf, 48> shelves_;
   std::size_t shelved_bytes_ = 0;
+  std::size_t most_shelved_ = std::size_t{16} << 20;
 };
 
 /// A queue of bytes, which holds a block only while it holds bytes.

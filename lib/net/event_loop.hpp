@@ -28,11 +28,19 @@ class EventLoop {
 
   BufferPool& buffers() { return buffers_; }
 
+  /// Shared by all streams, so that it stays in the cache and an idle connection holds no buffer.
+  struct Scratch {
+    char received[256 * 1024];
+    char decrypted[sizeof received + 64 * 1024];  ///< OpenSSL may have held some back from the read before.
+  };
+  Scratch& scratch() { return *scratch_; }
+
   /// For `lib/net` alone, which keeps Asio's headers away from everything else.
   Impl& impl() { return *impl_; }
 
  private:
   BufferPool buffers_;
+  std::unique_ptr<Scratch> scratch_{new Scratch};
   std::unique_ptr<Impl> impl_;
 };
 

@@ -9,7 +9,6 @@
 #include <mutex>
 #include <vector>
 
-#include "base/units.hpp"
 #include "net/event_loop.hpp"
 
 namespace hello::net {
@@ -22,10 +21,6 @@ using Executor = asio::io_context::executor_type;
 using AsioDescriptor = asio::posix::basic_stream_descriptor<Executor>;
 
 struct EventLoop::Impl {
-  static constexpr std::size_t kLargestRead = 256 * kKiB;
-  /// A read, plus what OpenSSL held back from the one before.
-  static constexpr std::size_t kLargestDecrypted = kLargestRead + 64 * kKiB;
-
   Impl();
 
   void await_mail();
@@ -45,10 +40,6 @@ struct EventLoop::Impl {
   asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor> alarm{context};
   TimePoint alarm_time = kNever;
   bool expiry_imminent = false;
-
-  // Shared by all streams, so that they stay in the cache and an idle connection holds no large buffer.
-  std::unique_ptr<char[]> received = std::make_unique_for_overwrite<char[]>(kLargestRead);
-  std::unique_ptr<char[]> decrypted = std::make_unique_for_overwrite<char[]>(kLargestDecrypted);
 };
 
 }  // namespace hello::net

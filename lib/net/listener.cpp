@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "net/event_loop_impl.hpp"
+#include "net/socket.hpp"
 
 namespace hello::net {
 namespace {
@@ -13,10 +14,6 @@ namespace {
 constexpr int kBacklog = 65535;  // The kernel lowers it to net.core.somaxconn.
 constexpr int kAcceptsPerTurn = 64;
 constexpr auto kPauseWhenFull = std::chrono::milliseconds(20);
-
-void set_option(int fd, int level, int option, int value) {
-  ::setsockopt(fd, level, option, &value, sizeof value);
-}
 
 [[noreturn]] void fail_to_listen(const Endpoint& endpoint, int error) {
   const char* hint = error == EADDRINUSE ? "; stop the program that has the port, or choose another --port"
@@ -28,7 +25,7 @@ void set_option(int fd, int level, int option, int value) {
 
 }  // namespace
 
-struct Listener::Socket : AsioDescriptor {
+struct Listener::Acceptor : AsioDescriptor {
   using AsioDescriptor::AsioDescriptor;
 };
 
@@ -45,7 +42,7 @@ Listener::Listener(EventLoop& loop, const Endpoint& endpoint, Callbacks callback
       ::getsockname(fd.get(), endpoint_.data(), &size) != 0) {
     fail_to_listen(endpoint, errno);
   }
-  socket_ = std::make_unique<Socket>(loop.impl().context, fd.release());
+  socket_ = std::make_unique<Acceptor>(loop.impl().context, fd.release());
   await_connections();
 }
 
@@ -59,7 +56,7 @@ void Listener::close() {
 }
 
 void Listener::await_connections() {
-  socket_->async_wait(Socket::wait_read, [this](ErrorCode error) {
+  socket_->async_wait(Acceptor::wait_read, [this](ErrorCode error) {
     if (error || !socket_->is_open()) return;
     if (accept_waiting(kAcceptsPerTurn)) {
       await_connections();

@@ -29,7 +29,7 @@ class Listener {
   void close();
 
  private:
-  struct Socket;
+  struct Acceptor;
 
   void await_connections();
   /// Returns false if it had to stop for lack of room.
@@ -37,7 +37,7 @@ class Listener {
 
   Endpoint endpoint_;
   Callbacks callbacks_;
-  std::unique_ptr<Socket> socket_;
+  std::unique_ptr<Acceptor> socket_;
   Timer retry_;
 };
 

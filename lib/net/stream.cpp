@@ -4,48 +4,26 @@
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
 
-#include <utility>
-// Boost 1.81's Asio needs <utility> first.
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/smart_ptr/intrusive_ptr.hpp>
-#include <boost/smart_ptr/intrusive_ref_counter.hpp>
-
 #include "base/errors.hpp"
-#include "net/event_loop_impl.hpp"
 
 namespace hello::net {
 namespace {
 
-using Tcp = asio::ip::tcp;
-
-/// Holds a default payload with its header, so that the usual request takes one read.
-constexpr std::size_t kInboxSize = 2560;
 constexpr std::size_t kUsualRead = 20 * kKiB;
 
-/// A peer that reads as fast as we write must still leave the other connections their turn.
+/// A peer that keeps up with us must still leave the other connections their turn.
 constexpr std::size_t kLongestTurn = 2 * kMiB;
+constexpr int kReadsPerTurn = 8;
 
-template <typename Value>
-void set_option(int fd, int level, int option, const Value& value) {
-  ::setsockopt(fd, level, option, &value, sizeof value);
-}
+/// Peers that close along with their bytes mostly do so in their first exchange.
+constexpr std::uint64_t kWaryReads = 2;
+constexpr Duration kSecondLookDelay = std::chrono::milliseconds(200);
 
 StreamEnd socket_error(int error) {
   return {StreamEnd::Kind::kSocketError, error};
 }
 
 }  // namespace
-
-/// Shared with pending operations, so that they can complete harmlessly after the stream has closed or gone.
-struct Stream::Socket : boost::intrusive_ref_counter<Socket, boost::thread_unsafe_counter> {
-  using Ref = boost::intrusive_ptr<Socket>;
-
-  Socket(asio::io_context& context, Stream& owner) : stream(&owner), tcp(context) {}
-
-  Stream* stream;  ///< Null once closed.
-  asio::basic_stream_socket<Tcp, Executor> tcp;
-  char inbox[kInboxSize];
-};
 
 std::string StreamEnd::text() const {
   if (kind == Kind::kSocketError) return errno_text(error);
@@ -58,122 +36,82 @@ Stream::Stream(EventLoop& loop, Handler& handler)
       output_(loop.buffers()),
       unused_input_(loop.buffers()),
       ciphertext_(loop.buffers()),
-      continuation_(loop, [this] {
-        const Socket::Ref socket(socket_);
-        if (!paused_ && !unused_input_.empty()) deliver({});
-        if (socket->stream != nullptr) proceed();
+      continuation_(loop,
+                    [this] {
+                      const Socket::Ref socket = socket_;
+                      if (!paused_ && !unused_input_.empty()) deliver({});
+                      if (socket == socket_) proceed();
+                    }),
+      second_look_(loop, [this] {
+        const Socket::Ref socket = socket_;
+        on_readable();
       }) {}
 
 Stream::~Stream() {
   close();
 }
 
-int Stream::open(Descriptor socket, bool is_v6) {
-  const int creation_error = socket ? 0 : errno;
-  socket_ = Socket::Ref(new Socket(loop_.impl().context, *this)).detach();
-  if (!socket) return creation_error;
-  ErrorCode error;
-  socket_->tcp.assign(is_v6 ? Tcp::v6() : Tcp::v4(), socket.get(), error);
-  if (!error) socket.release();
-  return error.value();
-}
-
 void Stream::accept(Descriptor socket, const TlsContext* tls) {
-  // Asio needs the family only for calls that an accepted socket never makes.
-  if (const int error = open(std::move(socket), false)) return end_with(socket_error(error));
+  open_ = true;
+  int error = 0;
+  socket_ = Socket::make(loop_, std::move(socket), *this, error);
+  if (error != 0) return end_with(socket_error(error));
   if (tls != nullptr) tls_.emplace(*tls, ciphertext_);
-  read();
+  socket_->await_news();
 }
 
 void Stream::connect(const Endpoint& peer, const Endpoint* source, const TlsContext* tls,
                      const TlsTicket& ticket) {
-  const int type = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
-  if (const int error = open(Descriptor(::socket(peer.data()->sa_family, type, 0)), peer.is_v6())) {
-    return end_with(socket_error(error));
-  }
-  const int fd = socket_->tcp.native_handle();
-  set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+  open_ = connecting_ = true;
+  client_tls_ = tls;
+  ticket_ = ticket;
+  Descriptor fd(::socket(peer.data()->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!fd) return end_with(socket_error(errno));
+  set_option(fd.get(), IPPROTO_TCP, TCP_NODELAY, 1);
   if (source != nullptr) {
-    set_option(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
-    if (::bind(fd, source->data(), Endpoint::size()) != 0) return end_with(socket_error(errno));
+    set_option(fd.get(), IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
+    if (::bind(fd.get(), source->data(), Endpoint::size()) != 0) return end_with(socket_error(errno));
   }
-  Tcp::endpoint endpoint;
-  std::memcpy(endpoint.data(), peer.data(), Endpoint::size());
-  socket_->tcp.async_connect(endpoint, [socket = Socket::Ref(socket_), tls, ticket](ErrorCode error) {
-    Stream* self = socket->stream;
-    if (self == nullptr) return;
-    if (error) return self->end_with(socket_error(error.value()));
-    if (tls != nullptr) self->tls_.emplace(*tls, self->ciphertext_, ticket);
-    self->handler_.on_connected();
-    if (socket->stream == nullptr) return;
-    self->flush();
-    self->read();
-  });
+  if (::connect(fd.get(), peer.data(), Endpoint::size()) != 0 && errno != EINPROGRESS)
+    return end_with(socket_error(errno));
+  int error = 0;
+  socket_ = Socket::make(loop_, std::move(fd), *this, error);
+  if (error != 0) return end_with(socket_error(error));
+  socket_->await_writable();
 }
 
-void Stream::read() {
-  reading_ = true;
-  socket_->tcp.async_read_some(asio::buffer(socket_->inbox), [socket = Socket::Ref(socket_)](
-                                                                 const ErrorCode& error, std::size_t size) {
-    Stream* self = socket->stream;
-    if (self == nullptr) return;
-    self->reading_ = false;
-    if (!error) {
-      self->on_read(size);
-    } else if (error != asio::error::eof) {
-      self->end_ = socket_error(error.value());
-    } else if (self->write_error_ == ECONNRESET) {
-      self->end_ = socket_error(ECONNRESET);  // A write met the reset first, and reads then see a plain end.
-    } else {
-      self->end_ = {self->tls_ ? StreamEnd::Kind::kClosedWithoutNotify : StreamEnd::Kind::kClosed};
-    }
-    if (socket->stream != nullptr) self->proceed();
-  });
+void Stream::finish_connecting() {
+  connecting_ = false;
+  int error = 0;
+  socklen_t size = sizeof error;
+  ::getsockopt(socket_->descriptor(), SOL_SOCKET, SO_ERROR, &error, &size);
+  if (error != 0) return end_with(socket_error(error));
+  if (client_tls_ != nullptr) tls_.emplace(*client_tls_, ciphertext_, ticket_);
+  const Socket* socket = socket_.get();
+  handler_.on_connected();
+  if (socket != socket_) return;
+  flush();
+  proceed();
 }
 
-void Stream::on_read(std::size_t size) {
-  std::string_view bytes(socket_->inbox, size);
-  if (size == kInboxSize && !paused_) {
-    char* space = loop_.impl().received.get();
-    const std::size_t room = std::clamp<std::uint64_t>(expected_, kUsualRead, EventLoop::Impl::kLargestRead);
-    std::memcpy(space, bytes.data(), size);
-    const ssize_t more = ::recv(socket_->tcp.native_handle(), space + size, room - size, 0);
-    if (more < 0 && errno != EAGAIN && errno != EINTR) end_ = socket_error(errno);
-    bytes = {space, size + std::max<ssize_t>(more, 0)};
-  }
-  bytes_received_ += bytes.size();
-  if (!tls_) return deliver(bytes);
+// The handler may close the stream, and even open it again. So after each call to it, `socket_` is compared
+// with what it was; whoever was called by the loop holds a reference, so a new socket cannot have the old
+// one's address.
 
-  const Socket* socket = socket_;
-  const bool was_secure = tls_->handshake_done();
-  bytes = tls_->decrypt(bytes, {loop_.impl().decrypted.get(), EventLoop::Impl::kLargestDecrypted});
-  if (tls_->state() == TlsSession::State::kClosedByPeer) end_ = {StreamEnd::Kind::kClosed};
-  if (tls_->state() == TlsSession::State::kFailed) end_ = {StreamEnd::Kind::kTlsError, 0, tls_->error()};
-  if (!was_secure && tls_->handshake_done()) handler_.on_secured();
-  if (socket->stream != nullptr && !bytes.empty()) deliver(bytes);
-  // Handshake messages and alerts, unless they already left with the handler's own output.
-  if (socket->stream != nullptr && !ciphertext_.empty()) flush();
-}
-
-void Stream::deliver(std::string_view bytes) {
-  const Socket* socket = socket_;
-  if (paused_) return unused_input_.append(bytes);
-  if (unused_input_.empty()) {
-    const std::size_t used = handler_.on_data(bytes);
-    if (socket->stream != nullptr) unused_input_.append(bytes.substr(used));
-    return;
-  }
-  // Moved out first, since the handler may close the stream while it still looks at the bytes.
-  Buffer input(loop_.buffers());
-  input.swap(unused_input_);
-  input.append(bytes);
-  input.consume(handler_.on_data(input.view()));
-  if (socket->stream != nullptr) input.swap(unused_input_);
+void Stream::on_readable() {
+  may_have_input_ = true;
+  proceed();
 }
 
 void Stream::proceed() {
+  const Socket* socket = socket_.get();
+  for (int reads = 0; may_have_input_ && !paused_ && !end_; ++reads) {
+    if (reads == kReadsPerTurn) return continuation_.start_after({});
+    read();
+    if (socket != socket_) return;
+  }
   if (!end_) {
-    if (!paused_ && !reading_) read();
+    if (!may_have_input_) socket_->await_news();
     return;
   }
   // A plain end waits its turn behind the bytes that came before it.
@@ -181,6 +119,62 @@ void Stream::proceed() {
   if (end_reported_ || (input_first && !end_->is_failure())) return;
   end_reported_ = true;
   handler_.on_end(StreamEnd(*end_));
+}
+
+void Stream::read() {
+  auto& space = loop_.scratch().received;
+  const auto room = static_cast<ssize_t>(std::clamp<std::uint64_t>(expected_, kUsualRead, sizeof space));
+  const ssize_t size = socket_->receive({space, space + room});
+  if (size <= 0) {
+    may_have_input_ = false;
+    // If a write met a reset first, reads see only a plain end.
+    if (write_error_ == ECONNRESET || (size < 0 && size != -EAGAIN)) {
+      end_ = socket_error(size < 0 && size != -EAGAIN ? static_cast<int>(-size) : write_error_);
+    } else if (size == 0) {
+      end_ = {tls_ ? StreamEnd::Kind::kClosedWithoutNotify : StreamEnd::Kind::kClosed};
+    }
+    return;
+  }
+  bytes_received_ += size;
+  const Socket* socket = socket_.get();
+  const std::uint64_t written = bytes_written_;
+  const std::string_view bytes(space, size);
+  if (tls_) {
+    decrypt(bytes);
+  } else {
+    deliver(bytes);
+  }
+  // A reset that came with the bytes brings no event of its own. A write that worked shows that there was
+  // none.
+  if (socket == socket_) may_have_input_ = more || bytes_written_ == written || write_error_ != 0;
+}
+
+void Stream::decrypt(std::string_view bytes) {
+  const Socket* socket = socket_.get();
+  const bool was_secure = tls_->handshake_done();
+  bytes = tls_->decrypt(bytes, loop_.scratch().decrypted);
+  if (tls_->state() == TlsSession::State::kClosedByPeer) end_ = {StreamEnd::Kind::kClosed};
+  if (tls_->state() == TlsSession::State::kFailed) end_ = {StreamEnd::Kind::kTlsError, 0, tls_->error()};
+  if (!was_secure && tls_->handshake_done()) handler_.on_secured();
+  if (socket == socket_ && !bytes.empty()) deliver(bytes);
+  // Handshake messages and alerts, unless they already left with the handler's own output.
+  if (socket == socket_ && !ciphertext_.empty()) flush();
+}
+
+void Stream::deliver(std::string_view bytes) {
+  const Socket* socket = socket_.get();
+  if (paused_) return unused_input_.append(bytes);
+  if (unused_input_.empty()) {
+    const std::size_t used = handler_.on_data(bytes);
+    if (socket == socket_) unused_input_.append(bytes.substr(used));
+    return;
+  }
+  // Moved out first, since the handler may close the stream while it still looks at the bytes.
+  Buffer input(loop_.buffers());
+  input.swap(unused_input_);
+  input.append(bytes);
+  input.consume(handler_.on_data(input.view()));
+  if (socket == socket_) input.swap(unused_input_);
 }
 
 void Stream::end_with(StreamEnd end) {
@@ -194,7 +188,7 @@ void Stream::resume_reading() {
 }
 
 void Stream::flush() {
-  if (congested_ || !is_open()) return;
+  if (congested_ || !socket_) return;
   if (tls_) {
     tls_->encrypt(output_.view());
     output_.clear();
@@ -203,12 +197,12 @@ void Stream::flush() {
   if (!wire().empty()) send({});
   if (ending_output_ && !congested_) {
     ending_output_ = false;
-    ::shutdown(socket_->tcp.native_handle(), SHUT_WR);
+    ::shutdown(socket_->descriptor(), SHUT_WR);
   }
 }
 
 std::size_t Stream::write_through(std::string_view bytes) {
-  if (!is_open()) return 0;
+  if (!socket_) return 0;
   if (!tls_) return send(bytes);
   // Fill the first record, so that a header does not travel in one of its own.
   const std::size_t taken = std::min(bytes.size(), kFullOutput - std::min(kFullOutput, output_.size()));
@@ -224,37 +218,34 @@ std::size_t Stream::write_through(std::string_view bytes) {
 /// Sends the wire buffer and then `bytes`, in one call. Returns how many of `bytes` left.
 std::size_t Stream::send(std::string_view bytes) {
   Buffer& buffered = wire();
-  const int fd = socket_->tcp.native_handle();
-  iovec parts[] = {{buffered.data(), buffered.size()}, {const_cast<char*>(bytes.data()), bytes.size()}};
-  const msghdr message{.msg_iov = parts, .msg_iovlen = 2};
-  const ssize_t result = bytes.empty() ? ::send(fd, buffered.data(), buffered.size(), MSG_NOSIGNAL)
-                                       : ::sendmsg(fd, &message, MSG_NOSIGNAL);
-  if (result < 0 && errno != EAGAIN && errno != EINTR) {
-    // What the peer sent before it went, such as an early answer, is read first.
-    write_error_ = errno;
-    congested_ = true;
+  const ssize_t result = socket_->send(buffered.view(), bytes);
+  if (result < 0 && result != -EAGAIN) {
+    write_error_ = static_cast<int>(-result);
+    congested_ = may_have_input_ = true;
     buffered.clear();
-    if (!reading_ && (paused_ || end_)) end_with(socket_error(write_error_));
+    // What the peer sent before it went, such as an early answer, is read first, if anything still is.
+    if (paused_ || end_reported_) {
+      end_with(socket_error(write_error_));
+    } else {
+      continuation_.start_soon();
+    }
     return 0;
   }
   const std::size_t sent = std::max<ssize_t>(result, 0);
   const std::size_t from_buffer = std::min(sent, buffered.size());
   bytes_written_ += sent;
   if (sent >= kFullOutput / 2) written_this_turn_ += sent;
-  if (sent < buffered.size() + bytes.size() || written_this_turn_ >= kLongestTurn) await_writable();
+  if (sent < buffered.size() + bytes.size() || written_this_turn_ >= kLongestTurn) {
+    congested_ = true;
+    written_this_turn_ = 0;
+    socket_->await_writable();
+  }
   buffered.consume(from_buffer);
   return sent - from_buffer;
 }
 
-void Stream::await_writable() {
-  congested_ = true;
-  written_this_turn_ = 0;
-  socket_->tcp.async_wait(Tcp::socket::wait_write, [socket = Socket::Ref(socket_)](ErrorCode) {
-    if (socket->stream != nullptr) socket->stream->on_writable();
-  });
-}
-
 void Stream::on_writable() {
+  if (connecting_) return finish_connecting();
   congested_ = false;
   flush();
   if (!congested_) handler_.on_writable();
@@ -267,27 +258,33 @@ void Stream::end_output() {
 
 std::uint64_t Stream::bytes_delivered() const {
   int queued = 0;
-  if (is_open()) ::ioctl(socket_->tcp.native_handle(), SIOCOUTQ, &queued);
+  if (socket_) ::ioctl(socket_->descriptor(), SIOCOUTQ, &queued);
   return bytes_written_ - std::min<std::uint64_t>(bytes_written_, queued);
 }
 
+void Stream::abandon_tls() {
+  tls_.reset();
+  end_.reset();
+  end_reported_ = false;
+  may_have_input_ = true;
+  continuation_.start_soon();
+}
+
 void Stream::abort() {
-  if (is_open()) set_option(socket_->tcp.native_handle(), SOL_SOCKET, SO_LINGER, linger{1, 0});
+  if (socket_) set_option(socket_->descriptor(), SOL_SOCKET, SO_LINGER, linger{1, 0});
   close();
 }
 
 void Stream::close() {
-  if (!is_open()) return;
-  const Socket::Ref socket(std::exchange(socket_, nullptr), /*add_ref=*/false);
-  socket->stream = nullptr;
-  ErrorCode ignored;
-  socket->tcp.close(ignored);
+  if (!open_) return;
+  if (socket_) std::exchange(socket_, nullptr)->close();
   continuation_.cancel();
+  second_look_.cancel();
   tls_.reset();
   end_.reset();
   for (Buffer* buffer : {&output_, &unused_input_, &ciphertext_}) buffer->clear();
-  congested_ = paused_ = reading_ = ending_output_ = end_reported_ = false;
-  expected_ = write_error_ = 0;
+  open_ = connecting_ = congested_ = paused_ = may_have_input_ = ending_output_ = end_reported_ = false;
+  answered_reads_ = expected_ = write_error_ = 0;
 }
 
 }  // namespace hello::net

@@ -10,6 +10,7 @@
 #include "base/units.hpp"
 #include "net/endpoint.hpp"
 #include "net/event_loop.hpp"
+#include "net/socket.hpp"
 #include "net/tls_session.hpp"
 
 namespace hello::net {
@@ -32,7 +33,7 @@ struct StreamEnd {
 };
 
 /// A TCP connection, plain or TLS, that reads while it writes. After `close` it can be opened again.
-class Stream {
+class Stream final : private Socket::Owner {
  public:
   /// Called from the event loop only, never from inside a call to the stream, and never after `close`.
   class Handler {
@@ -64,7 +65,7 @@ class Stream {
   /// `source`, if not null, is the local address to use.
   void connect(const Endpoint& peer, const Endpoint* source, const TlsContext* tls, const TlsTicket& ticket);
 
-  bool is_open() const { return socket_ != nullptr; }
+  bool is_open() const { return open_; }
   const TlsSession* tls() const { return tls_ ? &*tls_ : nullptr; }
 
   /// Bytes appended here leave at the next `flush`.
@@ -92,6 +93,9 @@ class Stream {
   /// Tells the peer that nothing follows what was flushed. Reading goes on.
   void end_output();
 
+  /// Goes on in the clear after a failed handshake, to tell the peer why.
+  void abandon_tls();
+
   void close();
   /// Closes with a TCP reset.
   void abort();
@@ -103,39 +107,44 @@ class Stream {
   std::uint64_t bytes_delivered() const;
 
  private:
-  struct Socket;
+  void on_readable() override;
+  void on_writable() override;
 
-  int open(Descriptor socket, bool is_v6);
+  void finish_connecting();
   void read();
-  void on_read(std::size_t size);
+  void decrypt(std::string_view bytes);
   void deliver(std::string_view bytes);
   void proceed();
   void end_with(StreamEnd end);
   std::size_t write_through(std::string_view bytes);
   std::size_t send(std::string_view bytes);
-  void await_writable();
-  void on_writable();
   Buffer& wire() { return tls_ ? ciphertext_ : output_; }
 
   EventLoop& loop_;
   Handler& handler_;
-  Socket* socket_ = nullptr;
+  Socket::Ref socket_;
   Buffer output_;
   Buffer unused_input_;
   std::uint64_t bytes_received_ = 0;
   std::uint64_t bytes_written_ = 0;
   std::uint64_t expected_ = 0;
+  std::uint64_t answered_reads_ = 0;
   std::size_t written_this_turn_ = 0;
   bool congested_ = false;
   bool paused_ = false;
-  bool reading_ = false;
+  bool open_ = false;
+  bool connecting_ = false;
+  bool may_have_input_ = false;
   bool ending_output_ = false;
   bool end_reported_ = false;
   int write_error_ = 0;
   std::optional<TlsSession> tls_;
   Buffer ciphertext_;
+  const TlsContext* client_tls_ = nullptr;  ///< With the ticket, for when connecting ends.
+  TlsTicket ticket_;
   std::optional<StreamEnd> end_;
   Timer continuation_;
+  Timer second_look_;
 };
 
 }  // namespace hello::net

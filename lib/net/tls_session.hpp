@@ -37,6 +37,8 @@ class TlsSession {
 
   State state() const { return state_; }
   bool handshake_done() const { return handshake_done_; }
+  /// Whether it failed because the peer spoke plain HTTP.
+  bool met_plain_http() const { return error_ == "http request"; }
   /// Why the state is kFailed.
   const std::string& error() const { return error_; }
 

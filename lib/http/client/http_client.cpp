@@ -98,6 +98,9 @@ void HttpClient::on_end(const net::StreamEnd& end) {
     if (connect_failure_.cause.empty() || !says_little) connect_failure_ = {"connect", end.text(), end.error};
     return try_endpoint();
   }
+  if (end.tls_error.ends_with("no application protocol") && target_.settings.http2) {
+    return fail_to_open(not_http2("it refused h2 in the TLS handshake"));
+  }
   if (!session_) return fail_to_open({"tls", "the TLS handshake failed: " + end.text()});
   session_->on_end(end);
   report(Clock::now());

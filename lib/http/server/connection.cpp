@@ -61,6 +61,14 @@ void Connection::on_writable() {
 }
 
 void Connection::on_end(const net::StreamEnd& end) {
+  if (stream_.tls() != nullptr && stream_.tls()->met_plain_http()) {
+    stream_.abandon_tls();
+    stream_.output().append(
+        "HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\r\nContent-Length: 28\r\nConnection: "
+        "close\r\n\r\n"
+        "this port speaks HTTPS only\n");
+    return finish(/*linger=*/true);
+  }
   input_ended_ = true;
   if (end.kind == net::StreamEnd::Kind::kTlsError) {
     LOG_EVERY_T(WARNING, 10) << "TLS with " << peer_.address << " failed: " << end.tls_error;

@@ -37,7 +37,7 @@ net::Endpoint listening_endpoint(const ServerSettings& settings) {
 }  // namespace
 
 HttpServer::HttpServer(ServerSettings settings, const HandlerFactory& make_handler)
-    : settings_(std::move(settings)), budget_(settings_.max_buffered_size) {
+    : settings_(std::move(settings)), budget_(settings_.max_buffered_size - settings_.spare_buffer_size()) {
   settings_.max_connections = connection_limit(settings_);
   for (unsigned index = 0; index < settings_.threads; ++index) {
     loops_.push_back(std::make_unique<ServerLoop>(index, settings_, budget_, make_handler));

@@ -12,7 +12,6 @@ class MemoryBudget {
  public:
   explicit MemoryBudget(std::uint64_t limit) : limit_(static_cast<std::int64_t>(limit)) {}
 
-  std::uint64_t limit() const { return limit_; }
   std::uint64_t used() const { return used_.load(std::memory_order_relaxed); }
 
   /// One thread's access. It keeps a little in hand, so that small requests touch nothing shared.

@@ -31,6 +31,7 @@ ServerLoop::ServerLoop(unsigned index, const ServerSettings& settings, MemoryBud
         open_connections -= retired_.size();
         retired_.clear_and_dispose(std::default_delete<Connection>());
       }) {
+  events_.buffers().keep_at_most(settings.spare_buffer_size() / settings.threads);
   sweep();
 }
 

@@ -21,6 +21,9 @@ struct ServerSettings {
 
   Duration header_timeout = std::chrono::seconds(30);
   Duration idle_timeout = std::chrono::seconds(75);
+
+  /// The part of `max_buffered_size` that is set aside for buffers kept for reuse.
+  std::uint64_t spare_buffer_size() const { return max_buffered_size / 8; }
 };
 
 inline constexpr std::uint32_t kMaxRequestHeaderSize = 32 * kKiB;
