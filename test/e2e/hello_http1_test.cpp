@@ -39,6 +39,21 @@ TEST_P(Http1, APipelineDeeperThanTheLimitIsServedWhole) {
   EXPECT_EQ(client.read_to_end(), "");
 }
 
+TEST_P(Http1, ACloseThatComesWithARequestIsNoticed) {
+  const HelloServer server({"--idle_timeout=10m"}, GetParam());
+  for (const int earlier_requests : {0, 10}) {
+    RawSocket client = server.connect();
+    for (int i = 0; i < earlier_requests; ++i) {
+      client.send(post("/", ""));
+      client.read_message();
+    }
+    client.cork();
+    client.send(post("/", "last"));
+    client.end_output();
+    EXPECT_THAT(client.read_to_end(), testing::EndsWith("last"));
+  }
+}
+
 TEST_P(Http1, Version10ClosesUnlessAskedNotTo) {
   const HelloServer server({}, GetParam());
   RawSocket client = server.connect();

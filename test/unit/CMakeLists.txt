@@ -11,6 +11,6 @@ foreach(name IN LISTS entries)
     # Test code runs once: compiling it quickly matters more.
     target_compile_options(${name}_test PRIVATE -O0)
     gtest_discover_tests(${name}_test TEST_PREFIX unit. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                         PROPERTIES TIMEOUT 120)
+                         PROPERTIES TIMEOUT 120 ENVIRONMENT RC_PARAMS=seed=1)
   endif()
 endforeach()

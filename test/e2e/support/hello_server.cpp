@@ -13,14 +13,14 @@ Arguments tls_flags(Protocol protocol) {
   return {"--tls_cert=" + certificate("server.pem"), "--tls_key=" + certificate("server.key")};
 }
 
+}  // namespace
+
 Arguments protocol_flags(Protocol protocol) {
   Arguments flags;
   if (protocol.tls) flags.push_back("--ca_cert=" + certificate("ca.pem"));
   if (protocol.http2) flags.emplace_back("--http2");
   return flags;
 }
-
-}  // namespace
 
 std::string certificate(const std::string& name) {
   static const TempFolder kFolder;

@@ -21,6 +21,9 @@ inline constexpr Protocol kHttp1Tls{.tls = true};
 inline constexpr Protocol kHttp2{.http2 = true};
 inline constexpr Protocol kHttp2Tls{.tls = true, .http2 = true};
 
+/// The flags that make `performance` speak it, apart from the URL.
+Arguments protocol_flags(Protocol protocol);
+
 /// The path of a file that certs/make-certs wrote for this test, such as `ca.pem`.
 std::string certificate(const std::string& name);
 

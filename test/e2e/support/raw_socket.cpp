@@ -58,6 +58,11 @@ bool RawSocket::send(std::string_view bytes) {
   return true;
 }
 
+void RawSocket::cork() {
+  const int on = 1;
+  setsockopt(fd_.get(), IPPROTO_TCP, TCP_CORK, &on, sizeof on);
+}
+
 void RawSocket::end_output() {
   if (ssl_) SSL_shutdown(ssl_.get());
   shutdown(fd_.get(), SHUT_WR);

@@ -28,6 +28,8 @@ class RawSocket {
 
   /// False once the peer has gone.
   bool send(std::string_view bytes);
+  /// Holds back what is sent, so that it arrives together with the close.
+  void cork();
   void end_output();
   void close();
   void reset();
