@@ -1,6 +1,6 @@
 #include "load/link.hpp"
 
-#include "load/redaction.hpp"
+#include "base/secrets.hpp"
 
 namespace hello::load {
 namespace {
@@ -56,7 +56,7 @@ void Lane::record_failure(std::string_view cause, const std::function<Mismatch()
       strike_out(mismatch.expected, secrets);
       strike_out(mismatch.got, secrets);
     }
-    return mismatch;
+    return Mismatch{without_secrets(mismatch.expected), without_secrets(mismatch.got)};
   };
   link_.context_.recorder.failed(times_, check_.status(), cause, explain_safely, now);
   link_.release(*this);

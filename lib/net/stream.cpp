@@ -145,9 +145,11 @@ void Stream::read() {
     deliver(bytes);
   }
   if (socket != socket_) return;
-  // A short read took all the bytes, but a close or reset that came with them brings no event of its own. Another read
-  // would find it. Where that is unlikely, and the handler has just written without error, it can wait.
-  may_have_input_ = size == room || bytes_written_ == written || write_error_ != 0 || ++answered_reads_ <= kWaryReads;
+  // A short read took all the bytes, but a close or reset that came with them brings no event of its own.
+  // Another read would find it. Where that is unlikely, and the handler has just written without error, it
+  // can wait.
+  may_have_input_ =
+      size == room || bytes_written_ == written || write_error_ != 0 || ++answered_reads_ <= kWaryReads;
   if (!may_have_input_ && !second_look_.pending()) second_look_.start_after(kSecondLookDelay);
 }
 

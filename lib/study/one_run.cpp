@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
+#include "base/secrets.hpp"
 #include "stats/result_json.hpp"
-#include "study/secrets.hpp"
 
 namespace hello::study {
 namespace {

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/command_line.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "study/secrets.hpp"
 #include "study/shell.hpp"
 
 namespace hello::study {

@@ -29,7 +29,10 @@ def measure(row: Row, entry: Entry, folder: Path, seconds: int) -> float:
         server_cpu = cpu_seconds(pid) - before
     (folder / "records.jsonl").unlink(missing_ok=True)
     tally = entry.client.read(output, load)
-    return tally.requests / {Basis.SERVER_CPU: server_cpu, Basis.CLIENT_CPU: client_cpu, Basis.WALL: tally.seconds}[row.basis]
+    return (
+        tally.requests
+        / {Basis.SERVER_CPU: server_cpu, Basis.CLIENT_CPU: client_cpu, Basis.WALL: tally.seconds}[row.basis]
+    )
 
 
 def compare(row: Row, folder: Path, rounds: int, seconds: int) -> Iterator[str]:
@@ -44,7 +47,11 @@ def compare(row: Row, folder: Path, rounds: int, seconds: int) -> Iterator[str]:
     for peer in row.peers:
         ratios = [a / b for a, b in zip(ours, rates[peer.label], strict=True)]
         ratio = statistics.median(ratios)
-        verdict = "" if peer.target is None else f"  target {peer.target:.2f}x: {'met' if ratio >= peer.target else 'MISSED'}"
+        verdict = (
+            ""
+            if peer.target is None
+            else f"  target {peer.target:.2f}x: {'met' if ratio >= peer.target else 'MISSED'}"
+        )
         yield f"    {ratio:5.2f}x ({min(ratios):.2f} to {max(ratios):.2f}) {peer.label}, {statistics.median(rates[peer.label]):,.0f}{verdict}"
 
 

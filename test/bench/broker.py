@@ -12,7 +12,9 @@ from servers import ROOT, await_port, free_port
 @contextlib.contextmanager
 def kafka_broker(folder: Path) -> Iterator[str]:
     """Yields its address."""
-    jars = subprocess.run([ROOT / ".dev/fetch-kafka.sh"], check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+    jars = subprocess.run(
+        [ROOT / ".dev/fetch-kafka.sh"], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout.strip()
     port, controller = free_port(), free_port()
     properties = folder / "broker.properties"
     properties.write_text(

@@ -50,27 +50,56 @@ def execute(command: list[str]) -> tuple[str, float]:
 
 
 floor_client = Client(
-    lambda site, load: [str(BUILD / "test/bench/floor_client"), *map(str, (site.port, load.connections, load.depth, load.seconds))],
+    lambda site, load: [
+        str(BUILD / "test/bench/floor_client"),
+        *map(str, (site.port, load.connections, load.depth, load.seconds)),
+    ],
     lambda output, load: Tally(number(r"(\d+) responses", output), load.seconds),
 )
 
 
 def performance(*flags: str) -> Client:
     def command(site: Site, load: Load) -> list[str]:
-        shape = ["-t1", f"-c{load.connections}", f"--in_flight={load.depth}", f"-d{load.seconds}", f"--http2={site.http2}"]
-        return [str(BUILD / "test/performance"), "--json=-", f"--ca_cert={site.folder}/ca.pem", *shape, *flags, site.url()]
+        shape = [
+            "-t1",
+            f"-c{load.connections}",
+            f"--in_flight={load.depth}",
+            f"-d{load.seconds}",
+            f"--http2={site.http2}",
+        ]
+        return [
+            str(BUILD / "test/performance"),
+            "--json=-",
+            f"--ca_cert={site.folder}/ca.pem",
+            *shape,
+            *flags,
+            site.url(),
+        ]
 
     def read(output: str, _: Load) -> Tally:
         result = json.loads(output)
-        return Tally(result["request_rate"] * result["seconds"], result["seconds"], result["latency_ms"]["p50"])
+        return Tally(
+            result["request_rate"] * result["seconds"], result["seconds"], result["latency_ms"]["p50"]
+        )
 
     return Client(command, read)
 
 
 def wrk(script: str = "", *arguments: str, header: str = "", errors_expected: bool = False) -> Client:
     def command(site: Site, load: Load) -> list[str]:
-        options = (["-s", str(ROOT / "test/bench" / script)] if script else []) + (["-H", header] if header else [])
-        return ["wrk", "-t1", f"-c{load.connections}", f"-d{load.seconds}", "--timeout=30", *options, site.url(), *arguments]
+        options = (["-s", str(ROOT / "test/bench" / script)] if script else []) + (
+            ["-H", header] if header else []
+        )
+        return [
+            "wrk",
+            "-t1",
+            f"-c{load.connections}",
+            f"-d{load.seconds}",
+            "--timeout=30",
+            *options,
+            site.url(),
+            *arguments,
+        ]
 
     def read(output: str, _: Load) -> Tally:
         if "Socket errors" in output or ("Non-2xx" in output and not errors_expected):
@@ -82,6 +111,13 @@ def wrk(script: str = "", *arguments: str, header: str = "", errors_expected: bo
 
 
 h2load = Client(
-    lambda site, load: ["h2load", *([] if site.http2 else ["--h1"]), f"-c{load.connections}", f"-m{load.depth}", f"-D{load.seconds}", site.url()],
+    lambda site, load: [
+        "h2load",
+        *([] if site.http2 else ["--h1"]),
+        f"-c{load.connections}",
+        f"-m{load.depth}",
+        f"-D{load.seconds}",
+        site.url(),
+    ],
     lambda output, load: Tally(number(r"(\d+) succeeded, 0 failed, 0 errored", output), load.seconds),
 )

@@ -52,7 +52,9 @@ def idle(folder: Path) -> Iterator[str]:
 
 
 def pacing(folder: Path) -> Iterator[str]:
-    closed = statistics.median(tally(folder, hello(), performance(), Load(1, seconds=1))[0].median_ms for _ in range(3))
+    closed = statistics.median(
+        tally(folder, hello(), performance(), Load(1, seconds=1))[0].median_ms for _ in range(3)
+    )
     for rate in (10, 1000, 100_000):
         result, cpu = tally(folder, hello(), performance(f"--rate={rate}"), Load(seconds=3))
         yield (

@@ -40,16 +40,33 @@ GET = performance(GREETING)
 FILE_SINK = hello("--sink=file:{folder}/records.jsonl")
 
 
-def server_row(name: str, client: Client, target: float | None, load: Load, tls: bool = False, http2: bool = False) -> Row:
+def server_row(
+    name: str, client: Client, target: float | None, load: Load, tls: bool = False, http2: bool = False
+) -> Row:
     peers = [Entry("nginx", nginx, client, target)]
     if client is floor_client and load.depth == 1:
         peers.append(Entry("floor", floor_server, client, NEAR_FLOOR if load == Load() else None))
     return Row(f"hello, {name}", Basis.SERVER_CPU, Entry("hello", hello(), client), peers, load, tls, http2)
 
 
-def client_row(name: str, ours: Client, peers: dict[str, tuple[Client, float | None]], load: Load, tls: bool = False, http2: bool = False) -> Row:
+def client_row(
+    name: str,
+    ours: Client,
+    peers: dict[str, tuple[Client, float | None]],
+    load: Load,
+    tls: bool = False,
+    http2: bool = False,
+) -> Row:
     entries = [Entry(label, hello(), client, target) for label, (client, target) in peers.items()]
-    return Row(f"performance, {name}", Basis.CLIENT_CPU, Entry("performance", hello(), ours), entries, load, tls, http2)
+    return Row(
+        f"performance, {name}",
+        Basis.CLIENT_CPU,
+        Entry("performance", hello(), ours),
+        entries,
+        load,
+        tls,
+        http2,
+    )
 
 
 def publish(encoding: str, *flags: str) -> Client:
@@ -87,16 +104,30 @@ def client_rows() -> list[Row]:
     closing = wrk(header="Connection: close")
     return [
         client_row("small GET", GET, {"wrk": (wrk(), 1.1), "floor": (floor_client, NEAR_FLOOR)}, Load()),
-        client_row("2,000 B echo", performance("--payload_size=2000"), {"wrk": (wrk("post.lua", "2000"), 1.1)}, Load()),
-        client_row("1 MiB echo", performance("--payload_size=1MiB"), {"wrk": (wrk("post.lua", "1048576"), 1)}, Load()),
+        client_row(
+            "2,000 B echo",
+            performance("--payload_size=2000"),
+            {"wrk": (wrk("post.lua", "2000"), 1.1)},
+            Load(),
+        ),
+        client_row(
+            "1 MiB echo", performance("--payload_size=1MiB"), {"wrk": (wrk("post.lua", "1048576"), 1)}, Load()
+        ),
         client_row("HTTPS", GET, {"wrk": (wrk(), 1)}, Load(), tls=True),
         client_row("16 pipelined", GET, {"h2load": (h2load, 1)}, PIPELINED),
         client_row("HTTP/2, 16 streams", GET, {"h2load": (h2load, 0.9)}, PIPELINED, http2=True),
-        client_row("HTTP/2 over TLS, 16 streams", GET, {"h2load": (h2load, 0.9)}, PIPELINED, tls=True, http2=True),
+        client_row(
+            "HTTP/2 over TLS, 16 streams", GET, {"h2load": (h2load, 0.9)}, PIPELINED, tls=True, http2=True
+        ),
         client_row("six-step scenario", cycle, {"wrk": (wrk("cycle.lua", errors_expected=True), 1)}, Load()),
         client_row("1,000 connections", GET, {"wrk": (wrk(), None)}, Load(1000)),
         client_row("10,000 connections", GET, {"wrk": (wrk(), None)}, Load(10000)),
-        client_row("a connection per request", performance(GREETING, "--nokeep_alive"), {"wrk": (closing, None)}, Load()),
+        client_row(
+            "a connection per request",
+            performance(GREETING, "--nokeep_alive"),
+            {"wrk": (closing, None)},
+            Load(),
+        ),
     ]
 
 
@@ -104,14 +135,27 @@ def collector_rows() -> list[Row]:
     targets = {"json": 1.0, "cbor": 1.0, "xml": 0.7}
     discard = Entry("discard", hello(), publish("json"), 0.5)
     return [
-        *(collector_row(f"small {name.upper()}", publish(name), target, Load()) for name, target in targets.items()),
-        *(collector_row(f"7 kB {name.upper()}", publish(name, "--payload_size=7000"), None, Load()) for name in targets),
-        *(collector_row(f"{count:,} connections", publish("json"), None, Load(count)) for count in (500, 1000)),
-        Row("collector, file sink", Basis.WALL, Entry("file", FILE_SINK, publish("json")), [discard], tls=True),
+        *(
+            collector_row(f"small {name.upper()}", publish(name), target, Load())
+            for name, target in targets.items()
+        ),
+        *(
+            collector_row(f"7 kB {name.upper()}", publish(name, "--payload_size=7000"), None, Load())
+            for name in targets
+        ),
+        *(
+            collector_row(f"{count:,} connections", publish("json"), None, Load(count))
+            for count in (500, 1000)
+        ),
+        Row(
+            "collector, file sink", Basis.WALL, Entry("file", FILE_SINK, publish("json")), [discard], tls=True
+        ),
     ]
 
 
 def kafka_row(brokers: str) -> Row:
     file = Entry("file", FILE_SINK, publish("json"), shares_cores=True)
-    kafka = Entry("kafka", hello(f"--sink=kafka:{brokers}/bench"), publish("json", "--warmup=3"), shares_cores=True)
+    kafka = Entry(
+        "kafka", hello(f"--sink=kafka:{brokers}/bench"), publish("json", "--warmup=3"), shares_cores=True
+    )
     return Row("collector, Kafka sink", Basis.WALL, kafka, [file], tls=True)

@@ -46,9 +46,18 @@ def pinned(cores: Sequence[int], command: list[str]) -> list[str]:
 
 def hello(*flags: str) -> Server:
     def command(site: Site) -> list[str]:
-        tls = [f"--tls_cert={site.folder}/server.pem", f"--tls_key={site.folder}/server.key"] if site.tls else []
+        tls = (
+            [f"--tls_cert={site.folder}/server.pem", f"--tls_key={site.folder}/server.key"]
+            if site.tls
+            else []
+        )
         fixed = [f"--port={site.port}", "--num_threads=1", "--minloglevel=2"]
-        return [str(BUILD / "hello/hello"), *fixed, *tls, *(flag.format(folder=site.folder) for flag in flags)]
+        return [
+            str(BUILD / "hello/hello"),
+            *fixed,
+            *tls,
+            *(flag.format(folder=site.folder) for flag in flags),
+        ]
 
     return command
 
@@ -59,7 +68,9 @@ def floor_server(site: Site) -> list[str]:
 
 def nginx(site: Site) -> list[str]:
     """One process with no log, no limit on reuse, and hello's greeting, TLS version and cipher."""
-    temporary = " ".join(f"{kind}_temp_path {site.folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    temporary = " ".join(
+        f"{kind}_temp_path {site.folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
     configuration = site.folder / "nginx.conf"
     configuration.write_text(f"""
         daemon off; master_process off; pid {site.folder}/nginx.pid;

@@ -42,7 +42,9 @@ class Running:
 
 def injected_faults(site: Site) -> int:
     context = ssl.create_default_context(cafile=site.folder / "ca.pem")
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context))
+    opener = urllib.request.build_opener(
+        urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context)
+    )
     page = opener.open(site.url("/metrics")).read().decode()
     return sum(map(int, re.findall(r"^hello_faults_total\S+ (\d+)$", page, re.MULTILINE)))
 
@@ -51,11 +53,15 @@ def passes(run: Running) -> bool:
     result = json.loads(run.result.read_text())
     requests, injected = result["requests"], injected_faults(run.site)
     unexplained = requests["failed"] + requests["unfinished"] + requests["unsent"] - injected
-    print(f"{run.trial.name}: {requests['valid']:,} valid, {requests['failed']:,} failed, {injected:,} faults injected, {unexplained} unexplained")
+    print(
+        f"{run.trial.name}: {requests['valid']:,} valid, {requests['failed']:,} failed, {injected:,} faults injected, {unexplained} unexplained"
+    )
     flat = True
     for column, program in enumerate(("hello", "performance")):
         early, late = (run.memory[int(len(run.memory) * share)][column] for share in (0.2, 0.9))
-        print(f"    {program}: {early / MIB:.1f} MiB a fifth of the way in, {late / MIB:.1f} MiB near the end")
+        print(
+            f"    {program}: {early / MIB:.1f} MiB a fifth of the way in, {late / MIB:.1f} MiB near the end"
+        )
         flat = flat and late - early <= MOST_GROWTH
     return flat and unexplained == 0 and requests["valid"] > 0 and result["connections"]["never_served"] == 0
 
@@ -66,9 +72,19 @@ def soak(trials: list[Trial], folder: Path, seconds: int) -> bool:
         runs = []
         for trial in trials:
             site = Site(folder, free_port(), trial.tls)
-            pid = stack.enter_context(running(hello(f"--fault={trial.faults}", "--num_threads=2")(site), site.port))
+            pid = stack.enter_context(
+                running(hello(f"--fault={trial.faults}", "--num_threads=2")(site), site.port)
+            )
             result = folder / f"{site.port}.json"
-            command = [str(BUILD / "test/performance"), site.url(), f"--ca_cert={folder}/ca.pem", "--payload_size=2000", f"-d{seconds}", f"--json={result}", *trial.flags]
+            command = [
+                str(BUILD / "test/performance"),
+                site.url(),
+                f"--ca_cert={folder}/ca.pem",
+                "--payload_size=2000",
+                f"-d{seconds}",
+                f"--json={result}",
+                *trial.flags,
+            ]
             generator = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))
             stack.callback(generator.kill)
             runs.append(Running(trial, site, pid, generator, result, []))
@@ -88,7 +104,10 @@ def main() -> None:
         folder = Path(name)
         make_certificates(folder)
         crowd = soak([Trial("15,000 connections", ["-c15000", "--rate=15000"])], folder, 20)
-        long = [Trial("HTTP/1.1", paced, FAULTS), Trial("HTTP/2 over TLS", [*paced, "--http2", "--in_flight=4"], FAULTS, tls=True)]
+        long = [
+            Trial("HTTP/1.1", paced, FAULTS),
+            Trial("HTTP/2 over TLS", [*paced, "--http2", "--in_flight=4"], FAULTS, tls=True),
+        ]
         sys.exit(0 if soak(long, folder, options.seconds) and crowd else "the soak failed")
 
 

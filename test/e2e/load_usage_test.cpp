@@ -97,12 +97,13 @@ TEST(Usage, TheRequestIsWhatWasAsked) {
 TEST(Usage, SecretsStayOutOfResultsEvenIfTheServerRepeatsThem) {
   const ScriptedServer server([](RawSocket& socket) {
     socket.read_message();
-    socket.send("HTTP/1.1 401 No\r\n\r\n\x1b[2Jbad: hunter22 crumb=oatmeal tok-12345");
+    socket.send(
+        "HTTP/1.1 401 No\r\n\r\n\x1b[2Jbad: hunter22 crumb=oatmeal tok-12345 {\"access_token\": \"fresh1\"}");
   });
   const LoadRun run = load(
       {"-n1", "-c1", "--user=me:hunter22", "-H", "Cookie: crumb=oatmeal", server.url("/?token=tok-12345")});
   EXPECT_THAT(run.out, HasSubstr("\\x1b[2Jbad: ***"));
-  for (const char* secret : {"hunter22", "oatmeal", "tok-12345", "bWU6aHVudGVy"}) {
+  for (const char* secret : {"hunter22", "oatmeal", "tok-12345", "bWU6aHVudGVy", "fresh1"}) {
     EXPECT_THAT(run.out + run.err + run.result.dump(), Not(HasSubstr(secret)));
   }
 }

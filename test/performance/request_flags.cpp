@@ -2,9 +2,9 @@
 #include <gflags/gflags.h>
 
 #include "base/files.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "run_flags.hpp"
-#include "study/secrets.hpp"
 
 DEFINE_string(workload, "",
               "echo, ack, request or publish. Default: echo, or request for a URL without --payload_size.");
@@ -48,7 +48,7 @@ std::string add_header(std::string_view line, RunPlan& plan) {
     plan.workload.headers.add(name, value);
   }
   const std::string whole = fmt::format("{}: {}", name, value);
-  const std::string shown = study::shown_value("header", whole);
+  const std::string shown = shown_value("header", whole);
   if (shown != whole) plan.run.secrets.emplace_back(value);
   return printable(shown);
 }
@@ -64,7 +64,7 @@ void read_headers(const CommandLine& command_line, RunPlan& plan) {
   std::string_view query = plan.client.url.target;
   take_until(query, '?');
   for (std::string_view parameter : split(query, '&')) {
-    if (study::without_secrets(parameter) == parameter) continue;
+    if (without_secrets(parameter) == parameter) continue;
     take_until(parameter, '=');
     plan.run.secrets.emplace_back(parameter);
   }
@@ -96,7 +96,7 @@ void read_body(const CommandLine& command_line, RunPlan& plan) {
   plan.config["body_size"] = static_cast<std::int64_t>(workload.body->size());
   // Which part of such a body is the secret is anyone's guess.
   const std::string start = workload.body->substr(0, 64 * kKiB);
-  if (study::without_secrets(start) != start) plan.run.secrets.push_back(start);
+  if (without_secrets(start) != start) plan.run.secrets.push_back(start);
 }
 
 void read_encoding(load::WorkloadSettings& workload) {
@@ -116,7 +116,7 @@ void read_expectations(const CommandLine& command_line, RunPlan& plan) {
   if (command_line.given("expect_body_contains")) {
     if (workload.expected_text.empty())
       throw UsageError("--expect_body_contains is empty, so it would check nothing");
-    plan.config["expect_body_contains"] = printable(study::without_secrets(workload.expected_text));
+    plan.config["expect_body_contains"] = printable(without_secrets(workload.expected_text));
   }
   if (command_line.given("expect_body_file")) {
     workload.expected_body = PARSE_FLAG(expect_body_file, read_body_file);
@@ -132,7 +132,7 @@ void read_scenario(const CommandLine& command_line, RunPlan& plan) {
   }
   plan.workload.name = "scenario";
   plan.workload.scenario_file = FLAGS_scenario;
-  plan.workload.without_secrets = study::without_secrets;
+  plan.workload.without_secrets = without_secrets;
   plan.config["workload"] = plan.workload.name;
   plan.config["scenario"] = printable(FLAGS_scenario.substr(FLAGS_scenario.rfind('/') + 1));
   read_headers(command_line, plan);

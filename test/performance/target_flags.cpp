@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <gflags/gflags.h>
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "run_flags.hpp"
-#include "study/secrets.hpp"
 
 DEFINE_string(url, "", "The target as a URL. It may also be given bare.");
 DEFINE_string(target_host, "localhost", "The target's name or address, when there is no URL.");
@@ -100,7 +100,7 @@ void read_target(const CommandLine& command_line, RunPlan& plan) {
     client.source_addresses.emplace_back(address);
   read_tls(command_line, plan);
 
-  plan.config["url"] = printable(study::shown_value("url", client.url.text()), 2000);
+  plan.config["url"] = printable(shown_value("url", client.url.text()), 2000);
   plan.config["tls"] = client.url.tls;
   plan.config["http2"] = client.http2;
   plan.config["timeout"] = to_seconds(client.timeout);

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/errors.hpp"
-#include "load/redaction.hpp"
+#include "base/secrets.hpp"
 #include "load/response_check.hpp"
 #include "load/server_meter.hpp"
 #include "load/workloads/payload.hpp"

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "base/errors.hpp"
+#include "base/secrets.hpp"
 #include "report/summary.hpp"
-#include "study/secrets.hpp"
 #include "study/shell.hpp"
 
 namespace hello::study {

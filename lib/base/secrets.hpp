@@ -2,8 +2,9 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
-namespace hello::study {
+namespace hello {
 
 /// Free text, such as a command, a URL or a body, with `***` in place of a URL's credentials and of any value
 /// whose name suggests a secret: `--password x`, `token=x`, `"api_key": "x"`, `Cookie: x`.
@@ -12,4 +13,9 @@ std::string without_secrets(std::string_view text);
 /// The value of a flag as it may be shown and saved.
 std::string shown_value(std::string_view flag, std::string_view value);
 
-}  // namespace hello::study
+/// Replaces each secret in `text` with `***`. An excerpt may hold only part of one, so any run of six of its
+/// characters goes too. Secrets under three characters are left, since striking them out would give them
+/// away.
+void strike_out(std::string& text, const std::vector<std::string>& secrets);
+
+}  // namespace hello
