@@ -1,5 +1,7 @@
 #include "support/notifications.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "base/text.hpp"
@@ -66,8 +68,10 @@ void Publishers::publish(RawSocket socket) {
     const std::uint64_t id = next_id_++;
     const std::string encoding = std::array{"json", "xml", "cbor"}[id % 3];
     const std::string body = notification(id, encoding);
-    socket.send("POST /relay-notification HTTP/1.1\r\nHost: test\r\nContent-Type: application/" + encoding +
-                "\r\nContent-Length: " + std::to_string(body.size()) + "\r\n\r\n" + body);
+    socket.send(
+        fmt::format("POST /relay-notification HTTP/1.1\r\nHost: test\r\nContent-Type: "
+                    "application/{}\r\nContent-Length: {}\r\n\r\n{}",
+                    encoding, body.size(), body));
     const RawResponse response = socket.read_message();
     if (response.status == 0) return;
     if (response.status == 204) {
