@@ -52,7 +52,8 @@ def compare(row: Row, folder: Path, rounds: int, seconds: int) -> Iterator[str]:
             if peer.target is None
             else f"  target {peer.target:.2f}x: {'met' if ratio >= peer.target else 'MISSED'}"
         )
-        yield f"    {ratio:5.2f}x ({min(ratios):.2f} to {max(ratios):.2f}) {peer.label}, {statistics.median(rates[peer.label]):,.0f}{verdict}"
+        spread = f"({min(ratios):.2f} to {max(ratios):.2f})"
+        yield f"    {ratio:5.2f}x {spread} {peer.label}, {statistics.median(rates[peer.label]):,.0f}{verdict}"
 
 
 def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:

@@ -59,7 +59,8 @@ def pacing(folder: Path) -> Iterator[str]:
         result, cpu = tally(folder, hello(), performance(f"--rate={rate}"), Load(seconds=3))
         yield (
             f"pacing at {rate:,}/s: achieved {result.requests / result.seconds:,.1f}/s (target: within 1%), "
-            f"median {result.median_ms:.3f} ms against {closed:.3f} ms unpaced, {cpu / result.seconds:.1%} of a core"
+            f"median {result.median_ms:.3f} ms against {closed:.3f} ms unpaced, "
+            f"{cpu / result.seconds:.1%} of a core"
         )
 
 

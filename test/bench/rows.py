@@ -156,6 +156,6 @@ def collector_rows() -> list[Row]:
 def kafka_row(brokers: str) -> Row:
     file = Entry("file", FILE_SINK, publish("json"), shares_cores=True)
     kafka = Entry(
-        "kafka", hello(f"--sink=kafka:{brokers}/bench"), publish("json", "--warmup=3"), shares_cores=True
+        "kafka", hello(f"--sink=kafka:{brokers}/bench"), publish("json", "--warmup=5"), shares_cores=True
     )
     return Row("collector, Kafka sink", Basis.WALL, kafka, [file], tls=True)

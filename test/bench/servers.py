@@ -82,7 +82,8 @@ def nginx(site: Site) -> list[str]:
           ssl_conf_command Ciphersuites TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384;
           ssl_certificate {site.folder}/server.pem; ssl_certificate_key {site.folder}/server.key;
           server {{
-            listen 127.0.0.1:{site.port} backlog=65535 {"ssl" if site.tls else ""} {"http2" if site.http2 else ""};
+            listen 127.0.0.1:{site.port} backlog=65535
+              {"ssl" if site.tls else ""} {"http2" if site.http2 else ""};
             location = / {{ return 200 "Hello, world!\\n"; }}
             location = /relay-notification {{ return 204; }}
           }}

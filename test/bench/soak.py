@@ -1,4 +1,4 @@
-"""Holds 15,000 connections, then loads hello for ten minutes with every fault on, and watches both programs' memory."""
+"""Holds 15,000 connections, then loads hello for ten minutes with faults, watching both programs' memory."""
 
 import argparse
 import contextlib
@@ -54,7 +54,8 @@ def passes(run: Running) -> bool:
     requests, injected = result["requests"], injected_faults(run.site)
     unexplained = requests["failed"] + requests["unfinished"] + requests["unsent"] - injected
     print(
-        f"{run.trial.name}: {requests['valid']:,} valid, {requests['failed']:,} failed, {injected:,} faults injected, {unexplained} unexplained"
+        f"{run.trial.name}: {requests['valid']:,} valid, {requests['failed']:,} failed, "
+        f"{injected:,} faults injected, {unexplained} unexplained"
     )
     flat = True
     for column, program in enumerate(("hello", "performance")):
