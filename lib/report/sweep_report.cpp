@@ -178,7 +178,7 @@ std::string sweep_csv(const Sweep& sweep) {
     for (const std::string& name : figures)
       row.push_back(run.figures.contains(name) ? csv_number(run.figures.at(name)) : "");
     std::vector<std::string> codes;
-    for (const stats::Warning& warning : run.warnings) codes.push_back(warning.code);
+    std::ranges::transform(run.warnings, std::back_inserter(codes), &stats::Warning::code);
     row.insert(row.end(), {run.bottleneck, std::to_string(run.repeat),
                            run.status == Status::kPassed ? "passed" : "failed", run.failure,
                            fmt::format("{}", fmt::join(codes, " ")), run.file});
