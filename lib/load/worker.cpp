@@ -12,7 +12,7 @@ constexpr Duration kTickPeriod = 100ms;
 /// More first connections at once would overflow a server's listen queue, and wait out a retransmission.
 constexpr std::size_t kConnectsAtOnce = 100;
 
-/// A closed loop that only a count can end stops when the server has been unreachable for this long.
+/// A run that only a count can end stops when the server has been unreachable for this long.
 constexpr Duration kLongestOutage = 5s;
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 
 #include "base/errors.hpp"
@@ -81,10 +82,13 @@ void Stream::connect(const Endpoint& peer, const Endpoint* source, const TlsCont
 }
 
 void Stream::finish_connecting() {
+  // The event may have been meant for a socket that was just closed.
+  pollfd state{socket_->descriptor(), POLLOUT};
+  if (::poll(&state, 1, 0) != 1) return socket_->await_writable();
   connecting_ = false;
   int error = 0;
   socklen_t size = sizeof error;
-  ::getsockopt(socket_->descriptor(), SOL_SOCKET, SO_ERROR, &error, &size);
+  if (state.revents != POLLOUT) ::getsockopt(state.fd, SOL_SOCKET, SO_ERROR, &error, &size);
   if (error != 0) return end_with(socket_error(error));
   if (client_tls_ != nullptr) tls_.emplace(*client_tls_, ciphertext_, ticket_);
   const Socket* socket = socket_.get();
@@ -118,7 +122,10 @@ void Stream::proceed() {
   const bool input_first = !unused_input_.empty() && (paused_ || continuation_.pending());
   if (end_reported_ || (input_first && !end_->is_failure())) return;
   end_reported_ = true;
+  const bool cannot_write = write_error_ != 0 && !end_->is_failure();
   handler_.on_end(StreamEnd(*end_));
+  // After a plain end the handler may go on writing, so it must hear that it cannot.
+  if (cannot_write && socket == socket_) end_with(socket_error(write_error_));
 }
 
 void Stream::read() {

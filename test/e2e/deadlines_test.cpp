@@ -64,6 +64,16 @@ TEST_P(Deadlines, IdleAndUnreadingClientsAreDropped) {
   EXPECT_EQ(idle.read_body(), "Hello, world!\n");
 }
 
+TEST_P(Deadlines, AClientThatLeavesInMidResponseIsForgottenAtOnce) {
+  const HelloServer server({"--idle_timeout=10m", "--header_timeout=10m"}, GetParam());
+  for (int i = 0; i < 20; ++i) {
+    HandClient client(server, GetParam());
+    client.socket.send(client.header("GET", "/bytes/100000000000"));
+    client.socket.read(i % 2);
+  }
+  EXPECT_TRUE(becomes_empty(server));
+}
+
 TEST_P(Deadlines, AnHonestSlowClientFinishes) {
   const HelloServer server({"--header_timeout=2s", "--idle_timeout=2s"}, GetParam());
   HandClient waiting(server, GetParam());

@@ -117,6 +117,16 @@ TEST(Http2Client, UnprocessedRequestsGoAgainAndCountOnce) {
   EXPECT_EQ(answered, 100);
 }
 
+TEST(Http2Client, AServerThatAllowsNoStreamIsNotWaitedForForEver) {
+  const ScriptedServer server([](RawSocket& socket) {
+    socket.send(Frame{h2::kSettings, 0, 0, "\0\3"s + h2::u32(0)}.bytes());
+    socket.read_to_end();
+  });
+  const LoadRun run = load({server.url(), "--http2", "-n1", "-c1", "--timeout=1s"});
+  EXPECT_EQ(run.status, 3);
+  EXPECT_THAT(run.err, HasSubstr("allow a stream"));
+}
+
 TEST(Http2Client, ResetsAreCountedByCause) {
   const ScriptedServer server(http2_script([](std::uint32_t stream) {
     return Frame{h2::kReset, 0, stream, h2::u32(stream == 1 ? 2 : stream == 3 ? 8 : 11)}.bytes();

@@ -78,6 +78,7 @@ class Http2ClientSession final : public ClientSession, private Http2Link {
 
  private:
   bool takes_requests() const {
+    if (has_settings_ && stream_limit_ == 0) return false;
     return (keep_alive_ || !used_) && nghttp2_session_check_request_allowed(session()) != 0;
   }
 
@@ -136,8 +137,8 @@ class Http2ClientSession final : public ClientSession, private Http2Link {
 
   void on_frame_received(const nghttp2_frame& frame) override {
     if (frame.hd.type == NGHTTP2_SETTINGS) {
-      has_settings_ = true;
       stream_limit_ = nghttp2_session_get_remote_settings(session(), NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS);
+      has_settings_ = has_settings_ || stream_limit_ > 0;
     } else if (frame.hd.type == NGHTTP2_GOAWAY && frame.goaway.error_code != NGHTTP2_NO_ERROR) {
       const std::string_view name = nghttp2_http2_strerror(frame.goaway.error_code);
       goodbye_ = {"reset_" + to_lower(name), fmt::format("GOAWAY with {}", name)};
@@ -171,7 +172,7 @@ class Http2ClientSession final : public ClientSession, private Http2Link {
 
   const bool keep_alive_;
   bool used_ = false;
-  bool has_settings_ = false;
+  bool has_settings_ = false;  ///< Ones that allow a stream.
   std::uint32_t stream_limit_ = 0;
   std::vector<nghttp2_nv> fields_;
   Call* receiving_ = nullptr;  ///< The one whose final header is being read.

@@ -45,7 +45,7 @@ void HttpClient::try_endpoint() {
 
 void HttpClient::on_open_timeout() {
   const std::string waited = format_duration(Clock::now() - step_began_);
-  if (session_) return fail_to_open(not_http2("no SETTINGS came in " + waited));
+  if (session_) return fail_to_open(not_http2("no SETTINGS that allow a stream came in " + waited));
   if (connected_) return fail_to_open({"tls", "the TLS handshake did not end in " + waited});
   connect_failure_ = {"connect", "no answer in " + waited, ETIMEDOUT};
   try_endpoint();
