@@ -66,7 +66,7 @@ class Drawing {
     for (const Tick& tick : chart.y.ticks) left_ = std::max(left_, 28 + width_of(tick.label));
     draw_heading();
     draw_legend();
-    top_ += 12;
+    top_ += chart.warmup_until ? 22 : 12;
     draw_warmup();
     draw_y_axis();
     draw_x_axis();
@@ -138,7 +138,7 @@ class Drawing {
     if (!chart_.warmup_until) return;
     const double width = x_at(*chart_.warmup_until) - left_;
     path("band", fmt::format("M{:.1f} {}h{:.1f}v{}H{:.1f}z", left_, top_, width, kPlotHeight, left_));
-    text(left_ + 4, top_ + 14, "", "warm-up");
+    text(left_ + 2, top_ - 4, "", "warm-up");
   }
 
   void draw_y_axis() {

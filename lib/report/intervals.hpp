@@ -12,8 +12,7 @@ namespace hello::report {
 /// A row per second, warm-up included and marked by its phase.
 std::string intervals_csv(const stats::Result& result);
 
-/// An HdrHistogram interval log of request times in nanoseconds. It leaves out the warm-up, so that its
-/// intervals add up to the result's histogram.
+/// An HdrHistogram interval log of request times in nanoseconds, without the seconds of the warm-up.
 std::string intervals_hlog(const stats::Result& result);
 
 /// A number for a CSV file: no separators, and empty when there is no data.
