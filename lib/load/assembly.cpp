@@ -58,13 +58,13 @@ void add_warnings(stats::Result& result, const Timeline& timeline, const Reports
   }
   if (result.connections.failed > 0) {
     warn("connect_failures",
-         fmt::format("{} attempts to connect failed, the first with: {}.",
+         fmt::format("{} of the attempts to connect failed, the first with: {}.",
                      format_number(static_cast<double>(result.connections.failed)), open_failure));
   }
   if (any_has(reports, &Worker::Report::gave_up))
     warn("gave_up", "The server stayed unreachable, so the rest of the requests were not sent.");
   if (warmup_failures > 0) {
-    warn("warmup_failures", fmt::format("{} requests of the warm-up failed. They are not counted here.",
+    warn("warmup_failures", fmt::format("{} of the warm-up's requests failed, which is not counted here.",
                                         format_number(static_cast<double>(warmup_failures))));
   }
   if (timeline.start_lateness > kNotablyLate) {

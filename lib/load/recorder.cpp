@@ -64,7 +64,7 @@ void Recorder::next_interval() {
 }
 
 void Recorder::note_latency(const Request& request, TimePoint end) {
-  interval_latency_.record(end - request.due);
+  if (counts(request.due) || interval_.phase == Phase::kWarmup) interval_latency_.record(end - request.due);
   if (!counts(request.due)) return;
   result_.latency.record(end - request.due);
   if (!result_.steps.empty()) result_.steps[request.step].latency.record(end - request.due);
@@ -131,9 +131,8 @@ void Recorder::unfinished(const Request& request, TimePoint now) {
 }
 
 void Recorder::unsent(TimePoint due, TimePoint now) {
-  const bool belongs = note_failure(due, now);
+  if (!note_failure(due, now)) return;
   interval_latency_.record(now - due);
-  if (!belongs) return;
   ++result_.requests.unsent;
   result_.latency.record(now - due);
 }

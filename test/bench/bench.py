@@ -2,20 +2,43 @@
 
 import argparse
 import dataclasses
+import math
 import re
 import resource
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from broker import kafka_broker
-from clients import execute
+from clients import Client, Load, execute
 from probes import PROBES
 from rows import Basis, Entry, Row, client_rows, collector_rows, kafka_row, server_rows
-from servers import BUILD, CORES, Site, cpu_seconds, free_port, make_certificates, pinned, running
+from servers import BUILD, CORES, Metrics, Site, cpu_seconds, free_port, make_certificates, pinned, running
+
+
+def per_client_cpu(client: Client, site: Site, load: Load) -> float:
+    """Counted by the server, in the middle of a longer run, so that no tool's set-up or own arithmetic matters."""
+    settling = 1.2 if site.tls else 0.2
+    longer = dataclasses.replace(load, seconds=load.seconds + math.ceil(settling))
+    metrics = Metrics(site)
+    command = pinned(CORES[-1:], client.command(site, longer))
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        while metrics.total("hello_requests_total") == 0 and process.poll() is None:
+            time.sleep(0.01)
+        samples = []
+        for pause in (settling, load.seconds):
+            time.sleep(pause)
+            samples.append((metrics.total("hello_requests_total"), cpu_seconds(process.pid)))
+        output, errors = process.communicate()
+    if process.returncode != 0:
+        raise RuntimeError(f"{' '.join(command)} failed:\n{errors}")
+    client.read(output, longer)  # It raises if there were errors.
+    return (samples[1][0] - samples[0][0]) / (samples[1][1] - samples[0][1])
 
 
 def measure(row: Row, entry: Entry, folder: Path, seconds: int) -> float:
@@ -23,16 +46,17 @@ def measure(row: Row, entry: Entry, folder: Path, seconds: int) -> float:
     site = Site(folder, free_port(), row.tls, row.http2)
     load = dataclasses.replace(row.load, seconds=seconds)
     server_cores, client_cores = (CORES[:2], CORES[:2]) if entry.shares_cores else (CORES[:1], CORES[-1:])
-    with running(pinned(server_cores, entry.server(site)), site.port) as pid:
-        before = cpu_seconds(pid)
-        output, client_cpu = execute(pinned(client_cores, entry.client.command(site, load)))
-        server_cpu = cpu_seconds(pid) - before
     (folder / "records.jsonl").unlink(missing_ok=True)
+    with running(pinned(server_cores, entry.server(site)), site.port) as pid:
+        if row.basis is Basis.CLIENT_CPU:
+            return per_client_cpu(entry.client, site, load)
+        before = cpu_seconds(pid)
+        output, _ = execute(
+            pinned(client_cores, entry.client.command(site, dataclasses.replace(load, server_pid=pid)))
+        )
+        whole_run_cpu = cpu_seconds(pid) - before
     tally = entry.client.read(output, load)
-    return (
-        tally.requests
-        / {Basis.SERVER_CPU: server_cpu, Basis.CLIENT_CPU: client_cpu, Basis.WALL: tally.seconds}[row.basis]
-    )
+    return tally.requests / (tally.seconds if row.basis is Basis.WALL else tally.server_cpu or whole_run_cpu)
 
 
 def compare(row: Row, folder: Path, rounds: int, seconds: int) -> Iterator[str]:

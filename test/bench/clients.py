@@ -15,6 +15,7 @@ class Load:
     connections: int = 100
     depth: int = 1  # Requests in flight on each connection.
     seconds: int = 2
+    server_pid: int | None = None
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Tally:
     requests: float
     seconds: float
     median_ms: float = float("nan")
+    server_cpu: float | None = None  # Inside the measuring window, if the client watched it.
 
 
 @dataclass(frozen=True)
@@ -72,15 +74,15 @@ def performance(*flags: str) -> Client:
             "--json=-",
             f"--ca_cert={site.folder}/ca.pem",
             *shape,
+            *([f"--server_pid={load.server_pid}"] if load.server_pid else []),
             *flags,
             site.url(),
         ]
 
     def read(output: str, _: Load) -> Tally:
         result = json.loads(output)
-        return Tally(
-            result["request_rate"] * result["seconds"], result["seconds"], result["latency_ms"]["p50"]
-        )
+        seconds, server_cpu = result["seconds"], (result.get("server") or {}).get("cpu_seconds")
+        return Tally(result["request_rate"] * seconds, seconds, result["latency_ms"]["p50"], server_cpu)
 
     return Client(command, read)
 

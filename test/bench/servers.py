@@ -1,8 +1,11 @@
 """The servers that benchmarks start, each on a free loopback port."""
 
 import contextlib
+import http.client
 import os
+import re
 import socket
+import ssl
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -109,6 +112,20 @@ def running(command: list[str], port: int) -> Iterator[int]:
             yield process.pid
         finally:
             process.kill()
+
+
+class Metrics:
+    """hello's /metrics, over one connection."""
+
+    def __init__(self, site: Site) -> None:
+        context = ssl.create_default_context(cafile=site.folder / "ca.pem")
+        secure = http.client.HTTPSConnection("127.0.0.1", site.port, context=context)
+        self.connection = secure if site.tls else http.client.HTTPConnection("127.0.0.1", site.port)
+
+    def total(self, name: str) -> int:
+        self.connection.request("GET", "/metrics")
+        page = self.connection.getresponse().read().decode()
+        return sum(map(int, re.findall(rf"^{name}(?:{{.*}})? (\d+)$", page, re.MULTILINE)))
 
 
 def cpu_seconds(pid: int) -> float:

@@ -3,17 +3,14 @@
 import argparse
 import contextlib
 import json
-import re
-import ssl
 import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
-from servers import BUILD, Site, free_port, hello, make_certificates, resident_bytes, running
+from servers import BUILD, Metrics, Site, free_port, hello, make_certificates, resident_bytes, running
 
 MIB = 1 << 20
 FAULTS = "corrupt:0.001,truncate:0.001,stale:0.001,warning:0.001,overload:0.001,reset:0.001,stall:0.0002"
@@ -40,18 +37,9 @@ class Running:
     memory: list[tuple[int, int]]  # Of the server and the generator, each second.
 
 
-def injected_faults(site: Site) -> int:
-    context = ssl.create_default_context(cafile=site.folder / "ca.pem")
-    opener = urllib.request.build_opener(
-        urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context)
-    )
-    page = opener.open(site.url("/metrics")).read().decode()
-    return sum(map(int, re.findall(r"^hello_faults_total\S+ (\d+)$", page, re.MULTILINE)))
-
-
 def passes(run: Running) -> bool:
     result = json.loads(run.result.read_text())
-    requests, injected = result["requests"], injected_faults(run.site)
+    requests, injected = result["requests"], Metrics(run.site).total("hello_faults_total")
     unexplained = requests["failed"] + requests["unfinished"] + requests["unsent"] - injected
     print(
         f"{run.trial.name}: {requests['valid']:,} valid, {requests['failed']:,} failed, "

@@ -194,6 +194,7 @@ class ScenarioWorkload final : public Workload {
   }
   std::vector<std::string> step_names() const override {
     std::vector<std::string> names;
+    names.reserve(script_.scenario.steps.size());
     for (const Step& step : script_.scenario.steps) names.push_back(step.name);
     return names;
   }

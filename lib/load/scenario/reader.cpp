@@ -110,6 +110,7 @@ class Reader {
     const auto slot = std::ranges::find(slots, name, &Slot::name);
     if (slot == slots.end()) {
       std::vector<std::string_view> names;
+      names.reserve(slots.size());
       for (const Slot& known : slots) names.push_back(known.name);
       throw UsageError(fmt::format("${{{}}} is no variable, column or earlier capture; {}",
                                    printable(name, 40), suggest(name, names)));

@@ -40,6 +40,7 @@ TEST(Recorder, RatesCountWhatArrivesInTheWindow) {
   EXPECT_EQ(result.requests.valid, 2U);
   EXPECT_EQ(result.traffic.valid_responses, 2U);
   EXPECT_EQ(result.latency.max(), 1s);
+  EXPECT_EQ(result.intervals[2].latency.totals().count, 0U) << "the log must add up to the latency";
   std::vector<std::pair<double, Phase>> intervals;
   for (const stats::Interval& interval : result.intervals)
     intervals.emplace_back(interval.start, interval.phase);
