@@ -42,8 +42,8 @@ TEST(Recorder, RatesCountWhatArrivesInTheWindow) {
   EXPECT_EQ(result.latency.max(), 1s);
   EXPECT_EQ(result.intervals[2].latency.totals().count, 0U) << "the log must add up to the latency";
   std::vector<std::pair<double, Phase>> intervals;
-  for (const stats::Interval& interval : result.intervals)
-    intervals.emplace_back(interval.start, interval.phase);
+  intervals.reserve(result.intervals.size());
+  for (const auto& interval : result.intervals) intervals.emplace_back(interval.start, interval.phase);
   EXPECT_EQ(intervals, (decltype(intervals){{-1.5, Phase::kWarmup},
                                             {-0.5, Phase::kWarmup},
                                             {0, Phase::kMeasure},
