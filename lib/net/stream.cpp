@@ -114,6 +114,12 @@ void Stream::proceed() {
     read();
     if (socket != socket_) return;
   }
+  // After a failed write, what the peer sent before it went, such as an early answer, is read first if the
+  // handler is reading. Even after a plain end it may go on writing, so it must hear that it cannot.
+  if (write_error_ != 0 && (paused_ || end_reported_) && !(end_ && end_->is_failure())) {
+    end_ = socket_error(write_error_);
+    end_reported_ = false;
+  }
   if (!end_) {
     if (!may_have_input_) socket_->await_news();
     return;
@@ -122,10 +128,8 @@ void Stream::proceed() {
   const bool input_first = !unused_input_.empty() && (paused_ || continuation_.pending());
   if (end_reported_ || (input_first && !end_->is_failure())) return;
   end_reported_ = true;
-  const bool cannot_write = write_error_ != 0 && !end_->is_failure();
+  if (write_error_ != 0) continuation_.start_soon();
   handler_.on_end(StreamEnd(*end_));
-  // After a plain end the handler may go on writing, so it must hear that it cannot.
-  if (cannot_write && socket == socket_) end_with(socket_error(write_error_));
 }
 
 void Stream::read() {
@@ -234,12 +238,7 @@ std::size_t Stream::send(std::string_view bytes) {
     write_error_ = static_cast<int>(-result);
     congested_ = may_have_input_ = true;
     buffered.clear();
-    // What the peer sent before it went, such as an early answer, is read first, if anything still is.
-    if (paused_ || end_reported_) {
-      end_with(socket_error(write_error_));
-    } else {
-      continuation_.start_soon();
-    }
+    continuation_.start_soon();
     return 0;
   }
   const std::size_t sent = std::max<ssize_t>(result, 0);
