@@ -86,9 +86,7 @@ std::shared_ptr<SSL_CTX> new_context(const SSL_METHOD* method) {
   if (!context) throw StartError("cannot set up TLS: " + take_openssl_error());
   SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
   SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_COMPRESSION);
-  // Releasing buffers saves 34 KiB on each idle connection. Without NO_AUTO_CHAIN each handshake builds a
-  // chain.
-  SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
+  SSL_CTX_set_mode(context.get(), SSL_MODE_NO_AUTO_CHAIN);  // Or each handshake builds a chain.
   SSL_CTX_set_read_ahead(context.get(), 1);
   // Sessions resume from tickets, which need no cache that threads would share.
   SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
@@ -113,6 +111,8 @@ TlsContext::TlsContext(const TlsServerSettings& settings) : context_(new_context
   SSL_CTX_set_ciphersuites(native(),
                            "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
   SSL_CTX_set_options(native(), SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_PRIORITIZE_CHACHA);
+  // Saves 34 KiB on each idle connection, for two allocations a request. A generator has few that are idle.
+  SSL_CTX_set_mode(native(), SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_num_tickets(native(), 1);
   SSL_CTX_set_session_id_context(native(), bytes_of("hello"), 5);
   if (settings.client_ca_file.empty()) return;
