@@ -8,6 +8,13 @@ namespace {
 /// At high rates, waking for each request would cost more than sending it. The wait counts as latency.
 constexpr Duration kShortestSleep = std::chrono::microseconds(40);
 
+/// A core is slow to wake from a long sleep, so it is woken early, and naps for the rest.
+constexpr Duration kDeepSleep = std::chrono::milliseconds(2);
+constexpr Duration kEarlyWake = std::chrono::microseconds(250);
+
+/// A thread this far behind saves time by putting as many requests in one write as a connection takes.
+constexpr Duration kFallingBehind = std::chrono::microseconds(200);
+
 /// Requests that are due wait in no queue: the schedule simply stays behind the clock, in constant memory.
 class OpenLoop final : public Pacer {
  public:
@@ -64,18 +71,19 @@ class OpenLoop final : public Pacer {
       Link& link = *ready_.front();
       ready_.pop_front();
       link.queued = false;
-      // Requests go round the connections, and share a write only when there is no other.
+      // Otherwise requests go round the connections, so that none waits behind another needlessly.
+      const bool share_a_write = ready_.empty() || now - due_ > kFallingBehind;
       while (due_ <= now && link.can_start()) {
         link.start(next_number(), due_, now);
         advance();
-        if (!ready_.empty()) break;
+        if (!share_a_write) break;
       }
       link.flush();
       enqueue(link);
       now = Clock::now();
     }
-    if (due_ != kNever && !ready_.empty() && !alarm_.pending())
-      alarm_.start_at(std::max(due_, now + kShortestSleep));
+    if (due_ == kNever || ready_.empty() || alarm_.pending()) return;
+    alarm_.start_at(due_ - now > kDeepSleep ? due_ - kEarlyWake : std::max(due_, now + kShortestSleep));
   }
 
   std::uint64_t next_number() { return context_.settings.shard.position(*context_.numbers.take()); }

@@ -23,6 +23,7 @@ class Tally:
     requests: float
     seconds: float
     median_ms: float = float("nan")
+    send_delay_ms: float = float("nan")
     server_cpu: float | None = None  # Inside the measuring window, if the client watched it.
 
 
@@ -82,7 +83,8 @@ def performance(*flags: str) -> Client:
     def read(output: str, _: Load) -> Tally:
         result = json.loads(output)
         seconds, server_cpu = result["seconds"], (result.get("server") or {}).get("cpu_seconds")
-        return Tally(result["request_rate"] * seconds, seconds, result["latency_ms"]["p50"], server_cpu)
+        medians = result["latency_ms"]["p50"], (result.get("send_delay_ms") or {}).get("p50") or 0
+        return Tally(result["request_rate"] * seconds, seconds, *medians, server_cpu)
 
     return Client(command, read)
 

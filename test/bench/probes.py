@@ -3,7 +3,6 @@
 import contextlib
 import socket
 import ssl
-import statistics
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -52,14 +51,11 @@ def idle(folder: Path) -> Iterator[str]:
 
 
 def pacing(folder: Path) -> Iterator[str]:
-    closed = statistics.median(
-        tally(folder, hello(), performance(), Load(1, seconds=1))[0].median_ms for _ in range(3)
-    )
-    for rate in (10, 1000, 100_000):
-        result, cpu = tally(folder, hello(), performance(f"--rate={rate}"), Load(seconds=3))
+    for rate, depth in ((10, 1), (1000, 1), (100_000, 16)):
+        result, cpu = tally(folder, hello(), performance(f"--rate={rate}"), Load(depth=depth, seconds=5))
         yield (
             f"pacing at {rate:,}/s: achieved {result.requests / result.seconds:,.1f}/s (target: within 1%), "
-            f"median {result.median_ms:.3f} ms against {closed:.3f} ms unpaced, "
+            f"median {result.median_ms:.3f} ms, median wait to be sent {result.send_delay_ms:.3f} ms, "
             f"{cpu / result.seconds:.1%} of a core"
         )
 
