@@ -87,6 +87,7 @@ void Link::connect() {
 
 void Link::close() {
   closed_for_good_ = true;
+  dormant_ = false;
   reconnect_.cancel();
   const bool was_open = client_.is_open();
   client_.close();
@@ -104,7 +105,10 @@ Lane& Link::prepare(std::uint64_t number, TimePoint due, TimePoint now) {
 }
 
 void Link::start(std::uint64_t number, TimePoint due, TimePoint now) {
-  send(prepare(number, due, now));
+  Lane& lane = prepare(number, due, now);
+  if (!std::exchange(dormant_, false)) return send(lane);
+  to_resend_.push_back(&lane);
+  connect();
 }
 
 void Link::send(Lane& lane) {
@@ -137,6 +141,7 @@ void Link::on_open(const http::HttpClient::Opening& opening) {
   context_.recorder.opened(opening);
   ever_open_ = true;
   used_since_open_ = false;
+  responses_at_open_ = responses_;
   opened_at_ = Clock::now();
   context_.owner.on_opened(*this);
   on_progress(opened_at_);
@@ -166,6 +171,12 @@ void Link::on_progress(TimePoint now) {
 void Link::on_closed() {
   const TimePoint now = Clock::now();
   context_.owner.on_closed(*this);
+  // Where each request takes a new connection, opening it ahead of time would hide that cost, and would block
+  // a server that takes one connection at a time.
+  if (context_.open_loop && responses_ == responses_at_open_ + 1 && is_idle()) {
+    dormant_ = true;
+    return context_.owner.on_ready(*this, now);
+  }
   context_.owner.on_ready(*this, now);
   // A server that drops unused connections at once must not be hammered.
   if (!used_since_open_ && now - opened_at_ < kLongestBackoff) return reconnect_later();

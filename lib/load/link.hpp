@@ -66,6 +66,7 @@ class Link final : private http::HttpClient::Observer {
     Recorder& recorder;
     Owner& owner;
     const std::vector<std::string>& secrets;
+    bool open_loop;
     boost::intrusive::list<Lane, boost::intrusive::base_hook<InFlightHook>> in_flight;  ///< Oldest first.
   };
 
@@ -75,7 +76,7 @@ class Link final : private http::HttpClient::Observer {
   /// For good.
   void close();
 
-  bool can_start() const { return !free_.empty() && client_.can_send(); }
+  bool can_start() const { return !free_.empty() && (client_.can_send() || dormant_); }
   bool is_idle() const { return free_.size() == lanes_.size(); }
   /// `due` is where its latency counts from. It is written at the next `flush`.
   void start(std::uint64_t number, TimePoint due, TimePoint now);
@@ -118,10 +119,12 @@ class Link final : private http::HttpClient::Observer {
   std::optional<TimePoint> waiting_since_;
   std::uint64_t attempts_ = 0;
   std::uint64_t responses_ = 0;
+  std::uint64_t responses_at_open_ = 0;
   std::size_t fruitless_resends_ = 0;
   bool ever_open_ = false;
   bool ever_used_ = false;
   bool used_since_open_ = false;
+  bool dormant_ = false;  ///< It connects when its next request is due.
   bool closed_for_good_ = false;
 };
 

@@ -22,7 +22,7 @@ Worker::Worker(Crew& crew, const http::Target& target, Shard thread)
       target_(target),
       recorder_(crew.settings.rate.has_value(), crew.workload.step_names()),
       numbers_(crew.numbers),
-      link_context_{loop_, target_, recorder_, *this, crew.settings.secrets},
+      link_context_{loop_, target_, recorder_, *this, crew.settings.secrets, crew.settings.rate.has_value()},
       change_(loop_, [this] { change_state(); }),
       tick_(loop_, [this] { tick(); }) {
   const RunSettings& settings = crew.settings;

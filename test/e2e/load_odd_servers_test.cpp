@@ -92,6 +92,13 @@ TEST(OddServers, OneThatTakesOneConnectionAtATime) {
   }
 }
 
+TEST(OddServers, AtAFixedRateAConnectionForEachRequestOpensWhenItIsDue) {
+  const HelloServer server;
+  const LoadRun run = load(server.target_flags(), {"-n30", "-c4", "--rate=100", "--nokeep_alive"});
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_EQ(run["/connections/opened"], 30);
+}
+
 TEST(OddServers, TheRunStartsWhenConnectingStalls) {
   const HelloServer server({"--max_connections=2"}, kHttp1Tls);
   const LoadRun run = load(server.target_flags(), {"-n50", "-c10"});
