@@ -49,8 +49,8 @@ HelloServer::~HelloServer() {
 
 Outcome HelloServer::stop(int signal) {
   stopped_ = true;
+  process_.signal(SIGCONT);  // First, since it would hang LeakSanitizer's check at exit.
   process_.signal(signal);
-  process_.signal(SIGCONT);
   return process_.wait();
 }
 
