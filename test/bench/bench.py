@@ -22,7 +22,7 @@ from servers import BUILD, CORES, Metrics, Site, cpu_seconds, free_port, make_ce
 
 
 def per_client_cpu(client: Client, site: Site, load: Load) -> float:
-    """Counted by the server, in the middle of a longer run, so that no tool's set-up or own arithmetic matters."""
+    """Counted by the server in the middle of a longer run, so no tool's set-up or arithmetic matters."""
     settling = 1.2 if site.tls else 0.2
     longer = dataclasses.replace(load, seconds=load.seconds + math.ceil(settling))
     metrics = Metrics(site)
