@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from clients import Client, Load, Tally, execute, performance
+from growth import growth
 from servers import CORES, Server, Site, free_port, hello, pinned, resident_bytes, running
 
 IDLE_CONNECTIONS = 2000
@@ -60,4 +61,4 @@ def pacing(folder: Path) -> Iterator[str]:
         )
 
 
-PROBES = {"lag": lag, "idle": idle, "pacing": pacing}
+PROBES = {"lag": lag, "idle": idle, "pacing": pacing, "growth": growth}
