@@ -1,7 +1,11 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ${PROJECT_IS_TOP_LEVEL})
+# The same objects make the programs and libhello, which shows only what lib/api marks.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
@@ -16,13 +20,13 @@ if(HELLO_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# clang's needs a linker that may not be there.
+cmake_dependent_option(HELLO_LTO "Optimise the request path when linking" ON
+                       "CMAKE_CXX_COMPILER_ID STREQUAL GNU;CMAKE_BUILD_TYPE STREQUAL Release;NOT HELLO_SANITIZE" OFF)
+
 if(HELLO_SANITIZE)
   add_compile_options(-fsanitize=${HELLO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
   # The vptr check needs a spare descriptor, and cries wolf in the tests that leave none.
   add_compile_options(-fno-sanitize=vptr)
-  add_compile_definitions(HELLO_SANITIZED)
   add_link_options(-fsanitize=${HELLO_SANITIZE})
-  if(HELLO_SANITIZE MATCHES thread)
-    add_compile_definitions(HELLO_THREAD_SANITIZED)
-  endif()
 endif()

@@ -4,7 +4,6 @@
 
 #include "base/files.hpp"
 #include "base/process.hpp"
-#include "base/text.hpp"
 #include "collector_flags.hpp"
 
 DEFINE_string(address, "127.0.0.1",

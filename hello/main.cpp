@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "base/files.hpp"
+#include "base/process.hpp"
 #include "base/program.hpp"
 #include "base/signals.hpp"
 #include "flags.hpp"
@@ -27,6 +28,7 @@ void log_what_may_surprise(const server::Settings& settings) {
 int serve(const CommandLine& command_line) {
   const Options options = read_options(command_line);
   const Signals signals({SIGINT, SIGTERM, SIGHUP});
+  raise_descriptor_limit();
   server::Server server(options.server);
   LOG(INFO) << "Listening on " << server.url() << " with " << options.server.http.threads << " threads.";
   if (!command_line.given("address")) {

@@ -192,11 +192,4 @@ void CommandLine::forbid_operands(std::size_t allowed) const {
       fmt::format("unexpected argument '{}'; flags are written --name=value", printable(operands_[allowed])));
 }
 
-std::size_t parse_choice(std::string_view value, const std::vector<std::string_view>& choices) {
-  for (std::size_t i = 0; i < choices.size(); ++i) {
-    if (iequals(trim(value), choices[i])) return i;
-  }
-  throw UsageError(fmt::format("'{}' is not one of {}", printable(value), fmt::join(choices, ", ")));
-}
-
 }  // namespace hello

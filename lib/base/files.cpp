@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <iconv.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <filesystem>
@@ -10,6 +10,7 @@
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "base/transcode.hpp"
 
 namespace hello {
 namespace {
@@ -23,21 +24,6 @@ const char* utf16_flavour(std::string_view bytes) {
   if (bytes.starts_with("\xff\xfe") || (bytes[0] != '\0' && bytes[1] == '\0')) return "UTF-16LE";
   if (bytes.starts_with("\xfe\xff") || (bytes[0] == '\0' && bytes[1] != '\0')) return "UTF-16BE";
   return nullptr;
-}
-
-/// Bytes that do not convert are returned as they are, for the format's own parser to refuse.
-std::string to_utf8(std::string bytes, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return bytes;
-  std::string converted(bytes.size() * 2, '\0');
-  char* in = bytes.data();
-  char* out = converted.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = converted.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  converted.resize(converted.size() - out_left);
-  return in_left == 0 ? converted : bytes;
 }
 
 bool is_written_in_place(const std::string& path) {
@@ -99,7 +85,10 @@ std::string read_file(const std::string& path, std::size_t limit) {
 
 std::string normalize_text(std::string_view bytes) {
   std::string converted;
-  if (const char* encoding = utf16_flavour(bytes)) bytes = converted = to_utf8(std::string(bytes), encoding);
+  // Bytes that do not convert stay as they are, for the format's own parser to refuse.
+  if (const char* charset = utf16_flavour(bytes);
+      charset && transcode_to_utf8(bytes, charset, converted) == bytes.size())
+    bytes = converted;
   while (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
   std::string text;
   text.reserve(bytes.size());
@@ -129,8 +118,14 @@ void write_file(const std::string& path, std::string_view content) {
 int write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(fd, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return errno;
-    if (written > 0) bytes.remove_prefix(written);
+    if (written >= 0) {
+      bytes.remove_prefix(written);
+    } else if (errno == EAGAIN) {
+      pollfd writable{.fd = fd, .events = POLLOUT};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
   }
   return 0;
 }

@@ -26,7 +26,8 @@ void check_writable(const std::string& path);
 /// device is written in place.
 void write_file(const std::string& path, std::string_view content);
 
-/// Writes all of `bytes`, resuming short writes. Returns 0 or the errno that stopped it.
+/// Writes all of `bytes`, and waits for a descriptor that does not block, as an inherited one may not.
+/// Returns 0 or the errno that stopped it.
 int write_all(int fd, std::string_view bytes);
 
 }  // namespace hello

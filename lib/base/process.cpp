@@ -96,6 +96,14 @@ std::optional<ProcessUsage> process_tree_usage(pid_t root) {
   return usage;
 }
 
+std::vector<pid_t> children_of(pid_t parent) {
+  std::vector<pid_t> children;
+  for (const auto& [pid, process] : list_processes()) {
+    if (process.parent == parent) children.push_back(pid);
+  }
+  return children;
+}
+
 double thread_cpu_seconds() {
   return seconds_on(CLOCK_THREAD_CPUTIME_ID);
 }
@@ -112,6 +120,12 @@ unsigned usable_cores() {
     if (quota && period) cores = std::min(cores, std::ceil(*quota / *period));
   }
   return static_cast<unsigned>(std::max(cores, 1.0));
+}
+
+std::uint64_t descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur;
 }
 
 std::uint64_t raise_descriptor_limit() {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace hello {
 
@@ -19,6 +20,9 @@ ProcessUsage own_usage();
 /// no such process.
 std::optional<ProcessUsage> process_tree_usage(pid_t root);
 
+/// In the order of their ids.
+std::vector<pid_t> children_of(pid_t parent);
+
 /// CPU time of the calling thread.
 double thread_cpu_seconds();
 
@@ -27,5 +31,6 @@ unsigned usable_cores();
 
 /// Raises the soft limit on open descriptors to the hard limit, and returns it.
 std::uint64_t raise_descriptor_limit();
+std::uint64_t descriptor_limit();
 
 }  // namespace hello

@@ -48,8 +48,6 @@ std::string flag_entry(const CommandSpec& spec, std::string_view name) {
   return help_entry(label, description);
 }
 
-}  // namespace
-
 std::string help_text(const CommandSpec& spec) {
   std::string text = fmt::format("{}\n", trim(spec.usage));
   for (const FlagGroup& group : spec.groups) {
@@ -64,6 +62,8 @@ std::string help_text(const CommandSpec& spec) {
   if (!spec.examples.empty()) text += fmt::format("\nExamples:\n  {}\n", trim(spec.examples));
   return text;
 }
+
+}  // namespace
 
 int run_program(const CommandSpec& spec, const std::vector<std::string>& arguments, int failure_status,
                 const std::function<int(const CommandLine&)>& body) {

@@ -8,9 +8,6 @@
 
 namespace hello {
 
-/// The text of `--help`.
-std::string help_text(const CommandSpec& spec);
-
 /// What every `main` does: sets up logging, reads the command line, answers `--help` and `--version`, calls
 /// `body`, and turns exceptions into a message and an exit status: 2 for a UsageError, `failure_status`
 /// otherwise.

@@ -1,6 +1,7 @@
 #include "base/secrets.hpp"
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace hello {
 namespace {
@@ -65,6 +66,24 @@ std::string without_secrets(std::string_view text) {
     if (suggests_secret(name) && !text.starts_with("://")) hide_value(name, text, out);
   }
   return out;
+}
+
+bool holds_secret(std::string_view text) {
+  return without_secrets(text) != text;
+}
+
+void add_query_secrets(std::string_view target, std::vector<std::string>& secrets) {
+  take_until(target, '?');
+  for (std::string_view parameter : split(target, '&')) {
+    if (!holds_secret(parameter)) continue;
+    take_until(parameter, '=');
+    secrets.emplace_back(parameter);
+  }
+}
+
+void add_body_secret(std::string_view body, std::vector<std::string>& secrets) {
+  const std::string_view start = body.substr(0, 64 * kKiB);
+  if (holds_secret(start)) secrets.emplace_back(start);
 }
 
 std::string shown_value(std::string_view flag, std::string_view value) {

@@ -2,8 +2,6 @@
 
 #include <sys/signalfd.h>
 
-#include <csignal>
-
 #include "base/errors.hpp"
 
 namespace hello {
@@ -21,6 +19,16 @@ int Signals::wait() const {
   signalfd_siginfo info{};
   while (::read(fd_.get(), &info, sizeof info) < 0 && errno == EINTR) continue;
   return static_cast<int>(info.ssi_signo);
+}
+
+SignalsBlocked::SignalsBlocked() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &previous_);
+}
+
+SignalsBlocked::~SignalsBlocked() {
+  pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
 }
 
 }  // namespace hello

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <initializer_list>
 
 #include "base/descriptor.hpp"
@@ -19,6 +20,19 @@ class Signals {
 
  private:
   Descriptor fd_;
+};
+
+/// Blocks every signal in the calling thread while it exists, and for good in threads started meanwhile. A
+/// closed pipe or a file size limit then fails a write, where it would have ended the process.
+class SignalsBlocked {
+ public:
+  SignalsBlocked();
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked();
+
+ private:
+  sigset_t previous_{};
 };
 
 }  // namespace hello

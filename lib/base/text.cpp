@@ -64,12 +64,6 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view piece = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), piece.size() + 1));
-  return piece;
-}
-
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   while (!text.empty()) pieces.push_back(trim(take_until(text, separator)));

@@ -28,7 +28,11 @@ constexpr bool iequals(std::string_view a, std::string_view b) {
 std::string_view trim(std::string_view text);
 
 /// Removes and returns the text before the first `separator` (all of it if there is none).
-std::string_view take_until(std::string_view& text, char separator);
+inline std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view piece = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), piece.size() + 1));
+  return piece;
+}
 
 /// The trimmed pieces between separators. Empty text has no pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -50,5 +50,8 @@ std::string format_size(std::uint64_t bytes);
 
 /// With thousands separators: `12,345.68`.
 std::string format_number(double value, int decimals = 0);
+inline std::string format_count(std::uint64_t count) {
+  return format_number(static_cast<double>(count));
+}
 
 }  // namespace hello

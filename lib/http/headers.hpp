@@ -73,4 +73,14 @@ bool is_token(std::string_view text);
 /// Whether `text` can be a field's value: it has no line break or other control character.
 bool is_field_value(std::string_view text);
 
+/// `GET` for `get`, and so on. A method that is not a common one stays as it is.
+std::string_view usual_spelling(std::string_view method);
+
+/// Throws a UsageError unless a user may add this field to a request. The value is never repeated in it,
+/// since it may be a token.
+void check_request_field(std::string_view name, std::string_view value);
+
+/// The value of Authorization for `user:password`, or for a user alone.
+std::string basic_authorization(std::string credentials);
+
 }  // namespace hello::http

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <utility>
 // Boost 1.81's Asio needs <utility> first.
 #include <boost/beast/http/basic_parser.hpp>
@@ -47,9 +48,15 @@ using Text = beast::string_view;
 using Error = beast::error_code;
 
 bool is_host(std::string_view text) {
-  return std::none_of(text.begin(), text.end(), [](char c) {
-    return c <= ' ' || c == '/' || c == '\\' || c == '@' || c == ',' || c == '?' || c == '#';
-  });
+  static constexpr auto kIsForeign = [] {
+    std::array<bool, 256> foreign{};
+    for (std::size_t c = 0; c < foreign.size(); ++c) foreign[c] = c <= ' ' || c >= 0x80;
+    for (const char c : std::string_view("/\\@,?#")) foreign[c] = true;
+    return foreign;
+  }();
+  bool has_foreign = false;
+  for (const unsigned char c : text) has_foreign |= kIsForeign[c];
+  return !has_foreign;
 }
 
 template <bool kRequests>
@@ -224,10 +231,6 @@ Http1Parser::~Http1Parser() = default;
 
 Progress Http1Parser::parse(std::string_view& input, bool answers_head) {
   return impl_->parse(input, answers_head);
-}
-
-void Http1Parser::reset() {
-  impl_->message = {};
 }
 
 bool Http1Parser::in_message() const {

@@ -54,9 +54,6 @@ class Http1Parser {
   /// body.
   Progress parse(std::string_view& input, bool answers_head = false);
 
-  /// Forgets a message that was begun.
-  void reset();
-
   bool in_message() const;
   bool in_body() const;
   /// Whether the message now being read ends when the connection does.

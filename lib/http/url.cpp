@@ -6,7 +6,6 @@
 #include <boost/url/parse.hpp>
 #include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/pchars.hpp>
-#include <boost/url/rfc/unreserved_chars.hpp>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -58,13 +57,14 @@ Url parse_url(std::string_view text) {
   }
   url.port = static_cast<std::uint16_t>(port);
 
-  constexpr auto kSentAsTyped = urls::pchars + urls::grammar::lut_chars("/?%[]");
-  url.target = (rest.starts_with('/') ? "" : "/") + urls::encode(rest, kSentAsTyped);
+  if (rest.starts_with('/')) url.target.clear();
+  url.target += escaped_target(rest);
   return url;
 }
 
-void append_percent_encoded(std::string& out, std::string_view text) {
-  urls::encode(text, urls::unreserved_chars, {}, urls::string_token::append_to(out));
+std::string escaped_target(std::string_view text) {
+  constexpr auto kSentAsTyped = urls::pchars + urls::grammar::lut_chars("/?%[]");
+  return urls::encode(text, kSentAsTyped);
 }
 
 std::string percent_decoded(std::string_view text) {

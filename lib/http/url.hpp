@@ -24,8 +24,8 @@ struct Url {
 /// query cannot hold are escaped. Throws a UsageError.
 Url parse_url(std::string_view text);
 
-/// Escapes all but letters, digits and `-._~`, so that `text` stays one path segment or query value.
-void append_percent_encoded(std::string& out, std::string_view text);
+/// Escapes what a path and query cannot hold. What is already escaped stays so.
+std::string escaped_target(std::string_view text);
 
 /// Undoes percent-encoding. Text that is not validly encoded is returned as it is.
 std::string percent_decoded(std::string_view text);

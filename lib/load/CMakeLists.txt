@@ -1,1 +1,1 @@
-hello_library(load USES hello_http hello_notif hello_stats)
+hello_library(load HOT USES hello_http hello_notif hello_stats simdjson::simdjson nlohmann_json::nlohmann_json)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/process.hpp"
+#include "base/units.hpp"
 
 namespace hello::load {
 namespace {
@@ -57,15 +58,14 @@ void add_warnings(stats::Result& result, const Timeline& timeline, const Reports
          "The generator ran out of file descriptors. Raise 'ulimit -n', or use fewer connections.");
   }
   if (result.connections.failed > 0) {
-    warn("connect_failures",
-         fmt::format("{} of the attempts to connect failed, the first with: {}.",
-                     format_number(static_cast<double>(result.connections.failed)), open_failure));
+    warn("connect_failures", fmt::format("{} of the attempts to connect failed, the first with: {}.",
+                                         format_count(result.connections.failed), open_failure));
   }
   if (any_has(reports, &Worker::Report::gave_up))
     warn("gave_up", "The server stayed unreachable, so the rest of the requests were not sent.");
   if (warmup_failures > 0) {
     warn("warmup_failures", fmt::format("{} of the warm-up's requests failed, which is not counted here.",
-                                        format_number(static_cast<double>(warmup_failures))));
+                                        format_count(warmup_failures)));
   }
   if (timeline.start_lateness > kNotablyLate) {
     warn("late_start",

@@ -19,7 +19,6 @@ class RateSearch {
 
   /// Once it is over: the rate that passed twice, if any did.
   std::optional<double> answer() const { return answer_; }
-  std::optional<double> lowest_failure() const { return lowest_failure_; }
 
  private:
   std::optional<double> next_;

@@ -27,8 +27,7 @@ std::string quote(std::string_view bytes) {
 
 std::string describe_body(std::uint64_t size, std::uint64_t offset, std::string_view excerpt) {
   if (excerpt.empty()) return format_size(size);
-  return fmt::format("{}, from byte {} {}", format_size(size), format_number(static_cast<double>(offset)),
-                     quote(excerpt));
+  return fmt::format("{}, from byte {} {}", format_size(size), format_count(offset), quote(excerpt));
 }
 
 bool meets(const HeaderExpectation& expected, std::string_view value) {

@@ -217,8 +217,8 @@ class Runner {
   std::vector<std::unique_ptr<Worker>> workers_;
   Timeline timeline_;
 
-  RunProgress progress_;
-  RunProgress warmup_progress_;
+  stats::Progress progress_;
+  stats::Progress warmup_progress_;
   TimePoint phase_began_;
   TimePoint sampled_at_ = Clock::now();
   std::uint64_t valid_at_sample_ = 0;

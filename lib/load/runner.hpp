@@ -4,24 +4,16 @@
 
 #include "load/run_settings.hpp"
 #include "load/workload.hpp"
+#include "stats/progress.hpp"
 #include "stats/result.hpp"
 
 namespace hello::load {
-
-struct RunProgress {
-  std::string_view phase;  ///< `connecting`, `waiting`, `warming up`, `measuring` or `finishing`.
-  double seconds = 0;
-  std::optional<double> fraction_done;
-  std::uint64_t valid = 0;
-  std::uint64_t failed = 0;
-  double recent_rate = 0;
-};
 
 struct RunHooks {
   /// If set, the run stops with a partial result when this descriptor becomes readable. It is not read from.
   int interrupt_descriptor = -1;
   /// Called about four times a second, on the caller's thread.
-  std::function<void(const RunProgress&)> on_progress;
+  std::function<void(const stats::Progress&)> on_progress;
 };
 
 /// Connects, warms up, measures, and waits for the requests in flight. The caller adds `config` and the

@@ -1,6 +1,6 @@
 #include "load/workload.hpp"
 
-#include "base/command_line.hpp"
+#include "base/flag_values.hpp"
 #include "base/text.hpp"
 #include "load/scenario/scenario.hpp"
 #include "load/workloads/workloads.hpp"

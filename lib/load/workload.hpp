@@ -66,8 +66,6 @@ struct WorkloadSettings {
   std::optional<notif::Encoding> encoding;  ///< For `publish`. Empty to ask the server.
   std::uint64_t seed = 1;
   std::string scenario_file;  ///< If not empty, this is the workload.
-  /// Changes text that seems to hold a secret, which is how a scenario finds its own.
-  std::string (*without_secrets)(std::string_view) = nullptr;
 
   std::string method;  ///< Empty for the workload's own.
   http::Headers headers;

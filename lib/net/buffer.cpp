@@ -72,13 +72,19 @@ void BufferPool::free_one(std::size_t shelf) {
 }
 
 void Buffer::make_room(std::size_t more) {
+  if (block_ == nullptr) {
+    const std::size_t new_capacity = BufferPool::block_size(more);
+    block_ = begin_ = end_ = pool_.take(new_capacity);
+    limit_ = block_ + new_capacity;
+    return;
+  }
   const std::size_t kept = size();
   const std::size_t new_capacity = BufferPool::block_size(kept + more);
   if (new_capacity <= capacity()) {
     std::memmove(block_, begin_, kept);
   } else {
     char* block = pool_.take(new_capacity);
-    if (kept != 0) std::memcpy(block, begin_, kept);
+    std::memcpy(block, begin_, kept);
     clear();
     block_ = block;
     limit_ = block + new_capacity;

@@ -54,7 +54,6 @@ class Buffer {
   bool empty() const { return begin_ == end_; }
   std::size_t size() const { return end_ - begin_; }
   std::size_t capacity() const { return limit_ - block_; }
-  char* data() { return begin_; }
   std::string_view view() const { return {begin_, size()}; }
 
   /// Room for `size` more bytes, valid until the next call. `commit` says how far it was filled.

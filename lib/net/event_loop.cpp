@@ -79,6 +79,11 @@ void EventLoop::run() {
   impl_->context.run();
 }
 
+void EventLoop::catch_up() {
+  impl_->context.restart();
+  impl_->context.poll();
+}
+
 void EventLoop::post(std::function<void()> task) {
   const std::lock_guard lock(impl_->mailbox_mutex);
   impl_->mailbox.push_back(std::move(task));

@@ -21,6 +21,8 @@ class EventLoop {
 
   /// Returns after `stop`.
   void run();
+  /// Does what is due now, without waiting.
+  void catch_up();
 
   /// Runs `task` on the loop. `post` and `stop` are the only calls that are safe from other threads.
   void post(std::function<void()> task);

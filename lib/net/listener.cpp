@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 #include <glog/logging.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 
 #include "base/errors.hpp"
-#include "net/event_loop_impl.hpp"
-#include "net/socket.hpp"
 
 namespace hello::net {
 namespace {
@@ -25,12 +24,8 @@ constexpr auto kPauseWhenFull = std::chrono::milliseconds(20);
 
 }  // namespace
 
-struct Listener::Acceptor : AsioDescriptor {
-  using AsioDescriptor::AsioDescriptor;
-};
-
 Listener::Listener(EventLoop& loop, const Endpoint& endpoint, Callbacks callbacks)
-    : endpoint_(endpoint), callbacks_(std::move(callbacks)), retry_(loop, [this] { await_connections(); }) {
+    : endpoint_(endpoint), callbacks_(std::move(callbacks)), retry_(loop, [this] { on_readable(); }) {
   Descriptor fd(::socket(endpoint.data()->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (!fd) fail_to_listen(endpoint, errno);
   // No SO_REUSEPORT: with it a second server would bind silently and take a share of the connections.
@@ -42,11 +37,13 @@ Listener::Listener(EventLoop& loop, const Endpoint& endpoint, Callbacks callback
       ::getsockname(fd.get(), endpoint_.data(), &size) != 0) {
     fail_to_listen(endpoint, errno);
   }
-  socket_ = std::make_unique<Acceptor>(loop.impl().context, fd.release());
-  await_connections();
+  socket_ = Socket::make(loop, std::move(fd), *this);
+  retry_.start_soon();
 }
 
-Listener::~Listener() = default;
+Listener::~Listener() {
+  if (socket_->is_open()) socket_->close();
+}
 
 void Listener::close() {
   if (!socket_->is_open()) return;
@@ -55,34 +52,29 @@ void Listener::close() {
   socket_->close();
 }
 
-void Listener::await_connections() {
-  socket_->async_wait(Acceptor::wait_read, [this](ErrorCode error) {
-    if (error || !socket_->is_open()) return;
-    if (accept_waiting(kAcceptsPerTurn)) {
-      await_connections();
-    } else {
-      retry_.start_after(kPauseWhenFull);
-    }
-  });
+void Listener::on_readable() {
+  const Queue queue = accept_waiting(kAcceptsPerTurn);
+  if (queue == Queue::kNotEmpty) return retry_.start_after({});
+  if (queue == Queue::kMustWait || socket_->await_news() != 0) retry_.start_after(kPauseWhenFull);
 }
 
-bool Listener::accept_waiting(int most) {
-  for (; most > 0; --most) {
-    if (!callbacks_.has_room()) return false;
+Listener::Queue Listener::accept_waiting(int most) {
+  // An accept that finds nothing has still made a socket and a file, which costs far more than asking.
+  for (; socket_->poll(POLLIN) != 0; --most) {
+    if (most == 0) return Queue::kNotEmpty;
+    if (!callbacks_.has_room()) return Queue::kMustWait;
     Endpoint peer;
     socklen_t size = Endpoint::size();
-    Descriptor fd(::accept4(socket_->native_handle(), peer.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    Descriptor fd(::accept4(socket_->descriptor(), peer.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
     const int error = errno;
     if (fd) {
       callbacks_.on_accept(std::move(fd), peer);
-    } else if (error == EAGAIN) {
-      break;
-    } else if (error != ECONNABORTED && error != EINTR) {
+    } else if (error != EAGAIN && error != ECONNABORTED && error != EINTR) {
       LOG_EVERY_T(WARNING, 10) << "New connections must wait: " << errno_text(error);
-      return false;
+      return Queue::kMustWait;
     }
   }
-  return true;
+  return Queue::kEmpty;
 }
 
 }  // namespace hello::net

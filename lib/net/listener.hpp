@@ -1,16 +1,16 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 
 #include "base/descriptor.hpp"
 #include "net/endpoint.hpp"
 #include "net/event_loop.hpp"
+#include "net/socket.hpp"
 
 namespace hello::net {
 
 /// Accepts connections. When there is no room or no descriptor for one, it waits in the kernel's queue.
-class Listener {
+class Listener final : private Socket::Owner {
  public:
   struct Callbacks {
     std::function<bool()> has_room;
@@ -29,15 +29,15 @@ class Listener {
   void close();
 
  private:
-  struct Acceptor;
+  enum class Queue { kEmpty, kNotEmpty, kMustWait };
 
-  void await_connections();
-  /// Returns false if it had to stop for lack of room.
-  bool accept_waiting(int most);
+  void on_readable() override;
+  void on_writable() override {}
+  Queue accept_waiting(int most);
 
   Endpoint endpoint_;
   Callbacks callbacks_;
-  std::unique_ptr<Acceptor> socket_;
+  Socket::Ref socket_;
   Timer retry_;
 };
 

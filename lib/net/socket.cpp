@@ -1,5 +1,6 @@
 #include "net/socket.hpp"
 
+#include <poll.h>
 #include <sys/syscall.h>
 
 #include <boost/version.hpp>
@@ -21,14 +22,13 @@ namespace {
 
 class WatchedSocket final : public Socket {
  public:
-  WatchedSocket(EventLoop& loop, Descriptor fd, Owner& owner, int& error)
+  WatchedSocket(EventLoop& loop, Descriptor fd, Owner& owner)
       : Socket(owner), reactor_(asio::use_service<Reactor>(loop.impl().context)) {
     fd_ = fd.release();
-    error = reactor_.register_descriptor(fd_, registration_);
   }
 
-  void await_news() override { start(read_, Reactor::read_op, /*only_news=*/true); }
-  void await_writable() override { start(write_, Reactor::write_op, /*only_news=*/false); }
+  int await_news() override { return start(read_, Reactor::read_op, /*only_news=*/true); }
+  int await_writable() override { return start(write_, Reactor::write_op, /*only_news=*/false); }
 
   void close() override {
     reactor_.deregister_descriptor(fd_, registration_, /*closing=*/true);
@@ -57,15 +57,19 @@ class WatchedSocket final : public Socket {
     boost::intrusive_ptr<WatchedSocket> socket;  ///< Set while it waits.
   };
 
-  void start(Wait& wait, int kind, bool only_news) {
-    if (wait.socket) return;
+  int start(Wait& wait, int kind, bool only_news) {
+    if (wait.socket) return 0;
+    if (registration_ == nullptr) refusal_ = reactor_.register_descriptor(fd_, registration_);
+    if (refusal_ != 0) return refusal_;
     wait.socket = this;
     reactor_.start_op(kind, fd_, registration_, &wait, /*is_continuation=*/true,
                       /*allow_speculative=*/only_news);
+    return 0;
   }
 
   Reactor& reactor_;
   Reactor::per_descriptor_data registration_ = nullptr;
+  int refusal_ = 0;
   Wait read_{&Owner::on_readable};
   Wait write_{&Owner::on_writable};
 };
@@ -74,16 +78,12 @@ class WatchedSocket final : public Socket {
 
 class WatchedSocket final : public Socket {
  public:
-  WatchedSocket(EventLoop& loop, Descriptor fd, Owner& owner, int& error)
-      : Socket(owner), watched_(loop.impl().context) {
+  WatchedSocket(EventLoop& loop, Descriptor fd, Owner& owner) : Socket(owner), watched_(loop.impl().context) {
     fd_ = fd.release();
-    ErrorCode outcome;
-    watched_.assign(fd_, outcome);
-    error = outcome.value();
   }
 
-  void await_news() override { start(reading_, AsioDescriptor::wait_read, &Owner::on_readable); }
-  void await_writable() override { start(writing_, AsioDescriptor::wait_write, &Owner::on_writable); }
+  int await_news() override { return start(reading_, AsioDescriptor::wait_read, &Owner::on_readable); }
+  int await_writable() override { return start(writing_, AsioDescriptor::wait_write, &Owner::on_writable); }
 
   void close() override {
     watched_.release();
@@ -91,12 +91,15 @@ class WatchedSocket final : public Socket {
   }
 
  private:
-  void start(bool& waiting, AsioDescriptor::wait_type kind, void (Owner::*notify)()) {
-    if (std::exchange(waiting, true)) return;
+  int start(bool& waiting, AsioDescriptor::wait_type kind, void (Owner::*notify)()) {
+    ErrorCode refusal;
+    if (!watched_.is_open()) watched_.assign(fd_, refusal);
+    if (refusal || std::exchange(waiting, true)) return refusal.value();
     watched_.async_wait(kind, [this, keep = Ref(this), &waiting, notify](const ErrorCode&) {
       waiting = false;
       if (is_open()) (owner_.*notify)();
     });
+    return 0;
   }
 
   AsioDescriptor watched_;
@@ -106,30 +109,44 @@ class WatchedSocket final : public Socket {
 
 #endif
 
+/// Returns the result, or minus an errno. The C library's wrappers pay for thread cancellation, which nothing
+/// here uses, and even its `syscall` is one more mispredicted return.
+ssize_t socket_call(long number, int fd, const void* data, long size_or_flags, long flags) {
+#ifdef __x86_64__
+  asm volatile("mov %5, %%r10; xor %%r8d, %%r8d; xor %%r9d, %%r9d; syscall"
+               : "=a"(number)
+               : "0"(number), "D"(fd), "S"(data), "d"(size_or_flags), "r"(flags)
+               : "rcx", "r8", "r9", "r10", "r11", "cc", "memory");
+  return number;
+#else
+  const ssize_t result = ::syscall(number, fd, data, size_or_flags, flags, nullptr, nullptr);
+  return result < 0 ? -errno : result;
+#endif
+}
+
 }  // namespace
 
-Socket::Ref Socket::make(EventLoop& loop, Descriptor fd, Owner& owner, int& error) {
-  return new WatchedSocket(loop, std::move(fd), owner, error);
+Socket::Ref Socket::make(EventLoop& loop, Descriptor fd, Owner& owner) {
+  return new WatchedSocket(loop, std::move(fd), owner);
 }
 
-// These use syscall(), since the C library's wrappers pay for thread cancellation, which nothing here uses.
+short Socket::poll(short events) const {
+  pollfd state{fd_, events};
+  ::poll(&state, 1, 0);
+  return state.revents;
+}
 
 ssize_t Socket::receive(std::span<char> space) const {
-  const ssize_t size = ::syscall(SYS_recvfrom, fd_, space.data(), space.size(), 0, nullptr, nullptr);
-  return size < 0 ? -errno : size;
+  return socket_call(SYS_recvfrom, fd_, space.data(), std::ssize(space), 0);
 }
 
-ssize_t Socket::send(std::string_view first, std::string_view second) const {
-  ssize_t size = 0;
-  if (second.empty()) {
-    size = ::syscall(SYS_sendto, fd_, first.data(), first.size(), MSG_NOSIGNAL, nullptr, 0);
-  } else {
-    iovec parts[] = {{const_cast<char*>(first.data()), first.size()},
-                     {const_cast<char*>(second.data()), second.size()}};
-    const msghdr message{.msg_iov = parts, .msg_iovlen = 2};
-    size = ::syscall(SYS_sendmsg, fd_, &message, MSG_NOSIGNAL);
-  }
-  return size < 0 ? -errno : size;
+ssize_t Socket::send(std::string_view first, std::string_view second, bool before_close) const {
+  const int flags = MSG_NOSIGNAL | (before_close ? MSG_MORE : 0);
+  if (second.empty()) return socket_call(SYS_sendto, fd_, first.data(), std::ssize(first), flags);
+  iovec parts[] = {{const_cast<char*>(first.data()), first.size()},
+                   {const_cast<char*>(second.data()), second.size()}};
+  const msghdr message{.msg_iov = parts, .msg_iovlen = 2};
+  return socket_call(SYS_sendmsg, fd_, &message, flags, 0);
 }
 
 }  // namespace hello::net

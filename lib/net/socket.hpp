@@ -28,24 +28,28 @@ class Socket : public boost::intrusive_ref_counter<Socket, boost::thread_unsafe_
     ~Owner() = default;
   };
 
-  /// `error` is set to an errno if the loop cannot watch `fd`.
-  static Ref make(EventLoop& loop, Descriptor fd, Owner& owner, int& error);
+  /// The loop watches `fd` from the first wait on, so a connection that never waits costs it nothing.
+  static Ref make(EventLoop& loop, Descriptor fd, Owner& owner);
 
   virtual ~Socket() = default;
 
   /// Calls `on_readable` once something has happened since the last call. What was left unread then is not
-  /// news.
-  virtual void await_news() = 0;
-  virtual void await_writable() = 0;
+  /// news. Both return an errno if the loop cannot watch the socket, and otherwise 0.
+  [[nodiscard]] virtual int await_news() = 0;
+  [[nodiscard]] virtual int await_writable() = 0;
   virtual void close() = 0;
 
   bool is_open() const { return fd_ >= 0; }
   int descriptor() const { return fd_; }
 
+  /// Those of poll's `events` that hold now, with any error or hang-up.
+  short poll(short events) const;
+
   /// Returns how many bytes came, 0 at the end, or minus an errno.
   ssize_t receive(std::span<char> space) const;
-  /// Sends both in one call. Returns how many bytes left, or minus an errno.
-  ssize_t send(std::string_view first, std::string_view second) const;
+  /// Sends both in one call. Returns how many bytes left, or minus an errno. With `before_close` the kernel
+  /// holds the last of them back, to share a packet with the close.
+  ssize_t send(std::string_view first, std::string_view second, bool before_close) const;
 
  protected:
   explicit Socket(Owner& owner) : owner_(owner) {}

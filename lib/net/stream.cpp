@@ -18,7 +18,7 @@ constexpr int kReadsPerTurn = 8;
 
 /// Peers that close along with their bytes mostly do so in their first exchange.
 constexpr std::uint64_t kWaryReads = 2;
-constexpr Duration kSecondLookDelay = std::chrono::milliseconds(200);
+constexpr Duration kSecondLookDelay = std::chrono::milliseconds(400);
 
 StreamEnd socket_error(int error) {
   return {StreamEnd::Kind::kSocketError, error};
@@ -40,10 +40,12 @@ Stream::Stream(EventLoop& loop, Handler& handler)
       continuation_(loop,
                     [this] {
                       const Socket::Ref socket = socket_;
+                      if (connecting_ && !end_) return finish_connecting();
                       if (!paused_ && !unused_input_.empty()) deliver({});
                       if (socket == socket_) proceed();
                     }),
       second_look_(loop, [this] {
+        if (bytes_received_ != received_before_silence_) return await_silence();
         const Socket::Ref socket = socket_;
         on_readable();
       }) {}
@@ -53,12 +55,10 @@ Stream::~Stream() {
 }
 
 void Stream::accept(Descriptor socket, const TlsContext* tls) {
-  open_ = true;
-  int error = 0;
-  socket_ = Socket::make(loop_, std::move(socket), *this, error);
-  if (error != 0) return end_with(socket_error(error));
+  open_ = may_have_input_ = true;
+  socket_ = Socket::make(loop_, std::move(socket), *this);
   if (tls != nullptr) tls_.emplace(*tls, ciphertext_);
-  socket_->await_news();
+  continuation_.start_soon();
 }
 
 void Stream::connect(const Endpoint& peer, const Endpoint* source, const TlsContext* tls,
@@ -75,20 +75,21 @@ void Stream::connect(const Endpoint& peer, const Endpoint* source, const TlsCont
   }
   if (::connect(fd.get(), peer.data(), Endpoint::size()) != 0 && errno != EINPROGRESS)
     return end_with(socket_error(errno));
-  int error = 0;
-  socket_ = Socket::make(loop_, std::move(fd), *this, error);
-  if (error != 0) return end_with(socket_error(error));
-  socket_->await_writable();
+  socket_ = Socket::make(loop_, std::move(fd), *this);
+  continuation_.start_soon();
+}
+
+void Stream::end_unless_watched(int error) {
+  if (error != 0) end_with(socket_error(error));
 }
 
 void Stream::finish_connecting() {
-  // The event may have been meant for a socket that was just closed.
-  pollfd state{socket_->descriptor(), POLLOUT};
-  if (::poll(&state, 1, 0) != 1) return socket_->await_writable();
+  const short state = socket_->poll(POLLOUT);
+  if (state == 0) return end_unless_watched(socket_->await_writable());
   connecting_ = false;
   int error = 0;
   socklen_t size = sizeof error;
-  if (state.revents != POLLOUT) ::getsockopt(state.fd, SOL_SOCKET, SO_ERROR, &error, &size);
+  if (state != POLLOUT) ::getsockopt(socket_->descriptor(), SOL_SOCKET, SO_ERROR, &error, &size);
   if (error != 0) return end_with(socket_error(error));
   if (client_tls_ != nullptr) tls_.emplace(*client_tls_, ciphertext_, ticket_);
   const Socket* socket = socket_.get();
@@ -102,7 +103,9 @@ void Stream::finish_connecting() {
 // with what it was; whoever was called by the loop holds a reference, so a new socket cannot have the old
 // one's address.
 
-void Stream::on_readable() {
+// Every frame that is open across a system call costs a mispredicted return, so the path to the calls is
+// flat.
+[[gnu::flatten]] void Stream::on_readable() {
   may_have_input_ = true;
   proceed();
 }
@@ -121,7 +124,7 @@ void Stream::proceed() {
     end_reported_ = false;
   }
   if (!end_) {
-    if (!may_have_input_) socket_->await_news();
+    if (!may_have_input_) end_unless_watched(socket_->await_news());
     return;
   }
   // A plain end waits its turn behind the bytes that came before it.
@@ -158,10 +161,15 @@ void Stream::read() {
   if (socket != socket_) return;
   // A short read took all the bytes, but a close or reset that came with them brings no event of its own.
   // Another read would find it. Where that is unlikely, and the handler has just written without error, it
-  // can wait.
+  // can wait until the peer falls silent.
   may_have_input_ =
       size == room || bytes_written_ == written || write_error_ != 0 || ++answered_reads_ <= kWaryReads;
-  if (!may_have_input_ && !second_look_.pending()) second_look_.start_after(kSecondLookDelay);
+  if (!may_have_input_ && !second_look_.pending()) await_silence();
+}
+
+void Stream::await_silence() {
+  received_before_silence_ = bytes_received_;
+  second_look_.start_after(kSecondLookDelay);
 }
 
 void Stream::decrypt(std::string_view bytes) {
@@ -233,7 +241,7 @@ std::size_t Stream::write_through(std::string_view bytes) {
 /// Sends the wire buffer and then `bytes`, in one call. Returns how many of `bytes` left.
 std::size_t Stream::send(std::string_view bytes) {
   Buffer& buffered = wire();
-  const ssize_t result = socket_->send(buffered.view(), bytes);
+  const ssize_t result = socket_->send(buffered.view(), bytes, ending_output_);
   if (result < 0 && result != -EAGAIN) {
     write_error_ = static_cast<int>(-result);
     congested_ = may_have_input_ = true;
@@ -248,7 +256,7 @@ std::size_t Stream::send(std::string_view bytes) {
   if (sent < buffered.size() + bytes.size() || written_this_turn_ >= kLongestTurn) {
     congested_ = true;
     written_this_turn_ = 0;
-    socket_->await_writable();
+    end_unless_watched(socket_->await_writable());
   }
   buffered.consume(from_buffer);
   return sent - from_buffer;
@@ -270,6 +278,10 @@ std::uint64_t Stream::bytes_delivered() const {
   int queued = 0;
   if (socket_) ::ioctl(socket_->descriptor(), SIOCOUTQ, &queued);
   return bytes_written_ - std::min<std::uint64_t>(bytes_written_, queued);
+}
+
+bool Stream::peer_left_unheard() const {
+  return paused_ && socket_ && socket_->poll(POLLRDHUP) != 0;
 }
 
 void Stream::abandon_tls() {

@@ -86,6 +86,8 @@ class Stream final : private Socket::Owner {
 
   void pause_reading() { paused_ = true; }
   void resume_reading();
+  /// Whether the peer has closed or reset behind bytes that a pause leaves unread. Costs a system call then.
+  bool peer_left_unheard() const;
 
   /// Lets reads be larger, when the handler is sure to use this many bytes. It bounds what is kept otherwise.
   void expect_bytes(std::uint64_t size) { expected_ = size; }
@@ -112,10 +114,12 @@ class Stream final : private Socket::Owner {
 
   void finish_connecting();
   void read();
+  void await_silence();
   void decrypt(std::string_view bytes);
   void deliver(std::string_view bytes);
   void proceed();
   void end_with(StreamEnd end);
+  void end_unless_watched(int error);
   std::size_t write_through(std::string_view bytes);
   std::size_t send(std::string_view bytes);
   Buffer& wire() { return tls_ ? ciphertext_ : output_; }
@@ -129,6 +133,7 @@ class Stream final : private Socket::Owner {
   std::uint64_t bytes_written_ = 0;
   std::uint64_t expected_ = 0;
   std::uint64_t answered_reads_ = 0;
+  std::uint64_t received_before_silence_ = 0;
   std::size_t written_this_turn_ = 0;
   bool congested_ = false;
   bool paused_ = false;

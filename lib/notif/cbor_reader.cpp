@@ -87,12 +87,14 @@ void append_scalar(std::string& out, const CborToken& token) {
 
 class Reader {
  public:
-  Reader(std::string_view body, CborKeys keys, Wanted wanted, Notification& out, std::string& scratch)
+  Reader(std::string_view body, CborKeys keys, Wanted wanted, Notification& out, std::string& scratch,
+         Allowance& allowance)
       : body_(body),
         keys_(keys),
         envelope_(out),
         json_(wanted.payload ? &out.payload : nullptr),
-        scratch_(scratch) {}
+        scratch_(scratch),
+        allowance_(allowance) {}
 
   void run(bool is_notification) {
     try {
@@ -120,7 +122,9 @@ class Reader {
   }
 
   void emit(char c) {
-    if (json_ != nullptr) *json_ += c;
+    if (json_ == nullptr) return;
+    *json_ += c;
+    allowance_.cover(*json_);
   }
 
   /// `reference` is the SID that integer keys are relative to.
@@ -133,7 +137,7 @@ class Reader {
     if (token.type == CborType::kText) {
       const std::string_view text = string(token);
       if (role != Role::kOther) envelope_.text_value(role, text);
-      if (json_ != nullptr) append_json_string(*json_, text);
+      if (json_ != nullptr) append_json_string(*json_, text, allowance_);
       return;
     }
     if (role != Role::kOther) envelope_.other_value(role);
@@ -143,7 +147,7 @@ class Reader {
     } else if (token.type == CborType::kBytes) {
       const std::string_view bytes = string(token);
       emit('"');
-      if (json_ != nullptr) append_base64(*json_, bytes);
+      if (json_ != nullptr) allowance_.append(*json_, bytes, append_base64);
       emit('"');
     } else if (json_ != nullptr) {
       append_scalar(*json_, token);
@@ -164,6 +168,8 @@ class Reader {
       if (piece.type != token.type || piece.indefinite) {
         throw Refusal("malformed CBOR: a string of indefinite length holds something other than its pieces");
       }
+      const std::size_t size = scratch_.size() + piece.bytes.size();
+      if (size > scratch_.capacity()) allowance_.take(size);
       scratch_ += checked(piece);
     }
     return scratch_;
@@ -206,7 +212,7 @@ class Reader {
   Role name_key(const CborToken& key, Role parent) {
     if (keys_ == CborKeys::kSids) throw Refusal("a key is a name, but the media type says id=sid");
     const std::string_view name = string(key);
-    if (json_ != nullptr) append_json_string(*json_, name);
+    if (json_ != nullptr) append_json_string(*json_, name, allowance_);
     return Envelope::looks_into(parent) ? envelope_.member(parent, Name::of(name)) : Role::kOther;
   }
 
@@ -245,12 +251,14 @@ class Reader {
   Envelope envelope_;
   std::string* json_;  ///< Null when only checking.
   std::string& scratch_;
+  Allowance& allowance_;
 };
 
 }  // namespace
 
-void read_cbor(std::string_view body, CborKeys keys, Wanted wanted, Notification& out, std::string& scratch) {
-  Reader(body, keys, wanted, out, scratch).run(wanted.envelope);
+void read_cbor(std::string_view body, CborKeys keys, Wanted wanted, Notification& out, std::string& scratch,
+               Allowance& allowance) {
+  Reader(body, keys, wanted, out, scratch, allowance).run(wanted.envelope);
 }
 
 }  // namespace hello::notif

@@ -1,11 +1,9 @@
 #include "notif/charset.hpp"
 
 #include <fmt/format.h>
-#include <iconv.h>
-
-#include <cstdint>
 
 #include "base/text.hpp"
+#include "base/transcode.hpp"
 #include "notif/json_reader.hpp"
 #include "notif/notification.hpp"
 
@@ -64,20 +62,12 @@ std::string single_byte_charset(std::string_view label) {
   refuse_charset(label);
 }
 
-std::string_view convert(std::string_view body, const std::string& charset, std::string& out) {
-  out.resize(body.size() * 3 + 4);
-  const iconv_t converter = iconv_open("UTF-8", charset.c_str());
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) refuse_charset(charset);
-  char* from = const_cast<char*>(body.data());
-  char* to = out.data();
-  std::size_t unread = body.size();
-  std::size_t room = out.size();
-  iconv(converter, &from, &unread, &to, &room);
-  iconv(converter, nullptr, nullptr, &to, &room);
-  iconv_close(converter);
-  if (unread != 0)
-    throw Refusal(fmt::format("the body is not {}, at byte {}", charset, body.size() - unread));
-  out.resize(out.size() - room);
+std::string_view convert(std::string_view body, const std::string& charset, std::string& out,
+                         Allowance& allowance) {
+  allowance.take(body.size() * 3);
+  const auto valid = transcode_to_utf8(body, charset.c_str(), out);
+  if (!valid) refuse_charset(charset);
+  if (*valid != body.size()) throw Refusal(fmt::format("the body is not {}, at byte {}", charset, *valid));
   return out;
 }
 
@@ -90,18 +80,19 @@ std::string_view without_preamble(std::string_view text) {
 
 }  // namespace
 
-std::string_view to_utf8(std::string_view body, std::string_view charset, std::string& converted) {
+std::string_view to_utf8(std::string_view body, std::string_view charset, std::string& converted,
+                         Allowance& allowance) {
   if (const std::string_view wide = wide_charset(body); !wide.empty()) {
-    return without_preamble(convert(body, std::string(wide), converted));
+    return without_preamble(convert(body, std::string(wide), converted, allowance));
   }
   const std::string_view text = without_preamble(body);
   if (body.starts_with(kUtf8Mark)) return text;
-  if (!means_utf8(charset)) return convert(text, single_byte_charset(charset), converted);
+  if (!means_utf8(charset)) return convert(text, single_byte_charset(charset), converted, allowance);
 
   // Clients add "charset=utf-8" without looking at the file, so it wins only where it can be true.
   const std::string_view declared = declared_charset(text);
   if (means_utf8(declared) || (!charset.empty() && is_utf8(text))) return text;
-  return convert(text, single_byte_charset(declared), converted);
+  return convert(text, single_byte_charset(declared), converted, allowance);
 }
 
 }  // namespace hello::notif

@@ -1,5 +1,7 @@
 #include "notif/decoder.hpp"
 
+#include <malloc.h>
+
 #include <utility>
 
 #include "base/text.hpp"
@@ -13,7 +15,13 @@ namespace hello::notif {
 namespace {
 
 constexpr std::size_t kXmlScratchSize = 256 * kKiB;
-constexpr std::size_t kLargeBody = 256 * kKiB;
+/// Giving memory back to the system holds up every thread that allocates.
+constexpr std::size_t kWorthTrimming = 8 * kMiB;
+
+/// About what libyang makes of a document: a node for each value, with its entries in a hash table or two.
+std::size_t memory_to_validate(std::string_view document) {
+  return 3 * document.size() + 320 * count_marks(document, ",[{<=");
+}
 
 }  // namespace
 
@@ -22,29 +30,38 @@ Decoder::Decoder(DecoderSettings settings) : settings_(std::move(settings)) {
 }
 
 const Notification& Decoder::decode(std::string_view body, const ContentType& content, bool gzipped) {
+  allowance_.reset();
   if (gzipped && !body.empty()) {
-    inflater_.inflate(body, settings_.max_inflated_size, inflated_);
+    inflater_.inflate(body, settings_.max_inflated_size, inflated_, allowance_);
     body = inflated_;
   }
   body_ = body;
   encoding_ = content.type.encoding;
   if (body.empty()) throw Refusal("the body is empty");
   if (looks_gzipped(body)) throw Refusal("the body is compressed: send it with Content-Encoding: gzip");
+  // For the record's base64.
+  if (settings_.wanted.payload && encoding_ != Encoding::kJson) allowance_.take(body.size() / 3 * 4);
 
+  read(content);
+  // A name can be as long as the body, and its record spells a control character in six bytes.
+  allowance_.take(14 * (notification_.event.size() + notification_.event_time.size()));
+  if (settings_.schema) {
+    allowance_.take(std::max(memory_to_validate(notification_.event_document),
+                             memory_to_validate(notification_.datastore_document)));
+    settings_.schema->check(notification_, encoding_);
+  }
+  return notification_;
+}
+
+void Decoder::read(const ContentType& content) {
   if (encoding_ == Encoding::kCbor) {
     if (settings_.schema) throw Refusal("CBOR cannot be checked against YANG", Refusal::Kind::kUnsupported);
-    read_cbor(body, content.keys, settings_.wanted, notification_, converted_);
-    return notification_;
+    return read_cbor(body_, content.keys, settings_.wanted, notification_, converted_, allowance_);
   }
-  const std::string_view text = to_utf8(body, content.charset, converted_);
-  if (encoding_ == Encoding::kJson) {
-    json_.read(text, settings_.wanted, notification_);
-  } else {
-    xml_scratch_.resize(kXmlScratchSize);
-    read_xml(text, settings_.wanted, notification_, xml_scratch_);
-  }
-  if (settings_.schema) settings_.schema->check(notification_, encoding_);
-  return notification_;
+  const std::string_view text = to_utf8(body_, content.charset, converted_, allowance_);
+  if (encoding_ == Encoding::kJson) return json_.read(text, settings_.wanted, notification_, allowance_);
+  xml_scratch_.resize(kXmlScratchSize);
+  read_xml(text, settings_.wanted, notification_, xml_scratch_, allowance_);
 }
 
 std::string_view Decoder::record(WallTime received, std::string_view peer) {
@@ -70,12 +87,15 @@ std::string_view Decoder::record(WallTime received, std::string_view peer) {
 }
 
 void Decoder::shrink() {
-  if (body_.size() <= kLargeBody && inflated_.size() <= kLargeBody) return;
+  const std::size_t used = std::max(allowance_.peak(), body_.size());
+  if (used <= Allowance::kFree) return;
+  allowance_.reset();
   json_.shrink();
   body_ = {};
   // Assigning an empty string would keep the capacity.
   for (std::string* text : {&inflated_, &converted_, &record_}) std::string().swap(*text);
-  const Notification discarded = std::exchange(notification_, {});
+  std::exchange(notification_, {});
+  if (used > kWorthTrimming) malloc_trim(0);
 }
 
 }  // namespace hello::notif

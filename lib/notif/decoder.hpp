@@ -20,6 +20,7 @@ struct DecoderSettings {
   std::size_t max_inflated_size = 16 * kMiB;
   Wanted wanted;
   std::shared_ptr<const Schema> schema;  ///< If set, JSON and XML events must conform to it.
+  Allowance::Lender lender;              ///< If set, it is asked for the memory that a large body needs.
 };
 
 /// Checks request bodies, and makes stored records of them. For one thread. Once warm it allocates nothing
@@ -39,7 +40,10 @@ class Decoder {
   void shrink();
 
  private:
+  void read(const ContentType& content);
+
   DecoderSettings settings_;
+  Allowance allowance_{settings_.lender};
   Inflater inflater_;
   JsonReader json_;
   std::vector<std::byte> xml_scratch_;

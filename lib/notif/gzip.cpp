@@ -30,7 +30,8 @@ Inflater::~Inflater() {
   inflateEnd(stream_.get());
 }
 
-void Inflater::inflate(std::string_view compressed, std::size_t limit, std::string& out) {
+void Inflater::inflate(std::string_view compressed, std::size_t limit, std::string& out,
+                       Allowance& allowance) {
   z_stream& stream = *stream_;
   inflateReset(&stream);
   out.clear();
@@ -38,7 +39,11 @@ void Inflater::inflate(std::string_view compressed, std::size_t limit, std::stri
   std::size_t written = 0;
   while (true) {
     // One byte beyond the limit shows that it was passed.
-    if (written == out.size()) out.resize(std::min(std::max(2 * written, 2 * kKiB), limit) + 1);
+    if (written == out.size()) {
+      const std::size_t size = std::min(std::max(2 * written, 2 * kKiB), limit) + 1;
+      allowance.take(size);
+      out.resize(size);
+    }
     const uInt available = stream.avail_in = clamped(compressed.size() - read);
     const uInt room = stream.avail_out = clamped(out.size() - written);
     stream.next_in = reinterpret_cast<const Bytef*>(compressed.data() + read);

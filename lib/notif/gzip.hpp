@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "notif/allowance.hpp"
+
 struct z_stream_s;
 
 namespace hello::notif {
@@ -15,7 +17,7 @@ class Inflater {
   ~Inflater();
 
   /// Replaces `out`. Throws a Refusal for damaged data, and as soon as the result passes `limit`.
-  void inflate(std::string_view compressed, std::size_t limit, std::string& out);
+  void inflate(std::string_view compressed, std::size_t limit, std::string& out, Allowance& allowance);
 
  private:
   std::unique_ptr<z_stream_s> stream_;

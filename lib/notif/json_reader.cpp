@@ -25,6 +25,13 @@ void walk(simdjson::dom::element value, Role role, Envelope& envelope) {
   }
 }
 
+/// At most: a padded copy, the strings, and simdjson's index and tape entries for each value.
+std::size_t memory_to_parse(std::string_view text) {
+  const std::size_t worst = 15 * text.size();
+  if (worst <= Allowance::kFree / 2) return worst;
+  return std::min(worst, 2 * text.size() + 28 * count_marks(text, ",:[{"));
+}
+
 /// Works on the source, because printing the parsed numbers would turn 1.10 into 1.1.
 void minify(std::string_view text, std::string& out) {
   out.resize(text.size() + simdjson::SIMDJSON_PADDING);
@@ -53,9 +60,12 @@ void JsonReader::shrink() {
   parser_ = std::make_unique<Parser>();
 }
 
-void JsonReader::read(std::string_view text, Wanted wanted, Notification& out) {
-  if (wanted.documents || !accept_quickly(text, wanted, out)) scan_json(text, wanted, out);
-  if (wanted.payload) minify(text, out.payload);
+void JsonReader::read(std::string_view text, Wanted wanted, Notification& out, Allowance& allowance) {
+  if (!wanted.documents) allowance.take(memory_to_parse(text));
+  if (wanted.documents || !accept_quickly(text, wanted, out)) scan_json(text, wanted, out, allowance);
+  if (!wanted.payload) return;
+  allowance.take(2 * text.size());
+  minify(text, out.payload);
 }
 
 bool JsonReader::accept_quickly(std::string_view text, Wanted wanted, Notification& out) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string_view>
 
+#include "notif/allowance.hpp"
 #include "notif/notification.hpp"
 
 namespace hello::notif {
@@ -14,7 +15,7 @@ class JsonReader {
   ~JsonReader();
 
   /// `text` is UTF-8 with no byte-order mark. Throws a Refusal that gives the line and column.
-  void read(std::string_view text, Wanted wanted, Notification& out);
+  void read(std::string_view text, Wanted wanted, Notification& out, Allowance& allowance);
 
   /// Gives back the memory that a large body needed.
   void shrink();

@@ -153,8 +153,13 @@ class Scanner final : public Json::json_sax_t {
 
 }  // namespace
 
-void scan_json(std::string_view text, Wanted wanted, Notification& out) {
+void scan_json(std::string_view text, Wanted wanted, Notification& out, Allowance& allowance) {
+  // The parser keeps a token twice. For an error it copies it, and the white space after it, several times
+  // more, with each control character spelled in eight bytes.
+  const std::size_t worst = 8 * text.size() + 32 * count_marks(text, "\t\n\r");
+  allowance.take(worst);
   Scanner(text, wanted, out).run();
+  allowance.give(worst - 2 * text.size());  // The documents stay.
 }
 
 }  // namespace hello::notif

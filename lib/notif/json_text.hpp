@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "notif/allowance.hpp"
+
 namespace hello::notif {
 
 /// Appends UTF-8 text as it stands between the quotes of a JSON string.
@@ -12,6 +14,13 @@ void append_json_escaped(std::string& out, std::string_view text);
 inline void append_json_string(std::string& out, std::string_view text) {
   out += '"';
   append_json_escaped(out, text);
+  out += '"';
+}
+
+/// The same, for text of any length from a peer.
+inline void append_json_string(std::string& out, std::string_view text, Allowance& allowance) {
+  out += '"';
+  allowance.append(out, text, append_json_escaped);
   out += '"';
 }
 

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "base/command_line.hpp"
+#include "base/flag_values.hpp"
 #include "base/text.hpp"
 
 namespace hello::notif {

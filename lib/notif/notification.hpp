@@ -16,7 +16,7 @@ inline constexpr std::size_t kMaxNodes = 1'000'000;
 /// Why a body is not accepted. The message is one line, in which the peer's text has been made printable.
 class Refusal : public std::runtime_error {
  public:
-  enum class Kind : std::uint8_t { kInvalid, kTooLarge, kUnsupported };
+  enum class Kind : std::uint8_t { kInvalid, kTooLarge, kUnsupported, kNoMemoryNow };
 
   explicit Refusal(const std::string& message, Kind kind = Kind::kInvalid)
       : std::runtime_error(message), kind_(kind) {}

@@ -19,7 +19,8 @@ struct alignas(std::max_align_t) BlockHeader {
 void* allocate_block(std::size_t size) noexcept {
   try {
     return new (current_arena->allocate(sizeof(BlockHeader) + size)) BlockHeader{size} + 1;
-  } catch (const std::bad_alloc&) {
+  } catch (...) {
+    current_arena->shortage = std::current_exception();
     return nullptr;
   }
 }
@@ -45,7 +46,8 @@ unsigned long hash_salt() {
 
 }  // namespace
 
-XmlArena::XmlArena(std::span<std::byte> buffer) : monotonic_buffer_resource(buffer.data(), buffer.size()) {
+XmlArena::XmlArena(std::span<std::byte> buffer, std::pmr::memory_resource& beyond_buffer)
+    : monotonic_buffer_resource(buffer.data(), buffer.size(), &beyond_buffer) {
   current_arena = this;
 }
 

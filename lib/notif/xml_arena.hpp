@@ -2,6 +2,7 @@
 
 #include <expat.h>
 
+#include <exception>
 #include <memory_resource>
 #include <span>
 #include <string_view>
@@ -13,7 +14,7 @@ namespace hello::notif {
 /// A thread may have one at a time.
 class XmlArena : public std::pmr::monotonic_buffer_resource {
  public:
-  explicit XmlArena(std::span<std::byte> buffer);
+  XmlArena(std::span<std::byte> buffer, std::pmr::memory_resource& beyond_buffer);
   ~XmlArena() override;
 
   /// A parser for UTF-8, whatever the document declares. It goes with the arena and needs no freeing.
@@ -26,6 +27,8 @@ class XmlArena : public std::pmr::monotonic_buffer_resource {
     static_assert(std::is_trivially_destructible_v<Node>);
     return new (allocate(sizeof(Node), alignof(Node))) Node(node);
   }
+
+  std::exception_ptr shortage;  ///< Why expat was denied memory, if it was.
 };
 
 }  // namespace hello::notif

@@ -18,8 +18,8 @@ constexpr std::size_t kMaxDocumentSize = 1000 * kMiB;
 
 class Reader {
  public:
-  Reader(Wanted wanted, Notification& out, std::span<std::byte> scratch)
-      : arena_(scratch), wanted_(wanted), out_(out), envelope_(out) {
+  Reader(Wanted wanted, Notification& out, std::span<std::byte> scratch, Allowance& allowance)
+      : arena_(scratch, allowance), allowance_(allowance), wanted_(wanted), out_(out), envelope_(out) {
     open_.reserve(kMaxNesting + 1);
     open_.push_back({.role = wanted.envelope ? Role::kDocument : Role::kOther});
   }
@@ -31,13 +31,14 @@ class Reader {
     XML_SetStartDoctypeDeclHandler(parser_, guarded<&Reader::doctype>);
     if (XML_Parse(parser_, text.data(), static_cast<int>(text.size()), XML_TRUE) != XML_STATUS_OK) {
       if (failure_) std::rethrow_exception(failure_);
+      if (arena_.shortage) std::rethrow_exception(arena_.shortage);
       throw placed(
           fmt::format("malformed XML: {}{}", XML_ErrorString(XML_GetErrorCode(parser_)),
                       is_utf8(text) ? "" : "; the body is not UTF-8 and declares no other encoding"));
     }
     if (wanted_.payload) {
       out_.payload.clear();
-      append_as_json(out_.payload, *open_[0].last_child, arena_);
+      append_as_json(out_.payload, *open_[0].last_child, arena_, allowance_);
     }
     if (wanted_.documents) write_documents(text.size());
   }
@@ -134,13 +135,15 @@ class Reader {
   void write_documents(std::size_t body_size) {
     out_.event_document.clear();
     out_.datastore_document.clear();
-    append_as_xml(out_.event_document, *event_);
+    allowance_.cover_another_output();
+    append_as_xml(out_.event_document, *event_, allowance_);
+    allowance_.cover_another_output();
     // Every top-level node repeats the declarations that it inherits.
     const std::size_t limit = 16 * body_size + 64 * kKiB;
     for (const XmlElement* member = event_->first_child; member != nullptr; member = member->next_sibling) {
       if (member->name.local != kDatastoreContents) continue;
       for (const XmlElement* node = member->first_child; node != nullptr; node = node->next_sibling) {
-        append_as_xml(out_.datastore_document, *node);
+        append_as_xml(out_.datastore_document, *node, allowance_);
         if (out_.datastore_document.size() > limit) {
           throw Refusal(
               "with the namespaces that they inherit, the nodes in datastore-contents pass the limit "
@@ -156,6 +159,7 @@ class Reader {
   XmlNamespaces namespaces_{arena_};
   std::pmr::vector<Open> open_{&arena_};  ///< The document, then the open elements.
   std::pmr::string text_{&arena_};        ///< The text so far of each open element, end to end.
+  Allowance& allowance_;
   Wanted wanted_;
   Notification& out_;
   Envelope envelope_;
@@ -166,11 +170,12 @@ class Reader {
 
 }  // namespace
 
-void read_xml(std::string_view text, Wanted wanted, Notification& out, std::span<std::byte> scratch) {
+void read_xml(std::string_view text, Wanted wanted, Notification& out, std::span<std::byte> scratch,
+              Allowance& allowance) {
   if (text.size() > kMaxDocumentSize) {
     throw Refusal("an XML body may have at most " + format_size(kMaxDocumentSize), Refusal::Kind::kTooLarge);
   }
-  Reader(wanted, out, scratch).run(text);
+  Reader(wanted, out, scratch, allowance).run(text);
 }
 
 }  // namespace hello::notif

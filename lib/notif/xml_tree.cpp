@@ -45,14 +45,15 @@ bool is_leaf(const XmlElement& element) {
   return element.first_child == nullptr && !element.is_event;
 }
 
-void append_value(std::string& out, XmlElement& element, std::pmr::memory_resource& arena) {
-  if (is_leaf(element)) return append_json_string(out, element.text);
+void append_value(std::string& out, XmlElement& element, std::pmr::memory_resource& arena,
+                  Allowance& allowance) {
+  if (is_leaf(element)) return append_json_string(out, element.text, allowance);
   out += '{';
   for (const XmlAttribute* attribute = element.attributes; attribute != nullptr;
        attribute = attribute->next) {
     if (declares_namespace(attribute->name)) continue;
     out.append("\"@").append(attribute->name).append("\":");
-    append_json_string(out, attribute->value);
+    append_json_string(out, attribute->value, allowance);
     out += ',';
   }
   link_repeats(element, arena);
@@ -60,11 +61,11 @@ void append_value(std::string& out, XmlElement& element, std::pmr::memory_resour
     if (child->is_repeat) continue;
     append_key(out, member_name(*child));
     if (child->next_repeat == nullptr) {
-      append_value(out, *child, arena);
+      append_value(out, *child, arena, allowance);
     } else {
       out += '[';
       for (XmlElement* item = child; item != nullptr; item = item->next_repeat) {
-        append_value(out, *item, arena);
+        append_value(out, *item, arena, allowance);
         out += ',';
       }
       close_json(out, ']');
@@ -73,9 +74,10 @@ void append_value(std::string& out, XmlElement& element, std::pmr::memory_resour
   }
   if (!element.text.empty()) {
     out += "\"#text\":";
-    append_json_string(out, element.text);
+    append_json_string(out, element.text, allowance);
   }
   close_json(out, '}');
+  allowance.cover(out);
 }
 
 void append_xml_escaped(std::string& out, std::string_view text) {
@@ -88,7 +90,7 @@ void append_xml_escaped(std::string& out, std::string_view text) {
   }
 }
 
-void append_element(std::string& out, const XmlElement& element, bool is_root) {
+void append_element(std::string& out, const XmlElement& element, bool is_root, Allowance& allowance) {
   out.append("<").append(element.tag);
   std::set<std::string_view> declared;
   for (const XmlElement* from = &element; from != nullptr; from = is_root ? from->parent : nullptr) {
@@ -98,29 +100,30 @@ void append_element(std::string& out, const XmlElement& element, bool is_root) {
           declares_namespace(attribute->name) ? declared.insert(attribute->name).second : from == &element;
       if (!applies) continue;
       out.append(" ").append(attribute->name).append("=\"");
-      append_xml_escaped(out, attribute->value);
+      allowance.append(out, attribute->value, append_xml_escaped);
       out += '"';
     }
   }
   out += '>';
-  append_xml_escaped(out, element.text);
+  allowance.append(out, element.text, append_xml_escaped);
   for (const XmlElement* child = element.first_child; child != nullptr; child = child->next_sibling) {
-    append_element(out, *child, false);
+    append_element(out, *child, false, allowance);
   }
   out.append("</").append(element.tag).append(">");
 }
 
 }  // namespace
 
-void append_as_json(std::string& out, XmlElement& root, std::pmr::memory_resource& arena) {
+void append_as_json(std::string& out, XmlElement& root, std::pmr::memory_resource& arena,
+                    Allowance& allowance) {
   out += '{';
   append_key(out, root.name);
-  append_value(out, root, arena);
+  append_value(out, root, arena, allowance);
   out += '}';
 }
 
-void append_as_xml(std::string& out, const XmlElement& element) {
-  append_element(out, element, true);
+void append_as_xml(std::string& out, const XmlElement& element, Allowance& allowance) {
+  append_element(out, element, true, allowance);
 }
 
 }  // namespace hello::notif

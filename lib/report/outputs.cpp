@@ -5,8 +5,8 @@
 
 #include <filesystem>
 
-#include "base/command_line.hpp"
 #include "base/files.hpp"
+#include "base/flag_values.hpp"
 #include "base/text.hpp"
 #include "report/intervals.hpp"
 #include "report/run_page.hpp"
@@ -17,28 +17,22 @@
 namespace hello::report {
 namespace {
 
-/// What goes into each file. Only those that are wanted are called.
-struct Contents {
-  std::function<std::string()> json;
-  std::function<std::string()> csv;
-  std::function<std::string()> html;
-  std::function<std::string()> hlog;
+using stats::Result;
+using stats::Verdict;
+
+struct Format {
+  std::string_view name;
+  std::string (*of_run)(const Result&, const Verdict&);
+  std::string (*of_sweep)(const Sweep&) = nullptr;
 };
 
-struct File {
-  std::string_view flag;
-  std::string path;
-  std::function<std::string()> Contents::*content;
+constexpr Format kFormats[] = {
+    {"json",
+     [](const Result& result, const Verdict& verdict) { return stats::to_json(result, verdict) + "\n"; }},
+    {"csv", [](const Result& result, const Verdict&) { return intervals_csv(result); }, sweep_csv},
+    {"html", run_page, sweep_page},
+    {"hlog", [](const Result& result, const Verdict&) { return intervals_hlog(result); }},
 };
-
-std::vector<File> wanted_files(const Outputs& outputs) {
-  std::vector<File> files{{"json", outputs.json, &Contents::json},
-                          {"csv", outputs.csv, &Contents::csv},
-                          {"html", outputs.html, &Contents::html},
-                          {"hlog", outputs.hlog, &Contents::hlog}};
-  std::erase_if(files, [](const File& file) { return file.path.empty(); });
-  return files;
-}
 
 bool is_standard_output(const std::string& path) {
   return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
@@ -51,26 +45,26 @@ std::filesystem::path destination(const std::string& path) {
   return error ? std::filesystem::path(path) : resolved;
 }
 
-void write_report(const Outputs& outputs, const std::string& text, const Contents& contents) {
-  const std::vector<File> files = wanted_files(outputs);
+void write_report(const Outputs& outputs, const std::string& text,
+                  const std::function<std::string(const Format&)>& render) {
   std::vector<std::string> problems;
   // Files come first: a reader of standard output that has gone away may end this process.
   for (const bool to_standard_output : {false, true}) {
-    for (const File& file : files) {
-      if (is_standard_output(file.path) != to_standard_output) continue;
-      const std::string content = (contents.*file.content)();
+    for (const Format& format : kFormats) {
+      const auto file = outputs.find(format.name);
+      if (file == outputs.end() || is_standard_output(file->second) != to_standard_output) continue;
+      const std::string content = render(format);
       try {
-        write_file(file.path, content);
+        write_file(file->second, content);
       } catch (const UsageError& error) {
-        problems.push_back(fmt::format("--{}: {}", file.flag, error.what()));
-        if (file.content == &Contents::json && write_all(STDERR_FILENO, content) == 0) {
+        problems.push_back(fmt::format("--{}: {}", format.name, error.what()));
+        if (format.name == "json" && write_all(STDERR_FILENO, content) == 0) {
           problems.back() += " (the result is on standard error instead)";
         }
       }
     }
   }
-  const bool taken = std::ranges::any_of(files, is_standard_output, &File::path);
-  if (const int error = write_all(taken ? STDERR_FILENO : STDOUT_FILENO, text);
+  if (const int error = write_all(takes_standard_output(outputs) ? STDERR_FILENO : STDOUT_FILENO, text);
       error != 0 && error != EPIPE) {
     problems.push_back("cannot write the report: " + errno_text(error));
   }
@@ -79,34 +73,43 @@ void write_report(const Outputs& outputs, const std::string& text, const Content
 
 }  // namespace
 
+std::vector<std::string_view> output_formats() {
+  std::vector<std::string_view> names;
+  for (const Format& format : kFormats) names.push_back(format.name);
+  return names;
+}
+
+bool takes_standard_output(const Outputs& outputs) {
+  return std::ranges::any_of(outputs, is_standard_output, &Outputs::value_type::second);
+}
+
 void check_outputs(const Outputs& outputs) {
   std::map<std::filesystem::path, std::string_view> taken;
-  for (const File& file : wanted_files(outputs)) {
-    for_flag(file.flag, [&] { check_writable(file.path); });
-    const auto [other, is_new] = taken.emplace(destination(file.path), file.flag);
-    if (!is_new && file.path != "/dev/null") {
+  for (const Format& format : kFormats) {
+    if (!outputs.contains(format.name)) continue;
+    const std::string& path = outputs.at(format.name);
+    for_flag(format.name, [&] { check_writable(path); });
+    const auto [other, is_new] = taken.emplace(destination(path), format.name);
+    if (!is_new && path != "/dev/null") {
       throw UsageError(fmt::format("--{} and --{} both write to {}; give each its own file", other->second,
-                                   file.flag,
-                                   file.path == "-" ? "standard output" : "'" + printable(file.path) + "'"));
+                                   format.name,
+                                   path == "-" ? "standard output" : "'" + printable(path) + "'"));
     }
   }
 }
 
-void write_outputs(const Outputs& outputs, const stats::Result& result, const stats::Verdict& verdict) {
+void write_outputs(const Outputs& outputs, const Result& result, const Verdict& verdict) {
   write_report(outputs, run_text(result, verdict),
-               {.json = [&] { return stats::to_json(result, verdict) + "\n"; },
-                .csv = [&] { return intervals_csv(result); },
-                .html = [&] { return run_page(result, verdict); },
-                .hlog = [&] { return intervals_hlog(result); }});
+               [&](const Format& format) { return format.of_run(result, verdict); });
 }
 
 void write_outputs(const Outputs& outputs, const Sweep& sweep) {
-  if (!outputs.json.empty() || !outputs.hlog.empty()) {
-    throw UsageError(
-        "--json and --hlog hold one result, but there are several; use --csv or --html, or merge shards");
+  for (const Format& format : kFormats) {
+    if (format.of_sweep != nullptr || !outputs.contains(format.name)) continue;
+    throw UsageError(fmt::format(
+        "--{} holds one result, but there are several; use --csv or --html, or merge shards", format.name));
   }
-  write_report(outputs, sweep_text(sweep),
-               {.csv = [&] { return sweep_csv(sweep); }, .html = [&] { return sweep_page(sweep); }});
+  write_report(outputs, sweep_text(sweep), [&](const Format& format) { return format.of_sweep(sweep); });
 }
 
 }  // namespace hello::report

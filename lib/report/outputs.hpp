@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <string>
+#include <vector>
 
 #include "report/sweep.hpp"
 #include "stats/result.hpp"
@@ -8,13 +10,14 @@
 
 namespace hello::report {
 
-/// File names. Empty is not wanted, and `-` is standard output.
-struct Outputs {
-  std::string json;
-  std::string csv;
-  std::string html;
-  std::string hlog;
-};
+/// The files that are wanted, by format. `-` is standard output.
+using Outputs = std::map<std::string_view, std::string>;
+
+/// Their names, which are also their flags.
+std::vector<std::string_view> output_formats();
+
+/// If so, text for people must go to standard error.
+bool takes_standard_output(const Outputs& outputs);
 
 /// For before a run. Throws a UsageError if a file cannot be written, or if two are the same.
 void check_outputs(const Outputs& outputs);

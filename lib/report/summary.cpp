@@ -40,10 +40,10 @@ std::string workload_text(const Result& result) {
 std::string requests_text(const Result& result) {
   const stats::RequestCounts& requests = result.requests;
   std::string text =
-      fmt::format("{} in {}: {} valid, {} failed, {} unfinished", count_text(requests.started()),
-                  seconds_text(result.seconds), count_text(requests.valid), count_text(requests.failed),
-                  count_text(requests.unfinished));
-  if (requests.unsent != 0) text += fmt::format("; {} more were never sent", count_text(requests.unsent));
+      fmt::format("{} in {}: {} valid, {} failed, {} unfinished", format_count(requests.started()),
+                  seconds_text(result.seconds), format_count(requests.valid), format_count(requests.failed),
+                  format_count(requests.unfinished));
+  if (requests.unsent != 0) text += fmt::format("; {} more were never sent", format_count(requests.unsent));
   if (result.warmup_seconds > 0)
     text += fmt::format(" (after {} of warm-up)", seconds_text(result.warmup_seconds));
   return text;
@@ -54,7 +54,7 @@ std::string statuses_text(const Result& result) {
   std::vector<std::string> parts;
   parts.reserve(result.statuses.size());
   for (const auto& [status, count] : result.statuses)
-    parts.push_back(fmt::format("{} x {}", count_text(count), status));
+    parts.push_back(fmt::format("{} x {}", format_count(count), status));
   return joined(parts);
 }
 
@@ -71,10 +71,10 @@ std::string connections_text(const Result& result) {
   const stats::Connections& connections = result.connections;
   const double in_flight = config_number(result.config, "in_flight").value_or(1);
   const std::string threads = config_text(result.config, "num_threads");
-  std::string text = count_text(connections.asked);
+  std::string text = format_count(connections.asked);
   if (!threads.empty()) text += fmt::format(" on {} thread{}", threads, threads == "1" ? "" : "s");
   return joined({text, in_flight > 1 ? fmt::format("{} requests in flight on each", in_flight) : "",
-                 connections.opened != connections.asked ? count_text(connections.opened) + " opened" : "",
+                 connections.opened != connections.asked ? format_count(connections.opened) + " opened" : "",
                  connections.failed != 0 ? counted(connections.failed, "failed attempt") : ""});
 }
 
@@ -113,7 +113,7 @@ std::string time_text(const stats::Histogram& histogram) {
 std::string handshake_text(const stats::Connections& connections) {
   if (connections.handshake_time.count() == 0) return {};
   return fmt::format("{} ({} full, {} resumed)", time_text(connections.handshake_time),
-                     count_text(connections.full_handshakes), count_text(connections.resumed_handshakes));
+                     format_count(connections.full_handshakes), format_count(connections.resumed_handshakes));
 }
 
 std::string usage_text(const Result& result, const stats::Usage& usage) {
@@ -126,12 +126,8 @@ std::string usage_text(const Result& result, const stats::Usage& usage) {
 
 }  // namespace
 
-std::string count_text(std::uint64_t count) {
-  return format_number(static_cast<double>(count));
-}
-
 std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
 }
 
 std::string date_text(WallTime time) {
@@ -187,7 +183,7 @@ Table failure_table(const Result& result) {
   Table table{{"Cause", "Count", "First at", "Expected", "Got"}};
   for (const auto& [cause, failures] : causes) {
     if (failures.count == 0) continue;
-    table.push_back({cause, count_text(failures.count), format_number(failures.first_at, 2) + " s",
+    table.push_back({cause, format_count(failures.count), format_number(failures.first_at, 2) + " s",
                      failures.expected, failures.got});
   }
   return table;
@@ -216,7 +212,7 @@ Table latency_table(const Result& result) {
 Table step_table(const Result& result) {
   Table table{{"Step", "valid", "not valid", "mean", "p50", "p99", "max"}};
   for (const auto& [name, requests, latency] : result.steps) {
-    table.push_back({name, count_text(requests.valid), count_text(requests.not_valid()),
+    table.push_back({name, format_count(requests.valid), format_count(requests.not_valid()),
                      duration_text(latency.mean()), duration_text(latency.percentile(50)),
                      duration_text(latency.percentile(99)), duration_text(latency.max())});
   }

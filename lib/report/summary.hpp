@@ -37,8 +37,6 @@ std::string varied_text(const stats::Varied& varied);
 
 std::string bottleneck_text(const std::string& bottleneck);
 
-std::string count_text(std::uint64_t count);
-
 /// `1 thread`, `2,000 connections`.
 std::string counted(std::uint64_t count, std::string_view noun);
 

@@ -5,6 +5,8 @@
 #include <string>
 
 #include "base/counter.hpp"
+#include "http/server/memory_budget.hpp"
+#include "http/server/server_settings.hpp"
 #include "net/event_loop.hpp"
 #include "notif/media_type.hpp"
 #include "notif/schema.hpp"
@@ -37,7 +39,8 @@ class Router;
 /// What one event loop's collector routes work with. All of it outlives the router.
 struct CollectorResources {
   const CollectorSettings& settings;
-  std::size_t max_body_size;
+  const http::ServerSettings& limits;
+  http::MemoryBudget::Share& memory;
   sink::Sink* sink;  ///< Null to discard. It must be closed before the router is destroyed.
   net::EventLoop& loop;
   NotificationCounters& counters;

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <optional>
 
-#include "base/command_line.hpp"
+#include "base/flag_values.hpp"
 #include "base/text.hpp"
 #include "server/connection_state.hpp"
 

@@ -1,6 +1,6 @@
 #include "server/lag.hpp"
 
-#include "base/command_line.hpp"
+#include "base/flag_values.hpp"
 #include "base/units.hpp"
 
 namespace hello::server {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <boost/scope_exit.hpp>
+
 #include "base/text.hpp"
 
 namespace hello::server {
@@ -27,6 +29,7 @@ void refuse(http::Exchange& exchange, FateCounters& counters, Fate fate, std::st
 
 Fate fate_of(const Refusal& refusal) {
   if (refusal.kind() == Refusal::Kind::kTooLarge) return Fate::kTooLarge;
+  if (refusal.kind() == Refusal::Kind::kNoMemoryNow) return Fate::kUnavailable;
   return refusal.kind() == Refusal::Kind::kUnsupported ? Fate::kUnsupported : Fate::kInvalid;
 }
 
@@ -45,9 +48,11 @@ bool is_gzipped(http::Exchange& exchange) {
 
 Relay::Relay(const CollectorResources& resources)
     : resources_(resources),
-      decoder_({.max_inflated_size = resources.max_body_size,
+      decoding_memory_(resources.memory),
+      decoder_({.max_inflated_size = resources.limits.max_body_size,
                 .wanted = {.payload = resources.sink != nullptr},
-                .schema = resources.settings.schema}),
+                .schema = resources.settings.schema,
+                .lender = [this](std::size_t total) { lend_for_decoding(total); }}),
       commit_(resources.loop, [this] { resources_.sink->commit(); }) {}
 
 void Relay::serve(http::Exchange& exchange) {
@@ -56,8 +61,11 @@ void Relay::serve(http::Exchange& exchange) {
   FateCounters& counters = content ? resources_.counters[static_cast<std::size_t>(content->type.encoding)]
                                    : resources_.counters.back();
   if (content && resources_.settings.encodings.has(content->type.encoding)) {
-    accept(exchange, *content, counters);
-    return decoder_.shrink();
+    BOOST_SCOPE_EXIT_ALL(this) {
+      decoder_.shrink();
+      decoding_memory_.set(0);
+    };
+    return accept(exchange, *content, counters);
   }
   const std::string accepted = notif::media_type_list(resources_.settings.encodings);
   exchange.response().headers.add("Accept", accepted);
@@ -65,7 +73,24 @@ void Relay::serve(http::Exchange& exchange) {
          fmt::format("Content-Type \"{}\" is not one of {}", printable(header, 80), accepted));
 }
 
+void Relay::lend_for_decoding(std::size_t total) {
+  const std::uint64_t limit = resources_.limits.max_buffered_size;
+  // The rest is for spare buffers and for other requests, so sending this one again would not help.
+  if (body_room_ + total > limit / 4 * 3) {
+    throw Refusal(
+        fmt::format("reading this notification takes over three quarters of --max_buffered_size ({})",
+                    format_size(limit)),
+        Refusal::Kind::kTooLarge);
+  }
+  if (!decoding_memory_.try_set(total)) {
+    throw Refusal(fmt::format("the server holds all that --max_buffered_size ({}) allows; try again",
+                              format_size(limit)),
+                  Refusal::Kind::kNoMemoryNow);
+  }
+}
+
 void Relay::accept(http::Exchange& exchange, const notif::ContentType& content, FateCounters& counters) {
+  body_room_ = net::BufferPool::block_size(exchange.request().body.size());
   try {
     decoder_.decode(exchange.request().body, content, is_gzipped(exchange));
   } catch (const Refusal& refusal) {
@@ -77,6 +102,8 @@ void Relay::accept(http::Exchange& exchange, const notif::ContentType& content, 
 void Relay::store(http::Exchange& exchange, FateCounters& counters) {
   const std::string& peer = exchange.peer().address;
   const std::string_view record = decoder_.record(std::chrono::system_clock::now(), peer);
+  // The record becomes the exchange's to pay for.
+  decoding_memory_.set(decoding_memory_.size() - std::min(decoding_memory_.size(), record.size()));
   if (!exchange.reserve(record.size())) return count(counters, Fate::kUnavailable);
 
   if (spare_.empty()) spare_.push_back(&tickets_.emplace_back());

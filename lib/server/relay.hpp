@@ -25,6 +25,8 @@ class Relay final : private sink::Listener {
     std::size_t record_size = 0;
   };
 
+  /// Throws a Refusal if the memory budget cannot cover `total`.
+  void lend_for_decoding(std::size_t total);
   void accept(http::Exchange& exchange, const notif::ContentType& content, FateCounters& counters);
   void store(http::Exchange& exchange, FateCounters& counters);
   void answer(Pending& pending);
@@ -32,6 +34,8 @@ class Relay final : private sink::Listener {
   void answer_settled();
 
   CollectorResources resources_;
+  http::MemoryBudget::Claim decoding_memory_;
+  std::size_t body_room_ = 0;  ///< What the body that is being decoded holds of the budget.
   notif::Decoder decoder_;
   net::Timer commit_;  ///< Expires once the requests that arrived together have been submitted.
   std::deque<Pending> tickets_;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <glog/logging.h>
 
-#include "base/command_line.hpp"
+#include "base/flag_values.hpp"
 #include "server/password_checker.hpp"
 #include "server/test_routes.hpp"
 
@@ -41,7 +41,7 @@ std::unique_ptr<Router> Server::make_router(const http::LoopResources& resources
   const bool needs_certificate = settings_.http.tls && !settings_.http.tls->client_ca_file.empty();
   auto router = std::make_unique<Router>(Guard(needs_certificate, passwords_.get(), resources.loop),
                                          settings_.lag, Random(seeds.next()), counters.requests);
-  add_collector_routes(*router, {settings_.collector, settings_.http.max_body_size, sink_.get(),
+  add_collector_routes(*router, {settings_.collector, settings_.http, resources.memory, sink_.get(),
                                  resources.loop, counters.notifications});
   if (settings_.test_routes) {
     add_test_routes(*router, {settings_.faults, Random(seeds.next()), resources.memory, counters.faults});

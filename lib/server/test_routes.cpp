@@ -16,7 +16,8 @@ constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 40;
 
 /// The block that /bytes repeats. Its length is prime, so that no misplaced buffer's worth can go unnoticed.
 std::string_view reproducible_bytes() {
-  static const std::string kBlock = Random(0).bytes(262'139);
+  // Never destroyed, since a server that is someone's static object still answers during exit.
+  static const auto& kBlock = *new std::string(Random(0).bytes(262'139));
   return kBlock;
 }
 

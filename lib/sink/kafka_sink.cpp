@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/signals.hpp"
 #include "sink/kafka_producer.hpp"
 #include "sink/settling.hpp"
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/signals.hpp"
 #include "sink/settling.hpp"
 
 namespace hello::sink {

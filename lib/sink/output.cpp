@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <glog/logging.h>
-#include <poll.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -11,6 +10,7 @@
 #include <optional>
 
 #include "base/errors.hpp"
+#include "base/files.hpp"
 #include "sink/record_file.hpp"
 
 namespace hello::sink {
@@ -20,22 +20,6 @@ struct stat status_of(int fd) {
   struct stat status {};
   ::fstat(fd, &status);
   return status;
-}
-
-/// Returns 0 or an errno. Waits for a descriptor that does not block, as an inherited one may not.
-int write_patiently(int fd, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(fd, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(written);
-    } else if (errno == EAGAIN) {
-      pollfd writable{.fd = fd, .events = POLLOUT};
-      ::poll(&writable, 1, -1);
-    } else if (errno != EINTR) {
-      return errno;
-    }
-  }
-  return 0;
 }
 
 class DescriptorOutput final : public Output {
@@ -54,7 +38,7 @@ class DescriptorOutput final : public Output {
 
     const struct stat before = status_of(file_.get());
     const bool is_file = S_ISREG(before.st_mode);
-    int error = write_patiently(file_.get(), lines);
+    int error = write_all(file_.get(), lines);
     if (error == 0 && is_file && !path_.empty() && ::fdatasync(file_.get()) != 0) error = errno;
     if (error == 0) return {};
     if (is_file) good_size_ = before.st_size;

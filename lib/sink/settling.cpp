@@ -27,14 +27,4 @@ void ProblemLog::update(std::string_view problem) {
   }
 }
 
-SignalsBlocked::SignalsBlocked() {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &previous_);
-}
-
-SignalsBlocked::~SignalsBlocked() {
-  pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
-}
-
 }  // namespace hello::sink

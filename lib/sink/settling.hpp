@@ -1,6 +1,5 @@
 #pragma once
 
-#include <csignal>
 #include <span>
 #include <string_view>
 
@@ -22,19 +21,6 @@ class ProblemLog {
  private:
   bool failure_logged_ = false;
   TimePoint quiet_until_;
-};
-
-/// Blocks every signal in the calling thread while it exists, and for good in threads started meanwhile. A
-/// closed pipe or a file size limit then fails a write, where it would have ended the process.
-class SignalsBlocked {
- public:
-  SignalsBlocked();
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked();
-
- private:
-  sigset_t previous_{};
 };
 
 }  // namespace hello::sink

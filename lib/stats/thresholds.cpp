@@ -74,11 +74,9 @@ Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
   if (requests.valid == 0) {
     verdict.reasons.emplace_back("no response was valid");
   } else if (requests.not_valid() != 0 && !errors_have_a_limit) {
-    verdict.reasons.push_back(
-        fmt::format("{} of {} requests ({}) got no valid response",
-                    format_number(static_cast<double>(requests.not_valid())),
-                    format_number(static_cast<double>(requests.started() + requests.unsent)),
-                    format_percent(*result.error_rate())));
+    verdict.reasons.push_back(fmt::format(
+        "{} of {} requests ({}) got no valid response", format_count(requests.not_valid()),
+        format_count(requests.started() + requests.unsent), format_percent(*result.error_rate())));
   }
   for (const Threshold& threshold : thresholds) {
     const auto value = threshold.metric.of(result);

@@ -24,10 +24,6 @@ struct Thirds {
   double most() const { return std::ranges::max(counts); }
 };
 
-std::string count_text(std::uint64_t count) {
-  return format_number(static_cast<double>(count));
-}
-
 // Each of these returns its warning's message, or nothing.
 
 std::string generator_saturated(const Result& result) {
@@ -43,7 +39,7 @@ std::string schedule_slipped(const Result& result) {
   constexpr std::string_view kAdvice =
       "the server fell behind, or there are too few connections for this rate";
   if (result.requests.unsent != 0) {
-    return fmt::format("{} requests were due but never sent: {}", count_text(result.requests.unsent),
+    return fmt::format("{} requests were due but never sent: {}", format_count(result.requests.unsent),
                        kAdvice);
   }
   const Duration delay = result.send_delay.percentile(99).value_or(0s);
@@ -74,7 +70,7 @@ std::string connections_stuck_since_warmup(const Result& result) {
 std::string connections_never_served(const Result& result) {
   if (result.connections.never_served == 0) return connections_stuck_since_warmup(result);
   return fmt::format("{} of {} connections never got a response, so the figures describe only the others",
-                     count_text(result.connections.never_served), count_text(result.connections.asked));
+                     format_count(result.connections.never_served), format_count(result.connections.asked));
 }
 
 std::string rate_unsettled(const Result& result) {
@@ -117,7 +113,7 @@ std::string few_samples(const Result& result) {
   }
   std::string names;
   for (const auto& [percent, name] : unsupported) names += (names.empty() ? "" : ", ") + name;
-  return fmt::format("too few samples ({}) for {}", count_text(samples), names);
+  return fmt::format("too few samples ({}) for {}", format_count(samples), names);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "study/keeper.hpp"
 

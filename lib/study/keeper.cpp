@@ -5,12 +5,10 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
-#include <fstream>
 #include <thread>
 
 #include "base/clock.hpp"
-#include "base/text.hpp"
+#include "base/process.hpp"
 
 namespace hello::study {
 namespace {
@@ -56,22 +54,6 @@ int keep(pid_t command, int lifeline, bool is_first_in_pid_namespace) {
     signal_children(SIGKILL);
   }
   return status;
-}
-
-std::vector<pid_t> children_of(pid_t parent) {
-  std::vector<pid_t> children;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc", error)) {
-    const auto pid = to_unsigned(entry.path().filename().string());
-    std::string stat;
-    if (!pid || !std::getline(std::ifstream(entry.path() / "stat"), stat, '\0')) continue;
-    // After the name in parentheses come the state and the parent.
-    const auto fields = split(trim(std::string_view(stat).substr(stat.rfind(')') + 1)), ' ');
-    if (fields.size() > 1 && fields[1] == std::to_string(parent))
-      children.push_back(static_cast<pid_t>(*pid));
-  }
-  std::ranges::sort(children);
-  return children;
 }
 
 int exit_status(int raw) {

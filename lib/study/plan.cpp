@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "base/command_line.hpp"
+#include "base/flag_values.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"

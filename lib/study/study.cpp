@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <set>
 
-#include "base/command_line.hpp"
 #include "base/files.hpp"
+#include "base/flag_values.hpp"
 #include "base/sha256.hpp"
 #include "base/text.hpp"
 #include "report/summary.hpp"

@@ -74,6 +74,32 @@ TEST_P(Deadlines, AClientThatLeavesInMidResponseIsForgottenAtOnce) {
   EXPECT_TRUE(becomes_empty(server));
 }
 
+TEST_P(Deadlines, AClientThatLeavesBehindAFullPipelineIsForgotten) {
+  const HelloServer server({"--header_timeout=2s"}, GetParam());
+  for (const bool resets : {false, true}) {
+    HandClient client(server, GetParam());
+    const double before = server.metric("hello_requests_total");
+    std::string requests;
+    for (int i = 0; i < 1030; ++i) requests += client.header("GET", "/?lag=3600000");
+    client.socket.send(requests);
+    ASSERT_TRUE(eventually([&] { return server.metric("hello_requests_total") >= before + 100; }));
+    resets ? client.socket.reset() : client.socket.close();
+    EXPECT_TRUE(becomes_empty(server));
+  }
+}
+
+TEST_P(Deadlines, ACloseThatComesWithARequestIsNoticed) {
+  const HelloServer server({"--idle_timeout=10m", "--header_timeout=10m"}, GetParam());
+  HandClient client(server, GetParam());
+  for (int i = 0; i < 5; ++i) {
+    if (i == 4) client.socket.cork();
+    client.socket.send(client.header("GET", "/"));
+    if (i == 4) client.socket.end_output();
+    EXPECT_EQ(client.read_body(), "Hello, world!\n");
+  }
+  EXPECT_TRUE(becomes_empty(server));
+}
+
 TEST_P(Deadlines, AnHonestSlowClientFinishes) {
   const HelloServer server({"--header_timeout=2s", "--idle_timeout=2s"}, GetParam());
   HandClient waiting(server, GetParam());

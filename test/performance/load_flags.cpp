@@ -116,7 +116,7 @@ void read_server_watch(const CommandLine& command_line, RunPlan& plan) {
   const auto authorization = plan.workload.headers.find("Authorization");
   if (!same_origin) run.server_metrics->tls.server_name.clear();
   if (!url.credentials.empty()) {
-    run.server_metrics_headers.add("Authorization", "Basic " + to_base64(url.credentials));
+    run.server_metrics_headers.add("Authorization", http::basic_authorization(url.credentials));
   } else if (same_origin && authorization) {
     run.server_metrics_headers.add("Authorization", *authorization);
   }

@@ -37,10 +37,7 @@ Loader::Loader(const RunPlan& plan)
 
 stats::Result Loader::run(const load::RunSettings& settings, stats::Config config) {
   const LiveLine line;
-  const auto show = [&](const load::RunProgress& now) {
-    line.show(report::progress_line(
-        {now.phase, now.seconds, now.fraction_done, now.valid, now.failed, now.recent_rate}));
-  };
+  const auto show = [&](const stats::Progress& now) { line.show(report::progress_line(now)); };
   stats::Result result = load::run(settings, target_, *workload_, {signals_.descriptor(), show});
   if (pollfd waiting{signals_.descriptor(), POLLIN}; poll(&waiting, 1, 0) == 1)
     signal_status_ = 128 + signals_.wait();

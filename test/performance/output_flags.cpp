@@ -13,15 +13,19 @@ DEFINE_string(hlog, "", "File for an HdrHistogram interval log.");
 namespace hello::performance {
 
 FlagGroup output_flag_group() {
-  return {"Results", {"threshold", "json", "csv", "html", "hlog"}};
+  FlagGroup group{"Results", report::output_formats()};
+  group.flags.insert(group.flags.begin(), "threshold");
+  return group;
 }
 
 report::Outputs read_outputs(unsigned rank) {
-  report::Outputs outputs{FLAGS_json, FLAGS_csv, FLAGS_html, FLAGS_hlog};
   constexpr std::string_view kRank = "{rank}";
-  for (std::string* name : {&outputs.json, &outputs.csv, &outputs.html, &outputs.hlog}) {
-    for (std::size_t at = 0; (at = name->find(kRank)) != std::string::npos;)
-      name->replace(at, kRank.size(), std::to_string(rank));
+  report::Outputs outputs;
+  for (const std::string_view format : report::output_formats()) {
+    std::string path = gflags::GetCommandLineFlagInfoOrDie(std::string(format).c_str()).current_value;
+    for (std::size_t at = 0; (at = path.find(kRank)) != std::string::npos;)
+      path.replace(at, kRank.size(), std::to_string(rank));
+    if (!path.empty()) outputs[format] = path;
   }
   report::check_outputs(outputs);
   return outputs;

@@ -37,11 +37,7 @@ std::string add_header(std::string_view line, RunPlan& plan) {
   const std::string_view value = trim(line);
   // The text is not repeated, since it may be a token.
   if (!has_colon || !http::is_token(name)) throw UsageError("write it like 'Name: value'");
-  if (!http::is_field_value(value))
-    throw UsageError(fmt::format("the value of {} holds a line break or control character", name));
-  if (iequals(name, "Content-Length") || iequals(name, "Transfer-Encoding")) {
-    throw UsageError(fmt::format("leave out {}: framing follows from the body", name));
-  }
+  http::check_request_field(name, value);
   if (iequals(name, "Connection") && iequals(value, "close")) {
     plan.client.keep_alive = false;
   } else {
@@ -61,13 +57,7 @@ void read_headers(const CommandLine& command_line, RunPlan& plan) {
   if (!shown.empty()) plan.config["header"] = shown;
   plan.config["keep_alive"] = plan.client.keep_alive;
 
-  std::string_view query = plan.client.url.target;
-  take_until(query, '?');
-  for (std::string_view parameter : split(query, '&')) {
-    if (without_secrets(parameter) == parameter) continue;
-    take_until(parameter, '=');
-    plan.run.secrets.emplace_back(parameter);
-  }
+  add_query_secrets(plan.client.url.target, plan.run.secrets);
 
   std::string credentials = FLAGS_user.empty() ? plan.client.url.credentials : FLAGS_user;
   if (credentials.empty()) return;
@@ -78,7 +68,7 @@ void read_headers(const CommandLine& command_line, RunPlan& plan) {
     throw UsageError(
         "--user (or a URL's credentials) and an Authorization header contradict each other: give one");
   }
-  plan.workload.headers.add("Authorization", "Basic " + to_base64(credentials));
+  plan.workload.headers.add("Authorization", http::basic_authorization(credentials));
   plan.run.secrets.push_back(to_base64(credentials));
   plan.run.secrets.push_back(credentials.substr(credentials.find(':') + 1));
   plan.config["user"] = true;
@@ -94,9 +84,7 @@ void read_body(const CommandLine& command_line, RunPlan& plan) {
     workload.payload_size = PARSE_FLAG(payload_size, size_between(0, 16 * kMiB));
   if (!workload.body) return;
   plan.config["body_size"] = static_cast<std::int64_t>(workload.body->size());
-  // Which part of such a body is the secret is anyone's guess.
-  const std::string start = workload.body->substr(0, 64 * kKiB);
-  if (without_secrets(start) != start) plan.run.secrets.push_back(start);
+  add_body_secret(*workload.body, plan.run.secrets);
 }
 
 void read_encoding(load::WorkloadSettings& workload) {
@@ -132,7 +120,6 @@ void read_scenario(const CommandLine& command_line, RunPlan& plan) {
   }
   plan.workload.name = "scenario";
   plan.workload.scenario_file = FLAGS_scenario;
-  plan.workload.without_secrets = without_secrets;
   plan.config["workload"] = plan.workload.name;
   plan.config["scenario"] = printable(FLAGS_scenario.substr(FLAGS_scenario.rfind('/') + 1));
   read_headers(command_line, plan);
@@ -159,10 +146,7 @@ void read_request(const CommandLine& command_line, RunPlan& plan) {
     throw UsageError(
         fmt::format("--method: '{}' is not a method; write it like GET or POST", printable(FLAGS_method)));
   }
-  workload.method = FLAGS_method;
-  for (const char* usual : {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}) {
-    if (iequals(workload.method, usual)) workload.method = usual;
-  }
+  workload.method = http::usual_spelling(FLAGS_method);
   if (!workload.method.empty()) plan.config["method"] = workload.method;
 
   read_headers(command_line, plan);

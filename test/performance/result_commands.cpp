@@ -65,8 +65,8 @@ report::Outputs read_outputs_beside(const std::vector<std::string>& inputs) {
   read_thresholds();
   report::Outputs outputs = read_outputs();
   for (const std::string& input : inputs) {
-    for (const std::string& output :
-         {outputs.csv, outputs.html, outputs.hlog, inputs.size() > 1 ? outputs.json : ""}) {
+    for (const auto& [format, output] : outputs) {
+      if (format == "json" && inputs.size() == 1) continue;
       if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored)) {
         throw UsageError(
             fmt::format("'{}' is both read and written; give the output another name", printable(input)));

@@ -28,9 +28,8 @@ int run(const CommandLine& command_line) {
   stats::Result result;
   bool found = true;
   if (FLAGS_find_max_rate) {
-    const bool output_taken =
-        outputs.json == "-" || outputs.csv == "-" || outputs.html == "-" || outputs.hlog == "-";
-    MaxRate outcome = find_max_rate(loader, plan, thresholds, output_taken ? stderr : stdout);
+    MaxRate outcome =
+        find_max_rate(loader, plan, thresholds, report::takes_standard_output(outputs) ? stderr : stdout);
     found = outcome.found;
     result = std::move(outcome.result);
   } else {

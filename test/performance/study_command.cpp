@@ -36,7 +36,7 @@ CommandSpec run_spec() {
   CommandSpec spec = run_command().spec;
   for (FlagGroup& group : spec.groups) {
     std::erase_if(group.flags, [](std::string_view name) {
-      return is_among(name, {"json", "csv", "html", "hlog", "shard", "start_at"});
+      return is_among(name, report::output_formats()) || name == "shard" || name == "start_at";
     });
     if (is_among("server_pid", group.flags)) group.title = "The figures of a server given by URL";
   }

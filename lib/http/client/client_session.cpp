@@ -34,7 +34,6 @@ Call& ClientSession::settle(Call& call) {
 }
 
 void ClientSession::complete(Call& call, TimePoint now) {
-  ++responses_;
   settle(call).on_complete(now);
 }
 

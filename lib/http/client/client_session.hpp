@@ -28,7 +28,6 @@ class ClientSession {
   virtual void on_end(const net::StreamEnd& end);
 
   std::size_t in_flight() const { return calls_.size(); }
-  std::uint64_t responses() const { return responses_; }
 
   /// Set once the connection is of no more use, when no call is left.
   const std::optional<Failure>& ending() const { return ending_; }
@@ -46,7 +45,6 @@ class ClientSession {
   boost::intrusive::list<Call> calls_;  ///< Oldest first.
 
  private:
-  std::uint64_t responses_ = 0;
   std::optional<Failure> ending_;
 };
 

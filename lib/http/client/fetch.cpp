@@ -18,6 +18,8 @@ Fetcher::Fetcher(Target target, std::size_t largest_body)
 Fetcher::~Fetcher() = default;
 
 FetchedResponse Fetcher::fetch(const ClientRequest& request) {
+  // Whatever came since the last response, such as a close, is no answer to this request.
+  loop_.catch_up();
   request_ = &request;
   sent_ = false;
   attempts_ = 0;

@@ -19,7 +19,7 @@ class Fetcher final : private HttpClient::Observer, private Call {
   explicit Fetcher(Target target, std::size_t largest_body = 64 * kMiB);
   ~Fetcher();
 
-  /// Blocks for the target's timeout at most. Throws a StartError that names the cause.
+  /// Connecting and the request each have the target's timeout. Throws a StartError that names the cause.
   FetchedResponse fetch(const ClientRequest& request);
 
  private:

@@ -65,7 +65,7 @@ class Http1ClientSession final : public ClientSession, private Http1Parser::Hand
     return bytes.size() - input.size();
   }
 
-  void transmit() override {
+  [[gnu::flatten]] void transmit() override {
     while (writing_ != nullptr && !ending() && !stream_.congested()) {
       Call& call = *writing_;
       if (!std::exchange(call.transfer.header_sent, true))

@@ -87,11 +87,7 @@ void Connection::finish(bool linger) {
   if (!stream_.is_open() || std::exchange(finishing_, true)) return;
   lingering_ = linger && !input_ended_;
   stream_.resume_reading();
-  if (lingering_ || stream_.tls() != nullptr) {
-    stream_.end_output();
-  } else {
-    stream_.flush();
-  }
+  stream_.end_output();
   if (!lingering_ && !stream_.congested()) close();
 }
 
@@ -115,7 +111,8 @@ void Connection::check_deadline(TimePoint now) {
     activity = {Phase::kLinger, 0, stream_.bytes_received()};
   } else if (session_) {
     activity = session_->activity();
-    if (input_ended_ && activity.phase == Phase::kWorking) activity.phase = Phase::kAbandoned;
+    if (activity.phase == Phase::kWorking && (input_ended_ || stream_.peer_left_unheard()))
+      activity.phase = Phase::kAbandoned;
   }
   if (!deadline_.expired(activity, now)) return;
 

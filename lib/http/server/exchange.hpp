@@ -68,9 +68,6 @@ class Exchange {
     respond();
   }
 
-  /// Whether the peer has gone or given up, so that further work is wasted. `respond` is still due.
-  virtual bool cancelled() const = 0;
-
   /// Counts `bytes` that the handler holds for this exchange against the server's memory budget, until the
   /// response has left. If they do not fit, it answers 503 and returns false.
   [[nodiscard]] virtual bool reserve(std::size_t bytes) = 0;

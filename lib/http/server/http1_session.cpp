@@ -17,7 +17,8 @@ constexpr char kTlsHandshakeByte = 0x16;
 constexpr std::size_t kRoomForRequest = 32 * kKiB;
 
 std::string_view status_line(int status) {
-  static const std::vector<std::string> kLines = [] {
+  // Never destroyed, since a server that is someone's static object still answers during exit.
+  static const auto& kLines = *new std::vector<std::string>([] {
     std::vector<std::string> lines(1000);
     for (unsigned code = 100; code < lines.size(); ++code) {
       const auto known = boost::beast::http::int_to_status(code);
@@ -25,7 +26,7 @@ std::string_view status_line(int status) {
       lines[code] = "HTTP/1.1 " + std::to_string(code) + " " + reason + "\r\n";
     }
     return lines;
-  }();
+  }());
   return kLines.at(status);
 }
 
@@ -34,7 +35,8 @@ void write_header(net::Buffer& output, const Response& response, const ServerExc
   constexpr std::size_t kFixedPartsAtMost = 200;
   char* out =
       output.prepare(kFixedPartsAtMost + response.content_type.size() + response.headers.lines().size());
-  out = put(put(put(out, status_line(response.status)), "Date: "), date);
+  out = response.status == 200 ? put(out, "HTTP/1.1 200 OK\r\n") : put(out, status_line(response.status));
+  out = put(put(out, "Date: "), date);
   if (response.may_have_body()) {
     if (!response.content_type.empty()) out = put(put(out, "\r\nContent-Type: "), response.content_type);
     out = put(out, "\r\nContent-Length: ");
@@ -93,8 +95,8 @@ class Http1Session final : public Session, private Http1Parser::Handler {
 
   void on_response_due(ServerExchange&) override {}
 
-  void transmit() override {
-    write_responses();
+  [[gnu::flatten]] void transmit() override {
+    if (!queue_.empty()) write_responses();
     if (!stream_.is_open()) return;
     const bool never_answered = !queue_.empty() && queue_.front().stalled() && (input_ended_ || leaving_);
     if (writing_over_ || never_answered || (reading_over_ && queue_.empty())) {
@@ -202,7 +204,7 @@ class Http1Session final : public Session, private Http1Parser::Handler {
     if (exchange.request_ended()) reading_over_ = true;
   }
 
-  void write_responses() {
+  [[gnu::noinline]] void write_responses() {
     while (!queue_.empty() && !writing_over_ && !stream_.congested()) {
       ServerExchange& exchange = queue_.front();
       ServerExchange::Transfer& transfer = exchange.transfer;

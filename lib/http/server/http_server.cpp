@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/process.hpp"
+#include "base/signals.hpp"
 #include "http/server/server_loop.hpp"
 
 namespace hello::http {
@@ -15,7 +16,7 @@ namespace {
 std::uint64_t connection_limit(const ServerSettings& settings) {
   // Each loop has four of its own; the rest are for logs, sinks and certificates.
   const std::uint64_t set_aside = 24 + 4 * std::uint64_t{settings.threads};
-  const std::uint64_t descriptors = raise_descriptor_limit();
+  const std::uint64_t descriptors = descriptor_limit();
   const std::uint64_t needed = set_aside + std::max<std::uint64_t>(settings.max_connections, 1);
   if (descriptors < needed) {
     throw StartError(
@@ -64,6 +65,7 @@ HttpServer::~HttpServer() {
 }
 
 void HttpServer::start() {
+  const SignalsBlocked blocked;  // Signals are for the threads of whoever embeds us.
   for (const auto& loop : loops_) threads_.emplace_back([&events = loop->events()] { events.run(); });
 }
 

@@ -56,7 +56,6 @@ class ServerExchange final : public Exchange, public boost::intrusive::list_base
 
   Peer& peer() override;
   void respond() override;
-  bool cancelled() const override { return connection_ == nullptr; }
   bool reserve(std::size_t bytes) override;
 
   Transfer transfer;

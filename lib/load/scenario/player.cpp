@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "load/scenario/scenario.hpp"
 
@@ -63,13 +64,8 @@ struct FilledStep {
 struct Script {
   Scenario scenario;
   std::uint64_t seed;
-  std::string (*without_secrets)(std::string_view);
   std::vector<FilledStep> fixed;  ///< By step. Filled only for those that use no values.
   std::vector<std::uint64_t> weight_sums;
-
-  bool holds_secret(const std::string& text) const {
-    return without_secrets != nullptr && without_secrets(text) != text;
-  }
 };
 
 class Rounds final : public Conversation {
@@ -114,8 +110,7 @@ class Rounds final : public Conversation {
     std::vector<std::string> found;
     for (std::size_t i = 0; i < values_.size(); ++i) {
       const Slot& slot = scenario_.slots[i];
-      if (slot.source == Slot::kCaptured || script_.holds_secret(slot.name + "=x"))
-        found.push_back(values_[i]);
+      if (slot.source == Slot::kCaptured || holds_secret(slot.name + "=x")) found.push_back(values_[i]);
     }
     for (std::size_t i = 0; i < filled_.size(); ++i) {
       if (const FilledStep* filled = find_filled(i)) add_secrets(*filled, found);
@@ -148,19 +143,11 @@ class Rounds final : public Conversation {
   void add_secrets(const FilledStep& filled, std::vector<std::string>& found) const {
     for (std::size_t i = 0; i < filled.request.headers.size(); ++i) {
       const auto [name, value] = filled.request.headers[i];
-      if (script_.holds_secret(std::string(name).append(": ").append(value))) found.emplace_back(value);
+      if (holds_secret(std::string(name).append(": ").append(value))) found.emplace_back(value);
     }
-    std::string_view query = filled.request.target;
-    take_until(query, '?');
-    for (std::string_view parameter : split(query, '&')) {
-      if (!script_.holds_secret(std::string(parameter))) continue;
-      take_until(parameter, '=');
-      found.emplace_back(parameter);
-    }
-    for (const std::string* text : {&filled.body, &filled.expected_body, &filled.expectation.body_contains}) {
-      const std::string start = text->substr(0, 64 * kKiB);
-      if (script_.holds_secret(start)) found.push_back(start);
-    }
+    add_query_secrets(filled.request.target, found);
+    for (const std::string* text : {&filled.body, &filled.expected_body, &filled.expectation.body_contains})
+      add_body_secret(*text, found);
   }
 
   const Script& script_;
@@ -176,7 +163,7 @@ class Rounds final : public Conversation {
 class ScenarioWorkload final : public Workload {
  public:
   ScenarioWorkload(Scenario scenario, const WorkloadSettings& settings)
-      : script_{std::move(scenario), settings.seed, settings.without_secrets, {}, {}} {
+      : script_{std::move(scenario), settings.seed, {}, {}} {
     const std::vector<Step>& steps = script_.scenario.steps;
     script_.fixed.resize(steps.size());
     std::uint64_t sum = 0;

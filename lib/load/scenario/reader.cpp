@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/command_line.hpp"
+#include "base/flag_values.hpp"
 #include "base/text.hpp"
 #include "load/scenario/document.hpp"
 #include "load/scenario/scenario.hpp"
@@ -170,11 +170,8 @@ class Reader {
     step().method = node.find("body") || node.find("json") ? "POST" : "GET";
     const auto method = node.find("method");
     if (!method) return;
-    step().method = trim(method->text());
+    step().method = http::usual_spelling(trim(method->text()));
     if (!http::is_token(step().method)) method->fail("write a method like GET or POST");
-    for (const char* usual : {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}) {
-      if (iequals(step().method, usual)) step().method = usual;
-    }
   }
 
   void read_path(const Node& node) {

@@ -44,7 +44,7 @@ struct Scenario {
 /// Throws a UsageError that names the place and the fix.
 Scenario read_scenario(std::string_view text, const http::ClientRequest& common);
 
-/// Of `settings`, only the seed and `without_secrets` count.
+/// Of `settings`, only the seed counts.
 std::unique_ptr<Workload> play(Scenario scenario, const WorkloadSettings& settings);
 
 /// Reads and plays `settings.scenario_file`.

@@ -12,7 +12,6 @@ namespace hello::load {
 namespace {
 
 constexpr std::uint64_t kDefaultSize = 2000;
-constexpr std::uint64_t kLargestSize = 16 * kMiB;
 
 /// Bodies start anywhere in this many bytes. Few enough to stay in the cache, and prime.
 constexpr std::size_t kPhases = 8191;
@@ -27,8 +26,6 @@ Payloads::Payloads(const WorkloadSettings& settings)
       stamp_size_(std::min<std::uint64_t>(size_, sizeof(Stamp))),
       run_id_(std::uint64_t{std::random_device()()} << 32 | std::random_device()()),
       block_(Random(settings.seed).bytes(std::min<std::uint64_t>(size_ + kPhases, kLongestBlock))) {
-  if (size_ > kLargestSize)
-    throw UsageError(fmt::format("--payload_size: the limit is {}", format_size(kLargestSize)));
   if (settings.body || settings.expected_body || !settings.expected_text.empty()) {
     throw UsageError(
         fmt::format("the {} workload makes and checks its own bodies; for --body, --body_file and "

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "base/command_line.hpp"
+#include "base/flag_values.hpp"
 #include "base/units.hpp"
 #include "http/client/fetch.hpp"
 #include "load/workloads/workloads.hpp"

@@ -82,18 +82,24 @@ TEST(Progress, FitsALine) {
 
 TEST(Outputs, AreCheckedBeforeTheRun) {
   const TemporaryFolder folder;
-  EXPECT_NO_THROW(check_outputs({.json = folder / "a", .csv = "-"}));
-  EXPECT_THROW(check_outputs({.json = "-", .csv = "-"}), UsageError);
-  EXPECT_THROW(check_outputs({.json = folder / "a", .html = folder / "./a"}), UsageError);
-  EXPECT_THROW(check_outputs({.hlog = folder / "missing/a"}), UsageError);
+  EXPECT_NO_THROW(check_outputs({{"json", folder / "a"}, {"csv", "-"}}));
+  EXPECT_THROW(check_outputs({{"json", "-"}, {"csv", "-"}}), UsageError);
+  EXPECT_THROW(check_outputs({{"json", folder / "a"}, {"html", folder / "./a"}}), UsageError);
+  EXPECT_THROW(check_outputs({{"hlog", folder / "missing/a"}}), UsageError);
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
+TEST(Outputs, TakeStandardOutputByAnyOfItsNames) {
+  for (const char* name : {"-", "/dev/stdout", "/dev/fd/1"})
+    EXPECT_TRUE(takes_standard_output({{"json", name}}));
+  EXPECT_FALSE(takes_standard_output({{"json", "stdout"}}));
 }
 
 TEST(Outputs, OneThatFailsLosesNothing) {
   const TemporaryFolder folder;
   testing::internal::CaptureStdout();
   testing::internal::CaptureStderr();
-  EXPECT_THROW(write_outputs({.json = folder / "gone/a", .html = folder / "b"}, sample_result(), {true}),
+  EXPECT_THROW(write_outputs({{"json", folder / "gone/a"}, {"html", folder / "b"}}, sample_result(), {true}),
                UsageError);
   EXPECT_THAT(testing::internal::GetCapturedStdout(), HasSubstr("PASSED"));
   EXPECT_EQ(stats::from_json(testing::internal::GetCapturedStderr()).requests.valid, 3000);

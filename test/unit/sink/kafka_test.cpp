@@ -37,8 +37,7 @@ TEST(KafkaProperties, CannotWeakenTheGuaranteeAndAreNeverQuoted) {
   }
 }
 
-// ThreadSanitizer crashes in the C11 threads that librdkafka starts.
-#if HELLO_WITH_KAFKA && !defined(HELLO_THREAD_SANITIZED)
+#if HELLO_WITH_KAFKA
 
 using enum Outcome;
 

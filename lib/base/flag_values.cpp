@@ -1,0 +1,16 @@
+#include "base/flag_values.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace hello {
+
+std::size_t parse_choice(std::string_view value, const std::vector<std::string_view>& choices) {
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    if (iequals(trim(value), choices[i])) return i;
+  }
+  throw UsageError(fmt::format("'{}' is not one of {}", printable(value), fmt::join(choices, ", ")));
+}
+
+}  // namespace hello
