@@ -26,9 +26,11 @@ build() {
   CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 cmake --build "$folder" --parallel "$(nproc)" --target "${@:2}"
 }
 
+# build_programs [OTHER_TARGET...]
+# shellcheck disable=SC2120
 build_programs() {
   need "${BUILD_PACKAGES[@]}"
   local options=()
   [[ -f build/CMakeCache.txt ]] || options=(-DHELLO_BUILD_TESTS=OFF)
-  build build "${options[@]}" -- hello performance
+  build build "${options[@]}" -- hello performance "$@"
 }

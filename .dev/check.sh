@@ -1,16 +1,25 @@
 # shellcheck shell=bash
 # Tests, linters and fuzzers.
 
-# test_in FOLDER SANITIZERS [CTEST_ARGUMENT...]
-test_in() {
-  build "$1" -DHELLO_BUILD_TESTS=ON -DHELLO_SANITIZE="$2" -- all
+# ctest_in FOLDER [CTEST_ARGUMENT...]
+ctest_in() {
   # Most tests wait more than they compute.
   ctest --test-dir "$1" --parallel "$(($(nproc) + 1))" --output-on-failure --no-tests=error \
-    --output-log "$PWD/$1/ctest.log" "${@:3}"
+    --output-log "$PWD/$1/ctest.log" "${@:2}"
   if [[ -n $with_peers ]] && grep '(Skipped)' "$1/ctest.log" >&2; then
     echo "dev: with --all, no test may skip" >&2
     exit 1
   fi
+}
+
+# test_sanitized FOLDER SANITIZERS [CTEST_ARGUMENT...]
+test_sanitized() {
+  build build -DHELLO_BUILD_TESTS=ON -- e2e_test
+  build "$1" -DHELLO_BUILD_TESTS=ON -DHELLO_SANITIZE="$2" -- all
+  # One run: the sanitized unit tests, and the plain black-box tests against the sanitized programs.
+  mkdir -p "$1/both"
+  echo 'subdirs(../test/unit ../../build/test/e2e)' >"$1/both/CTestTestfile.cmake"
+  HELLO_BUILD=$PWD/$1 ctest_in "$1/both" --exclude-regex '^e2e\.(Installed|Package|OtherBuild|Demo|Manual)' "${@:3}"
 }
 
 run_tests() {
@@ -29,11 +38,14 @@ run_tests() {
   if [[ -n $with_peers ]]; then
     need "${PEER_PACKAGES[@]}"
     need_python
-    export HELLO_TEST_KAFKA=1
+    export HELLO_TEST_KAFKA=1 HELLO_TEST_BUILDS=1
   fi
-  if [[ $sanitize == none ]]; then test_in build "" "$@"; fi
-  if [[ $sanitize == address || $sanitize == both ]]; then test_in build-address address,undefined "$@"; fi
-  if [[ $sanitize == thread || $sanitize == both ]]; then test_in build-thread thread "$@"; fi
+  if [[ $sanitize == none ]]; then
+    build build -DHELLO_BUILD_TESTS=ON -- all
+    ctest_in build "$@"
+  fi
+  if [[ $sanitize == address || $sanitize == both ]]; then test_sanitized build-address address,undefined "$@"; fi
+  if [[ $sanitize == thread || $sanitize == both ]]; then test_sanitized build-thread thread "$@"; fi
 }
 
 # Fills the arrays cpp, shell and python from FILE..., or from the whole checkout.
@@ -75,6 +87,8 @@ format() {
   sort_files
   clang-format-16 -i "${cpp[@]}"
   ruff format --no-cache "${python[@]}"
+  build_programs hello_manual
+  cp build/flags.adoc docs/
 }
 
 fuzz() {

@@ -5,8 +5,10 @@ BUILD_PACKAGES=(g++ cmake ninja-build pkg-config ccache openssl libboost1.81-dev
   libgflags-dev libgoogle-glog-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libexpat1-dev libcbor-dev
   zlib1g-dev libnghttp2-dev libcrypt-dev librdkafka-dev libyang2-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev curl ca-certificates iproute2 util-linux)
+PACKAGING_PACKAGES=(dpkg-dev file)
 BENCH_PACKAGES=(python3 nginx-light wrk nghttp2-client)
-PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv nghttp2-server chromium openmpi-bin kcat maven default-jre-headless)
+PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv nghttp2-server chromium openmpi-bin kcat maven default-jre-headless
+  "${PACKAGING_PACKAGES[@]}" git groff-base clang-16)
 LINT_PACKAGES=(git python3-venv clang-format-16 clang-tidy-16 shellcheck)
 FUZZ_PACKAGES=(clang-16 libclang-rt-16-dev)
 PYTHON_PACKAGES=(ruff==0.6.9 mypy==1.11.2 hdrhistogram==0.10.3)
@@ -28,6 +30,7 @@ is_debian_12() {
 
 # need PACKAGE...: installs those that are missing. It never removes a package or starts a service.
 need() {
+  [[ -z ${HELLO_NO_INSTALL:-} ]] || return 0
   if ! is_debian_12; then
     echo "dev: this is not Debian 12, so nothing is installed for you. You need the equivalents of:" >&2
     echo "$*" | fold -s -w 100 | sed 's/^/  /' >&2

@@ -6,6 +6,11 @@ target_link_libraries(e2e_test PRIVATE hello_base GTest::gmock GTest::gtest_main
                       OpenSSL::SSL ZLIB::ZLIB PkgConfig::nghttp2)
 target_compile_definitions(e2e_test PRIVATE HELLO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(e2e_test PRIVATE -O0)
-add_dependencies(e2e_test hello performance)
+add_dependencies(e2e_test hello performance hello_api hello_manual)
 gtest_discover_tests(e2e_test TEST_PREFIX e2e. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                     PROPERTIES TIMEOUT 240)
+                     TEST_FILTER -OtherBuild.*:Demo.* PROPERTIES TIMEOUT 240)
+# These two build, so they get the machine and the build folder to themselves.
+foreach(suite OtherBuild Demo)
+  add_test(NAME e2e.${suite} COMMAND e2e_test --gtest_filter=${suite}.*)
+  set_tests_properties(e2e.${suite} PROPERTIES TIMEOUT 2000 RUN_SERIAL ON SKIP_REGULAR_EXPRESSION " SKIPPED ")
+endforeach()

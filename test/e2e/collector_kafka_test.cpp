@@ -1,6 +1,3 @@
-// ThreadSanitizer crashes in the C11 threads that librdkafka starts.
-#ifndef HELLO_THREAD_SANITIZED
-
 #include <cstdlib>
 
 #include "base/text.hpp"
@@ -148,5 +145,3 @@ TEST(Kafka, NothingAcknowledgedIsLostWhileTheBrokerComesAndGoes) {
 
 }  // namespace
 }  // namespace hello::e2e
-
-#endif

@@ -40,13 +40,10 @@ std::string HandClient::read_body() {
   }
 }
 
-double memory_mib([[maybe_unused]] Process& process, [[maybe_unused]] const std::string& field) {
-#ifdef HELLO_SANITIZED
-  return 0;
-#else
+double memory_mib(Process& process, const std::string& field) {
+  if (!build_setting("HELLO_SANITIZE").empty()) return 0;
   const std::string status = read_file("/proc/" + std::to_string(process.pid()) + "/status");
   return std::stod(status.substr(status.find(field + ":") + field.size() + 1)) / 1024;
-#endif
 }
 
 }  // namespace hello::e2e

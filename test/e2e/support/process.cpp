@@ -14,14 +14,6 @@
 #include "base/text.hpp"
 
 namespace hello::e2e {
-namespace {
-
-/// This program is test/e2e/e2e_test there.
-std::filesystem::path build_folder() {
-  return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path().parent_path();
-}
-
-}  // namespace
 
 Arguments operator+(Arguments front, const Arguments& back) {
   front.insert(front.end(), back.begin(), back.end());
@@ -134,12 +126,26 @@ std::string find_program(const std::string& name) {
   return "";
 }
 
+std::string build_path(const std::string& relative) {
+  const char* other = std::getenv("HELLO_BUILD");
+  const std::filesystem::path own = std::filesystem::canonical("/proc/self/exe").parent_path() / "../..";
+  return std::filesystem::canonical(other != nullptr ? other : own) / relative;
+}
+
+std::string build_setting(const std::string& name) {
+  std::ifstream cache(build_path("CMakeCache.txt"));
+  for (std::string line; std::getline(cache, line);) {
+    if (line.starts_with(name + ":")) return line.substr(line.find('=') + 1);
+  }
+  throw std::runtime_error("the build has no setting " + name);
+}
+
 std::string hello_program() {
-  return build_folder() / "hello/hello";
+  return build_path("hello/hello");
 }
 
 std::string performance_program() {
-  return build_folder() / "test/performance";
+  return build_path("test/performance");
 }
 
 std::string source_path(const std::string& relative) {

@@ -78,6 +78,11 @@ double time_of(const std::function<void()>& action);
 /// Looks in PATH and the sbin folders. Empty if it is not installed.
 std::string find_program(const std::string& name);
 
+/// In the build under test: this program's own, or the one that HELLO_BUILD names, such as a sanitized one.
+std::string build_path(const std::string& relative);
+/// One of that build's CMake settings.
+std::string build_setting(const std::string& name);
+
 std::string hello_program();
 std::string performance_program();
 std::string source_path(const std::string& relative);

@@ -1,0 +1,13 @@
+# The man pages and the manual's flag reference are made from --help, so that each flag is described once.
+set(from_help ${CMAKE_CURRENT_LIST_DIR}/scripts)
+set(programs -DHELLO=$<TARGET_FILE:hello> -DPERFORMANCE=$<TARGET_FILE:performance>)
+set(HELLO_MAN_FOLDER ${PROJECT_BINARY_DIR}/man)
+
+add_custom_command(OUTPUT ${HELLO_MAN_FOLDER}/hello.1.gz
+                   COMMAND ${CMAKE_COMMAND} ${programs} -DVERSION=${PROJECT_VERSION} -DOUT=${HELLO_MAN_FOLDER}
+                           -DMAKE_CERTS=${PROJECT_SOURCE_DIR}/certs/make-certs -P ${from_help}/man_pages.cmake
+                   DEPENDS hello performance certs/make-certs ${from_help}/man_pages.cmake ${from_help}/help.cmake)
+add_custom_command(OUTPUT flags.adoc
+                   COMMAND ${CMAKE_COMMAND} ${programs} -DOUT=flags.adoc -P ${from_help}/flag_reference.cmake
+                   DEPENDS hello performance ${from_help}/flag_reference.cmake ${from_help}/help.cmake)
+add_custom_target(hello_manual ALL DEPENDS ${HELLO_MAN_FOLDER}/hello.1.gz flags.adoc)

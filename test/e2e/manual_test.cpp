@@ -1,0 +1,106 @@
+#include <filesystem>
+#include <sstream>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "support/hello_server.hpp"
+
+namespace hello::e2e {
+namespace {
+
+using testing::HasSubstr;
+
+/// The text of each `[source,LANGUAGE]` block of a page.
+std::vector<std::string> code_blocks(const std::string& page, const std::string& language) {
+  const std::string text = read_file(source_path(page));
+  const std::string opening = "[source," + language + "]\n----\n";
+  std::vector<std::string> blocks;
+  for (std::size_t at = 0; (at = text.find(opening, at)) != std::string::npos;) {
+    at += opening.size();
+    blocks.push_back(text.substr(at, text.find("----\n", at) - at));
+  }
+  return blocks;
+}
+
+/// With a loopback of its own, since the README uses the default port.
+Outcome run_in_private_network(const std::string& folder, const std::string& commands) {
+  return run({"unshare", "--map-root-user", "--net", "bash", "-ec",
+              R"(PATH=$PATH:/sbin; ip link set lo up; cd "$0"; )" + commands, folder});
+}
+
+/// The label that starts each line of a text report, from its target on.
+std::vector<std::string> labels(const std::string& report) {
+  std::vector<std::string> found;
+  std::istringstream lines(report.substr(report.find("\nTarget ") + 1));
+  for (std::string line; std::getline(lines, line) && !line.starts_with("....");)
+    found.push_back(line.substr(0, line.find("  ")));
+  return found;
+}
+
+TEST(Manual, TheFlagReferenceIsWhatHelpSays) {
+  const std::string current = read_file(build_path("flags.adoc"));
+  EXPECT_EQ(read_file(source_path("docs/flags.adoc")), current) << "run ./dev format";
+  for (const Arguments& command : {Arguments{hello_program()},
+                                   {performance_program()},
+                                   {performance_program(), "study"},
+                                   {performance_program(), "compare"}}) {
+    std::istringstream help(run(command + Arguments{"--help"}).out);
+    int flags = 0;
+    for (std::string line; std::getline(help, line);) {
+      if (!line.starts_with("  --")) continue;
+      EXPECT_THAT(current, HasSubstr("|`" + line.substr(2, line.find_first_of(", ", 2) - 2)));
+      ++flags;
+    }
+    EXPECT_GT(flags, 4);
+  }
+}
+
+TEST(Manual, TheReadmesCommandsRun) {
+  if (run_in_private_network("/", "true").status != 0) GTEST_SKIP() << "user namespaces are not allowed here";
+  const std::vector<std::string> blocks = code_blocks("README.adoc", "sh");
+  ASSERT_EQ(blocks.size(), 2U) << "the server, then the loads";
+  const Outcome outcome = run_in_private_network(build_path(""), std::string(trim(blocks[0])) + R"( &
+    trap 'kill $!' EXIT
+    until curl -qs --noproxy '*' localhost:8080/healthz; do kill -0 $!; sleep 0.05; done
+  )" + blocks[1]);
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
+TEST(Demo, EndsAsTheReadmeShows) {
+  if (std::error_code none; !std::filesystem::equivalent(build_path(""), source_path("build"), none)) {
+    GTEST_SKIP() << "./dev would make another build";
+  }
+  const Outcome demo = run({"env", "HELLO_NO_INSTALL=1", source_path("dev"), "demo"});
+  ASSERT_EQ(demo.status, 0) << demo;
+  EXPECT_THAT(demo.out, HasSubstr("PASSED: every response was valid"));
+  EXPECT_EQ(labels(demo.out), labels(read_file(source_path("README.adoc"))));
+}
+
+TEST(Manual, TheLibraryExampleIsTheTestedOne) {
+  const std::string consumer = read_file(source_path("test/consumer/main.cpp"));
+  std::istringstream example(code_blocks("docs/library.adoc", "cpp").at(0));
+  for (std::string line; std::getline(example, line);) EXPECT_THAT(consumer, HasSubstr(line));
+}
+
+TEST(Manual, EveryPageIsListedAndEveryLinkLeadsSomewhere) {
+  const std::string readme = read_file(source_path("README.adoc"));
+  std::vector<std::filesystem::path> pages{source_path("README.adoc")};
+  for (const auto& entry : std::filesystem::directory_iterator(source_path("docs"))) {
+    if (entry.path().extension() != ".adoc") continue;
+    EXPECT_THAT(readme, HasSubstr("|xref:docs/" + entry.path().filename().string()));
+    pages.push_back(entry.path());
+  }
+  for (const auto& page : pages) {
+    const std::string text = read_file(page);
+    for (const std::string_view macro : {"xref:", "link:", "image::"}) {
+      for (std::size_t at = 0; (at = text.find(macro, at)) != std::string::npos;) {
+        at += macro.size();
+        const std::string target = text.substr(at, text.find_first_of("#[ ", at) - at);
+        EXPECT_TRUE(std::filesystem::exists(page.parent_path() / target)) << page << " names " << target;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hello::e2e
