@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <glog/logging.h>
+#include <malloc.h>
 
 #include <csignal>
 
@@ -25,10 +26,17 @@ void log_what_may_surprise(const server::Settings& settings) {
       << "Without --tls_cert, passwords cross the network in clear text.";
 }
 
+/// Left to itself, glibc raises these until each thread keeps 64 MiB that malloc_trim does not reach.
+void limit_idle_heap() {
+  mallopt(M_MMAP_THRESHOLD, 2 * kMiB);
+  mallopt(M_TRIM_THRESHOLD, 4 * kMiB);
+}
+
 int serve(const CommandLine& command_line) {
   const Options options = read_options(command_line);
   const Signals signals({SIGINT, SIGTERM, SIGHUP});
   raise_descriptor_limit();
+  limit_idle_heap();
   server::Server server(options.server);
   LOG(INFO) << "Listening on " << server.url() << " with " << options.server.http.threads << " threads.";
   if (!command_line.given("address")) {

@@ -104,7 +104,7 @@ void Stream::finish_connecting() {
 // one's address.
 
 // Every frame that is open across a system call costs a mispredicted return, so the path to the calls is
-// flat.
+// flat. The side paths stay out of it, since each would be another copy of the whole handler.
 [[gnu::flatten]] void Stream::on_readable() {
   may_have_input_ = true;
   proceed();
@@ -172,7 +172,7 @@ void Stream::await_silence() {
   second_look_.start_after(kSecondLookDelay);
 }
 
-void Stream::decrypt(std::string_view bytes) {
+[[gnu::noinline]] void Stream::decrypt(std::string_view bytes) {
   const Socket* socket = socket_.get();
   const bool was_secure = tls_->handshake_done();
   bytes = tls_->decrypt(bytes, loop_.scratch().decrypted);
@@ -187,11 +187,13 @@ void Stream::decrypt(std::string_view bytes) {
 void Stream::deliver(std::string_view bytes) {
   const Socket* socket = socket_.get();
   if (paused_) return unused_input_.append(bytes);
-  if (unused_input_.empty()) {
-    const std::size_t used = handler_.on_data(bytes);
-    if (socket == socket_) unused_input_.append(bytes.substr(used));
-    return;
-  }
+  if (!unused_input_.empty()) return deliver_after_unused(bytes);
+  const std::size_t used = handler_.on_data(bytes);
+  if (socket == socket_) unused_input_.append(bytes.substr(used));
+}
+
+[[gnu::noinline]] void Stream::deliver_after_unused(std::string_view bytes) {
+  const Socket* socket = socket_.get();
   // Moved out first, since the handler may close the stream while it still looks at the bytes.
   Buffer input(loop_.buffers());
   input.swap(unused_input_);

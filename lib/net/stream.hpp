@@ -117,6 +117,7 @@ class Stream final : private Socket::Owner {
   void await_silence();
   void decrypt(std::string_view bytes);
   void deliver(std::string_view bytes);
+  void deliver_after_unused(std::string_view bytes);
   void proceed();
   void end_with(StreamEnd end);
   void end_unless_watched(int error);

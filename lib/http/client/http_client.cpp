@@ -90,7 +90,7 @@ void HttpClient::on_writable() {
   report(Clock::now());
 }
 
-void HttpClient::on_end(const net::StreamEnd& end) {
+[[gnu::noinline]] void HttpClient::on_end(const net::StreamEnd& end) {
   if (!connected_) {
     // With several addresses, one that this machine cannot use at all says the least.
     const bool says_little =
@@ -122,7 +122,7 @@ void HttpClient::report(TimePoint now) {
   observer_.on_open(opening_);
 }
 
-void HttpClient::fail_to_open(const Failure& failure) {
+[[gnu::noinline]] void HttpClient::fail_to_open(const Failure& failure) {
   close();
   observer_.on_open_failed(failure);
 }
@@ -140,7 +140,7 @@ void HttpClient::cancel(Call& call) {
   report_soon_.start_soon();
 }
 
-void HttpClient::close() {
+[[gnu::noinline]] void HttpClient::close() {
   open_deadline_.cancel();
   report_soon_.cancel();
   session_.reset();
