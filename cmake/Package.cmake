@@ -1,9 +1,9 @@
 # What ./dev package makes of the install rules: a .deb and a tarball.
 set(CPACK_PACKAGE_NAME ${HELLO_PACKAGE})
 set(CPACK_PACKAGE_CONTACT "The hello project" CACHE STRING "The package's maintainer")
-set(CPACK_PACKAGE_DESCRIPTION "hello echoes with a lag, misbehaves on request, and collects YANG notifications.
-performance loads an HTTP server, and counts only the responses that it has
-checked. libhello offers a client and the server to C++ tests.")
+set(CPACK_PACKAGE_DESCRIPTION "hello echoes with a lag, misbehaves on request, and collects YANG
+notifications. performance loads an HTTP server, and counts only the responses
+that it has checked. libhello offers a client and the server to C++ tests.")
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
 set(CPACK_PACKAGE_FILE_NAME ${HELLO_PACKAGE}-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_GENERATOR DEB TGZ)

@@ -44,6 +44,8 @@ namespace {
 void read_listener(http::ServerSettings& http) {
   http.address = FLAGS_address;
   if (http.address.empty()) throw UsageError("--address needs a value");
+  if (std::ranges::count(http.address, ':') == 1)
+    throw UsageError("--address takes a name or an address alone; give the port with --port");
   http.port = static_cast<std::uint16_t>(PARSE_FLAG(port, count_between(0, 65535)));
   http.threads = FLAGS_num_threads.empty()
                      ? usable_cores()

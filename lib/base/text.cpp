@@ -100,7 +100,9 @@ std::string_view closest_match(std::string_view word, const std::vector<std::str
   std::string_view best;
   std::size_t best_distance = word.size() / 3 + 2;
   for (const std::string_view candidate : candidates) {
-    const bool is_part = word.size() >= 4 && candidate.find(word) != std::string_view::npos;
+    const std::vector<std::string_view> parts = split(candidate, '_');
+    const bool is_part = word.size() >= 4 ? candidate.find(word) != std::string_view::npos
+                                          : std::ranges::count(parts, word) > 0;
     const std::size_t distance =
         std::min(edit_distance(word, candidate), is_part ? std::size_t{2} : SIZE_MAX);
     if (distance < best_distance) {

@@ -23,6 +23,9 @@ TEST(Startup, HelpShowsOnlyOurFlags) {
 
 TEST(Startup, BadUsageNamesTheFlag) {
   expect_refusal({"--echo_lag=5"}, 2, "unknown flag --echo_lag");
+  expect_refusal({"--lag=5"}, 2, "did you mean --echo_request_lag?");
+  expect_refusal({"--tls"}, 2, "did you mean --tls_cert?");
+  expect_refusal({"--address=127.0.0.1:80"}, 2, "give the port with --port");
   expect_refusal({"--port=70000"}, 2, "--port");
   expect_refusal({"--echo_request_lag=-1"}, 2, "--echo_request_lag");
   expect_refusal({"--fault=corupt:0.1"}, 2, "corrupt");

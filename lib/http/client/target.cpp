@@ -13,7 +13,8 @@ std::string_view tls_hint(std::string_view detail) {
   if (mentions("mismatch"))
     return "Use a name that is in the certificate, or --tls_server_name, or --insecure.";
   if (mentions("verify failed"))
-    return "Give the CA that signed it with --ca_cert, or skip the check with --insecure.";
+    return "Give --ca_cert the CA that signed it, or the certificate itself if self-signed; or skip the "
+           "check with --insecure.";
   if (mentions("wrong version") || mentions("packet length"))
     return "It seems to speak plain HTTP: use http://, or leave out --tls.";
   if (mentions("application protocol"))

@@ -64,9 +64,9 @@ void Connection::on_end(const net::StreamEnd& end) {
   if (stream_.tls() != nullptr && stream_.tls()->met_plain_http()) {
     stream_.abandon_tls();
     stream_.output().append(
-        "HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\r\nContent-Length: 28\r\nConnection: "
+        "HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\r\nContent-Length: 42\r\nConnection: "
         "close\r\n\r\n"
-        "this port speaks HTTPS only\n");
+        "this port speaks HTTPS only: use https://\n");
     return finish(/*linger=*/true);
   }
   input_ended_ = true;
