@@ -19,7 +19,12 @@ test_sanitized() {
   # One run: the sanitized unit tests, and the plain black-box tests against the sanitized programs.
   mkdir -p "$1/both"
   echo 'subdirs(../test/unit ../../build/test/e2e)' >"$1/both/CTestTestfile.cmake"
-  HELLO_BUILD=$PWD/$1 ctest_in "$1/both" --exclude-regex '^e2e\.(Installed|Package|OtherBuild|Demo|Manual)' "${@:3}"
+  local left_out='^e2e\.(Installed|Package|OtherBuild|Demo|Manual)'
+  # Its own thread keeps a process from making a user namespace.
+  if [[ $2 == thread ]]; then left_out+='|WithoutRoot'; fi
+  # Without TZ, each log line makes glibc read the zone again, under a lock that ThreadSanitizer does not see.
+  TZ=${TZ:-UTC0} TSAN_OPTIONS="suppressions='$PWD/test/sanitize/thread.supp'" HELLO_BUILD=$PWD/$1 \
+    ctest_in "$1/both" --exclude-regex "$left_out" "${@:3}"
 }
 
 run_tests() {

@@ -10,7 +10,7 @@ BENCH_PACKAGES=(python3 nginx-light wrk nghttp2-client)
 PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv nghttp2-server chromium openmpi-bin kcat maven default-jre-headless
   "${PACKAGING_PACKAGES[@]}" git groff-base clang-16)
 LINT_PACKAGES=(git python3-venv clang-format-16 clang-tidy-16 shellcheck)
-FUZZ_PACKAGES=(clang-16 libclang-rt-16-dev)
+FUZZ_PACKAGES=(clang-16 libclang-rt-16-dev llvm-16)
 PYTHON_PACKAGES=(ruff==0.6.9 mypy==1.11.2 hdrhistogram==0.10.3)
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/hello

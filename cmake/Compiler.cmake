@@ -30,3 +30,7 @@ if(HELLO_SANITIZE)
   add_compile_options(-fno-sanitize=vptr)
   add_link_options(-fsanitize=${HELLO_SANITIZE})
 endif()
+if(HELLO_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # About Asio's fences, which nothing relies on: a loop belongs to one thread.
+  add_compile_options(-Wno-tsan)
+endif()

@@ -1,6 +1,7 @@
 #include "base/flag_values.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "base/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gflags/gflags.h>
 #include <glog/logging.h>
 

@@ -1,6 +1,6 @@
 #include "http/http1_parser.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "http/url.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/url/encode.hpp>
 #include <boost/url/parse.hpp>

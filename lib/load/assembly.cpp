@@ -1,6 +1,6 @@
 #include "load/assembly.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/process.hpp"
 #include "base/units.hpp"

@@ -1,6 +1,6 @@
 #include "load/response_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

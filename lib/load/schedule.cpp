@@ -1,6 +1,6 @@
 #include "load/schedule.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "net/listener.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glog/logging.h>
 #include <netinet/tcp.h>
 #include <poll.h>

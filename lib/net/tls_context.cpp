@@ -1,6 +1,6 @@
 #include "net/tls_context.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glog/logging.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>

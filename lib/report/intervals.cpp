@@ -1,6 +1,6 @@
 #include "report/intervals.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/table.hpp"
 #include "stats/percentiles.hpp"

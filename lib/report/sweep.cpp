@@ -1,6 +1,6 @@
 #include "report/sweep.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,6 +1,7 @@
 #include "server/router.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 

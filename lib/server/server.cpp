@@ -1,6 +1,6 @@
 #include "server/server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glog/logging.h>
 
 #include "base/flag_values.hpp"

@@ -1,6 +1,7 @@
 #include "stats/result.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

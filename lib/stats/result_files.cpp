@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
@@ -28,21 +28,20 @@ Extent measure_object(std::string_view text) {
   // Unless it is pretty-printed, an object that its line does not close is cut off.
   const std::size_t first = text.find_first_not_of(" \t", 1);
   const bool spans_lines = first != std::string_view::npos && text[first] == '\n';
-  std::optional<std::size_t> string_start;
+  std::size_t string_start = 0;  // Zero outside a string.
   int depth = 0;
   for (std::size_t& at = extent.size; at < text.size() && !extent.closed && !extent.too_deep; ++at) {
     const char c = text[at];
-    if (c == '\n' && (string_start || !spans_lines)) break;
-    if (!string_start) {
+    if (c == '\n' && (string_start != 0 || !spans_lines)) break;
+    if (string_start == 0) {
       if (c == '"') string_start = at + 1;
       if (c == '{' || c == '[') extent.too_deep = ++depth > kDeepest;
       if (c == '}' || c == ']') extent.closed = --depth == 0;
     } else if (c == '\\' && at + 1 < text.size()) {
       ++at;
     } else if (c == '"') {
-      if (depth == 1 && marks_a_result(text.substr(*string_start, at - *string_start)))
-        ++extent.result_members;
-      string_start.reset();
+      if (depth == 1 && marks_a_result(text.substr(string_start, at - string_start))) ++extent.result_members;
+      string_start = 0;
     }
   }
   return extent;

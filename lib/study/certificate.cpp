@@ -1,6 +1,6 @@
 #include "study/certificate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/ec.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>

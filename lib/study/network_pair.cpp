@@ -1,7 +1,7 @@
 #include "study/network_pair.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/netlink.h>
 #include <sched.h>
 #include <sys/socket.h>

@@ -1,6 +1,6 @@
 #include "study/one_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/errors.hpp"
 #include "base/secrets.hpp"

@@ -1,7 +1,7 @@
 #include "study/server_under_test.hpp"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

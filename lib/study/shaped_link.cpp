@@ -1,6 +1,6 @@
 #include "study/shaped_link.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

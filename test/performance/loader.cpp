@@ -1,6 +1,6 @@
 #include "loader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <csignal>

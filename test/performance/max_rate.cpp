@@ -1,6 +1,6 @@
 #include "max_rate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 // The commands that read saved results: report, merge and compare.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gflags/gflags.h>
 
 #include <filesystem>

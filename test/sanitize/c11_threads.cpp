@@ -69,9 +69,4 @@ int cnd_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex, const times
   return status_of(pthread_cond_timedwait(condition, mutex, deadline));
 }
 
-/// The library is not instrumented, so its atomics are unseen and its own copies would look like races.
-const char* __tsan_default_suppressions() {
-  return "called_from_lib:librdkafka.so\n";
-}
-
 }  // extern "C"

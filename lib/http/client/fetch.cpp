@@ -1,6 +1,6 @@
 #include "http/client/fetch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/errors.hpp"
 

@@ -1,6 +1,6 @@
 #include "http/client/http_client.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace hello::http {
 namespace {

@@ -1,6 +1,6 @@
 #include "http/server/http_server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glog/logging.h>
 
 #include <future>

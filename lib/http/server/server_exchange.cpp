@@ -1,6 +1,6 @@
 #include "http/server/server_exchange.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glog/logging.h>
 
 #include "base/text.hpp"

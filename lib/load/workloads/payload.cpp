@@ -1,6 +1,6 @@
 #include "load/workloads/payload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #include "support/nginx.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "support/notifications.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
