@@ -168,6 +168,9 @@ class Reader final : public Http1Parser::Impl {
 
     void on_body_init_impl(const boost::optional<std::uint64_t>&, Error&) override {}
     void on_finish_impl(Error&) override {}
+    // No `override`: older versions of Beast lack it, and give trailers to `on_field_impl`.
+    // NOLINTNEXTLINE(modernize-use-override)
+    [[maybe_unused]] void on_trailer_field_impl(beast::http::field, Text, Text, Error&) {}
 
     Reader& reader_;
     Message& message_;

@@ -65,7 +65,9 @@ def cost(folder: Path, request: bytes, times: int) -> tuple[float, float]:
     site = Site(folder, free_port())
     (folder / "records.jsonl").unlink(missing_ok=True)
     with (
-        running(hello("--sink=file:{folder}/records.jsonl", "--max_buffered_size=1GiB")(site), site.port) as pid,
+        running(
+            hello("--sink=file:{folder}/records.jsonl", "--max_buffered_size=1GiB")(site), site.port
+        ) as pid,
         socket.create_connection(("127.0.0.1", site.port), timeout=60) as connection,
     ):
         cpu, memory = cpu_seconds(pid), peak_mib(pid)
