@@ -63,8 +63,12 @@ Url parse_url(std::string_view text) {
 }
 
 std::string escaped_target(std::string_view text) {
-  constexpr auto kSentAsTyped = urls::pchars + urls::grammar::lut_chars("/?%[]");
-  return urls::encode(text, kSentAsTyped);
+  constexpr auto kSentAsTyped = urls::pchars + urls::grammar::lut_chars("/?[]");
+  // Boost.URL does not allow % in that set.
+  std::string escaped;
+  for (std::size_t at = 0; (at = text.find('%')) != std::string_view::npos; text.remove_prefix(at + 1))
+    escaped.append(urls::encode(text.substr(0, at), kSentAsTyped)).append("%");
+  return escaped + urls::encode(text, kSentAsTyped);
 }
 
 std::string percent_decoded(std::string_view text) {

@@ -17,7 +17,7 @@ from clients import Load, Tally, execute
 from rows import Basis, Entry, Row
 from servers import CORES, Metrics, Site, cpu_seconds, free_port, pinned, running
 
-# A shared machine changes speed from one second to the next. Entries that take turns this short meet the same.
+# A shared machine changes speed from one second to the next. Turns this short meet the same.
 TURN_SECONDS = 0.1
 
 

@@ -65,6 +65,9 @@ TEST(Http1Parser, LimitsHoldHoweverTheBytesAreSplit) {
   const std::string filling(kTranscriptLimit - start.size() - 4, 'b');
   EXPECT_THAT(read(Reads::kRequests, start + filling + "\r\n\r\n"), EndsWith("keep[]"));
   EXPECT_EQ(read(Reads::kRequests, start + filling + "b\r\n\r\n"), "failed");
+  EXPECT_THAT(read(Reads::kResponses, "HTTP/1.1 200 \r\nContent-Length: 6\r\n\r\n\n\r\n" +
+                                          std::string(3 + kTranscriptLimit, '\n')),
+              EndsWith("]failed"));
   std::string many;
   while (many.size() < kTranscriptLimit) many += "A: b\r\n";
   EXPECT_EQ(read(Reads::kRequests, start + "b\r\n" + many + "\r\n"), "failed");
