@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # What each command of ./dev needs, and how to get it.
 
-BUILD_PACKAGES=(g++ cmake ninja-build pkg-config ccache openssl libboost1.81-dev libboost-url1.81-dev libssl-dev
+BUILD_PACKAGES=(g++ make cmake ninja-build pkg-config ccache openssl libboost1.81-dev libboost-url1.81-dev libssl-dev
   libgflags-dev libgoogle-glog-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libexpat1-dev libcbor-dev
   zlib1g-dev libnghttp2-dev libcrypt-dev librdkafka-dev libyang2-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev curl ca-certificates iproute2 util-linux)
