@@ -24,9 +24,9 @@ void Lane::on_complete(TimePoint now) {
     return record_failure(
         cause, [this] { return check_.explain(); }, now);
   }
-  if (const auto objection = conversation_->conclude(check_)) {
+  if (const auto failure = user_->check(check_)) {
     return record_failure(
-        objection->cause, [&] { return objection->mismatch; }, now);
+        failure->cause, [&] { return failure->mismatch; }, now);
   }
   context.recorder.valid(times_, check_.status(), transfer.upload.sent, check_.body_size(), now);
   link_.release(*this);
@@ -52,7 +52,7 @@ void Lane::on_unprocessed() {
 void Lane::record_failure(std::string_view cause, const std::function<Mismatch()>& explain, TimePoint now) {
   const auto explain_safely = [&] {
     Mismatch mismatch = explain();
-    for (const auto& secrets : {link_.context_.secrets, conversation_->secrets()}) {
+    for (const auto& secrets : {link_.context_.secrets, user_->secrets()}) {
       strike_out(mismatch.expected, secrets);
       strike_out(mismatch.got, secrets);
     }
@@ -70,12 +70,12 @@ void Lane::record_timeout(TimePoint now) {
   link_.release(*this);
 }
 
-Link::Link(Context& context, std::vector<std::unique_ptr<Conversation>> conversations)
+Link::Link(Context& context, std::vector<std::unique_ptr<User>> users)
     : context_(context),
       client_(context.loop, context.target, *this),
       reconnect_(context.loop, [this] { connect(); }) {
-  for (auto& conversation : conversations) {
-    free_.push_back(lanes_.emplace_back(std::make_unique<Lane>(*this, std::move(conversation))).get());
+  for (auto& user : users) {
+    free_.push_back(lanes_.emplace_back(std::make_unique<Lane>(*this, std::move(user))).get());
   }
 }
 
@@ -97,7 +97,8 @@ void Link::close() {
 Lane& Link::prepare(std::uint64_t number, TimePoint due, TimePoint now) {
   Lane& lane = *free_.back();
   free_.pop_back();
-  lane.turn_ = lane.conversation_->next(number);
+  lane.user_->next();
+  lane.turn_ = lane.user_->prepare(number);
   lane.times_ = {due, now, lane.turn_.step};
   lane.check_.begin(*lane.turn_.expectation);
   context_.in_flight.push_back(lane);

@@ -14,11 +14,10 @@ class Link;
 
 using InFlightHook = boost::intrusive::list_base_hook<boost::intrusive::tag<struct InFlightTag>>;
 
-/// A place for one request in flight: its conversation, its check and its times.
+/// A place for one request in flight: its user, its check and its times.
 class Lane final : public http::Call, public InFlightHook {
  public:
-  Lane(Link& link, std::unique_ptr<Conversation> conversation)
-      : link_(link), conversation_(std::move(conversation)) {}
+  Lane(Link& link, std::unique_ptr<User> user) : link_(link), user_(std::move(user)) {}
 
   Link& link() { return link_; }
   const Recorder::Request& times() const { return times_; }
@@ -37,8 +36,8 @@ class Lane final : public http::Call, public InFlightHook {
   void record_timeout(TimePoint now);
 
   Link& link_;
-  std::unique_ptr<Conversation> conversation_;
-  Turn turn_;
+  std::unique_ptr<User> user_;
+  PreparedRequest turn_;
   Recorder::Request times_;
   ResponseCheck check_;
 };
@@ -70,7 +69,7 @@ class Link final : private http::HttpClient::Observer {
     boost::intrusive::list<Lane, boost::intrusive::base_hook<InFlightHook>> in_flight;  ///< Oldest first.
   };
 
-  Link(Context& context, std::vector<std::unique_ptr<Conversation>> conversations);
+  Link(Context& context, std::vector<std::unique_ptr<User>> users);
 
   void connect();
   /// For good.

@@ -40,7 +40,7 @@ struct Expectation {
   std::optional<http::Body> body;  ///< Exactly this.
   std::string body_contains;       ///< If not empty.
 
-  // For a conversation that looks at the response itself.
+  // For a user that looks at the response itself.
   std::size_t keep_body = 0;  ///< Up to this many bytes.
   bool keep_headers = false;
 };

@@ -28,11 +28,11 @@ Worker::Worker(Crew& crew, const http::Target& target, Shard thread)
   const RunSettings& settings = crew.settings;
   for (std::uint64_t i = 0; i < thread.share_of(settings.shard.share_of(settings.connections)); ++i) {
     const std::uint64_t first_lane = settings.shard.position(thread.position(i)) * settings.in_flight;
-    std::vector<std::unique_ptr<Conversation>> conversations(settings.in_flight);
-    for (std::size_t lane = 0; lane < conversations.size(); ++lane) {
-      conversations[lane] = crew.workload.start_conversation(first_lane + lane);
+    std::vector<std::unique_ptr<User>> users(settings.in_flight);
+    for (std::size_t lane = 0; lane < users.size(); ++lane) {
+      users[lane] = crew.workload.make_user(first_lane + lane);
     }
-    links_.push_back(std::make_unique<Link>(link_context_, std::move(conversations)));
+    links_.push_back(std::make_unique<Link>(link_context_, std::move(users)));
   }
   pacer_ = (settings.rate ? make_open_loop : make_closed_loop)(
       {settings, thread, target_.settings.timeout, loop_, links_, numbers_, recorder_});

@@ -2,7 +2,7 @@
 
 #include "base/flag_values.hpp"
 #include "base/text.hpp"
-#include "load/scenario/scenario.hpp"
+#include "load/workloads/scenario/scenario.hpp"
 #include "load/workloads/workloads.hpp"
 
 namespace hello::load {

@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "http/client/call.hpp"
 #include "http/client/target.hpp"
-#include "load/response_check.hpp"
+#include "load/user.hpp"
 #include "notif/media_type.hpp"
 #include "stats/result.hpp"
 
@@ -15,43 +14,13 @@
 
 namespace hello::load {
 
-/// One request and what must come back. Both stay untouched until the conversation's next turn.
-struct Turn {
-  const http::ClientRequest* request = nullptr;
-  const Expectation* expectation = nullptr;
-  std::size_t step = 0;  ///< Among the workload's `step_names`, if it has any.
-};
-
-/// A failure that a conversation found in a response that met its expectation.
-struct Objection {
-  std::string_view cause;  ///< Text that lives for good.
-  Mismatch mismatch;
-};
-
-/// A series of requests, one at a time. There is one for each request that can be in flight, used by one
-/// thread.
-class Conversation {
- public:
-  virtual ~Conversation() = default;
-
-  /// `number` counts from 0, and no other request of the job has it, in any thread or shard.
-  virtual Turn next(std::uint64_t number) = 0;
-
-  /// Called when the response has met the expectation. So `next` without this call means that the turn
-  /// failed.
-  virtual std::optional<Objection> conclude(const ResponseCheck& /*response*/) { return std::nullopt; }
-
-  /// Values of its own that must not appear in a report.
-  virtual std::vector<std::string> secrets() const { return {}; }
-};
-
-/// Shared by all threads, and outlives its conversations.
+/// A kind of traffic, which makes the users that send it. All threads share it, and it outlives its users.
 class Workload {
  public:
   virtual ~Workload() = default;
 
-  /// `lane` tells conversations apart, across threads and shards.
-  virtual std::unique_ptr<Conversation> start_conversation(std::uint64_t lane) const = 0;
+  /// No other user of the job has the same `index`, in any thread or shard.
+  virtual std::unique_ptr<User> make_user(std::uint64_t index) const = 0;
 
   virtual bool checks_body() const = 0;
   virtual std::vector<std::string> step_names() const { return {}; }

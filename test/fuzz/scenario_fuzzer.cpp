@@ -3,7 +3,7 @@
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
-#include "load/scenario/scenario.hpp"
+#include "load/workloads/scenario/scenario.hpp"
 
 using namespace hello;
 
@@ -15,20 +15,21 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } catch (const UsageError&) {
     return 0;
   }
-  const auto conversation = workload->start_conversation(0);
+  const auto user = workload->make_user(0);
   load::ResponseCheck response;
   for (std::uint64_t number = 0; number < 8; ++number) {
-    const load::Turn turn = conversation->next(number);
-    const http::ClientRequest& request = *turn.request;
+    user->next();
+    const load::PreparedRequest prepared = user->prepare(number);
+    const http::ClientRequest& request = *prepared.request;
     if (request.target.find_first_of(" \r\n#") != std::string::npos) std::abort();
     for (std::size_t i = 0; i < request.headers.size(); ++i) {
       if (!http::is_field_value(request.headers[i].value)) std::abort();
     }
     // The file doubles as the response, so that captures meet hostile values too.
-    response.begin(*turn.expectation);
+    response.begin(*prepared.expectation);
     response.on_status(200);
     response.on_body(text);
-    conversation->conclude(response);
+    user->check(response);
   }
   return 0;
 }

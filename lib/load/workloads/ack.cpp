@@ -32,25 +32,23 @@ class AckWorkload final : public Workload {
     common_start_.update(start.excerpt(0, start.size()));
   }
 
-  std::unique_ptr<Conversation> start_conversation(std::uint64_t) const override {
-    return std::make_unique<Acks>(*this);
-  }
+  std::unique_ptr<User> make_user(std::uint64_t) const override { return std::make_unique<Acks>(*this); }
   bool checks_body() const override { return true; }
   void describe(stats::Config& config) const override {
     config["payload_size"] = static_cast<std::int64_t>(payloads_.size());
   }
 
  private:
-  class Acks final : public Conversation {
+  class Acks final : public User {
    public:
     explicit Acks(const AckWorkload& workload) : workload_(workload), request_(workload.request_) {}
 
-    Turn next(std::uint64_t number) override {
+    PreparedRequest prepare(std::uint64_t number) override {
       request_.body = workload_.payloads_.with_common_start(number, stamp_);
       return {&request_, &workload_.expectation_};
     }
 
-    std::optional<Objection> conclude(const ResponseCheck& response) override {
+    std::optional<CheckFailure> check(const ResponseCheck& response) override {
       hash_ = workload_.common_start_;
       hash_.update(request_.body.piece(workload_.payloads_.common_start().size()));
       const Sha256::Hex digest = hash_.finish();
@@ -60,7 +58,7 @@ class AckWorkload final : public Workload {
       const std::string_view answer = response.kept_body();
       const bool whole = answer.size() == response.body_size();
       if (whole && (answer == expected_ || says_the_same(answer, expected_))) return std::nullopt;
-      return Objection{"body_mismatch", {expected_, std::string(answer)}};
+      return CheckFailure{"body_mismatch", {expected_, std::string(answer)}};
     }
 
    private:

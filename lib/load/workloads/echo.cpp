@@ -11,21 +11,19 @@ class EchoWorkload final : public Workload {
         request_(base_request(settings, url, "POST", "application/octet-stream")),
         statuses_(settings.expected_statuses) {}
 
-  std::unique_ptr<Conversation> start_conversation(std::uint64_t) const override {
-    return std::make_unique<Echoes>(*this);
-  }
+  std::unique_ptr<User> make_user(std::uint64_t) const override { return std::make_unique<Echoes>(*this); }
   bool checks_body() const override { return true; }
   void describe(stats::Config& config) const override {
     config["payload_size"] = static_cast<std::int64_t>(payloads_.size());
   }
 
  private:
-  class Echoes final : public Conversation {
+  class Echoes final : public User {
    public:
     explicit Echoes(const EchoWorkload& workload)
         : payloads_(workload.payloads_), request_(workload.request_), expectation_{workload.statuses_} {}
 
-    Turn next(std::uint64_t number) override {
+    PreparedRequest prepare(std::uint64_t number) override {
       expectation_.body = request_.body = payloads_.all_different(number, stamp_);
       return {&request_, &expectation_};
     }

@@ -99,7 +99,7 @@ class PublishWorkload final : public Workload {
     }
   }
 
-  std::unique_ptr<Conversation> start_conversation(std::uint64_t) const override {
+  std::unique_ptr<User> make_user(std::uint64_t) const override {
     if (held_ + generated_size_ > kMostHeld) {
       throw UsageError(
           fmt::format("--payload_size: the notifications in flight would take more than the limit of {}; "
@@ -117,7 +117,7 @@ class PublishWorkload final : public Workload {
   }
 
  private:
-  class Publications final : public Conversation {
+  class Publications final : public User {
    public:
     explicit Publications(const PublishWorkload& workload)
         : workload_(workload), generator_(workload.generator_), request_(workload.request_) {
@@ -125,7 +125,7 @@ class PublishWorkload final : public Workload {
     }
     ~Publications() override { workload_.held_ -= workload_.generated_size_; }
 
-    Turn next(std::uint64_t number) override {
+    PreparedRequest prepare(std::uint64_t number) override {
       if (!workload_.settings_.body) {
         request_.body = http::Body(generator_.next(std::chrono::system_clock::now(), number + 1));
       }

@@ -28,21 +28,21 @@ class RequestWorkload final : public Workload {
     if (settings_.expected_body) expectation_.body = http::Body(*settings_.expected_body);
   }
 
-  std::unique_ptr<Conversation> start_conversation(std::uint64_t) const override {
-    return std::make_unique<Repetition>(Turn{&request_, &expectation_});
+  std::unique_ptr<User> make_user(std::uint64_t) const override {
+    return std::make_unique<Repetition>(PreparedRequest{&request_, &expectation_});
   }
 
   bool checks_body() const override { return expectation_.body || !expectation_.body_contains.empty(); }
   void describe(stats::Config& config) const override { config["method"] = request_.method; }
 
  private:
-  class Repetition final : public Conversation {
+  class Repetition final : public User {
    public:
-    explicit Repetition(Turn turn) : turn_(turn) {}
-    Turn next(std::uint64_t) override { return turn_; }
+    explicit Repetition(PreparedRequest prepared) : prepared_(prepared) {}
+    PreparedRequest prepare(std::uint64_t) override { return prepared_; }
 
    private:
-    Turn turn_;
+    PreparedRequest prepared_;
   };
 
   WorkloadSettings settings_;

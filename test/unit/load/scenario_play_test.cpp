@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/errors.hpp"
-#include "load/scenario/scenario.hpp"
+#include "load/workloads/scenario/scenario.hpp"
 
 namespace hello::load::scenario {
 namespace {
@@ -12,15 +12,20 @@ std::unique_ptr<Workload> workload_of(const std::string& members, const http::Cl
   return play(read_scenario(R"({"format": 1, )" + members + "}", common), {});
 }
 
-std::optional<Objection> answer(Conversation& conversation, const Turn& turn, std::string_view body) {
+PreparedRequest next_request(User& user, std::uint64_t number) {
+  user.next();
+  return user.prepare(number);
+}
+
+std::optional<CheckFailure> answer(User& user, const PreparedRequest& prepared, std::string_view body) {
   ResponseCheck response;
-  response.begin(*turn.expectation);
+  response.begin(*prepared.expectation);
   response.on_status(200);
   response.on_field("set-cookie", "other=1");
   response.on_field("set-cookie", "id=c00kie; Path=/");
   response.on_field("etag", "v7");
   response.on_body(body);
-  return conversation.conclude(response);
+  return user.check(response);
 }
 
 TEST(ScenarioPlay, EscapesAValueForWhereItStands) {
@@ -28,12 +33,12 @@ TEST(ScenarioPlay, EscapesAValueForWhereItStands) {
       {"path": "/${v}?q=${v}", "json": {"k": "${v}", "plain": "$${v}"}},
       {"path": "/", "body": "<a>${v}</a>"},
       {"path": "/", "headers": {"Content-Type": "application/x-www-form-urlencoded"}, "body": "k=${v}"}])");
-  const auto conversation = workload->start_conversation(0);
-  const http::ClientRequest& first = *conversation->next(0).request;
+  const auto user = workload->make_user(0);
+  const http::ClientRequest& first = *next_request(*user, 0).request;
   EXPECT_EQ(first.target, "/a%2F%20%22%3C%26?q=a%2F%20%22%3C%26");
   EXPECT_EQ(first.body.piece(0), R"({"k":"a/ \"<&","plain":"${v}"})");
-  EXPECT_EQ(conversation->next(1).request->body.piece(0), "<a>a/ &#x22;&#x3C;&#x26;</a>");
-  EXPECT_EQ(conversation->next(2).request->body.piece(0), "k=a%2F%20%22%3C%26");
+  EXPECT_EQ(next_request(*user, 1).request->body.piece(0), "<a>a/ &#x22;&#x3C;&#x26;</a>");
+  EXPECT_EQ(next_request(*user, 2).request->body.piece(0), "k=a%2F%20%22%3C%26");
 }
 
 TEST(ScenarioPlay, CommonHeadersYieldToTheStepAndThePathIsAPrefix) {
@@ -41,8 +46,8 @@ TEST(ScenarioPlay, CommonHeadersYieldToTheStepAndThePathIsAPrefix) {
   common.headers.add("A", "${not a variable}");
   common.headers.add("B", "common");
   const auto workload = workload_of(R"("steps": [{"path": "/x y?z", "headers": {"b": "own"}}])", common);
-  const auto conversation = workload->start_conversation(0);
-  const http::ClientRequest& request = *conversation->next(0).request;
+  const auto user = workload->make_user(0);
+  const http::ClientRequest& request = *next_request(*user, 0).request;
   EXPECT_EQ(request.target, "/api/x%20y?z&k=1");
   EXPECT_EQ(request.headers.lines(), "b: own\r\nA: ${not a variable}\r\n");
 }
@@ -51,17 +56,17 @@ TEST(ScenarioPlay, AMixFollowsItsWeightsAndItsLane) {
   const auto workload =
       workload_of(R"("order": "mix", "variables": {"r": {"range": [1, 3]}, "n": {"counter": 5}},
       "steps": [{"path": "/${r}", "weight": 3}, {"path": "/${n}"}])");
-  const auto choices = [&](std::uint64_t lane) {
-    const auto conversation = workload->start_conversation(lane);
+  const auto choices = [&](std::uint64_t index) {
+    const auto user = workload->make_user(index);
     std::vector<std::size_t> steps;
     std::set<std::string> drawn;
     for (std::uint64_t number = 0; number < 4000; ++number) {
-      const Turn turn = conversation->next(number);
-      steps.push_back(turn.step);
-      if (turn.step == 0) {
-        drawn.insert(turn.request->target);
+      const PreparedRequest prepared = next_request(*user, number);
+      steps.push_back(prepared.step);
+      if (prepared.step == 0) {
+        drawn.insert(prepared.request->target);
       } else {
-        EXPECT_EQ(turn.request->target, "/" + std::to_string(number + 5));
+        EXPECT_EQ(prepared.request->target, "/" + std::to_string(number + 5));
       }
     }
     EXPECT_THAT(drawn, testing::ElementsAre("/1", "/2", "/3"));
@@ -76,20 +81,20 @@ TEST(ScenarioPlay, AFailedCaptureStartsTheRoundAnew) {
   const auto workload = workload_of(R"("steps": [
       {"path": "/in", "capture": {"t": {"json": "/a/0"}, "c": {"cookie": "id"}, "e": {"header": "ETag"}}},
       {"path": "/${c}/${e}", "headers": {"T": "${t}"}}])");
-  const auto conversation = workload->start_conversation(0);
-  EXPECT_FALSE(answer(*conversation, conversation->next(0), R"({"a": ["tok"]})"));
-  const Turn use = conversation->next(1);
+  const auto user = workload->make_user(0);
+  EXPECT_FALSE(answer(*user, next_request(*user, 0), R"({"a": ["tok"]})"));
+  const PreparedRequest use = next_request(*user, 1);
   EXPECT_EQ(use.request->target, "/c00kie/v7");
   EXPECT_EQ(use.request->headers.find("T"), "tok");
-  EXPECT_THAT(conversation->secrets(), testing::IsSupersetOf({"tok", "c00kie"}));
+  EXPECT_THAT(user->secrets(), testing::IsSupersetOf({"tok", "c00kie"}));
   for (const char* body :
        {"no JSON", "{}", R"({"a": [""]})", R"({"a": [null]})", R"({"a": ["x\r\nB: y"]})"}) {
-    const Turn turn = conversation->next(2);
-    ASSERT_EQ(turn.step, 0) << body;
-    EXPECT_EQ(answer(*conversation, turn, body).value().cause, "capture");
+    const PreparedRequest prepared = next_request(*user, 2);
+    ASSERT_EQ(prepared.step, 0) << body;
+    EXPECT_EQ(answer(*user, prepared, body).value().cause, "capture");
   }
-  EXPECT_EQ(conversation->next(3).step, 0);
-  EXPECT_EQ(conversation->next(4).step, 0);
+  EXPECT_EQ(next_request(*user, 3).step, 0);
+  EXPECT_EQ(next_request(*user, 4).step, 0);
 }
 
 TEST(ScenarioFile, WholeNumbersMayHaveAPoint) {

@@ -1,4 +1,4 @@
-#include "load/scenario/template.hpp"
+#include "load/workloads/scenario/template.hpp"
 
 #include <algorithm>
 #include <cctype>

@@ -1,4 +1,4 @@
-#include "load/scenario/document.hpp"
+#include "load/workloads/scenario/document.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

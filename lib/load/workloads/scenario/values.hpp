@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/random.hpp"
-#include "load/scenario/template.hpp"
+#include "load/workloads/scenario/template.hpp"
 
 namespace hello::load::scenario {
 

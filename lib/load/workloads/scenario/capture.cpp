@@ -1,4 +1,4 @@
-#include "load/scenario/capture.hpp"
+#include "load/workloads/scenario/capture.hpp"
 
 #include <simdjson.h>
 

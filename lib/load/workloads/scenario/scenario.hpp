@@ -1,8 +1,8 @@
 #pragma once
 
-#include "load/scenario/capture.hpp"
-#include "load/scenario/values.hpp"
 #include "load/workload.hpp"
+#include "load/workloads/scenario/capture.hpp"
+#include "load/workloads/scenario/values.hpp"
 
 namespace hello::load::scenario {
 

@@ -4,7 +4,7 @@
 #include "base/files.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
-#include "load/scenario/scenario.hpp"
+#include "load/workloads/scenario/scenario.hpp"
 
 namespace hello::load::scenario {
 namespace {
@@ -60,7 +60,7 @@ struct FilledStep {
   }
 };
 
-/// What all conversations share.
+/// What all users share.
 struct Script {
   Scenario scenario;
   std::uint64_t seed;
@@ -68,20 +68,25 @@ struct Script {
   std::vector<std::uint64_t> weight_sums;
 };
 
-class Rounds final : public Conversation {
+class Rounds final : public User {
  public:
-  Rounds(const Script& script, std::uint64_t lane)
+  Rounds(const Script& script, std::uint64_t index)
       : script_(script),
         scenario_(script.scenario),
-        random_(script.seed, lane),
+        random_(script.seed, index),
         values_(scenario_.slots.size()),
         captured_(scenario_.slots.size()),
         rows_(scenario_.sources.size()),
         filled_(scenario_.steps.size()),
         step_(scenario_.steps.size()) {}
 
-  Turn next(std::uint64_t number) override {
-    if (scenario_.is_mix || ++step_ >= scenario_.steps.size() || lacks_a_capture()) start_round(number);
+  Action next() override {
+    continues_round_ = !scenario_.is_mix && ++step_ < scenario_.steps.size() && !lacks_a_capture();
+    return Send{continues_round_};
+  }
+
+  PreparedRequest prepare(std::uint64_t number) override {
+    if (!continues_round_) start_round(number);
     const Step& step = scenario_.steps[step_];
     if (!step.is_fixed) {
       if (!filled_[step_]) filled_[step_] = std::make_unique<FilledStep>();
@@ -91,15 +96,16 @@ class Rounds final : public Conversation {
     return {&filled.request, &filled.expectation, step_};
   }
 
-  std::optional<Objection> conclude(const ResponseCheck& response) override {
+  std::optional<CheckFailure> check(const ResponseCheck& response) override {
     const std::vector<Capture>& captures = scenario_.steps[step_].captures;
     for (const Capture& capture : captures) {
       std::string& value = values_[capture.slot];
       if (const std::string_view problem = capture.take(response, value); !problem.empty())
-        return Objection{"capture", {capture.describe(), std::string(problem)}};
+        return CheckFailure{"capture", {capture.describe(), std::string(problem)}};
       for (const Place place : scenario_.slots[capture.slot].places) {
         if (const std::string_view why = why_unsafe(value, place); !why.empty())
-          return Objection{"capture", {capture.describe(), "one that cannot be used: " + std::string(why)}};
+          return CheckFailure{"capture",
+                              {capture.describe(), "one that cannot be used: " + std::string(why)}};
       }
     }
     for (const Capture& capture : captures) captured_[capture.slot] = true;
@@ -158,6 +164,7 @@ class Rounds final : public Conversation {
   std::vector<std::size_t> rows_;    ///< By source.
   std::vector<std::unique_ptr<FilledStep>> filled_;
   std::size_t step_;
+  bool continues_round_ = false;
 };
 
 class ScenarioWorkload final : public Workload {
@@ -173,8 +180,8 @@ class ScenarioWorkload final : public Workload {
     }
   }
 
-  std::unique_ptr<Conversation> start_conversation(std::uint64_t lane) const override {
-    return std::make_unique<Rounds>(script_, lane);
+  std::unique_ptr<User> make_user(std::uint64_t index) const override {
+    return std::make_unique<Rounds>(script_, index);
   }
   bool checks_body() const override {
     return std::ranges::any_of(script_.scenario.steps, [](const Step& step) { return step.checks_body; });

@@ -4,8 +4,8 @@
 
 #include "base/flag_values.hpp"
 #include "base/text.hpp"
-#include "load/scenario/document.hpp"
-#include "load/scenario/scenario.hpp"
+#include "load/workloads/scenario/document.hpp"
+#include "load/workloads/scenario/scenario.hpp"
 
 namespace hello::load::scenario {
 namespace {

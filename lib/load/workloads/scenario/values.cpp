@@ -1,4 +1,4 @@
-#include "load/scenario/values.hpp"
+#include "load/workloads/scenario/values.hpp"
 
 #include <fmt/format.h>
 
