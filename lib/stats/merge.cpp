@@ -51,6 +51,11 @@ void add_usage(Result& total, const Result& shard) {
   total.generator.cpu_seconds += shard.generator.cpu_seconds;
   total.generator.peak_memory_bytes += shard.generator.peak_memory_bytes;
   total.busiest_thread = std::max(total.busiest_thread, shard.busiest_thread);
+  total.generator_paused = std::max(total.generator_paused, shard.generator_paused);
+  // Shards see the same outage, so their times do not add up.
+  total.outage_seconds = std::max(total.outage_seconds, shard.outage_seconds);
+  total.failing_seconds = std::max(total.failing_seconds, shard.failing_seconds);
+  if (total.internal_error.empty()) total.internal_error = shard.internal_error;
   // Every shard that watched a server watched the same one.
   if (shard.server && (!total.server || shard.server->cpu_seconds > total.server->cpu_seconds)) {
     total.server = shard.server;

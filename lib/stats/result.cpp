@@ -16,6 +16,7 @@ void add_requests(RequestCounts& total, const RequestCounts& part) {
   total.failed += part.failed;
   total.unfinished += part.unfinished;
   total.unsent += part.unsent;
+  total.resent += part.resent;
 }
 
 void add_traffic(Traffic& total, const Traffic& part) {
@@ -54,6 +55,15 @@ void add_connections(Connections& total, const Connections& part) {
   add_name(total.tls_cipher, part.tls_cipher);
 }
 
+void add_connection_time(std::optional<ConnectionTime>& total, const std::optional<ConnectionTime>& part) {
+  if (!part) return;
+  if (!total) total.emplace();
+  total->in_request += part->in_request;
+  total->opening += part->opening;
+  total->thinking += part->thinking;
+  total->idle += part->idle;
+}
+
 void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
   const auto known = static_cast<std::ptrdiff_t>(total.size());
   for (std::ptrdiff_t i = 0; i < std::ssize(part); ++i) {
@@ -67,6 +77,9 @@ void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
     } else {
       add_requests(step->requests, part[i].requests);
       step->latency.add(part[i].latency);
+      step->failed_latency.add(part[i].failed_latency);
+      step->first_byte.add(part[i].first_byte);
+      step->in_every_round = step->in_every_round || part[i].in_every_round;
     }
   }
 }
@@ -145,12 +158,17 @@ void add_counts(Result& total, const Result& part) {
   add_traffic(total.traffic, part.traffic);
   for (const auto& [cause, failures] : part.errors) add_failures(total.errors[cause], failures);
   for (const auto& [status, count] : part.statuses) total.statuses[status] += count;
+  total.close_races += part.close_races;
+  total.uploads_cut_short += part.uploads_cut_short;
   total.latency.add(part.latency);
+  total.failed_latency.add(part.failed_latency);
+  total.first_byte.add(part.first_byte);
   total.service_time.add(part.service_time);
   total.send_delay.add(part.send_delay);
   for (const Interval& interval : part.intervals) add_interval(total.intervals, interval);
   add_steps(total.steps, part.steps);
   add_connections(total.connections, part.connections);
+  add_connection_time(total.connection_time, part.connection_time);
 }
 
 }  // namespace hello::stats

@@ -21,6 +21,7 @@ struct RequestCounts {
   std::uint64_t failed = 0;
   std::uint64_t unfinished = 0;  ///< Still in flight when the run ended.
   std::uint64_t unsent = 0;      ///< Due, but never written.
+  std::uint64_t resent = 0;      ///< How often a request was sent again. Not part of `started()`.
 
   std::uint64_t started() const { return valid + failed + unfinished; }
   std::uint64_t not_valid() const { return failed + unfinished + unsent; }
@@ -41,6 +42,8 @@ struct Failures {
   double first_at = 0;  ///< Seconds into the window.
   std::string expected;
   std::string got;
+  std::string step;  ///< Empty outside a scenario.
+  std::string url;   ///< With its secrets hidden. Empty if no request was involved.
 };
 
 /// One second of the run, by when each request ended.
@@ -65,6 +68,28 @@ struct Step {
   std::string name;
   RequestCounts requests;
   Histogram latency;
+  Histogram failed_latency;     ///< The failed requests that `latency` leaves out.
+  Histogram first_byte;         ///< From when a request was due to the first byte of its response.
+  bool in_every_round = false;  ///< True in an ordered scenario. In a mix, chance may leave a step out.
+};
+
+/// Where the connections spent the window, in seconds, summed over all of them.
+struct ConnectionTime {
+  double in_request = 0;
+  double opening = 0;   ///< Connecting, in a handshake, or waiting to try again.
+  double thinking = 0;  ///< In a pause that the scenario asked for.
+  double idle = 0;      ///< With no request due.
+
+  double total() const { return in_request + opening + thinking + idle; }
+};
+
+/// One run of a capacity search, at one rate.
+struct SearchStep {
+  double asked_rate = 0;  ///< Requests a second.
+  double valid_rate = 0;  ///< Valid responses a second.
+  std::optional<Duration> p99;
+  bool passed = false;
+  std::string outcome;  ///< One line that says why it passed or failed.
 };
 
 struct Connections {
@@ -131,7 +156,8 @@ std::optional<double> config_number(const Config& config, const std::string& nam
 /// and percentiles are derived.
 struct Result {
   Config config;
-  bool complete = true;  ///< False if a signal or a dead server cut the run short.
+  bool complete = true;        ///< False if a signal or a dead server cut the run short.
+  std::string internal_error;  ///< The message of an exception that ended the run, or empty.
   bool body_checked = false;
   bool open_loop = false;
   WallTime started_at;  ///< The start of the window.
@@ -143,21 +169,41 @@ struct Result {
   Traffic traffic;
   std::map<std::string, Failures> errors;  ///< By cause: `body_mismatch`, `status`, `timeout`, ...
   std::map<int, std::uint64_t> statuses;
+  /// Requests that failed on a reused connection before any byte of an answer: the server closed it just as
+  /// they were sent. `--resend` sends the idempotent ones again.
+  std::uint64_t close_races = 0;
+  /// Valid responses that came before the server had taken the whole request body.
+  std::uint64_t uploads_cut_short = 0;
+  /// Time in the window when the server could not be reached. Empty if the run did not measure it.
+  std::optional<double> outage_seconds;
+  /// Time in the window when every request that was begun failed, for any cause. It includes outages.
+  std::optional<double> failing_seconds;
 
-  Histogram latency;       ///< From when a request was due.
+  /// From when a request was due. It also holds the warm-up's requests that were still waiting when the
+  /// window began, so its count may exceed `requests.valid`.
+  Histogram latency;
+  /// The failed requests that `latency` leaves out, and the waits of connections that never opened.
+  Histogram failed_latency;
+  Histogram first_byte;    ///< From when a request was due to the first byte of its response.
   Histogram service_time;  ///< From when it was written. Open loop only.
   Histogram send_delay;    ///< From due to written. Open loop only.
   std::vector<Interval> intervals;
   std::vector<Step> steps;
   Connections connections;
+  std::optional<ConnectionTime> connection_time;
 
   Usage generator;
   /// The largest share of the window, from 0 to 1, that a generator thread was busy.
   double busiest_thread = 0;
+  /// The largest share of the window, from 0 to 1, that a generator thread was ready but was not let run, as
+  /// under a CPU quota.
+  double generator_paused = 0;
   std::optional<Usage> server;
   std::vector<Warning> warnings;
   std::optional<Link> link;
   std::optional<StudyPlace> study;
+  /// The steps of the capacity search that ended with this run. The setting `max_rate` is the rate found.
+  std::vector<SearchStep> search;
 
   // Empty when there is no data.
   std::optional<double> request_rate() const;
@@ -171,7 +217,8 @@ struct Result {
 void add_interval(std::vector<Interval>& intervals, const Interval& part);
 
 /// Adds what another thread or shard counted: requests, traffic, errors, statuses, histograms, intervals,
-/// steps and connections. Everything else in `total` is left as it is.
+/// steps, connections and their time. Everything else in `total` is left as it is, including
+/// `outage_seconds`, `failing_seconds` and `generator_paused`, which do not add up.
 void add_counts(Result& total, const Result& part);
 
 }  // namespace hello::stats
