@@ -212,8 +212,9 @@ Table latency_table(const Result& result) {
 
 Table step_table(const Result& result) {
   Table table{{"Step", "valid", "not valid", "mean", "p50", "p99", "max"}};
-  for (const auto& [name, requests, latency] : result.steps) {
-    table.push_back({name, format_count(requests.valid), format_count(requests.not_valid()),
+  for (const stats::Step& step : result.steps) {
+    const stats::Histogram& latency = step.latency;
+    table.push_back({step.name, format_count(step.requests.valid), format_count(step.requests.not_valid()),
                      duration_text(latency.mean()), duration_text(latency.percentile(50)),
                      duration_text(latency.percentile(99)), duration_text(latency.max())});
   }
