@@ -19,11 +19,14 @@ namespace {
   throw UsageError(fmt::format("cannot {} '{}': {}", verb, printable(path), errno_text(error)));
 }
 
-const char* utf16_flavour(std::string_view bytes) {
-  if (bytes.size() < 2) return nullptr;
-  if (bytes.starts_with("\xff\xfe") || (bytes[0] != '\0' && bytes[1] == '\0')) return "UTF-16LE";
-  if (bytes.starts_with("\xfe\xff") || (bytes[0] == '\0' && bytes[1] != '\0')) return "UTF-16BE";
-  return nullptr;
+void unify_line_ends(std::string& text) {
+  std::size_t size = 0;
+  char previous = '\0';
+  for (const char c : text) {
+    if (c != '\n' || previous != '\r') text[size++] = c == '\r' ? '\n' : c;
+    previous = c;
+  }
+  text.resize(size);
 }
 
 bool is_written_in_place(const std::string& path) {
@@ -70,6 +73,9 @@ std::string read_file(const std::string& path, std::size_t limit) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail("read", path, errno);
   std::string content;
+  // Growing step by step would take up to three times the size of a large file.
+  if (struct stat status{}; ::fstat(file.get(), &status) == 0)
+    content.reserve(std::min(static_cast<std::size_t>(status.st_size), limit));
   char block[16 * kKiB];
   for (;;) {
     const ssize_t size = ::read(file.get(), block, sizeof block);
@@ -83,25 +89,16 @@ std::string read_file(const std::string& path, std::size_t limit) {
   }
 }
 
-std::string normalize_text(std::string_view bytes) {
-  std::string converted;
-  // Bytes that do not convert stay as they are, for the format's own parser to refuse.
-  if (const char* charset = utf16_flavour(bytes);
-      charset && transcode_to_utf8(bytes, charset, converted) == bytes.size())
-    bytes = converted;
-  while (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
-  std::string text;
-  text.reserve(bytes.size());
-  char previous = '\0';
-  for (const char c : bytes) {
-    if (c != '\n' || previous != '\r') text += c == '\r' ? '\n' : c;
-    previous = c;
+std::string read_text_file(const std::string& path, std::size_t limit, std::string_view charset) {
+  std::string text = read_file(path, limit);
+  try {
+    std::string converted;
+    text = to_utf8(text, charset, converted);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("cannot read '{}': {}", printable(path), error.what()));
   }
+  unify_line_ends(text);
   return text;
-}
-
-std::string read_text_file(const std::string& path, std::size_t limit) {
-  return normalize_text(read_file(path, limit));
 }
 
 void check_writable(const std::string& path) {

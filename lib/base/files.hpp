@@ -12,12 +12,9 @@ namespace hello {
 /// The bytes of a file, unchanged. A longer file than `limit` is refused.
 std::string read_file(const std::string& path, std::size_t limit = 64 * kMiB);
 
-/// Text as editors save it, made into UTF-8 with `\n` line ends: a byte-order mark is dropped, UTF-16 is
-/// converted, and CRLF and CR become LF.
-std::string normalize_text(std::string_view bytes);
-
-/// `read_file`, then `normalize_text`.
-std::string read_text_file(const std::string& path, std::size_t limit = 64 * kMiB);
+/// The text of a file as UTF-8, with CRLF and CR turned into LF. `charset` is as for `to_utf8`.
+std::string read_text_file(const std::string& path, std::size_t limit = 64 * kMiB,
+                           std::string_view charset = {});
 
 /// Throws unless `write_file` is likely to succeed. Changes nothing, so it suits a check before long work.
 void check_writable(const std::string& path);

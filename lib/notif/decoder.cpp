@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "base/transcode.hpp"
 #include "notif/cbor_reader.hpp"
-#include "notif/charset.hpp"
 #include "notif/json_text.hpp"
 #include "notif/schema.hpp"
 #include "notif/xml_reader.hpp"
@@ -21,6 +21,24 @@ constexpr std::size_t kWorthTrimming = 8 * kMiB;
 /// About what libyang makes of a document: a node for each value, with its entries in a hash table or two.
 std::size_t memory_to_validate(std::string_view document) {
   return 3 * document.size() + 320 * count_marks(document, ",[{<=");
+}
+
+/// Skips the white space that templates put before an XML declaration, which expat would refuse.
+std::string_view from_declaration(std::string_view xml) {
+  const std::string_view indented = xml.substr(std::min(xml.size(), xml.find_first_not_of(" \t\r\n")));
+  return indented.starts_with("<?xml") ? indented : xml;
+}
+
+/// The single-byte charset that the XML declaration names, or empty. A declaration that is legible as ASCII
+/// is not in UTF-16 or UTF-32, whatever it says.
+std::string_view xml_charset(std::string_view xml) {
+  xml = from_declaration(xml);
+  if (!xml.starts_with("<?xml")) return {};
+  xml = xml.substr(0, xml.find('>'));
+  const std::size_t quote = xml.find_first_of("\"'", xml.find("encoding"));
+  if (quote == std::string_view::npos) return {};
+  const std::string_view name = xml.substr(quote + 1, xml.find(xml[quote], quote + 1) - quote - 1);
+  return iequals(name.substr(0, 3), "utf") ? std::string_view() : name;
 }
 
 }  // namespace
@@ -58,10 +76,21 @@ void Decoder::read(const ContentType& content) {
     if (settings_.schema) throw Refusal("CBOR cannot be checked against YANG", Refusal::Kind::kUnsupported);
     return read_cbor(body_, content.keys, settings_.wanted, notification_, converted_, allowance_);
   }
-  const std::string_view text = to_utf8(body_, content.charset, converted_, allowance_);
-  if (encoding_ == Encoding::kJson) return json_.read(text, settings_.wanted, notification_, allowance_);
+  if (encoding_ == Encoding::kJson)
+    return json_.read(body_as_utf8(content.charset), settings_.wanted, notification_, allowance_);
+  const std::string_view text = body_as_utf8(content.charset.empty() ? xml_charset(body_) : content.charset);
   xml_scratch_.resize(kXmlScratchSize);
-  read_xml(text, settings_.wanted, notification_, xml_scratch_, allowance_);
+  read_xml(from_declaration(text), settings_.wanted, notification_, xml_scratch_, allowance_);
+}
+
+std::string_view Decoder::body_as_utf8(std::string_view charset) {
+  try {
+    return to_utf8(body_, charset, converted_, [this](std::size_t bytes) { allowance_.take(bytes); });
+  } catch (const UnsupportedCharset& error) {
+    throw Refusal(error.what(), Refusal::Kind::kUnsupported);
+  } catch (const UsageError& error) {
+    throw Refusal(error.what());
+  }
 }
 
 std::string_view Decoder::record(WallTime received, std::string_view peer) {

@@ -41,6 +41,7 @@ class Decoder {
 
  private:
   void read(const ContentType& content);
+  std::string_view body_as_utf8(std::string_view charset);
 
   DecoderSettings settings_;
   Allowance allowance_{settings_.lender};

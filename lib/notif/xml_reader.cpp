@@ -34,7 +34,7 @@ class Reader {
       if (arena_.shortage) std::rethrow_exception(arena_.shortage);
       throw placed(
           fmt::format("malformed XML: {}{}", XML_ErrorString(XML_GetErrorCode(parser_)),
-                      is_utf8(text) ? "" : "; the body is not UTF-8 and declares no other encoding"));
+                      is_utf8(text) ? "" : "; the body is not UTF-8: name its charset in Content-Type"));
     }
     if (wanted_.payload) {
       out_.payload.clear();

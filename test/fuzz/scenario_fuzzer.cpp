@@ -2,13 +2,12 @@
 #include <cstdlib>
 
 #include "base/errors.hpp"
-#include "base/files.hpp"
 #include "load/workloads/scenario/scenario.hpp"
 
 using namespace hello;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string text = normalize_text({reinterpret_cast<const char*>(data), size});
+  const std::string text(reinterpret_cast<const char*>(data), size);
   std::unique_ptr<load::Workload> workload;
   try {
     workload = load::scenario::play(load::scenario::read_scenario(text, {}), {});

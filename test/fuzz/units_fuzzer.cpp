@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "base/errors.hpp"
-#include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/transcode.hpp"
 #include "base/units.hpp"
 #include "http/url.hpp"
 #include "load/response_check.hpp"
@@ -33,7 +33,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       [&] { require(parse_fraction(text) <= 1); },
       [&] { parse_rfc3339(text); },
       [&] { from_base64(text); },
-      [&] { require(normalize_text(text).find('\r') == std::string::npos); },
+      [&] {
+        std::string storage;
+        require(to_utf8(text, text.substr(0, text.find(' ')), storage).size() <= 3 * text.size());
+      },
       [&] { require(http::is_field_value(printable(text))); },
       [&] {
         const http::Url url = http::parse_url(text);

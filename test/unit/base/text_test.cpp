@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "base/clock.hpp"
-#include "base/files.hpp"
 
 namespace hello {
 namespace {
@@ -24,12 +23,6 @@ TEST(Text, Base64RoundTripsAndRefusesDamage) {
   EXPECT_EQ(to_base64("ab"), "YWI=");
   for (const char* bad : {"YWI", "Y=I=", "YW=I", "====", "Y!I="})
     EXPECT_EQ(from_base64(bad), std::nullopt) << bad;
-}
-
-TEST(Text, SavedTextIsNormalized) {
-  EXPECT_EQ(normalize_text("\xef\xbb\xbfx\r\ny\rz\n"), "x\ny\nz\n");
-  EXPECT_EQ(normalize_text("\xff\xfex\0\xfc\0\r\0\n\0"sv), "xü\n");
-  EXPECT_EQ(normalize_text("\xfe\xff\0x"sv), "x");
 }
 
 TEST(Text, Rfc3339) {

@@ -28,7 +28,7 @@ TEST(Xml, EverySpellingGivesTheSamePayload) {
       {"\xfe\xff" + utf16(kClean, true), ""},
       {utf16(kClean, false), "utf-16"},
       {declared_latin1 + latin1(kClean), ""},
-      {declared_latin1 + latin1(kClean), "utf-8"},
+      {utf16(kClean, true), "UTF-16BE"},
       {declared_latin1 + kClean, "utf-8"},
       {latin1(kClean), "Windows-1252"},
       {xml_with("<e xmlns='urn:x:m'>\r\n <a>\r\n  &#233;<!-- c --> <![CDATA[<]]>1\t</a>\r\n</e>"), ""},
@@ -47,6 +47,11 @@ TEST(Xml, EverySpellingGivesTheSamePayload) {
     EXPECT_EQ(notification.event, "e");
   }
   EXPECT_EQ(decoded("\xff\xfe" + utf16(json_with(R"("é":{})"), false), kJson).event, "é");
+}
+
+TEST(Xml, TheMediaTypesCharsetOverridesTheDeclaration) {
+  const std::string body = "<?xml version='1.0' encoding='ISO-8859-1'?>" + latin1(kClean);
+  EXPECT_THAT(refusal(body, {{Encoding::kXml}, "utf-8"}), HasSubstr("not UTF-8: name its charset"));
 }
 
 TEST(Xml, TakesTheOtherEnvelopes) {
@@ -91,7 +96,7 @@ TEST(Xml, RefusalsNameTheCause) {
       {kClean.substr(0, 150), "malformed XML"},
       {latin1(kClean), "not UTF-8"},
       {"<?xml version='1.0' encoding='EBCDIC'?>" + kClean, "\"EBCDIC\" is not supported"},
-      {utf16(kClean, true) + "x", "not UTF-16BE, at byte"},
+      {"\xfe\xff" + utf16(kClean, true) + "x", "not UTF-16BE, at byte"},
   };
   for (const auto& [body, cause] : cases) EXPECT_THAT(refusal(body, kXml), HasSubstr(cause)) << body;
   EXPECT_THAT(refusal(xml_with("<a/>\n  <b/>"), kXml), EndsWith("at line 2, column 3"));
