@@ -17,6 +17,8 @@ struct ClientSettings {
   net::TlsClientSettings tls;  ///< The server name defaults to the URL's host.
   bool http2 = false;
   bool keep_alive = true;
+  bool resend =
+      false;  ///< Send an idempotent request once more if a reused connection ends before any answer.
   Duration timeout = std::chrono::seconds(30);
   std::vector<std::string> source_addresses;  ///< Local ones, taken in turn. Each has its own range of ports.
 };
