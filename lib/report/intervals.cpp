@@ -6,6 +6,14 @@
 #include "stats/percentiles.hpp"
 
 namespace hello::report {
+namespace {
+
+/// Scripts read columns by position, so a new one goes at the end.
+constexpr std::pair<std::string_view, double> kPercentileColumns[] = {
+    {"p50_ms", 50},    {"p75_ms", 75},      {"p90_ms", 90},  {"p99_ms", 99},
+    {"p999_ms", 99.9}, {"p9999_ms", 99.99}, {"max_ms", 100}, {"p95_ms", 95}};
+
+}  // namespace
 
 std::string csv_number(std::optional<double> value) {
   return value ? fmt::format("{:.10g}", *value) : "";
@@ -14,9 +22,7 @@ std::string csv_number(std::optional<double> value) {
 std::string intervals_csv(const stats::Result& result) {
   Table table{{"start", "seconds", "phase", "valid", "failed", "request_rate", "payload_sent_mbps",
                "payload_received_mbps", "min_ms", "mean_ms"}};
-  for (const stats::Percentile& each : stats::kPercentiles)
-    table[0].push_back(fmt::format("{}_ms", each.key));
-  table[0].emplace_back("max_ms");
+  for (const auto& [name, percent] : kPercentileColumns) table[0].emplace_back(name);
   for (const stats::Interval& interval : result.intervals) {
     const auto per_second = [&](std::uint64_t count, double scale) {
       return interval.seconds < 1e-9 ? "" : csv_number(static_cast<double>(count) * scale / interval.seconds);
@@ -30,9 +36,8 @@ std::string intervals_csv(const stats::Result& result) {
             std::to_string(interval.valid), std::to_string(interval.failed), per_second(interval.valid, 1),
             per_second(interval.payload_sent, 8e-6), per_second(interval.payload_received, 8e-6),
             milliseconds(latency.min()), milliseconds(latency.mean())});
-    for (const stats::Percentile& each : stats::kPercentiles)
-      row.push_back(milliseconds(latency.percentile(each.percent)));
-    row.push_back(milliseconds(latency.max()));
+    for (const auto& [name, percent] : kPercentileColumns)
+      row.push_back(milliseconds(latency.percentile(percent)));
   }
   return table_csv(table);
 }

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "stats/times.hpp"
+
 namespace hello::stats {
 namespace {
 
@@ -78,7 +80,9 @@ void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
       add_requests(step->requests, part[i].requests);
       step->latency.add(part[i].latency);
       step->failed_latency.add(part[i].failed_latency);
-      step->first_byte.add(part[i].first_byte);
+      for (const Time& time : kTimes) {
+        if (time.of_step != nullptr) (*step.*time.of_step).add(part[i].*time.of_step);
+      }
       step->in_every_round = step->in_every_round || part[i].in_every_round;
     }
   }
@@ -162,7 +166,7 @@ void add_counts(Result& total, const Result& part) {
   total.uploads_cut_short += part.uploads_cut_short;
   total.latency.add(part.latency);
   total.failed_latency.add(part.failed_latency);
-  total.first_byte.add(part.first_byte);
+  for (const Time& time : kTimes) (total.*time.of_run).add(part.*time.of_run);
   total.service_time.add(part.service_time);
   total.send_delay.add(part.send_delay);
   for (const Interval& interval : part.intervals) add_interval(total.intervals, interval);

@@ -6,100 +6,15 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "stats/result_json.hpp"
+#include "stats/result_member.hpp"
+#include "stats/times.hpp"
 
 namespace hello::stats {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::size_t kMostNames = 10'000;
 constexpr std::size_t kHistogramBudget = 512 * kMiB;
-
-/// A JSON value that knows its place, for error messages.
-class Member {
- public:
-  Member(const Json& json, std::string path) : json_(&json), path_(std::move(path)) {}
-
-  [[noreturn]] void refuse(std::string_view problem) const {
-    throw UsageError(
-        fmt::format("{} {}", path_.empty() ? "the result" : "'" + printable(path_) + "'", problem));
-  }
-
-  /// Null if it is absent.
-  Member operator[](const std::string& name) const {
-    static const Json null;
-    expect(json_->is_object(), "an object");
-    const auto found = json_->find(name);
-    return {found == json_->end() ? null : *found, path_.empty() ? name : path_ + "." + name};
-  }
-
-  explicit operator bool() const { return !json_->is_null(); }
-
-  std::vector<Member> elements(std::size_t limit = kMostNames) const {
-    expect(json_->is_array(), "a list");
-    check_size(limit);
-    std::vector<Member> members;
-    for (const Json& each : *json_) members.emplace_back(each, fmt::format("{}[{}]", path_, members.size()));
-    return members;
-  }
-
-  std::vector<std::string> names() const {
-    expect(json_->is_object(), "an object");
-    check_size(kMostNames);
-    std::vector<std::string> keys;
-    for (const auto& item : json_->items()) keys.push_back(item.key());
-    return keys;
-  }
-
-  bool boolean() const {
-    expect(json_->is_boolean(), "true or false");
-    return json_->get<bool>();
-  }
-
-  const std::string& text() const {
-    expect(json_->is_string(), "text");
-    return json_->get_ref<const std::string&>();
-  }
-
-  std::string text_or_empty() const { return *this ? text() : std::string(); }
-
-  double number(double least, double most) const {
-    expect(json_->is_number(), "a number");
-    const auto value = json_->get<double>();
-    if (value < least || value > most) refuse(fmt::format("must be from {} to {}", least, most));
-    return value;
-  }
-
-  double seconds() const { return number(0, kLongestSeconds); }
-  double offset() const { return number(-kLongestSeconds, kLongestSeconds); }
-
-  std::uint64_t count(double least = 0, double most = kLargestCount) const {
-    const double value = number(least, most);
-    expect(value == std::floor(value), "a whole number");
-    return json_->get<std::uint64_t>();
-  }
-
-  ConfigValue setting() const {
-    if (json_->is_boolean()) return boolean();
-    if (json_->is_number_float()) return json_->get<double>();
-    if (json_->is_number()) return json_->get<std::int64_t>();
-    if (!json_->is_array()) return text();
-    std::vector<std::string> list;
-    for (const Member& element : elements()) list.push_back(element.text());
-    return list;
-  }
-
- private:
-  void expect(bool condition, std::string_view kind) const {
-    if (!condition) refuse(*this ? fmt::format("must be {}", kind) : "is missing");
-  }
-  void check_size(std::size_t limit) const {
-    if (json_->size() > limit) refuse(fmt::format("has more entries than the limit of {}", limit));
-  }
-
-  const Json* json_;
-  std::string path_;
-};
 
 /// Reads histograms, which can be a thousand times the size of their text, within one budget.
 class HistogramReader {
@@ -149,7 +64,7 @@ class HistogramReader {
 
 RequestCounts read_requests(const Member& json) {
   const RequestCounts requests{json["valid"].count(), json["failed"].count(), json["unfinished"].count(),
-                               json["unsent"].count()};
+                               json["unsent"].count(), json["resent"].count_or_zero()};
   if (json["started"].count() != requests.started())
     json["started"].refuse("is not valid + failed + unfinished");
   return requests;
@@ -169,8 +84,18 @@ void read_outcomes(const Member& json, Result& result) {
     const std::uint64_t count = json["errors"][cause].count();
     if (count == 0) continue;
     const Member first = json["first_failures"][cause];
-    result.errors[cause] = {count, first["at"].offset(), first["expected"].text(), first["got"].text()};
+    result.errors[cause] = {count,
+                            first["at"].offset(),
+                            first["expected"].text(),
+                            first["got"].text(),
+                            first["step"].text_or_empty(),
+                            first["url"].text_or_empty()};
   }
+  result.close_races = json["close_races"].count_or_zero();
+  result.uploads_cut_short = json["uploads_cut_short"].count_or_zero();
+  result.outage_seconds = json["outage_seconds"].seconds_if_any();
+  result.failing_seconds = json["failing_seconds"].seconds_if_any();
+  result.internal_error = json["internal_error"].text_or_empty();
   for (const std::string& name : json["statuses"].names()) {
     const auto status = to_unsigned(name);
     if (!status || *status > 999) json["statuses"][name].refuse("is not an HTTP status");
@@ -194,6 +119,12 @@ void read_resources(const Member& json, Result& result) {
                         .tls_cipher = connections["tls_cipher"].text_or_empty()};
   result.generator = read_usage(json["generator"]);
   result.busiest_thread = json["generator"]["busiest_thread"].number(0, 1e6);
+  if (const Member paused = json["generator"]["paused"]) result.generator_paused = paused.number(0, 1e6);
+  if (const Member time = json["connection_seconds"]) {
+    const auto seconds = [&](const char* name) { return time[name].number(0, 1e18); };
+    result.connection_time = {seconds("in_request"), seconds("opening"), seconds("thinking"),
+                              seconds("idle")};
+  }
   if (json["server"]) result.server = read_usage(json["server"]);
 }
 
@@ -223,6 +154,31 @@ void read_setting(const Member& json, Result& result) {
   }
 }
 
+std::vector<SearchStep> read_search(const Member& json) {
+  std::vector<SearchStep> search;
+  for (const Member& each : json.elements()) {
+    SearchStep& step = search.emplace_back(SearchStep{.asked_rate = each["asked_rate"].number(0, 1e18),
+                                                      .valid_rate = each["valid_rate"].number(0, 1e18),
+                                                      .passed = each["passed"].boolean(),
+                                                      .outcome = each["outcome"].text()});
+    if (const Member p99 = each["p99_ms"])
+      step.p99 = Duration(std::llround(p99.number(0, kLongestSeconds * 1e3) * 1e6));
+  }
+  return search;
+}
+
+Step read_step(const Member& json, HistogramReader& reader) {
+  Step step{json["name"].text(), read_requests(json["requests"]), reader.unpacked(json["histogram"])};
+  step.in_every_round = json["in_every_round"] && json["in_every_round"].boolean();
+  if (const Member histograms = json["histograms"]) {
+    step.failed_latency = reader.unpacked(histograms["failed_latency"]);
+    for (const Time& time : kTimes) {
+      if (time.of_step != nullptr) step.*time.of_step = reader.unpacked(histograms[std::string(time.name)]);
+    }
+  }
+  return step;
+}
+
 Interval::Phase read_phase(const Member& json) {
   for (const auto phase : {Interval::Phase::kWarmup, Interval::Phase::kMeasure, Interval::Phase::kDrain}) {
     if (json.text() == phase_name(phase)) return phase;
@@ -234,14 +190,13 @@ void read_histograms(const Member& json, Result& result) {
   HistogramReader reader;
   const Member histograms = json["histograms"];
   result.latency = reader.unpacked(histograms["latency"]);
+  result.failed_latency = reader.unpacked(histograms["failed_latency"]);
+  for (const Time& time : kTimes) result.*time.of_run = reader.unpacked(histograms[std::string(time.name)]);
   result.service_time = reader.unpacked(histograms["service_time"]);
   result.send_delay = reader.unpacked(histograms["send_delay"]);
   result.connections.connect_time = reader.unpacked(histograms["connect_time"]);
   result.connections.handshake_time = reader.unpacked(histograms["handshake_time"]);
-  for (const Member& step : json["steps"].elements()) {
-    result.steps.push_back(
-        {step["name"].text(), read_requests(step["requests"]), reader.unpacked(step["histogram"])});
-  }
+  for (const Member& step : json["steps"].elements()) result.steps.push_back(read_step(step, reader));
   for (const Member& each : json["intervals"].elements(SIZE_MAX)) {
     result.intervals.push_back({each["start"].offset(), each["seconds"].seconds(), read_phase(each["phase"]),
                                 each["valid"].count(), each["failed"].count(), each["payload_sent"].count(),
@@ -284,6 +239,7 @@ Result from_json(std::string_view text) {
   read_outcomes(json, result);
   read_resources(json, result);
   read_histograms(json, result);
+  if (const Member search = json["search"]) result.search = read_search(search);
   return result;
 }
 

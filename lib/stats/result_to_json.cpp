@@ -4,6 +4,7 @@
 
 #include "stats/percentiles.hpp"
 #include "stats/result_json.hpp"
+#include "stats/times.hpp"
 
 namespace hello::stats {
 namespace {
@@ -48,11 +49,8 @@ Json histogram_json(const Histogram& histogram) {
 }
 
 Json requests_json(const RequestCounts& requests) {
-  return {{"started", requests.started()},
-          {"valid", requests.valid},
-          {"failed", requests.failed},
-          {"unfinished", requests.unfinished},
-          {"unsent", requests.unsent}};
+  return {{"started", requests.started()},     {"valid", requests.valid},   {"failed", requests.failed},
+          {"unfinished", requests.unfinished}, {"unsent", requests.unsent}, {"resent", requests.resent}};
 }
 
 Json usage_json(const Usage& usage) {
@@ -73,9 +71,34 @@ Json connections_json(const Connections& connections) {
           {"handshake_ms", figures_json(connections.handshake_time)}};
 }
 
+Json connection_time_json(const std::optional<ConnectionTime>& time) {
+  if (!time) return nullptr;
+  return {{"in_request", time->in_request},
+          {"opening", time->opening},
+          {"thinking", time->thinking},
+          {"idle", time->idle}};
+}
+
+Json step_json(const Step& step) {
+  Json json{{"name", step.name},
+            {"in_every_round", step.in_every_round},
+            {"requests", requests_json(step.requests)},
+            {"latency_ms", figures_json(step.latency)},
+            {"all_latency_ms", figures_json(all_latency(step))},
+            {"histogram", histogram_json(step.latency)},
+            {"histograms", {{"failed_latency", histogram_json(step.failed_latency)}}}};
+  for (const Time& time : kTimes) {
+    if (time.of_step == nullptr) continue;
+    json[fmt::format("{}_ms", time.name)] = figures_json(step.*time.of_step);
+    json["histograms"][std::string(time.name)] = histogram_json(step.*time.of_step);
+  }
+  return json;
+}
+
 void add_headline(Json& json, const Result& result) {
   json["format"] = 1;
   json["complete"] = result.complete;
+  if (!result.internal_error.empty()) json["internal_error"] = result.internal_error;
   json["config"] = Json::object();
   for (const auto& [name, value] : result.config) {
     json["config"][name] = std::visit([](const auto& held) { return Json(held); }, value);
@@ -94,6 +117,10 @@ void add_headline(Json& json, const Result& result) {
                   {"socket_sent", or_null(result.mbps(result.traffic.socket_sent))},
                   {"socket_received", or_null(result.mbps(result.traffic.socket_received))}};
   json["latency_ms"] = figures_json(result.latency);
+  json["all_latency_ms"] = figures_json(all_latency(result));
+  for (const Time& time : kTimes) json[fmt::format("{}_ms", time.name)] = figures_json(result.*time.of_run);
+  json["outage_seconds"] = or_null(result.outage_seconds);
+  json["failing_seconds"] = or_null(result.failing_seconds);
   json["warnings"] = Json::array();
   for (const Warning& warning : result.warnings) {
     json["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
@@ -104,9 +131,14 @@ void add_details(Json& json, const Result& result) {
   json["first_failures"] = Json::object();
   for (const auto& [cause, failures] : result.errors) {
     if (failures.count == 0) continue;
-    json["first_failures"][cause] = {
-        {"at", failures.first_at}, {"expected", failures.expected}, {"got", failures.got}};
+    json["first_failures"][cause] = {{"at", failures.first_at},
+                                     {"expected", failures.expected},
+                                     {"got", failures.got},
+                                     {"step", or_null(failures.step)},
+                                     {"url", or_null(failures.url)}};
   }
+  json["close_races"] = result.close_races;
+  json["uploads_cut_short"] = result.uploads_cut_short;
   json["started_at"] = format_rfc3339(result.started_at);
   json["warmup_seconds"] = result.warmup_seconds;
   json["open_loop"] = result.open_loop;
@@ -118,8 +150,10 @@ void add_details(Json& json, const Result& result) {
                      {"socket_sent", result.traffic.socket_sent},
                      {"socket_received", result.traffic.socket_received}};
   json["connections"] = connections_json(result.connections);
+  json["connection_seconds"] = connection_time_json(result.connection_time);
   json["generator"] = usage_json(result.generator);
   json["generator"]["busiest_thread"] = result.busiest_thread;
+  json["generator"]["paused"] = result.generator_paused;
   json["server"] = result.server ? usage_json(*result.server) : Json();
 }
 
@@ -142,21 +176,26 @@ void add_setting(Json& json, const Result& result) {
     json["study"] = {
         {"varied", varied}, {"repeat", study->repeat}, {"bottleneck", or_null(study->bottleneck)}};
   }
+  for (const SearchStep& step : result.search) {
+    json["search"].push_back({{"asked_rate", step.asked_rate},
+                              {"valid_rate", step.valid_rate},
+                              {"p99_ms", or_null(to_milliseconds(step.p99))},
+                              {"passed", step.passed},
+                              {"outcome", step.outcome}});
+  }
 }
 
 void add_histograms(Json& json, const Result& result) {
   json["steps"] = Json::array();
-  for (const Step& step : result.steps) {
-    json["steps"].push_back({{"name", step.name},
-                             {"requests", requests_json(step.requests)},
-                             {"latency_ms", figures_json(step.latency)},
-                             {"histogram", histogram_json(step.latency)}});
-  }
+  for (const Step& step : result.steps) json["steps"].push_back(step_json(step));
   json["histograms"] = {{"latency", histogram_json(result.latency)},
+                        {"failed_latency", histogram_json(result.failed_latency)},
                         {"service_time", histogram_json(result.service_time)},
                         {"send_delay", histogram_json(result.send_delay)},
                         {"connect_time", histogram_json(result.connections.connect_time)},
                         {"handshake_time", histogram_json(result.connections.handshake_time)}};
+  for (const Time& time : kTimes)
+    json["histograms"][std::string(time.name)] = histogram_json(result.*time.of_run);
   Json& intervals = json["intervals"] = Json::array();
   for (const Interval& interval : result.intervals) {
     intervals.push_back({{"start", interval.start},

@@ -10,40 +10,64 @@
 
 namespace hello::stats {
 
+/// In place of a step's name: the limit holds for each step.
+inline constexpr std::string_view kEveryStep = "*";
+
 struct Threshold {
-  std::string text;  ///< As typed, such as `p99<20ms`.
+  std::string text;  ///< As typed, such as `checkout:p99<20ms`.
   Metric metric;
   bool upper = true;  ///< The figure must stay below the limit, not above it.
   bool or_equal = false;
   double limit = 0;  ///< In the metric's unit.
+  std::string step;  ///< A step's name or `kEveryStep`. Empty for the whole run.
+
+  bool is_met_by(double value) const;
+
+  /// Whether both bound the same figure from the same side, whatever their steps.
+  bool bounds_the_same_as(const Threshold& other) const {
+    return metric.name == other.metric.name && upper == other.upper;
+  }
 };
 
-/// Reads `p99<20ms,error_rate<0.1%,request_rate>5000`. Empty text has none. Throws a UsageError.
+/// Reads `p99<20ms,error_rate<0.1%,checkout:p95<300ms`. A later limit replaces an earlier one on the same
+/// step, figure and direction. Empty text has none. Throws a UsageError.
 std::vector<Threshold> parse_thresholds(std::string_view text);
+
+/// Throws a UsageError if a threshold names a step that is not among `step_names`, or `*` when there is none.
+void check_threshold_steps(const std::vector<Threshold>& thresholds,
+                           const std::vector<std::string>& step_names);
 
 /// The thresholds that a run was given.
 std::vector<Threshold> thresholds_of(const Result& result);
 
+/// One threshold applied to the run or to one step.
 struct Check {
-  Threshold threshold;
-  std::optional<double> value;
+  Threshold threshold;          ///< With the step's name in place of `*`.
+  std::optional<double> value;  ///< The worst of the figures that the threshold bounds.
   bool passed = false;
+  std::string finding;  ///< The value in words: `was 31.2 ms`.
+  std::optional<std::size_t> step_index;
 
   /// `p99<20ms: was 31.2 ms`.
-  std::string summary() const;
+  std::string summary() const { return threshold.text + ": " + finding; }
 };
 
 struct Verdict {
   bool passed = false;
-  std::vector<Check> checks;         ///< One for each threshold.
-  std::vector<std::string> reasons;  ///< Why it did not pass.
+  std::vector<Check> checks;               ///< One for each threshold, and for each step that it applies to.
+  std::vector<std::string> reasons;        ///< Why it did not pass.
+  std::vector<std::string> step_problems;  ///< For each step of the result, why it failed, or empty.
 
   /// One line: the reasons, or what was met.
   std::string summary() const;
 };
 
-/// A run passes if it is complete, has a valid response, meets every threshold, and has an error rate of zero
-/// unless a threshold allows more. A figure with no data meets no threshold.
+/// A run passes if it is complete, has a valid response, sent every step of an ordered scenario, meets every
+/// threshold, and has no errors but those that an `error_rate` threshold allows.
+///
+/// An upper limit on latency must also hold with the failed requests included. In a closed loop, which sends
+/// little while the server is down, an upper limit on `error_rate` must also hold for the share of the time
+/// in which every request failed. A figure with no data meets no threshold.
 Verdict judge(const Result& result, const std::vector<Threshold>& thresholds);
 
 }  // namespace hello::stats

@@ -1,11 +1,13 @@
 #include "stats/trust.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>
 #include <numeric>
 
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "stats/percentiles.hpp"
 #include "stats/thresholds.hpp"
@@ -27,31 +29,77 @@ struct Thirds {
 // Each of these returns its warning's message, or nothing.
 
 std::string generator_saturated(const Result& result) {
-  // A burst of a few requests keeps any thread busy.
-  if (result.busiest_thread < kSaturated || result.seconds < 0.05) return {};
+  if (!generator_is_saturated(result)) return {};
   return fmt::format(
       "a generator thread was busy {:.0f}% of the time, so the server may be faster than this; raise "
       "--num_threads, or add machines with --shard",
       result.busiest_thread * 100);
 }
 
+std::string generator_paused(const Result& result) {
+  const std::string pause = describe_generator_pause(result);
+  if (pause.empty()) return {};
+  return pause +
+         ", as by a CPU quota or other work on its machine, and the pauses count as latency; give it "
+         "cores of its own";
+}
+
+std::string slow_opening(const Result& result) {
+  const std::string opening = describe_slow_opening(result);
+  // A run without keep-alive is meant to spend its time so, and an outage has its own line in the report.
+  const bool expected = config_text(result.config, "keep_alive") == "false" ||
+                        result.outage_seconds.value_or(0) > result.seconds / 4;
+  if (opening.empty() || (expected && !generator_is_saturated(result))) return {};
+  return opening + "; use fewer connections, warm up or run longer";
+}
+
 std::string schedule_slipped(const Result& result) {
-  constexpr std::string_view kAdvice =
-      "the server fell behind, or there are too few connections for this rate";
+  std::string cause = describe_generator_pause(result);
+  if (cause.empty()) {
+    cause = result.busiest_thread >= kSaturated
+                ? "the generator fell behind"
+                : "the server fell behind, or there are too few connections for this rate";
+  }
   if (result.requests.unsent != 0) {
     return fmt::format("{} requests were due but never sent: {}", format_count(result.requests.unsent),
-                       kAdvice);
+                       cause);
   }
   const Duration delay = result.send_delay.percentile(99).value_or(0s);
   // Below 10 ms it is the operating system's scheduler, and below a tenth of the service time it is harmless.
   if (delay <= 10ms || delay <= result.service_time.percentile(99).value_or(0s) / 10) return {};
   return fmt::format("requests were sent late (p99 {}, counted in their latency): {}", format_duration(delay),
-                     result.busiest_thread >= kSaturated ? "the generator fell behind" : kAdvice);
+                     cause);
 }
 
-/// A request of the warm-up that waits through the whole window is in no figure, but it leaves a gap in a
-/// closed loop's sum: rate times mean latency should be at least the number of connections.
+std::string close_race(const Result& result) {
+  if (result.close_races == 0) return {};
+  return fmt::format(
+      "{} of the failures look like a race: the server closed a kept-alive connection, without saying so, "
+      "just "
+      "as a request was sent on it; {}",
+      format_count(result.close_races),
+      config_text(result.config, "resend") == "true"
+          ? "--resend repeats a request only once, and only if it is idempotent, which a POST is not"
+          : "with --resend an idempotent request is sent once more, as a browser does");
+}
+
+std::string uploads_cut_short(const Result& result) {
+  if (result.uploads_cut_short == 0) return {};
+  return fmt::format(
+      "the server answered {} of the requests before it had taken the whole body; the payload rate counts "
+      "only "
+      "the bytes that it took",
+      format_count(result.uploads_cut_short));
+}
+
+std::string step_never_sent(const Result& result) {
+  return result.requests.started() == 0 ? "" : describe_unsent_steps(result);
+}
+
+/// Results without `connection_time` left out a warm-up request that waited through the whole window. It
+/// shows as a gap in a closed loop's sum: rate times mean latency should be the number of connections.
 std::string connections_stuck_since_warmup(const Result& result) {
+  if (result.connection_time) return {};
   const auto asked = static_cast<double>(result.connections.asked);
   const bool always_waiting = !result.open_loop && !result.config.contains("number_of_requests") &&
                               result.connections.opened <= result.connections.asked &&
@@ -68,9 +116,13 @@ std::string connections_stuck_since_warmup(const Result& result) {
 }
 
 std::string connections_never_served(const Result& result) {
-  if (result.connections.never_served == 0) return connections_stuck_since_warmup(result);
-  return fmt::format("{} of {} connections never got a response, so the figures describe only the others",
-                     format_count(result.connections.never_served), format_count(result.connections.asked));
+  const Connections& connections = result.connections;
+  if (connections.never_served == 0) return connections_stuck_since_warmup(result);
+  // With no other connections to set them against, the verdict and the failures say all there is to say.
+  if (connections.never_served >= connections.asked) return {};
+  return fmt::format("{} of {} connections waited in vain, so all the responses came over the other {}",
+                     format_count(connections.never_served), format_count(connections.asked),
+                     format_count(connections.asked - connections.never_served));
 }
 
 std::string rate_unsettled(const Result& result) {
@@ -97,30 +149,43 @@ std::string rate_unsettled(const Result& result) {
       format_figure(thirds.counts[2] / length));
 }
 
+/// Names only percentiles that the report shows or that a threshold asks for.
 std::string few_samples(const Result& result) {
-  const std::uint64_t samples = result.latency.count();
-  if (samples == 0) return {};
-  std::map<double, std::string> unsupported;
-  for (const Threshold& threshold : thresholds_of(result)) {
-    const auto percent = threshold.metric.percent;
-    if (percent && !has_enough_samples(samples, *percent))
-      unsupported[*percent] = fmt::format("p{}", *percent);
+  std::map<std::uint64_t, std::vector<std::string>> names_by_samples;
+  const auto require = [&](std::uint64_t samples, double percent, const std::string& name) {
+    if (samples == 0 || has_enough_samples(samples, percent)) return;
+    std::vector<std::string>& names = names_by_samples[samples];
+    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+  };
+  for (const Percentile& each : kPercentiles) {
+    if (is_shown(each, result.latency.count()))
+      require(result.latency.count(), each.percent, std::string(each.label));
   }
-  // Most short runs lack the samples for p99.99. The report leaves it out then, so it alone is no warning.
-  if (unsupported.empty() && has_enough_samples(samples, 99.9)) return {};
-  for (const Percentile& percentile : kPercentiles) {
-    if (!has_enough_samples(samples, percentile.percent)) unsupported[percentile.percent] = percentile.label;
+  for (const Check& check : judge(result, thresholds_of(result)).checks) {
+    const Metric& metric = check.threshold.metric;
+    if (!metric.percent || !check.value) continue;
+    const Step* step = check.step_index ? &result.steps[*check.step_index] : nullptr;
+    require(metric.samples(result, step).count(), *metric.percent,
+            step != nullptr ? printable(step->name) + ":" + metric.name : metric.name);
   }
-  std::string names;
-  for (const auto& [percent, name] : unsupported) names += (names.empty() ? "" : ", ") + name;
-  return fmt::format("too few samples ({}) for {}", format_count(samples), names);
+  std::string message;
+  for (const auto& [samples, names] : names_by_samples) {
+    message += fmt::format("{} ({}) for {}", message.empty() ? "too few samples" : "; too few",
+                           format_count(samples), fmt::join(names, ", "));
+  }
+  return message;
 }
 
 }  // namespace
 
 void add_statistical_warnings(Result& result) {
   const Warning derived[] = {{"generator_saturated", generator_saturated(result)},
+                             {"generator_paused", generator_paused(result)},
+                             {"slow_opening", slow_opening(result)},
                              {"schedule_slipped", schedule_slipped(result)},
+                             {"close_race", close_race(result)},
+                             {"uploads_cut_short", uploads_cut_short(result)},
+                             {"step_never_sent", step_never_sent(result)},
                              {"connections_never_served", connections_never_served(result)},
                              {"rate_unsettled", rate_unsettled(result)},
                              {"few_samples", few_samples(result)}};

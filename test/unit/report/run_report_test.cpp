@@ -71,7 +71,8 @@ TEST(Csv, HasARowPerSecondWithRatesForItsLength) {
   Result result = sample_result({1000, 0, 250});
   result.intervals[2].seconds = 0.5;
   const std::string csv = intervals_csv(result);
-  EXPECT_THAT(csv, HasSubstr("\n1,1,measure,0,0,0,0,0,,,,,,,,,\n2,0.5,measure,250,0,500,8,8,10,10,"));
+  EXPECT_THAT(csv, HasSubstr("\n1,1,measure,0,0,0,0,0,,,,,,,,,,\n2,0.5,measure,250,0,500,8,8,10,10,"));
+  EXPECT_THAT(csv, HasSubstr(",mean_ms,p50_ms,p75_ms,p90_ms,p99_ms,p999_ms,p9999_ms,max_ms,p95_ms\n"));
 }
 
 TEST(Progress, FitsALine) {

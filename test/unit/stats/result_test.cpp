@@ -20,12 +20,23 @@ Result full_result() {
   result.open_loop = true;
   result.warmup_seconds = 1.25;
   result.shard = {1, 4, 0.002};
-  result.requests = {3000, 2, 3, 4};
-  result.errors["stream_reset_cancel"] = {2, 0.5, "a", "b"};
+  result.requests = {3000, 2, 3, 4, 5};
+  result.errors["stream_reset_cancel"] = {2, 0.5, "a", "b", "log in", "http://localhost:1/login"};
+  result.internal_error = "out of memory";
+  result.close_races = 6;
+  result.uploads_cut_short = 7;
+  result.outage_seconds = 0.5;
+  result.failing_seconds = 0.75;
+  result.failed_latency.record(1s, 2);
+  result.first_byte.record(3ms);
+  result.connection_time = {1, 2, 3, 4};
+  result.generator_paused = 0.25;
+  result.search = {{100, 99.5, 1234567ns, true, "passed"}, {200, 0, std::nullopt, false, "failed"}};
   result.service_time.record(1ms);
   result.send_delay.record(2ms);
   result.connections = {1, 2, 3, 4, 5, 6, result.latency, result.send_delay, "HTTP/2", "TLSv1.3", "AES"};
-  result.steps.push_back({"log in", {1, 2, 3, 4}, result.latency});
+  result.steps.push_back(
+      {"log in", {1, 2, 3, 4, 5}, result.latency, result.failed_latency, result.first_byte, true});
   result.server = {1.5, 77};
   result.warnings.push_back({"late_start", "late"});
   result.link = {1'000'000, 0.98, 0.1};
@@ -81,6 +92,33 @@ TEST(ResultJson, ComesBackTheSame) {
     EXPECT_EQ(to_json(from_json(line)), line);
     EXPECT_EQ(from_json(line).config, result.config);
   }
+}
+
+TEST(ResultJson, HoldsSlowFailuresOutagesAndTheSearch) {
+  const std::string line = to_json(full_result());
+  EXPECT_THAT(line, testing::ContainsRegex(R"("all_latency_ms":[^}]*"p95":[^}]*"max":1000.0)"));
+  for (const char* member :
+       {R"("first_byte_ms":{"min":3.0,)", R"("outage_seconds":0.5,"failing_seconds":0.75)", R"("resent":5)",
+        R"("step":"log in","url":"http://localhost:1/login")", R"("close_races":6,"uploads_cut_short":7)",
+        R"("connection_seconds":{"in_request":1.0,"opening":2.0,"thinking":3.0,"idle":4.0})",
+        R"("paused":0.25)", R"("in_every_round":true)", R"("p99_ms":1.234567)",
+        R"("internal_error":"out of memory")"}) {
+    EXPECT_THAT(line, HasSubstr(member));
+  }
+}
+
+TEST(Result, AddsEveryCountButNotSharesOfTheWindow) {
+  Result total = full_result();
+  add_counts(total, full_result());
+  EXPECT_EQ(total.requests.resent, 10);
+  EXPECT_EQ(total.close_races, 12);
+  EXPECT_EQ(total.uploads_cut_short, 14);
+  EXPECT_EQ(total.connection_time->total(), 20);
+  EXPECT_EQ(total.failed_latency.count(), 4);
+  EXPECT_EQ(total.first_byte.count(), 2);
+  EXPECT_EQ(total.steps[0].failed_latency.count(), 4);
+  EXPECT_EQ(total.steps[0].first_byte.count(), 2);
+  EXPECT_EQ(total.failing_seconds, 0.75);
 }
 
 TEST(ResultJson, HasNullForNoDataAndListsTheUsualCauses) {

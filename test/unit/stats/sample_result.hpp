@@ -29,4 +29,14 @@ inline Result sample_result(const std::vector<std::uint64_t>& counts = {1000, 10
   return result;
 }
 
+/// The same run, with its requests shared equally among steps.
+inline Result sample_scenario(const std::vector<std::string>& step_names) {
+  Result result = sample_result();
+  for (const std::string& name : step_names) {
+    Step& step = result.steps.emplace_back(Step{name, {.valid = result.requests.valid / step_names.size()}});
+    step.latency.record(std::chrono::milliseconds(10), step.requests.valid);
+  }
+  return result;
+}
+
 }  // namespace hello::stats

@@ -9,6 +9,7 @@ namespace hello::stats {
 namespace {
 
 using namespace std::chrono_literals;
+using testing::HasSubstr;
 
 bool warns(Result result, const char* code) {
   add_statistical_warnings(result);
@@ -41,6 +42,9 @@ TEST(Trust, NoticesConnectionsThatStarvedAfterTheWarmup) {
   EXPECT_TRUE(warns(result, "connections_never_served"));
   result.open_loop = true;
   EXPECT_FALSE(warns(result, "connections_never_served"));
+  result.open_loop = false;
+  result.connection_time.emplace();
+  EXPECT_FALSE(warns(result, "connections_never_served")) << "that wait is in the latency of such a result";
 }
 
 TEST(Trust, NoticesASlippedScheduleButNotAHiccup) {
@@ -80,11 +84,75 @@ TEST(Trust, ConnectionsInStepAndPoissonNoiseAreSettled) {
 TEST(Trust, NamesThePercentilesThatLackSamples) {
   Result result = sample_result({99});
   add_statistical_warnings(result);
-  EXPECT_EQ(result.warnings.at(0).message, "too few samples (99) for p99, p99.9, p99.99");
+  EXPECT_EQ(result.warnings.at(0).message, "too few samples (99) for p99");
+  EXPECT_FALSE(warns(sample_result({100}), "few_samples")) << "p99.9 is neither shown nor asked for";
   result = sample_result({1000});
   EXPECT_FALSE(warns(result, "few_samples"));
   result.config["threshold"] = "p9999<1s";
   EXPECT_TRUE(warns(result, "few_samples"));
+}
+
+std::string warning(Result result, const char* code) {
+  add_statistical_warnings(result);
+  const auto found = std::ranges::find(result.warnings, code, &Warning::code);
+  return found == result.warnings.end() ? "" : found->message;
+}
+
+TEST(Trust, CountsTheSamplesOfTheStepThatAThresholdNames) {
+  Result result = sample_scenario({"common", "rare"});
+  result.steps[1].latency.clear();
+  result.steps[1].latency.record(1ms, 7);
+  EXPECT_EQ(warning(result, "few_samples"), "");
+  result.config["threshold"] = "*:p95<1s";
+  EXPECT_EQ(warning(result, "few_samples"), "too few samples (7) for rare:p95");
+}
+
+TEST(Trust, BlamesAPausedGeneratorForASlippedSchedule) {
+  Result result = sample_result();
+  result.send_delay.record(1s, 100);
+  EXPECT_THAT(warning(result, "schedule_slipped"), HasSubstr("the server fell behind"));
+  EXPECT_EQ(warning(result, "generator_paused"), "");
+  result.generator_paused = 0.5;
+  EXPECT_THAT(warning(result, "generator_paused"), HasSubstr("paused for 50%"));
+  for (const std::uint64_t unsent : {0, 5}) {
+    result.requests.unsent = unsent;
+    EXPECT_THAT(warning(result, "schedule_slipped"),
+                testing::AllOf(HasSubstr("the generator was paused"), testing::Not(HasSubstr("server"))));
+  }
+}
+
+TEST(Trust, NoticesTimeSpentOpeningUnlessItWasAskedFor) {
+  Result result = sample_result();
+  result.connection_time = {.in_request = 20, .opening = 10};
+  EXPECT_EQ(warning(result, "slow_opening"), "");
+  result.connection_time = {.in_request = 6, .opening = 24};
+  EXPECT_THAT(warning(result, "slow_opening"), HasSubstr("80% of their time opening;"));
+  result.config["keep_alive"] = false;
+  EXPECT_EQ(warning(result, "slow_opening"), "");
+  result.busiest_thread = 1;
+  EXPECT_THAT(warning(result, "slow_opening"), HasSubstr("the generator was short of CPU time"));
+}
+
+TEST(Trust, NamesACloseRaceAnEarlyAnswerAndAnUnsentStep) {
+  Result result = sample_scenario({"a"});
+  result.close_races = 3;
+  result.uploads_cut_short = 4;
+  result.steps.push_back({.name = "rare"});
+  EXPECT_THAT(warning(result, "close_race"), HasSubstr("with --resend"));
+  EXPECT_THAT(warning(result, "uploads_cut_short"), HasSubstr("answered 4 of the requests"));
+  EXPECT_EQ(warning(result, "step_never_sent"),
+            "the step 'rare' was never sent: run longer, or raise the weight");
+  result.config["resend"] = true;
+  EXPECT_THAT(warning(result, "close_race"), HasSubstr("only if it is idempotent"));
+}
+
+TEST(Trust, SetsStarvedConnectionsOnlyAgainstServedOnes) {
+  Result result = sample_result();
+  result.connections.never_served = 4;
+  EXPECT_EQ(warning(result, "connections_never_served"),
+            "4 of 10 connections waited in vain, so all the responses came over the other 6");
+  result.connections.never_served = 10;
+  EXPECT_EQ(warning(result, "connections_never_served"), "");
 }
 
 TEST(Steady, WaitsForALevelRateAndEnoughResponses) {

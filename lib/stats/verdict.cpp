@@ -1,0 +1,164 @@
+// Judges a result by its thresholds. The declarations are in thresholds.hpp.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <span>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "stats/blame.hpp"
+#include "stats/thresholds.hpp"
+
+namespace hello::stats {
+namespace {
+
+bool limits_errors(const Threshold& threshold) {
+  return threshold.upper && threshold.metric.name == "error_rate";
+}
+
+void include_failed_requests(Check& check, const Result& result, const Step* step) {
+  const Metric& metric = check.threshold.metric;
+  const std::optional<double> all = with_failed_requests(metric).of(result, step);
+  if (all <= check.value) return;
+  if (metric.format(all) != metric.format(check.value)) {
+    check.finding = fmt::format("was {} with the failed requests, {} without", metric.format(all),
+                                metric.format(check.value));
+  }
+  check.value = all;
+}
+
+void include_failing_time(Check& check, const Result& result) {
+  const std::optional<double> share = failing_time().of(result);
+  if (!share || share <= check.value || check.threshold.is_met_by(*share)) return;
+  check.finding = fmt::format(
+      "was {} of the requests, but every request failed for {} of the time ({} of {})",
+      format_percent(*check.value), format_percent(*share),
+      format_duration(from_seconds(*result.failing_seconds)), format_duration(from_seconds(result.seconds)));
+  check.value = share;
+}
+
+Check apply(const Threshold& threshold, const Result& result, const Step* step) {
+  Check check{.threshold = threshold, .value = threshold.metric.of(result, step), .finding = "no data"};
+  if (!check.value) return check;
+  check.finding = "was " + threshold.metric.format(check.value);
+  if (threshold.upper && threshold.metric.is_latency) include_failed_requests(check, result, step);
+  if (limits_errors(threshold) && !result.open_loop) include_failing_time(check, result);
+  check.passed = threshold.is_met_by(*check.value);
+  return check;
+}
+
+/// A step's own limit takes the place of an earlier limit for every step.
+bool applies_to(const Step& step, const Threshold& threshold, std::span<const Threshold> later) {
+  const auto names_it = [&](const Threshold& each) { return each.step == trim(step.name); };
+  if (threshold.step != kEveryStep) return names_it(threshold);
+  return std::ranges::none_of(
+      later, [&](const Threshold& each) { return names_it(each) && each.bounds_the_same_as(threshold); });
+}
+
+std::vector<Check> apply_all(const std::vector<Threshold>& thresholds, const Result& result) {
+  std::vector<Check> checks;
+  for (auto threshold = thresholds.begin(); threshold != thresholds.end(); ++threshold) {
+    if (threshold->step.empty()) {
+      checks.push_back(apply(*threshold, result, nullptr));
+      continue;
+    }
+    const bool for_every_step = threshold->step == kEveryStep;
+    const std::size_t earlier = checks.size();
+    for (std::size_t i = 0; i < result.steps.size(); ++i) {
+      const Step& step = result.steps[i];
+      if (!applies_to(step, *threshold, {threshold + 1, thresholds.end()})) continue;
+      Check& check = checks.emplace_back(apply(*threshold, result, &step));
+      check.step_index = i;
+      check.threshold.step = step.name;
+      if (for_every_step) check.threshold.text.replace(0, kEveryStep.size(), printable(step.name));
+    }
+    if (for_every_step ? result.steps.empty() : checks.size() == earlier)
+      checks.push_back({.threshold = *threshold, .finding = "there is no such step"});
+  }
+  return checks;
+}
+
+std::string describe_errors(std::uint64_t errors, const RequestCounts& requests) {
+  const std::uint64_t due = requests.started() + requests.unsent;
+  return fmt::format("{} of {} requests ({}) got no valid response", format_count(errors), format_count(due),
+                     format_percent(static_cast<double>(errors) / static_cast<double>(due)));
+}
+
+/// Errors fail a run, except where an `error_rate` threshold decides.
+std::string unlimited_errors(const Result& result, const std::vector<Check>& checks) {
+  std::uint64_t errors = result.requests.not_valid();
+  for (const Check& check : checks) {
+    if (!limits_errors(check.threshold)) continue;
+    if (check.threshold.step.empty()) return {};
+    if (check.step_index) errors -= std::min(errors, result.steps[*check.step_index].requests.not_valid());
+  }
+  if (errors == 0) return {};
+  return describe_errors(errors, result.requests) +
+         (errors == result.requests.not_valid() ? "" : " outside the steps that have an error_rate limit");
+}
+
+std::vector<std::string> step_problems(const Result& result, const std::vector<Check>& checks) {
+  std::vector<std::string> problems(result.steps.size());
+  std::vector<bool> errors_allowed(result.steps.size());
+  for (const Check& check : checks) {
+    if (check.passed && limits_errors(check.threshold)) {
+      if (check.step_index) errors_allowed[*check.step_index] = true;
+      if (!check.step_index) errors_allowed.assign(errors_allowed.size(), true);
+    }
+    if (!check.passed && check.step_index) problems[*check.step_index] = "missed " + check.summary();
+  }
+  for (std::size_t i = 0; i < problems.size(); ++i) {
+    const Step& step = result.steps[i];
+    if (step.in_every_round && was_never_sent(step)) problems[i] = "it was never sent";
+    if (problems[i].empty() && step.requests.not_valid() != 0 && !errors_allowed[i])
+      problems[i] = describe_errors(step.requests.not_valid(), step.requests);
+  }
+  return problems;
+}
+
+std::string early_end(const Result& result) {
+  if (!result.internal_error.empty()) return "the generator failed: " + printable(result.internal_error, 500);
+  return result.complete ? "" : "the run was cut short";
+}
+
+bool missed_a_speed_limit(const Check& check) {
+  const Metric& metric = check.threshold.metric;
+  return !check.passed && check.value && metric.unit != Metric::Unit::kFraction &&
+         check.threshold.upper != metric.higher_is_better();
+}
+
+}  // namespace
+
+std::string Verdict::summary() const {
+  if (!passed) return fmt::format("{}", fmt::join(reasons, "; "));
+  return checks.empty() ? "every response was valid" : "every threshold was met";
+}
+
+Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
+  Verdict verdict{.checks = apply_all(thresholds, result)};
+  verdict.step_problems = step_problems(result, verdict.checks);
+  const auto object = [&](std::string reason) {
+    if (!reason.empty()) verdict.reasons.push_back(std::move(reason));
+  };
+  object(early_end(result));
+  if (result.requests.valid == 0) {
+    object("no response was valid");
+    object(describe_slow_opening(result));
+  } else {
+    object(unlimited_errors(result, verdict.checks));
+    if (std::ranges::any_of(result.steps,
+                            [](const Step& step) { return step.in_every_round && was_never_sent(step); }))
+      object(describe_unsent_steps(result));
+  }
+  for (const Check& check : verdict.checks) {
+    if (!check.passed) object("missed " + check.summary());
+  }
+  const std::string pause = describe_generator_pause(result);
+  if (!pause.empty() && std::ranges::any_of(verdict.checks, missed_a_speed_limit))
+    object(pause + ", so the server may not be at fault");
+  verdict.passed = verdict.reasons.empty();
+  return verdict;
+}
+
+}  // namespace hello::stats
