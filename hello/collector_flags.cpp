@@ -4,8 +4,12 @@
 
 #include "base/command_line.hpp"
 
-DEFINE_string(sink, "discard",
-              "Where notifications go: discard, stdout, file:PATH or kafka:BROKERS/TOPIC. 204 means stored.");
+namespace {
+const std::string kSinkHelp =
+    "Where notifications go: " + hello::sink::sink_syntaxes() + ". 204 means stored.";
+}  // namespace
+
+DEFINE_string(sink, "discard", kSinkHelp.c_str());
 DEFINE_string(kafka_config, "", "File of librdkafka properties for the Kafka sink: TLS, SASL and tuning.");
 DEFINE_string(encodings, "json,xml,cbor", "Encodings to take and to advertise.");
 DEFINE_string(path_prefix, "", "Path in front of /capabilities and /relay-notification.");
@@ -18,7 +22,7 @@ server::CollectorSettings read_collector_flags() {
                                       .encodings = PARSE_FLAG(encodings, notif::parse_encodings),
                                       .sink = PARSE_FLAG(sink, sink::parse_sink)};
   collector.sink.kafka_properties_file = FLAGS_kafka_config;
-  if (!FLAGS_kafka_config.empty() && collector.sink.kind != sink::Kind::kKafka) {
+  if (!FLAGS_kafka_config.empty() && collector.sink.type != "kafka") {
     throw UsageError("--kafka_config needs --sink=kafka:BROKERS/TOPIC");
   }
   if (!FLAGS_yang_dir.empty()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/collector.hpp"
+#include "server/routes/collector/collector.hpp"
 
 namespace hello {
 

@@ -15,7 +15,7 @@ namespace hello {
 namespace {
 
 void log_what_may_surprise(const server::Settings& settings) {
-  LOG_IF(WARNING, settings.collector.sink.kind == sink::Kind::kDiscard)
+  LOG_IF(WARNING, settings.collector.sink.type == "discard")
       << "Notifications are checked and acknowledged, but nothing is being stored. To keep them, use "
          "--sink=file:PATH.";
   if (const auto& schema = settings.collector.schema) {
@@ -26,7 +26,8 @@ void log_what_may_surprise(const server::Settings& settings) {
       << "Without --tls_cert, passwords cross the network in clear text.";
 }
 
-/// Left to itself, glibc raises these until each thread keeps 64 MiB that malloc_trim does not reach.
+/// Fixes glibc's thresholds. By default they grow until each thread keeps 64 MiB of freed memory, which
+/// malloc_trim does not return.
 void limit_idle_heap() {
   mallopt(M_MMAP_THRESHOLD, 2 * kMiB);
   mallopt(M_TRIM_THRESHOLD, 4 * kMiB);

@@ -29,7 +29,7 @@ Name root_name(Sid sid) {
   return {};
 }
 
-/// `root` is 0 under a root that has a name.
+/// `root` is the SID of the envelope's root, or 0 if the root has a name.
 Name header_name(Sid root, Sid sid) {
   if (root == 0) root = sid < kEnvelopeSid ? kNotificationSid : kEnvelopeSid;
   const Sid delta = sid - root;
@@ -54,7 +54,7 @@ void append_integer(std::string& out, const CborToken& token) {
   }
 }
 
-/// As RFC 7951 writes a decimal64.
+/// Writes a decimal fraction as RFC 7951 writes a decimal64.
 void append_decimal(std::string& out, const CborToken& exponent, const CborToken& mantissa) {
   out += '"';
   const std::size_t first_digit = out.size() + (mantissa.type == CborType::kNegative ? 1 : 0);
@@ -88,13 +88,13 @@ void append_scalar(std::string& out, const CborToken& token) {
 class Reader {
  public:
   Reader(std::string_view body, CborKeys keys, Wanted wanted, Notification& out, std::string& scratch,
-         Allowance& allowance)
+         MemoryAccount& account)
       : body_(body),
         keys_(keys),
         envelope_(out),
         json_(wanted.payload ? &out.payload : nullptr),
         scratch_(scratch),
-        allowance_(allowance) {}
+        account_(account) {}
 
   void run(bool is_notification) {
     try {
@@ -124,7 +124,7 @@ class Reader {
   void emit(char c) {
     if (json_ == nullptr) return;
     *json_ += c;
-    allowance_.cover(*json_);
+    account_.charge_output(*json_);
   }
 
   /// `reference` is the SID that integer keys are relative to.
@@ -137,7 +137,7 @@ class Reader {
     if (token.type == CborType::kText) {
       const std::string_view text = string(token);
       if (role != Role::kOther) envelope_.text_value(role, text);
-      if (json_ != nullptr) append_json_string(*json_, text, allowance_);
+      if (json_ != nullptr) append_json_string(*json_, text, account_);
       return;
     }
     if (role != Role::kOther) envelope_.other_value(role);
@@ -147,7 +147,7 @@ class Reader {
     } else if (token.type == CborType::kBytes) {
       const std::string_view bytes = string(token);
       emit('"');
-      if (json_ != nullptr) allowance_.append(*json_, bytes, append_base64);
+      if (json_ != nullptr) account_.append(*json_, bytes, append_base64);
       emit('"');
     } else if (json_ != nullptr) {
       append_scalar(*json_, token);
@@ -169,7 +169,7 @@ class Reader {
         throw Refusal("malformed CBOR: a string of indefinite length holds something other than its pieces");
       }
       const std::size_t size = scratch_.size() + piece.bytes.size();
-      if (size > scratch_.capacity()) allowance_.take(size);
+      if (size > scratch_.capacity()) account_.charge(size);
       scratch_ += checked(piece);
     }
     return scratch_;
@@ -212,7 +212,7 @@ class Reader {
   Role name_key(const CborToken& key, Role parent) {
     if (keys_ == CborKeys::kSids) throw Refusal("a key is a name, but the media type says id=sid");
     const std::string_view name = string(key);
-    if (json_ != nullptr) append_json_string(*json_, name, allowance_);
+    if (json_ != nullptr) append_json_string(*json_, name, account_);
     return Envelope::looks_into(parent) ? envelope_.member(parent, Name::of(name)) : Role::kOther;
   }
 
@@ -251,14 +251,14 @@ class Reader {
   Envelope envelope_;
   std::string* json_;  ///< Null when only checking.
   std::string& scratch_;
-  Allowance& allowance_;
+  MemoryAccount& account_;
 };
 
 }  // namespace
 
 void read_cbor(std::string_view body, CborKeys keys, Wanted wanted, Notification& out, std::string& scratch,
-               Allowance& allowance) {
-  Reader(body, keys, wanted, out, scratch, allowance).run(wanted.envelope);
+               MemoryAccount& account) {
+  Reader(body, keys, wanted, out, scratch, account).run(wanted.envelope);
 }
 
 }  // namespace hello::notif

@@ -3,14 +3,14 @@
 #include <string>
 #include <string_view>
 
-#include "notif/allowance.hpp"
 #include "notif/media_type.hpp"
+#include "notif/memory_account.hpp"
 #include "notif/notification.hpp"
 
 namespace hello::notif {
 
 /// Reads a YANG-CBOR body (RFC 9254). `scratch` is memory to reuse. Throws a Refusal that gives the offset.
 void read_cbor(std::string_view body, CborKeys keys, Wanted wanted, Notification& out, std::string& scratch,
-               Allowance& allowance);
+               MemoryAccount& account);
 
 }  // namespace hello::notif

@@ -15,8 +15,8 @@ namespace hello::notif {
 namespace {
 
 constexpr std::size_t kXmlScratchSize = 256 * kKiB;
-/// Giving memory back to the system holds up every thread that allocates.
-constexpr std::size_t kWorthTrimming = 8 * kMiB;
+/// malloc_trim blocks every thread that allocates, so it is called only after a body that took this much.
+constexpr std::size_t kTrimThreshold = 8 * kMiB;
 
 /// About what libyang makes of a document: a node for each value, with its entries in a hash table or two.
 std::size_t memory_to_validate(std::string_view document) {
@@ -48,9 +48,9 @@ Decoder::Decoder(DecoderSettings settings) : settings_(std::move(settings)) {
 }
 
 const Notification& Decoder::decode(std::string_view body, const ContentType& content, bool gzipped) {
-  allowance_.reset();
+  account_.reset();
   if (gzipped && !body.empty()) {
-    inflater_.inflate(body, settings_.max_inflated_size, inflated_, allowance_);
+    inflater_.inflate(body, settings_.max_inflated_size, inflated_, account_);
     body = inflated_;
   }
   body_ = body;
@@ -58,13 +58,13 @@ const Notification& Decoder::decode(std::string_view body, const ContentType& co
   if (body.empty()) throw Refusal("the body is empty");
   if (looks_gzipped(body)) throw Refusal("the body is compressed: send it with Content-Encoding: gzip");
   // For the record's base64.
-  if (settings_.wanted.payload && encoding_ != Encoding::kJson) allowance_.take(body.size() / 3 * 4);
+  if (settings_.wanted.payload && encoding_ != Encoding::kJson) account_.charge(body.size() / 3 * 4);
 
   read(content);
   // A name can be as long as the body, and its record spells a control character in six bytes.
-  allowance_.take(14 * (notification_.event.size() + notification_.event_time.size()));
+  account_.charge(14 * (notification_.event.size() + notification_.event_time.size()));
   if (settings_.schema) {
-    allowance_.take(std::max(memory_to_validate(notification_.event_document),
+    account_.charge(std::max(memory_to_validate(notification_.event_document),
                              memory_to_validate(notification_.datastore_document)));
     settings_.schema->check(notification_, encoding_);
   }
@@ -74,18 +74,18 @@ const Notification& Decoder::decode(std::string_view body, const ContentType& co
 void Decoder::read(const ContentType& content) {
   if (encoding_ == Encoding::kCbor) {
     if (settings_.schema) throw Refusal("CBOR cannot be checked against YANG", Refusal::Kind::kUnsupported);
-    return read_cbor(body_, content.keys, settings_.wanted, notification_, converted_, allowance_);
+    return read_cbor(body_, content.keys, settings_.wanted, notification_, converted_, account_);
   }
   if (encoding_ == Encoding::kJson)
-    return json_.read(body_as_utf8(content.charset), settings_.wanted, notification_, allowance_);
+    return json_.read(body_as_utf8(content.charset), settings_.wanted, notification_, account_);
   const std::string_view text = body_as_utf8(content.charset.empty() ? xml_charset(body_) : content.charset);
   xml_scratch_.resize(kXmlScratchSize);
-  read_xml(from_declaration(text), settings_.wanted, notification_, xml_scratch_, allowance_);
+  read_xml(from_declaration(text), settings_.wanted, notification_, xml_scratch_, account_);
 }
 
 std::string_view Decoder::body_as_utf8(std::string_view charset) {
   try {
-    return to_utf8(body_, charset, converted_, [this](std::size_t bytes) { allowance_.take(bytes); });
+    return to_utf8(body_, charset, converted_, [this](std::size_t bytes) { account_.charge(bytes); });
   } catch (const UnsupportedCharset& error) {
     throw Refusal(error.what(), Refusal::Kind::kUnsupported);
   } catch (const UsageError& error) {
@@ -116,15 +116,15 @@ std::string_view Decoder::record(WallTime received, std::string_view peer) {
 }
 
 void Decoder::shrink() {
-  const std::size_t used = std::max(allowance_.peak(), body_.size());
-  if (used <= Allowance::kFree) return;
-  allowance_.reset();
+  const std::size_t used = std::max(account_.peak(), body_.size());
+  if (used <= MemoryAccount::kUnreserved) return;
+  account_.reset();
   json_.shrink();
   body_ = {};
   // Assigning an empty string would keep the capacity.
   for (std::string* text : {&inflated_, &converted_, &record_}) std::string().swap(*text);
   std::exchange(notification_, {});
-  if (used > kWorthTrimming) malloc_trim(0);
+  if (used > kTrimThreshold) malloc_trim(0);
 }
 
 }  // namespace hello::notif

@@ -19,8 +19,8 @@ class Schema;
 struct DecoderSettings {
   std::size_t max_inflated_size = 16 * kMiB;
   Wanted wanted;
-  std::shared_ptr<const Schema> schema;  ///< If set, JSON and XML events must conform to it.
-  Allowance::Lender lender;              ///< If set, it is asked for the memory that a large body needs.
+  std::shared_ptr<const Schema> schema;   ///< If set, JSON and XML events must conform to it.
+  MemoryAccount::Reserve reserve_memory;  ///< If set, it is called for the memory that a large body needs.
 };
 
 /// Checks request bodies, and makes stored records of them. For one thread. Once warm it allocates nothing
@@ -44,7 +44,7 @@ class Decoder {
   std::string_view body_as_utf8(std::string_view charset);
 
   DecoderSettings settings_;
-  Allowance allowance_{settings_.lender};
+  MemoryAccount account_{settings_.reserve_memory};
   Inflater inflater_;
   JsonReader json_;
   std::vector<std::byte> xml_scratch_;

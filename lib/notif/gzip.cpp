@@ -31,7 +31,7 @@ Inflater::~Inflater() {
 }
 
 void Inflater::inflate(std::string_view compressed, std::size_t limit, std::string& out,
-                       Allowance& allowance) {
+                       MemoryAccount& account) {
   z_stream& stream = *stream_;
   inflateReset(&stream);
   out.clear();
@@ -41,7 +41,7 @@ void Inflater::inflate(std::string_view compressed, std::size_t limit, std::stri
     // One byte beyond the limit shows that it was passed.
     if (written == out.size()) {
       const std::size_t size = std::min(std::max(2 * written, 2 * kKiB), limit) + 1;
-      allowance.take(size);
+      account.charge(size);
       out.resize(size);
     }
     const uInt available = stream.avail_in = clamped(compressed.size() - read);

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "notif/allowance.hpp"
+#include "notif/memory_account.hpp"
 
 struct z_stream_s;
 
@@ -17,7 +17,7 @@ class Inflater {
   ~Inflater();
 
   /// Replaces `out`. Throws a Refusal for damaged data, and as soon as the result passes `limit`.
-  void inflate(std::string_view compressed, std::size_t limit, std::string& out, Allowance& allowance);
+  void inflate(std::string_view compressed, std::size_t limit, std::string& out, MemoryAccount& account);
 
  private:
   std::unique_ptr<z_stream_s> stream_;

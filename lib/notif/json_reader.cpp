@@ -28,7 +28,7 @@ void walk(simdjson::dom::element value, Role role, Envelope& envelope) {
 /// At most: a padded copy, the strings, and simdjson's index and tape entries for each value.
 std::size_t memory_to_parse(std::string_view text) {
   const std::size_t worst = 15 * text.size();
-  if (worst <= Allowance::kFree / 2) return worst;
+  if (worst <= MemoryAccount::kUnreserved / 2) return worst;
   return std::min(worst, 2 * text.size() + 28 * count_marks(text, ",:[{"));
 }
 
@@ -60,15 +60,15 @@ void JsonReader::shrink() {
   parser_ = std::make_unique<Parser>();
 }
 
-void JsonReader::read(std::string_view text, Wanted wanted, Notification& out, Allowance& allowance) {
-  if (!wanted.documents) allowance.take(memory_to_parse(text));
-  if (wanted.documents || !accept_quickly(text, wanted, out)) scan_json(text, wanted, out, allowance);
+void JsonReader::read(std::string_view text, Wanted wanted, Notification& out, MemoryAccount& account) {
+  if (!wanted.documents) account.charge(memory_to_parse(text));
+  if (wanted.documents || !read_with_simdjson(text, wanted, out)) scan_json(text, wanted, out, account);
   if (!wanted.payload) return;
-  allowance.take(2 * text.size());
+  account.charge(2 * text.size());
   minify(text, out.payload);
 }
 
-bool JsonReader::accept_quickly(std::string_view text, Wanted wanted, Notification& out) {
+bool JsonReader::read_with_simdjson(std::string_view text, Wanted wanted, Notification& out) {
   std::string& padded = parser_->padded;
   if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING) {
     padded.resize(text.size() + simdjson::SIMDJSON_PADDING);

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "notif/allowance.hpp"
+#include "notif/memory_account.hpp"
 #include "notif/notification.hpp"
 
 namespace hello::notif {
@@ -15,7 +15,7 @@ class JsonReader {
   ~JsonReader();
 
   /// `text` is UTF-8 with no byte-order mark. Throws a Refusal that gives the line and column.
-  void read(std::string_view text, Wanted wanted, Notification& out, Allowance& allowance);
+  void read(std::string_view text, Wanted wanted, Notification& out, MemoryAccount& account);
 
   /// Gives back the memory that a large body needed.
   void shrink();
@@ -23,8 +23,8 @@ class JsonReader {
  private:
   struct Parser;
 
-  /// False if the text needs a closer look.
-  bool accept_quickly(std::string_view text, Wanted wanted, Notification& out);
+  /// Reads with simdjson. False if that refuses the text, which leaves the verdict to `scan_json`.
+  bool read_with_simdjson(std::string_view text, Wanted wanted, Notification& out);
 
   std::unique_ptr<Parser> parser_;
 };

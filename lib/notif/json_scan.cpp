@@ -153,13 +153,13 @@ class Scanner final : public Json::json_sax_t {
 
 }  // namespace
 
-void scan_json(std::string_view text, Wanted wanted, Notification& out, Allowance& allowance) {
+void scan_json(std::string_view text, Wanted wanted, Notification& out, MemoryAccount& account) {
   // The parser keeps a token twice. For an error it copies it, and the white space after it, several times
   // more, with each control character spelled in eight bytes.
   const std::size_t worst = 8 * text.size() + 32 * count_marks(text, "\t\n\r");
-  allowance.take(worst);
+  account.charge(worst);
   Scanner(text, wanted, out).run();
-  allowance.give(worst - 2 * text.size());  // The documents stay.
+  account.release(worst - 2 * text.size());  // The documents stay.
 }
 
 }  // namespace hello::notif

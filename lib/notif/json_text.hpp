@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "notif/allowance.hpp"
+#include "notif/memory_account.hpp"
 
 namespace hello::notif {
 
@@ -18,9 +18,9 @@ inline void append_json_string(std::string& out, std::string_view text) {
 }
 
 /// The same, for text of any length from a peer.
-inline void append_json_string(std::string& out, std::string_view text, Allowance& allowance) {
+inline void append_json_string(std::string& out, std::string_view text, MemoryAccount& account) {
   out += '"';
-  allowance.append(out, text, append_json_escaped);
+  account.append(out, text, append_json_escaped);
   out += '"';
 }
 

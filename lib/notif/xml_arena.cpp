@@ -35,7 +35,7 @@ void* reallocate_block(void* old, std::size_t size) noexcept {
 
 constexpr XML_Memory_Handling_Suite kMemory = {allocate_block, reallocate_block, [](void* /*block*/) {}};
 
-/// Left to itself, expat asks the kernel for a salt for every document.
+/// One hash salt for the process. By default expat makes a system call for a new one for every document.
 unsigned long hash_salt() {
   thread_local Random salts = [] {
     std::random_device device;

@@ -18,8 +18,8 @@ constexpr std::size_t kMaxDocumentSize = 1000 * kMiB;
 
 class Reader {
  public:
-  Reader(Wanted wanted, Notification& out, std::span<std::byte> scratch, Allowance& allowance)
-      : arena_(scratch, allowance), allowance_(allowance), wanted_(wanted), out_(out), envelope_(out) {
+  Reader(Wanted wanted, Notification& out, std::span<std::byte> scratch, MemoryAccount& account)
+      : arena_(scratch, account), account_(account), wanted_(wanted), out_(out), envelope_(out) {
     open_.reserve(kMaxNesting + 1);
     open_.push_back({.role = wanted.envelope ? Role::kDocument : Role::kOther});
   }
@@ -38,7 +38,7 @@ class Reader {
     }
     if (wanted_.payload) {
       out_.payload.clear();
-      append_as_json(out_.payload, *open_[0].last_child, arena_, allowance_);
+      append_as_json(out_.payload, *open_[0].last_child, arena_, account_);
     }
     if (wanted_.documents) write_documents(text.size());
   }
@@ -135,15 +135,15 @@ class Reader {
   void write_documents(std::size_t body_size) {
     out_.event_document.clear();
     out_.datastore_document.clear();
-    allowance_.cover_another_output();
-    append_as_xml(out_.event_document, *event_, allowance_);
-    allowance_.cover_another_output();
+    account_.start_another_output();
+    append_as_xml(out_.event_document, *event_, account_);
+    account_.start_another_output();
     // Every top-level node repeats the declarations that it inherits.
     const std::size_t limit = 16 * body_size + 64 * kKiB;
     for (const XmlElement* member = event_->first_child; member != nullptr; member = member->next_sibling) {
       if (member->name.local != kDatastoreContents) continue;
       for (const XmlElement* node = member->first_child; node != nullptr; node = node->next_sibling) {
-        append_as_xml(out_.datastore_document, *node, allowance_);
+        append_as_xml(out_.datastore_document, *node, account_);
         if (out_.datastore_document.size() > limit) {
           throw Refusal(
               "with the namespaces that they inherit, the nodes in datastore-contents pass the limit "
@@ -159,7 +159,7 @@ class Reader {
   XmlNamespaces namespaces_{arena_};
   std::pmr::vector<Open> open_{&arena_};  ///< The document, then the open elements.
   std::pmr::string text_{&arena_};        ///< The text so far of each open element, end to end.
-  Allowance& allowance_;
+  MemoryAccount& account_;
   Wanted wanted_;
   Notification& out_;
   Envelope envelope_;
@@ -171,11 +171,11 @@ class Reader {
 }  // namespace
 
 void read_xml(std::string_view text, Wanted wanted, Notification& out, std::span<std::byte> scratch,
-              Allowance& allowance) {
+              MemoryAccount& account) {
   if (text.size() > kMaxDocumentSize) {
     throw Refusal("an XML body may have at most " + format_size(kMaxDocumentSize), Refusal::Kind::kTooLarge);
   }
-  Reader(wanted, out, scratch, allowance).run(text);
+  Reader(wanted, out, scratch, account).run(text);
 }
 
 }  // namespace hello::notif

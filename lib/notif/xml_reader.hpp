@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "notif/allowance.hpp"
+#include "notif/memory_account.hpp"
 #include "notif/notification.hpp"
 
 namespace hello::notif {
@@ -11,6 +11,6 @@ namespace hello::notif {
 /// Reads an XML body, which is UTF-8 whatever it declares. `scratch` is memory to use before allocating any.
 /// Throws a Refusal that gives the line and column.
 void read_xml(std::string_view text, Wanted wanted, Notification& out, std::span<std::byte> scratch,
-              Allowance& allowance);
+              MemoryAccount& account);
 
 }  // namespace hello::notif

@@ -46,14 +46,14 @@ bool is_leaf(const XmlElement& element) {
 }
 
 void append_value(std::string& out, XmlElement& element, std::pmr::memory_resource& arena,
-                  Allowance& allowance) {
-  if (is_leaf(element)) return append_json_string(out, element.text, allowance);
+                  MemoryAccount& account) {
+  if (is_leaf(element)) return append_json_string(out, element.text, account);
   out += '{';
   for (const XmlAttribute* attribute = element.attributes; attribute != nullptr;
        attribute = attribute->next) {
     if (declares_namespace(attribute->name)) continue;
     out.append("\"@").append(attribute->name).append("\":");
-    append_json_string(out, attribute->value, allowance);
+    append_json_string(out, attribute->value, account);
     out += ',';
   }
   link_repeats(element, arena);
@@ -61,11 +61,11 @@ void append_value(std::string& out, XmlElement& element, std::pmr::memory_resour
     if (child->is_repeat) continue;
     append_key(out, member_name(*child));
     if (child->next_repeat == nullptr) {
-      append_value(out, *child, arena, allowance);
+      append_value(out, *child, arena, account);
     } else {
       out += '[';
       for (XmlElement* item = child; item != nullptr; item = item->next_repeat) {
-        append_value(out, *item, arena, allowance);
+        append_value(out, *item, arena, account);
         out += ',';
       }
       close_json(out, ']');
@@ -74,10 +74,10 @@ void append_value(std::string& out, XmlElement& element, std::pmr::memory_resour
   }
   if (!element.text.empty()) {
     out += "\"#text\":";
-    append_json_string(out, element.text, allowance);
+    append_json_string(out, element.text, account);
   }
   close_json(out, '}');
-  allowance.cover(out);
+  account.charge_output(out);
 }
 
 void append_xml_escaped(std::string& out, std::string_view text) {
@@ -90,7 +90,7 @@ void append_xml_escaped(std::string& out, std::string_view text) {
   }
 }
 
-void append_element(std::string& out, const XmlElement& element, bool is_root, Allowance& allowance) {
+void append_element(std::string& out, const XmlElement& element, bool is_root, MemoryAccount& account) {
   out.append("<").append(element.tag);
   std::set<std::string_view> declared;
   for (const XmlElement* from = &element; from != nullptr; from = is_root ? from->parent : nullptr) {
@@ -100,14 +100,14 @@ void append_element(std::string& out, const XmlElement& element, bool is_root, A
           declares_namespace(attribute->name) ? declared.insert(attribute->name).second : from == &element;
       if (!applies) continue;
       out.append(" ").append(attribute->name).append("=\"");
-      allowance.append(out, attribute->value, append_xml_escaped);
+      account.append(out, attribute->value, append_xml_escaped);
       out += '"';
     }
   }
   out += '>';
-  allowance.append(out, element.text, append_xml_escaped);
+  account.append(out, element.text, append_xml_escaped);
   for (const XmlElement* child = element.first_child; child != nullptr; child = child->next_sibling) {
-    append_element(out, *child, false, allowance);
+    append_element(out, *child, false, account);
   }
   out.append("</").append(element.tag).append(">");
 }
@@ -115,15 +115,15 @@ void append_element(std::string& out, const XmlElement& element, bool is_root, A
 }  // namespace
 
 void append_as_json(std::string& out, XmlElement& root, std::pmr::memory_resource& arena,
-                    Allowance& allowance) {
+                    MemoryAccount& account) {
   out += '{';
   append_key(out, root.name);
-  append_value(out, root, arena, allowance);
+  append_value(out, root, arena, account);
   out += '}';
 }
 
-void append_as_xml(std::string& out, const XmlElement& element, Allowance& allowance) {
-  append_element(out, element, true, allowance);
+void append_as_xml(std::string& out, const XmlElement& element, MemoryAccount& account) {
+  append_element(out, element, true, account);
 }
 
 }  // namespace hello::notif

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "notif/allowance.hpp"
 #include "notif/envelope.hpp"
+#include "notif/memory_account.hpp"
 
 // A parsed XML document, and the two forms it is written in. Nodes and their text live in an arena.
 
@@ -38,9 +38,9 @@ inline bool declares_namespace(std::string_view attribute) {
 
 /// The conversion that the manual defines. Call it once for a tree.
 void append_as_json(std::string& out, XmlElement& root, std::pmr::memory_resource& arena,
-                    Allowance& allowance);
+                    MemoryAccount& account);
 
 /// An element as a document of its own, which repeats the namespace declarations that it inherits.
-void append_as_xml(std::string& out, const XmlElement& element, Allowance& allowance);
+void append_as_xml(std::string& out, const XmlElement& element, MemoryAccount& account);
 
 }  // namespace hello::notif

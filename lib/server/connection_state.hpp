@@ -19,8 +19,8 @@ struct KeptBody {
 struct ConnectionState {
   std::shared_ptr<KeptBody> previous_body;  ///< For the `stale` fault.
 
-  std::string admitted_with;      ///< The last Authorization that was valid.
-  std::uint64_t admitted_in = 0;  ///< The generation of the passwords at that time.
+  std::string valid_authorization;     ///< The last Authorization that was valid.
+  std::uint64_t valid_generation = 0;  ///< `PasswordChecker::generation` at that time.
   bool has_tried_password = false;
 
   static ConnectionState& of(http::Exchange& exchange) {

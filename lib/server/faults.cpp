@@ -36,7 +36,7 @@ std::optional<Fault> draw(const FaultRates& rates, Random& random) {
   return std::nullopt;
 }
 
-/// Returns the body that the connection was due before this one, and keeps this one in its place.
+/// Returns the correct body of the connection's previous response, and remembers this one's for the next.
 std::shared_ptr<KeptBody> swap_previous_body(http::Exchange& exchange, http::MemoryBudget::Share& memory) {
   const http::Body& body = exchange.response().body;
   auto kept = std::make_shared<KeptBody>(memory);

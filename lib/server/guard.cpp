@@ -27,7 +27,7 @@ std::optional<Credentials> parse_basic(std::string_view authorization) {
   return Credentials{pair.substr(0, colon), pair.substr(colon + 1)};
 }
 
-/// Behind a proxy, one connection carries the requests of many.
+/// Behind a proxy many clients share a connection, so timing must not reveal another client's credentials.
 bool equal_in_constant_time(std::string_view a, std::string_view b) {
   return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
 }
@@ -39,18 +39,18 @@ Guard::Verdict Guard::screen_credentials(http::Exchange& exchange) const {
   if (authorization.empty()) return Verdict::kNoCredentials;
   ConnectionState& connection = ConnectionState::of(exchange);
   const std::uint64_t generation = passwords_->generation();
-  if (connection.admitted_in == generation &&
-      equal_in_constant_time(connection.admitted_with, authorization)) {
+  if (connection.valid_generation == generation &&
+      equal_in_constant_time(connection.valid_authorization, authorization)) {
     return Verdict::kAdmitted;
   }
 
   const std::optional<Credentials> credentials = parse_basic(authorization);
   if (!credentials) return Verdict::kNoCredentials;
-  const std::optional<bool> is_valid = passwords_->recall(*credentials);
+  const std::optional<bool> is_valid = passwords_->cached(*credentials);
   if (!is_valid) return Verdict::kUnchecked;
   if (!*is_valid) return Verdict::kWrongCredentials;
-  connection.admitted_with = authorization;
-  connection.admitted_in = generation;
+  connection.valid_authorization = authorization;
+  connection.valid_generation = generation;
   return Verdict::kAdmitted;
 }
 
@@ -74,7 +74,7 @@ void Guard::check(http::Exchange& exchange, std::function<void()> admitted) cons
     exchange.refuse(503,
                     fmt::format("too many passwords wait to be checked (the limit is {} for an address and "
                                 "user, and {} in all); try again",
-                                PasswordChecker::kMaxLaneLength, PasswordChecker::kMaxWaiting));
+                                PasswordChecker::kMaxQueueLength, PasswordChecker::kMaxWaiting));
   }
 }
 

@@ -23,7 +23,8 @@ class Guard {
   Guard(bool needs_certificate, PasswordChecker* passwords, net::EventLoop& loop)
       : needs_certificate_(needs_certificate), passwords_(passwords), loop_(loop) {}
 
-  /// What can be told at once, from the header alone.
+  /// Judges a request by its header, without blocking. kUnchecked means that its password must be hashed
+  /// first.
   Verdict screen(http::Exchange& exchange) const {
     if (needs_certificate_ && !exchange.peer().has_certificate) return Verdict::kNoCertificate;
     return passwords_ == nullptr ? Verdict::kAdmitted : screen_credentials(exchange);

@@ -40,11 +40,12 @@ void add_collector(Page& page, const std::deque<LoopCounters>& loops, const sink
   page.metric("hello_notifications_total", "Notifications posted, by what became of them.");
   for (std::size_t row = 0; row <= notif::kEncodings.size(); ++row) {
     const bool is_known = row < notif::kEncodings.size();
-    for (std::size_t fate = 0; fate < kFateNames.size(); ++fate) {
-      if (!is_known && static_cast<Fate>(fate) != Fate::kUnsupported) continue;
-      page.sample(sum(loops, [&](const LoopCounters& loop) { return loop.notifications[row][fate].get(); }),
-                  fmt::format(R"(encoding="{}",outcome="{}")",
-                              is_known ? notif::name_of(notif::kEncodings[row]) : "other", kFateNames[fate]));
+    for (std::size_t outcome = 0; outcome < kOutcomeNames.size(); ++outcome) {
+      if (!is_known && static_cast<Outcome>(outcome) != Outcome::kUnsupported) continue;
+      page.sample(
+          sum(loops, [&](const LoopCounters& loop) { return loop.notifications[row][outcome].get(); }),
+          fmt::format(R"(encoding="{}",outcome="{}")",
+                      is_known ? notif::name_of(notif::kEncodings[row]) : "other", kOutcomeNames[outcome]));
     }
   }
   page.metric("hello_sink_up", "1 unless the sink is failing.").sample(sink.problem.empty() ? 1 : 0);

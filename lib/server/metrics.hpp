@@ -5,8 +5,8 @@
 
 #include "base/counter.hpp"
 #include "http/server/http_server.hpp"
-#include "server/collector.hpp"
 #include "server/faults.hpp"
+#include "server/routes/collector/collector.hpp"
 
 namespace hello::server {
 

@@ -10,7 +10,7 @@
 namespace hello::server {
 namespace {
 
-constexpr std::size_t kMaxRemembered = 16384;
+constexpr std::size_t kMaxCached = 16384;
 constexpr int kWorkerNiceness = 10;
 
 std::string random_salt() {
@@ -37,34 +37,34 @@ PasswordChecker::Digest PasswordChecker::digest_of(const Credentials& credential
   return hash.finish();
 }
 
-std::optional<bool> PasswordChecker::recall_locked(const Digest& digest) const {
+std::optional<bool> PasswordChecker::cached_locked(const Digest& digest) const {
   if (valid_.contains(digest)) return true;
   if (invalid_.contains(digest)) return false;
   return std::nullopt;
 }
 
-std::optional<bool> PasswordChecker::recall(const Credentials& credentials) {
+std::optional<bool> PasswordChecker::cached(const Credentials& credentials) {
   const Digest digest = digest_of(credentials);
   const std::lock_guard lock(mutex_);
-  return recall_locked(digest);
+  return cached_locked(digest);
 }
 
 bool PasswordChecker::check(const Credentials& credentials, const std::string& source, Callback done) {
   const Digest digest = digest_of(credentials);
   std::unique_lock lock(mutex_);
-  if (const std::optional<bool> known = recall_locked(digest)) {
+  if (const std::optional<bool> known = cached_locked(digest)) {
     lock.unlock();
     done(*known);
     return true;
   }
   if (!checks_.contains(digest)) {
     if (checks_.size() >= kMaxWaiting) return false;
-    // Made-up names share a lane.
+    // Unknown users share one queue, or a client could get more than its share by inventing names.
     const std::string name = source + " " + (file_->has_user(credentials.user) ? credentials.user : "");
-    std::deque<Digest>& lane = lanes_[name];
-    if (lane.size() >= kMaxLaneLength) return false;
-    if (lane.empty()) turns_.push_back(name);
-    lane.push_back(digest);
+    std::deque<Digest>& queue = queues_[name];
+    if (queue.size() >= kMaxQueueLength) return false;
+    if (queue.empty()) round_robin_.push_back(name);
+    queue.push_back(digest);
     checks_[digest].credentials = credentials;
     wake_.notify_one();
   }
@@ -90,15 +90,15 @@ void PasswordChecker::stop() {
   if (worker_.joinable()) worker_.join();
 }
 
-PasswordChecker::Digest PasswordChecker::take_turn() {
-  const auto lane = lanes_.find(turns_.front());
-  turns_.pop_front();
-  const Digest digest = lane->second.front();
-  lane->second.pop_front();
-  if (lane->second.empty()) {
-    lanes_.erase(lane);
+PasswordChecker::Digest PasswordChecker::pop_next() {
+  const auto queue = queues_.find(round_robin_.front());
+  round_robin_.pop_front();
+  const Digest digest = queue->second.front();
+  queue->second.pop_front();
+  if (queue->second.empty()) {
+    queues_.erase(queue);
   } else {
-    turns_.push_back(lane->first);
+    round_robin_.push_back(queue->first);
   }
   return digest;
 }
@@ -110,9 +110,9 @@ void PasswordChecker::work() {
 
   std::unique_lock lock(mutex_);
   while (true) {
-    wake_.wait(lock, [&] { return stopping_ || !turns_.empty(); });
+    wake_.wait(lock, [&] { return stopping_ || !round_robin_.empty(); });
     if (stopping_) return;
-    const Digest digest = take_turn();
+    const Digest digest = pop_next();
     const Credentials& credentials = checks_.at(digest).credentials;
     bool is_valid = false;
     // Once more if the file was reloaded meanwhile.
@@ -123,7 +123,7 @@ void PasswordChecker::work() {
       lock.lock();
     }
     std::set<Digest>& answers = is_valid ? valid_ : invalid_;
-    if (answers.size() >= kMaxRemembered) answers.clear();
+    if (answers.size() >= kMaxCached) answers.clear();
     answers.insert(digest);
     for (const Callback& done : checks_.at(digest).callbacks) done(is_valid);
     checks_.erase(digest);

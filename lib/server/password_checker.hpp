@@ -24,11 +24,11 @@ struct Credentials {
 };
 
 /// Checks passwords on a thread of its own, and remembers the answers, so that the same credentials are
-/// hashed once. Waiting checks stand in lanes that take turns, so a flood of guesses delays only its own
-/// lane. Any thread may call any method.
+/// hashed once. There is a queue for each source and user, served round robin, so a flood of guesses delays
+/// only its own queue. Any thread may call any method.
 class PasswordChecker {
  public:
-  static constexpr std::size_t kMaxLaneLength = 64;
+  static constexpr std::size_t kMaxQueueLength = 64;
   static constexpr std::size_t kMaxWaiting = 1024;
 
   using Callback = std::function<void(bool is_valid)>;
@@ -38,10 +38,10 @@ class PasswordChecker {
   ~PasswordChecker() { stop(); }
 
   /// The answer, if it is known without hashing.
-  std::optional<bool> recall(const Credentials& credentials);
+  std::optional<bool> cached(const Credentials& credentials);
 
-  /// Calls `done`, which must not call back, on the checker's thread or before it returns. `source` tells
-  /// askers apart; with the user, it picks the lane. Returns false, and never calls `done`, when the queue is
+  /// Calls `done`, which must not call back, on the checker's thread or before it returns. `source` names
+  /// the client; with the user, it picks the queue. Returns false, and never calls `done`, when the queue is
   /// full.
   bool check(const Credentials& credentials, const std::string& source, Callback done);
 
@@ -64,8 +64,8 @@ class PasswordChecker {
   };
 
   Digest digest_of(const Credentials& credentials) const;
-  std::optional<bool> recall_locked(const Digest& digest) const;
-  Digest take_turn();
+  std::optional<bool> cached_locked(const Digest& digest) const;
+  Digest pop_next();
   void work();
 
   const std::string path_;
@@ -76,10 +76,10 @@ class PasswordChecker {
   std::condition_variable wake_;
   std::shared_ptr<const PasswordFile> file_;
   std::set<Digest> valid_;
-  std::set<Digest> invalid_;  ///< Apart, so that guesses cannot push out a valid entry.
+  std::set<Digest> invalid_;  ///< A separate set, so that guesses cannot push out a valid entry.
   std::map<Digest, Check> checks_;
-  std::map<std::string, std::deque<Digest>> lanes_;
-  std::deque<std::string> turns_;
+  std::map<std::string, std::deque<Digest>> queues_;
+  std::deque<std::string> round_robin_;  ///< The keys of `queues_`, the next to be served first.
   bool stopping_ = false;
   std::thread worker_;
 };

@@ -42,7 +42,7 @@ const Route* Router::find(std::string_view path) const {
   return nullptr;
 }
 
-void Router::admit(http::Exchange& exchange, const Route* route) {
+void Router::count_and_set_lag(http::Exchange& exchange, const Route* route) {
   if (route != nullptr && route->is_monitoring) return;
   requests_.add();
   exchange.response().delay = lag_.draw(random_);
@@ -58,13 +58,13 @@ void Router::on_header(http::Exchange& exchange) {
   const bool is_admitted = verdict == Guard::Verdict::kAdmitted;
   if (verdict == Guard::Verdict::kUnchecked || (is_admitted && serves(route, exchange.request().method)))
     return;
-  admit(exchange, route);
+  count_and_set_lag(exchange, route);
   is_admitted ? refuse(exchange, route) : Guard::refuse(exchange, verdict);
 }
 
 void Router::on_request(http::Exchange& exchange) {
   const Route* route = find(exchange.request().path);
-  admit(exchange, route);
+  count_and_set_lag(exchange, route);
   switch (const Guard::Verdict verdict = screen(exchange, route)) {
     case Guard::Verdict::kAdmitted:
       return dispatch(exchange, route);

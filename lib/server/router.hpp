@@ -34,8 +34,7 @@ class Router final : public http::RequestHandler {
 
  private:
   const Route* find(std::string_view path) const;
-  /// Counts the request and sets its lag.
-  void admit(http::Exchange& exchange, const Route* route);
+  void count_and_set_lag(http::Exchange& exchange, const Route* route);
   Guard::Verdict screen(http::Exchange& exchange, const Route* route) const;
 
   std::vector<Route> routes_;

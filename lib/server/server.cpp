@@ -5,7 +5,7 @@
 
 #include "base/flag_values.hpp"
 #include "server/password_checker.hpp"
-#include "server/test_routes.hpp"
+#include "server/routes/routes.hpp"
 
 namespace hello::server {
 namespace {
@@ -41,42 +41,17 @@ std::unique_ptr<Router> Server::make_router(const http::LoopResources& resources
   const bool needs_certificate = settings_.http.tls && !settings_.http.tls->client_ca_file.empty();
   auto router = std::make_unique<Router>(Guard(needs_certificate, passwords_.get(), resources.loop),
                                          settings_.lag, Random(seeds.next()), counters.requests);
-  add_collector_routes(*router, {settings_.collector, settings_.http, resources.memory, sink_.get(),
-                                 resources.loop, counters.notifications});
-  if (settings_.test_routes) {
-    add_test_routes(*router, {settings_.faults, Random(seeds.next()), resources.memory, counters.faults});
-  }
-  add_monitoring_routes(*router);
+  const auto faults = std::make_shared<FaultInjector>(settings_.faults, Random(seeds.next()),
+                                                      resources.memory, counters.faults);
+  add_routes(*router, {.settings = settings_,
+                       .loop = resources.loop,
+                       .memory = resources.memory,
+                       .counters = counters,
+                       .faults = faults,
+                       .sink = sink_.get(),
+                       .all_counters = counters_,
+                       .http = http_});
   return router;
-}
-
-void Server::add_monitoring_routes(Router& router) {
-  router.add({.path = "/healthz",
-              .methods = {"GET"},
-              .is_monitoring = true,
-              .is_public = true,
-              .serve = [this](http::Exchange& exchange) {
-                if (const std::string problem = sink_status().problem; !problem.empty()) {
-                  return exchange.refuse(503, "notifications cannot be stored: " + problem);
-                }
-                exchange.response().content_type = "text/plain";
-                exchange.response().body = http::Body("ok\n");
-                exchange.respond();
-              }});
-  router.add({.path = "/metrics",
-              .methods = {"GET"},
-              .is_monitoring = true,
-              .serve = [this](http::Exchange& exchange) {
-                http::Response& response = exchange.response();
-                response.content_type = "text/plain; version=0.0.4";
-                response.storage = render_metrics(counters_, http_.figures(), sink_status());
-                response.body = http::Body(response.storage);
-                exchange.respond();
-              }});
-}
-
-sink::Status Server::sink_status() const {
-  return sink_ ? sink_->status() : sink::Status{};
 }
 
 std::string Server::url() const {
@@ -101,7 +76,7 @@ std::uint64_t Server::stop(Duration timeout) {
   const TimePoint deadline = Clock::now() + timeout;
   if (sink_) sink_->expect_close();
   const std::uint64_t cut = http_.shut_down(timeout);
-  // Both call into the routers, which go with `http_`.
+  // Their threads call into the routers, so they must stop before `http_` destroys those.
   if (sink_) sink_->close(deadline);
   if (passwords_) passwords_->stop();
   return cut;

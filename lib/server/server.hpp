@@ -31,8 +31,6 @@ class Server {
 
  private:
   std::unique_ptr<Router> make_router(const http::LoopResources& resources);
-  void add_monitoring_routes(Router& router);
-  sink::Status sink_status() const;
   /// Returns how many connections were cut.
   std::uint64_t stop(Duration timeout);
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "http/server/server_settings.hpp"
-#include "server/collector.hpp"
 #include "server/faults.hpp"
 #include "server/lag.hpp"
+#include "server/routes/collector/collector.hpp"
 
 namespace hello::server {
 

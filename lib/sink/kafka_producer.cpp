@@ -9,6 +9,7 @@
 #include <array>
 
 #include "base/errors.hpp"
+#include "sink/kafka_target.hpp"
 
 namespace hello::sink {
 namespace {
@@ -36,7 +37,7 @@ std::vector<Property> all_properties(const Settings& settings, const KafkaProper
       {"partitioner", "murmur2_random"},
   };
   properties.insert(properties.end(), from_file.all().begin(), from_file.all().end());
-  properties.push_back({"bootstrap.servers", settings.brokers});
+  properties.push_back({"bootstrap.servers", parse_kafka_target(settings.target).brokers});
   if (batching == KafkaProducer::Batching::kOneByOne) properties.push_back({"batch.num.messages", "1"});
   return properties;
 }
@@ -77,7 +78,7 @@ KafkaProducer::KafkaProducer(const Settings& settings, const KafkaProperties& pr
   handle_.reset(rd_kafka_new(RD_KAFKA_PRODUCER, config.get(), error.data(), error.size()));
   if (!handle_) throw UsageError("Kafka: " + properties.redact(error.data()));
   std::ignore = config.release();  // The handle has taken it.
-  topic_.reset(rd_kafka_topic_new(handle_.get(), settings.topic.c_str(), nullptr));
+  topic_.reset(rd_kafka_topic_new(handle_.get(), parse_kafka_target(settings.target).topic.c_str(), nullptr));
   if (!topic_) throw UsageError(fmt::format("Kafka: {}", rd_kafka_err2str(rd_kafka_last_error())));
 }
 

@@ -1,6 +1,6 @@
-#include "sink/kafka_sink.hpp"
-
 #include "base/errors.hpp"
+#include "sink/kafka_target.hpp"
+#include "sink/sink.hpp"
 
 #if HELLO_WITH_KAFKA
 
@@ -31,7 +31,8 @@ bool is_too_large(rd_kafka_resp_err_t error) {
   return error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || error == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
 }
 
-/// One thread serves the delivery reports. Another probes the brokers, which blocks.
+/// Settles each record from its delivery report. One thread serves the delivery reports. Another probes the
+/// brokers, which blocks.
 class KafkaSink final : public Sink, private KafkaProducer::Observer {
  public:
   explicit KafkaSink(const Settings& settings)
@@ -91,7 +92,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
     const std::lock_guard lock(mutex_);
     delivery_error_ = error;
     failed_at_ = Clock::now();
-    in_doubt_ = true;
+    probe_due_ = true;
     return Outcome::kUnavailable;
   }
 
@@ -120,7 +121,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
   void on_error(rd_kafka_resp_err_t error, const std::string& reason) override {
     const std::lock_guard lock(mutex_);
     if (error != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) last_reason_ = reason;
-    in_doubt_ = true;
+    probe_due_ = true;
   }
 
   void report_until_closed() {
@@ -170,11 +171,11 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
     std::unique_lock lock(mutex_);
     int failures = 0;
     do {
-      if (std::exchange(in_doubt_, false) || failures != 0) {
+      if (std::exchange(probe_due_, false) || failures != 0) {
         lock.unlock();
         const std::string problem = probe();
         lock.lock();
-        // One miss may be a topic that is being created, or a slow first connection.
+        // One failed probe is not an outage: the topic may be being created, or the first connection slow.
         failures = problem.empty() ? 0 : failures + 1;
         unreachable_ = failures > 1;
         probe_problem_ = last_reason_.empty() ? problem : problem + " (" + last_reason_ + ")";
@@ -184,7 +185,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
     } while (!wake_prober_.wait_for(lock, kProbeInterval, [&] { return !probing_; }));
   }
 
-  /// Needs `mutex_`.
+  /// The caller holds `mutex_`.
   std::string problem() const {
     if (unreachable_) return probe_problem_;
     if (delivery_error_ == RD_KAFKA_RESP_ERR_NO_ERROR || Clock::now() - failed_at_ > kFailureMemory)
@@ -202,7 +203,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
   mutable std::mutex mutex_;
   std::condition_variable wake_prober_;
   bool probing_ = true;
-  bool in_doubt_ = true;  ///< A probe is due.
+  bool probe_due_ = true;
   std::string probe_problem_;
   std::string last_reason_;
   rd_kafka_resp_err_t delivery_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -211,7 +212,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
 
   std::shared_mutex producer_mutex_;  ///< Only the reporter replaces the producer, so it reads freely.
   std::shared_ptr<KafkaProducer> producer_;
-  std::shared_ptr<KafkaProducer> one_by_one_;  ///< The reporter's own, like `settled_`.
+  std::shared_ptr<KafkaProducer> one_by_one_;  ///< Only `reporter_` uses this and `settled_`.
   std::vector<Ticket*> settled_;
 
   std::thread reporter_;
@@ -221,16 +222,24 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_kafka_sink(const Settings& settings) {
-  return std::make_unique<KafkaSink>(settings);
+}  // namespace hello::sink
+
+#endif
+
+namespace hello::sink {
+
+SinkType kafka_sink() {
+  return {.name = "kafka",
+          .target_syntax = "BROKERS/TOPIC",
+          .check_target = [](std::string_view target) { parse_kafka_target(target); },
+          .open = []([[maybe_unused]] const Settings& settings) -> std::unique_ptr<Sink> {
+#if HELLO_WITH_KAFKA
+            return std::make_unique<KafkaSink>(settings);
+#else
+            throw UsageError(
+                "this build has no Kafka sink; build with -DHELLO_WITH_KAFKA=ON, which needs librdkafka");
+#endif
+          }};
 }
 
 }  // namespace hello::sink
-
-#else
-
-std::unique_ptr<hello::sink::Sink> hello::sink::make_kafka_sink(const Settings& /*settings*/) {
-  throw UsageError("this build has no Kafka sink; build with -DHELLO_WITH_KAFKA=ON, which needs librdkafka");
-}
-
-#endif

@@ -121,14 +121,14 @@ class Queue {
     last_size_ = writing_.lines.size();
     writing_.drop_lines();
 
-    // A listener wakes its event loop, which would run straight into the lock.
+    // Listeners are called without the lock: each wakes an event loop, whose next `submit` needs it.
     std::swap(writing_.tickets, settling_.tickets);
     lock.unlock();
     settling_.settle(problem.empty() ? Outcome::kStored : Outcome::kUnavailable);
     lock.lock();
   }
 
-  /// A load balancer sends nothing to an unhealthy server, so health cannot wait for the next record.
+  /// Tests a failed output without a record, since a load balancer sends none to an unhealthy server.
   void probe(std::unique_lock<std::mutex>& lock) {
     if (problem_.empty() || closing_) return;
     bool recovered = false;
@@ -150,8 +150,8 @@ class Queue {
   const std::unique_ptr<Output> output_;
   const std::size_t max_size_;
   const Duration timeout_;
-  Batch settling_;             ///< The writer's own.
-  std::size_t last_size_ = 0;  ///< Likewise.
+  Batch settling_;  ///< Only the writer thread uses this and `last_size_`.
+  std::size_t last_size_ = 0;
 
   mutable std::mutex mutex_;
   std::condition_variable work_;

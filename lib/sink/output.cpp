@@ -80,7 +80,7 @@ class DescriptorOutput final : public Output {
 
   void switch_file() {
     undo_failed_append();
-    // Our own lock would refuse us the file that we have.
+    // If the name still leads to the open file, keep that: our own lock would make a second open fail.
     const struct stat open = status_of(file_.get());
     struct stat named {};
     if (::stat(path_.c_str(), &named) == 0 && named.st_dev == open.st_dev && named.st_ino == open.st_ino)

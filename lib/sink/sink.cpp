@@ -4,63 +4,61 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "sink/kafka_sink.hpp"
-#include "sink/line_sink.hpp"
 
 namespace hello::sink {
+
+// Declares a function that a file in this folder defines, so that the file needs no header.
+#define SINK(describe)          \
+  [] {                          \
+    extern SinkType describe(); \
+    return describe();          \
+  }
+
+constexpr SinkType (*kSinkTypes[])() = {
+    SINK(discard_sink),
+    SINK(stdout_sink),
+    SINK(file_sink),
+    SINK(kafka_sink),
+};
+
 namespace {
 
-bool is_topic_name(std::string_view name) {
-  constexpr std::size_t kMaxLength = 249;
-  const auto is_allowed = [](char c) {
-    return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || (c >= '0' && c <= '9') || c == '.' || c == '_' ||
-           c == '-';
-  };
-  return name.size() <= kMaxLength && name != "." && name != ".." && std::ranges::all_of(name, is_allowed);
+[[noreturn]] void refuse(std::string_view text) {
+  throw UsageError(fmt::format("\"{}\" is not {}", printable(text), sink_syntaxes()));
 }
 
-Settings parse_kafka(std::string_view target) {
-  if (target.starts_with("//")) target.remove_prefix(2);
-  const std::size_t slash = target.rfind('/');
-  if (slash == std::string_view::npos || slash == 0 || slash + 1 == target.size()) {
-    throw UsageError("name the brokers and the topic, as in kafka:localhost:9092/notifications");
+/// The type that the part of `text` before any colon names.
+SinkType type_of(std::string_view text) {
+  for (const auto describe : kSinkTypes) {
+    if (const SinkType type = describe(); iequals(type.name, text.substr(0, text.find(':')))) return type;
   }
-  if (target.find('@') != std::string_view::npos) {
-    throw UsageError("a Kafka user and password belong in the file that --kafka_config names");
-  }
-  const std::string_view topic = target.substr(slash + 1);
-  if (!is_topic_name(topic)) {
-    throw UsageError(fmt::format("\"{}\" is no topic name: use up to 249 letters, digits, '.', '_' and '-'",
-                                 printable(topic)));
-  }
-  return {.kind = Kind::kKafka, .brokers = std::string(target.substr(0, slash)), .topic = std::string(topic)};
+  refuse(text);
 }
 
 }  // namespace
 
+std::string sink_syntaxes() {
+  std::string phrase;
+  for (std::size_t i = 0; i < std::size(kSinkTypes); ++i) {
+    const SinkType type = kSinkTypes[i]();
+    if (i > 0) phrase += i + 1 == std::size(kSinkTypes) ? " or " : ", ";
+    phrase += type.name;
+    if (!type.target_syntax.empty()) phrase.append(":").append(type.target_syntax);
+  }
+  return phrase;
+}
+
 Settings parse_sink(std::string_view text) {
-  if (iequals(text, "discard")) return {.kind = Kind::kDiscard};
-  if (iequals(text, "stdout")) return {.kind = Kind::kStdout};
+  const SinkType type = type_of(text);
   std::string_view target = text;
-  const std::string_view scheme = take_until(target, ':');
-  if (iequals(scheme, "kafka")) return parse_kafka(target);
-  if (iequals(scheme, "file") && !target.empty()) return {.kind = Kind::kFile, .path = std::string(target)};
-  throw UsageError(
-      fmt::format("\"{}\" is not discard, stdout, file:PATH or kafka:BROKERS/TOPIC", printable(text)));
+  take_until(target, ':');
+  if (type.check_target != nullptr) type.check_target(target);
+  if (type.target_syntax.empty() ? text.size() != type.name.size() : target.empty()) refuse(text);
+  return {.type = std::string(type.name), .target = std::string(target)};
 }
 
 std::unique_ptr<Sink> open_sink(const Settings& settings) {
-  switch (settings.kind) {
-    case Kind::kStdout:
-      return make_line_sink(standard_output(), settings);
-    case Kind::kFile:
-      return make_line_sink(open_record_file(settings.path), settings);
-    case Kind::kKafka:
-      return make_kafka_sink(settings);
-    case Kind::kDiscard:
-      break;
-  }
-  return nullptr;
+  return type_of(settings.type).open(settings);
 }
 
 }  // namespace hello::sink

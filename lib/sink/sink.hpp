@@ -21,7 +21,8 @@ enum class Outcome : std::uint8_t {
 
 class Listener;
 
-/// Follows one record through a sink. The submitter owns it, and keeps it until it comes back settled.
+/// Follows one record through a sink. The submitter owns it, and keeps it until the sink has
+/// settled it: set its outcome and passed it to the listener.
 struct Ticket {
   Listener* listener = nullptr;
   Outcome outcome = Outcome::kPending;
@@ -53,12 +54,12 @@ class Sink {
   /// Call this after a burst of `submit`, so that the whole burst can share one write.
   virtual void commit() {}
 
-  /// Soon after this, records go to the file that has the configured name now.
+  /// Has the sink open its file again by name, as after log rotation. It does not wait for that.
   virtual void reopen() {}
 
   virtual Status status() const = 0;
 
-  /// `close` will follow, so start no slow housekeeping that it would have to wait for.
+  /// Announces `close`, so that the sink starts no slow work, such as a probe, that would delay it.
   virtual void expect_close() {}
 
   /// Stores what it can until `deadline` and fails the rest. Afterwards no listener is called, and `submit`
@@ -66,13 +67,9 @@ class Sink {
   virtual void close(TimePoint deadline) = 0;
 };
 
-enum class Kind : std::uint8_t { kDiscard, kStdout, kFile, kKafka };
-
 struct Settings {
-  Kind kind = Kind::kDiscard;
-  std::string path;
-  std::string brokers;
-  std::string topic;
+  std::string type = "discard";  ///< A `SinkType`'s name.
+  std::string target;            ///< What follows the colon in `--sink`.
   std::string kafka_properties_file;
 
   /// Bytes of records that may wait. A file or standard output takes one larger record when idle.
@@ -81,10 +78,21 @@ struct Settings {
   Duration timeout = std::chrono::seconds(5);
 };
 
-/// Reads `discard`, `stdout`, `file:PATH` or `kafka:BROKERS/TOPIC`. Throws a UsageError.
+/// One form of `--sink`. Each is defined in its own file, and listed in the table of sink.cpp.
+struct SinkType {
+  std::string_view name;
+  std::string_view target_syntax;  ///< Such as `PATH`. Empty if the sink takes no target.
+  void (*check_target)(std::string_view target) = nullptr;  ///< Optional. Throws a UsageError.
+  std::unique_ptr<Sink> (*open)(const Settings& settings) = nullptr;
+};
+
+/// Every form of `--sink` as a phrase: `discard, stdout, file:PATH or ...`.
+std::string sink_syntaxes();
+
+/// Reads the value of `--sink`. Throws a UsageError.
 Settings parse_sink(std::string_view text);
 
-/// Null for kDiscard, for which no record need be made. Throws a UsageError for bad settings, and a
+/// Null for `discard`, for which no record need be made. Throws a UsageError for bad settings, and a
 /// StartError if the file is in use. A broker that is down is no error.
 std::unique_ptr<Sink> open_sink(const Settings& settings);
 

@@ -42,15 +42,15 @@ TEST(PasswordChecker, HashesOnceAndForgetsOnReload) {
   const Credentials carol{"carol", "slow"};
   std::vector<std::promise<bool>> answers(2 * PasswordChecker::kMaxWaiting);
   PasswordChecker checker(folder.write("users", kCarol));
-  EXPECT_EQ(checker.recall(carol), std::nullopt);
+  EXPECT_EQ(checker.cached(carol), std::nullopt);
   for (std::promise<bool>& answer : answers) {
     ASSERT_TRUE(checker.check(carol, "here", [&](bool is_valid) { answer.set_value(is_valid); }));
   }
   for (std::promise<bool>& answer : answers) EXPECT_TRUE(answer.get_future().get());
-  EXPECT_EQ(checker.recall(carol), true);
+  EXPECT_EQ(checker.cached(carol), true);
 
   checker.reload();
-  EXPECT_EQ(checker.recall(carol), std::nullopt);
+  EXPECT_EQ(checker.cached(carol), std::nullopt);
 }
 
 TEST(PasswordChecker, AFloodOfGuessesIsBoundedAndCannotHoldUpOthers) {

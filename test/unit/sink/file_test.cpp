@@ -2,6 +2,7 @@
 
 #include "../temporary_folder.hpp"
 #include "base/errors.hpp"
+#include "sink/kafka_target.hpp"
 #include "submitter.hpp"
 
 namespace hello::sink::testing {
@@ -14,7 +15,7 @@ using enum Outcome;
 class FileSink : public ::testing::Test {
  protected:
   static std::unique_ptr<Sink> open(const std::string& path) {
-    return open_sink({.kind = Kind::kFile, .path = path, .timeout = kPatience});
+    return open_sink({.type = "file", .target = path, .timeout = kPatience});
   }
 
   TemporaryFolder folder_;
@@ -24,14 +25,18 @@ class FileSink : public ::testing::Test {
 
 TEST(SinkFlag, IsParsed) {
   EXPECT_EQ(open_sink(parse_sink("Discard")), nullptr);
-  EXPECT_EQ(parse_sink("stdout").kind, Kind::kStdout);
-  EXPECT_EQ(parse_sink("file:/a:b").path, "/a:b");
-  const Settings kafka = parse_sink("kafka:a:9092,[::1]:9093/my.topic");
+  EXPECT_EQ(parse_sink("stdout").type, "stdout");
+  EXPECT_EQ(parse_sink("file:/a:b").target, "/a:b");
+  const KafkaTarget kafka = parse_kafka_target(parse_sink("kafka:a:9092,[::1]:9093/my.topic").target);
   EXPECT_EQ(kafka.brokers, "a:9092,[::1]:9093");
   EXPECT_EQ(kafka.topic, "my.topic");
-  for (const char* bad : {"", "out.jsonl", "file:", "kafka:a", "kafka:/t", "kafka:a/", "kafka:a/t t"}) {
+  for (const char* bad :
+       {"", "out.jsonl", "file:", "stdout:", "stdout:x", "kafka:a", "kafka:/t", "kafka:a/", "kafka:a/t t"}) {
     EXPECT_THROW(parse_sink(bad), UsageError) << bad;
   }
+  EXPECT_THAT(
+      [] { parse_sink("out"); },
+      ThrowsMessage<UsageError>(HasSubstr("is not discard, stdout, file:PATH or kafka:BROKERS/TOPIC")));
   EXPECT_THAT([] { parse_sink("kafka:user:hunter2@a/t"); },
               ThrowsMessage<UsageError>(Not(HasSubstr("hunter2"))));
 }

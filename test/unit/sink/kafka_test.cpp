@@ -54,9 +54,8 @@ class Kafka : public ::testing::Test {
   }
 
   void open(std::string_view properties = "", Duration timeout = kPatience) {
-    sink_ = open_sink({.kind = Kind::kKafka,
-                       .brokers = rd_kafka_mock_cluster_bootstraps(cluster_),
-                       .topic = "t",
+    sink_ = open_sink({.type = "kafka",
+                       .target = std::string(rd_kafka_mock_cluster_bootstraps(cluster_)) + "/t",
                        .kafka_properties_file = folder_.write("p", properties),
                        .timeout = timeout});
   }

@@ -1,4 +1,4 @@
-#include "server/relay.hpp"
+#include "server/routes/collector/relay.hpp"
 
 #include <fmt/format.h>
 
@@ -11,26 +11,26 @@ namespace {
 
 using notif::Refusal;
 
-void count(FateCounters& counters, Fate fate) {
-  counters[static_cast<std::size_t>(fate)].add();
+void count(OutcomeCounters& counters, Outcome outcome) {
+  counters[static_cast<std::size_t>(outcome)].add();
 }
 
-void acknowledge(http::Exchange& exchange, FateCounters& counters) {
-  count(counters, Fate::kAccepted);
+void acknowledge(http::Exchange& exchange, OutcomeCounters& counters) {
+  count(counters, Outcome::kAccepted);
   exchange.response().status = 204;
   exchange.respond();
 }
 
-void refuse(http::Exchange& exchange, FateCounters& counters, Fate fate, std::string_view cause) {
-  constexpr std::array<int, kFateNames.size()> kStatuses = {204, 400, 413, 415, 503};
-  count(counters, fate);
-  exchange.refuse(kStatuses[static_cast<std::size_t>(fate)], cause);
+void refuse(http::Exchange& exchange, OutcomeCounters& counters, Outcome outcome, std::string_view cause) {
+  constexpr std::array<int, kOutcomeNames.size()> kStatuses = {204, 400, 413, 415, 503};
+  count(counters, outcome);
+  exchange.refuse(kStatuses[static_cast<std::size_t>(outcome)], cause);
 }
 
-Fate fate_of(const Refusal& refusal) {
-  if (refusal.kind() == Refusal::Kind::kTooLarge) return Fate::kTooLarge;
-  if (refusal.kind() == Refusal::Kind::kNoMemoryNow) return Fate::kUnavailable;
-  return refusal.kind() == Refusal::Kind::kUnsupported ? Fate::kUnsupported : Fate::kInvalid;
+Outcome outcome_of(const Refusal& refusal) {
+  if (refusal.kind() == Refusal::Kind::kTooLarge) return Outcome::kTooLarge;
+  if (refusal.kind() == Refusal::Kind::kNoMemoryNow) return Outcome::kUnavailable;
+  return refusal.kind() == Refusal::Kind::kUnsupported ? Outcome::kUnsupported : Outcome::kInvalid;
 }
 
 /// Throws a Refusal for any other coding.
@@ -46,37 +46,39 @@ bool is_gzipped(http::Exchange& exchange) {
 
 }  // namespace
 
-Relay::Relay(const CollectorResources& resources)
-    : resources_(resources),
-      decoding_memory_(resources.memory),
-      decoder_({.max_inflated_size = resources.limits.max_body_size,
-                .wanted = {.payload = resources.sink != nullptr},
-                .schema = resources.settings.schema,
-                .lender = [this](std::size_t total) { lend_for_decoding(total); }}),
-      commit_(resources.loop, [this] { resources_.sink->commit(); }) {}
+Relay::Relay(const RouteContext& context)
+    : context_(context),
+      decoding_memory_(context.memory),
+      decoder_({.max_inflated_size = context.settings.http.max_body_size,
+                .wanted = {.payload = context.sink != nullptr},
+                .schema = context.settings.collector.schema,
+                .reserve_memory = [this](std::size_t total) { reserve_for_decoding(total); }}),
+      commit_(context.loop, [this] { context_.sink->commit(); }) {}
 
 void Relay::serve(http::Exchange& exchange) {
   const std::string_view header = exchange.request().headers.find("Content-Type").value_or("");
   const auto content = notif::parse_content_type(header);
-  FateCounters& counters = content ? resources_.counters[static_cast<std::size_t>(content->type.encoding)]
-                                   : resources_.counters.back();
-  if (content && resources_.settings.encodings.has(content->type.encoding)) {
+  OutcomeCounters& counters =
+      content ? context_.counters.notifications[static_cast<std::size_t>(content->type.encoding)]
+              : context_.counters.notifications.back();
+  if (content && context_.settings.collector.encodings.has(content->type.encoding)) {
     BOOST_SCOPE_EXIT_ALL(this) {
       decoder_.shrink();
       decoding_memory_.set(0);
     };
     return accept(exchange, *content, counters);
   }
-  const std::string accepted = notif::media_type_list(resources_.settings.encodings);
+  const std::string accepted = notif::media_type_list(context_.settings.collector.encodings);
   exchange.response().headers.add("Accept", accepted);
-  refuse(exchange, counters, Fate::kUnsupported,
+  refuse(exchange, counters, Outcome::kUnsupported,
          fmt::format("Content-Type \"{}\" is not one of {}", printable(header, 80), accepted));
 }
 
-void Relay::lend_for_decoding(std::size_t total) {
-  const std::uint64_t limit = resources_.limits.max_buffered_size;
-  // The rest is for spare buffers and for other requests, so sending this one again would not help.
-  if (body_room_ + total > limit / 4 * 3) {
+void Relay::reserve_for_decoding(std::size_t total) {
+  const std::uint64_t limit = context_.settings.http.max_buffered_size;
+  // A quarter of the budget is kept for spare buffers and other requests. A body that needs more than the
+  // rest can never be decoded, so it gets 413 and not 503.
+  if (body_memory_ + total > limit / 4 * 3) {
     throw Refusal(
         fmt::format("reading this notification takes over three quarters of --max_buffered_size ({})",
                     format_size(limit)),
@@ -89,28 +91,28 @@ void Relay::lend_for_decoding(std::size_t total) {
   }
 }
 
-void Relay::accept(http::Exchange& exchange, const notif::ContentType& content, FateCounters& counters) {
-  body_room_ = net::BufferPool::block_size(exchange.request().body.size());
+void Relay::accept(http::Exchange& exchange, const notif::ContentType& content, OutcomeCounters& counters) {
+  body_memory_ = net::BufferPool::block_size(exchange.request().body.size());
   try {
     decoder_.decode(exchange.request().body, content, is_gzipped(exchange));
   } catch (const Refusal& refusal) {
-    return refuse(exchange, counters, fate_of(refusal), refusal.what());
+    return refuse(exchange, counters, outcome_of(refusal), refusal.what());
   }
-  resources_.sink == nullptr ? acknowledge(exchange, counters) : store(exchange, counters);
+  context_.sink == nullptr ? acknowledge(exchange, counters) : store(exchange, counters);
 }
 
-void Relay::store(http::Exchange& exchange, FateCounters& counters) {
+void Relay::store(http::Exchange& exchange, OutcomeCounters& counters) {
   const std::string& peer = exchange.peer().address;
   const std::string_view record = decoder_.record(std::chrono::system_clock::now(), peer);
-  // The record becomes the exchange's to pay for.
+  // From here on the record counts against the exchange's share of the memory budget, not the decoder's.
   decoding_memory_.set(decoding_memory_.size() - std::min(decoding_memory_.size(), record.size()));
-  if (!exchange.reserve(record.size())) return count(counters, Fate::kUnavailable);
+  if (!exchange.reserve(record.size())) return count(counters, Outcome::kUnavailable);
 
-  if (spare_.empty()) spare_.push_back(&tickets_.emplace_back());
-  Pending& pending = *spare_.back();
-  spare_.pop_back();
+  if (free_tickets_.empty()) free_tickets_.push_back(&tickets_.emplace_back());
+  Pending& pending = *free_tickets_.back();
+  free_tickets_.pop_back();
   pending = {{.listener = this}, &exchange, &counters, record.size()};
-  const sink::Outcome outcome = resources_.sink->submit(peer, record, pending);
+  const sink::Outcome outcome = context_.sink->submit(peer, record, pending);
   if (outcome != sink::Outcome::kPending) {
     pending.outcome = outcome;
     answer(pending);
@@ -122,30 +124,30 @@ void Relay::store(http::Exchange& exchange, FateCounters& counters) {
 void Relay::answer(Pending& pending) {
   // Responding can start the connection's next request, which may take this ticket.
   const Pending settled = pending;
-  spare_.push_back(&pending);
+  free_tickets_.push_back(&pending);
   http::Exchange& exchange = *settled.exchange;
   if (settled.outcome == sink::Outcome::kStored) return acknowledge(exchange, *settled.counters);
   if (settled.outcome == sink::Outcome::kTooLarge) {
     return refuse(
-        exchange, *settled.counters, Fate::kTooLarge,
+        exchange, *settled.counters, Outcome::kTooLarge,
         fmt::format("the record of {} is over Kafka's limit (message.max.bytes of the producer or the "
                     "broker, or the topic's max.message.bytes)",
                     format_size(settled.record_size)));
   }
   const std::string problem = settled.outcome == sink::Outcome::kQueueFull
                                   ? fmt::format("the sink's queue is full (its default limit is {})",
-                                                format_size(resources_.settings.sink.max_queued_size))
-                                  : resources_.sink->status().problem;
-  refuse(exchange, *settled.counters, Fate::kUnavailable,
+                                                format_size(context_.settings.collector.sink.max_queued_size))
+                                  : context_.sink->status().problem;
+  refuse(exchange, *settled.counters, Outcome::kUnavailable,
          "send it again later: " + (problem.empty() ? "the sink did not take it" : problem));
 }
 
 void Relay::on_settled(std::span<sink::Ticket* const> tickets) {
   std::unique_lock lock(settled_mutex_);
-  const bool is_awaited = !settled_.empty();
+  const bool is_posted = !settled_.empty();
   settled_.insert(settled_.end(), tickets.begin(), tickets.end());
   lock.unlock();
-  if (!is_awaited) resources_.loop.post([this] { answer_settled(); });
+  if (!is_posted) context_.loop.post([this] { answer_settled(); });
 }
 
 void Relay::answer_settled() {

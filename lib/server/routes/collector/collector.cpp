@@ -1,4 +1,4 @@
-#include "server/collector.hpp"
+#include "server/routes/collector/collector.hpp"
 
 #include <fmt/format.h>
 
@@ -8,8 +8,7 @@
 #include "base/text.hpp"
 #include "http/url.hpp"
 #include "notif/capabilities.hpp"
-#include "server/relay.hpp"
-#include "server/router.hpp"
+#include "server/routes/collector/relay.hpp"
 
 namespace hello::server {
 namespace {
@@ -56,16 +55,16 @@ std::string parse_path_prefix(std::string_view text) {
   return text.empty() ? "" : http::parse_url(fmt::format("http://localhost/{}", text)).target;
 }
 
-void add_collector_routes(Router& router, const CollectorResources& resources) {
-  const std::string& prefix = resources.settings.path_prefix;
+void add_collector_routes(Router& router, const RouteContext& context) {
+  const std::string& prefix = context.settings.collector.path_prefix;
   router.add({.path = prefix + std::string(notif::kRelayPath),
               .methods = {"POST"},
-              .serve = [relay = std::make_shared<Relay>(resources)](http::Exchange& exchange) {
+              .serve = [relay = std::make_shared<Relay>(context)](http::Exchange& exchange) {
                 relay->serve(exchange);
               }});
   router.add({.path = prefix + std::string(notif::kCapabilitiesPath),
               .methods = {"GET"},
-              .serve = Capabilities(resources.settings.encodings)});
+              .serve = Capabilities(context.settings.collector.encodings)});
 }
 
 }  // namespace hello::server

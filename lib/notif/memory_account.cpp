@@ -1,4 +1,4 @@
-#include "notif/allowance.hpp"
+#include "notif/memory_account.hpp"
 
 #include <array>
 

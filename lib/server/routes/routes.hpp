@@ -1,0 +1,33 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "http/server/http_server.hpp"
+#include "server/faults.hpp"
+#include "server/metrics.hpp"
+#include "server/router.hpp"
+#include "server/settings.hpp"
+
+namespace hello::server {
+
+/// What the routes of one event loop work with. A route may keep a copy: all that it refers to outlives the
+/// router.
+struct RouteContext {
+  const Settings& settings;
+  net::EventLoop& loop;
+  http::MemoryBudget::Share& memory;
+  LoopCounters& counters;
+  std::shared_ptr<FaultInjector>
+      faults;        ///< One for all the loop's routes, so that `--seed` fixes its draws.
+  sink::Sink* sink;  ///< Null to discard. It is closed before the router is destroyed.
+
+  // For figures of the whole server. Not to be used before the first request.
+  const std::deque<LoopCounters>& all_counters;
+  const http::HttpServer& http;
+};
+
+/// Adds every route that the settings ask for.
+void add_routes(Router& router, const RouteContext& context);
+
+}  // namespace hello::server

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/errors.hpp"
+#include "server/routes/routes.hpp"
+
+// A test route exists to be loaded: it obeys `?lag=`, `?status=` and `--fault`, and `--noecho` removes it.
+
+namespace hello::server {
+
+inline constexpr std::string_view kOctetStream = "application/octet-stream";
+
+/// Applies `lag` and `status`, or throws a UsageError. Other parameters are ignored, since clients add their
+/// own to get past caches.
+void apply_test_query(std::string_view query, http::Response& response);
+
+/// Adds `route`, answered by `fill(request, response)`. A UsageError from `fill` is answered with 400.
+template <typename Fill>
+void add_test_route(Router& router, const RouteContext& context, Route route, Fill fill) {
+  if (!context.settings.test_routes) return;
+  route.serve = [faults = context.faults, fill = std::move(fill)](http::Exchange& exchange) {
+    try {
+      apply_test_query(exchange.request().query, exchange.response());
+      fill(exchange.request(), exchange.response());
+    } catch (const UsageError& error) {
+      return exchange.refuse(400, error.what());
+    }
+    faults->respond(exchange);
+  };
+  router.add(std::move(route));
+}
+
+}  // namespace hello::server
