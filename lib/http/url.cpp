@@ -6,6 +6,7 @@
 #include <boost/url/parse.hpp>
 #include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/pchars.hpp>
+#include <boost/url/url.hpp>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -13,6 +14,64 @@
 namespace hello::http {
 
 namespace urls = boost::urls;
+
+namespace {
+
+[[noreturn]] void refuse_host(std::string_view host_and_port) {
+  throw UsageError(fmt::format("'{}' is not a host and port; write a URL like http://localhost:8080/path",
+                               printable(host_and_port)));
+}
+
+/// Parses a URL or a relative reference as it was typed, without its fragment. Boost.URL takes only what
+/// RFC 3986 allows, so all but the host is percent-encoded first, `%` included: decoding a part of the result
+/// gives back what was typed.
+urls::url parse_reference(std::string_view text) {
+  constexpr auto kKept = urls::pchars + urls::grammar::lut_chars("/?") - urls::grammar::lut_chars("@");
+  text = text.substr(0, text.find('#'));
+  std::string encoded;
+  std::string_view host;
+  if (const std::size_t slashes = text.find("//");
+      slashes == 0 || (slashes == text.find_first_of("/?") && slashes != std::string_view::npos &&
+                       text[slashes - 1] == ':')) {
+    const std::size_t end = std::min(text.size(), text.find_first_of("/?", slashes + 2));
+    const std::size_t at = text.substr(0, end).rfind('@');
+    const bool has_credentials = at != std::string_view::npos && at > slashes;
+    const std::size_t begin = has_credentials ? at + 1 : slashes + 2;
+    host = text.substr(begin, end - begin);
+    encoded =
+        urls::encode(text.substr(0, has_credentials ? at : begin), kKept) + (has_credentials ? "@" : "");
+    encoded += host;
+    text.remove_prefix(end);
+  }
+  encoded += urls::encode(text, kKept);
+  const auto parsed = urls::parse_uri_reference(encoded);
+  // Boost 1.81 ends the authority early at a port that is no number, and takes the rest for the path.
+  if (!parsed || std::string_view(parsed->encoded_host_and_port()) != host) refuse_host(host);
+  return *parsed;
+}
+
+Url to_url(const urls::url& parsed) {
+  const bool tls = parsed.scheme_id() == urls::scheme::https;
+  if (!tls && parsed.scheme_id() != urls::scheme::http) {
+    throw UsageError(fmt::format("a URL starts with http:// or https://, not {}://",
+                                 printable(std::string(parsed.scheme()))));
+  }
+  const std::string host(parsed.encoded_host());
+  const std::string host_and_port(parsed.encoded_host_and_port());
+  if (host.empty()) refuse_host(host_and_port);
+  const auto port = parsed.port().empty() ? (tls ? 443 : 80) : to_unsigned(parsed.port()).value_or(0);
+  if (port == 0 || port > 65535) {
+    throw UsageError(fmt::format("the port in '{}' is not from 1 to 65535", printable(host_and_port)));
+  }
+  const std::string target = escaped_target(parsed.encoded_target().decode());
+  return {.tls = tls,
+          .host = parsed.host_type() == urls::host_type::ipv6 ? host.substr(1, host.size() - 2) : host,
+          .port = static_cast<std::uint16_t>(port),
+          .target = target.starts_with('/') ? target : "/" + target,
+          .credentials = percent_decoded(parsed.encoded_userinfo().decode())};
+}
+
+}  // namespace
 
 std::string Url::authority() const {
   const std::string name = host.find(':') == std::string::npos ? host : "[" + host + "]";
@@ -24,42 +83,17 @@ std::string Url::text() const {
 }
 
 Url parse_url(std::string_view text) {
-  std::string_view rest = trim(text);
-  rest = rest.substr(0, rest.find('#'));
-  Url url;
-  if (const std::size_t end = rest.find("://");
-      end != std::string_view::npos && rest.find_first_of("/?") > end) {
-    url.tls = iequals(rest.substr(0, end), "https");
-    if (!url.tls && !iequals(rest.substr(0, end), "http")) {
-      throw UsageError(
-          fmt::format("a URL starts with http:// or https://, not {}://", printable(rest.substr(0, end))));
-    }
-    rest.remove_prefix(end + 3);
-  }
-  std::string_view authority = rest.substr(0, rest.find_first_of("/?"));
-  rest.remove_prefix(authority.size());
-  if (const std::size_t at = authority.rfind('@'); at != std::string_view::npos) {
-    url.credentials = percent_decoded(authority.substr(0, at));
-    authority.remove_prefix(at + 1);
-  }
+  text = trim(text);
+  const std::string_view start = text.substr(0, text.find_first_of("/?#"));
+  const bool has_scheme = start.ends_with(':') && text.substr(start.size()).starts_with("//");
+  return to_url(parse_reference(fmt::format("{}{}", has_scheme ? "" : "http://", text)));
+}
 
-  const auto parsed = urls::parse_authority(authority);
-  if (!parsed || parsed->encoded_host().empty()) {
-    throw UsageError(fmt::format("'{}' is not a host and port; write a URL like http://localhost:8080/path",
-                                 printable(authority)));
-  }
-  const bool is_v6 = parsed->host_type() == urls::host_type::ipv6;
-  const std::string host(parsed->encoded_host());
-  url.host = is_v6 ? host.substr(1, host.size() - 2) : host;
-  const auto port = parsed->port().empty() ? (url.tls ? 443 : 80) : to_unsigned(parsed->port()).value_or(0);
-  if (port == 0 || port > 65535) {
-    throw UsageError(fmt::format("the port in '{}' is not from 1 to 65535", printable(authority)));
-  }
-  url.port = static_cast<std::uint16_t>(port);
-
-  if (rest.starts_with('/')) url.target.clear();
-  url.target += escaped_target(rest);
-  return url;
+Url resolve_url(const Url& base, std::string_view reference) {
+  urls::url resolved;
+  urls::resolve(parse_reference(base.text()), parse_reference(trim(reference)), resolved).value();
+  // Parsed again, because Boost 1.81 keeps a wrong decoded size after it has removed dot segments.
+  return to_url(urls::url(resolved.buffer()));
 }
 
 std::string escaped_target(std::string_view text) {

@@ -24,6 +24,10 @@ struct Url {
 /// query cannot hold are escaped. Throws a UsageError.
 Url parse_url(std::string_view text);
 
+/// Resolves `reference` against `base` as a browser resolves a link (RFC 3986, 5.2). The result has only the
+/// credentials that `reference` spells out. Throws a UsageError unless it is an http or https URL.
+Url resolve_url(const Url& base, std::string_view reference);
+
 /// Escapes what a path and query cannot hold. What is already escaped stays so.
 std::string escaped_target(std::string_view text);
 
