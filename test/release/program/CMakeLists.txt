@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(released_program CXX)
+find_package(hello 0.1 REQUIRED)
+add_executable(program main.cpp)
+target_link_libraries(program PRIVATE hello::api)
