@@ -71,7 +71,7 @@ def performance(*flags: str) -> Client:
             f"--http2={site.http2}",
         ]
         return [
-            str(BUILD / "test/performance"),
+            str(site.builds.performance / "test/performance"),
             "--json=-",
             f"--ca_cert={site.folder}/ca.pem",
             *shape,

@@ -49,7 +49,7 @@ class Pair:
 
 @contextlib.contextmanager
 def stopped_pair(row: Row, entry: Entry, folder: Path, seconds: int) -> Iterator[Pair]:
-    site = Site(folder, free_port(), row.tls, row.http2)
+    site = Site(folder, free_port(), row.tls, row.http2, entry.builds)
     with (
         running(pinned(CORES[:1], entry.server(site)), site.port) as server,
         tempfile.TemporaryFile("w+") as output,
@@ -117,7 +117,7 @@ def per_client_cpu(pairs: Sequence[Pair], settling: float, seconds: int) -> list
 
 
 def per_second(row: Row, entry: Entry, folder: Path, seconds: int) -> float:
-    site = Site(folder, free_port(), row.tls, row.http2)
+    site = Site(folder, free_port(), row.tls, row.http2, entry.builds)
     load = dataclasses.replace(row.load, seconds=seconds)
     server_cores, client_cores = (CORES[:2], CORES[:2]) if entry.shares_cores else (CORES[:1], CORES[-1:])
     (folder / "records.jsonl").unlink(missing_ok=True)

@@ -1,10 +1,11 @@
 """What is compared with what, and the targets."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
+from pathlib import Path
 
 from clients import Client, Load, floor_client, h2load, performance, wrk
-from servers import ROOT, Server, floor_server, hello, nginx
+from servers import BUILD, ROOT, Builds, Server, floor_server, hello, nginx
 
 
 class Basis(Enum):
@@ -20,6 +21,7 @@ class Entry:
     client: Client
     target: float | None = None  # The least that ours should be, as a multiple of this peer.
     shares_cores: bool = False  # Server and client may each use both.
+    builds: Builds = Builds()
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,13 @@ class Row:
     load: Load = Load()
     tls: bool = False
     http2: bool = False
+    measures_both: bool = False  # Otherwise it measures hello, unless the basis is the client's CPU.
+
+    def beside(self, other: Path) -> "Row":
+        """This row with one peer: itself, with the measured program taken from the build `other`."""
+        by_client = self.basis is Basis.CLIENT_CPU
+        builds = Builds(BUILD if by_client else other, other if by_client or self.measures_both else BUILD)
+        return replace(self, peers=[replace(self.ours, label="the other build", builds=builds)])
 
 
 NEAR_FLOOR = 1 / 1.1
@@ -95,6 +104,7 @@ def server_rows() -> list[Row]:
             Basis.WALL,
             Entry("two threads", hello("--num_threads=2"), performance(GREETING, "-t2"), shares_cores=True),
             [Entry("one thread", hello(), GET)],
+            measures_both=True,
         ),
     ]
 

@@ -18,13 +18,22 @@ CORES = sorted(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
+class Builds:
+    """The build folder that each of our programs is taken from."""
+
+    hello: Path = BUILD
+    performance: Path = BUILD
+
+
+@dataclass(frozen=True)
 class Site:
-    """Where and how a server listens."""
+    """Where and how a server listens, and which builds serve and load it."""
 
     folder: Path  # Holds the certificates, and scratch files.
     port: int
     tls: bool = False
     http2: bool = False
+    builds: Builds = Builds()
 
     def url(self, path: str = "/") -> str:
         return f"{'https' if self.tls else 'http'}://127.0.0.1:{self.port}{path}"
@@ -56,7 +65,7 @@ def hello(*flags: str) -> Server:
         )
         fixed = [f"--port={site.port}", "--num_threads=1", "--minloglevel=2"]
         return [
-            str(BUILD / "hello/hello"),
+            str(site.builds.hello / "hello/hello"),
             *fixed,
             *tls,
             *(flag.format(folder=site.folder) for flag in flags),
