@@ -12,26 +12,50 @@ ctest_in() {
   fi
 }
 
+# The tests in which threads share data, as patterns of their names, and the programs that they run.
+THREADED_TESTS=(
+  unit.LineSink unit.FileSink unit.Kafka unit.PasswordChecker unit.Api unit.EmbeddedServer
+  e2e.Passwords e2e.Reload e2e.Storage e2e.Shutdown e2e.CollectorYang e2e.Memory.LongLags e2e.Limits.OutOfConnections
+  e2e.Schedule e2e.EchoLoad.TheServerSees e2e.EchoLoad.CtrlC e2e.Load.AWarmUp e2e.Load.TheLiveLine e2e.DyingServer
+  e2e.Publish.Discovers e2e.Scenario.TheExamples
+)
+THREADED_PROGRAMS=(hello performance sink_test server_test api_test)
+
+# threaded_tests FOLDER
+# Prints one pattern for all of THREADED_TESTS. Fails if one of them matches nothing, as after a test is renamed.
+threaded_tests() {
+  local pattern listed IFS='|'
+  listed=$(ctest --test-dir "$1" --show-only)
+  for pattern in "${THREADED_TESTS[@]}"; do
+    grep -q ": $pattern" <<<"$listed" || fail "no test is named $pattern; see THREADED_TESTS in .dev/check.sh"
+  done
+  echo "^(${THREADED_TESTS[*]})"
+}
+
 # test_sanitized FOLDER SANITIZERS [CTEST_ARGUMENT...]
 test_sanitized() {
+  local targets=(all) chosen=.
+  if [[ -n $only_threaded ]]; then targets=("${THREADED_PROGRAMS[@]}"); fi
   build build -DHELLO_BUILD_TESTS=ON -- e2e_test
-  build "$1" -DHELLO_BUILD_TESTS=ON -DHELLO_SANITIZE="$2" -- all
+  build "$1" -DHELLO_BUILD_TESTS=ON -DHELLO_SANITIZE="$2" -- "${targets[@]}"
   # One run: the sanitized unit tests, and the plain black-box tests against the sanitized programs.
   mkdir -p "$1/both"
   echo 'subdirs(../test/unit ../../build/test/e2e)' >"$1/both/CTestTestfile.cmake"
+  if [[ -n $only_threaded ]]; then chosen=$(threaded_tests "$1/both"); fi
   local left_out='^e2e\.(Installed|Package|OtherBuild|Demo|Manual)'
   # Its own thread keeps a process from making a user namespace.
   if [[ $2 == thread ]]; then left_out+='|WithoutRoot'; fi
   # Without TZ, each log line makes glibc read the zone again, under a lock that ThreadSanitizer does not see.
   TZ=${TZ:-UTC0} TSAN_OPTIONS="suppressions='$PWD/test/sanitize/thread.supp'" HELLO_BUILD=$PWD/$1 \
-    ctest_in "$1/both" --exclude-regex "$left_out" "${@:3}"
+    ctest_in "$1/both" --tests-regex "$chosen" --exclude-regex "$left_out" "${@:3}"
 }
 
 run_tests() {
-  local sanitize=none with_peers=
+  local sanitize=none with_peers='' only_threaded=''
   while (($# > 0)); do
     case $1 in
       --all) with_peers=yes ;;
+      --threaded) only_threaded=yes ;;
       --sanitize) sanitize=both ;;
       --sanitize=address | --sanitize=thread) sanitize=${1#*=} ;;
       --) shift && break ;;
@@ -39,6 +63,7 @@ run_tests() {
     esac
     shift
   done
+  if [[ -n $only_threaded && $sanitize == none ]]; then fail "--threaded needs --sanitize"; fi
   need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
   if [[ -n $with_peers ]]; then
     need "${PEER_PACKAGES[@]}"
