@@ -3,6 +3,7 @@
 #include <gflags/gflags.h>
 
 #include "base/files.hpp"
+#include "base/flag_warnings.hpp"
 #include "base/process.hpp"
 #include "collector_flags.hpp"
 
@@ -69,6 +70,11 @@ void read_limits(server::Settings& settings) {
   http.header_timeout = PARSE_FLAG(header_timeout, parse_positive_duration);
   http.idle_timeout = PARSE_FLAG(idle_timeout, parse_positive_duration);
   settings.drain_timeout = PARSE_FLAG(drain_timeout, parse_duration);
+  for (const auto& warning : {milliseconds_warning("header_timeout", FLAGS_header_timeout),
+                              milliseconds_warning("idle_timeout", FLAGS_idle_timeout),
+                              milliseconds_warning("drain_timeout", FLAGS_drain_timeout)}) {
+    if (warning) print_warning(*warning);
+  }
 }
 
 void read_test_routes(server::Settings& settings) {

@@ -6,12 +6,18 @@
 #include <optional>
 
 #include "base/files.hpp"
+#include "base/flag_warnings.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 
 namespace hello {
 namespace {
 
 constexpr int kDeepestFlagFile = 8;
+
+/// By flag, the values that a later one replaced. Like the flags themselves, they are the latest command
+/// line's.
+std::map<std::string, std::vector<std::string>, std::less<>> overridden_values;
 
 std::string type_of(const std::string& name) {
   gflags::CommandLineFlagInfo info;
@@ -71,6 +77,11 @@ CommandLine::CommandLine(const CommandSpec& spec, const std::vector<std::string>
     }
     if (read_argument(*argument, argument + 1 == arguments.end() ? nullptr : &argument[1], 0)) ++argument;
   }
+  overridden_values.clear();
+  for (const auto& [name, value] : settings_) {
+    if (std::ranges::count(spec.repeatable, name) == 0) overridden_values[name].push_back(value);
+  }
+  for (auto& [name, values] : overridden_values) values.pop_back();
 }
 
 bool CommandLine::accepts(const std::string& name) const {
@@ -182,14 +193,27 @@ std::vector<std::string> CommandLine::values(std::string_view name) const {
 }
 
 void CommandLine::forbid_together(std::string_view a, std::string_view b, std::string_view why) const {
-  if (given(a) && given(b))
-    throw UsageError(fmt::format("--{} and --{} contradict each other: {}", a, b, why));
+  if (given(a) && given(b)) throw contradiction(a, b, why);
 }
 
 void CommandLine::forbid_operands(std::size_t allowed) const {
   if (operands_.size() <= allowed) return;
   throw UsageError(
       fmt::format("unexpected argument '{}'; flags are written --name=value", printable(operands_[allowed])));
+}
+
+void check_overridden_values(std::string_view name, const std::function<void(const std::string&)>& parse) {
+  const auto found = overridden_values.find(name);
+  if (found == overridden_values.end()) return;
+  for (const std::string& value : found->second) {
+    try {
+      parse(value);
+    } catch (const UsageError& error) {
+      print_warning(
+          fmt::format("--{} is given more than once, and the last value counts. An earlier one is bad: {}",
+                      name, without_secrets(error.what())));
+    }
+  }
 }
 
 }  // namespace hello

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -72,7 +73,17 @@ class CommandLine {
   bool wants_version_ = false;
 };
 
+/// Warns on standard error of each value of a flag that a later one replaced and that `parse` refuses. Such a
+/// value is often another flag misread: `-no-ka` is `-n` with the value `o-ka`.
+void check_overridden_values(std::string_view name, const std::function<void(const std::string&)>& parse);
+
+template <typename Parse>
+auto parse_flag(std::string_view name, const std::string& value, const Parse& parse) {
+  check_overridden_values(name, parse);
+  return for_flag(name, [&] { return parse(value); });
+}
+
 }  // namespace hello
 
 /// `PARSE_FLAG(timeout, parse_duration)` parses `FLAGS_timeout`, and names the flag in any error.
-#define PARSE_FLAG(name, parser) ::hello::for_flag(#name, [&] { return (parser)(FLAGS_##name); })
+#define PARSE_FLAG(name, parser) ::hello::parse_flag(#name, FLAGS_##name, parser)

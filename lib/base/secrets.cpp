@@ -1,71 +1,96 @@
 #include "base/secrets.hpp"
 
 #include "base/text.hpp"
-#include "base/units.hpp"
 
 namespace hello {
 namespace {
 
-constexpr std::string_view kNameLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+constexpr std::string_view kNameCharacters =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.[]%";
 constexpr auto kNone = std::string_view::npos;
 
-bool suggests_secret(std::string_view name) {
-  const std::string lower = to_lower(name);
-  if (lower.ends_with("file")) return false;
-  return std::ranges::any_of(
-      std::initializer_list<const char*>{"auth", "cookie", "credential", "jwt", "key", "pass", "pwd",
-                                         "secret", "session", "sig", "token"},
-      [&](const char* word) { return lower.find(word) != kNone; });
-}
+/// Reads a text from front to back, and copies or hides each part.
+class Redactor {
+ public:
+  explicit Redactor(std::string_view text) : rest_(text) {}
 
-/// Moves up to `size` characters from the front of `text` to `out`.
-void copy(std::string_view& text, std::size_t size, std::string& out) {
-  out += text.substr(0, size);
-  text.remove_prefix(std::min(size, text.size()));
-}
-
-/// `text` follows a secret's name.
-void hide_value(std::string_view name, std::string_view& text, std::string& out) {
-  const std::size_t sign = text.find_first_not_of("\"' ");
-  const bool has_sign = sign != kNone && (text[sign] == '=' || text[sign] == ':');
-  if (!has_sign && !(name.starts_with('-') && text.starts_with(' '))) return;
-  const bool is_header = text.starts_with(':');
-  copy(text, text.find_first_not_of(' ', has_sign ? sign + 1 : 0), out);
-  std::string ends = is_header ? "\"'\n" : "\"' &,;}\n";
-  if (text.starts_with('"') || text.starts_with('\'')) {
-    ends = text.substr(0, 1);
-    copy(text, 1, out);
+  void copy(std::size_t size) {
+    out_.text += rest_.substr(0, size);
+    rest_.remove_prefix(std::min(size, rest_.size()));
   }
-  if (text.empty() || text.starts_with("{key}") || (!has_sign && text.starts_with('-'))) return;
-  std::size_t size = 0;
-  while (size < text.size() && ends.find(text[size]) == kNone) size += text[size] == '\\' ? 2 : 1;
-  text.remove_prefix(std::min(size, text.size()));
-  out += "***";
-}
 
-/// `text` starts with a URL's authority.
-void hide_credentials(std::string_view& text, std::string& out) {
-  const std::size_t at = text.substr(0, text.find_first_of("/ ")).rfind('@');
-  if (at == kNone) return;
-  out += "***";
-  text.remove_prefix(at);
-}
+  void hide(std::size_t size) {
+    out_.text += "***";
+    out_.secrets.emplace_back(rest_.substr(0, size));
+    rest_.remove_prefix(std::min(size, rest_.size()));
+  }
+
+  /// Reads a URL's credentials, which are hidden, and its host and port, which are no name and value.
+  void read_authority() {
+    const std::size_t at = rest_.substr(0, rest_.find_first_of("/ ")).rfind('@');
+    if (at != kNone) {
+      hide(at);
+      copy(1);
+    }
+    copy(rest_.find_first_not_of(kNameCharacters));
+  }
+
+  /// Reads all that is left as free text.
+  Redacted finish() {
+    while (!rest_.empty()) {
+      if (rest_.starts_with("://")) {
+        copy(3);
+        read_authority();
+        continue;
+      }
+      if (rest_.starts_with('[')) copy(1);
+      const std::string_view name = rest_.substr(0, rest_.find_first_not_of(kNameCharacters));
+      copy(std::max<std::size_t>(name.size(), 1));
+      if (!rest_.starts_with("://")) read_value(name);
+    }
+    return std::move(out_);
+  }
+
+ private:
+  /// Hides the value that follows `name`, if there is one and the name is a secret's.
+  void read_value(std::string_view name) {
+    if (name.empty()) return;
+    const std::size_t sign = rest_.find_first_not_of("\"' ");
+    const bool has_sign = sign != kNone && (rest_[sign] == '=' || rest_[sign] == ':');
+    const bool is_flag = name.starts_with('-') && rest_.starts_with(' ');
+    if (!(has_sign || is_flag) || !is_secret_name(name)) return;
+    std::string ends = rest_.starts_with(':') ? "\"'\n" : "\"' &,;}\n";
+    copy(rest_.find_first_not_of(' ', has_sign ? sign + 1 : 0));
+    if (rest_.starts_with('"') || rest_.starts_with('\'')) {
+      ends = rest_.substr(0, 1);
+      copy(1);
+    }
+    // `{key}` is a study's placeholder for a file, and a dash starts the next flag.
+    if (rest_.empty() || rest_.starts_with("{key}") || (!has_sign && rest_.starts_with('-'))) return;
+    std::size_t size = 0;
+    while (size < rest_.size() && ends.find(rest_[size]) == kNone) size += rest_[size] == '\\' ? 2 : 1;
+    hide(size);
+  }
+
+  std::string_view rest_;
+  Redacted out_;
+};
 
 }  // namespace
 
+Redacted redact(std::string_view flag, std::string_view value) {
+  const std::size_t colon = value.find(':');
+  const std::string name(value.substr(0, colon));
+  const std::string_view after_colon = colon == kNone ? value : value.substr(colon + 1);
+  if (flag == "user") return {colon == kNone ? "***" : name + ":***", {std::string(after_colon)}};
+  if (flag == "header" && is_secret_name(name)) return {name + ": ***", {std::string(trim(after_colon))}};
+  Redactor redactor(value);
+  if (flag == "url" && value.find("://") == kNone) redactor.read_authority();
+  return redactor.finish();
+}
+
 std::string without_secrets(std::string_view text) {
-  std::string out;
-  while (!text.empty()) {
-    const std::string_view name = text.substr(0, text.find_first_not_of(kNameLetters));
-    if (text.starts_with("://")) {
-      copy(text, 3, out);
-      hide_credentials(text, out);
-      continue;
-    }
-    copy(text, std::max<std::size_t>(name.size(), 1), out);
-    if (suggests_secret(name) && !text.starts_with("://")) hide_value(name, text, out);
-  }
-  return out;
+  return Redactor(text).finish().text;
 }
 
 bool holds_secret(std::string_view text) {
@@ -82,18 +107,12 @@ void add_query_secrets(std::string_view target, std::vector<std::string>& secret
 }
 
 void add_body_secret(std::string_view body, std::vector<std::string>& secrets) {
-  const std::string_view start = body.substr(0, 64 * kKiB);
+  const std::string_view start = body.substr(0, kSearchedForSecrets);
   if (holds_secret(start)) secrets.emplace_back(start);
 }
 
 std::string shown_value(std::string_view flag, std::string_view value) {
-  std::string out;
-  if (flag == "user") return value.find(':') == kNone ? "***" : std::string(take_until(value, ':')) + ":***";
-  if (flag == "header" && suggests_secret(value.substr(0, value.find(':')))) {
-    return std::string(take_until(value, ':')) + ": ***";
-  }
-  if (flag == "url" && value.find("://") == kNone) hide_credentials(value, out);
-  return out + without_secrets(value);
+  return redact(flag, value).text;
 }
 
 void strike_out(std::string& text, const std::vector<std::string>& secrets) {

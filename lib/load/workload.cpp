@@ -3,31 +3,45 @@
 #include "base/flag_values.hpp"
 #include "base/text.hpp"
 #include "load/workloads/scenario/scenario.hpp"
-#include "load/workloads/workloads.hpp"
 
 namespace hello::load {
-namespace {
 
 struct WorkloadKind {
   std::string_view name;
   std::unique_ptr<Workload> (*make)(const WorkloadSettings&, const http::Target&);
 };
 
+// The row for the function `make_NAME_workload`, which `workloads/NAME.cpp` defines. The row declares it too.
+// That finds the function only from the namespace that it is in, so the table is not in an unnamed one.
+#define WORKLOAD(name)                                                                                       \
+  WorkloadKind {                                                                                             \
+    #name, [](const WorkloadSettings& settings, const http::Target& target) {                                \
+      extern std::unique_ptr<Workload> make_##name##_workload(const WorkloadSettings&, const http::Target&); \
+      return make_##name##_workload(settings, target);                                                       \
+    }                                                                                                        \
+  }
+
 constexpr WorkloadKind kWorkloads[] = {
-    {"echo", make_echo_workload},
-    {"ack", make_ack_workload},
-    {"request", make_request_workload},
-    {"publish", make_publish_workload},
+    WORKLOAD(echo),
+    WORKLOAD(ack),
+    WORKLOAD(request),
+    WORKLOAD(publish),
 };
 
-}  // namespace
+std::vector<std::string_view> workload_names() {
+  std::vector<std::string_view> names;
+  for (const WorkloadKind& kind : kWorkloads) names.push_back(kind.name);
+  return names;
+}
+
+std::string parse_workload(std::string_view text) {
+  return std::string(text.empty() ? "" : kWorkloads[parse_choice(text, workload_names())].name);
+}
 
 std::unique_ptr<Workload> make_workload(const WorkloadSettings& settings, const http::Target& target) {
   if (!settings.scenario_file.empty()) return scenario::make_scenario_workload(settings, target);
-  std::vector<std::string_view> names;
-  for (const WorkloadKind& kind : kWorkloads) names.push_back(kind.name);
-  return kWorkloads[for_flag("workload", [&] { return parse_choice(settings.name, names); })].make(settings,
-                                                                                                   target);
+  const std::size_t row = for_flag("workload", [&] { return parse_choice(settings.name, workload_names()); });
+  return kWorkloads[row].make(settings, target);
 }
 
 http::ClientRequest base_request(const WorkloadSettings& settings, const http::Url& url,

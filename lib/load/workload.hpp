@@ -35,6 +35,8 @@ struct WorkloadSettings {
   std::optional<notif::Encoding> encoding;  ///< For `publish`. Empty to ask the server.
   std::uint64_t seed = 1;
   std::string scenario_file;  ///< If not empty, this is the workload.
+  std::optional<std::string>
+      scenario_text;  ///< That file's text, if it has been read. A pipe can be read only once.
 
   std::string method;  ///< Empty for the workload's own.
   http::Headers headers;
@@ -45,6 +47,12 @@ struct WorkloadSettings {
   std::string expected_text;
   std::optional<std::string> expected_body;
 };
+
+/// The names that `--workload` takes.
+std::vector<std::string_view> workload_names();
+
+/// One of those names, typed in any letter case, or empty for empty text. Throws a UsageError.
+std::string parse_workload(std::string_view text);
 
 /// Throws a UsageError for settings that the workload cannot use, or a StartError if it must ask the server
 /// first and cannot.

@@ -63,6 +63,18 @@ std::vector<std::string> names_of(const stats::Varied& varied) {
   return names;
 }
 
+/// Whether two results that agree in all of `others` differ in `setting`.
+bool tells_runs_apart(const std::string& setting, const std::set<std::string>& others,
+                      const std::vector<std::pair<std::string, Result>>& results) {
+  std::map<std::string, std::string> seen;
+  return std::ranges::any_of(results, [&](const auto& named) {
+    std::string key;
+    for (const std::string& name : others) key += stats::config_text(named.second.config, name) + '\n';
+    const std::string value = stats::config_text(named.second.config, setting);
+    return seen.emplace(key, value).first->second != value;
+  });
+}
+
 }  // namespace
 
 std::string SweepRun::label() const {
@@ -132,6 +144,10 @@ Sweep sweep_of(const std::vector<std::pair<std::string, Result>>& results) {
     }
   }
   if (one_study) return sweep;
+  // A digest is worth a column only if it tells apart runs that the other settings do not.
+  for (const char* digest : {"content_digest", "hidden_digest"}) {
+    if (differing.erase(digest) > 0 && tells_runs_apart(digest, differing, results)) differing.insert(digest);
+  }
   std::map<stats::Varied, std::uint32_t> repeats;
   for (std::size_t i = 0; i < results.size(); ++i) {
     SweepRun& run = sweep.runs[i];

@@ -34,6 +34,8 @@ std::string difference(const Result& a, const Result& b) {
   if (a.shard->count != b.shard->count)
     return fmt::format("{} and {} shards", a.shard->count, b.shard->count);
   for (const auto& [name, first, second] : differing_settings(a.config, b.config)) {
+    if (name == "content_digest") return "their scenarios, bodies or expected bodies have different content";
+    if (name == "hidden_digest") return "a hidden value, such as a password or a token, is not the same";
     if (!may_differ(name)) return fmt::format("--{} is {} and {}", name, first, second);
   }
   if (a.body_checked != b.body_checked) return "only one checked the bodies";

@@ -12,6 +12,10 @@ std::vector<SettingDifference> differing_settings(const Config& first, const Con
        {"json", "csv", "html", "hlog", "shard", "start_at", "server_pid", "server_metrics"}) {
     names.erase(name);
   }
+  // A result of release 0.1 has no digests. In a later one, another setting tells why a digest is absent.
+  for (const char* name : {"content_digest", "hidden_digest"}) {
+    if (!first.contains(name) || !second.contains(name)) names.erase(name);
+  }
   std::vector<SettingDifference> differences;
   for (const std::string& name : names) {
     // As text, because tools that rewrite JSON turn 10.0 into 10.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,8 @@ class Folder {
  public:
   /// Makes the folder, or resumes in it. Throws a UsageError if it holds results of a different study, or if
   /// a study is running in it.
-  Folder(std::string path, Manifest manifest);
+  /// `is_same_study` may recognise a manifest that an earlier version wrote in other words.
+  Folder(std::string path, Manifest manifest, const std::function<bool(const Manifest&)>& is_same_study = {});
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
   ~Folder();

@@ -45,6 +45,9 @@ struct Study {
   std::vector<Variation> variations;
   std::vector<ServerCommand> servers;
   std::uint32_t repeats = 1;
+  /// For each point of the grid, the settings `content_digest` and `hidden_digest` that its result will have.
+  std::vector<std::string> content_digests;
+  std::vector<std::string> hidden_digests;
 };
 
 /// One run. Unless it has a target of its own, the study starts a server for it: `server`, or else hello.
@@ -66,5 +69,8 @@ std::vector<PlannedRun> plan_runs(const Study& study);
 /// The command that runs this study, with no secrets. Flags are in a fixed order, so the same study always
 /// gives the same text.
 std::string command_text(const Study& study);
+
+/// Whether `command`, in which each `***` stands for any one value, runs this study.
+bool is_command_of(std::string_view command, const Study& study);
 
 }  // namespace hello::study

@@ -7,7 +7,7 @@
 
 #include "base/files.hpp"
 #include "base/flag_values.hpp"
-#include "base/sha256.hpp"
+#include "base/input_digest.hpp"
 #include "base/text.hpp"
 #include "report/summary.hpp"
 #include "study/folder.hpp"
@@ -19,10 +19,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// An edited scenario or body makes a different study though the command reads the same, and so does a value
-/// that was hidden for looking like a secret. The digest is cut short so that it cannot single out a real
-/// one.
-std::string digest_of_inputs(const std::vector<PlannedRun>& runs) {
+/// An edited scenario or body makes a different study though the command reads the same, and so does a
+/// changed secret.
+std::string digest_of_inputs(const Study& study) {
+  InputDigest digest;
+  for (const std::string& content : study.content_digests) digest.add("run", content);
+  for (const std::string& hidden : std::set(study.hidden_digests.begin(), study.hidden_digests.end()))
+    digest.add_hidden(hidden);
+  for (const ServerCommand& server : study.servers) digest.add("server", server.command);
+  return digest.content().value_or("") + "-" + digest.hidden().value_or("");
+}
+
+/// The digest that release 0.1 wrote in place of that one. It is only compared, never saved.
+std::string released_digest_of_inputs(const std::vector<PlannedRun>& runs) {
   Sha256 digest;
   std::set<std::string> paths;
   for (const PlannedRun& run : runs) {
@@ -40,7 +49,7 @@ std::string digest_of_inputs(const std::vector<PlannedRun>& runs) {
 }
 
 Manifest manifest_of(const Study& study, const std::vector<PlannedRun>& runs) {
-  Manifest manifest{command_text(study), digest_of_inputs(runs), describe_machine(),
+  Manifest manifest{command_text(study), digest_of_inputs(study), describe_machine(),
                     report::date_text(std::chrono::system_clock::now())};
   for (const PlannedRun& run : runs) manifest.runs.push_back({run.place.varied, run.place.repeat});
   return manifest;
@@ -85,7 +94,11 @@ Outcome run_study(const Study& study, const std::string& folder_path,
   const Interruption interruption;
   const std::string hello = check_requirements(runs);
   const Manifest manifest = manifest_of(study, runs);
-  Folder folder = for_flag("out", [&] { return Folder(folder_path, manifest); });
+  // Release 0.1 hid more values than are hidden now, so it wrote the same study's command differently.
+  const auto is_from_release = [&](const Manifest& old) {
+    return is_command_of(old.command, study) && old.inputs == released_digest_of_inputs(runs);
+  };
+  Folder folder = for_flag("out", [&] { return Folder(folder_path, manifest, is_from_release); });
   const std::string scratch = std::filesystem::absolute(folder.scratch());
   const Workshop workshop{own_program(), hello, scratch, make_certificate(scratch), interruption};
 

@@ -5,9 +5,7 @@
 
 #include <csignal>
 
-#include "load/runner.hpp"
 #include "report/progress.hpp"
-#include "stats/trust.hpp"
 
 namespace hello::performance {
 namespace {
@@ -30,20 +28,14 @@ class LiveLine {
 
 }  // namespace
 
-Loader::Loader(const RunPlan& plan)
-    : target_(plan.client),
-      workload_(load::make_workload(plan.workload, target_)),
-      signals_({SIGINT, SIGTERM}) {}
+Loader::Loader(load::Plan plan) : prepared_(std::move(plan)), signals_({SIGINT, SIGTERM}) {}
 
 stats::Result Loader::run(const load::RunSettings& settings, stats::Config config) {
   const LiveLine line;
   const auto show = [&](const stats::Progress& now) { line.show(report::progress_line(now)); };
-  stats::Result result = load::run(settings, target_, *workload_, {signals_.descriptor(), show});
+  stats::Result result = prepared_.run(settings, std::move(config), {signals_.descriptor(), show});
   if (pollfd waiting{signals_.descriptor(), POLLIN}; poll(&waiting, 1, 0) == 1)
     signal_status_ = 128 + signals_.wait();
-  workload_->describe(config);
-  result.config = std::move(config);
-  stats::add_statistical_warnings(result);
   return result;
 }
 

@@ -1,17 +1,18 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
 #include "base/signals.hpp"
-#include "run_flags.hpp"
+#include "load/plan.hpp"
 
 namespace hello::performance {
 
-/// A target and a workload made ready, to be run once or several times from a terminal.
+/// A plan made ready, to be run once or several times from a terminal.
 class Loader {
  public:
-  explicit Loader(const RunPlan& plan);
+  explicit Loader(load::Plan plan);
+
+  const load::Plan& plan() const { return prepared_.plan(); }
 
   /// Shows a live line on a terminal. SIGINT and SIGTERM cut the run short.
   stats::Result run(const load::RunSettings& settings, stats::Config config);
@@ -20,8 +21,7 @@ class Loader {
   std::optional<int> signal_status() const { return signal_status_; }
 
  private:
-  http::Target target_;
-  std::unique_ptr<load::Workload> workload_;
+  load::PreparedPlan prepared_;
   Signals signals_;  ///< Last, so that Ctrl-C still ends a slow look-up.
   std::optional<int> signal_status_;
 };

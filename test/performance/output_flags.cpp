@@ -2,6 +2,9 @@
 
 #include <gflags/gflags.h>
 
+#include "base/flag_warnings.hpp"
+#include "load/plan.hpp"
+
 DEFINE_string(threshold, "",
               "Limits that set the exit status, like p99<20ms,error_rate<0.1%,request_rate>5000.");
 DEFINE_string(json, "",
@@ -31,8 +34,11 @@ report::Outputs read_outputs(unsigned rank) {
   return outputs;
 }
 
-std::vector<stats::Threshold> read_thresholds() {
-  return PARSE_FLAG(threshold, stats::parse_thresholds);
+std::vector<stats::Threshold> read_thresholds(const CommandLine& command_line) {
+  const std::string text = load::joined_thresholds(command_line.values("threshold"));
+  auto thresholds = for_flag("threshold", [&] { return stats::parse_thresholds(text); });
+  if (const auto warning = load::unit_warning(thresholds)) print_warning(warning->message);
+  return thresholds;
 }
 
 }  // namespace hello::performance

@@ -15,6 +15,7 @@ FlagGroup output_flag_group();
 /// With `{rank}` replaced. Throws a UsageError if a file cannot be written.
 report::Outputs read_outputs(unsigned rank = 0);
 
-std::vector<stats::Threshold> read_thresholds();
+/// The limits of every `--threshold`. Warns on standard error of a time that has no unit.
+std::vector<stats::Threshold> read_thresholds(const CommandLine& command_line);
 
 }  // namespace hello::performance

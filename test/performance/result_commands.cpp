@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
+#include "load/plan.hpp"
 #include "output_flags.hpp"
 #include "report/comparison.hpp"
 #include "stats/merge.hpp"
@@ -49,7 +50,10 @@ NamedResults read_all(std::vector<std::string> paths) {
 /// `--threshold` takes the place of the run's own.
 void apply_threshold(const CommandLine& command_line, stats::Result& result) {
   if (!command_line.given("threshold")) return;
-  result.config["threshold"] = command_line.values("threshold").back();
+  result.config["threshold"] = load::joined_thresholds(command_line.values("threshold"));
+  std::erase_if(result.warnings,
+                [](const auto& warning) { return warning.code == "threshold_without_unit"; });
+  if (const auto warning = load::unit_warning(thresholds_of(result))) result.warnings.push_back(*warning);
   stats::add_statistical_warnings(result);
 }
 
@@ -62,7 +66,6 @@ bool report_one(const report::Outputs& outputs, const stats::Result& result) {
 
 /// Only `--json` may replace an input, since it alone keeps all that was in it.
 report::Outputs read_outputs_beside(const std::vector<std::string>& inputs) {
-  read_thresholds();
   report::Outputs outputs = read_outputs();
   for (const std::string& input : inputs) {
     for (const auto& [format, output] : outputs) {
@@ -78,6 +81,7 @@ report::Outputs read_outputs_beside(const std::vector<std::string>& inputs) {
 
 int run_report(const CommandLine& command_line) {
   const std::vector<std::string>& paths = command_line.operands();
+  read_thresholds(command_line);
   const report::Outputs outputs = read_outputs_beside(paths);
   const bool judging = command_line.given("threshold");
   if (paths.size() == 1 && is_folder(paths[0]) && !judging) {
@@ -93,6 +97,7 @@ int run_report(const CommandLine& command_line) {
 }
 
 int run_merge(const CommandLine& command_line) {
+  read_thresholds(command_line);
   const report::Outputs outputs = read_outputs_beside(command_line.operands());
   stats::ShardMerger merger;
   for (auto& [name, shard] : read_all(command_line.operands())) merger.add(std::move(shard), name);
@@ -126,6 +131,7 @@ Draws saved results again. Several results, or a study's folder, make a table, a
 
 Exit status: 0, or 1 if --threshold is given and not met; 2 bad usage or input.)",
            .groups = {output_flag_group()},
+           .repeatable = {"threshold"},
            .examples = R"(
   performance report result.json --html=result.html
   performance report results/)"},
@@ -141,6 +147,7 @@ Makes the shards of one job into one result. With no file it finds them among th
 
 Exit status: 0 all was valid and every threshold met, 1 not so, 2 shards missing, repeated or different.)",
            .groups = {output_flag_group()},
+           .repeatable = {"threshold"},
            .examples = R"(
   performance merge out.*.json --json=all.json
   kubectl logs --selector=job-name=load --tail=-1 | performance merge --threshold='p99<20ms')"},

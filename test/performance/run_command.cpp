@@ -1,41 +1,29 @@
-#include <gflags/gflags.h>
-
 #include "commands.hpp"
 #include "loader.hpp"
-#include "max_rate.hpp"
 #include "output_flags.hpp"
-
-DEFINE_bool(find_max_rate, false,
-            "Search for the highest rate that meets --threshold, in steps of --duration, starting from "
-            "--rate if given.");
+#include "run_flags.hpp"
+#include "search_output.hpp"
 
 namespace hello::performance {
 namespace {
 
 int run(const CommandLine& command_line) {
-  if (FLAGS_find_max_rate) {
-    for (const char* flag : {"number_of_requests", "stages", "shard", "start_at"}) {
-      command_line.forbid_together("find_max_rate", flag,
-                                   "the search makes timed runs of its own, on one host");
-    }
-  }
-  RunPlan plan = read_run_plan(command_line);
-  const std::vector<stats::Threshold> thresholds = read_thresholds();
-  if (!thresholds.empty()) plan.config["threshold"] = command_line.values("threshold").back();
-  const report::Outputs outputs = read_outputs(plan.run.shard.rank);
-  Loader loader(plan);
+  load::Plan checked = read_plan(command_line);
+  const report::Outputs outputs = read_outputs(checked.run.shard.rank);
+  Loader loader(std::move(checked));
+  const load::Plan& plan = loader.plan();
 
   stats::Result result;
   bool found = true;
-  if (FLAGS_find_max_rate) {
-    MaxRate outcome =
-        find_max_rate(loader, plan, thresholds, report::takes_standard_output(outputs) ? stderr : stdout);
-    found = outcome.found;
+  if (plan.finds_max_rate) {
+    load::MaxRate outcome =
+        search_and_print(loader, report::takes_standard_output(outputs) ? stderr : stdout);
+    found = outcome.rate.has_value();
     result = std::move(outcome.result);
   } else {
     result = loader.run(plan.run, plan.config);
   }
-  stats::Verdict verdict = stats::judge(result, thresholds);
+  stats::Verdict verdict = stats::judge(result, plan.thresholds);
   if (!found) {
     verdict.passed = false;
     verdict.reasons.emplace_back("no rate was confirmed");
@@ -47,8 +35,6 @@ int run(const CommandLine& command_line) {
 }  // namespace
 
 Command run_command() {
-  FlagGroup load = load_flag_group();
-  load.flags.emplace_back("find_max_rate");
   return {{
               .program = "performance",
               .usage = R"(
@@ -61,7 +47,7 @@ Usage: performance [flags] [URL]          one run
 Loads an HTTP server, checks every response, and counts only the valid ones.
 
 Exit status: 0 all was valid and every threshold met, 1 not so, 2 bad usage, 3 could not start.)",
-              .groups = {target_flag_group(), load, request_flag_group(), tls_flag_group(),
+              .groups = {target_flag_group(), load_flag_group(), request_flag_group(), tls_flag_group(),
                          output_flag_group(), setting_flag_group()},
               .short_flags = {{'c', "num_connections"},
                               {'d', "duration"},
@@ -71,7 +57,7 @@ Exit status: 0 all was valid and every threshold met, 1 not so, 2 bad usage, 3 c
                               {'M', "method"},
                               {'R', "rate"},
                               {'T', "timeout"}},
-              .repeatable = {"header"},
+              .repeatable = {"header", "threshold"},
               .examples = R"(
   performance --number_of_requests=10000 --payload_size=16KiB
   performance -t2 -c100 -d30s --expect_body_contains=Hello http://localhost:8080/

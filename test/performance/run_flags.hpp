@@ -1,37 +1,35 @@
 #pragma once
 
 #include "base/command_line.hpp"
-#include "base/units.hpp"
-#include "load/run_settings.hpp"
-#include "load/workload.hpp"
+#include "load/plan.hpp"
 
-// The flags of one run, turned into settings. Every function throws a UsageError that names the flag.
+// The flags of one run, read into the options of a plan. Every function throws a UsageError that names the
+// flag.
 
 namespace hello::performance {
 
-struct RunPlan {
-  http::ClientSettings client;
-  load::WorkloadSettings workload;
-  load::RunSettings run;
-  stats::Config config;  ///< What the result says of the settings. No secrets.
-};
+/// Touches no network. Prints the plan's warnings on standard error.
+load::Plan read_plan(const CommandLine& command_line);
 
-/// Touches no network.
-RunPlan read_run_plan(const CommandLine& command_line);
-
-// Its parts, in the order in which they are read, each with its own flags.
+// Its parts, each with its own flags.
 FlagGroup target_flag_group();
 FlagGroup tls_flag_group();
-void read_target(const CommandLine& command_line, RunPlan& plan);
+void read_target(const CommandLine& command_line, load::Options& options);
 
 FlagGroup request_flag_group();
-void read_request(const CommandLine& command_line, RunPlan& plan);
+void read_request(const CommandLine& command_line, load::Options& options);
 
 FlagGroup load_flag_group();
 FlagGroup setting_flag_group();
-void read_load(const CommandLine& command_line, RunPlan& plan);
+void read_load(const CommandLine& command_line, load::Options& options);
 
-/// Whether the target was given as a URL.
-bool has_url(const CommandLine& command_line);
+inline auto count_within(load::Bounds bounds) {
+  return count_between(bounds.least, bounds.most);
+}
 
 }  // namespace hello::performance
+
+// A flag's value, as it stands or parsed. It is empty if `command_line` does not give the flag.
+#define IF_GIVEN(name) (command_line.given(#name) ? std::optional(FLAGS_##name) : std::nullopt)
+#define PARSE_IF_GIVEN(name, parser) \
+  (command_line.given(#name) ? std::optional(PARSE_FLAG(name, parser)) : std::nullopt)

@@ -2,6 +2,7 @@
 #include <gflags/gflags.h>
 
 #include "base/files.hpp"
+#include "base/flag_warnings.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
 #include "output_flags.hpp"
@@ -80,7 +81,8 @@ study::Study read_study(const CommandLine& command_line) {
 }
 
 /// Reads each run's flags as its own process will, so that a mistake in the last run shows before the first.
-void check_runs(const study::Study& study) {
+/// Notes in `study` the digests of what the runs send.
+void check_runs(study::Study& study) {
   const CommandSpec spec = run_spec();
   for (const study::PlannedRun& run : study::plan_runs(study)) {
     if (run.place.repeat > 1) break;
@@ -88,14 +90,19 @@ void check_runs(const study::Study& study) {
     if (!run.has_own_target) flags.push_back({"tls", run.tls ? "true" : "false"});
     if (!run.path.empty()) flags.push_back({"url", "localhost" + run.path});
     const gflags::FlagSaver restore_afterwards;
-    read_run_plan(CommandLine(spec, study::as_arguments(flags)));
-    read_thresholds();
+    const load::Plan plan = read_plan(CommandLine(spec, study::as_arguments(flags)));
+    study.content_digests.push_back(stats::config_text(plan.config, "content_digest"));
+    study.hidden_digests.push_back(stats::config_text(plan.config, "hidden_digest"));
   }
 }
 
 int run(const CommandLine& command_line) {
-  const study::Study study = read_study(command_line);
+  study::Study study = read_study(command_line);
   check_runs(study);
+  for (const std::string& queue : command_line.values("link_queue")) {
+    if (to_double(trim(queue)).value_or(0) >= 1)
+      print_warning(fmt::format("--link_queue: {0} means {0} seconds; write {0}ms or {0}s", trim(queue)));
+  }
   const auto tell = [](const std::string& line) { write_all(STDERR_FILENO, line + "\n"); };
   const study::Outcome outcome = study::run_study(study, FLAGS_out, tell);
   tell(fmt::format("The page is {}/report.html\n", printable(FLAGS_out)));

@@ -4,7 +4,6 @@
 
 #include "base/sha256.hpp"
 #include "load/workloads/payload.hpp"
-#include "load/workloads/workloads.hpp"
 
 namespace hello::load {
 namespace {
@@ -77,6 +76,7 @@ class AckWorkload final : public Workload {
 
 }  // namespace
 
+/// Posts a stamped random payload, and expects its size and SHA-256.
 std::unique_ptr<Workload> make_ack_workload(const WorkloadSettings& settings, const http::Target& target) {
   return std::make_unique<AckWorkload>(settings, target.settings.url);
 }

@@ -1,5 +1,4 @@
 #include "load/workloads/payload.hpp"
-#include "load/workloads/workloads.hpp"
 
 namespace hello::load {
 namespace {
@@ -42,6 +41,7 @@ class EchoWorkload final : public Workload {
 
 }  // namespace
 
+/// Posts a stamped random payload, and expects it back.
 std::unique_ptr<Workload> make_echo_workload(const WorkloadSettings& settings, const http::Target& target) {
   return std::make_unique<EchoWorkload>(settings, target.settings.url);
 }

@@ -5,7 +5,7 @@
 #include "base/flag_values.hpp"
 #include "base/units.hpp"
 #include "http/client/fetch.hpp"
-#include "load/workloads/workloads.hpp"
+#include "load/workload.hpp"
 #include "notif/capabilities.hpp"
 #include "notif/generator.hpp"
 #include "notif/notification.hpp"
@@ -149,6 +149,7 @@ class PublishWorkload final : public Workload {
 
 }  // namespace
 
+/// Posts https-notif notifications, after asking for the capabilities if the encoding is left open.
 std::unique_ptr<Workload> make_publish_workload(const WorkloadSettings& settings,
                                                 const http::Target& target) {
   return std::make_unique<PublishWorkload>(settings, target.settings.url, choose_encoding(settings, target));

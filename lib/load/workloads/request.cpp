@@ -1,6 +1,6 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "load/workloads/workloads.hpp"
+#include "load/workload.hpp"
 
 namespace hello::load {
 namespace {
@@ -52,6 +52,7 @@ class RequestWorkload final : public Workload {
 
 }  // namespace
 
+/// Sends one fixed request.
 std::unique_ptr<Workload> make_request_workload(const WorkloadSettings& settings,
                                                 const http::Target& target) {
   return std::make_unique<RequestWorkload>(settings, target.settings.url);

@@ -205,7 +205,8 @@ std::unique_ptr<Workload> play(Scenario scenario, const WorkloadSettings& settin
 
 std::unique_ptr<Workload> make_scenario_workload(const WorkloadSettings& settings,
                                                  const http::Target& target) {
-  const std::string text = read_text_file(settings.scenario_file, kLargestFile);
+  const std::string text =
+      settings.scenario_text ? *settings.scenario_text : read_text_file(settings.scenario_file, kLargestFile);
   try {
     return play(read_scenario(text, base_request(settings, target.settings.url, "GET", "")), settings);
   } catch (const UsageError& error) {

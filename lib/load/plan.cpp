@@ -1,0 +1,92 @@
+#include "load/plan.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/text.hpp"
+#include "load/plan/parts.hpp"
+#include "load/workloads/scenario/scenario.hpp"
+#include "stats/trust.hpp"
+
+namespace hello::load {
+namespace {
+
+void plan_thresholds(const Options& options, Plan& plan) {
+  const std::string text = joined_thresholds(options.thresholds);
+  plan.thresholds = for_flag("threshold", [&] { return stats::parse_thresholds(text); });
+  if (!plan.thresholds.empty()) plan.config["threshold"] = text;
+  if (const auto warning = unit_warning(plan.thresholds)) plan.warnings.push_back(*warning);
+}
+
+void check_steps(const Plan& plan, const std::vector<std::string>& step_names) {
+  for_flag("threshold", [&] { stats::check_threshold_steps(plan.thresholds, step_names); });
+}
+
+/// Reads the scenario as its workload will, so that a study finds a mistake in it before any run.
+void check_scenario(const Plan& plan, InputDigest& digest) {
+  const WorkloadSettings& workload = plan.workload;
+  if (!workload.scenario_text) return;
+  std::vector<std::string> step_names;
+  try {
+    const http::ClientRequest common = base_request(workload, plan.client.url, "GET", "");
+    for (const scenario::Step& step : scenario::read_scenario(*workload.scenario_text, common).steps)
+      step_names.push_back(step.name);
+  } catch (const UsageError& error) {
+    throw UsageError(printable(workload.scenario_file) + ": " + error.what());
+  }
+  check_steps(plan, step_names);
+  digest_scenario(*workload.scenario_text, digest);
+}
+
+}  // namespace
+
+Plan make_plan(const Options& options) {
+  Plan plan;
+  InputDigest digest;
+  plan_target(options, plan, digest);
+  plan_requests(options, plan, digest);
+  plan_load(options, plan);
+  plan_thresholds(options, plan);
+  check_scenario(plan, digest);
+  if (const auto content = digest.content()) plan.config["content_digest"] = *content;
+  if (const auto hidden = digest.hidden()) plan.config["hidden_digest"] = *hidden;
+  return plan;
+}
+
+PreparedPlan::PreparedPlan(Plan plan)
+    : plan_(std::move(plan)), target_(plan_.client), workload_(make_workload(plan_.workload, target_)) {
+  check_steps(plan_, workload_->step_names());
+}
+
+stats::Result PreparedPlan::run(const RunSettings& settings, stats::Config config,
+                                const RunHooks& hooks) const {
+  stats::Result result = load::run(settings, target_, *workload_, hooks);
+  workload_->describe(config);
+  result.config = std::move(config);
+  result.warnings.insert(result.warnings.begin(), plan_.warnings.begin(), plan_.warnings.end());
+  stats::add_statistical_warnings(result);
+  return result;
+}
+
+std::optional<stats::Warning> unit_warning(const std::vector<stats::Threshold>& thresholds) {
+  std::vector<std::string> doubts;
+  for (const stats::Threshold& threshold : thresholds) {
+    const std::string_view text = threshold.text;
+    const std::string_view limit = trim(text.substr(text.find_last_of("<>=") + 1));
+    if (threshold.metric.unit != stats::Metric::Unit::kMilliseconds || to_double(limit).value_or(0) < 1)
+      continue;
+    doubts.push_back(fmt::format("the threshold {0} means {1} seconds; write {0}ms or {0}s", text, limit));
+  }
+  if (doubts.empty()) return std::nullopt;
+  return stats::Warning{"threshold_without_unit", fmt::format("{}", fmt::join(doubts, "; "))};
+}
+
+std::string joined_thresholds(const std::vector<std::string>& lists) {
+  std::string text;
+  for (const std::string& list : lists) {
+    if (!trim(list).empty()) text.append(text.empty() ? "" : ",").append(list);
+  }
+  return text;
+}
+
+}  // namespace hello::load

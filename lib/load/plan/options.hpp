@@ -1,0 +1,92 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.hpp"
+#include "load/response_check.hpp"
+#include "load/schedule.hpp"
+#include "notif/media_type.hpp"
+
+namespace hello::load {
+
+/// The least and the greatest value of an option.
+struct Bounds {
+  std::uint64_t least;
+  std::uint64_t most;
+};
+
+inline constexpr Bounds kPortBounds{1, 65535};
+inline constexpr Bounds kConnectionBounds{1, 100'000'000};
+inline constexpr Bounds kInFlightBounds{1, 10'000};
+inline constexpr Bounds kThreadBounds{1, 1024};
+inline constexpr Bounds kRequestBounds{1, 1'000'000'000'000'000};
+inline constexpr Bounds kPayloadBounds{0, 16 * kMiB};
+inline constexpr Bounds kPidBounds{1, INT32_MAX};
+
+/// What a caller asks of a run. Each member means what the `performance` flag of the same name does, and an
+/// empty optional is a flag that was left out. `make_plan` checks them all.
+struct Options {
+  // The target.
+  std::optional<std::string> url;
+  std::optional<std::string> target_host;
+  std::optional<std::uint64_t> target_port;
+  std::optional<bool> tls;
+  bool http2 = false;
+  bool keep_alive = true;
+  bool resend = false;
+  Duration timeout = std::chrono::seconds(30);
+  std::vector<std::string> source_addresses;
+
+  // TLS.
+  std::optional<std::string> ca_cert;
+  bool insecure = false;
+  std::string client_cert;
+  std::string client_key;
+  std::string tls_server_name;
+  bool tls_resumption = true;
+
+  // Requests and checks.
+  std::optional<std::string> workload;
+  std::optional<std::string> scenario;
+  std::optional<std::uint64_t> payload_size;
+  std::optional<std::string> encoding;
+  std::optional<std::string> method;
+  std::vector<std::string> headers;  ///< Each like `Name: value`.
+  std::string user;
+  std::optional<std::string> body;
+  std::optional<std::string> body_file;
+  std::optional<StatusSet> expect_status;
+  std::optional<std::string> expect_body_contains;
+  std::optional<std::string> expect_body_file;
+
+  // The load.
+  std::uint64_t num_connections = 16;
+  std::uint64_t in_flight = 1;
+  std::optional<std::uint64_t> num_threads;
+  std::optional<std::uint64_t> number_of_requests;
+  std::optional<Duration> duration;
+  Duration warmup{};
+  bool warm_up_until_steady = false;  ///< `--warmup=auto`.
+  std::optional<double> rate;
+  std::optional<std::string> stages;
+  std::optional<Arrival> arrival;
+  std::uint64_t seed = 1;
+  std::optional<bool> find_max_rate;
+
+  // The verdict, the server's figures, and many hosts.
+  std::vector<std::string> thresholds;  ///< Each is one limit, or several with commas between them.
+  std::optional<std::uint64_t> server_pid;
+  std::optional<std::string> server_metrics;
+  std::optional<Shard> shard;
+  std::optional<WallTime> start_at;
+};
+
+/// `json`, `xml` or `cbor`, or empty for `auto`. Throws a UsageError.
+std::optional<notif::Encoding> parse_encoding(std::string_view text);
+
+/// An HTTP method in its usual spelling, or empty for empty text. Throws a UsageError.
+std::string parse_method(std::string_view text);
+
+}  // namespace hello::load

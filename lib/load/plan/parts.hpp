@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/flag_values.hpp"
+#include "base/input_digest.hpp"
+#include "load/plan.hpp"
+
+// The steps of `make_plan`, in the order in which they run, and the checks that they share.
+
+namespace hello::load {
+
+void plan_target(const Options& options, Plan& plan, InputDigest& digest);
+void plan_requests(const Options& options, Plan& plan, InputDigest& digest);
+void plan_load(const Options& options, Plan& plan);
+
+/// Adds what a scenario sends and checks. Its comments, layout and description do not count. Throws a
+/// UsageError unless `text` is JSON within a scenario's limits.
+void digest_scenario(std::string_view text, InputDigest& digest);
+
+inline void require(bool condition, std::string_view otherwise) {
+  if (!condition) throw UsageError(std::string(otherwise));
+}
+
+/// Returns `value`, or throws a UsageError that names the flag.
+inline std::uint64_t within(Bounds bounds, std::string_view flag, std::uint64_t value) {
+  return for_flag(flag, [&] { return count_between(bounds.least, bounds.most)(std::to_string(value)); });
+}
+
+inline void forbid_together(bool both_given, std::string_view a, std::string_view b, std::string_view why) {
+  if (both_given) throw contradiction(a, b, why);
+}
+
+}  // namespace hello::load

@@ -1,0 +1,146 @@
+// Flags that were once misread or dropped in silence, and what a result says of its inputs.
+
+#include <mutex>
+
+#include "base/files.hpp"
+#include "support/hello_server.hpp"
+#include "support/load_run.hpp"
+#include "support/scripted_server.hpp"
+
+namespace hello::e2e {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class Flags : public testing::Test {
+ protected:
+  static Outcome performance(const Arguments& arguments) {
+    return run(Arguments{performance_program()} + arguments);
+  }
+
+  /// Saves the result of a short run, and returns the file's path.
+  std::string save(const std::string& name, const Arguments& flags) {
+    const Outcome outcome = performance(Arguments{"-n4", "-c2", "--json=" + files_.path(name)} + flags);
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    return files_.path(name);
+  }
+
+  Outcome merge(const Arguments& first, const Arguments& second) {
+    return performance(
+        {"merge", save("0", first + Arguments{"--shard=0/2"}), save("1", second + Arguments{"--shard=1/2"})});
+  }
+
+  Outcome study(const Arguments& flags) {
+    return performance(Arguments{"study", "-n2", "--out=" + files_.path("study"), server_.url()} + flags);
+  }
+
+  HelloServer server_;
+  TempFolder files_;
+};
+
+TEST_F(Flags, EveryThresholdCountsInEveryCommand) {
+  const Arguments limits{"--threshold=p99<1ns", "--threshold=error_rate<1%"};
+  const LoadRun run = load({server_.url(), "-n5"}, limits);
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_EQ(run.result["config"]["threshold"], "p99<1ns,error_rate<1%");
+  const std::string shard = save("0", {server_.url(), "--shard=0/2"});
+  const std::string other = save("1", {server_.url(), "--shard=1/2"});
+  EXPECT_EQ(performance(Arguments{"report", shard} + limits).status, 1);
+  EXPECT_EQ(performance(Arguments{"merge", shard, other} + limits).status, 1);
+  EXPECT_EQ(study(limits).status, 1);
+  EXPECT_THAT(study({limits[1]}).err, AllOf(HasSubstr("a different study"), HasSubstr("p99<1ns")));
+}
+
+TEST_F(Flags, AThresholdOnAnUnknownStepStopsAllLoad) {
+  const ScriptedServer server([](RawSocket&) {});
+  const std::string known = files_.write("a", R"({"format": 1, "steps": [{"name": "pay", "path": "/"}]})");
+  const std::string unknown = files_.write("b", R"({"format": 1, "steps": [{"name": "buy", "path": "/"}]})");
+  const Arguments flags{server.url(), "-n1", "--threshold=pay:p95<1s"};
+  const Arguments study{"study", "--vary=scenario=" + known + "," + unknown, "--out=" + files_.path("study")};
+  for (const Arguments& command : {flags, flags + Arguments{"--scenario=" + unknown}, study + flags}) {
+    const Outcome outcome = performance(command);
+    EXPECT_EQ(outcome.status, 2) << outcome;
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("--threshold"), HasSubstr("pay")));
+  }
+  EXPECT_EQ(server.connections(), 0);
+}
+
+TEST_F(Flags, ThoseThatAreProbablyMisreadWarnAndKeepTheirMeaning) {
+  const std::string body = "--body=@" + files_.write("b.json", "{}");
+  const std::vector<std::tuple<Arguments, std::string, std::string>> cases{
+      {{"--threshold=p95<100"}, "threshold_without_unit", "p95<100 means 100 seconds"},
+      {{"-T", "2000"}, "timeout_without_unit", "write 2000ms or 2000s"},
+      {{"-d5000"}, "duration_without_unit", "--duration: 5000 means 5000 seconds"},
+      {{body}, "body_names_a_file", "write --body_file="},
+      {{"-no-ka"}, "flag_ignored", "write --nokeep_alive"},
+  };
+  for (const auto& [flags, code, message] : cases) {
+    const LoadRun run = load(flags, {server_.url("/echo"), "-Mpost", "-n5"});
+    EXPECT_EQ(run.status, 0) << run;
+    EXPECT_THAT(run.err, HasSubstr(message));
+    EXPECT_TRUE(run.warns(code)) << code;
+  }
+  EXPECT_EQ(load({server_.url(), "-n5", "-T2000"})["/config/timeout"], 2000);
+  EXPECT_THAT(performance({"report", save("r", {server_.url()}), "--threshold=p95<100"}).err,
+              HasSubstr("means 100 seconds"));
+  EXPECT_EQ(load({server_.url(), "-n1", "-n5", "-T300", "-d3600", "--threshold=max<100s"}).err, "");
+}
+
+TEST_F(Flags, ABadValueIsReportedEvenIfALaterOneReplacesIt) {
+  const LoadRun run =
+      load({server_.url(), "-n5", "-cpus", "-c2", "--warmup=soon", "--warmup=0", "-MG T", "-MGET"});
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_THAT(run.err, AllOf(HasSubstr("'pus'"), HasSubstr("'soon'"), HasSubstr("'G T'")));
+  HelloServer server({"--max_body_size=big", "--max_body_size=1MB", "--idle_timeout=5000"});
+  EXPECT_THAT(server.stop().err, AllOf(HasSubstr("'big'"), HasSubstr("5000 means 5000 seconds")));
+}
+
+TEST_F(Flags, ShardsMergeOnlyIfTheySentAndCheckedTheSame) {
+  const auto scenario = [&](const std::string& file, const std::string& path) {
+    const std::string text = R"({"format": 1, "steps": [{"name": "a", "path": ")" + path + "\"}]}";
+    return Arguments{server_.url(), "--scenario=" + files_.write(file, text)};
+  };
+  EXPECT_EQ(merge(scenario("a", "/"), scenario("b", "/")).status, 0);
+  const std::string echo = server_.url("/echo");
+  for (const Outcome& refusal : {merge(scenario("a", "/"), scenario("b", "/bytes/1")),
+                                 merge({echo, "--body=a"}, {echo, "--body=b"})}) {
+    EXPECT_EQ(refusal.status, 2);
+    EXPECT_THAT(refusal.err, HasSubstr("different content"));
+  }
+}
+
+TEST_F(Flags, HiddenValuesAreToldApartAndOthersAreShown) {
+  const Arguments first{server_.url("/?keyword=shoes&author=ann&token=alpha")};
+  const Arguments second{server_.url("/?keyword=shoes&author=ann&token=bravo")};
+  EXPECT_THAT(read_file(save("a", first)), HasSubstr("?keyword=shoes&author=ann&token=***"));
+  EXPECT_THAT(performance({"compare", files_.path("a"), save("b", second)}).out,
+              AllOf(HasSubstr("The settings differ: hidden_digest"), Not(HasSubstr("bravo"))));
+  EXPECT_THAT(performance({"compare", files_.path("a"), save("b", first)}).out, Not(HasSubstr("differ")));
+  EXPECT_THAT(merge(first, second).err, HasSubstr("a hidden value"));
+  EXPECT_EQ(study({"-HCookie: alpha"}).status, 0);
+  EXPECT_THAT(study({"-HCookie: bravo"}).err, HasSubstr("a hidden value has changed"));
+  EXPECT_THAT(study({"-HCookie: alpha"}).err, HasSubstr("Resuming"));
+}
+
+TEST(FindMaxRate, ADeepQueueInTheServerIsNoCapacity) {
+  // Each response waits for a turn, and turns are 5 ms apart: 200 a second, with room for all to wait.
+  std::mutex mutex;
+  auto free_at = std::chrono::steady_clock::now();
+  const ScriptedServer server([&](RawSocket& socket) {
+    while (!socket.read_message().header.empty()) {
+      std::unique_lock lock(mutex);
+      const auto turn = free_at = std::max(free_at, std::chrono::steady_clock::now()) + 5ms;
+      lock.unlock();
+      std::this_thread::sleep_until(turn);
+      socket.send("HTTP/1.1 204 No Content\r\n\r\n");
+    }
+  });
+  const LoadRun run = load({server.url(), "--find_max_rate", "-R140", "-c200", "-d1s", "--threshold=p99<1s"});
+  ASSERT_EQ(run.status, 0) << run;
+  EXPECT_LE(run["/config/max_rate"], 220) << run;
+}
+
+}  // namespace
+}  // namespace hello::e2e

@@ -1,0 +1,49 @@
+#include "run_flags.hpp"
+
+#include <fmt/format.h>
+
+#include "base/flag_warnings.hpp"
+#include "base/text.hpp"
+
+namespace hello::performance {
+namespace {
+
+/// Some of go-wrk's flags read here as a short flag and a value. That is an error, unless a later value for
+/// the same flag replaces it.
+void add_go_wrk_warnings(const CommandLine& command_line, std::vector<stats::Warning>& warnings) {
+  for (const std::string& value : command_line.values("number_of_requests")) {
+    if (value != "o-ka" && value != "o-vr") continue;
+    warnings.push_back({"flag_ignored", fmt::format("go-wrk's -n{} has no effect here; write {}", value,
+                                                    value == "o-ka" ? "--nokeep_alive" : "--insecure")});
+  }
+}
+
+void add_unit_warnings(const CommandLine& command_line, std::vector<stats::Warning>& warnings) {
+  for (const std::string_view flag : {"timeout", "duration", "warmup", "stages"}) {
+    if (!command_line.given(flag)) continue;
+    const std::string value = command_line.values(flag).back();
+    // A plain duration reads like a list of one stage.
+    for (std::string_view stage : split(value, ',')) {
+      const auto message = milliseconds_warning(flag, take_until(stage, ':'));
+      if (!message) continue;
+      warnings.push_back({fmt::format("{}_without_unit", flag), *message});
+      break;
+    }
+  }
+}
+
+}  // namespace
+
+load::Plan read_plan(const CommandLine& command_line) {
+  load::Options options{.thresholds = command_line.values("threshold")};
+  read_target(command_line, options);
+  read_request(command_line, options);
+  read_load(command_line, options);
+  load::Plan plan = load::make_plan(options);
+  add_go_wrk_warnings(command_line, plan.warnings);
+  add_unit_warnings(command_line, plan.warnings);
+  for (const stats::Warning& warning : plan.warnings) print_warning(warning.message);
+  return plan;
+}
+
+}  // namespace hello::performance
