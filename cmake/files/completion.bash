@@ -1,5 +1,6 @@
 # Completion for hello and performance. The flags come from --help, so they are those of the installed version.
 
+# _hello_choices FLAG COMMAND...
 # Prints the words that a flag takes, if it takes a fixed few.
 _hello_choices() {
   case ${1//-/_} in
@@ -7,7 +8,7 @@ _hello_choices() {
     __echo_lag_distribution) echo fixed uniform exponential ;;
     __encoding) echo auto json xml cbor ;;
     __sink) echo discard stdout ;;
-    __workload) echo echo ack request publish ;;
+    __workload) "${@:2}" --help 2>/dev/null | tr -s ' \n' ' ' | sed -n 's/.* --workload \([^.]*\)\..*/\1/; T; s/,\| or / /gp' ;;
   esac
 }
 
@@ -25,7 +26,7 @@ _hello_complete() {
   elif ((COMP_CWORD == 1)); then
     words=${subcommands[*]}
   else
-    words=$(_hello_choices "$flag")
+    words=$(_hello_choices "$flag" "${command[@]}")
   fi
   # With no match, bash offers file names.
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
