@@ -45,7 +45,8 @@ struct Study {
   std::vector<Variation> variations;
   std::vector<ServerCommand> servers;
   std::uint32_t repeats = 1;
-  /// For each point of the grid, the settings `content_digest` and `hidden_digest` that its result will have.
+  /// For each point of the grid, the settings `content_digest` and `hidden_digest` of its plan, leaving out
+  /// `--user` and `--header`.
   std::vector<std::string> content_digests;
   std::vector<std::string> hidden_digests;
 };

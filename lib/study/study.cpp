@@ -20,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// An edited scenario or body makes a different study though the command reads the same, and so does a
-/// changed secret.
+/// changed secret in a URL, a body or a server's command.
 std::string digest_of_inputs(const Study& study) {
   InputDigest digest;
   for (const std::string& content : study.content_digests) digest.add("run", content);

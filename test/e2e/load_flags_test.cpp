@@ -119,9 +119,10 @@ TEST_F(Flags, HiddenValuesAreToldApartAndOthersAreShown) {
               AllOf(HasSubstr("The settings differ: hidden_digest"), Not(HasSubstr("bravo"))));
   EXPECT_THAT(performance({"compare", files_.path("a"), save("b", first)}).out, Not(HasSubstr("differ")));
   EXPECT_THAT(merge(first, second).err, HasSubstr("a hidden value"));
-  EXPECT_EQ(study({"-HCookie: alpha"}).status, 0);
-  EXPECT_THAT(study({"-HCookie: bravo"}).err, HasSubstr("a hidden value has changed"));
-  EXPECT_THAT(study({"-HCookie: alpha"}).err, HasSubstr("Resuming"));
+  EXPECT_EQ(study({"-MGET", "--body=token=alpha", "-HCookie: alpha"}).status, 0);
+  EXPECT_THAT(study({"-MGET", "--body=token=bravo", "-HCookie: alpha"}).err,
+              HasSubstr("a hidden value has changed"));
+  EXPECT_THAT(study({"-MGET", "--body=token=alpha", "-HCookie: renewed"}).err, HasSubstr("Resuming"));
 }
 
 TEST(FindMaxRate, ADeepQueueInTheServerIsNoCapacity) {

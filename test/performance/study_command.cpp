@@ -89,8 +89,16 @@ void check_runs(study::Study& study) {
     study::Flags flags = run.flags;
     if (!run.has_own_target) flags.push_back({"tls", run.tls ? "true" : "false"});
     if (!run.path.empty()) flags.push_back({"url", "localhost" + run.path});
-    const gflags::FlagSaver restore_afterwards;
-    const load::Plan plan = read_plan(CommandLine(spec, study::as_arguments(flags)));
+    const auto read = [&] {
+      const gflags::FlagSaver restore_afterwards;
+      return read_plan(CommandLine(spec, study::as_arguments(flags)));
+    };
+    load::Plan plan = read();
+    // A token may expire during a study, so a new one in these flags must not keep it from resuming.
+    const auto may_be_renewed = [](const study::Flag& flag) {
+      return flag.name == "user" || flag.name == "header";
+    };
+    if (std::erase_if(flags, may_be_renewed) > 0) plan = read();
     study.content_digests.push_back(stats::config_text(plan.config, "content_digest"));
     study.hidden_digests.push_back(stats::config_text(plan.config, "hidden_digest"));
   }
