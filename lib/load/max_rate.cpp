@@ -97,15 +97,26 @@ double first_rate(const Plan& plan, const SearchHooks& hooks) {
   return std::max(1.0, std::round(hooks.run(probe, plan.config).request_rate().value_or(0) / 2));
 }
 
-std::string bottleneck_of(const stats::Result& failure, const RunSettings& settings) {
+/// Whether more connections would have helped at the step that failed: requests waited for a free one, and
+/// not because the server had slowed down since the step that passed.
+bool ran_out_of_connections(const stats::Result& failure, const stats::Result& success,
+                            const RunSettings& settings) {
+  const Duration service_time = failure.service_time.mean().value_or(0s);
+  const double in_flight = failure.request_rate().value_or(0) * to_seconds(service_time);
+  return in_flight >= 0.9 * static_cast<double>(settings.connections * settings.in_flight) &&
+         failure.send_delay.percentile(50).value_or(0s) > service_time / 10 &&
+         service_time <= success.service_time.mean().value_or(0s) * 5 / 4;
+}
+
+std::string bottleneck_of(const stats::Result& failure, const stats::Result& success,
+                          const RunSettings& settings) {
   if (failure.has_warning("generator_saturated")) {
     return "The generator was the limit, so the server may manage more. Add --num_threads, or use more "
            "hosts.";
   }
-  const double in_flight =
-      failure.request_rate().value_or(0) * to_seconds(failure.service_time.mean().value_or(0s));
-  if (in_flight < 0.9 * static_cast<double>(settings.connections * settings.in_flight))
-    return "The generator was not the limit.";
+  if (failure.has_warning("generator_paused"))
+    return "The generator was often paused, so the server may manage more. Give it cores of its own.";
+  if (!ran_out_of_connections(failure, success, settings)) return "The generator was not the limit.";
   return "The generator was not the limit, but every connection was busy: more of them may reach a higher "
          "rate.";
 }
@@ -155,8 +166,8 @@ MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
   if (!found.rate) return found;
   found.result.config["max_rate"] = *found.rate;
   if (!lowest_failure) return found;
-  found.bottleneck = bottleneck_of(*lowest_failure, plan.run);
-  if (lowest_failure->has_warning("generator_saturated"))
+  found.bottleneck = bottleneck_of(*lowest_failure, found.result, plan.run);
+  if (lowest_failure->has_warning("generator_saturated") || lowest_failure->has_warning("generator_paused"))
     found.result.warnings.push_back({"generator_limit", found.bottleneck});
   return found;
 }

@@ -14,6 +14,10 @@ struct Point {
   std::optional<stats::Spread> y;  ///< Empty leaves a gap in the line. A spread is drawn as a whisker.
 };
 
+inline Point point(double x, std::optional<double> y) {
+  return {x, y ? stats::spread_of({*y}) : std::nullopt};
+}
+
 struct Series {
   std::string name;
   std::vector<Point> points;  ///< In the order of x.

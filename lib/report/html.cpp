@@ -17,6 +17,7 @@ h1{font-size:1.6em;line-height:1.25;margin:0}
 h2{font-size:1.15em;margin:1.8em 0 .6em;padding-bottom:.2em;border-bottom:1px solid var(--rule)}
 .note,dt,footer{color:var(--soft)}
 .note{margin:.4em 0}
+.headline{margin:.8em 0;font-size:1.35em;font-weight:600}
 .verdict{margin:1em 0;padding:.6em .9em;border:1px solid var(--rule);border-left:6px solid var(--good);font-weight:600}
 .verdict.failed{border-left-color:var(--bad);color:var(--bad)}
 ul{margin:0;padding-left:1.2em}
@@ -28,6 +29,7 @@ th,td{padding:.3em .45em;border-bottom:1px solid var(--rule);text-align:left;ver
 th{vertical-align:bottom}
 .figure{text-align:right}
 td.figure{white-space:nowrap}
+td.long{overflow-wrap:anywhere;min-width:6em}
 .figures{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,400px),1fr));gap:20px 32px}
 figure{margin:0;break-inside:avoid}
 figure svg{display:block;width:100%;height:auto}
@@ -51,6 +53,10 @@ std::string escape(std::string_view text) {
     }
   }
   return escaped;
+}
+
+std::string html_headline(std::string_view text) {
+  return text.empty() ? "" : fmt::format("<p class=\"headline\">{}</p>\n", escape(text));
 }
 
 std::string html_verdict(bool passed, std::string_view text) {
@@ -84,8 +90,10 @@ std::string html_table(const Table& table) {
   for (const Row& row : table) {
     html += "<tr>";
     for (std::size_t i = 0; i < row.size(); ++i) {
-      html +=
-          fmt::format("<{0}{1}>{2}</{0}>", &row == table.data() ? "th" : "td", classes.at(i), escape(row[i]));
+      // Long text may break anywhere, so that a URL or a warning's code does not push columns out of sight.
+      const std::string_view attribute =
+          classes.at(i).empty() && row[i].size() > 14 ? " class=\"long\"" : classes[i];
+      html += fmt::format("<{0}{1}>{2}</{0}>", &row == table.data() ? "th" : "td", attribute, escape(row[i]));
     }
     html += "</tr>\n";
   }

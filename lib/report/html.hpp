@@ -14,6 +14,9 @@ namespace hello::report {
 /// For an element or a quoted attribute, in HTML or SVG.
 std::string escape(std::string_view text);
 
+/// The answer that a page leads with. Empty if `text` is.
+std::string html_headline(std::string_view text);
+
 std::string html_verdict(bool passed, std::string_view text);
 std::string html_list(const std::vector<std::string>& items);
 std::string html_facts(const std::vector<Fact>& facts);

@@ -10,6 +10,7 @@
 #include "base/flag_values.hpp"
 #include "base/text.hpp"
 #include "report/intervals.hpp"
+#include "report/junit.hpp"
 #include "report/run_page.hpp"
 #include "report/run_text.hpp"
 #include "report/sweep_report.hpp"
@@ -22,17 +23,22 @@ using stats::Result;
 using stats::Verdict;
 
 struct Format {
-  std::string_view name;
+  const char* name;  ///< Also its flag.
+  const char* help;
   std::string (*of_run)(const Result&, const Verdict&);
   std::string (*of_sweep)(const Sweep&) = nullptr;
 };
 
+/// Every kind of report. A line here gives it a flag in each command that writes reports.
 constexpr Format kFormats[] = {
-    {"json",
+    {"json", "File for the result as JSON. In any file name, - is standard output and {rank} the shard's.",
      [](const Result& result, const Verdict& verdict) { return stats::to_json(result, verdict) + "\n"; }},
-    {"csv", [](const Result& result, const Verdict&) { return intervals_csv(result); }, sweep_csv},
-    {"html", run_page, sweep_page},
-    {"hlog", [](const Result& result, const Verdict&) { return intervals_hlog(result); }},
+    {"csv", "File for a row of figures for each second.",
+     [](const Result& result, const Verdict&) { return intervals_csv(result); }, sweep_csv},
+    {"html", "File for a self-contained page with charts.", run_page, sweep_page},
+    {"hlog", "File for an HdrHistogram interval log.",
+     [](const Result& result, const Verdict&) { return intervals_hlog(result); }},
+    {"junit", "File for JUnit XML, with a test case for each step and threshold.", run_junit, sweep_junit},
 };
 
 bool is_standard_output(const std::string& path) {
@@ -59,7 +65,7 @@ void write_report(const Outputs& outputs, const std::string& text,
         write_file(file->second, content);
       } catch (const UsageError& error) {
         problems.push_back(fmt::format("--{}: {}", format.name, error.what()));
-        if (format.name == "json" && write_all(STDERR_FILENO, content) == 0) {
+        if (format.name == std::string_view("json") && write_all(STDERR_FILENO, content) == 0) {
           problems.back() += " (the result is on standard error instead)";
         }
       }
@@ -76,8 +82,12 @@ void write_report(const Outputs& outputs, const std::string& text,
 
 std::vector<std::string_view> output_formats() {
   std::vector<std::string_view> names;
-  for (const Format& format : kFormats) names.push_back(format.name);
+  for (const Format& format : kFormats) names.emplace_back(format.name);
   return names;
+}
+
+const char* output_help(std::string_view name) {
+  return std::ranges::find(kFormats, name, &Format::name)->help;
 }
 
 bool takes_standard_output(const Outputs& outputs) {

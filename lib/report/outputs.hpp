@@ -13,10 +13,13 @@ namespace hello::report {
 /// The files that are wanted, by format. `-` is standard output.
 using Outputs = std::map<std::string_view, std::string>;
 
-/// Their names, which are also their flags.
+/// The names of the formats, which are also their flags. Each views a whole string literal.
 std::vector<std::string_view> output_formats();
 
-/// If so, text for people must go to standard error.
+/// The text for `--help` of one of those names.
+const char* output_help(std::string_view name);
+
+/// Whether any output is `-`. If so, text for people must go to standard error.
 bool takes_standard_output(const Outputs& outputs);
 
 /// For before a run. Throws a UsageError if a file cannot be written, or if two are the same.
@@ -27,7 +30,7 @@ void check_outputs(const Outputs& outputs);
 /// saved as JSON goes to standard error.
 void write_outputs(const Outputs& outputs, const stats::Result& result, const stats::Verdict& verdict);
 
-/// The same for many runs, which have only a CSV file and a page.
+/// The same for many runs, for which some formats have no form.
 void write_outputs(const Outputs& outputs, const Sweep& sweep);
 
 }  // namespace hello::report

@@ -6,7 +6,9 @@
 
 #include "report/chart.hpp"
 #include "report/html.hpp"
+#include "report/search_section.hpp"
 #include "stats/percentiles.hpp"
+#include "stats/times.hpp"
 
 namespace hello::report {
 namespace {
@@ -15,10 +17,6 @@ using stats::Interval;
 using stats::Result;
 
 constexpr std::size_t kMostPoints = 400;
-
-Point point(double x, std::optional<double> y) {
-  return {x, y ? stats::spread_of({*y}) : std::nullopt};
-}
 
 /// The warm-up and the window, with neighbouring seconds joined if the run is long. A sliver at the end of a
 /// phase joins the second before it, since its rate alone would be mostly chance.
@@ -89,6 +87,7 @@ Chart percentile_chart(const Result& result) {
   };
   Chart chart{.title = "Latency by percentile", .x = {"percentile", 0, nines}};
   chart.series.push_back(curve("request time", result.latency));
+  if (result.failed_latency.count() != 0) chart.series.push_back(curve("with failures", all_latency(result)));
   if (result.open_loop) chart.series.push_back(curve("service time", result.service_time));
   for (const char* label : {"0%", "90%", "99%", "99.9%", "99.99%", "99.999%", "99.9999%"}) {
     const auto x = static_cast<double>(chart.x.ticks.size());
@@ -126,15 +125,18 @@ std::string run_page(const Result& result, const stats::Verdict& verdict) {
       result.open_loop
           ? html_note("Request time counts from when a request was due, service time from when it was sent.")
           : "";
-  return html_page("Load test of " + stats::config_text(result.config, "url"), date_text(result.started_at),
-                   html_verdict(verdict.passed, verdict_line(verdict)) + html_list(checks) +
-                       html_section("Warnings", html_list(warnings)) +
-                       html_section("Failures", html_table(failure_table(result))) +
-                       html_section("Summary", html_facts(run_facts(result))) +
-                       html_section("Latency", html_table(latency_table(result)) + latency_note) +
-                       html_section("Charts", charts(result)) +
-                       html_section("Steps", html_table(step_table(result))) +
-                       html_section("Settings", html_facts(settings)));
+  const std::string answer = search_answer(result);
+  return html_page(
+      (answer.empty() ? "Load test of " : "Capacity of ") + stats::config_text(result.config, "url"),
+      date_text(result.started_at),
+      html_headline(answer) + html_verdict(verdict.passed, verdict_line(verdict)) + html_list(checks) +
+          html_section("Warnings", html_list(warnings)) +
+          html_section("Failures", html_table(failure_table(result))) +
+          html_section("The search", search_steps_html(result)) +
+          html_section("Summary", html_facts(run_facts(result))) +
+          html_section("Latency", html_table(latency_table(result)) + latency_note) +
+          html_section("Charts", charts(result)) + html_section("Steps", html_table(step_table(result))) +
+          html_section("Settings", html_facts(settings)));
 }
 
 }  // namespace hello::report

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "report/summary.hpp"
 
 namespace hello::report {
@@ -22,11 +23,12 @@ std::string run_text(const stats::Result& result, const stats::Verdict& verdict)
     text += line(check.passed ? "Met" : "Missed", check.summary());
   }
   for (const stats::Warning& warning : result.warnings) text += line("Warning", warning.message);
-  const Table failures = failure_table(result);
-  for (auto row = failures.begin() + 1; row != failures.end(); ++row) {
-    text += line("Failure", fmt::format("{} x {}, the first at {}", row->at(1), row->at(0), row->at(2)));
-    if (!row->at(3).empty()) text += line("  expected", row->at(3));
-    if (!row->at(4).empty()) text += line("  got", row->at(4));
+  for (const auto& [cause, failures] : failures_by_count(result)) {
+    text += line("Failure", fmt::format("{} x {}, the first at {} s", format_count(failures.count), cause,
+                                        format_number(failures.first_at, 2)));
+    if (const std::string place = failure_place(failures); !place.empty()) text += line("  request", place);
+    if (!failures.expected.empty()) text += line("  expected", failures.expected);
+    if (!failures.got.empty()) text += line("  got", failures.got);
   }
   text += '\n';
   for (const Fact& fact : run_facts(result)) text += line(fact.label, fact.text);

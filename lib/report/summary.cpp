@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "base/units.hpp"
-#include "stats/percentiles.hpp"
 
 namespace hello::report {
 namespace {
@@ -45,6 +44,7 @@ std::string requests_text(const Result& result) {
                   seconds_text(result.seconds), format_count(requests.valid), format_count(requests.failed),
                   format_count(requests.unfinished));
   if (requests.unsent != 0) text += fmt::format("; {} more were never sent", format_count(requests.unsent));
+  if (requests.resent != 0) text += "; " + counted(requests.resent, "resend");
   if (result.warmup_seconds > 0)
     text += fmt::format(" (after {} of warm-up)", seconds_text(result.warmup_seconds));
   return text;
@@ -59,6 +59,32 @@ std::string statuses_text(const Result& result) {
   return joined(parts);
 }
 
+std::string share_of_window(const Result& result, double seconds) {
+  return fmt::format("{} ({})", seconds_text(seconds),
+                     stats::format_percent(std::min(1.0, seconds / result.seconds)));
+}
+
+std::string outage_text(const Result& result) {
+  const double outage = result.outage_seconds.value_or(0);
+  const double failing = result.failing_seconds.value_or(0);
+  if (result.seconds < 1e-9) return {};
+  // A failure or two are in the counts, and are no outage.
+  const bool failed_for_longer = failing - outage >= 0.01 * result.seconds;
+  return joined({outage > 0 ? "the server could not be reached for " + share_of_window(result, outage) : "",
+                 failed_for_longer ? "every request failed for " + share_of_window(result, failing) : ""});
+}
+
+/// Only when a part of it went on something other than requests and waiting for them to be due.
+std::string connection_time_text(const std::optional<stats::ConnectionTime>& time) {
+  if (!time || time->opening + time->thinking <= 0.1 * time->total()) return {};
+  const auto part = [&](double seconds, std::string_view what) {
+    const double percent = seconds / time->total() * 100;
+    return percent < 0.5 ? "" : fmt::format("{:.0f}% {}", percent, what);
+  };
+  return joined({part(time->in_request, "in requests"), part(time->opening, "opening"),
+                 part(time->thinking, "thinking"), part(time->idle, "idle")});
+}
+
 std::string content_text(const stats::Traffic& traffic) {
   if (traffic.valid_responses == 0) return "n/a";
   const auto each = [&](std::uint64_t bytes) {
@@ -70,7 +96,7 @@ std::string content_text(const stats::Traffic& traffic) {
 
 std::string connections_text(const Result& result) {
   const stats::Connections& connections = result.connections;
-  const double in_flight = config_number(result.config, "in_flight").value_or(1);
+  const double in_flight = stats::config_number(result.config, "in_flight").value_or(1);
   const std::string threads = config_text(result.config, "num_threads");
   std::string text = format_count(connections.asked);
   if (!threads.empty()) text += fmt::format(" on {} thread{}", threads, threads == "1" ? "" : "s");
@@ -83,7 +109,7 @@ std::string rate_text(const Result& result) {
   const auto rate = result.request_rate();
   const std::string achieved = rate ? format_figure(*rate) + " valid responses/s" : "n/a";
   if (!result.open_loop) return achieved + " (closed loop)";
-  const auto asked = config_number(result.config, "rate");
+  const auto asked = stats::config_number(result.config, "rate");
   const std::string stages = config_text(result.config, "stages");
   const std::string goal = !stages.empty() ? "stages " + stages
                            : asked         ? format_figure(*asked) + "/s asked"
@@ -156,14 +182,18 @@ std::string verdict_line(const stats::Verdict& verdict) {
 
 std::vector<Fact> run_facts(const Result& result) {
   const stats::Traffic& traffic = result.traffic;
+  const auto found = stats::config_number(result.config, "max_rate");
   std::vector<Fact> facts{
       {"Study", result.study ? varied_text(result.study->varied) : ""},
+      {"Rate found", found ? format_figure(*found) + " requests/s" : ""},
       {"Target", target_text(result)},
       {"Workload", workload_text(result)},
       {"Requests", requests_text(result)},
       {"Statuses", statuses_text(result)},
+      {"Outage", outage_text(result)},
       {"Content size", content_text(traffic)},
       {"Connections", connections_text(result)},
+      {"Connection time", connection_time_text(result.connection_time)},
       {"Request rate", rate_text(result)},
       {"Payload rate", bit_rate_text(result, traffic.payload_sent, traffic.payload_received)},
       {"Socket rate", bit_rate_text(result, traffic.socket_sent, traffic.socket_received)},
@@ -176,49 +206,6 @@ std::vector<Fact> run_facts(const Result& result) {
   };
   std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
   return facts;
-}
-
-Table failure_table(const Result& result) {
-  std::vector<std::pair<std::string, stats::Failures>> causes(result.errors.begin(), result.errors.end());
-  std::ranges::stable_sort(causes, std::greater(), [](const auto& cause) { return cause.second.count; });
-  Table table{{"Cause", "Count", "First at", "Expected", "Got"}};
-  for (const auto& [cause, failures] : causes) {
-    if (failures.count == 0) continue;
-    table.push_back({cause, format_count(failures.count), format_number(failures.first_at, 2) + " s",
-                     failures.expected, failures.got});
-  }
-  return table;
-}
-
-Table latency_table(const Result& result) {
-  std::vector<stats::Percentile> shown;
-  std::ranges::copy_if(stats::kPercentiles, std::back_inserter(shown), [&](const stats::Percentile& each) {
-    return each.percent <= 99 || stats::has_enough_samples(result.latency.count(), each.percent);
-  });
-  Table table{{"", "mean", "min"}};
-  for (const stats::Percentile& each : shown) table[0].emplace_back(each.label);
-  table[0].emplace_back("max");
-  const auto add_row = [&](const char* label, const stats::Histogram& histogram) {
-    Row& row =
-        table.emplace_back(Row{label, duration_text(histogram.mean()), duration_text(histogram.min())});
-    for (const stats::Percentile& each : shown)
-      row.push_back(duration_text(histogram.percentile(each.percent)));
-    row.push_back(duration_text(histogram.max()));
-  };
-  add_row("Request time", result.latency);
-  if (result.open_loop) add_row("Service time", result.service_time);
-  return table;
-}
-
-Table step_table(const Result& result) {
-  Table table{{"Step", "valid", "not valid", "mean", "p50", "p99", "max"}};
-  for (const stats::Step& step : result.steps) {
-    const stats::Histogram& latency = step.latency;
-    table.push_back({step.name, format_count(step.requests.valid), format_count(step.requests.not_valid()),
-                     duration_text(latency.mean()), duration_text(latency.percentile(50)),
-                     duration_text(latency.percentile(99)), duration_text(latency.max())});
-  }
-  return table;
 }
 
 }  // namespace hello::report

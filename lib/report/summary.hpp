@@ -23,10 +23,16 @@ std::string verdict_line(const stats::Verdict& verdict);
 /// Target, requests, sizes, connections, rates, times and resources.
 std::vector<Fact> run_facts(const stats::Result& result);
 
-/// Cause, count, when, expected and got, for the first failure of each cause, the commonest cause first.
+/// The causes that occurred, the commonest first.
+std::vector<std::pair<std::string, stats::Failures>> failures_by_count(const stats::Result& result);
+
+/// The step and URL of the first failure, as far as they are known.
+std::string failure_place(const stats::Failures& failures);
+
+/// A row for each of those causes, with its count and its first failure.
 Table failure_table(const stats::Result& result);
 
-/// Request time, and in an open loop the service time, by percentile.
+/// Request time by percentile, and a row for each other time that applies to the run.
 Table latency_table(const stats::Result& result);
 
 /// A row for each step of a scenario.

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "report/summary.hpp"
 #include "stats/settings.hpp"
 #include "stats/thresholds.hpp"
@@ -12,7 +10,9 @@ namespace hello::report {
 namespace {
 
 using stats::Result;
-using Figure = std::pair<std::string, std::optional<double>>;
+using Figure = std::pair<std::string_view, std::optional<double>>;
+
+constexpr std::size_t kMostSettings = 100;
 
 std::optional<double> ratio(std::optional<double> amount, std::optional<double> per) {
   return amount && per && *per > 1e-9 ? std::optional(*amount / *per) : std::nullopt;
@@ -54,6 +54,11 @@ std::vector<Figure> figures_of(const Result& result) {
       {"server_cpu_us_per_request", ratio(only_if(watched, server.cpu_seconds * 1e6), responses)},
       {"server_memory_mib", only_if(watched, static_cast<double>(server.peak_memory_bytes) / 0x1p20)},
       {"generator_cores", ratio(result.generator.cpu_seconds, result.seconds)},
+      {"p95_ms", metric("p95")},
+      {"all_latency_p99_ms", with_failed_requests(stats::parse_metric("p99")).of(result)},
+      {"first_byte_p99_ms", metric("first_byte.p99")},
+      {"outage_seconds", result.outage_seconds},
+      {"resent", number(result.requests.resent)},
   };
 }
 
@@ -61,18 +66,6 @@ std::vector<std::string> names_of(const stats::Varied& varied) {
   std::vector<std::string> names;
   for (const auto& [name, value] : varied) names.push_back(name);
   return names;
-}
-
-/// Whether two results that agree in all of `others` differ in `setting`.
-bool tells_runs_apart(const std::string& setting, const std::set<std::string>& others,
-                      const std::vector<std::pair<std::string, Result>>& results) {
-  std::map<std::string, std::string> seen;
-  return std::ranges::any_of(results, [&](const auto& named) {
-    std::string key;
-    for (const std::string& name : others) key += stats::config_text(named.second.config, name) + '\n';
-    const std::string value = stats::config_text(named.second.config, setting);
-    return seen.emplace(key, value).first->second != value;
-  });
 }
 
 }  // namespace
@@ -106,8 +99,8 @@ std::vector<Cell> cells_of(const Sweep& sweep) {
   return cells;
 }
 
-std::vector<std::string> figure_names() {
-  std::vector<std::string> names;
+std::vector<std::string_view> figure_names() {
+  std::vector<std::string_view> names;
   for (const auto& [name, value] : figures_of({})) names.push_back(name);
   return names;
 }
@@ -122,8 +115,11 @@ SweepRun summarize_run(const Result& result, std::string file) {
                .failure = verdict.passed ? "" : verdict.summary(),
                .bottleneck = place.bottleneck,
                .warnings = result.warnings};
-  if (const Table failures = failure_table(result); !verdict.passed && failures.size() > 1) {
-    run.failure += fmt::format("; most often {}: {}", failures[1].front(), failures[1].back());
+  if (const auto causes = failures_by_count(result); !verdict.passed && !causes.empty()) {
+    const auto& [cause, first] = causes.front();
+    const std::string request = failure_place(first);
+    run.failure +=
+        fmt::format("; most often {}: {}{}", cause, first.got, request.empty() ? "" : " (" + request + ")");
   }
   for (const auto& [name, value] : figures_of(result)) {
     if (value) run.figures[name] = *value;
@@ -131,32 +127,52 @@ SweepRun summarize_run(const Result& result, std::string file) {
   return run;
 }
 
-Sweep sweep_of(const std::vector<std::pair<std::string, Result>>& results) {
-  const Result& first = results.at(0).second;
-  Sweep sweep{.date = date_text(first.started_at)};
-  bool one_study = true;
-  std::set<std::string> differing;
-  for (const auto& [file, result] : results) {
-    sweep.runs.push_back(summarize_run(result, file));
-    one_study = one_study && result.study && names_of(result.study->varied) == names_of(sweep.runs[0].varied);
-    for (const auto& difference : stats::differing_settings(first.config, result.config)) {
-      if (differing.size() < 100) differing.insert(difference.name);
-    }
+void SweepBuilder::add(const Result& result, std::string file) {
+  if (sweep_.runs.empty()) {
+    sweep_.date = date_text(result.started_at);
+    first_config_ = result.config;
   }
-  if (one_study) return sweep;
+  sweep_.runs.push_back(summarize_run(result, std::move(file)));
+  one_study_ =
+      one_study_ && result.study && names_of(result.study->varied) == names_of(sweep_.runs[0].varied);
+  stats::Varied& differences = differences_.emplace_back();
+  for (const auto& difference : stats::differing_settings(first_config_, result.config)) {
+    if (differing_.size() < kMostSettings) differing_.insert(difference.name);
+    if (differing_.contains(difference.name))
+      differences.emplace_back(difference.name, stats::config_text(result.config, difference.name));
+  }
+}
+
+std::string SweepBuilder::setting(std::size_t run, const std::string& name) const {
+  const auto own = std::ranges::find(differences_[run], name, &stats::Varied::value_type::first);
+  return own != differences_[run].end() ? own->second : stats::config_text(first_config_, name);
+}
+
+/// Whether two runs that agree in all of `others` differ in the setting `name`.
+bool SweepBuilder::tells_runs_apart(const std::string& name, const std::set<std::string>& others) const {
+  std::map<std::string, std::string> seen;
+  for (std::size_t run = 0; run < differences_.size(); ++run) {
+    std::string key;
+    for (const std::string& other : others) key += setting(run, other) + '\n';
+    if (seen.emplace(key, setting(run, name)).first->second != setting(run, name)) return true;
+  }
+  return false;
+}
+
+Sweep SweepBuilder::finish() && {
+  if (one_study_) return std::move(sweep_);
   // A digest is worth a column only if it tells apart runs that the other settings do not.
   for (const char* digest : {"content_digest", "hidden_digest"}) {
-    if (differing.erase(digest) > 0 && tells_runs_apart(digest, differing, results)) differing.insert(digest);
+    if (differing_.erase(digest) > 0 && tells_runs_apart(digest, differing_)) differing_.insert(digest);
   }
   std::map<stats::Varied, std::uint32_t> repeats;
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    SweepRun& run = sweep.runs[i];
+  for (std::size_t i = 0; i < sweep_.runs.size(); ++i) {
+    SweepRun& run = sweep_.runs[i];
     run.varied.clear();
-    for (const std::string& name : differing)
-      run.varied.emplace_back(name, stats::config_text(results[i].second.config, name));
+    for (const std::string& name : differing_) run.varied.emplace_back(name, setting(i, name));
     run.repeat = ++repeats[run.varied];
   }
-  return sweep;
+  return std::move(sweep_);
 }
 
 }  // namespace hello::report

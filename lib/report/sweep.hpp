@@ -1,9 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "stats/change.hpp"
@@ -22,8 +23,7 @@ struct SweepRun {
   std::string failure;  ///< Why it failed.
   std::string bottleneck;
   std::vector<stats::Warning> warnings;
-  std::map<std::string, double, std::less<>>
-      figures;  ///< By the names of `figure_names`, where there is data.
+  std::map<std::string_view, double> figures;  ///< By the names of `figure_names`, where there is data.
 
   /// Its varied values and, after the first, its repeat.
   std::string label() const;
@@ -51,13 +51,30 @@ struct Cell {
 std::vector<Cell> cells_of(const Sweep& sweep);
 
 /// The headline figures, as `results.csv` names and orders them.
-std::vector<std::string> figure_names();
+std::vector<std::string_view> figure_names();
 
 /// Judges the result by its own thresholds.
 SweepRun summarize_run(const stats::Result& result, std::string file);
 
-/// Saved results, each with its file's name, as a sweep. If they are not all from one study, the settings in
-/// which they differ take the place of what was varied.
-Sweep sweep_of(const std::vector<std::pair<std::string, stats::Result>>& results);
+/// Makes a sweep of saved results, and keeps of each only what the sweep shows. If they are not all from one
+/// study, the settings in which they differ take the place of what was varied.
+class SweepBuilder {
+ public:
+  void add(const stats::Result& result, std::string file);
+
+  /// At least one result must have been added.
+  Sweep finish() &&;
+
+ private:
+  /// A setting of one run, as text.
+  std::string setting(std::size_t run, const std::string& name) const;
+  bool tells_runs_apart(const std::string& name, const std::set<std::string>& others) const;
+
+  Sweep sweep_;
+  bool one_study_ = true;
+  stats::Config first_config_;
+  std::set<std::string> differing_;
+  std::vector<stats::Varied> differences_;  ///< For each run, its settings that are not the first run's.
+};
 
 }  // namespace hello::report

@@ -10,6 +10,10 @@
 namespace hello::report {
 namespace {
 
+/// Limits for each figure, over all its charts.
+constexpr std::size_t kMostPanels = 200;
+constexpr std::size_t kMostPoints = 20'000;
+
 struct Subject {
   std::string_view figure;
   std::string_view title;
@@ -103,6 +107,7 @@ struct Panel {
   std::vector<Line> lines;
 };
 
+/// Empty if it would pass the limits.
 std::vector<Panel> arrange(const std::vector<Cell>& cells, const Dimension& x,
                            std::vector<Dimension> others) {
   std::size_t combinations = 1;
@@ -126,6 +131,7 @@ std::vector<Panel> arrange(const std::vector<Cell>& cells, const Dimension& x,
         filling[shared] = panels.size();
         panels.push_back({varied_text(shared)});
       }
+      if (panels.size() > kMostPanels || (lines.size() + 1) * x.ticks.size() > kMostPoints) return {};
       std::vector<Line>& panel = panels[filling[shared]].lines;
       lines[values] = {filling[shared], panel.size()};
       const bool speaks_for_itself = own.size() == 1 && !others[0].numeric && own[0].second.size() > 2 &&

@@ -15,6 +15,7 @@ struct NamedChart {
 
 /// Each figure that has data, against one varied name: the bandwidth, or else the numeric one with the most
 /// values. The other names make the series, and further sets of charts if the series would be too many.
+/// There are no charts if each figure would need more than 200 of them, or 20,000 points.
 std::vector<NamedChart> sweep_charts(const Sweep& sweep);
 
 }  // namespace hello::report

@@ -21,6 +21,7 @@ struct Column {
   std::string_view heading;
   bool on_terminal = false;
   std::string (*format)(double) = stats::format_figure;
+  bool only_if_nonzero = false;  ///< Left out if it is zero in every run, as the body of a GET is.
 };
 
 std::string percent_text(double fraction) {
@@ -39,8 +40,10 @@ constexpr Column kColumns[] = {
     {"link_utilisation", "link use out", true, percent_text},
     {"link_received_mbps", "link Mbps back"},
     {"link_received_utilisation", "link use back", true, percent_text},
-    {"payload_sent_per_request", "bytes per request", false, whole_text},
+    {"payload_sent_per_request", "bytes per request", false, whole_text, true},
+    {"payload_received_per_request", "bytes per response", false, whole_text, true},
     {"p50_ms", "p50 ms", true},
+    {"p95_ms", "p95 ms", true},
     {"p99_ms", "p99 ms", true},
     {"error_rate", "errors", false, stats::format_percent},
     {"server_cores", "server CPU", true, percent_text},
@@ -69,7 +72,7 @@ Row varied_values(const stats::Varied& varied) {
 
 std::string verdict_text(const Sweep& sweep) {
   const std::string all = counted(sweep.runs.size(), "run");
-  if (sweep.passed()) return fmt::format("PASSED: {} of {}", sweep.runs.size(), all);
+  if (sweep.passed()) return fmt::format("PASSED: {} of {}", format_count(sweep.runs.size()), all);
   const std::size_t failed = count_of(sweep, Status::kFailed);
   const std::size_t pending = count_of(sweep, Status::kPending);
   if (pending == 0) return fmt::format("FAILED: {} of {} failed", failed, all);
@@ -121,15 +124,6 @@ std::string notes(const Cell& cell, bool with_warnings) {
   return fmt::format("{}", fmt::join(words, ", "));
 }
 
-/// Drops the columns, from `first` on, that have nothing under their heading.
-void drop_empty_columns(Table& table, std::size_t first) {
-  for (std::size_t column = table[0].size(); column-- > first;) {
-    if (!std::all_of(table.begin() + 1, table.end(), [&](const Row& row) { return row[column].empty(); }))
-      continue;
-    for (Row& row : table) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
-  }
-}
-
 Table median_table(const Sweep& sweep, bool for_terminal) {
   const bool repeated = has_repeats(sweep);
   Table table{varied_names(sweep)};
@@ -142,6 +136,10 @@ Table median_table(const Sweep& sweep, bool for_terminal) {
   };
   for (const Column& column : kColumns) {
     if (for_terminal && !column.on_terminal) continue;
+    const auto is_zero = [&](const Cell& cell) {
+      return cell.spread(column.figure).value_or(stats::Spread()).most == 0;
+    };
+    if (column.only_if_nonzero && std::ranges::all_of(cells, is_zero)) continue;
     add_column(column.heading, [&](const Cell& cell) {
       const auto spread = cell.spread(column.figure);
       return spread ? column.format(spread->median) : "";
@@ -169,20 +167,26 @@ std::string sweep_text(const Sweep& sweep) {
 }
 
 std::string sweep_csv(const Sweep& sweep) {
-  const std::vector<std::string> figures = figure_names();
+  // Scripts read columns by position, so the figures from p95_ms on come last.
+  const std::vector<std::string_view> figures = figure_names();
+  const auto later_figures = std::ranges::find(figures, "p95_ms");
   Table table{varied_names(sweep)};
-  table[0].insert(table[0].end(), figures.begin(), figures.end());
+  table[0].insert(table[0].end(), figures.begin(), later_figures);
   table[0].insert(table[0].end(), {"bottleneck", "repeat", "status", "failure", "warnings", "file"});
+  table[0].insert(table[0].end(), later_figures, figures.end());
   for (const SweepRun& run : sweep.runs) {
     if (run.status == Status::kPending) continue;
     Row& row = table.emplace_back(varied_values(run.varied));
-    for (const std::string& name : figures)
-      row.push_back(run.figures.contains(name) ? csv_number(run.figures.at(name)) : "");
+    const auto cell = [&](std::string_view name) {
+      return run.figures.contains(name) ? csv_number(run.figures.at(name)) : "";
+    };
+    std::transform(figures.begin(), later_figures, std::back_inserter(row), cell);
     std::vector<std::string> codes;
     std::ranges::transform(run.warnings, std::back_inserter(codes), &stats::Warning::code);
     row.insert(row.end(), {run.bottleneck, std::to_string(run.repeat),
                            run.status == Status::kPassed ? "passed" : "failed", run.failure,
                            fmt::format("{}", fmt::join(codes, " ")), run.file});
+    std::transform(later_figures, figures.end(), std::back_inserter(row), cell);
   }
   return table_csv(table);
 }
@@ -196,16 +200,18 @@ std::string sweep_page(const Sweep& sweep) {
           ? html_note(
                 "Each figure is the median of its repeats. Whiskers reach from the lowest to the highest.")
           : "";
+  const bool has_figures = std::ranges::any_of(
+      sweep.runs, [](const SweepRun& run) { return run.figures.contains("request_rate"); });
+  const std::string no_charts = has_figures ? html_note("There are too many combinations to chart.") : "";
   const std::string units = html_note(
-      "Mbps sent and received count the bodies of valid exchanges. Link figures count every frame, out from "
-      "the "
+      "Mbps and bytes count the bodies of valid exchanges. Link figures count every frame, out from the "
       "client and back. Server CPU is in percent of one core.");
   return html_page(
       names.empty() ? "Study" : fmt::format("Study of {}", fmt::join(names, " by ")), sweep.date,
       html_verdict(sweep.passed(), verdict_text(sweep)) +
           html_section("Failures", html_list(failures(sweep))) +
           html_section("Warnings", html_list(warnings(sweep))) +
-          html_section("Charts", figures.empty() ? "" : repeats + html_figures(figures)) +
+          html_section("Charts", figures.empty() ? no_charts : repeats + html_figures(figures)) +
           html_section("Figures", html_table(median_table(sweep, false)) + units) +
           html_section("Method", html_facts({{"Command", sweep.command}, {"Machine", sweep.machine}})));
 }

@@ -39,6 +39,14 @@ bool holds_figures(const Table& table, std::size_t column) {
   });
 }
 
+void drop_empty_columns(Table& table, std::size_t first) {
+  for (std::size_t column = table[0].size(); column-- > first;) {
+    if (!std::all_of(table.begin() + 1, table.end(), [&](const Row& row) { return row[column].empty(); }))
+      continue;
+    for (Row& row : table) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+  }
+}
+
 std::string table_text(const Table& table) {
   std::vector<std::size_t> widths;
   for (const Row& row : table) {

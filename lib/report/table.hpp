@@ -12,6 +12,9 @@ using Table = std::vector<Row>;
 /// Whether a column holds only figures, which read best when aligned to the right.
 bool holds_figures(const Table& table, std::size_t column);
 
+/// Drops the columns, from `first` on, that have nothing under their heading.
+void drop_empty_columns(Table& table, std::size_t first = 0);
+
 /// In aligned columns, safe for a terminal.
 std::string table_text(const Table& table);
 

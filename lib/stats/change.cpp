@@ -3,57 +3,129 @@
 #include <cmath>
 #include <numeric>
 
+#include "stats/noise.hpp"
+
 namespace hello::stats {
 namespace {
 
-/// Two runs differ by this much for reasons that neither shows from the inside.
+/// Two runs differ by this share for reasons that neither shows from the inside.
 constexpr double kLeastNoise = 0.02;
 
-/// Student's t for a two-sided 95% interval.
-double t_factor(std::size_t degrees_of_freedom) {
-  constexpr double kFew[] = {12.71, 4.30, 3.18, 2.78, 2.57};
-  return degrees_of_freedom <= std::size(kFew) ? kFew[degrees_of_freedom - 1]
-                                               : 1.96 + 2.8 / static_cast<double>(degrees_of_freedom);
-}
+/// The same for runs that are too short to show how much their seconds differ.
+constexpr double kLeastNoiseOfShortRuns = 0.1;
 
-double variance_of_mean(const std::vector<double>& values) {
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  return squares / (count - 1) / count;
-}
-
-std::vector<double> by_run(const Metric& metric, const std::vector<Result>& runs) {
-  std::vector<double> values;
-  for (const Result& run : runs) {
-    if (const auto value = metric.of(run)) values.push_back(*value);
+const Step* find_step(const Result& result, const StepName& name) {
+  std::size_t namesakes = 0;
+  for (const Step& step : result.steps) {
+    if (step.name == name.name && namesakes++ == name.earlier_namesakes) return &step;
   }
-  return values;
+  return nullptr;
 }
 
-std::map<double, double> by_second(const Metric& metric, const Result& run) {
-  std::map<double, double> values;
+/// The runs on one side of a comparison, or one step in each of them.
+class Side {
+ public:
+  Side(const std::vector<Result>& runs, const std::optional<StepName>& step) {
+    for (const Result& run : runs) {
+      const Step* found = step ? find_step(run, *step) : nullptr;
+      if (!step || found != nullptr) parts_.emplace_back(&run, found);
+    }
+  }
+
+  std::vector<double> values(const Metric& metric) const {
+    std::vector<double> found;
+    for (const auto& [run, step] : parts_) {
+      if (const auto value = metric.of(*run, step)) found.push_back(*value);
+    }
+    return found;
+  }
+
+  /// The median, except for shares of failure: there it would hide the one repeat that went wrong.
+  std::optional<double> typical(const Metric& metric) const {
+    const std::vector<double> all = values(metric);
+    if (all.empty()) return std::nullopt;
+    if (metric.unit != Metric::Unit::kFraction) return spread_of(all)->median;
+    return std::accumulate(all.begin(), all.end(), 0.0) / static_cast<double>(all.size());
+  }
+
+  Histogram samples(const Metric& metric) const {
+    Histogram all;
+    for (const auto& [run, step] : parts_) all.add(metric.samples(*run, step));
+    return all;
+  }
+
+  std::uint64_t requests() const {
+    std::uint64_t count = 0;
+    for (const auto& [run, step] : parts_) {
+      const RequestCounts& counts = step != nullptr ? step->requests : run->requests;
+      count += counts.started() + counts.unsent;
+    }
+    return count;
+  }
+
+ private:
+  std::vector<std::pair<const Result*, const Step*>> parts_;
+};
+
+BySecond by_second(const Metric& metric, const Result& run) {
+  BySecond values;
   for (const Interval& interval : run.intervals) {
     if (interval.phase != Interval::Phase::kMeasure || interval.seconds < 0.9) continue;
     const Result second{.seconds = interval.seconds,
                         .requests = {interval.valid, interval.failed},
                         .traffic = {interval.valid, interval.payload_sent, interval.payload_received},
-                        .latency = interval.latency.unpack()};
+                        .latency = metric.samples ? interval.latency.unpack() : Histogram()};
     if (const auto value = metric.of(second)) values[interval.start] = *value;
   }
   return values;
 }
 
-/// Second is set against second, so that a ramp which both runs follow is not taken for noise.
-std::optional<double> noise_within(const Metric& metric, const Result& before, const Result& after) {
-  const auto earlier = by_second(metric, before);
-  std::vector<double> differences;
-  for (const auto& [start, value] : by_second(metric, after)) {
-    if (earlier.contains(start)) differences.push_back(value - earlier.at(start));
+std::optional<double> measure_unsteadiness(const Metric& metric, const std::vector<Result>& before,
+                                           const std::vector<Result>& after) {
+  const Side old_side(before, std::nullopt);
+  auto noise = noise_of_seconds(by_second(metric, before.front()), by_second(metric, after.front()));
+  if (noise) *noise /= std::sqrt(static_cast<double>(std::min(before.size(), after.size())));
+  noise =
+      std::max(noise, noise_of_repeats(old_side.values(metric), Side(after, std::nullopt).values(metric)));
+  if (!noise) return std::nullopt;
+  const double value = old_side.typical(metric).value_or(0);
+  return value > 0 ? *noise / value : 0;
+}
+
+/// Of `whole_run` it uses the metric, the unsteadiness and, if it is known, the old value.
+Change measure(const Change& whole_run, const Side& old_side, const Side& new_side) {
+  const Metric& metric = whole_run.metric;
+  Change change{.metric = metric,
+                .before = old_side.typical(metric),
+                .after = new_side.typical(metric),
+                .unsteadiness = whole_run.unsteadiness};
+  if (!change.before || !change.after) return change;
+
+  const std::vector<double> old_values = old_side.values(metric);
+  const std::vector<double> new_values = new_side.values(metric);
+  if (new_values.size() > 1) {
+    change.worst_repeat_excess = metric.higher_is_better()
+                                     ? std::ranges::min(old_values) - std::ranges::min(new_values)
+                                     : std::ranges::max(new_values) - std::ranges::max(old_values);
   }
-  if (differences.size() < 3) return std::nullopt;
-  return t_factor(differences.size() - 1) * std::sqrt(variance_of_mean(differences));
+
+  double sampling = 0;
+  if (metric.samples) {
+    const Histogram old_samples = old_side.samples(metric);
+    change.samples = old_samples.count();
+    sampling = sampling_noise(old_samples, new_side.samples(metric).count(), metric.percent);
+  } else if (metric.unit == Metric::Unit::kFraction) {
+    // A rare step may have escaped the old run's errors by chance. Where there were none at all, any counts.
+    const double share = std::max(*change.before, whole_run.before.value_or(0));
+    // A count of a few errors may well be too low, so the true share is taken one standard error higher.
+    const auto requests = static_cast<double>(std::max<std::uint64_t>(old_side.requests(), 1));
+    const double likely_share = std::min(1.0, share + std::sqrt(share / requests));
+    sampling = sampling_noise(likely_share, old_side.requests(), new_side.requests());
+  }
+  change.noise = std::max({*change.before * change.unsteadiness.value_or(kLeastNoiseOfShortRuns),
+                           *change.before * kLeastNoise, noise_of_repeats(old_values, new_values).value_or(0),
+                           sampling});
+  return change;
 }
 
 }  // namespace
@@ -71,7 +143,7 @@ std::optional<double> Change::relative() const {
 }
 
 bool Change::within_noise() const {
-  return before && after && std::abs(*after - *before) <= noise.value_or(kLeastNoise * *before);
+  return before && after && std::abs(*after - *before) <= noise;
 }
 
 bool Change::is_worse() const {
@@ -79,28 +151,28 @@ bool Change::is_worse() const {
   return metric.higher_is_better() ? *after < *before : *after > *before;
 }
 
-bool Change::is_regression(double allowed) const {
-  return is_worse() && !within_noise() && std::abs(relative().value_or(HUGE_VAL)) > allowed;
+bool Change::is_past(double allowed) const {
+  return is_worse() && std::abs(relative().value_or(HUGE_VAL)) > allowed;
+}
+
+bool Change::is_surely_past(double allowed) const {
+  return is_past(allowed) && (!after || std::abs(*after - *before) > allowed * *before + noise);
+}
+
+bool Change::has_a_bad_repeat(double allowed) const {
+  // One run scatters about twice as much as the median of several.
+  return before && worst_repeat_excess > std::max(2 * noise, allowed * *before);
 }
 
 Change measure_change(const Metric& metric, const std::vector<Result>& before,
                       const std::vector<Result>& after) {
-  const std::vector<double> old_values = by_run(metric, before);
-  const std::vector<double> new_values = by_run(metric, after);
-  Change change{metric};
-  if (!old_values.empty()) change.before = spread_of(old_values)->median;
-  if (!new_values.empty()) change.after = spread_of(new_values)->median;
-  if (!change.before || !change.after) return change;
-  if (metric.unit == Metric::Unit::kFraction && *change.before == 0) {
-    change.noise = 0;  // Errors come in bursts, but where there were none, any is news.
-    return change;
-  }
-  change.noise = old_values.size() > 1 && new_values.size() > 1
-                     ? t_factor(old_values.size() + new_values.size() - 2) *
-                           std::sqrt(variance_of_mean(old_values) + variance_of_mean(new_values))
-                     : noise_within(metric, before.front(), after.front());
-  if (change.noise) change.noise = std::max(*change.noise, kLeastNoise * *change.before);
-  return change;
+  return measure({.metric = metric, .unsteadiness = measure_unsteadiness(metric, before, after)},
+                 Side(before, std::nullopt), Side(after, std::nullopt));
+}
+
+Change measure_step_change(const Change& whole_run, const StepName& step, const std::vector<Result>& before,
+                           const std::vector<Result>& after) {
+  return measure(whole_run, Side(before, step), Side(after, step));
 }
 
 }  // namespace hello::stats

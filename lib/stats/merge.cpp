@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "stats/settings.hpp"
+#include "stats/thresholds.hpp"
 #include "stats/trust.hpp"
 
 namespace hello::stats {
@@ -20,13 +21,6 @@ bool may_differ(const std::string& setting) {
   static const std::set<std::string> names{"num_threads", "ca_cert",   "client_cert",     "client_key",
                                            "scenario",    "body_file", "expect_body_file"};
   return names.contains(setting);
-}
-
-std::vector<std::string> step_names(const Result& result) {
-  std::vector<std::string> names;
-  names.reserve(result.steps.size());
-  for (const Step& step : result.steps) names.push_back(step.name);
-  return names;
 }
 
 /// Describes the first difference, or is empty.
@@ -42,11 +36,8 @@ std::string difference(const Result& a, const Result& b) {
   return step_names(a) != step_names(b) ? "their scenarios have different steps" : "";
 }
 
-/// Moves a shard that began `offset` seconds into the merged window to the nearest whole second.
-Result shifted(Result shard, double offset) {
-  for (auto& [cause, failures] : shard.errors) failures.first_at += offset;
-  for (Interval& interval : shard.intervals) interval.start += std::round(offset);
-  return shard;
+double seconds_between(WallTime from, WallTime to) {
+  return to_seconds(to - from);
 }
 
 void add_usage(Result& total, const Result& shard) {
@@ -64,15 +55,6 @@ void add_usage(Result& total, const Result& shard) {
   }
 }
 
-void add_warnings(Result& total, const Result& shard) {
-  std::set<std::string> known;
-  for (const Warning& warning : total.warnings) known.insert(warning.code);
-  for (const auto& [code, message] : shard.warnings) {
-    if (known.insert(code).second)
-      total.warnings.push_back({code, fmt::format("shard {}: {}", shard.shard->rank, message)});
-  }
-}
-
 void check_overlap(Result& total, double together) {
   // Launchers and short runs leave a few milliseconds at either end.
   if (together > 0 && total.seconds - together <= std::max(0.1 * total.seconds, 0.05)) return;
@@ -87,29 +69,57 @@ void check_overlap(Result& total, double together) {
 
 }  // namespace
 
-void ShardMerger::add(Result shard, const std::string& source) {
+void ShardMerger::check_belongs(const Result& shard, const std::string& source) const {
   if (!shard.shard) {
     throw UsageError(
         fmt::format("{} is not a shard: its run had no --shard, or it is already merged", printable(source)));
   }
-  if (!shards_.empty()) {
-    const Entry& other = shards_.begin()->second;
-    if (const std::string what = difference(other.result, shard); !what.empty()) {
-      throw UsageError(fmt::format("{} and {} are not shards of one job, for their settings differ: {}",
-                                   printable(other.source), printable(source), printable(what, 500)));
-    }
+  if (shards_.empty()) return;
+  if (const std::string what = difference(lowest_rank_, shard); !what.empty()) {
+    throw UsageError(fmt::format("{} and {} are not shards of one job, for their settings differ: {}",
+                                 printable(shards_.begin()->second.source), printable(source),
+                                 printable(what, 500)));
   }
-  const std::uint32_t rank = shard.shard->rank;
-  if (const auto earlier = shards_.find(rank); earlier != shards_.end()) {
-    throw UsageError(fmt::format("shard {} is repeated: it is in {} and in {}", rank,
+  if (const auto earlier = shards_.find(shard.shard->rank); earlier != shards_.end()) {
+    throw UsageError(fmt::format("shard {} is repeated: it is in {} and in {}", earlier->first,
                                  printable(earlier->second.source), printable(source)));
   }
-  shards_.emplace(rank, Entry{std::move(shard), source});
+}
+
+void ShardMerger::add_window(const Result& shard) {
+  using Tenths = std::chrono::duration<std::int64_t, std::deci>;
+  Timeline& timeline = timelines_[std::chrono::floor<Tenths>(shard.started_at)];
+  timeline.started_at = std::min(timeline.started_at, shard.started_at);
+  for (const Interval& interval : shard.intervals) add_interval(timeline.intervals, interval);
+  const double start = seconds_between(total_.started_at, shard.started_at);
+  last_start_ = std::max(last_start_, start);
+  first_end_ = std::min(first_end_, start + shard.seconds);
+  last_end_ = std::max(last_end_, start + shard.seconds);
+}
+
+void ShardMerger::add(Result shard, const std::string& source) {
+  check_belongs(shard, source);
+  if (shards_.empty()) total_.started_at = shard.started_at;
+  add_window(shard);
+  shard.intervals.clear();
+  for (auto& [cause, failures] : shard.errors)
+    failures.first_at += seconds_between(total_.started_at, shard.started_at);
+  add_counts(total_, shard);
+  add_usage(total_, shard);
+  total_.complete = total_.complete && shard.complete;
+  total_.warmup_seconds = std::max(total_.warmup_seconds, shard.warmup_seconds);
+  threads_ += std::clamp(config_number(shard.config, "num_threads").value_or(0), 0.0, 1e6);
+  const double window = last_end_ - seconds_between(total_.started_at, timelines_.begin()->second.started_at);
+  if (window > kLongestSeconds || total_.latency.count() + total_.failed_latency.count() > kLargestCount)
+    throw UsageError("the shards are more than a year apart, or hold more than 2^53 samples");
+  const std::uint32_t rank = shard.shard->rank;
+  shards_.emplace(rank, Entry{source, std::move(shard.warnings)});
+  if (rank == shards_.begin()->first) lowest_rank_ = std::move(shard);
 }
 
 void ShardMerger::check_none_missing() const {
   if (shards_.empty()) throw UsageError("there are no shards to merge");
-  const std::uint32_t count = shards_.begin()->second.result.shard->count;
+  const std::uint32_t count = lowest_rank_.shard->count;
   std::vector<std::uint32_t> missing;
   for (std::uint32_t rank = 0; rank < count && missing.size() < 20; ++rank) {
     if (!shards_.contains(rank)) missing.push_back(rank);
@@ -122,36 +132,32 @@ void ShardMerger::check_none_missing() const {
 
 Result ShardMerger::merged() const {
   check_none_missing();
-  const Result& first = shards_.begin()->second.result;
-  Result total{.config = first.config,
-               .body_checked = first.body_checked,
-               .open_loop = first.open_loop,
-               .started_at = first.started_at};
-  for (const auto& [rank, entry] : shards_)
-    total.started_at = std::min(total.started_at, entry.result.started_at);
+  Result total = total_;
+  total.config = lowest_rank_.config;
+  total.config.erase("shard");
+  if (threads_ > 0) total.config["num_threads"] = static_cast<std::int64_t>(threads_);
+  total.body_checked = lowest_rank_.body_checked;
+  total.open_loop = lowest_rank_.open_loop;
 
-  double last_start = 0;
-  double first_end = HUGE_VAL;
-  double threads = 0;
-  for (const auto& [rank, entry] : shards_) {
-    const Result& shard = entry.result;
-    const double offset = to_seconds(shard.started_at - total.started_at);
-    add_counts(total, shifted(shard, offset));
-    add_usage(total, shard);
-    add_warnings(total, shard);
-    total.complete = total.complete && shard.complete;
-    total.seconds = std::max(total.seconds, offset + shard.seconds);
-    total.warmup_seconds = std::max(total.warmup_seconds, shard.warmup_seconds);
-    threads += std::clamp(config_number(shard.config, "num_threads").value_or(0), 0.0, 1e6);
-    last_start = std::max(last_start, offset);
-    first_end = std::min(first_end, offset + shard.seconds);
-    if (total.seconds > kLongestSeconds || total.latency.count() > kLargestCount) {
-      throw UsageError("the shards are more than a year apart, or hold more than 2^53 samples");
+  total.started_at = timelines_.begin()->second.started_at;
+  const double shift = seconds_between(total.started_at, total_.started_at);
+  total.seconds = last_end_ + shift;
+  for (auto& [cause, failures] : total.errors) failures.first_at += shift;
+  for (const auto& [tenth, timeline] : timelines_) {
+    for (Interval interval : timeline.intervals) {
+      interval.start += std::round(seconds_between(total.started_at, timeline.started_at));
+      add_interval(total.intervals, interval);
     }
   }
-  total.config.erase("shard");
-  if (threads > 0) total.config["num_threads"] = static_cast<std::int64_t>(threads);
-  if (shards_.size() > 1) check_overlap(total, first_end - last_start);
+
+  std::set<std::string> codes;
+  for (const auto& [rank, entry] : shards_) {
+    for (const auto& [code, message] : entry.warnings) {
+      if (codes.insert(code).second)
+        total.warnings.push_back({code, fmt::format("shard {}: {}", rank, message)});
+    }
+  }
+  if (shards_.size() > 1) check_overlap(total, first_end_ - last_start_);
   add_statistical_warnings(total);
   return total;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,7 +27,13 @@ Result from_json(std::string_view text);
 /// UsageError that names the line of a damaged result, or says that there is none.
 std::vector<Result> find_results(std::string_view text);
 
-/// `find_results` on a file, with its name in any error. `-` is standard input.
+using ResultVisitor = std::function<void(Result)>;
+
+/// Visits what `find_results` would find in a file, and holds only one result at a time. Errors name the
+/// file. `-` is standard input.
+void for_each_result(const std::string& path, const ResultVisitor& visit);
+
+/// All the results of a file at once.
 std::vector<Result> read_results(const std::string& path);
 
 }  // namespace hello::stats

@@ -111,6 +111,12 @@ void check_threshold_steps(const std::vector<Threshold>& thresholds,
   }
 }
 
+std::vector<std::string> step_names(const Result& result) {
+  std::vector<std::string> names;
+  std::ranges::transform(result.steps, std::back_inserter(names), &Step::name);
+  return names;
+}
+
 std::vector<Threshold> thresholds_of(const Result& result) {
   return parse_thresholds(config_text(result.config, "threshold"));
 }

@@ -37,6 +37,8 @@ std::vector<Threshold> parse_thresholds(std::string_view text);
 void check_threshold_steps(const std::vector<Threshold>& thresholds,
                            const std::vector<std::string>& step_names);
 
+std::vector<std::string> step_names(const Result& result);
+
 /// The thresholds that a run was given.
 std::vector<Threshold> thresholds_of(const Result& result);
 

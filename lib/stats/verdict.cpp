@@ -154,6 +154,8 @@ Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
   for (const Check& check : verdict.checks) {
     if (!check.passed) object("missed " + check.summary());
   }
+  if (result.config.contains("find_max_rate") && !result.config.contains("max_rate"))
+    object("no rate was confirmed");
   const std::string pause = describe_generator_pause(result);
   if (!pause.empty() && std::ranges::any_of(verdict.checks, missed_a_speed_limit))
     object(pause + ", so the server may not be at fault");

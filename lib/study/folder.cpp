@@ -170,4 +170,15 @@ std::vector<std::string> result_files(const std::string& folder) {
   return files;
 }
 
+std::vector<stats::Result> runs_without_results(const std::string& folder) {
+  const Manifest manifest = read_manifest(folder);
+  std::vector<stats::Result> results;
+  for (std::size_t i = 0; i < manifest.runs.size(); ++i) {
+    const SweepRun& run = manifest.runs[i];
+    if (!run.failure.empty() && !exists(folder + "/" + result_name(i, run)))
+      results.push_back({.study = stats::StudyPlace{run.varied, run.repeat}});
+  }
+  return results;
+}
+
 }  // namespace hello::study

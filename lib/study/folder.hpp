@@ -50,4 +50,7 @@ report::Sweep read_sweep(const std::string& folder);
 /// The paths of the results in a study's folder, in the order in which they were planned.
 std::vector<std::string> result_files(const std::string& folder);
 
+/// For each run that failed without leaving a result, an empty result that has the run's place in the study.
+std::vector<stats::Result> runs_without_results(const std::string& folder);
+
 }  // namespace hello::study

@@ -67,5 +67,25 @@ TEST(ReportPage, OfAStudyIsReadableAndInert) {
   expect_a_good_page(files.path("report.html"), "valid responses/s");
 }
 
+TEST(ReportPage, OfASearchIsReadableAndInert) {
+  REQUIRE_PROGRAM("chromium");
+  const HelloServer server;
+  const TempFolder files;
+  run({performance_program(), server.url(), "--rate=200", "-d2", "--threshold=p99<2s",
+       "--json=" + files.path("run.json")});
+  auto result = nlohmann::json::parse(read_file(files.path("run.json")));
+  result["config"]["max_rate"] = 200;
+  for (const int rate : {100, 400, 200}) {
+    result["search"].push_back({{"asked_rate", rate},
+                                {"valid_rate", std::min(rate, 250)},
+                                {"p99_ms", rate * 8},
+                                {"passed", rate < 250},
+                                {"outcome", kHostile}});
+  }
+  run({performance_program(), "report", files.write("search.json", result.dump()),
+       "--html=" + files.path("search.html")});
+  expect_a_good_page(files.path("search.html"), "Highest rate that meets the thresholds: 200 requests/s");
+}
+
 }  // namespace
 }  // namespace hello::e2e

@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/files.hpp"
@@ -28,7 +29,7 @@ class SavedResults : public testing::Test {
 TEST_F(SavedResults, AreRedrawnExactly) {
   const auto outputs = [&](const std::string& stem) {
     Arguments flags;
-    for (const char* kind : {"json", "csv", "html", "hlog"})
+    for (const char* kind : {"json", "csv", "html", "hlog", "junit"})
       flags.push_back("--"s + kind + "=" + files.path(stem + kind));
     return flags;
   };
@@ -36,7 +37,7 @@ TEST_F(SavedResults, AreRedrawnExactly) {
   const Outcome redrawn = performance(Arguments{"report", files.path("live.json")} + outputs("again."));
   EXPECT_EQ(redrawn.status, 0) << redrawn;
   EXPECT_EQ(redrawn.out, live.out);
-  for (const std::string kind : {"json", "csv", "html", "hlog"}) {
+  for (const std::string kind : {"json", "csv", "html", "hlog", "junit"}) {
     EXPECT_EQ(read_file(files.path("again." + kind)), read_file(files.path("live." + kind))) << kind;
   }
   const std::string pretty = json::parse(read_file(files.path("live.json"))).dump(2);
@@ -62,6 +63,64 @@ TEST_F(SavedResults, ARegressionFailsOnRequest) {
   EXPECT_EQ(performance({"compare", quick, slow, "--max_regression=10%"}).status, 1);
   EXPECT_EQ(performance({"compare", slow, quick, "--max_regression=10%"}).status, 0);
   EXPECT_EQ(performance({"compare", quick}).status, 2);
+}
+
+TEST_F(SavedResults, AStudysRunThatLeftNoResultIsARegression) {
+  ASSERT_EQ(performance({"study", server.url(), "-n20", "--repeat=3", "--out=" + files.path("old")}).status,
+            0);
+  std::filesystem::copy(files.path("old"), files.path("new"));
+  std::filesystem::remove(files.path("new/run-002.json"));
+  json manifest = json::parse(read_file(files.path("new/study.manifest")));
+  manifest["runs"][1]["failure"] = "the server did not start";
+  files.write("new/study.manifest", manifest.dump());
+  const Outcome outcome =
+      performance({"compare", files.path("old"), files.path("new"), "--max_regression=99%"});
+  EXPECT_EQ(outcome.status, 1) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("No response was valid in 1 of the new 3 runs"));
+}
+
+TEST_F(SavedResults, JunitHasACaseForEachStepAndThreshold) {
+  REQUIRE_PROGRAM("python3");
+  const std::string scenario = files.write("s.json", R"({"format": 1, "steps": [
+      {"name": "<a> & \"b\"", "path": "/"}, {"name": "pay, then: go", "path": "/?lag=5"}]})");
+  const std::string result = saved("run", "/", {"--scenario=" + scenario, "-c1", "-n10"});
+  const Outcome report =
+      performance({"report", result, "--threshold=*:p50<1m,pay, then: go:p50<1us", "--junit=-"});
+  EXPECT_EQ(report.status, 1) << report;
+  const Outcome cases = run({"python3", "-c", R"(
+import sys, xml.etree.ElementTree as tree
+root = tree.parse(sys.stdin).getroot()
+print(root.get("tests"), root.get("failures"))
+for case in root.iter("testcase"): print(case.get("name"), case.find("failure") is None))"},
+                            report.out);
+  EXPECT_EQ(cases.out,
+            "5 3\nverdict False\n<a> & \"b\" True\npay, then: go False\n<a> & \"b\":p50<1m True\npay, then: "
+            "go:p50<1us False\n")
+      << cases;
+
+  const Outcome unknown = performance({"report", result, "--threshold=pay:p50<1m"});
+  EXPECT_EQ(unknown.status, 2);
+  EXPECT_THAT(unknown.err, HasSubstr("--threshold: the scenario has no step 'pay'"));
+}
+
+TEST_F(SavedResults, ManyFitInLittleMemory) {
+  // Unpacked, the histograms of these shards would take over 400 MiB.
+  constexpr int kShards = 1000;
+  json shard = json::parse(read_file(saved("one", "/", {"-n20", "--rate=1000", "--shard=0/1"})));
+  std::string lines;
+  for (int rank = 0; rank < kShards; ++rank) {
+    shard["shard"] = {{"rank", rank}, {"count", kShards}};
+    lines += shard.dump() + "\n";
+  }
+  const std::string file = files.write("all", lines);
+  // Sanitizers reserve terabytes, so they run without the limit.
+  const Arguments limited = build_setting("HELLO_SANITIZE").empty()
+                                ? Arguments{"prlimit", "--data=67108864", performance_program()}
+                                : Arguments{performance_program()};
+  const Outcome merge = run(limited + Arguments{"merge", file});
+  EXPECT_THAT(merge.out, HasSubstr("20,000 valid")) << merge;
+  const Outcome report = run(limited + Arguments{"report", file, "--html=" + files.path("all.html")});
+  EXPECT_THAT(report.out, HasSubstr("PASSED: 1,000 of 1,000 runs")) << report;
 }
 
 TEST_F(SavedResults, TheIntervalLogIsReadByHdrHistogram) {

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "report/comparison.hpp"
 #include "report/intervals.hpp"
+#include "report/junit.hpp"
 #include "report/run_page.hpp"
 #include "report/run_text.hpp"
 #include "report/sweep_report.hpp"
@@ -16,10 +17,14 @@ namespace {
 
 stats::Result good_result(std::uint32_t rank) {
   stats::Result result = stats::sample_result({5, 6, 7}, Duration(100));
-  result.config["threshold"] = "p99<1s";
+  result.config["threshold"] = "p99<1s,*:error_rate<1%";
   result.shard = {rank, 2, 0.1};
   result.errors["status"] = {1, 0.5, "200", "503"};
-  result.steps.push_back({"step", {1}, result.latency});
+  result.steps.push_back({"step", {1}, result.latency, result.latency, result.latency, true});
+  result.failed_latency = result.first_byte = result.latency;
+  result.outage_seconds = result.failing_seconds = 0.5;
+  result.connection_time = {1, 2, 3, 4};
+  result.search = {{5, 5, Duration(100), true, "passed"}};
   result.server = {1, 1};
   result.link = {1'000'000, 1, 1};
   result.study = {{{"rate", std::to_string(rank + 1)}}, 1, "link"};
@@ -52,8 +57,12 @@ void report_on(const std::string& text) {
   const stats::Result& result = results.front();
   const stats::Verdict verdict = judge(result, thresholds_of(result));
   if (to_json(stats::from_json(to_json(result))) != to_json(result)) std::abort();
-  const report::Sweep sweep = report::sweep_of({{"a", result}, {"b", good_result(1)}});
-  const std::string pages = report::run_page(result, verdict) + report::sweep_page(sweep);
+  report::SweepBuilder builder;
+  builder.add(result, "a");
+  builder.add(good_result(1), "b");
+  const report::Sweep sweep = std::move(builder).finish();
+  const std::string pages =
+      report::run_page(result, verdict) + report::sweep_page(sweep) + report::run_junit(result, verdict);
   const std::string shown = pages + report::run_text(result, verdict) + report::intervals_csv(result) +
                             report::intervals_hlog(result) + report::sweep_text(sweep) +
                             report::sweep_csv(sweep) + report::compare({good_result(1)}, {result}, 0).text;

@@ -5,15 +5,32 @@
 #include "base/flag_warnings.hpp"
 #include "load/plan.hpp"
 
-DEFINE_string(threshold, "",
-              "Limits that set the exit status, like p99<20ms,error_rate<0.1%,request_rate>5000.");
-DEFINE_string(json, "",
-              "File for the result as JSON. In any file name, - is standard output and {rank} the shard's.");
-DEFINE_string(csv, "", "File for a row of figures for each second.");
-DEFINE_string(html, "", "File for a self-contained page with charts.");
-DEFINE_string(hlog, "", "File for an HdrHistogram interval log.");
+DEFINE_string(
+    threshold, "",
+    "Limits that set the exit status, like p99<20ms,error_rate<0.1%,request_rate>5000. STEP:p95<1s is "
+    "for one step of a scenario, and *:p95<1s for each.");
 
 namespace hello::performance {
+namespace {
+
+/// The flag that names the file of one format.
+struct OutputFlag {
+  explicit OutputFlag(const char* name) {
+    const gflags::FlagRegisterer registered(name, report::output_help(name), __FILE__, &path, &default_path);
+  }
+
+  std::string path;
+  std::string default_path;
+};
+
+/// Not const, since gflags writes to them.
+std::map<std::string_view, OutputFlag> output_flags = [] {
+  std::map<std::string_view, OutputFlag> flags;
+  for (const std::string_view name : report::output_formats()) flags.try_emplace(name, name.data());
+  return flags;
+}();
+
+}  // namespace
 
 FlagGroup output_flag_group() {
   FlagGroup group{"Results", report::output_formats()};
@@ -24,8 +41,8 @@ FlagGroup output_flag_group() {
 report::Outputs read_outputs(unsigned rank) {
   constexpr std::string_view kRank = "{rank}";
   report::Outputs outputs;
-  for (const std::string_view format : report::output_formats()) {
-    std::string path = gflags::GetCommandLineFlagInfoOrDie(std::string(format).c_str()).current_value;
+  for (const auto& [format, flag] : output_flags) {
+    std::string path = flag.path;
     for (std::size_t at = 0; (at = path.find(kRank)) != std::string::npos;)
       path.replace(at, kRank.size(), std::to_string(rank));
     if (!path.empty()) outputs[format] = path;

@@ -16,35 +16,35 @@
 #include "stats/trust.hpp"
 #include "study/folder.hpp"
 
-DEFINE_string(max_regression, "",
-              "Exit 1 if a figure is worse by more than this, like 5%, and by more than the noise.");
+DEFINE_string(max_regression, "", "Exit 1 if a figure is worse by more than this, like 5%, plus the noise.");
 
 namespace hello::performance {
 namespace {
-
-using NamedResults = std::vector<std::pair<std::string, stats::Result>>;
 
 bool is_folder(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::is_directory(path, ignored);
 }
 
-/// The results in files, in the folders of studies, or on standard input.
-NamedResults read_all(std::vector<std::string> paths) {
+/// Visits the results in files, in the folders of studies, or on standard input, each with a name for it.
+void for_each_named_result(std::vector<std::string> paths,
+                           const std::function<void(stats::Result, const std::string&)>& visit) {
   if (paths.empty() && isatty(STDIN_FILENO) == 1) throw UsageError("name the files that hold the results");
   if (paths.empty()) paths.emplace_back("-");
-  NamedResults all;
   for (const std::string& path : paths) {
     for (const std::string& file : is_folder(path) ? study::result_files(path) : std::vector{path}) {
       const std::string name = file == "-" ? "standard input" : file;
-      std::vector<stats::Result> results = stats::read_results(file);
-      for (std::size_t i = 0; i < results.size(); ++i) {
-        all.emplace_back(results.size() == 1 ? name : fmt::format("result {} of {}", i + 1, name),
-                         std::move(results[i]));
-      }
+      // Each result waits for the next, since only one that has company is given a number.
+      stats::Result waiting;
+      std::size_t count = 0;
+      stats::for_each_result(file, [&](stats::Result result) {
+        if (count > 0) visit(std::move(waiting), fmt::format("result {} of {}", count, name));
+        waiting = std::move(result);
+        ++count;
+      });
+      visit(std::move(waiting), count == 1 ? name : fmt::format("result {} of {}", count, name));
     }
   }
-  return all;
 }
 
 /// `--threshold` takes the place of the run's own.
@@ -54,6 +54,7 @@ void apply_threshold(const CommandLine& command_line, stats::Result& result) {
   std::erase_if(result.warnings,
                 [](const auto& warning) { return warning.code == "threshold_without_unit"; });
   if (const auto warning = load::unit_warning(thresholds_of(result))) result.warnings.push_back(*warning);
+  for_flag("threshold", [&] { check_threshold_steps(thresholds_of(result), step_names(result)); });
   stats::add_statistical_warnings(result);
 }
 
@@ -88,10 +89,15 @@ int run_report(const CommandLine& command_line) {
     report::write_outputs(outputs, study::read_sweep(paths[0]));
     return 0;
   }
-  NamedResults results = read_all(paths);
-  for (auto& [name, result] : results) apply_threshold(command_line, result);
-  if (results.size() == 1) return report_one(outputs, results[0].second) || !judging ? 0 : 1;
-  const report::Sweep sweep = report::sweep_of(results);
+  report::SweepBuilder builder;
+  stats::Result last;
+  for_each_named_result(paths, [&](stats::Result result, const std::string& name) {
+    apply_threshold(command_line, result);
+    builder.add(result, name);
+    last = std::move(result);
+  });
+  const report::Sweep sweep = std::move(builder).finish();
+  if (sweep.runs.size() == 1) return report_one(outputs, last) || !judging ? 0 : 1;
   report::write_outputs(outputs, sweep);
   return sweep.passed() || !judging ? 0 : 1;
 }
@@ -100,7 +106,9 @@ int run_merge(const CommandLine& command_line) {
   read_thresholds(command_line);
   const report::Outputs outputs = read_outputs_beside(command_line.operands());
   stats::ShardMerger merger;
-  for (auto& [name, shard] : read_all(command_line.operands())) merger.add(std::move(shard), name);
+  for_each_named_result(command_line.operands(), [&](stats::Result shard, const std::string& name) {
+    merger.add(std::move(shard), name);
+  });
   stats::Result result = merger.merged();
   apply_threshold(command_line, result);
   return report_one(outputs, result) ? 0 : 1;
@@ -113,7 +121,11 @@ int run_compare(const CommandLine& command_line) {
   if (command_line.given("max_regression")) allowed = PARSE_FLAG(max_regression, parse_fraction);
   std::vector<stats::Result> sides[2];
   for (const int side : {0, 1}) {
-    for (auto& [name, result] : read_all({paths[side]})) sides[side].push_back(std::move(result));
+    for_each_named_result({paths[side]}, [&](stats::Result result, const std::string&) {
+      sides[side].push_back(std::move(result));
+    });
+    if (is_folder(paths[side]))
+      std::ranges::move(study::runs_without_results(paths[side]), std::back_inserter(sides[side]));
   }
   const report::Comparison comparison = report::compare(std::move(sides[0]), std::move(sides[1]), allowed);
   write_file("-", comparison.text);
@@ -161,7 +173,7 @@ Usage: performance compare [flags] OLD NEW
 
 Shows what changed between two results or two studies' folders, and whether it is more than noise.
 
-Exit status: 0, or 1 past --max_regression; 2 bad usage or input.)",
+Exit status: 0 PASSED or INCONCLUSIVE, 1 past --max_regression; 2 bad usage or input.)",
            .groups = {{"For CI", {"max_regression"}}},
            .examples = R"(
   performance compare old.json new.json --max_regression=5%)"},

@@ -14,20 +14,14 @@ int run(const CommandLine& command_line) {
   const load::Plan& plan = loader.plan();
 
   stats::Result result;
-  bool found = true;
   if (plan.finds_max_rate) {
     load::MaxRate outcome =
         search_and_print(loader, report::takes_standard_output(outputs) ? stderr : stdout);
-    found = outcome.rate.has_value();
     result = std::move(outcome.result);
   } else {
     result = loader.run(plan.run, plan.config);
   }
-  stats::Verdict verdict = stats::judge(result, plan.thresholds);
-  if (!found) {
-    verdict.passed = false;
-    verdict.reasons.emplace_back("no rate was confirmed");
-  }
+  const stats::Verdict verdict = stats::judge(result, plan.thresholds);
   report::write_outputs(outputs, result, verdict);
   return loader.signal_status().value_or(verdict.passed ? 0 : 1);
 }

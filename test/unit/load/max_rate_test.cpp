@@ -65,6 +65,30 @@ TEST(MaxRate, ADeepQueueDoesNotPassForCapacity) {
   }
 }
 
+TEST(MaxRate, BlamesTheConnectionsOnlyIfMoreWouldHelp) {
+  // Past the capacity, ten connections are in use for 10 ms each.
+  const auto bottleneck = [](Duration service_time_when_idle, Duration wait_for_a_connection) {
+    const auto run = [&](const RunSettings& settings, const stats::Config& config) {
+      stats::Result result = ModelServer().run(settings, config);
+      const bool overloaded = settings.rate->opening_rate() > 1000;
+      result.service_time.record(overloaded ? 10ms : service_time_when_idle);
+      result.send_delay.record(overloaded ? wait_for_a_connection : 0s);
+      result.requests.failed = overloaded ? 1 : 0;
+      return result;
+    };
+    Options options;
+    options.find_max_rate = true;
+    options.duration = 2s;
+    options.rate = 370;
+    Plan plan = make_plan(options);
+    plan.run.connections = 10;
+    return find_max_rate(plan, {.run = run}).bottleneck;
+  };
+  EXPECT_THAT(bottleneck(10ms, 20ms), testing::HasSubstr("every connection was busy"));
+  EXPECT_EQ(bottleneck(10ms, 0s), "The generator was not the limit.");
+  EXPECT_EQ(bottleneck(1ms, 20ms), "The generator was not the limit.") << "they queued in the server";
+}
+
 TEST(MaxRate, AFirstRateFarAboveCapacityComesDown) {
   EXPECT_THAT(search({}, {.rate = 4000}).rate.value_or(0), AllOf(Ge(940), Le(1025)));
 }

@@ -64,5 +64,80 @@ TEST(Comparison, PairsTheRunsOfStudiesAndTakesNoiseFromRepeats) {
   EXPECT_THROW(compare(before, {at_rate(1, "cbor")}, {}), UsageError);
 }
 
+TEST(Comparison, ARegressionDoesNotWidenItsOwnNoise) {
+  const auto with_errors = [](const std::vector<std::uint64_t>& errors) {
+    Result result = sample_result(std::vector<std::uint64_t>(errors.size(), 1000));
+    for (std::size_t i = 0; i < errors.size(); ++i)
+      result.requests.failed += result.intervals[i].failed = errors[i];
+    return result;
+  };
+  EXPECT_THAT(compare({with_errors({1, 0, 2, 1, 1, 0, 1, 2, 1, 1})},
+                      {with_errors({1, 1, 0, 1, 4000, 4000, 4000, 1, 2, 1})}, 0.05)
+                  .text,
+              HasSubstr("FAILED: a regression of more than 5%: error_rate\n"));
+  EXPECT_TRUE(
+      compare({at_rate(1000), at_rate(1010), at_rate(990)}, {at_rate(950), at_rate(700), at_rate(300)}, 0.05)
+          .regressed);
+}
+
+TEST(Comparison, IsInconclusiveWhenAFigureIsPastTheLimitButWithinTheNoise) {
+  const Result before = sample_result({800, 1200, 900, 1100});
+  const Result after = sample_result({1100, 700, 1000, 800});
+  const Comparison doubtful = compare({before}, {after}, 0.05);
+  EXPECT_FALSE(doubtful.regressed);
+  EXPECT_THAT(doubtful.text, testing::AllOf(ContainsRegex("INCONCLUSIVE: [^\n]*request_rate"),
+                                            testing::Not(HasSubstr("PASSED"))));
+  EXPECT_THAT(compare({before}, {after}, 0.2).text, HasSubstr("PASSED"));
+  EXPECT_THAT(compare({at_rate(1000)}, {at_rate(940)}, 0.05).text, HasSubstr("INCONCLUSIVE"))
+      << "6% with a noise of 2%";
+}
+
+TEST(Comparison, AMedianDoesNotHideOneBadRepeat) {
+  const std::vector<Result> good(3, at_rate(1000));
+  Result dead = at_rate(0);
+  dead.requests.failed = 10;
+  EXPECT_THAT(compare(good, {at_rate(1000), dead, at_rate(1000)}, 0.05).text,
+              HasSubstr("FAILED: a regression of more than 5%: a run with no valid response\n"));
+  EXPECT_THAT(compare(good, {at_rate(1000), at_rate(100), at_rate(1000)}, 0.05).text,
+              ContainsRegex("INCONCLUSIVE: [^\n]*request_rate in one repeat"));
+  Result erring = at_rate(1000);
+  erring.requests.failed = 2000;
+  EXPECT_TRUE(compare(good, {at_rate(1000), erring, at_rate(1000)}, 0.05).regressed);
+  EXPECT_TRUE(compare({dead, good[0], good[0]}, std::vector<Result>(3, at_rate(500)), 0.05).regressed);
+  EXPECT_THAT(compare(good, good, 0.05).text, HasSubstr("PASSED"));
+}
+
+TEST(Comparison, JudgesEachStep) {
+  const auto with_rare_step = [](Duration latency, std::uint64_t samples) {
+    Result result = stats::sample_scenario({"common"});
+    result.steps.push_back({"rare", {samples}});
+    result.steps[1].latency.record(latency, samples);
+    return result;
+  };
+  EXPECT_THAT(compare({with_rare_step(20ms, 8)}, {with_rare_step(400ms, 8)}, 0.05).text,
+              HasSubstr("FAILED: a regression of more than 5%: rare:mean; rare:p50\n"));
+  EXPECT_THAT(compare({with_rare_step(20ms, 2)}, {with_rare_step(400ms, 2)}, 0.05).text,
+              HasSubstr("INCONCLUSIVE"));
+  EXPECT_THAT(compare({with_rare_step(20ms, 8)}, {stats::sample_scenario({"common"})}, 0.05).text,
+              HasSubstr("INCONCLUSIVE"));
+}
+
+TEST(Comparison, JudgesSlowFailuresAndFailingTime) {
+  const auto failing = [](Duration latency, double seconds) {
+    Result result = at_rate(1000);
+    result.failed_latency.record(latency, result.requests.failed = 200);
+    result.failing_seconds = seconds;
+    return result;
+  };
+  EXPECT_THAT(compare({failing(1ms, 0)}, {failing(1s, 0)}, 0.05).text,
+              ContainsRegex("FAILED: [^\n]*all_latency.p99"));
+  EXPECT_THAT(compare({failing(1ms, 0)}, {failing(1ms, 2)}, 0.05).text,
+              ContainsRegex("FAILED: [^\n]*failing_time"));
+  Result untimed = at_rate(1000);
+  untimed.requests.failed = 200;
+  EXPECT_THAT(compare({untimed}, {failing(1s, 2)}, 0.05).text, HasSubstr("PASSED"))
+      << "the old result has neither figure";
+}
+
 }  // namespace
 }  // namespace hello::report

@@ -46,11 +46,48 @@ TEST(RunReports, KeepHostileTextAsText) {
   const std::string hostile = "<script>\x1b[2J\n\xff";
   Result result = sample_result();
   result.config["url"] = result.config[hostile] = result.connections.tls_cipher = hostile;
-  result.errors[hostile] = {1, 0, hostile, hostile};
+  result.errors[hostile] = {1, 0, hostile, hostile, hostile, hostile};
   result.warnings.push_back({hostile, hostile});
   result.steps.push_back({hostile});
   EXPECT_THAT(text_of(result), AllOf(Not(HasSubstr("\x1b")), HasSubstr(R"(<script>\x1b[2J\n\xff)")));
   EXPECT_THAT(run_page(result, {}), AllOf(Not(HasSubstr("<script")), Not(HasSubstr("\xff"))));
+}
+
+TEST(RunText, ShowsOnlyTheRowsThatApply) {
+  Result result = stats::sample_scenario({"pay"});
+  result.outage_seconds = result.failing_seconds = 0;
+  result.connection_time = {.in_request = 30};
+  EXPECT_THAT(text_of(result),
+              AllOf(ContainsRegex("p90 +p95 +p99"), ContainsRegex("p50 +p95 +p99 +max"),
+                    Not(ContainsRegex("ith failures|First byte|Outage|resend|Connection time"))));
+  result.failed_latency.record(std::chrono::seconds(1), 100);
+  result.steps[0].failed_latency = result.failed_latency;
+  result.first_byte.record(std::chrono::milliseconds(2));
+  result.outage_seconds = 0.75;
+  result.failing_seconds = 1.5;
+  result.requests.resent = 2;
+  result.connection_time = {.in_request = 21, .opening = 9};
+  result.errors["status"] = {100, 1, "200", "504", "pay", "http://localhost:1/pay"};
+  EXPECT_THAT(text_of(result),
+              AllOf(ContainsRegex("\nWith failures [^\n]* 1.00 s\n"),
+                    ContainsRegex("\n  with failures [^\n]* 1.00 s\n"), ContainsRegex("First byte +2.00 ms"),
+                    HasSubstr("; 2 resends"), HasSubstr("70% in requests, 30% opening\n"),
+                    HasSubstr("could not be reached for 750 ms (25%), every request failed for 1.50 s (50%)"),
+                    HasSubstr("step 'pay', http://localhost:1/pay")));
+  EXPECT_THAT(run_page(result, {}), HasSubstr("step &#39;pay&#39;, http://localhost:1/pay"));
+}
+
+TEST(RunPage, OfASearchLeadsWithTheRateFound) {
+  Result result = sample_result();
+  result.config["find_max_rate"] = std::vector<std::string>{"1,000/s confirmed"};
+  result.search = {{2000, 1100, std::chrono::seconds(1), false, "failed: <late>"},
+                   {1000, 1000, std::nullopt, true, "confirmed"}};
+  EXPECT_THAT(text_of(result), testing::StartsWith("FAILED: no rate was confirmed\n"));
+  result.config["max_rate"] = 1000.0;
+  const std::string page = run_page(result, judge(result, {}));
+  EXPECT_LT(page.find("meets the thresholds: 1,000 requests/s"), page.find("PASSED"));
+  EXPECT_LT(page.find("Rate delivered at each step"), page.find("Request rate over time"));
+  EXPECT_THAT(page, HasSubstr("failed: &#60;late&#62;"));
 }
 
 TEST(RunPage, MarksTheWarmupAndStaysSmallForALongRun) {

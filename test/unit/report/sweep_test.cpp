@@ -75,8 +75,32 @@ TEST(Sweep, AFailedRunIsMarkedAndLeavesAGap) {
 TEST(Sweep, LooseResultsAreSetOutByTheSettingsThatDiffer) {
   stats::Result more = stats::sample_result();
   more.config["num_connections"] = 99;
-  const Sweep sweep = sweep_of({{"a", stats::sample_result()}, {"b", more}, {"c", more}});
+  SweepBuilder builder;
+  for (const stats::Result& result : {stats::sample_result(), more, more}) builder.add(result, "file");
+  const Sweep sweep = std::move(builder).finish();
+  EXPECT_EQ(sweep.runs[0].label(), "num_connections=10");
   EXPECT_EQ(sweep.runs[2].label(), "num_connections=99 (repeat 2)");
+}
+
+TEST(Sweep, GivesTheSizesOfBodiesThatThereAre) {
+  stats::Result get = stats::sample_result();
+  get.traffic.payload_sent = 0;
+  const std::string page = sweep_page({{summarize_run(get, "a")}});
+  EXPECT_THAT(page, testing::AllOf(HasSubstr("bytes per response"), HasSubstr(">2,000<"),
+                                   testing::Not(HasSubstr("bytes per request"))));
+}
+
+TEST(Sweep, NewColumnsComeAfterTheReleasedOnes) {
+  const std::string csv = sweep_csv({{run_at({{"rate", "1"}}, 5)}});
+  EXPECT_THAT(csv, HasSubstr(",generator_cores,bottleneck,repeat,status,failure,warnings,file,p95_ms,"));
+  EXPECT_THAT(csv, testing::EndsWith(",run.json,10,10,,,0\n"));
+}
+
+TEST(Sweep, SaysWhenThereAreTooManyCombinationsToChart) {
+  Sweep sweep;
+  for (int i = 0; i < 200; ++i)
+    sweep.runs.push_back(run_at({{"rate", std::to_string(i)}, {"seed", std::to_string(i)}}, 5));
+  EXPECT_THAT(sweep_page(sweep), testing::AllOf(HasSubstr("too many combinations"), HasSubstr(">199<")));
 }
 
 TEST(Axis, CoversItsValuesWithRoundTicks) {

@@ -60,6 +60,25 @@ TEST(Merge, KeepsWhatAnyShardWarnedOfAndRecomputesTheRest) {
   EXPECT_EQ(total.warnings[0].message, "shard 1: 5 ms late");
 }
 
+TEST(Merge, TakesTheLongestOutageAndDoesNotDependOnTheOrder) {
+  Result early = shard(0, 2);
+  early.outage_seconds = early.failing_seconds = 1;
+  early.generator_paused = 0.5;
+  early.errors["status"] = {1, 2.5, "200", "later"};
+  Result late = shard(1, 2);
+  late.started_at += 1250ms;
+  late.outage_seconds = 0.5;
+  late.failing_seconds = 2;
+  late.errors["status"] = {1, 0.5, "200", "sooner"};
+  const Result total = merged({late, early});
+  EXPECT_EQ(to_json(total), to_json(merged({early, late})));
+  EXPECT_EQ(total.seconds, 4.25);
+  EXPECT_EQ(total.errors.at("status").first_at, 1.75);
+  EXPECT_EQ(total.outage_seconds, 1);
+  EXPECT_EQ(total.failing_seconds, 2);
+  EXPECT_EQ(total.generator_paused, 0.5);
+}
+
 TEST(Merge, RefusesWhatIsNotOneWholeJob) {
   expect_refusal({shard(0, 4), shard(2, 4)}, "missing shards 1, 3 of 4");
   expect_refusal({shard(0, 2), shard(0, 2), shard(1, 2)}, "shard 0 is repeated");

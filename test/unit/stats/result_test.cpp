@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "../temporary_folder.hpp"
 #include "base/errors.hpp"
+#include "base/files.hpp"
 #include "sample_result.hpp"
 #include "stats/result_json.hpp"
 
@@ -156,6 +158,28 @@ TEST(ResultJson, IsFoundAmongOtherLines) {
                          line + line + "\n" + pretty + "\nPASSED\n")
                 .size(),
             4);
+}
+
+TEST(ResultJson, IsReadFromALongFileHoweverItWasSaved) {
+  const TemporaryFolder folder;
+  const std::string line = to_json(full_result());
+  std::string text;
+  std::size_t count = 0;
+  for (; text.size() < 5 * kMiB / 2; count += 2)
+    text +=
+        "log {" + std::string(40'000, '.') + "\r\n" + line + "\r\n" + replaced(line, "{", "{\r\n  ") + "\r\n";
+  std::string utf16 = "\xff\xfe";
+  for (const char c : text) utf16 += {c, '\0'};
+  for (const std::string& saved : {text, "\xef\xbb\xbf" + text, utf16}) {
+    write_file(folder / "a", saved);
+    EXPECT_EQ(read_results(folder / "a").size(), count);
+  }
+  // One result that is longer than a piece of the file.
+  write_file(folder / "a",
+             text + replaced(line, "{", "{" + std::string(3 * kMiB, ' ')) + "\n" + line.substr(0, 500));
+  EXPECT_THAT([&] { read_results(folder / "a"); },
+              ThrowsMessage<UsageError>(
+                  HasSubstr("a: line " + std::to_string(2 * count + 2) + ": the result is cut off")));
 }
 
 }  // namespace

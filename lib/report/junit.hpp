@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "report/sweep.hpp"
+#include "stats/result.hpp"
+#include "stats/thresholds.hpp"
+
+// JUnit XML, which CI servers show as a list of tests.
+
+namespace hello::report {
+
+/// A test case for the verdict, for each step and for each threshold.
+std::string run_junit(const stats::Result& result, const stats::Verdict& verdict);
+
+/// A test case for each run.
+std::string sweep_junit(const Sweep& sweep);
+
+}  // namespace hello::report

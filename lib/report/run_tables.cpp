@@ -1,0 +1,87 @@
+// The tables of one run. The declarations are in summary.hpp.
+
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "report/summary.hpp"
+#include "stats/percentiles.hpp"
+#include "stats/times.hpp"
+
+namespace hello::report {
+namespace {
+
+using stats::Histogram;
+using stats::Result;
+
+bool same_figures(const Row& a, const Row& b) {
+  return std::equal(a.begin() + 1, a.end(), b.begin() + 1, b.end());
+}
+
+Row step_row(std::string label, const stats::RequestCounts& requests, const Histogram& latency) {
+  Row row{std::move(label), format_count(requests.valid), format_count(requests.not_valid()),
+          duration_text(latency.mean())};
+  for (const double percent : {50, 95, 99, 100}) row.push_back(duration_text(latency.percentile(percent)));
+  return row;
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, stats::Failures>> failures_by_count(const Result& result) {
+  std::vector<std::pair<std::string, stats::Failures>> causes(result.errors.begin(), result.errors.end());
+  std::erase_if(causes, [](const auto& cause) { return cause.second.count == 0; });
+  std::ranges::stable_sort(causes, std::greater(), [](const auto& cause) { return cause.second.count; });
+  return causes;
+}
+
+std::string failure_place(const stats::Failures& failures) {
+  if (failures.step.empty()) return failures.url;
+  return fmt::format("step '{}'{}{}", failures.step, failures.url.empty() ? "" : ", ", failures.url);
+}
+
+Table failure_table(const Result& result) {
+  Table table{{"Cause", "Count", "First at", "Request", "Expected", "Got"}};
+  for (const auto& [cause, failures] : failures_by_count(result)) {
+    table.push_back({cause, format_count(failures.count), format_number(failures.first_at, 2) + " s",
+                     failure_place(failures), failures.expected, failures.got});
+  }
+  drop_empty_columns(table);
+  return table;
+}
+
+Table latency_table(const Result& result) {
+  std::vector<stats::Percentile> shown;
+  std::ranges::copy_if(stats::kPercentiles, std::back_inserter(shown),
+                       [&](const stats::Percentile& each) { return is_shown(each, result.latency.count()); });
+  Table table{{"", "mean", "min"}};
+  for (const stats::Percentile& each : shown) table[0].emplace_back(each.label);
+  table[0].emplace_back("max");
+  const auto row_of = [&](std::string_view label, const Histogram& histogram) {
+    Row row{std::string(label), duration_text(histogram.mean()), duration_text(histogram.min())};
+    for (const stats::Percentile& each : shown)
+      row.push_back(duration_text(histogram.percentile(each.percent)));
+    row.push_back(duration_text(histogram.max()));
+    return row;
+  };
+  table.push_back(row_of("Request time", result.latency));
+  if (Row all = row_of("With failures", all_latency(result)); !same_figures(all, table.back()))
+    table.push_back(std::move(all));
+  if (result.open_loop) table.push_back(row_of("Service time", result.service_time));
+  for (const stats::Time& time : stats::kTimes) {
+    if ((result.*time.of_run).count() != 0) table.push_back(row_of(time.label, result.*time.of_run));
+  }
+  return table;
+}
+
+Table step_table(const Result& result) {
+  Table table{{"Step", "valid", "not valid", "mean", "p50", "p95", "p99", "max"}};
+  for (const stats::Step& step : result.steps) {
+    table.push_back(step_row(step.name, step.requests, step.latency));
+    Row all = step_row("  with failures", step.requests, all_latency(step));
+    if (same_figures(all, table.back())) continue;
+    all[1] = all[2] = "";
+    table.push_back(std::move(all));
+  }
+  return table;
+}
+
+}  // namespace hello::report
