@@ -24,6 +24,7 @@ ul{margin:0;padding-left:1.2em}
 dl{display:grid;grid-template-columns:fit-content(40%) 1fr;gap:.25em 1.2em;margin:0}
 dd{margin:0}
 .scroll{overflow-x:auto}
+.scroll+.scroll{margin-top:1.5em}
 table{border-collapse:collapse;font-size:.88em;font-variant-numeric:tabular-nums;overflow-wrap:normal}
 th,td{padding:.3em .45em;border-bottom:1px solid var(--rule);text-align:left;vertical-align:top}
 th{vertical-align:bottom}

@@ -156,6 +156,20 @@ Table median_table(const Sweep& sweep, bool for_terminal) {
   return table;
 }
 
+/// A table with more columns than fit a page is cut in two where the latencies begin. Both halves start with
+/// the varied values.
+std::string median_tables_html(const Sweep& sweep) {
+  constexpr std::size_t kMostColumns = 12;
+  Table rates = median_table(sweep, false);
+  const auto varied = std::ssize(varied_names(sweep));
+  const auto cut = std::find(rates[0].begin() + varied, rates[0].end(), "p50 ms") - rates[0].begin();
+  if (rates[0].size() <= kMostColumns || cut == std::ssize(rates[0])) return html_table(rates);
+  Table latencies = rates;
+  for (Row& row : rates) row.resize(cut);
+  for (Row& row : latencies) row.erase(row.begin() + varied, row.begin() + cut);
+  return html_table(rates) + html_table(latencies);
+}
+
 }  // namespace
 
 std::string sweep_text(const Sweep& sweep) {
@@ -212,7 +226,7 @@ std::string sweep_page(const Sweep& sweep) {
           html_section("Failures", html_list(failures(sweep))) +
           html_section("Warnings", html_list(warnings(sweep))) +
           html_section("Charts", figures.empty() ? no_charts : repeats + html_figures(figures)) +
-          html_section("Figures", html_table(median_table(sweep, false)) + units) +
+          html_section("Figures", median_tables_html(sweep) + units) +
           html_section("Method", html_facts({{"Command", sweep.command}, {"Machine", sweep.machine}})));
 }
 

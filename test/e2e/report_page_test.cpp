@@ -67,6 +67,24 @@ TEST(ReportPage, OfAStudyIsReadableAndInert) {
   expect_a_good_page(files.path("report.html"), "valid responses/s");
 }
 
+TEST(ReportPage, OfAStudyWithEveryColumnIsNotClipped) {
+  REQUIRE_PROGRAM("chromium");
+  const TempFolder files;
+  auto result = nlohmann::json::parse(read_file(source_path("test/release/results/closed.json")));
+  result["link"] = {{"bits_per_second", 10'000'000}, {"sent_mbps", 9.9}, {"received_mbps", 1.2}};
+  result["server"] = {{"cpu_seconds", 1}, {"peak_memory_bytes", 1 << 24}};
+  result["warnings"] = {{{"code", "connections_never_served"}, {"message", kHostile}}};
+  std::string lines;
+  for (const int i : {0, 1, 2, 3}) {
+    result["study"] = {{"repeat", i / 2 + 1}, {"bottleneck", "connections"}};
+    result["study"]["varied"] = {{{"name", "bandwidth"}, {"value", i % 2 == 0 ? "1mbit" : "100mbit"}},
+                                 {{"name", "num_connections"}, {"value", "100"}}};
+    lines += result.dump() + "\n";
+  }
+  run({performance_program(), "report", files.write("runs", lines), "--html=" + files.path("runs.html")});
+  expect_a_good_page(files.path("runs.html"), "link use back");
+}
+
 TEST(ReportPage, OfASearchIsReadableAndInert) {
   REQUIRE_PROGRAM("chromium");
   const HelloServer server;
