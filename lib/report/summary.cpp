@@ -96,7 +96,7 @@ std::string content_text(const stats::Traffic& traffic) {
 
 std::string connections_text(const Result& result) {
   const stats::Connections& connections = result.connections;
-  const double in_flight = stats::config_number(result.config, "in_flight").value_or(1);
+  const double in_flight = config_number(result.config, "in_flight").value_or(1);
   const std::string threads = config_text(result.config, "num_threads");
   std::string text = format_count(connections.asked);
   if (!threads.empty()) text += fmt::format(" on {} thread{}", threads, threads == "1" ? "" : "s");
@@ -109,7 +109,7 @@ std::string rate_text(const Result& result) {
   const auto rate = result.request_rate();
   const std::string achieved = rate ? format_figure(*rate) + " valid responses/s" : "n/a";
   if (!result.open_loop) return achieved + " (closed loop)";
-  const auto asked = stats::config_number(result.config, "rate");
+  const auto asked = config_number(result.config, "rate");
   const std::string stages = config_text(result.config, "stages");
   const std::string goal = !stages.empty() ? "stages " + stages
                            : asked         ? format_figure(*asked) + "/s asked"
@@ -182,7 +182,7 @@ std::string verdict_line(const stats::Verdict& verdict) {
 
 std::vector<Fact> run_facts(const Result& result) {
   const stats::Traffic& traffic = result.traffic;
-  const auto found = stats::config_number(result.config, "max_rate");
+  const auto found = config_number(result.config, "max_rate");
   std::vector<Fact> facts{
       {"Study", result.study ? varied_text(result.study->varied) : ""},
       {"Rate found", found ? format_figure(*found) + " requests/s" : ""},
