@@ -57,23 +57,4 @@ class Body {
   std::string_view tail_;
 };
 
-/// How far a body has been sent.
-struct Upload {
-  Body body;
-  std::uint64_t size = 0;  ///< How much of the body to send.
-  std::uint64_t sent = 0;
-
-  bool done() const { return sent == size; }
-
-  /// Writes until it is done, and returns true, or until `stream` takes no more.
-  template <typename Stream>
-  bool write_to(Stream& stream) {
-    while (!done()) {
-      sent += stream.write_some(body.piece(sent).substr(0, size - sent));
-      if (stream.congested()) break;
-    }
-    return done();
-  }
-};
-
 }  // namespace hello::http

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/process.hpp"
+#include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace hello::load {
@@ -17,35 +18,87 @@ bool any_has(const Reports& reports, bool Worker::Report::*flag) {
                      [&](const Worker::Report& report) { return report.*flag; });
 }
 
-TimePoint end_of_window(const RunSettings& settings, const Timeline& timeline, const Reports& reports) {
-  TimePoint last_end = timeline.window_start;
-  std::optional<TimePoint> last_answer;
-  bool count_reached = true;
-  for (const Worker::Report& report : reports) {
-    last_end = std::max(last_end, report.ended);
-    last_answer = std::max(last_answer, report.last_answer);
-    count_reached = count_reached && report.count_reached;
-  }
-  if (timeline.interrupted)
-    return std::min(timeline.window_end, std::max(timeline.window_start, *timeline.interrupted));
-  if (!count_reached) return timeline.window_end == kNever ? last_end : timeline.window_end;
-  TimePoint end = last_answer.value_or(last_end);
-  if (settings.rate && settings.arrival == Arrival::kUniform) {
-    // N evenly spaced requests take N gaps, not N - 1: otherwise 10 at 10 a second would read as 11.1.
-    const double slots = settings.rate->time_of(static_cast<double>(*settings.count));
-    if (std::isfinite(slots)) end = std::max(end, timeline.window_start + from_seconds(slots));
-  }
-  return std::min(end, timeline.window_end);
+std::size_t count_ended_by(const Reports& reports, Worker::Ending ending) {
+  return std::ranges::count(reports, ending, &Worker::Report::ending);
 }
 
-void add_warnings(stats::Result& result, const Timeline& timeline, const Reports& reports) {
+TimePoint last_thread_end(const Reports& reports) {
+  return std::ranges::max_element(reports, {}, &Worker::Report::ended)->ended;
+}
+
+TimePoint end_of_window(const RunSettings& settings, const Phases& phases, const Reports& reports) {
+  const Span& window = phases.window();
+  const TimePoint last_end = std::max(window.start, last_thread_end(reports));
+  if (phases.interrupted() || count_ended_by(reports, Worker::Ending::kNothingLeft) < reports.size())
+    return window.end == kNever ? last_end : window.end;
+  std::optional<TimePoint> last_answer;
+  for (const Worker::Report& report : reports)
+    last_answer = std::max(last_answer, report.recording.last_answer);
+  TimePoint end = last_answer.value_or(last_end);
+  if (settings.rate && settings.count && settings.arrival == Arrival::kUniform) {
+    // N evenly spaced requests take N gaps, not N - 1: otherwise 10 at 10 a second would read as 11.1.
+    const double slots = settings.rate->time_of(static_cast<double>(*settings.count));
+    if (std::isfinite(slots)) end = std::max(end, window.start + from_seconds(slots));
+  }
+  return std::min(end, window.end);
+}
+
+/// The time inside `window` that every thread which was still at work has in one of its stretches.
+double seconds_in_all_threads(const Reports& reports, std::vector<Span> Recorder::Recording::*stretches,
+                              const Span& window) {
+  std::vector<Span> common{{window.start, std::min(window.end, last_thread_end(reports))}};
+  for (const Worker::Report& report : reports) {
+    std::vector<Span> own = report.recording.*stretches;
+    own.push_back({report.ended, kNever});
+    common = intersect(common, own);
+  }
+  Duration total{};
+  for (const Span& span : common) total += span.end - span.start;
+  return to_seconds(total);
+}
+
+/// Adds the time that no single thread can account for.
+void account_for_time(stats::Result& result, const Phases& phases, const Span& window,
+                      const Reports& reports) {
+  // The connections of a thread that ended before the others were idle from then on.
+  const TimePoint end = std::max(window.end, std::min(phases.window().end, last_thread_end(reports)));
+  const Duration longest_request =
+      std::max(result.latency.max(), result.failed_latency.max()).value_or(Duration());
+  for (const Worker::Report& report : reports) {
+    result.connection_time->idle += static_cast<double>(report.recording.result.connections.asked) *
+                                    to_seconds(Span{report.ended, end}.overlap(phases.window()));
+    // No request was left to carry these waits. A shorter one says nothing that the requests do not.
+    for (const Duration wait : report.unserved_waits) {
+      if (wait > longest_request) result.failed_latency.record(wait);
+    }
+  }
+  result.outage_seconds = seconds_in_all_threads(reports, &Recorder::Recording::outages, window);
+  result.failing_seconds = std::max(*result.outage_seconds,
+                                    seconds_in_all_threads(reports, &Recorder::Recording::failing, window));
+}
+
+void add_usage(stats::Result& result, const Reports& reports) {
+  result.generator.peak_memory_bytes = own_usage().peak_resident_bytes;
+  for (const Worker::Report& report : reports) {
+    const ThreadMeter::Reading& usage = report.usage;
+    result.traffic.socket_sent += usage.bytes_delivered;
+    result.traffic.socket_received += usage.bytes_received;
+    result.generator.cpu_seconds += usage.cpu_seconds;
+    if (result.seconds == 0) continue;
+    result.busiest_thread = std::clamp(usage.cpu_seconds / result.seconds, result.busiest_thread, 1.0);
+    result.generator_paused =
+        std::clamp(to_seconds(usage.paused) / result.seconds, result.generator_paused, 1.0);
+  }
+}
+
+void add_warnings(stats::Result& result, const Reports& reports, std::optional<Duration> start_lateness) {
   const auto warn = [&](const char* code, const std::string& message) {
     result.warnings.push_back({code, message});
   };
   std::uint64_t warmup_failures = 0;
   std::string open_failure;
   for (const Worker::Report& report : reports) {
-    warmup_failures += report.warmup_failures;
+    warmup_failures += report.recording.warmup_failures;
     if (open_failure.empty() && report.first_open_failure) open_failure = report.first_open_failure->detail;
   }
   if (any_has(reports, &Worker::Report::out_of_ports)) {
@@ -61,46 +114,45 @@ void add_warnings(stats::Result& result, const Timeline& timeline, const Reports
     warn("connect_failures", fmt::format("{} of the attempts to connect failed, the first with: {}.",
                                          format_count(result.connections.failed), open_failure));
   }
-  if (any_has(reports, &Worker::Report::gave_up))
+  if (count_ended_by(reports, Worker::Ending::kGaveUp) > 0)
     warn("gave_up", "The server stayed unreachable, so the rest of the requests were not sent.");
   if (warmup_failures > 0) {
     warn("warmup_failures", fmt::format("{} of the warm-up's requests failed, which is not counted here.",
                                         format_count(warmup_failures)));
   }
-  if (timeline.start_lateness > kNotablyLate) {
+  if (start_lateness > kNotablyLate) {
     warn("late_start",
          fmt::format("The run started {} after --start_at. Allow more time to launch and connect.",
-                     format_duration(*timeline.start_lateness)));
+                     format_duration(*start_lateness)));
   }
 }
 
 }  // namespace
 
-stats::Result assemble(const RunSettings& settings, const Timeline& timeline, const Reports& reports) {
+stats::Result assemble(const RunSettings& settings, const Phases& phases, const Reports& reports,
+                       std::optional<Duration> start_lateness) {
   stats::Result result;
-  for (const Worker::Report& report : reports) stats::add_counts(result, report.result);
-  const bool gave_up = any_has(reports, &Worker::Report::gave_up);
-  result.complete = !timeline.interrupted && !gave_up;
+  result.connection_time.emplace();
+  for (const Worker::Report& report : reports) {
+    const stats::Result& part = report.recording.result;
+    stats::add_counts(result, part);
+    if (result.internal_error.empty()) result.internal_error = printable(part.internal_error);
+  }
+  const bool gave_up = count_ended_by(reports, Worker::Ending::kGaveUp) > 0;
+  result.complete = !phases.interrupted() && !gave_up && result.internal_error.empty();
   result.open_loop = settings.rate.has_value();
   if (gave_up) result.requests.unsent = settings.shard.share_of(*settings.count) - result.requests.started();
 
-  const TimePoint start = std::min(timeline.window_start, timeline.interrupted.value_or(kNever));
-  result.started_at = std::chrono::system_clock::now() - (Clock::now() - start);
-  if (timeline.warmup_start < start) result.warmup_seconds = to_seconds(start - timeline.warmup_start);
-  if (start == timeline.window_start)
-    close_window(result, to_seconds(end_of_window(settings, timeline, reports) - start));
-
-  result.generator.peak_memory_bytes = own_usage().peak_resident_bytes;
-  for (const Worker::Report& report : reports) {
-    result.generator.cpu_seconds += report.cpu_seconds;
-    if (result.seconds > 0)
-      result.busiest_thread = std::clamp(report.cpu_seconds / result.seconds, result.busiest_thread, 1.0);
-  }
-  if (settings.shard.count > 1 || timeline.start_lateness) {
+  const Span window{phases.window().start, end_of_window(settings, phases, reports)};
+  if (phases.has_warmup()) result.warmup_seconds = to_seconds(window.start - phases.warmup().start);
+  close_window(result, to_seconds(window.end - window.start));
+  account_for_time(result, phases, window, reports);
+  add_usage(result, reports);
+  if (settings.shard.count > 1 || start_lateness) {
     result.shard = {settings.shard.rank, settings.shard.count};
-    if (timeline.start_lateness) result.shard->start_late_seconds = to_seconds(*timeline.start_lateness);
+    if (start_lateness) result.shard->start_late_seconds = to_seconds(*start_lateness);
   }
-  add_warnings(result, timeline, reports);
+  add_warnings(result, reports, start_lateness);
   return result;
 }
 

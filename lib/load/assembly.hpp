@@ -6,18 +6,9 @@
 
 namespace hello::load {
 
-/// What the runner itself saw of a run.
-struct Timeline {
-  TimePoint warmup_start = kNever;
-  TimePoint window_start = kNever;
-  TimePoint window_end = kNever;
-  std::optional<TimePoint> interrupted;
-  std::optional<Duration> start_lateness;  ///< Behind `start_at`.
-};
-
 /// Adds up the threads' reports, settles how long the window was, and warns of what the threads met on the
-/// way.
-stats::Result assemble(const RunSettings& settings, const Timeline& timeline,
-                       const std::vector<Worker::Report>& reports);
+/// way. `start_lateness` is how far the run began behind `start_at`.
+stats::Result assemble(const RunSettings& settings, const Phases& phases,
+                       const std::vector<Worker::Report>& reports, std::optional<Duration> start_lateness);
 
 }  // namespace hello::load

@@ -1,143 +1,132 @@
 #include "load/recorder.hpp"
 
-#include <cmath>
-
 #include "base/text.hpp"
 
 namespace hello::load {
 
-using Phase = stats::Interval::Phase;
-
-Recorder::Recorder(bool open_loop, const std::vector<std::string>& step_names) {
+Recorder::Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps)
+    : phases_(phases), intervals_(phases) {
   result_.open_loop = open_loop;
-  for (const std::string& name : step_names) result_.steps.push_back({name});
+  result_.steps = std::move(steps);
+  result_.connection_time.emplace();
 }
 
-void Recorder::begin_warmup(TimePoint start) {
-  origin_ = start;
-  open_interval(start);
+void Recorder::record_first_byte(const Request& request, TimePoint end) {
+  // A request that never saw a byte counts at its age, as it does in the latency.
+  const Duration wait = std::min(request.first_byte, end) - request.due;
+  result_.first_byte.record(wait);
+  if (stats::Step* step = step_of(request)) step->first_byte.record(wait);
 }
 
-void Recorder::set_window(TimePoint start, TimePoint end) {
-  window_start_ = start;
-  window_end_ = end;
-  if (origin_ == kNever) return begin_warmup(start);
-  // A thread that hears of the window late has already put its first moments in the warm-up.
-  interval_end_ = std::min(interval_end_, std::max(start, interval_start_));
-}
-
-void Recorder::cut_window(TimePoint now) {
-  move_to(now);
-  window_start_ = std::min(window_start_, now);
-  window_end_ = std::min(window_end_, now);
-  if (interval_.phase != Phase::kDrain && origin_ != kNever) interval_end_ = std::max(now, interval_start_);
-}
-
-void Recorder::open_interval(TimePoint start) {
-  if (interval_.phase == Phase::kWarmup && start > window_start_) start = window_start_;
-  const Phase phase = start < window_start_ ? Phase::kWarmup
-                      : start < window_end_ ? Phase::kMeasure
-                                            : Phase::kDrain;
-  interval_ = {.start = to_seconds(start - origin_), .phase = phase};
-  interval_start_ = start;
-  const TimePoint phase_end = phase == Phase::kWarmup    ? window_start_
-                              : phase == Phase::kMeasure ? window_end_
-                                                         : kNever;
-  interval_end_ = std::min(start + std::chrono::seconds(1), phase_end);
-}
-
-void Recorder::close_interval(TimePoint end) {
-  interval_.seconds = to_seconds(end - interval_start_);
-  interval_.latency = stats::PackedHistogram(interval_latency_);
-  interval_latency_.clear();
-  if (interval_.phase == Phase::kMeasure) {
-    result_.traffic.valid_responses += interval_.valid;
-    result_.traffic.payload_sent += interval_.payload_sent;
-    result_.traffic.payload_received += interval_.payload_received;
-  }
-  if (interval_.seconds > 0 || interval_.valid + interval_.failed > 0) result_.intervals.push_back(interval_);
-}
-
-void Recorder::next_interval() {
-  close_interval(interval_end_);
-  open_interval(interval_end_);
-}
-
-void Recorder::note_latency(const Request& request, TimePoint end) {
-  if (counts(request.due) || interval_.phase == Phase::kWarmup) interval_latency_.record(end - request.due);
-  if (!counts(request.due)) return;
-  result_.latency.record(end - request.due);
-  if (!result_.steps.empty()) result_.steps[request.step].latency.record(end - request.due);
+void Recorder::record_latency(const Request& request, TimePoint end) {
+  const Duration latency = end - request.due;
+  intervals_.record(latency);
+  if (!reaches_window(request, end)) return;
+  result_.latency.record(latency);
+  if (stats::Step* step = step_of(request)) step->latency.record(latency);
+  record_first_byte(request, end);
   if (!result_.open_loop) return;
   result_.service_time.record(end - request.sent);
   result_.send_delay.record(request.sent - request.due);
 }
 
-void Recorder::valid(const Request& request, int status, std::uint64_t sent_size, std::uint64_t received_size,
+void Recorder::valid(const Request& request, std::uint64_t sent_size, std::uint64_t received_size,
                      TimePoint now) {
-  move_to(now);
+  stats::Interval& interval = intervals_.at(now);
   valid_so_far.add();
-  ++interval_.valid;
-  interval_.payload_sent += sent_size;
-  interval_.payload_received += received_size;
-  note_latency(request, now);
-  if (!counts(request.due)) return;
+  ++interval.valid;
+  interval.payload_sent += sent_size;
+  interval.payload_received += received_size;
+  outages_.succeeded(request.sent, now);
+  failing_.succeeded(request.sent, now);
+  record_latency(request, now);
+  if (!is_due_in_window(request.due)) return;
   ++result_.requests.valid;
-  ++statuses_[status];
-  if (!result_.steps.empty()) ++result_.steps[request.step].requests.valid;
-  last_answer_ = now;
+  result_.requests.resent += request.resends;
+  ++statuses_[request.status];
+  if (stats::Step* step = step_of(request)) {
+    ++step->requests.valid;
+    step->requests.resent += request.resends;
+  }
+  last_answer_ = std::max(last_answer_, std::optional(now));
 }
 
-bool Recorder::note_failure(TimePoint due, TimePoint now) {
-  move_to(now);
-  failed_so_far.add();
-  ++interval_.failed;
-  if (!counts(due)) ++warmup_failures_;
-  return counts(due);
+void Recorder::count_in_interval(std::uint64_t failures, TimePoint now) {
+  intervals_.at(now).failed += failures;
+  failed_so_far.add(failures);
 }
 
-void Recorder::note_cause(const Request& request, std::string_view cause,
-                          const std::function<Mismatch()>& explain, TimePoint now) {
-  ++result_.requests.failed;
-  if (!result_.steps.empty()) ++result_.steps[request.step].requests.failed;
+bool Recorder::count_failure(const Request& request, std::string_view cause, const Explain& explain,
+                             TimePoint now) {
+  count_in_interval(1, now);
+  failing_.failed(request.sent, now);
+  if (request.status == 0) {
+    // The attempt to connect has been noted already, and is better evidence.
+    if (cause != "connect") outages_.failed(request.sent, now);
+  } else {
+    outages_.succeeded(request.sent, request.first_byte);
+  }
+  if (!reaches_window(request, now)) {
+    ++warmup_failures_;
+    return false;
+  }
+  stats::Step* step = step_of(request);
+  for (stats::RequestCounts* counts : {&result_.requests, step != nullptr ? &step->requests : nullptr}) {
+    if (counts == nullptr) continue;
+    ++counts->failed;
+    counts->resent += request.resends;
+  }
   stats::Failures& failures = result_.errors[std::string(cause)];
-  if (failures.count++ > 0) return;
-  const Mismatch mismatch = explain();
-  failures = {1, to_seconds(now - window_start_), printable(mismatch.expected), printable(mismatch.got)};
+  if (failures.count++ == 0) {
+    const Explanation explanation = explain();
+    failures.first_at = to_seconds(now - phases_.window().start);
+    failures.expected = printable(explanation.expected);
+    failures.got = printable(explanation.got);
+    failures.url = printable(explanation.url);
+    if (step != nullptr) failures.step = step->name;
+  }
+  return true;
 }
 
-void Recorder::failed(const Request& request, int status, std::string_view cause,
-                      const std::function<Mismatch()>& explain, TimePoint now) {
-  if (!note_failure(request.due, now)) return;
-  note_cause(request, cause, explain, now);
-  if (status != 0) ++statuses_[status];
-  last_answer_ = now;
+void Recorder::failed(const Request& request, std::string_view cause, const Explain& explain, TimePoint now) {
+  if (!count_failure(request, cause, explain, now)) return;
+  if (request.status != 0) ++statuses_[request.status];
+  result_.failed_latency.record(now - request.due);
+  if (stats::Step* step = step_of(request)) step->failed_latency.record(now - request.due);
+  record_first_byte(request, now);
+  last_answer_ = std::max(last_answer_, std::optional(now));
 }
 
-void Recorder::timed_out(const Request& request, Duration limit, std::string_view detail, TimePoint now) {
-  const auto explain = [&] {
-    return Mismatch{"a complete response within " + format_duration(limit), std::string(detail)};
-  };
-  if (note_failure(request.due, now)) note_cause(request, "timeout", explain, now);
-  note_latency(request, std::max(now, request.sent + limit));
+void Recorder::timed_out(const Request& request, Duration limit, const Explain& explain, TimePoint now) {
+  const bool counts = count_failure(request, "timeout", explain, now);
+  // A request that was lost with an earlier one's timeout would have waited at least as long.
+  const TimePoint end = std::max(now, request.sent + limit);
+  if (counts) return record_latency(request, end);
+  intervals_.record(end - request.due);
 }
 
 void Recorder::unfinished(const Request& request, TimePoint now) {
-  if (!counts(request.due)) return;
-  note_failure(request.due, now);
-  note_latency(request, now);
+  if (!reaches_window(request, now)) return;
+  count_in_interval(1, now);
+  record_latency(request, now);
   ++result_.requests.unfinished;
-  if (!result_.steps.empty()) ++result_.steps[request.step].requests.unfinished;
+  if (stats::Step* step = step_of(request)) ++step->requests.unfinished;
 }
 
-void Recorder::unsent(TimePoint due, TimePoint now) {
-  if (!note_failure(due, now)) return;
-  interval_latency_.record(now - due);
-  ++result_.requests.unsent;
-  result_.latency.record(now - due);
+void Recorder::unsent(TimePoint due, std::uint64_t count, TimePoint now) {
+  count_in_interval(count, now);
+  if (!is_due_in_window(due)) {
+    warmup_failures_ += count;
+    return;
+  }
+  intervals_.record(now - due, count);
+  result_.requests.unsent += count;
+  result_.latency.record(now - due, count);
+  result_.first_byte.record(now - due, count);
 }
 
-void Recorder::opened(const http::HttpClient::Opening& opening) {
+void Recorder::opened(const http::Opening& opening, TimePoint now) {
+  outages_.reached(now);
   stats::Connections& connections = result_.connections;
   ++connections.opened;
   connections.connect_time.record(opening.connect_time);
@@ -149,32 +138,17 @@ void Recorder::opened(const http::HttpClient::Opening& opening) {
   connections.tls_cipher = opening.tls->cipher();
 }
 
-stats::Result Recorder::finish(TimePoint now) {
-  if (origin_ != kNever && now >= origin_) {
-    move_to(now);
-    if (interval_.phase != Phase::kDrain || interval_.valid + interval_.failed > 0) close_interval(now);
-  }
-  const double shift = to_seconds(std::min(window_start_, now) - origin_);
-  for (stats::Interval& interval : result_.intervals) {
-    interval.start =
-        interval.phase == Phase::kMeasure ? std::round(interval.start - shift) : interval.start - shift;
-  }
+void Recorder::unreachable(TimePoint began, TimePoint now) {
+  outages_.unreachable(began, now);
+  failing_.unreachable(began, now);
+}
+
+Recorder::Recording Recorder::finish(TimePoint now) {
+  intervals_.finish(now, result_);
   for (std::size_t status = 0; status < statuses_.size(); ++status) {
     if (statuses_[status] != 0) result_.statuses[static_cast<int>(status)] = statuses_[status];
   }
-  return std::move(result_);
-}
-
-void close_window(stats::Result& result, double seconds) {
-  result.seconds = seconds;
-  for (stats::Interval& interval : result.intervals) {
-    if (interval.phase != Phase::kMeasure) continue;
-    if (interval.start >= seconds && interval.valid == 0) {
-      interval.phase = Phase::kDrain;
-    } else {
-      interval.seconds = std::clamp(seconds - interval.start, 0.0, 1.0);
-    }
-  }
+  return {std::move(result_), last_answer_, outages_.finish(now), failing_.finish(now), warmup_failures_};
 }
 
 }  // namespace hello::load

@@ -4,81 +4,105 @@
 #include <functional>
 
 #include "base/counter.hpp"
-#include "http/client/http_client.hpp"
-#include "load/response_check.hpp"
-#include "stats/result.hpp"
+#include "http/client/dialer.hpp"
+#include "load/interval_log.hpp"
+#include "load/outage_log.hpp"
 
 namespace hello::load {
 
 /// Turns one thread's outcomes into its part of the result. It is told the time, and never reads a clock.
 ///
-/// A request belongs to the result if it was due inside the window. Rates count the valid responses that
-/// arrive inside it, so those left over from a warm-up make up for those still in flight at the end.
+/// A request belongs to the result if it was due inside the window. One from the warm-up that is still
+/// waiting when the window begins takes up the window's time, so its latency counts too, and so does its
+/// failure. Rates count the valid responses that arrive inside the window, so those left over from the
+/// warm-up make up for those still in flight at the end.
 class Recorder {
  public:
   struct Request {
     TimePoint due;
-    TimePoint sent;
+    TimePoint sent;  ///< The first time.
     std::size_t step = 0;
+    TimePoint first_byte = kNever;
+    int status = 0;  ///< 0 if no response began.
+    std::uint32_t resends = 0;
   };
 
-  Recorder(bool open_loop, const std::vector<std::string>& step_names);
+  /// A failure in words, with no secret in them.
+  struct Explanation {
+    std::string expected;
+    std::string got;
+    std::string url;
+  };
+  /// Called only for the first failure of each cause.
+  using Explain = std::function<Explanation()>;
 
-  void begin_warmup(TimePoint start);
-  /// `end` is kNever if a count ends the run. May be called before `start` has come.
-  void set_window(TimePoint start, TimePoint end);
-  void cut_window(TimePoint now);
+  struct Recording {
+    stats::Result result;
+    /// When the last request of the window was answered, well or badly. A timeout is no answer.
+    std::optional<TimePoint> last_answer;
+    std::vector<Span> outages;  ///< When the server gave no response.
+    std::vector<Span> failing;  ///< When it gave no valid one.
+    std::uint64_t warmup_failures = 0;
+  };
 
-  void valid(const Request& request, int status, std::uint64_t sent_size, std::uint64_t received_size,
-             TimePoint now);
-  /// `status` is 0 if none came. `explain` is called for the first failure of each cause only.
-  void failed(const Request& request, int status, std::string_view cause,
-              const std::function<Mismatch()>& explain, TimePoint now);
-  void timed_out(const Request& request, Duration limit, std::string_view detail, TimePoint now);
+  /// `phases` outlives the recorder. Call `follow_phases` each time that they change.
+  Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps);
+  void follow_phases() { intervals_.follow_phases(); }
+
+  // Each request ends in exactly one of these.
+  void valid(const Request& request, std::uint64_t sent_size, std::uint64_t received_size, TimePoint now);
+  void failed(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
+  void timed_out(const Request& request, Duration limit, const Explain& explain, TimePoint now);
   void unfinished(const Request& request, TimePoint now);
-  void unsent(TimePoint due, TimePoint now);
+  void unsent(TimePoint due, std::uint64_t count, TimePoint now);
 
-  void opened(const http::HttpClient::Opening& opening);
+  // Remarks on a request, beside its outcome.
+  void upload_cut_short(const Request& request) {
+    result_.uploads_cut_short += is_due_in_window(request.due);
+  }
+  void close_race(const Request& request) { result_.close_races += is_due_in_window(request.due); }
+
+  void opened(const http::Opening& opening, TimePoint now);
   void open_failed() { ++result_.connections.failed; }
+  /// An attempt to connect that began at `began` has failed while no connection was open.
+  void unreachable(TimePoint began, TimePoint now);
 
-  /// When the last request of the window was answered, well or badly. A timeout is no answer.
-  std::optional<TimePoint> last_answer() const { return last_answer_; }
-  std::uint64_t warmup_failures() const { return warmup_failures_; }
+  /// A connection spent `span` on `activity`. Only the part inside the window counts.
+  void spent(double stats::ConnectionTime::*activity, const Span& span) {
+    (*result_.connection_time).*activity += to_seconds(span.overlap(phases_.window()));
+  }
 
-  stats::Result finish(TimePoint now);
+  Recording finish(TimePoint now);
 
   // For the progress line, from any thread. They include the warm-up.
   Counter valid_so_far;
   Counter failed_so_far;
 
  private:
-  bool counts(TimePoint due) const { return due >= window_start_; }
-  void move_to(TimePoint now) {
-    while (now >= interval_end_) next_interval();
+  bool is_due_in_window(TimePoint due) const { return due >= phases_.window().start; }
+  /// Whether any of a request's time lies in the window or after it.
+  bool reaches_window(const Request& request, TimePoint end) const {
+    const Span& window = phases_.window();
+    return request.due >= window.start || (end > window.start && window.end > window.start);
   }
-  void next_interval();
-  void open_interval(TimePoint start);
-  void close_interval(TimePoint end);
-  /// Returns whether the request belongs to the result.
-  bool note_failure(TimePoint due, TimePoint now);
-  void note_cause(const Request& request, std::string_view cause, const std::function<Mismatch()>& explain,
-                  TimePoint now);
-  void note_latency(const Request& request, TimePoint end);
+  stats::Step* step_of(const Request& request) {
+    return result_.steps.empty() ? nullptr : &result_.steps[request.step];
+  }
 
+  void count_in_interval(std::uint64_t failures, TimePoint now);
+  /// Returns whether the request belongs to the result.
+  bool count_failure(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
+  void record_latency(const Request& request, TimePoint end);
+  void record_first_byte(const Request& request, TimePoint end);
+
+  const Phases& phases_;
   stats::Result result_;
-  std::array<std::uint64_t, 1000> statuses_{};
-  TimePoint window_start_ = kNever;
-  TimePoint window_end_ = kNever;
-  TimePoint origin_ = kNever;  ///< Until the end, intervals' starts count from here.
-  TimePoint interval_start_ = kNever;
-  TimePoint interval_end_ = kNever;
-  stats::Interval interval_;
-  stats::Histogram interval_latency_;
+  IntervalLog intervals_;
+  OutageLog outages_;
+  OutageLog failing_;
   std::optional<TimePoint> last_answer_;
   std::uint64_t warmup_failures_ = 0;
+  std::array<std::uint64_t, 1000> statuses_{};
 };
-
-/// Ends the window of a merged result at `seconds`, when that was not known beforehand.
-void close_window(stats::Result& result, double seconds);
 
 }  // namespace hello::load

@@ -10,8 +10,8 @@ namespace hello::load {
 /// Numbers a process's requests, and keeps to their count exactly, however its threads share the work.
 class RequestNumbers {
  public:
-  /// `lanes` is how many requests can be in flight in all.
-  explicit RequestNumbers(std::uint64_t lanes) : lanes_(lanes) {}
+  /// `users` is how many requests can be in flight at once, in all threads.
+  explicit RequestNumbers(std::uint64_t users) : users_(users) {}
 
   /// Allows `count` more. No thread may be taking any, and each must `forget` those that it holds.
   void allow(std::uint64_t count) { end_ = next_ + count; }
@@ -35,7 +35,7 @@ class RequestNumbers {
       const std::uint64_t limit = numbers_.end_;
       const std::uint64_t left = limit - std::min(limit, numbers_.next_.load(std::memory_order_relaxed));
       if (left == 0) return false;
-      const std::uint64_t size = std::clamp<std::uint64_t>(left / (4 * numbers_.lanes_), 1, 256);
+      const std::uint64_t size = std::clamp<std::uint64_t>(left / (4 * numbers_.users_), 1, 256);
       next_ = std::min(limit, numbers_.next_.fetch_add(size, std::memory_order_relaxed));
       end_ = std::min(limit, next_ + size);
       return next_ < end_;
@@ -47,7 +47,7 @@ class RequestNumbers {
   };
 
  private:
-  const std::uint64_t lanes_;
+  const std::uint64_t users_;
   std::atomic<std::uint64_t> next_ = 0;
   std::atomic<std::uint64_t> end_ = UINT64_MAX;
 };

@@ -74,7 +74,8 @@ void ResponseCheck::on_status(int status) {
 
 void ResponseCheck::note_field(std::string_view name, std::string_view value) {
   const auto is_named = [&](const HeaderExpectation& header) { return iequals(header.name, name); };
-  if (expected_->keep_headers ||
+  if (expected_->keep_headers || iequals(name, kGrpcStatus) || iequals(name, kGrpcMessage) ||
+      iequals(name, kLocation) || iequals(name, kContentEncoding) ||
       std::any_of(expected_->headers.begin(), expected_->headers.end(), is_named)) {
     headers_.add(name, value);
   }
@@ -119,17 +120,46 @@ const HeaderExpectation* ResponseCheck::unmet_header() const {
   return nullptr;
 }
 
+/// gRPC reports its errors under a status of 200. A check that names the field decides for itself.
+std::optional<std::string_view> ResponseCheck::grpc_error() const {
+  const auto is_grpc_status = [](const auto& field) { return iequals(field.name, kGrpcStatus); };
+  for (std::size_t i = 0; i < headers_.size(); ++i) {
+    if (is_grpc_status(headers_[i]) && trim(headers_[i].value) != "0" &&
+        std::ranges::none_of(expected_->headers, is_grpc_status)) {
+      return headers_[i].value;
+    }
+  }
+  return std::nullopt;
+}
+
 std::string_view ResponseCheck::verdict() const {
   if (!expected_->statuses.contains(status_)) return "status";
+  if (headers_.size() > 0 && grpc_error()) return "grpc_status";
   if (unmet_header() != nullptr) return "header_mismatch";
   const bool same = !expected_->body || (!first_difference_ && body_size_ == expected_->body->size());
   return same && found_ ? "" : "body_mismatch";
 }
 
+std::string ResponseCheck::compression_note() const {
+  const std::string_view coding = headers_.find(kContentEncoding).value_or("identity");
+  return iequals(coding, "identity") ? "" : fmt::format("a body compressed with {}: ", coding);
+}
+
+Mismatch ResponseCheck::explain_status() const {
+  std::string got = fmt::format("status {}", status_);
+  if (const auto location = headers_.find(kLocation); location && status_ / 100 == 3) {
+    got += fmt::format(", a redirect to {}", *location);
+  } else if (!kept_.empty()) {
+    got += " " + compression_note() + quote(kept_);
+  }
+  return {"status " + expected_->statuses.text(), got};
+}
+
 Mismatch ResponseCheck::explain() const {
-  if (!expected_->statuses.contains(status_)) {
-    return {"status " + expected_->statuses.text(),
-            fmt::format("status {}{}", status_, kept_.empty() ? "" : " " + quote(kept_))};
+  if (!expected_->statuses.contains(status_)) return explain_status();
+  if (const auto code = grpc_error()) {
+    const auto message = headers_.find(kGrpcMessage);
+    return {"grpc-status 0", fmt::format("grpc-status {}{}", *code, message ? " " + quote(*message) : "")};
   }
   if (const HeaderExpectation* header = unmet_header()) {
     const auto value = headers_.find(header->name);
@@ -137,10 +167,11 @@ Mismatch ResponseCheck::explain() const {
             value ? fmt::format("{}: {}", header->name, *value) : "no such header"};
   }
   if (!found_)
-    return {"a body containing " + quote(expected_->body_contains), describe_body(body_size_, 0, kept_)};
+    return {"a body containing " + quote(expected_->body_contains),
+            compression_note() + describe_body(body_size_, 0, kept_)};
   const std::uint64_t offset = first_difference_.value_or(body_size_);
   return {describe_body(expected_->body->size(), offset, expected_->body->excerpt(offset, kExcerptSize)),
-          describe_body(body_size_, offset, difference_)};
+          compression_note() + describe_body(body_size_, offset, difference_)};
 }
 
 }  // namespace hello::load

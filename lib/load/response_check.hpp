@@ -58,12 +58,14 @@ class ResponseCheck {
   /// `expectation` stays untouched until the verdict.
   void begin(const Expectation& expectation);
   void on_status(int status);
+  /// A field of the header or of the trailers.
   void on_field(std::string_view name, std::string_view value) {
-    if (wants_fields_) note_field(name, value);
+    if (wants_fields_ || may_be_always_kept(name)) note_field(name, value);
   }
   void on_body(std::string_view piece);
 
-  /// Once the response is complete: `status`, `header_mismatch`, `body_mismatch`, or empty if it is valid.
+  /// Once the response is complete: `status`, `grpc_status`, `header_mismatch`, `body_mismatch`, or empty if
+  /// it is valid.
   std::string_view verdict() const;
   /// For a verdict that is not empty. The texts hold the peer's raw bytes.
   Mismatch explain() const;
@@ -75,6 +77,21 @@ class ResponseCheck {
   std::string_view kept_body() const { return kept_; }
 
  private:
+  // These fields fail a response or explain a failure, whatever is expected.
+  static constexpr std::string_view kGrpcStatus = "grpc-status";
+  static constexpr std::string_view kGrpcMessage = "grpc-message";
+  static constexpr std::string_view kLocation = "location";
+  static constexpr std::string_view kContentEncoding = "content-encoding";
+
+  /// A test that is cheap enough for every field of every response.
+  static bool may_be_always_kept(std::string_view name) {
+    return name.size() >= kLocation.size() &&
+           (name.size() == kContentEncoding.size() || (name[0] | ' ') == 'g' || (name[0] | ' ') == 'l');
+  }
+
+  std::optional<std::string_view> grpc_error() const;
+  Mismatch explain_status() const;
+  std::string compression_note() const;
   void note_field(std::string_view name, std::string_view value);
   void compare(std::string_view piece);
   void search(std::string_view piece);

@@ -1,12 +1,11 @@
 #include "load/runner.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
-#include <sys/eventfd.h>
 
 #include "base/errors.hpp"
 #include "load/assembly.hpp"
 #include "load/server_meter.hpp"
+#include "net/system_loop.hpp"
 #include "stats/trust.hpp"
 
 namespace hello::load {
@@ -26,8 +25,13 @@ constexpr Duration kNoticeWhenBusy = 100ms;
 
 constexpr Duration kLongestSteadyWait = 20s;
 
+std::uint32_t threads_of(const RunSettings& settings) {
+  return static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(settings.threads, settings.shard.share_of(settings.connections)));
+}
+
 void require_descriptors(std::uint64_t connections, std::uint64_t threads) {
-  const std::uint64_t needed = connections + 4 * threads + 16;
+  const std::uint64_t needed = connections + 5 * threads + 20;
   if (const std::uint64_t limit = raise_descriptor_limit(); limit < needed) {
     throw StartError(fmt::format(
         "{} connections need {} open files, but the hard limit is {}. Raise it ('ulimit -n {}' as "
@@ -36,32 +40,40 @@ void require_descriptors(std::uint64_t connections, std::uint64_t threads) {
   }
 }
 
-/// Takes the workers through the phases of a run, from the caller's thread.
+/// Decides when each phase begins and ends, and tells the workers. It runs on the caller's thread.
 class Runner {
  public:
-  Runner(const RunSettings& settings, const http::Target& target, const Workload& workload,
-         const RunHooks& hooks)
-      : settings_(settings),
+  Runner(const RunEnvironment& environment, const RunSettings& settings, const http::Target& target,
+         const Workload& workload)
+      : environment_(environment),
+        loop_(environment.loop),
+        settings_(settings),
         target_(target),
-        hooks_(hooks),
         connections_(settings.shard.share_of(settings.connections)),
         server_(settings),
-        crew_{settings, workload, RequestNumbers(connections_ * settings.in_flight),
-              [this] { eventfd_write(doorbell_.get(), 1); }} {
-    const auto threads = static_cast<std::uint32_t>(std::min<std::uint64_t>(settings.threads, connections_));
-    require_descriptors(connections_, threads);
+        phases_(settings),
+        context_{settings, workload, RequestNumbers(connections_ * settings.in_flight),
+                 [this] { loop_.stop(); }} {
+    const std::uint32_t threads = threads_of(settings);
     for (std::uint32_t rank = 0; rank < threads; ++rank)
-      workers_.push_back(std::make_unique<Worker>(crew_, target, Shard{rank, threads}));
+      workers_.push_back(
+          std::make_unique<Worker>(context_, environment.make_loop(), target, Shard{rank, threads}));
   }
 
   stats::Result run() {
     connect();
-    TimePoint start = await_start();
-    if (settings_.warmup > 0s || settings_.warm_up_until_steady) start = warm_up(start);
-    if (!timeline_.interrupted) measure(start);
+    const TimePoint start = await_start();
+    if (phases_.has_warmup()) {
+      warm_up(start);
+    } else {
+      prepare_window();
+      announce(&Phases::start, std::max(start, soonest_start()));
+    }
+    measure();
 
-    stats::Result result = assemble(settings_, timeline_, finish());
-    result.body_checked = crew_.workload.checks_body();
+    stats::Result result = assemble(settings_, phases_, finish(), start_lateness_);
+    result.started_at = std::chrono::system_clock::now() - (loop_.now() - phases_.window().start);
+    result.body_checked = context_.workload.checks_body();
     result.connections.protocol = target_.settings.http2 ? "HTTP/2" : "HTTP/1.1";
     result.server = server_.usage();
     if (!server_.is_idle() && !result.server) {
@@ -88,43 +100,50 @@ class Runner {
     return sum(&Worker::first_attempts_opened) + sum(&Worker::first_attempts_failed);
   }
 
-  /// Shows progress until `until`, or until `over`, or an interruption.
-  void wait(
-      std::string_view phase, TimePoint until, const std::function<bool()>& over = [] { return false; }) {
-    if (phase != progress_.phase) phase_began_ = Clock::now();
-    progress_.phase = phase;
-    for (TimePoint now = Clock::now(); now < until && !timeline_.interrupted && !over(); now = Clock::now()) {
+  TimePoint soonest_start() const { return loop_.now() + kNoticeWhenIdle; }
+
+  void announce(void (Phases::*event)(TimePoint), TimePoint time) {
+    (phases_.*event)(time);
+    for (const auto& worker : workers_) worker->follow(phases_);
+  }
+
+  /// Shows progress until `until`, or until `is_over`, or until the run is interrupted.
+  void wait(TimePoint until, const std::function<bool()>& is_over) {
+    net::Timer alarm(loop_, [this] { loop_.stop(); });
+    while (!phases_.interrupted()) {
+      const TimePoint now = loop_.now();
+      if (sum(&Worker::threw) > 0 || environment_.is_interrupted()) return announce(&Phases::interrupt, now);
+      if (now >= until || is_over()) return;
       if (now >= sampled_at_ + kSamplePeriod) {
         sample(now);
-        continue;
+      } else {
+        alarm.start_at(std::min(until, sampled_at_ + kSamplePeriod));
+        loop_.run();
       }
-      const timespec pause{0, (std::min(until, sampled_at_ + kSamplePeriod) - now).count()};
-      pollfd watched[] = {{doorbell_.get(), POLLIN}, {hooks_.interrupt_descriptor, POLLIN}};
-      ppoll(watched, 2, &pause, nullptr);
-      if (eventfd_t rings = 0; watched[0].revents != 0) eventfd_read(doorbell_.get(), &rings);
-      if (watched[1].revents != 0) interrupt();
     }
   }
 
-  void interrupt() {
-    timeline_.interrupted = Clock::now();
-    for (const auto& worker : workers_) worker->interrupt(*timeline_.interrupted);
+  void wait(TimePoint until) {
+    wait(until, [] { return false; });
   }
 
   void sample(TimePoint now) {
+    const Phase phase = phases_.at(now);
+    if (progress_.phase != describe(phase))
+      phase_began_ = phase == Phase::kMeasure ? phases_.window().start : sampled_at_;
+    progress_.phase = describe(phase);
     const std::uint64_t valid = sum(&Worker::valid_so_far);
     progress_.recent_rate =
         static_cast<double>(valid - std::exchange(valid_at_sample_, valid)) / to_seconds(now - sampled_at_);
     sampled_at_ = now;
-    if (progress_.phase == "warming up" && settings_.warm_up_until_steady) {
+    if (phase == Phase::kWarmup && settings_.warm_up_until_steady)
       warmup_counts_.push_back(progress_.recent_rate * to_seconds(kSamplePeriod));
-    }
     progress_.seconds = to_seconds(now - phase_began_);
     progress_.valid = valid - warmup_progress_.valid;
     progress_.failed = sum(&Worker::failed_so_far) - warmup_progress_.failed;
-    progress_.fraction_done = progress_.phase == "measuring" ? std::optional(fraction_done()) : std::nullopt;
-    if (hooks_.on_progress) hooks_.on_progress(progress_);
-    if (progress_.fraction_done && ++samples_ % 4 == 0) server_.sample();
+    progress_.fraction_done = phase == Phase::kMeasure ? std::optional(fraction_done()) : std::nullopt;
+    environment_.on_progress(progress_);
+    if (phase == Phase::kMeasure && ++samples_ % 4 == 0) server_.sample();
   }
 
   double fraction_done() const {
@@ -137,17 +156,18 @@ class Runner {
                              settings_.duration ? progress_.seconds / to_seconds(*settings_.duration) : 0));
   }
 
+  /// Waits until every connection has opened or failed, or until opening stalls. While no attempt has ended
+  /// at all, the attempts' own timeouts bound the wait.
   void connect() {
-    // With nothing open, the workers' own timeouts end the wait. Where nothing at all answers, the first few
-    // will do.
     std::uint64_t opened = 0;
     do {
       opened = sum(&Worker::first_attempts_opened);
-      wait("connecting", Clock::now() + kConnectSilence, [&] { return attempts_ended() == connections_; });
-    } while (!timeline_.interrupted && attempts_ended() < connections_ &&
+      wait(loop_.now() + kConnectSilence, [&] { return attempts_ended() == connections_; });
+    } while (!phases_.interrupted() && attempts_ended() < connections_ &&
              (attempts_ended() == 0 || sum(&Worker::first_attempts_opened) > opened));
-    if (timeline_.interrupted || sum(&Worker::first_attempts_opened) > 0) return;
-    interrupt();
+    phases_.connected();
+    if (phases_.interrupted() || sum(&Worker::first_attempts_opened) > 0) return;
+    announce(&Phases::interrupt, loop_.now());
     for (const Worker::Report& report : finish()) {
       if (const auto& failure = report.first_open_failure)
         throw StartError(target_.explain(failure->cause, failure->detail, failure->error));
@@ -156,48 +176,43 @@ class Runner {
 
   /// Returns when the first request is due.
   TimePoint await_start() {
-    if (!settings_.start_at) return Clock::now();
-    const TimePoint start = Clock::now() + (*settings_.start_at - std::chrono::system_clock::now());
-    wait("waiting", start - kNoticeWhenBusy);
-    timeline_.start_lateness = std::max(Duration::zero(), Clock::now() + kNoticeWhenIdle - start);
+    if (!settings_.start_at) return loop_.now();
+    const TimePoint start = loop_.now() + (*settings_.start_at - std::chrono::system_clock::now());
+    wait(start - kNoticeWhenBusy);
+    start_lateness_ = std::max(Duration::zero(), soonest_start() - start);
     return start;
   }
 
-  /// Returns when the window starts.
-  TimePoint warm_up(TimePoint start) {
-    if (timeline_.interrupted) return start;
-    timeline_.warmup_start = start = std::max(start, Clock::now() + kNoticeWhenIdle);
-    for (const auto& worker : workers_) worker->warm_up(start);
-    TimePoint end = start + settings_.warmup;
+  void warm_up(TimePoint start) {
+    announce(&Phases::start, std::max(start, soonest_start()));
     if (settings_.warm_up_until_steady) {
-      wait("warming up", start + kLongestSteadyWait,
+      wait(phases_.warmup().start + kLongestSteadyWait,
            [&] { return attempts_ended() == connections_ && stats::is_steady(warmup_counts_); });
-      end = Clock::now() + kNoticeWhenBusy;
+      announce(&Phases::end_warmup, loop_.now() + kNoticeWhenBusy);
     }
-    if (!settings_.count) return end;
-    // Requests left over from the warm-up would swell the rate of a short count.
-    for (const auto& worker : workers_) worker->end_warmup(end);
-    wait("warming up", kNever, [&] { return sum(&Worker::quiet) == workers_.size(); });
-    return Clock::now();
+    if (phases_.needs_settling()) {
+      wait(kNever, [&] { return sum(&Worker::settled) == workers_.size(); });
+    } else {
+      wait(phases_.window().start);
+    }
+    prepare_window();
+    if (phases_.needs_settling()) announce(&Phases::open_window, soonest_start());
   }
 
-  void measure(TimePoint start) {
-    const bool seamless = timeline_.warmup_start != kNever && !settings_.count;
-    if (!seamless) server_.begin_window();
-    if (settings_.count && !settings_.rate) crew_.numbers.allow(settings_.shard.share_of(*settings_.count));
-    timeline_.window_start = start = std::max(start, Clock::now() + kNoticeWhenIdle);
-    if (settings_.duration) timeline_.window_end = start + *settings_.duration;
-    for (const auto& worker : workers_) worker->measure(start, timeline_.window_end);
-    if (seamless) {
-      wait("warming up", start);
-      server_.begin_window();
-    }
-    if (timeline_.warmup_start != kNever)
-      warmup_progress_ = {.valid = sum(&Worker::valid_so_far), .failed = sum(&Worker::failed_so_far)};
+  void prepare_window() {
+    if (phases_.interrupted()) return;
+    warmup_progress_ = {.valid = sum(&Worker::valid_so_far), .failed = sum(&Worker::failed_so_far)};
+    server_.begin_window();
+    if (settings_.count && !settings_.rate)
+      context_.numbers.allow(settings_.shard.share_of(*settings_.count));
+  }
+
+  void measure() {
+    if (phases_.interrupted()) return;
     const auto all_done = [&] { return sum(&Worker::done) == workers_.size(); };
-    wait("measuring", timeline_.window_end, all_done);
+    wait(phases_.window().end, all_done);
     server_.end_window();
-    wait("finishing", kNever, all_done);
+    wait(kNever, all_done);
   }
 
   std::vector<Worker::Report> finish() {
@@ -207,30 +222,61 @@ class Runner {
     return reports;
   }
 
+  const RunEnvironment& environment_;
+  net::EventLoop& loop_;
   const RunSettings& settings_;
   const http::Target& target_;
-  const RunHooks& hooks_;
   const std::uint64_t connections_;  ///< In this process.
   ServerMeter server_;
-  Descriptor doorbell_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-  Crew crew_;
+  Phases phases_;
+  RunContext context_;
   std::vector<std::unique_ptr<Worker>> workers_;
-  Timeline timeline_;
+  std::optional<Duration> start_lateness_;  ///< Behind `start_at`.
 
   stats::Progress progress_;
   stats::Progress warmup_progress_;
   TimePoint phase_began_;
-  TimePoint sampled_at_ = Clock::now();
+  TimePoint sampled_at_ = loop_.now();
   std::uint64_t valid_at_sample_ = 0;
   std::uint64_t samples_ = 0;
   std::vector<double> warmup_counts_;
 };
 
+/// Stops a loop when a descriptor becomes readable.
+class InterruptWatcher final : private net::Watcher {
+ public:
+  InterruptWatcher(net::SystemLoop& loop, int descriptor) : loop_(loop) {
+    if (descriptor < 0) return;
+    if (const int error = loop.poller().watch(descriptor, *this, false))
+      throw StartError("cannot watch for signals: " + errno_text(error));
+  }
+
+  bool fired = false;
+
+ private:
+  void on_ready(net::Readiness) override {
+    fired = true;
+    loop_.stop();
+  }
+
+  net::SystemLoop& loop_;
+};
+
 }  // namespace
+
+stats::Result run_in(const RunEnvironment& environment, const RunSettings& settings,
+                     const http::Target& target, const Workload& workload) {
+  return Runner(environment, settings, target, workload).run();
+}
 
 stats::Result run(const RunSettings& settings, const http::Target& target, const Workload& workload,
                   const RunHooks& hooks) {
-  return Runner(settings, target, workload, hooks).run();
+  require_descriptors(settings.shard.share_of(settings.connections), threads_of(settings));
+  net::SystemLoop loop;
+  InterruptWatcher interrupt(loop, hooks.interrupt_descriptor);
+  RunEnvironment environment{loop, net::make_system_loop, [&] { return interrupt.fired; }};
+  if (hooks.on_progress) environment.on_progress = hooks.on_progress;
+  return run_in(environment, settings, target, workload);
 }
 
 }  // namespace hello::load

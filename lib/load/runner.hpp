@@ -4,6 +4,7 @@
 
 #include "load/run_settings.hpp"
 #include "load/workload.hpp"
+#include "net/event_loop.hpp"
 #include "stats/progress.hpp"
 #include "stats/result.hpp"
 
@@ -18,8 +19,20 @@ struct RunHooks {
 
 /// Connects, warms up, measures, and waits for the requests in flight. The caller adds `config` and the
 /// statistical warnings. Throws a StartError if no connection can be made, or a limit of this machine is in
-/// the way.
+/// the way. An exception on one of the run's threads ends it with a partial result that holds the message.
 stats::Result run(const RunSettings& settings, const http::Target& target, const Workload& workload,
                   const RunHooks& hooks);
+
+/// Where a run takes place: the real machine, or a `net::Simulation`.
+struct RunEnvironment {
+  net::EventLoop& loop;        ///< The caller's.
+  net::LoopFactory make_loop;  ///< Called once for each of the run's threads.
+  /// Asked each time that `loop` has been stopped, and with each report of progress.
+  std::function<bool()> is_interrupted = [] { return false; };
+  std::function<void(const stats::Progress&)> on_progress = [](const stats::Progress&) {};
+};
+
+stats::Result run_in(const RunEnvironment& environment, const RunSettings& settings,
+                     const http::Target& target, const Workload& workload);
 
 }  // namespace hello::load

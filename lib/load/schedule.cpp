@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -56,6 +57,17 @@ double RateProfile::time_of(double arrivals) const {
   return kInfinity;
 }
 
+double RateProfile::arrivals_by(double time) const {
+  double arrivals = 0;
+  for (const Stage& stage : stages_) {
+    if (time < stage.seconds)
+      return arrivals + (stage.from + (stage.to - stage.from) * time / stage.seconds / 2) * time;
+    arrivals += (stage.from + stage.to) / 2 * stage.seconds;
+    time -= stage.seconds;
+  }
+  return arrivals;
+}
+
 double RateProfile::seconds() const {
   double total = 0;
   for (const Stage& stage : stages_) total += stage.seconds;
@@ -83,6 +95,29 @@ Schedule::Schedule(RateProfile profile, Arrival arrival, std::uint64_t seed,
 void Schedule::advance() {
   ++index_in_shard_;
   seek();
+}
+
+std::uint64_t Schedule::own_among(std::uint64_t count) const {
+  return count / part_.connections * part_.thread.share_of(part_.connections) +
+         part_.thread.share_of(count % part_.connections);
+}
+
+std::uint64_t Schedule::skip(double time) {
+  constexpr double kWorthAJump = 32;
+  // One less, so that rounding cannot take in a request that is due just at `time`.
+  const double ahead = std::floor(profile_.arrivals_by(time) - arrivals_) - 1;
+  if (ahead < kWorthAJump) {
+    advance();
+    return 1;
+  }
+  const std::uint64_t position = std::min(count_, position_ + static_cast<std::uint64_t>(ahead));
+  const std::uint64_t index = part_.shard.share_of(position);
+  const std::uint64_t skipped = own_among(index) - own_among(std::exchange(index_in_shard_, index));
+  // Random gaps that nobody will see are taken at their mean. The parts then no longer agree on the exact
+  // times, but each keeps to its rate, and to its share of the count.
+  arrivals_ += static_cast<double>(position - std::exchange(position_, position));
+  seek();
+  return skipped;
 }
 
 void Schedule::seek() {

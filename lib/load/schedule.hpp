@@ -31,6 +31,9 @@ class RateProfile {
   /// The seconds by which `arrivals` requests are due on average. Infinite if that is after the last stage.
   double time_of(double arrivals) const;
 
+  /// How many requests are due by `time` on average. The reverse of `time_of`.
+  double arrivals_by(double time) const;
+
   double seconds() const;
   /// The first rate that is not zero, which a warm-up holds.
   double opening_rate() const;
@@ -59,12 +62,17 @@ class Schedule {
   /// Seconds from the start to the next request. Infinite when there is none.
   double next() const { return next_; }
   void advance();
+  /// Passes over the next request. If many more are due before `time`, it passes over those too, in constant
+  /// time. Returns how many it passed over.
+  std::uint64_t skip(double time);
 
   /// Whether it has ended because `count` requests were due.
   bool count_reached() const { return position_ >= count_; }
 
  private:
   void seek();
+  /// How many of the shard's first `count` requests fall to this thread.
+  std::uint64_t own_among(std::uint64_t count) const;
 
   RateProfile profile_;
   Arrival arrival_;

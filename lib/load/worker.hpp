@@ -2,111 +2,99 @@
 
 #include <atomic>
 #include <memory>
-#include <thread>
 
-#include "load/pacer.hpp"
+#include "load/dispatcher.hpp"
+#include "load/thread_meter.hpp"
+#include "load/workload.hpp"
 
 namespace hello::load {
 
-/// What a run's threads share.
-struct Crew {
+/// What all threads of a run share.
+struct RunContext {
   const RunSettings& settings;
   const Workload& workload;
   RequestNumbers numbers;
-  std::function<void()> notify;  ///< Tells the runner to look at the workers again.
+  std::function<void()> wake_runner;  ///< Has the runner look at the workers' status again.
   std::atomic<std::uint64_t> open_connections = 0;
+  std::atomic<TimePoint> last_opened{};  ///< When any thread last opened a connection.
 };
 
-/// One thread of a run: its event loop, its links and its part of the result. The runner calls the public
-/// functions, which post to the thread.
-class Worker final : private Link::Owner {
+/// One thread of a run. It wires a loop, a client, a pacer and a recorder together, follows the phases, times
+/// requests out, and decides when its part is over. The runner calls the public functions.
+class Worker final : private ThreadContext::Listener, private http::HttpClient::Observer {
  public:
+  /// Why a worker's part ended.
+  enum class Ending {
+    kTimeUp,       ///< The window ended, or the run was interrupted.
+    kNothingLeft,  ///< The count was reached, or every user was done.
+    kGaveUp,       ///< Only a count could end the run, and the server stayed unreachable.
+    kException,
+  };
+
   struct Report {
-    stats::Result result;
-    std::optional<TimePoint> last_answer;
+    Recorder::Recording recording;
+    ThreadMeter::Reading usage;
     TimePoint ended;
-    bool count_reached = false;
-    bool gave_up = false;
-    double cpu_seconds = 0;  ///< Inside the window.
-    std::uint64_t warmup_failures = 0;
+    Ending ending = Ending::kTimeUp;
+    /// How long users had been waiting for a connection when the other connections used up the count.
+    std::vector<Duration> unserved_waits;
     std::optional<http::Failure> first_open_failure;
     bool out_of_ports = false;
     bool out_of_descriptors = false;
   };
 
-  /// Starts connecting.
-  Worker(Crew& crew, const http::Target& target, Shard thread);
+  /// Starts connecting, on a thread of its own.
+  Worker(RunContext& run, std::unique_ptr<net::EventLoop> loop, const http::Target& target, Shard thread);
   ~Worker();
 
-  void warm_up(TimePoint start);
-  /// Starts no more warm-up requests, and becomes `quiet` when none is in flight.
-  void end_warmup(TimePoint end);
-  /// `end` is kNever if only the count ends the run. A warm-up that is still going runs straight into it.
-  void measure(TimePoint start, TimePoint end);
-  void interrupt(TimePoint now);
+  /// Hands the thread the newest state of the phases.
+  void follow(const Phases& phases);
 
-  /// Waits for the thread.
+  /// Waits for the thread to end.
   Report finish();
 
-  // From any thread.
+  // The worker's status, for any thread.
   std::atomic<std::uint64_t> first_attempts_opened = 0;
   std::atomic<std::uint64_t> first_attempts_failed = 0;
-  std::atomic<bool> quiet = false;
+  std::atomic<bool> settled = false;  ///< The warm-up is over, and none of its requests is left.
   std::atomic<bool> done = false;
+  std::atomic<bool> threw = false;
   std::uint64_t valid_so_far() const { return recorder_.valid_so_far.get(); }
   std::uint64_t failed_so_far() const { return recorder_.failed_so_far.get(); }
 
  private:
-  enum class State { kConnecting, kWarmup, kMeasure, kDrain, kDone };
+  void on_opened(const http::Opening& opening, bool first_attempt) override;
+  void on_open_failed(const http::Failure& failure, bool first_attempt) override;
+  void on_closed() override;
+  void on_progress(Connection& connection, TimePoint now) override;
+  void on_open_failed(Connection& connection, const http::Failure& failure, TimePoint now) override;
 
-  struct Meter {
-    double cpu_seconds = 0;
-    std::uint64_t delivered = 0;
-    std::uint64_t received = 0;
-  };
+  void count_first_attempt(std::atomic<std::uint64_t>& outcomes);
+  void enter_phase(TimePoint now);
+  void time_out_requests();
+  void on_idle(Connection& connection, TimePoint now);
+  void end_if_over(TimePoint now);
+  bool should_give_up(TimePoint now) const;
+  void close(Connection& connection, TimePoint now);
+  void end(Ending ending, TimePoint now);
 
-  void on_opened(Link& link) override;
-  void on_open_failed(Link& link, const http::Failure& failure) override;
-  void on_closed(Link& link) override;
-  void on_ready(Link& link, TimePoint now) override;
-
-  void connect_more(std::size_t most);
-  void note_first_attempt(const Link& link, std::atomic<std::uint64_t>& outcomes);
-  void plan_change(TimePoint when, State state);
-  void change_state();
-  void tick();
-  void review(TimePoint now);
-  Meter read_meter() const;
-  void close_meter();
-  void conclude(TimePoint now);
-
-  Crew& crew_;
-  http::Target target_;
-  net::EventLoop loop_;
+  RunContext& run_;
+  std::unique_ptr<net::EventLoop> loop_;
+  Phases phases_;
+  Phase phase_ = Phase::kConnecting;  ///< The one that the thread has entered.
+  TimePoint next_phase_at_ = kNever;
   Recorder recorder_;
-  RequestNumbers::Batch numbers_;
-  std::vector<std::unique_ptr<Link>> links_;
-  Link::Context link_context_;
-  std::unique_ptr<Pacer> pacer_;
-
-  State state_ = State::kConnecting;
-  State next_state_ = State::kConnecting;
-  TimePoint change_time_ = kNever;
-  TimePoint warmup_start_ = kNever;
-  TimePoint warmup_end_ = kNever;
-  TimePoint window_start_ = kNever;
-  TimePoint window_end_ = kNever;
-  net::Timer change_;
-  net::Timer tick_;
-
-  std::size_t links_begun_ = 0;
-  std::size_t links_open_ = 0;
-  std::optional<TimePoint> unreachable_since_;
-  bool winding_down_ = false;
-  std::optional<Meter> meter_at_start_;
-  Meter in_window_;
+  Pacer pacer_;
+  http::HttpClient client_;
+  std::deque<Connection> connections_;
+  ThreadContext thread_;
+  Dispatcher dispatcher_;
+  ThreadMeter meter_;
+  net::Timer phase_timer_;
+  net::Timer timeout_timer_;
+  std::size_t closed_connections_ = 0;
+  bool winding_down_ = false;  ///< No further request will start, so idle connections are closed.
   Report report_;
-  std::jthread thread_;
 };
 
 }  // namespace hello::load

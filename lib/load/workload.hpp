@@ -24,6 +24,8 @@ class Workload {
 
   virtual bool checks_body() const = 0;
   virtual std::vector<std::string> step_names() const { return {}; }
+  /// Whether every round has every step, so that one that was never sent went untested.
+  virtual bool has_ordered_steps() const { return false; }
 
   /// Adds what the workload itself settled, such as an encoding that it discovered, to the result's settings.
   virtual void describe(stats::Config& /*config*/) const {}

@@ -8,6 +8,15 @@
 
 #include "base/units.hpp"
 
+// The header's macros do nothing without AddressSanitizer, but some compilers ship it only with their
+// runtime.
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#endif
+
 namespace hello::net {
 namespace {
 
@@ -35,6 +44,7 @@ char* BufferPool::take(std::size_t size) {
     shelf.blocks.pop_back();
     shelf.unneeded = std::min(shelf.unneeded, shelf.blocks.size());
     shelved_bytes_ -= size;
+    ASAN_UNPOISON_MEMORY_REGION(block, size);
     return block;
   }
   if (size < kSmallestMapping) return new char[size];
@@ -44,6 +54,7 @@ char* BufferPool::take(std::size_t size) {
 }
 
 void BufferPool::give(char* block, std::size_t size) {
+  ASAN_POISON_MEMORY_REGION(block, size);  // Using it now is as wrong as using freed memory.
   shelves_[std::countr_zero(size)].blocks.push_back(block);
   shelved_bytes_ += size;
   if (shelved_bytes_ > most_shelved_) free_one(std::countr_zero(size));
@@ -61,6 +72,7 @@ std::size_t BufferPool::trim() {
 void BufferPool::free_one(std::size_t shelf) {
   const std::size_t size = std::size_t{1} << shelf;
   auto& [blocks, unneeded] = shelves_[shelf];
+  ASAN_UNPOISON_MEMORY_REGION(blocks.back(), size);
   if (size < kSmallestMapping) {
     delete[] blocks.back();
   } else {

@@ -1,63 +1,30 @@
 #pragma once
 
-#include <boost/intrusive/set_hook.hpp>
+#include <boost/intrusive/set.hpp>
 #include <functional>
 #include <memory>
 
 #include "base/clock.hpp"
 #include "net/buffer.hpp"
+#include "net/endpoint.hpp"
+#include "net/socket.hpp"
 
 namespace hello::net {
 
-/// One thread's sockets, timers and buffers. Everything made on a loop is used only by the thread that runs
-/// it, and is destroyed before it.
-class EventLoop {
- public:
-  struct Impl;
+class EventLoop;
 
-  /// Throws a StartError when there are no descriptors left.
-  EventLoop();
-  ~EventLoop();
-
-  /// Returns after `stop`.
-  void run();
-  /// Does what is due now, without waiting.
-  void catch_up();
-
-  /// Runs `task` on the loop. `post` and `stop` are the only calls that are safe from other threads.
-  void post(std::function<void()> task);
-  void stop();
-
-  BufferPool& buffers() { return buffers_; }
-
-  /// Shared by all streams, so that it stays in the cache and an idle connection holds no buffer.
-  struct Scratch {
-    char received[256 * 1024];
-    char decrypted[sizeof received + 64 * 1024];  ///< OpenSSL may have held some back from the read before.
-  };
-  Scratch& scratch() { return *scratch_; }
-
-  /// For `lib/net` alone, which keeps Asio's headers away from everything else.
-  Impl& impl() { return *impl_; }
-
- private:
-  BufferPool buffers_;
-  std::unique_ptr<Scratch> scratch_{new Scratch};
-  std::unique_ptr<Impl> impl_;
-};
-
-/// Calls a function once at a given time. Starting, cancelling and destroying it take effect at once and
-/// allocate nothing.
+/// Calls a function once, at a time on its loop's clock. Starting, cancelling and destroying it take effect
+/// at once and allocate nothing.
 class Timer
     : public boost::intrusive::set_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
  public:
   Timer(EventLoop& loop, std::function<void()> on_expiry) : loop_(loop), on_expiry_(std::move(on_expiry)) {}
 
   void start_at(TimePoint time);
-  void start_after(Duration delay) { start_at(Clock::now() + delay); }
+  void start_after(Duration delay);
 
-  /// Expires as soon as the current callback has returned.
-  void start_soon();
+  /// Expires once the loop has handled the events that it has in hand.
+  void start_soon() { start_at(TimePoint::min()); }
 
   void cancel() { unlink(); }
   bool pending() const { return is_linked(); }
@@ -65,11 +32,74 @@ class Timer
   bool operator<(const Timer& other) const { return time_ < other.time_; }
 
  private:
-  friend struct EventLoop::Impl;
+  friend class EventLoop;
 
   EventLoop& loop_;
   std::function<void()> on_expiry_;
   TimePoint time_;
 };
+
+/// One thread's clock, timers, sockets and buffers. Code that gets all four from its loop runs unchanged on
+/// the real machine (`SystemLoop`) and in a `Simulation`.
+///
+/// Everything made on a loop is used only by the thread that runs it, and is destroyed before it.
+class EventLoop {
+ public:
+  using ExceptionHandler = std::function<void(const std::exception&)>;
+
+  /// A socket that is connecting, or else the errno that prevented it.
+  struct Connecting {
+    std::unique_ptr<Socket> socket;
+    int error = 0;
+  };
+
+  /// Space that all of the loop's connections read into, so that it stays in the cache and an idle connection
+  /// holds no buffer.
+  struct Scratch {
+    char received[256 * 1024];
+    char decrypted[sizeof received + 64 * 1024];  ///< OpenSSL may have held some back from the read before.
+  };
+
+  virtual ~EventLoop() = default;
+
+  virtual TimePoint now() const = 0;
+  /// The CPU time that the loop's thread has used. Call it on that thread.
+  virtual double cpu_seconds() const = 0;
+
+  /// Handles events until `stop`. A `stop` that came earlier counts too.
+  virtual void run() = 0;
+  /// Handles the events that are already there, without waiting.
+  virtual void run_ready() = 0;
+
+  /// Runs the loop on a thread of its own. An exception from a callback ends that run, and goes to
+  /// `on_exception` on the same thread. Without a handler it ends the process.
+  virtual void run_in_background(ExceptionHandler on_exception) = 0;
+  /// Waits until the background run has ended. Does nothing if there is none.
+  virtual void join() = 0;
+
+  /// Runs `task` on the loop. `post` and `stop` are the only calls that are safe from other threads.
+  virtual void post(std::function<void()> task) = 0;
+  virtual void stop() = 0;
+
+  /// `source`, if not null, is the local address to connect from.
+  virtual Connecting connect(const Endpoint& peer, const Endpoint* source) = 0;
+
+  BufferPool& buffers() { return buffers_; }
+  Scratch& scratch() { return *scratch_; }
+
+ protected:
+  /// kNever if no timer is pending.
+  TimePoint next_expiry() const { return timers_.empty() ? kNever : timers_.begin()->time_; }
+  void expire_timers(TimePoint now);
+
+ private:
+  friend class Timer;
+
+  BufferPool buffers_;
+  std::unique_ptr<Scratch> scratch_{new Scratch};
+  boost::intrusive::multiset<Timer, boost::intrusive::constant_time_size<false>> timers_;
+};
+
+using LoopFactory = std::function<std::unique_ptr<EventLoop>()>;
 
 }  // namespace hello::net

@@ -6,6 +6,7 @@
 #include <poll.h>
 
 #include "base/errors.hpp"
+#include "net/system_socket.hpp"
 
 namespace hello::net {
 namespace {
@@ -24,8 +25,11 @@ constexpr auto kPauseWhenFull = std::chrono::milliseconds(20);
 
 }  // namespace
 
-Listener::Listener(EventLoop& loop, const Endpoint& endpoint, Callbacks callbacks)
-    : endpoint_(endpoint), callbacks_(std::move(callbacks)), retry_(loop, [this] { on_readable(); }) {
+Listener::Listener(SystemLoop& loop, const Endpoint& endpoint, Callbacks callbacks)
+    : poller_(loop.poller()),
+      endpoint_(endpoint),
+      callbacks_(std::move(callbacks)),
+      retry_(loop, [this] { on_ready({}); }) {
   Descriptor fd(::socket(endpoint.data()->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (!fd) fail_to_listen(endpoint, errno);
   // No SO_REUSEPORT: with it a second server would bind silently and take a share of the connections.
@@ -37,35 +41,40 @@ Listener::Listener(EventLoop& loop, const Endpoint& endpoint, Callbacks callback
       ::getsockname(fd.get(), endpoint_.data(), &size) != 0) {
     fail_to_listen(endpoint, errno);
   }
-  socket_ = Socket::make(loop, std::move(fd), *this);
-  retry_.start_soon();
+  if (const int error = poller_.watch(fd.get(), *this, false)) fail_to_listen(endpoint, error);
+  socket_ = std::move(fd);
 }
 
 Listener::~Listener() {
-  if (socket_->is_open()) socket_->close();
+  if (socket_) close_socket();
 }
 
 void Listener::close() {
-  if (!socket_->is_open()) return;
+  if (!socket_) return;
   accept_waiting(kBacklog);
-  retry_.cancel();
-  socket_->close();
+  close_socket();
 }
 
-void Listener::on_readable() {
+void Listener::close_socket() {
+  retry_.cancel();
+  poller_.forget(socket_.get());
+  socket_ = Descriptor();
+}
+
+void Listener::on_ready(Readiness) {
   const Queue queue = accept_waiting(kAcceptsPerTurn);
   if (queue == Queue::kNotEmpty) return retry_.start_after({});
-  if (queue == Queue::kMustWait || socket_->await_news() != 0) retry_.start_after(kPauseWhenFull);
+  if (queue == Queue::kMustWait) retry_.start_after(kPauseWhenFull);
 }
 
 Listener::Queue Listener::accept_waiting(int most) {
   // An accept that finds nothing has still made a socket and a file, which costs far more than asking.
-  for (; socket_->poll(POLLIN) != 0; --most) {
+  for (; poll_now(socket_.get(), POLLIN) != 0; --most) {
     if (most == 0) return Queue::kNotEmpty;
     if (!callbacks_.has_room()) return Queue::kMustWait;
     Endpoint peer;
     socklen_t size = Endpoint::size();
-    Descriptor fd(::accept4(socket_->descriptor(), peer.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    Descriptor fd(::accept4(socket_.get(), peer.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
     const int error = errno;
     if (fd) {
       callbacks_.on_accept(std::move(fd), peer);

@@ -4,13 +4,12 @@
 
 #include "base/descriptor.hpp"
 #include "net/endpoint.hpp"
-#include "net/event_loop.hpp"
-#include "net/socket.hpp"
+#include "net/system_loop.hpp"
 
 namespace hello::net {
 
 /// Accepts connections. When there is no room or no descriptor for one, it waits in the kernel's queue.
-class Listener final : private Socket::Owner {
+class Listener final : private Watcher {
  public:
   struct Callbacks {
     std::function<bool()> has_room;
@@ -19,7 +18,7 @@ class Listener final : private Socket::Owner {
   };
 
   /// Throws a StartError that names the cause.
-  Listener(EventLoop& loop, const Endpoint& endpoint, Callbacks callbacks);
+  Listener(SystemLoop& loop, const Endpoint& endpoint, Callbacks callbacks);
   ~Listener();
 
   /// With the port that was picked, if 0 was asked for.
@@ -31,13 +30,14 @@ class Listener final : private Socket::Owner {
  private:
   enum class Queue { kEmpty, kNotEmpty, kMustWait };
 
-  void on_readable() override;
-  void on_writable() override {}
+  void on_ready(Readiness readiness) override;
+  void close_socket();
   Queue accept_waiting(int most);
 
+  Poller& poller_;
   Endpoint endpoint_;
   Callbacks callbacks_;
-  Socket::Ref socket_;
+  Descriptor socket_;
   Timer retry_;
 };
 

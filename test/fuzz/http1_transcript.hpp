@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "http/http1_parser.hpp"
+#include "http/h1/parser.hpp"
 
 namespace hello::http {
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/intrusive/list_hook.hpp>
 #include <string>
 #include <string_view>
 
@@ -10,14 +9,27 @@
 
 namespace hello::http {
 
+class BodyStream;
+
 struct ClientRequest {
   std::string method = "GET";
   std::string target = "/";
-  Headers headers;  ///< With Host. Content-Length and Connection are added.
+  Headers headers;  ///< With Host. The fields that frame the body are added.
   Body body;
+  /// If set, the body is written piece by piece with `ClientConnection::write`, in place of `body`.
+  BodyStream* stream = nullptr;
+  /// The headers ask HTTP/1.1 to switch protocols. After a 101, `stream` carries bytes to the server,
+  /// `Call::on_body` brings the server's, and the server's close completes the call.
+  bool upgrade = false;
 
   bool declares_length() const {
-    return !body.empty() || method == "POST" || method == "PUT" || method == "PATCH";
+    return stream == nullptr && (!body.empty() || method == "POST" || method == "PUT" || method == "PATCH");
+  }
+
+  /// Whether sending it twice does no more than sending it once (RFC 9110, 9.2.2).
+  bool is_idempotent() const {
+    return method == "GET" || method == "HEAD" || method == "PUT" || method == "DELETE" ||
+           method == "OPTIONS" || method == "TRACE";
   }
 };
 
@@ -28,41 +40,52 @@ struct Failure {
   std::string cause;
   std::string detail;  ///< Already `printable`.
   int error = 0;       ///< errno, if there was one.
+  /// The connection had answered before, and ended without a byte of this answer. The request may have
+  /// crossed the server's close on the wire.
+  bool may_be_close_race = false;
+  TimePoint attempt_began;  ///< For a failure to open a connection.
 };
 
-/// One request on its way, and the receiver of its response. Each `send` ends in exactly one of
-/// `on_complete`, `on_failure` and `on_unprocessed`, unless it is cancelled. None of the callbacks may call
-/// the client.
-class Call : public boost::intrusive::list_base_hook<> {
+/// How a call with a complete response ended.
+struct Completion {
+  TimePoint time;               ///< When both the response and the upload were over.
+  std::uint64_t body_sent = 0;  ///< How much of the request's body the server took.
+};
+
+/// One request on its way, and the receiver of its response: a head, data, trailers and an end, in that
+/// order. Each `send` ends in exactly one `on_complete` or `on_failure`, unless it is cancelled. The
+/// callbacks must not call the connection.
+class Call {
  public:
-  /// Of the final response; interim ones are passed over.
-  virtual void on_status(int status) = 0;
+  /// The final response begins; interim ones are passed over. `first_byte` is when its first byte was read.
+  virtual void on_status(int status, TimePoint first_byte) = 0;
   virtual void on_field(std::string_view name, std::string_view value) = 0;
   virtual void on_body(std::string_view piece) = 0;
-
-  /// `now` is when the last bytes were read.
-  virtual void on_complete(TimePoint now) = 0;
+  virtual void on_trailer(std::string_view /*name*/, std::string_view /*value*/) {}
+  virtual void on_complete(const Completion& completion) = 0;
   virtual void on_failure(const Failure& failure) = 0;
-  /// The server provably did not act on the request, so it may be sent again: HTTP/2 said so, or the server
-  /// had closed the connection before the first byte reached it.
-  virtual void on_unprocessed() = 0;
 
-  /// The codec's own notes.
-  struct Transfer {
-    const ClientRequest* request = nullptr;
-    Upload upload;
-    std::uint64_t written_before = 0;  ///< On the wire, at least, before its first byte.
-    std::uint64_t declared_size = 0;
-    std::uint64_t received_size = 0;
-    std::int32_t stream_id = 0;
-    int status = 0;
-    bool header_sent = false;
-    bool response_ended = false;
-    bool refused_by_us = false;
-  } transfer;
+  const ClientRequest& request() const { return *request_; }
+  /// How often the request has been written after the first time.
+  std::uint32_t resends() const { return attempts_.writes - (attempts_.writes > 0 ? 1 : 0); }
 
  protected:
-  ~Call() = default;
+  virtual ~Call() = default;
+
+ private:
+  friend class ClientCodec;
+  friend class ClientConnection;
+
+  struct Attempts {
+    std::uint64_t order = 0;           ///< Among the calls of its connection.
+    std::uint64_t responses_seen = 0;  ///< The connection's count when the server last turned this call away.
+    std::uint32_t writes = 0;
+    std::uint16_t refusals = 0;  ///< Since the connection last got a response.
+    bool resent_after_race = false;
+  };
+
+  const ClientRequest* request_ = nullptr;
+  Attempts attempts_;
 };
 
 inline constexpr std::uint32_t kMaxResponseHeaderSize = 256 * 1024;

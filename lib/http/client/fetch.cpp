@@ -7,64 +7,46 @@
 namespace hello::http {
 
 Fetcher::Fetcher(Target target, std::size_t largest_body)
-    : target_(std::move(target)),
-      largest_body_(largest_body),
-      client_(loop_, target_, *this),
+    : largest_body_(largest_body),
+      client_(loop_, std::move(target), HttpClient::Reopen::kOnDemand, *this),
+      connection_(client_.add_connection(*this)),
       deadline_(loop_, [this] {
-        finish(fmt::format("no complete response from {} in {}", target_.settings.url.authority(),
-                           format_duration(target_.settings.timeout)));
+        finish(fmt::format("no complete response from {} in {}", settings().url.authority(),
+                           format_duration(settings().timeout)));
       }) {}
 
 Fetcher::~Fetcher() = default;
 
 FetchedResponse Fetcher::fetch(const ClientRequest& request) {
   // Whatever came since the last response, such as a close, is no answer to this request.
-  loop_.catch_up();
-  request_ = &request;
-  sent_ = false;
-  attempts_ = 0;
+  loop_.run_ready();
+  error_.reset();
   response_ = {};
-  if (!client_.is_open()) client_.connect();
-  send_if_due();
+  if (client_.open_connections() > 0) deadline_.start_after(settings().timeout);
+  connection_.send(*this, request);
+  connection_.flush();
   loop_.run();
-  if (error_.empty()) return std::move(response_);
-  client_.close();
-  throw StartError(error_);
-}
-
-void Fetcher::send_if_due() {
-  if (request_ == nullptr || sent_) return;
-  if (client_.is_open() && !deadline_.pending()) deadline_.start_after(target_.settings.timeout);
-  if (!client_.can_send()) return;
-  sent_ = true;
-  client_.send(*this, *request_);
-  client_.flush();
+  if (error_->empty()) return std::move(response_);
+  connection_.disconnect();
+  throw StartError(*error_);
 }
 
 void Fetcher::finish(std::string error) {
-  if (std::exchange(request_, nullptr) == nullptr) return;
+  if (error_) return;
   error_ = std::move(error);
   deadline_.cancel();
   loop_.stop();
 }
 
-void Fetcher::on_open(const HttpClient::Opening&) {
-  send_if_due();
+void Fetcher::on_opened(const Opening&, bool) {
+  if (!error_ && !deadline_.pending()) deadline_.start_after(settings().timeout);
 }
 
-void Fetcher::on_open_failed(const Failure& failure) {
-  finish(target_.explain(failure.cause, failure.detail, failure.error));
+void Fetcher::on_open_failed(const Failure& failure, bool) {
+  finish(client_.target().explain(failure.cause, failure.detail, failure.error));
 }
 
-void Fetcher::on_progress(TimePoint) {
-  send_if_due();
-}
-
-void Fetcher::on_closed() {
-  if (request_ != nullptr) client_.connect();
-}
-
-void Fetcher::on_status(int status) {
+void Fetcher::on_status(int status, TimePoint) {
   response_.status = status;
 }
 
@@ -74,25 +56,20 @@ void Fetcher::on_field(std::string_view name, std::string_view value) {
 
 void Fetcher::on_body(std::string_view piece) {
   if (response_.body.size() + piece.size() > largest_body_) {
-    return finish(fmt::format("the response from {} is over the limit of {}",
-                              target_.settings.url.authority(), format_size(largest_body_)));
+    return finish(fmt::format("the response from {} is over the limit of {}", settings().url.authority(),
+                              format_size(largest_body_)));
   }
   response_.body += piece;
 }
 
-void Fetcher::on_complete(TimePoint) {
+void Fetcher::on_complete(const Completion&) {
   finish("");
 }
 
 void Fetcher::on_failure(const Failure& failure) {
-  finish(failure.cause == "tls" ? target_.explain(failure.cause, failure.detail, failure.error)
-                                : fmt::format("no complete response from {}: {}",
-                                              target_.settings.url.authority(), failure.detail));
-}
-
-void Fetcher::on_unprocessed() {
-  sent_ = false;
-  if (++attempts_ == 3) on_failure({"closed", "the server keeps turning the request away"});
+  finish(failure.cause == "tls"
+             ? client_.target().explain(failure.cause, failure.detail, failure.error)
+             : fmt::format("no complete response from {}: {}", settings().url.authority(), failure.detail));
 }
 
 }  // namespace hello::http

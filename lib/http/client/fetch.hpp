@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "http/client/call.hpp"
 #include "http/client/http_client.hpp"
+#include "net/system_loop.hpp"
 
 namespace hello::http {
 
@@ -13,8 +13,8 @@ struct FetchedResponse {
   std::string body;
 };
 
-/// One request at a time on an event loop of its own, for code that can wait. It keeps its connection.
-class Fetcher final : private HttpClient::Observer, private Call {
+/// Sends one request at a time on an event loop of its own, for code that can wait. It keeps its connection.
+class Fetcher final : private HttpClient::Observer, private ClientConnection::Observer, private Call {
  public:
   explicit Fetcher(Target target, std::size_t largest_body = 64 * kMiB);
   ~Fetcher();
@@ -23,31 +23,29 @@ class Fetcher final : private HttpClient::Observer, private Call {
   FetchedResponse fetch(const ClientRequest& request);
 
  private:
-  void on_open(const HttpClient::Opening& opening) override;
-  void on_open_failed(const Failure& failure) override;
-  void on_progress(TimePoint now) override;
-  void on_closed() override;
+  void on_opened(const Opening& opening, bool first_attempt) override;
+  void on_open_failed(const Failure& failure, bool first_attempt) override;
 
-  void on_status(int status) override;
+  void on_progress(TimePoint) override {}
+  void on_open_failed(const Failure&, TimePoint) override {}
+
+  void on_status(int status, TimePoint first_byte) override;
   void on_field(std::string_view name, std::string_view value) override;
   void on_body(std::string_view piece) override;
-  void on_complete(TimePoint now) override;
+  void on_complete(const Completion& completion) override;
   void on_failure(const Failure& failure) override;
-  void on_unprocessed() override;
 
-  void send_if_due();
+  const ClientSettings& settings() const { return client_.target().settings; }
+  /// Ends the fetch. Only the first outcome counts, and an empty error is a success.
   void finish(std::string error);
 
-  Target target_;
   std::size_t largest_body_;
-  net::EventLoop loop_;
+  net::SystemLoop loop_;
   HttpClient client_;
+  ClientConnection& connection_;
   net::Timer deadline_;
-  const ClientRequest* request_ = nullptr;  ///< Null between fetches.
-  bool sent_ = false;
-  int attempts_ = 0;
   FetchedResponse response_;
-  std::string error_;
+  std::optional<std::string> error_;  ///< Empty during a fetch.
 };
 
 }  // namespace hello::http

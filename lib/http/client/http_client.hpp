@@ -1,86 +1,77 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 
-#include "http/client/client_session.hpp"
-#include "http/client/target.hpp"
+#include "http/client/client_connection.hpp"
 
 namespace hello::http {
 
-/// One connection to a server, with any number of calls in flight. It can be connected again and again.
-class HttpClient final : private net::Stream::Handler {
+/// One thread's connections to one origin. Each stays open, or is opened again, until it is closed for good.
+class HttpClient {
  public:
-  struct Opening {
-    Duration connect_time{};
-    std::optional<Duration> handshake_time;
-    const net::TlsSession* tls = nullptr;
+  /// When a connection that has ended is opened again.
+  enum class Reopen {
+    kAtOnce,
+    /// At once, unless it carried exactly one request. Where every request takes a new connection, opening it
+    /// ahead of time would hide that cost, and would block a server that takes one connection at a time.
+    kOnDemandIfUsedOnce,
+    kOnDemand,  ///< When a request is sent.
   };
 
-  /// Called from the event loop only, never from inside a call to the client. They may call the client.
+  /// Hears of every connection's attempts to open. It must not call the connections.
   class Observer {
    public:
-    virtual void on_open(const Opening& opening) = 0;
-    virtual void on_open_failed(const Failure& failure) = 0;
-    /// Calls may have ended, or `can_send` may have become true.
-    virtual void on_progress(TimePoint now) = 0;
-    /// The connection has ended, and so has every call on it.
-    virtual void on_closed() = 0;
+    virtual void on_opened(const Opening& /*opening*/, bool /*first_attempt*/) {}
+    virtual void on_open_failed(const Failure& /*failure*/, bool /*first_attempt*/) {}
+    /// An open connection has ended.
+    virtual void on_closed() {}
 
    protected:
     ~Observer() = default;
   };
 
-  HttpClient(net::EventLoop& loop, Target& target, Observer& observer);
+  HttpClient(net::EventLoop& loop, Target target, Reopen reopen, Observer& observer)
+      : loop_(loop), target_(std::move(target)), reopen_(reopen), observer_(observer) {}
 
-  /// Tries each of the target's addresses, within its timeout.
-  void connect();
+  /// The connection lasts as long as the client. It opens after `open_some` or `open_all`.
+  ClientConnection& add_connection(ClientConnection::Observer& observer);
 
-  /// Drops the connection and its calls, with no callback.
-  void close();
+  /// Opens the connections a hundred at a time. More at once would overflow a server's listen queue, and wait
+  /// for a retransmission.
+  void open_gradually();
+  /// Opens at once all that have not begun to.
+  void open_all();
 
-  bool is_open() const { return open_; }
-  bool can_send() const { return open_ && session_->can_send(); }
+  const Target& target() const { return target_; }
+  std::size_t open_connections() const { return open_connections_; }
+  /// Since when no connection has been open and attempts have been failing.
+  std::optional<TimePoint> unreachable_since() const { return unreachable_since_; }
 
-  /// `call` and `request` stay untouched until the call ends. Nothing is written before `flush`.
-  void send(Call& call, const ClientRequest& request) { session_->send(call, request); }
-  void flush();
-
-  /// Gives up on a call, with no callback. In HTTP/1.1 that costs the connection and the other calls on it.
-  void cancel(Call& call);
-
-  // On the wire, over all its connections.
-  std::uint64_t bytes_received() const { return stream_.bytes_received(); }
-  std::uint64_t bytes_delivered() const { return stream_.bytes_delivered() - bytes_lost_; }
+  // Bytes on the wire, over all connections.
+  std::uint64_t bytes_received() const;
+  /// Those that the server has acknowledged. Costs a system call for each connection.
+  std::uint64_t bytes_delivered() const;
 
  private:
-  void on_connected() override;
-  void on_secured() override;
-  std::size_t on_data(std::string_view bytes) override;
-  void on_writable() override;
-  void on_end(const net::StreamEnd& end) override;
+  friend class ClientConnection;
 
-  void try_endpoint();
-  void on_open_timeout();
-  void start_session();
-  void fail_to_open(const Failure& failure);
-  void report(TimePoint now);
+  void open_next(std::size_t count);
+  void note_opened(const Opening& opening, bool first_attempt);
+  void note_open_failed(const Failure& failure, bool first_attempt);
+  void note_closed();
+  /// The longest pause between a connection's attempts to open.
+  Duration longest_backoff() const;
 
-  Target& target_;
+  net::EventLoop& loop_;
+  Target target_;
+  Reopen reopen_;
   Observer& observer_;
-  net::Stream stream_;
-  std::unique_ptr<ClientSession> session_;
-  bool open_ = false;
-  bool connected_ = false;
-  std::size_t endpoint_ = 0;
-  std::size_t endpoints_tried_ = 0;
-  Failure connect_failure_;
-  TimePoint step_began_;
-  Opening opening_;
-  net::TlsTicket ticket_;
-  std::uint64_t bytes_lost_ = 0;
-  net::Timer open_deadline_;
-  net::Timer report_soon_;
+  std::deque<ClientConnection> connections_;
+  std::size_t begun_ = 0;  ///< How many of the first connections have been told to open.
+  std::size_t open_connections_ = 0;
+  std::optional<TimePoint> unreachable_since_;
 };
 
 }  // namespace hello::http

@@ -8,7 +8,7 @@ namespace hello::http {
 bool Deadline::expired(const Activity& activity, TimePoint now) {
   using Phase = Activity::Phase;
   const Activity last = std::exchange(last_, activity);
-  const bool is_new = began_ == kNever || activity.phase != last.phase || activity.turn != last.turn;
+  const bool is_new = began_ == kNever || activity.phase != last.phase || activity.request != last.request;
   if (is_new) began_ = now;
   const std::uint64_t moved = activity.bytes - std::min(activity.bytes, last.bytes);
 

@@ -19,8 +19,8 @@ struct Activity {
   };
 
   Phase phase = Phase::kHeader;
-  std::uint64_t turn = 0;   ///< Changes when the same phase begins anew.
-  std::uint64_t bytes = 0;  ///< Grows as a body, a write or a linger makes progress.
+  std::uint64_t request = 0;  ///< Tells requests apart, so that each starts the phase anew.
+  std::uint64_t bytes = 0;    ///< Grows as a body, a write or a linger makes progress.
 };
 
 /// Decides when a connection has waited too long, from occasional looks at it, so that requests pay nothing

@@ -19,7 +19,8 @@ struct Request {
   std::string_view path;   ///< As sent, still percent-encoded.
   std::string_view query;  ///< Without the `?`.
   Headers headers;
-  std::string_view body;  ///< Whole, and without its chunking.
+  std::string_view body;  ///< Whole, and without its chunking. Empty if a `StreamHandler` took it.
+  Headers trailers;
 };
 
 struct Response {
@@ -31,7 +32,7 @@ struct Response {
   };
 
   int status = 200;
-  std::string_view content_type;  ///< Text that lives for good. Empty for none.
+  std::string_view content_type;  ///< A string literal, or text that lives as long. Empty for none.
   Headers headers;                ///< Date, Content-Type and framing are added.
   /// May refer to the request's body, to `storage`, or to text that lives as long as the server. It is left
   /// out where HTTP has none: after HEAD, 204 and 304.
@@ -40,7 +41,7 @@ struct Response {
   Duration delay{};  ///< Waited after `respond`, on a timer.
   Delivery delivery = Delivery::kNormal;
 
-  bool may_have_body() const { return status != 204 && status != 304; }
+  bool may_have_body() const { return status >= 200 && status != 204 && status != 304; }
 
   /// Makes it an error whose body is one line that names the cause. Text from a peer must be `printable`.
   void set_error(int error_status, std::string_view cause);
@@ -53,6 +54,21 @@ struct Peer {
   std::any state;                ///< The handler's, for as long as the connection lasts.
 };
 
+/// A route's side of an exchange whose request or response comes in pieces. The exchange owns it, and
+/// destroys it when the response has left or the peer has gone, so a timer inside it needs no other care.
+class StreamHandler {
+ public:
+  virtual ~StreamHandler() = default;
+
+  /// A piece of the request's body or, after a 101, of the bytes that follow it.
+  virtual void on_data(std::string_view /*piece*/) {}
+  /// The peer has sent all of those. The request's trailers are set.
+  virtual void on_end() {}
+  /// The response's head is on its way, so pieces may be written. Called again when there is room after
+  /// `write` has returned false. Not called for a response that can have no body, as after HEAD.
+  virtual void on_writable() {}
+};
+
 /// One request and its response. Used on its own event loop only.
 class Exchange {
  public:
@@ -60,8 +76,23 @@ class Exchange {
   Response& response() { return response_; }
   virtual Peer& peer() = 0;
 
-  /// Sends `response()`. The exchange must not be used after this.
+  /// Sends `response()`, whole. The exchange must not be used after this.
   virtual void respond() = 0;
+
+  /// Hands the rest of the exchange to `handler`. From then on only the handler may use the exchange. Called
+  /// during `on_header`, it has the handler get the request's body, of any size, in place of `on_request`.
+  /// With `respond_in_pieces` the head of `response()` is sent now; a status of 101 upgrades an HTTP/1.1
+  /// connection. Otherwise the handler calls `respond` when it is ready.
+  virtual void stream(std::unique_ptr<StreamHandler> handler, bool respond_in_pieces) = 0;
+
+  /// Adds a piece to a response that is sent in pieces. Returns false if the peer has fallen behind: the
+  /// piece is taken, but the next should wait for `on_writable`. A response whose unsent pieces outgrow the
+  /// memory budget is cancelled.
+  virtual bool write(std::string_view piece) = 0;
+  /// Ends a response that is sent in pieces. HTTP/1.0 has no place for the trailers.
+  virtual void finish(const Headers& trailers) = 0;
+  /// Breaks off a response that is sent in pieces, so that the peer sees that it is incomplete.
+  virtual void cancel() = 0;
 
   void refuse(int status, std::string_view cause) {
     response_.set_error(status, cause);

@@ -14,8 +14,8 @@ namespace hello::http {
 namespace {
 
 std::uint64_t connection_limit(const ServerSettings& settings) {
-  // Each loop has four of its own; the rest are for logs, sinks and certificates.
-  const std::uint64_t set_aside = 24 + 4 * std::uint64_t{settings.threads};
+  // Each loop has five of its own; the rest are for logs, sinks and certificates.
+  const std::uint64_t set_aside = 23 + 5 * std::uint64_t{settings.threads};
   const std::uint64_t descriptors = descriptor_limit();
   const std::uint64_t needed = set_aside + std::max<std::uint64_t>(settings.max_connections, 1);
   if (descriptors < needed) {
@@ -25,6 +25,10 @@ std::uint64_t connection_limit(const ServerSettings& settings) {
                     needed, descriptors));
   }
   return settings.max_connections != 0 ? settings.max_connections : descriptors - set_aside;
+}
+
+net::SystemLoop& system_loop_of(ServerLoop& loop) {
+  return static_cast<net::SystemLoop&>(loop.events());
 }
 
 /// Of a name's addresses, the IPv4 one is the likeliest to be tried by every client.
@@ -41,7 +45,8 @@ HttpServer::HttpServer(ServerSettings settings, const HandlerFactory& make_handl
     : settings_(std::move(settings)), budget_(settings_.max_buffered_size - settings_.spare_buffer_size()) {
   settings_.max_connections = connection_limit(settings_);
   for (unsigned index = 0; index < settings_.threads; ++index) {
-    loops_.push_back(std::make_unique<ServerLoop>(index, settings_, budget_, make_handler));
+    loops_.push_back(
+        std::make_unique<ServerLoop>(net::make_system_loop(), index, settings_, budget_, make_handler));
   }
   if (settings_.tls) {
     const net::TlsContext tls(*settings_.tls);
@@ -54,7 +59,7 @@ HttpServer::HttpServer(ServerSettings settings, const HandlerFactory& make_handl
     return false;
   };
   listener_ = std::make_unique<net::Listener>(
-      loops_.front()->events(), listening_endpoint(settings_),
+      system_loop_of(*loops_.front()), listening_endpoint(settings_),
       net::Listener::Callbacks{has_room, [this](Descriptor socket, const net::Endpoint& peer) {
                                  hand_out(std::move(socket), peer);
                                }});
@@ -66,21 +71,22 @@ HttpServer::~HttpServer() {
 
 void HttpServer::start() {
   const SignalsBlocked blocked;  // Signals are for the threads of whoever embeds us.
-  for (const auto& loop : loops_) threads_.emplace_back([&events = loop->events()] { events.run(); });
+  running_ = true;
+  for (const auto& loop : loops_) loop->events().run_in_background(nullptr);
 }
 
 void HttpServer::hand_out(Descriptor socket, const net::Endpoint& peer) {
   const auto fewer = [](const auto& a, const auto& b) { return a->open_connections < b->open_connections; };
   ServerLoop& loop = **std::min_element(loops_.begin(), loops_.end(), fewer);
   ++loop.open_connections;
-  if (&loop == loops_.front().get()) return loop.adopt(std::move(socket), peer);
+  if (&loop == loops_.front().get()) return loop.adopt(system_loop_of(loop).adopt(std::move(socket)), peer);
   loop.events().post([&loop, peer, shared = std::make_shared<Descriptor>(std::move(socket))] {
-    loop.adopt(std::move(*shared), peer);
+    loop.adopt(system_loop_of(loop).adopt(std::move(*shared)), peer);
   });
 }
 
 std::uint64_t HttpServer::shut_down(Duration timeout) {
-  if (threads_.empty()) return 0;
+  if (!std::exchange(running_, false)) return 0;
   const TimePoint deadline = Clock::now() + timeout;
   std::promise<void> closed;
   loops_.front()->events().post([&] {
@@ -92,7 +98,7 @@ std::uint64_t HttpServer::shut_down(Duration timeout) {
   while (open_connections() > 0 && Clock::now() < deadline)
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   for (const auto& loop : loops_) loop->events().stop();
-  threads_.clear();
+  for (const auto& loop : loops_) loop->events().join();
   return open_connections();
 }
 

@@ -3,7 +3,6 @@
 #include <array>
 #include <functional>
 #include <memory>
-#include <thread>
 #include <vector>
 
 #include "http/server/exchange.hpp"
@@ -52,7 +51,7 @@ class HttpServer {
   MemoryBudget budget_;
   std::vector<std::unique_ptr<ServerLoop>> loops_;
   std::unique_ptr<net::Listener> listener_;
-  std::vector<std::jthread> threads_;
+  bool running_ = false;
 };
 
 }  // namespace hello::http

@@ -4,7 +4,7 @@
 #include <glog/logging.h>
 
 #include "base/text.hpp"
-#include "http/server/connection.hpp"
+#include "http/server/server_connection.hpp"
 #include "http/server/server_loop.hpp"
 
 namespace hello::http {
@@ -17,7 +17,8 @@ constexpr std::size_t kAlwaysAllowed = 16 * kKiB;
 /// Storage larger than this is not kept for the next request.
 constexpr std::size_t kLargestKept = 2 * kKiB;
 
-/// Each copy is of a quarter of the new room at most, and a peer must send a quarter of what it is given.
+/// A body's buffer grows to this many times what has arrived. More would let a peer claim memory with bytes
+/// that it never sends, and less would mean more copying.
 constexpr std::size_t kBodyGrowth = 4;
 
 void empty_out(std::string& text) {
@@ -45,9 +46,21 @@ ServerExchange::ServerExchange(ServerLoop& loop)
       memory_(loop.memory()),
       delay_(loop.events(), [this] { become_due(); }) {}
 
-void ServerExchange::attach(Connection& connection) {
+void ServerExchange::attach(ServerConnection& connection, void* codec_state) {
+  codec_state_ = codec_state;
   connection_ = &connection;
   ++connection.exchanges;
+}
+
+template <typename Action>
+void ServerExchange::call_handler(const Action& action) {
+  try {
+    action();
+  } catch (const std::exception& error) {
+    LOG_EVERY_T(ERROR, 10) << "A request could not be handled: " << printable(error.what());
+    if (is_streamed()) cancel();
+    if (!answered()) refuse(500, "internal error; see the server's log");
+  }
 }
 
 void ServerExchange::set_method(std::string_view method) {
@@ -72,7 +85,7 @@ void ServerExchange::add_field(std::string_view name, std::string_view value) {
 }
 
 void ServerExchange::end_header(bool has_body, std::optional<std::uint64_t> declared_size) {
-  header_ended_ = true;
+  request_stage_ = RequestStage::kBody;
   if (header_size_ > kMaxRequestHeaderSize) {
     return reject(431, fmt::format("the header is over the limit of {}", format_size(kMaxRequestHeaderSize)));
   }
@@ -80,14 +93,16 @@ void ServerExchange::end_header(bool has_body, std::optional<std::uint64_t> decl
     return reject(431, fmt::format("the header has more fields than the limit of {}", kMaxRequestFields));
   }
   if (!claim(0) || !has_body) return;
-  loop_.handler().on_header(*this);
+  call_handler([&] { loop_.handler().on_header(*this); });
+  if (streaming_) return;
   largest_body_ = declared_size.value_or(loop_.settings().max_body_size);
   if (largest_body_ > loop_.settings().max_body_size) reject_as_too_large();
 }
 
 void ServerExchange::add_body(std::string_view piece) {
   body_received_ += piece.size();
-  if (answered_) return;
+  if (!takes_body()) return;
+  if (streaming_) return call_handler([&] { streaming_->handler->on_data(piece); });
   if (body_received_ > largest_body_) return reject_as_too_large();
   if (body_received_ > body_.capacity()) {
     const std::uint64_t room = std::min(largest_body_, body_received_ * kBodyGrowth);
@@ -97,17 +112,28 @@ void ServerExchange::add_body(std::string_view piece) {
   body_.append(piece);
 }
 
+void ServerExchange::add_trailer(std::string_view name, std::string_view value) {
+  // Trailers beyond the header's limits are dropped, since the request may already have been answered.
+  header_size_ += name.size() + value.size();
+  if (header_size_ <= kMaxRequestHeaderSize && request_.trailers.size() < kMaxRequestFields)
+    request_.trailers.add(name, value);
+}
+
 void ServerExchange::end_request() {
-  request_ended_ = true;
-  if (answered_) return;
+  request_stage_ = RequestStage::kComplete;
+  if (!takes_body()) return;
+  if (streaming_) return call_handler([&] { streaming_->handler->on_end(); });
   request_.body = body_.view();
-  with_handler_ = true;
-  try {
-    loop_.handler().on_request(*this);
-  } catch (const std::exception& error) {
-    LOG_EVERY_T(ERROR, 10) << "A request could not be handled: " << printable(error.what());
-    if (!answered_) refuse(500, "internal error; see the server's log");
-  }
+  response_stage_ = ResponseStage::kWithHandler;
+  call_handler([&] { loop_.handler().on_request(*this); });
+}
+
+[[gnu::noinline]] void ServerExchange::add_upgraded_bytes(std::string_view bytes) {
+  call_handler([&] { streaming_->handler->on_data(bytes); });
+}
+
+void ServerExchange::end_upgraded_bytes() {
+  call_handler([&] { streaming_->handler->on_end(); });
 }
 
 bool ServerExchange::claim(std::size_t body_capacity) {
@@ -135,7 +161,8 @@ void ServerExchange::reject_as_too_large() {
 }
 
 void ServerExchange::reject(int status, std::string_view cause) {
-  if (answered_) return;
+  if (is_streamed()) return cancel();
+  if (answered()) return;
   request_.body = {};
   body_.clear();
   empty_out(request_.headers);
@@ -148,30 +175,67 @@ Peer& ServerExchange::peer() {
 }
 
 void ServerExchange::respond() {
-  answered_ = true;
-  with_handler_ = false;
+  response_stage_ = ResponseStage::kDelayed;
   if (connection_ == nullptr) return recycle();
   if (response_.delay > Duration::zero()) return delay_.start_after(response_.delay);
   become_due();
 }
 
 void ServerExchange::become_due() {
-  due_ = true;
-  connection_->on_response_due(*this);
+  response_stage_ = ResponseStage::kDue;
+  connection_->on_response_ready(*this);
 }
 
-void ServerExchange::begin_response() {
-  transfer.header_sent = true;
+void ServerExchange::stream(std::unique_ptr<StreamHandler> handler, bool respond_in_pieces) {
+  if (connection_ == nullptr) return recycle();
+  streaming_ = std::make_unique<Streaming>(loop_.memory());
+  streaming_->takes_body = !request_ended();
+  streaming_->handler = std::move(handler);
+  response_stage_ = ResponseStage::kNotAsked;  // The stream handler goes when the connection does.
+  if (!respond_in_pieces) return;
+  streaming_->body.emplace(loop_.events(),
+                           [this] { call_handler([&] { streaming_->handler->on_writable(); }); });
+  respond();
+}
+
+bool ServerExchange::write(std::string_view piece) {
+  BodyStream& body = *streaming_->body;
+  if (response_.delivery == Response::Delivery::kReset || body.is_finished()) return false;
+  body.write(piece);
+  if (!streaming_->memory.try_set(body.memory_size())) {
+    cancel();
+    return false;
+  }
+  if (due()) connection_->on_response_ready(*this);
+  return !body.is_full();
+}
+
+void ServerExchange::finish(const Headers& trailers) {
+  streaming_->body->finish(trailers);
+  if (due()) connection_->on_response_ready(*this);
+}
+
+void ServerExchange::cancel() {
+  if (std::exchange(response_.delivery, Response::Delivery::kReset) == Response::Delivery::kReset) return;
+  streaming_->takes_body = false;
+  if (due()) connection_->on_response_ready(*this);
+}
+
+OutgoingBody ServerExchange::begin_response() {
   loop_.count_response(response_.status);
-  if (!response_.may_have_body() || request_.method == "HEAD") return;
+  if (response_.status != 101 && (!response_.may_have_body() || request_.method == "HEAD")) return {};
+  if (is_streamed()) {
+    streaming_->body->start();
+    return {.stream = &*streaming_->body};
+  }
   const bool whole = response_.delivery != Response::Delivery::kTruncate;
-  transfer.upload = {response_.body, whole ? response_.body.size() : response_.body.size() / 2};
+  return {response_.body, whole ? response_.body.size() : response_.body.size() / 2};
 }
 
 void ServerExchange::detach() {
-  Connection& connection = *std::exchange(connection_, nullptr);
+  ServerConnection& connection = *std::exchange(connection_, nullptr);
   --connection.exchanges;
-  if (!with_handler_) return recycle();
+  if (response_stage_ != ResponseStage::kWithHandler) return recycle();
   orphaned_peer_ = std::make_unique<Peer>(connection.peer());
   loop_.keep_for_handler(*this);
 }
@@ -181,6 +245,8 @@ void ServerExchange::recycle() {
   body_.clear();
   memory_.set(0);
   orphaned_peer_.reset();
+  streaming_.reset();
+  if (request_.trailers.size() > 0) request_.trailers = {};
   request_.method = request_.path = request_.query = request_.body = {};
   empty_out(request_.headers);
   empty_out(response_.headers);
@@ -192,9 +258,9 @@ void ServerExchange::recycle() {
   response_.body = {};
   response_.delay = {};
   response_.delivery = Response::Delivery::kNormal;
-  transfer = {};
   largest_body_ = body_received_ = header_size_ = reserved_ = 0;
-  header_ended_ = request_ended_ = answered_ = due_ = false;
+  request_stage_ = RequestStage::kHeader;
+  response_stage_ = ResponseStage::kNotAsked;
   loop_.recycle(*this);
 }
 

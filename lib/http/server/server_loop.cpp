@@ -21,50 +21,51 @@ constexpr std::size_t kObjectsWorthTrimming = 200;
 
 }  // namespace
 
-ServerLoop::ServerLoop(unsigned index, const ServerSettings& settings, MemoryBudget& budget,
-                       const HandlerFactory& make_handler)
+ServerLoop::ServerLoop(std::unique_ptr<net::EventLoop> events, unsigned index, const ServerSettings& settings,
+                       MemoryBudget& budget, const HandlerFactory& make_handler)
     : settings_(settings),
+      events_(std::move(events)),
       memory_(budget),
-      handler_(make_handler({index, events_, memory_})),
-      sweep_(events_, [this] { sweep(); }),
-      burial_(events_, [this] {
+      handler_(make_handler({index, *events_, memory_})),
+      sweep_(*events_, [this] { sweep(); }),
+      destroy_retired_(*events_, [this] {
         open_connections -= retired_.size();
-        retired_.clear_and_dispose(std::default_delete<Connection>());
+        retired_.clear_and_dispose(std::default_delete<ServerConnection>());
       }) {
-  events_.buffers().keep_at_most(settings.spare_buffer_size() / settings.threads);
+  events_->buffers().keep_at_most(settings.spare_buffer_size() / settings.threads);
   sweep();
 }
 
 ServerLoop::~ServerLoop() {
-  connections_.clear_and_dispose(std::default_delete<Connection>());
-  retired_.clear_and_dispose(std::default_delete<Connection>());
+  connections_.clear_and_dispose(std::default_delete<ServerConnection>());
+  retired_.clear_and_dispose(std::default_delete<ServerConnection>());
   handler_.reset();
   orphans_.clear_and_dispose(std::default_delete<ServerExchange>());
   spare_exchanges_.clear_and_dispose(std::default_delete<ServerExchange>());
 }
 
-void ServerLoop::adopt(Descriptor socket, const net::Endpoint& peer) {
+void ServerLoop::adopt(std::unique_ptr<net::Socket> socket, const net::Endpoint& peer) {
   accepted_connections.add();
-  connections_.push_back(*new Connection(*this, std::move(socket), peer, tls_ ? &*tls_ : nullptr));
+  connections_.push_back(*new ServerConnection(*this, std::move(socket), peer, tls_ ? &*tls_ : nullptr));
 }
 
-void ServerLoop::retire(Connection& connection) {
+void ServerLoop::retire(ServerConnection& connection) {
   retired_.splice(retired_.end(), connections_, connections_.iterator_to(connection));
-  if (!burial_.pending()) burial_.start_soon();
+  if (!destroy_retired_.pending()) destroy_retired_.start_soon();
 }
 
 void ServerLoop::begin_shutdown() {
-  shutdown_began_ = Clock::now();
+  shutdown_began_ = events_->now();
   for (auto next = connections_.begin(); next != connections_.end();) (next++)->announce_shutdown();
   sweep_.start_after(kShutdownGrace);
 }
 
-ServerExchange& ServerLoop::new_exchange(Connection& connection) {
+ServerExchange& ServerLoop::new_exchange(ServerConnection& connection, void* codec_state) {
   if (spare_exchanges_.empty()) spare_exchanges_.push_back(*new ServerExchange(*this));
   ServerExchange& exchange = spare_exchanges_.back();
   spare_exchanges_.pop_back();
   ++exchanges_in_use_;
-  exchange.attach(connection);
+  exchange.attach(connection, codec_state);
   return exchange;
 }
 
@@ -75,13 +76,13 @@ void ServerLoop::recycle(ServerExchange& exchange) {
 }
 
 void ServerLoop::sweep() {
-  const TimePoint now = Clock::now();
+  const TimePoint now = events_->now();
   update_date();
   // Either call may retire the connection, which takes it off the list.
   for (auto next = connections_.begin(); next != connections_.end();) {
-    Connection& connection = *next++;
+    ServerConnection& connection = *next++;
     connection.check_deadline(now);
-    if (shutting_down() && connection.stream().is_open()) connection.finish_shutdown();
+    if (shutting_down() && connection.transport().is_open()) connection.finish_shutdown();
   }
   most_objects_ = std::max(most_objects_, connections_.size() + exchanges_in_use_);
   if (now >= next_trim_) {
@@ -99,7 +100,7 @@ void ServerLoop::return_spare_memory() {
   while (spare_exchanges_.size() > std::max(kMostSpareExchanges, exchanges_in_use_)) {
     spare_exchanges_.pop_front_and_dispose(std::default_delete<ServerExchange>());
   }
-  const std::size_t freed = events_.buffers().trim();
+  const std::size_t freed = events_->buffers().trim();
   memory_.settle();
   const std::size_t objects = connections_.size() + exchanges_in_use_;
   if (freed > 4 * kMiB || most_objects_ > 2 * objects + kObjectsWorthTrimming) {

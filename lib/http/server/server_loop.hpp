@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "base/counter.hpp"
-#include "http/server/connection.hpp"
+#include "http/server/server_connection.hpp"
 #include "http/server/server_exchange.hpp"
 #include "http/server/server_settings.hpp"
 
@@ -14,11 +14,11 @@ namespace hello::http {
 /// One thread of a server: its event loop, with the connections, exchanges and counters that only it touches.
 class ServerLoop {
  public:
-  ServerLoop(unsigned index, const ServerSettings& settings, MemoryBudget& budget,
-             const HandlerFactory& make_handler);
+  ServerLoop(std::unique_ptr<net::EventLoop> events, unsigned index, const ServerSettings& settings,
+             MemoryBudget& budget, const HandlerFactory& make_handler);
   ~ServerLoop();
 
-  net::EventLoop& events() { return events_; }
+  net::EventLoop& events() { return *events_; }
   const ServerSettings& settings() const { return settings_; }
   MemoryBudget::Share& memory() { return memory_; }
   RequestHandler& handler() { return *handler_; }
@@ -27,12 +27,13 @@ class ServerLoop {
 
   void set_tls(const std::optional<net::TlsContext>& tls) { tls_ = tls; }
   /// The caller has already counted it in `open_connections`.
-  void adopt(Descriptor socket, const net::Endpoint& peer);
+  void adopt(std::unique_ptr<net::Socket> socket, const net::Endpoint& peer);
   /// Destroys a closed connection, once the current callback has returned.
-  void retire(Connection& connection);
+  void retire(ServerConnection& connection);
   void begin_shutdown();
 
-  ServerExchange& new_exchange(Connection& connection);
+  /// The exchange keeps `codec_state` for the codec, and never looks at it.
+  ServerExchange& new_exchange(ServerConnection& connection, void* codec_state = nullptr);
   void keep_for_handler(ServerExchange& exchange) { orphans_.push_back(exchange); }
   void recycle(ServerExchange& exchange);
 
@@ -53,18 +54,18 @@ class ServerLoop {
   void return_spare_memory();
 
   const ServerSettings& settings_;
-  net::EventLoop events_;
+  std::unique_ptr<net::EventLoop> events_;
   MemoryBudget::Share memory_;
   std::optional<net::TlsContext> tls_;
   std::unique_ptr<RequestHandler> handler_;
-  boost::intrusive::list<Connection> connections_;
-  boost::intrusive::list<Connection> retired_;
+  boost::intrusive::list<ServerConnection> connections_;
+  boost::intrusive::list<ServerConnection> retired_;
   ServerExchange::List spare_exchanges_;
   ServerExchange::List orphans_;  ///< Their connections are gone, but the handler has yet to respond.
   std::size_t exchanges_in_use_ = 0;
   std::size_t most_objects_ = 0;
   net::Timer sweep_;
-  net::Timer burial_;
+  net::Timer destroy_retired_;
   TimePoint next_trim_;
   TimePoint shutdown_began_ = kNever;
   std::array<char, kDateSize + 1> date_{};

@@ -1,4 +1,4 @@
-#include "http/http1_parser.hpp"
+#include "http/h1/parser.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>

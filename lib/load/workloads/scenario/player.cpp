@@ -186,6 +186,7 @@ class ScenarioWorkload final : public Workload {
   bool checks_body() const override {
     return std::ranges::any_of(script_.scenario.steps, [](const Step& step) { return step.checks_body; });
   }
+  bool has_ordered_steps() const override { return !script_.scenario.is_mix; }
   std::vector<std::string> step_names() const override {
     std::vector<std::string> names;
     names.reserve(script_.scenario.steps.size());

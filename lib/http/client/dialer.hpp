@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+
+#include "http/client/call.hpp"
+#include "http/client/target.hpp"
+#include "net/transport.hpp"
+
+namespace hello::http {
+
+/// What it took to open a connection.
+struct Opening {
+  Duration connect_time{};
+  std::optional<Duration> handshake_time;
+  const net::TlsSession* tls = nullptr;
+};
+
+/// Opens a transport to a target: tries each of its addresses, keeps the deadlines, and words the failure.
+/// The transport's handler passes its events on to the dialer until `finish`.
+class Dialer {
+ public:
+  /// `on_failure` is called from the loop, or from one of the `on_` functions.
+  Dialer(net::Transport& transport, Target& target, std::function<void(const Failure&)> on_failure);
+
+  void start();
+  /// The connection is open, or no longer wanted.
+  void finish() { deadline_.cancel(); }
+
+  // Both return whether the transport is now ready for HTTP.
+  bool on_connected();
+  bool on_secured();
+  /// The transport ended before it was ready.
+  void on_end(const net::TransportEnd& end);
+  /// The transport was ready, but HTTP ended before the first request.
+  void on_http_ended(const Failure& ending, bool established);
+
+  /// Keeps what lets the next handshake resume this connection's TLS session.
+  void keep_ticket();
+
+  bool is_connected() const { return step_ != Step::kConnecting; }
+  const Opening& opening() const { return opening_; }
+
+ private:
+  enum class Step : std::uint8_t { kConnecting, kHandshake, kHttp };
+
+  void try_next_address();
+  void on_deadline();
+  void fail(Failure failure);
+  void fail_for_lack_of_http2(std::string_view evidence);
+
+  net::Transport& transport_;
+  Target& target_;
+  std::function<void(const Failure&)> on_failure_;
+  net::Timer deadline_;
+  Step step_ = Step::kConnecting;
+  TimePoint began_;
+  TimePoint step_began_;
+  std::size_t address_ = 0;
+  std::size_t addresses_tried_ = 0;
+  Failure connect_failure_;
+  Opening opening_;
+  net::TlsTicket ticket_;
+};
+
+}  // namespace hello::http

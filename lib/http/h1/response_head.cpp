@@ -1,0 +1,51 @@
+#include "http/h1/response_head.hpp"
+
+#include <boost/beast/http/status.hpp>
+#include <charconv>
+
+namespace hello::http {
+namespace {
+
+[[gnu::noinline]] std::string_view status_line(int status) {
+  // Never destroyed, since a server that is someone's static object still answers during exit.
+  static const auto& kLines = *new std::vector<std::string>([] {
+    std::vector<std::string> lines(1000);
+    for (unsigned code = 100; code < lines.size(); ++code) {
+      const auto known = boost::beast::http::int_to_status(code);
+      const std::string reason(known == boost::beast::http::status::unknown ? "" : obsolete_reason(known));
+      lines[code] = "HTTP/1.1 " + std::to_string(code) + " " + reason + "\r\n";
+    }
+    return lines;
+  }());
+  return kLines.at(status);
+}
+
+}  // namespace
+
+void write_response_head(net::Buffer& output, const Response& response, ResponseFraming framing,
+                         std::string_view date) {
+  constexpr std::size_t kFixedPartsAtMost = 200;
+  char* out =
+      output.prepare(kFixedPartsAtMost + response.content_type.size() + response.headers.lines().size());
+  out = response.status == 200 ? put(out, "HTTP/1.1 200 OK\r\n") : put(out, status_line(response.status));
+  out = put(put(out, "Date: "), date);
+  if (response.may_have_body()) {
+    if (!response.content_type.empty()) out = put(put(out, "\r\nContent-Type: "), response.content_type);
+    if (!framing.streamed) {
+      out = put(out, "\r\nContent-Length: ");
+      out = std::to_chars(out, out + 20, response.body.size()).ptr;
+    } else if (!framing.http10) {
+      out = put(out, "\r\nTransfer-Encoding: chunked");
+    }
+  }
+  if (response.status == 101) {
+    out = put(out, "\r\nConnection: Upgrade");
+  } else if (framing.close_after) {
+    out = put(out, "\r\nConnection: close");
+  } else if (framing.http10) {
+    out = put(out, "\r\nConnection: keep-alive");
+  }
+  output.commit(put(put(put(out, "\r\n"), response.headers.lines()), "\r\n"));
+}
+
+}  // namespace hello::http

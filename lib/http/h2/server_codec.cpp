@@ -1,0 +1,226 @@
+#include <charconv>
+
+#include "base/text.hpp"
+#include "http/h2/session.hpp"
+#include "http/server/server_loop.hpp"
+
+namespace hello::http {
+namespace {
+
+using Phase = Activity::Phase;
+using Delivery = Response::Delivery;
+
+/// Gives each stream an exchange, and answers each when it is due.
+class Http2ServerCodec final : public ServerCodec, private Http2Session {
+ public:
+  explicit Http2ServerCodec(ServerConnection& connection)
+      : Http2Session(Side::kServer, connection.transport(),
+                     {{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxConcurrentStreams},
+                      {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, kMaxRequestHeaderSize}}),
+        connection_(connection),
+        transport_(connection.transport()) {}
+
+  ~Http2ServerCodec() override {
+    for (const Stream& stream : streams_) stream.exchange->detach();
+  }
+
+  std::size_t receive(std::string_view bytes) override {
+    read_frames(bytes);
+    return bytes.size();
+  }
+
+  void on_input_end() override { nghttp2_session_terminate_session(session(), NGHTTP2_NO_ERROR); }
+
+  void on_response_ready(ServerExchange& exchange) override {
+    Stream& stream = *static_cast<Stream*>(exchange.codec_state());
+    const Delivery delivery = exchange.response().delivery;
+    if (delivery == Delivery::kStall) return;
+    if (delivery == Delivery::kReset) return reset_stream(stream.id, NGHTTP2_INTERNAL_ERROR);
+    if (!std::exchange(stream.head_sent, true)) return submit_response(stream);
+    nghttp2_session_resume_data(session(), stream.id);
+  }
+
+  void transmit() override {
+    write_frames();
+    if (finished()) return connection_.finish(/*linger=*/true);
+    // Every frame read can queue one to write, so a peer that does not read is not read from.
+    if (transport_.congested()) {
+      transport_.pause_reading();
+    } else {
+      transport_.resume_reading();
+    }
+  }
+
+  /// The oldest stream that waits for the peer sets the deadline, so that busy neighbours cannot shelter it.
+  Activity activity() const override {
+    bool working = false;
+    for (const Stream& stream : streams_) {
+      const ServerExchange& exchange = *stream.exchange;
+      const auto id = static_cast<std::uint64_t>(stream.id);
+      const bool has_unsent =
+          stream.body.stream != nullptr ? !stream.body.stream->pending().empty() : !stream.body.done();
+      if (!exchange.header_ended()) return {Phase::kHeader, id};
+      if (has_unsent) return {Phase::kWrite, id, body_bytes_sent_};
+      if (!exchange.request_ended()) return {Phase::kBody, id, body_bytes_received_};
+      working = working || !exchange.stalled();
+    }
+    return {working ? Phase::kWorking : requests_ == 0 ? Phase::kHeader : Phase::kIdle, requests_};
+  }
+
+  void on_timeout() override {
+    for (const Stream& stream : streams_) {
+      if (stream.exchange->header_ended() && !stream.exchange->request_ended())
+        stream.exchange->reject(408, "the body arrived too slowly for --idle_timeout");
+    }
+    write_frames();
+    nghttp2_session_terminate_session(session(), NGHTTP2_NO_ERROR);
+    write_frames();
+  }
+
+  void announce_shutdown() override { nghttp2_submit_shutdown_notice(session()); }
+
+  void finish_shutdown() override {
+    if (!std::exchange(goaway_sent_, true)) {
+      nghttp2_submit_goaway(session(), NGHTTP2_FLAG_NONE, nghttp2_session_get_last_proc_stream_id(session()),
+                            NGHTTP2_NO_ERROR, nullptr, 0);
+    }
+    for (const Stream& stream : streams_) {
+      if (stream.exchange->stalled()) reset_stream(stream.id, NGHTTP2_CANCEL);
+    }
+  }
+
+ private:
+  struct Stream : boost::intrusive::list_base_hook<> {
+    ServerExchange* exchange = nullptr;
+    OutgoingBody body;
+    std::int32_t id = 0;
+    bool head_sent = false;
+  };
+
+  /// What the header that is being read says about its body.
+  struct Announcement {
+    std::optional<std::uint64_t> size;
+    bool wants_continue = false;
+  };
+
+  static bool is_request(const nghttp2_frame& frame) {
+    return frame.hd.type == NGHTTP2_HEADERS && frame.headers.cat == NGHTTP2_HCAT_REQUEST;
+  }
+
+  void submit_response(Stream& stream) {
+    const Response& response = stream.exchange->response();
+    stream.body = stream.exchange->begin_response();
+    char status[8];
+    char length[24];
+    fields_.clear();
+    fields_.push_back(
+        field(":status", {status, std::to_chars(status, std::end(status), response.status).ptr}));
+    fields_.push_back(field("date", connection_.loop().date()));
+    if (response.may_have_body()) {
+      if (!response.content_type.empty())
+        fields_.push_back(static_field("content-type", response.content_type));
+      if (!stream.exchange->is_streamed()) {
+        fields_.push_back(field("content-length",
+                                {length, std::to_chars(length, std::end(length), response.body.size()).ptr}));
+      }
+    }
+    for (std::size_t i = 0; i < response.headers.size(); ++i) {
+      fields_.push_back(field(response.headers[i].name, response.headers[i].value));
+    }
+    const nghttp2_data_provider body = provider_for(stream.body);
+    nghttp2_submit_response(session(), stream.id, fields_.data(), fields_.size(),
+                            stream.body.done() ? nullptr : &body);
+  }
+
+  void on_fields_begin(const nghttp2_frame& frame) override {
+    if (!is_request(frame)) {
+      arriving_ = find_stream<Stream>(frame.hd.stream_id);
+      return;
+    }
+    arriving_ = &streams_.add();
+    arriving_->id = frame.hd.stream_id;
+    arriving_->exchange = &connection_.loop().new_exchange(connection_, arriving_);
+    nghttp2_session_set_stream_user_data(session(), frame.hd.stream_id, arriving_);
+    announced_ = {};
+  }
+
+  bool on_field(const nghttp2_frame& frame, std::string_view name, std::string_view value) override {
+    if (arriving_ == nullptr) return true;
+    ServerExchange& exchange = *arriving_->exchange;
+    if (!is_request(frame)) {
+      exchange.add_trailer(name, value);
+    } else if (name == ":method") {
+      exchange.set_method(value);
+    } else if (name == ":path") {
+      exchange.set_target(value);
+    } else if (name != ":scheme") {
+      if (name == "content-length") announced_.size = to_unsigned(value);
+      if (name == "expect") announced_.wants_continue = iequals(value, "100-continue");
+      exchange.add_field(name == ":authority" ? "host" : name, value);
+    }
+    return true;
+  }
+
+  void on_data(std::int32_t id, std::string_view piece) override {
+    body_bytes_received_ += piece.size();
+    auto* stream = find_stream<Stream>(id);
+    if (stream == nullptr) return;
+    ServerExchange& exchange = *stream->exchange;
+    exchange.add_body(piece);
+    const std::uint64_t most_read = connection_.loop().settings().max_body_size + kMaxDiscardedSize;
+    const bool just_passed =
+        exchange.body_received() > most_read && exchange.body_received() - piece.size() <= most_read;
+    if (just_passed && !exchange.takes_body()) reset_stream(id, NGHTTP2_NO_ERROR);
+  }
+
+  void on_frame_received(const nghttp2_frame& frame) override {
+    if (frame.hd.type == NGHTTP2_DATA)
+      transport_.expect_bytes(ends_stream(frame) ? 0 : net::Transport::kFullOutput);
+    auto* stream = frame.hd.type == NGHTTP2_HEADERS ? std::exchange(arriving_, nullptr)
+                                                    : find_stream<Stream>(frame.hd.stream_id);
+    if (stream == nullptr) return;
+    ServerExchange& exchange = *stream->exchange;
+    if (is_request(frame)) {
+      exchange.end_header(!ends_stream(frame), announced_.size);
+      if (announced_.wants_continue && !exchange.answered() && !ends_stream(frame)) {
+        const nghttp2_nv status = static_field(":status", "100");
+        nghttp2_submit_headers(session(), NGHTTP2_FLAG_NONE, stream->id, nullptr, &status, 1, nullptr);
+      }
+    }
+    if (ends_stream(frame)) {
+      ++requests_;
+      exchange.end_request();
+    }
+  }
+
+  void on_frame_sent(const nghttp2_frame& frame) override {
+    if (frame.hd.type == NGHTTP2_DATA) body_bytes_sent_ += frame.hd.length;
+  }
+
+  void on_stream_close(std::int32_t id, std::uint32_t) override {
+    auto* stream = find_stream<Stream>(id);
+    if (stream == nullptr) return;
+    if (arriving_ == stream) arriving_ = nullptr;
+    streams_.remove(*stream);
+    stream->exchange->detach();
+  }
+
+  ServerConnection& connection_;
+  net::Transport& transport_;
+  StreamList<Stream> streams_;
+  Stream* arriving_ = nullptr;  ///< The stream whose fields are being read.
+  Announcement announced_;
+  std::vector<nghttp2_nv> fields_;
+  std::uint64_t requests_ = 0;
+  std::uint64_t body_bytes_received_ = 0;
+  std::uint64_t body_bytes_sent_ = 0;
+  bool goaway_sent_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ServerCodec> make_http2_server_codec(ServerConnection& connection) {
+  return std::make_unique<Http2ServerCodec>(connection);
+}
+
+}  // namespace hello::http

@@ -1,0 +1,47 @@
+#include "load/thread_meter.hpp"
+
+namespace hello::load {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kHeartbeatPeriod = 10ms;
+
+/// A timer is this late now and then even on a quiet machine.
+constexpr Duration kUsualLateness = 2ms;
+
+}  // namespace
+
+ThreadMeter::ThreadMeter(net::EventLoop& loop, const http::HttpClient& client)
+    : loop_(loop), client_(client), heartbeat_(loop, [this] {
+        check_for_pause();
+        heartbeat_.start_at(last_beat_ + kHeartbeatPeriod);
+      }) {}
+
+void ThreadMeter::start() {
+  at_start_ = {loop_.cpu_seconds(), client_.bytes_delivered(), client_.bytes_received()};
+  last_beat_ = loop_.now();
+  cpu_at_last_beat_ = at_start_.cpu_seconds;
+  heartbeat_.start_at(last_beat_ + kHeartbeatPeriod);
+}
+
+void ThreadMeter::check_for_pause() {
+  const Duration elapsed = loop_.now() - last_beat_;
+  const double cpu_seconds = loop_.cpu_seconds();
+  const Duration worked = from_seconds(cpu_seconds - std::exchange(cpu_at_last_beat_, cpu_seconds));
+  last_beat_ += elapsed;
+  // A heartbeat that is later than the thread's own work can explain was held up from outside.
+  const Duration lateness = elapsed - kHeartbeatPeriod;
+  if (lateness > std::max(worked, kUsualLateness)) reading_.paused += std::min(lateness, elapsed - worked);
+}
+
+void ThreadMeter::stop() {
+  if (!heartbeat_.pending()) return;
+  heartbeat_.cancel();
+  check_for_pause();
+  reading_.cpu_seconds = cpu_at_last_beat_ - at_start_.cpu_seconds;
+  reading_.bytes_delivered = client_.bytes_delivered() - at_start_.bytes_delivered;
+  reading_.bytes_received = client_.bytes_received() - at_start_.bytes_received;
+}
+
+}  // namespace hello::load

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "http/client/http_client.hpp"
+
+namespace hello::load {
+
+/// Measures what one thread used, and how long it was kept from running, between `start` and `stop`.
+class ThreadMeter {
+ public:
+  struct Reading {
+    double cpu_seconds = 0;
+    std::uint64_t bytes_delivered = 0;
+    std::uint64_t bytes_received = 0;
+    /// The thread had work, but was not let run: a CPU quota, a stop signal or a busy machine.
+    Duration paused{};
+  };
+
+  ThreadMeter(net::EventLoop& loop, const http::HttpClient& client);
+
+  void start();
+  /// Does nothing unless it is running.
+  void stop();
+
+  /// After `stop`. All zero if it never ran.
+  const Reading& reading() const { return reading_; }
+
+ private:
+  void check_for_pause();
+
+  net::EventLoop& loop_;
+  const http::HttpClient& client_;
+  Reading at_start_;
+  Reading reading_;
+  net::Timer heartbeat_;  ///< Pending while the meter runs.
+  TimePoint last_beat_;
+  double cpu_at_last_beat_ = 0;
+};
+
+}  // namespace hello::load

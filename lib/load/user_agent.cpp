@@ -1,0 +1,102 @@
+#include "load/user_agent.hpp"
+
+#include "base/secrets.hpp"
+#include "load/connection.hpp"
+
+namespace hello::load {
+
+void UserAgent::take_next_action(TimePoint now) {
+  const Action action = user_->next();
+  if (const auto* send = std::get_if<Send>(&action)) [[likely]] {
+    ready_since_ = now;
+    continues_round_ = send->continues_round;
+    connection_.on_user_ready(*this);
+  } else if (const auto* wait = std::get_if<Wait>(&action)) {
+    pause(wait->time, now);
+  }
+}
+
+[[gnu::noinline]] void UserAgent::pause(Duration time, TimePoint now) {
+  net::EventLoop& loop = connection_.thread().loop;
+  if (!pause_) pause_ = std::make_unique<net::Timer>(loop, [this] { connection_.on_pause_ended(*this); });
+  pause_->start_at(std::max(now, loop.now()) + time);
+  connection_.on_pause_began();
+}
+
+const http::ClientRequest& UserAgent::begin_request(std::uint64_t number, TimePoint due, TimePoint now) {
+  prepared_ = user_->prepare(number);
+  record_ = {.due = due, .sent = now, .step = prepared_.step};
+  check_.begin(*prepared_.expectation);
+  connection_.on_request_began(*this);
+  return *prepared_.request;
+}
+
+void UserAgent::end_request(TimePoint now) {
+  connection_.on_request_ended(*this);
+  take_next_action(now);
+}
+
+void UserAgent::on_complete(const http::Completion& completion) {
+  ThreadContext& thread = connection_.thread();
+  const TimePoint end = completion.time;
+  record_.resends = resends();
+  if (end - record_.sent > thread.timeout()) return time_out(end);
+  if (const std::string_view cause = check_.verdict(); !cause.empty()) {
+    const auto explain = [this] { return check_.explain(); };
+    return fail(cause, explain, end);
+  }
+  if (const std::optional<CheckFailure> failure = user_->check(check_)) {
+    const auto explain = [&] { return failure->mismatch; };
+    return fail(failure->cause, explain, end);
+  }
+  thread.recorder.valid(record_, completion.body_sent, check_.body_size(), end);
+  if (completion.body_sent < prepared_.request->body.size()) thread.recorder.upload_cut_short(record_);
+  end_request(end);
+}
+
+void UserAgent::on_failure(const http::Failure& failure) {
+  ThreadContext& thread = connection_.thread();
+  record_.resends = resends();
+  if (failure.cause == "timeout") return time_out(thread.loop.now());
+  if (failure.may_be_close_race) thread.recorder.close_race(record_);
+  const auto explain = [&] { return Mismatch{"a complete response", failure.detail}; };
+  fail(failure.cause, explain, thread.loop.now());
+}
+
+void UserAgent::fail_unconnected(const http::Failure& failure, TimePoint now) {
+  const auto explain = [&] { return Mismatch{"a connection", failure.detail}; };
+  fail(failure.cause, explain, now);
+}
+
+[[gnu::noinline]] void UserAgent::fail(std::string_view cause, const std::function<Mismatch()>& explain,
+                                       TimePoint end) {
+  const auto explain_safely = [&] { return without_secrets(explain()); };
+  connection_.thread().recorder.failed(record_, cause, explain_safely, end);
+  end_request(end);
+}
+
+[[gnu::noinline]] void UserAgent::time_out(TimePoint now) {
+  ThreadContext& thread = connection_.thread();
+  record_.resends = resends();
+  const auto explain = [&] {
+    return without_secrets({"a complete response within " + format_duration(thread.timeout()),
+                            record_.status == 0
+                                ? "nothing"
+                                : "a header and " + format_size(check_.body_size()) + " of body by then"});
+  };
+  thread.recorder.timed_out(record_, thread.timeout(), explain, now);
+  end_request(now);
+}
+
+Recorder::Explanation UserAgent::without_secrets(Mismatch mismatch) const {
+  const ThreadContext& thread = connection_.thread();
+  http::Url url = thread.client.target().settings.url;
+  url.target = prepared_.request->target;
+  for (const auto& secrets : {thread.secrets, user_->secrets()}) {
+    for (std::string* text : {&mismatch.expected, &mismatch.got, &url.target}) strike_out(*text, secrets);
+  }
+  return {hello::without_secrets(mismatch.expected), hello::without_secrets(mismatch.got),
+          hello::without_secrets(url.text())};
+}
+
+}  // namespace hello::load

@@ -1,0 +1,90 @@
+#include "net/system_socket.hpp"
+
+#include <linux/sockios.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+namespace hello::net {
+namespace {
+
+ssize_t or_minus_errno(long result) {
+  return result < 0 ? -errno : result;
+}
+
+/// Reads and writes go through `syscall`, because the C library's `recv` and `send` pay two atomic operations
+/// for thread cancellation, which nothing here uses.
+class SystemSocket final : public Socket {
+ public:
+  SystemSocket(Poller& poller, Descriptor fd) : poller_(poller), fd_(std::move(fd)) {}
+  ~SystemSocket() override { poller_.forget(fd_.get()); }
+
+  int watch(Watcher& watcher, bool for_writing_too) override {
+    return poller_.watch(fd_.get(), watcher, for_writing_too);
+  }
+
+  std::optional<int> connect_result() override {
+    const short state = poll_now(fd_.get(), POLLOUT);
+    if (state == 0) return std::nullopt;
+    int error = 0;
+    socklen_t size = sizeof error;
+    if (state != POLLOUT) ::getsockopt(fd_.get(), SOL_SOCKET, SO_ERROR, &error, &size);
+    return error;
+  }
+
+  ssize_t receive(std::span<char> space) override {
+    return or_minus_errno(
+        ::syscall(SYS_recvfrom, fd_.get(), space.data(), space.size(), 0, nullptr, nullptr));
+  }
+
+  ssize_t send(std::string_view first, std::string_view second, bool before_close) override {
+    const int flags = MSG_NOSIGNAL | (before_close ? MSG_MORE : 0);
+    if (second.empty())
+      return or_minus_errno(::syscall(SYS_sendto, fd_.get(), first.data(), first.size(), flags, nullptr, 0L));
+    iovec parts[] = {{const_cast<char*>(first.data()), first.size()},
+                     {const_cast<char*>(second.data()), second.size()}};
+    const msghdr message{.msg_iov = parts, .msg_iovlen = 2};
+    return or_minus_errno(::syscall(SYS_sendmsg, fd_.get(), &message, flags));
+  }
+
+  std::uint64_t unacknowledged() const override {
+    int queued = 0;
+    ::ioctl(fd_.get(), SIOCOUTQ, &queued);
+    return queued;
+  }
+
+  void end_output() override { ::shutdown(fd_.get(), SHUT_WR); }
+  void reset_on_close() override { set_option(fd_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0}); }
+
+ private:
+  Poller& poller_;
+  Descriptor fd_;
+};
+
+}  // namespace
+
+std::unique_ptr<Socket> make_system_socket(Poller& poller, Descriptor connected) {
+  return std::make_unique<SystemSocket>(poller, std::move(connected));
+}
+
+EventLoop::Connecting connect_system_socket(Poller& poller, const Endpoint& peer, const Endpoint* source) {
+  Descriptor fd(::socket(peer.data()->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!fd) return {.error = errno};
+  set_option(fd.get(), IPPROTO_TCP, TCP_NODELAY, 1);
+  if (source != nullptr) {
+    set_option(fd.get(), IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
+    if (::bind(fd.get(), source->data(), Endpoint::size()) != 0) return {.error = errno};
+  }
+  if (::connect(fd.get(), peer.data(), Endpoint::size()) != 0 && errno != EINPROGRESS)
+    return {.error = errno};
+  return {make_system_socket(poller, std::move(fd))};
+}
+
+short poll_now(int fd, short events) {
+  pollfd state{fd, events};
+  ::poll(&state, 1, 0);
+  return state.revents;
+}
+
+}  // namespace hello::net
