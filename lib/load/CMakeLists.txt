@@ -1,1 +1,2 @@
-hello_library(load HOT USES hello_http hello_notif hello_stats simdjson::simdjson nlohmann_json::nlohmann_json)
+hello_library(load HOT USES hello_http hello_notif hello_stats simdjson::simdjson nlohmann_json::nlohmann_json
+                            PkgConfig::re2 ${CSV_LIBRARY})

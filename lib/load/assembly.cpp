@@ -127,6 +127,16 @@ void add_warnings(stats::Result& result, const Reports& reports, std::optional<D
   }
 }
 
+/// Data that ran out has cut the run short, unless it lasted for the whole count.
+void note_lack_of_data(stats::Result& result, const RunSettings& settings, const Reports& reports) {
+  if (settings.count && result.requests.started() >= settings.shard.share_of(*settings.count)) return;
+  for (const Worker::Report& report : reports) {
+    if (report.out_of_data.empty()) continue;
+    result.complete = false;
+    return result.warnings.push_back({"out_of_data", std::string(report.out_of_data)});
+  }
+}
+
 }  // namespace
 
 stats::Result assemble(const RunSettings& settings, const Phases& phases, const Reports& reports,
@@ -153,6 +163,7 @@ stats::Result assemble(const RunSettings& settings, const Phases& phases, const 
     if (start_lateness) result.shard->start_late_seconds = to_seconds(*start_lateness);
   }
   add_warnings(result, reports, start_lateness);
+  note_lack_of_data(result, settings, reports);
   return result;
 }
 

@@ -29,6 +29,7 @@ struct ThreadContext {
   Listener& listener;
   const std::vector<std::string>& secrets;
   boost::intrusive::list<UserAgent> in_flight;  ///< The users with a request in flight, oldest first.
+  std::string_view out_of_data;                 ///< The reason that a user gave for being done, or empty.
 };
 
 /// One of the connections that the run asked for, and the users that share it. It accounts for each moment of

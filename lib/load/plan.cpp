@@ -26,16 +26,13 @@ void check_steps(const Plan& plan, const std::vector<std::string>& step_names) {
 void check_scenario(const Plan& plan, InputDigest& digest) {
   const WorkloadSettings& workload = plan.workload;
   if (!workload.scenario_text) return;
+  const scenario::Scenario read = scenario::load_scenario(workload, plan.client.url);
   std::vector<std::string> step_names;
-  try {
-    const http::ClientRequest common = base_request(workload, plan.client.url, "GET", "");
-    for (const scenario::Step& step : scenario::read_scenario(*workload.scenario_text, common).steps)
-      step_names.push_back(step.name);
-  } catch (const UsageError& error) {
-    throw UsageError(printable(workload.scenario_file) + ": " + error.what());
-  }
+  step_names.reserve(read.steps.size());
+  for (const scenario::Step& step : read.steps) step_names.push_back(step.name);
   check_steps(plan, step_names);
   digest_scenario(*workload.scenario_text, digest);
+  digest_scenario_files(read, digest);
 }
 
 }  // namespace
@@ -62,6 +59,7 @@ stats::Result PreparedPlan::run(const RunSettings& settings, stats::Config confi
                                 const RunHooks& hooks) const {
   stats::Result result = load::run(settings, target_, *workload_, hooks);
   workload_->describe(config);
+  for (stats::Warning& warning : workload_->take_warnings()) result.warnings.push_back(std::move(warning));
   result.config = std::move(config);
   result.warnings.insert(result.warnings.begin(), plan_.warnings.begin(), plan_.warnings.end());
   stats::add_statistical_warnings(result);

@@ -23,7 +23,11 @@ struct Wait {
 };
 
 /// The user has nothing more to send.
-struct Done {};
+struct Done {
+  /// Why, if the user would have gone on but cannot, as when data has run out. It lives as long as the
+  /// workload.
+  std::string_view reason;
+};
 
 using Action = std::variant<Send, Wait, Done>;
 
@@ -32,13 +36,20 @@ struct PreparedRequest {
   const http::ClientRequest* request = nullptr;
   const Expectation* expectation = nullptr;
   std::size_t step = 0;  ///< An index into the workload's `step_names`, if it has any.
+  bool begins_round = false;
 };
 
 /// A fault that a user's own check found in a response.
 struct CheckFailure {
   std::string_view cause;  ///< Must be a string literal, or live as long.
   Mismatch mismatch;
+  /// Where in the body, such as a JSON pointer. It comes from the user's file, so no secret is struck out of
+  /// it.
+  std::string_view place;
 };
+
+/// What a user's last request brought to an end. A round or a setup has failed if any of its steps has.
+enum class Ended : std::uint8_t { kNothing, kRound, kFailedRound, kSetup, kFailedSetup };
 
 /// Decides what one simulated user sends, one request at a time. It knows no clock, socket or protocol, and
 /// is used by one thread.
@@ -49,12 +60,19 @@ class User {
   /// Called at the start, and again each time that a request or a pause has ended.
   virtual Action next() { return Send{}; }
 
+  /// What the last call of `next` found to have ended. It says so once, before any pause that follows.
+  virtual Ended ended() const { return Ended::kNothing; }
+
   /// Builds the request that `next` announced, at the moment when it is due. `number` counts from 0, and no
   /// other request of the job has it, in any thread or shard.
   virtual PreparedRequest prepare(std::uint64_t number) = 0;
 
   /// Called if the response met the expectation. If `next` comes without this call, the request failed.
   virtual std::optional<CheckFailure> check(const ResponseCheck& /*response*/) { return std::nullopt; }
+
+  /// Called if a complete response to the request sent at `sent` failed the expectation or `check`. True if
+  /// the user is polling and will ask again, so that this attempt is no failure.
+  virtual bool retries(TimePoint /*sent*/, TimePoint /*now*/) { return false; }
 
   /// The user's own values that must not appear in a report.
   virtual std::vector<std::string> secrets() const { return {}; }

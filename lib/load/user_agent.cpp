@@ -1,5 +1,7 @@
 #include "load/user_agent.hpp"
 
+#include <utility>
+
 #include "base/secrets.hpp"
 #include "load/connection.hpp"
 
@@ -13,6 +15,8 @@ void UserAgent::take_next_action(TimePoint now) {
     connection_.on_user_ready(*this);
   } else if (const auto* wait = std::get_if<Wait>(&action)) {
     pause(wait->time, now);
+  } else if (const std::string_view reason = std::get<Done>(action).reason; !reason.empty()) {
+    connection_.thread().out_of_data = reason;
   }
 }
 
@@ -20,6 +24,7 @@ void UserAgent::take_next_action(TimePoint now) {
   net::EventLoop& loop = connection_.thread().loop;
   if (!pause_) pause_ = std::make_unique<net::Timer>(loop, [this] { connection_.on_pause_ended(*this); });
   pause_->start_at(std::max(now, loop.now()) + time);
+  std::exchange(check_, {});  // Frees the kept body, which assigning would not.
   connection_.on_pause_began();
 }
 
@@ -43,11 +48,10 @@ void UserAgent::on_complete(const http::Completion& completion) {
   if (end - record_.sent > thread.timeout()) return time_out(end);
   if (const std::string_view cause = check_.verdict(); !cause.empty()) {
     const auto explain = [this] { return check_.explain(); };
-    return fail(cause, explain, end);
-  }
-  if (const std::optional<CheckFailure> failure = user_->check(check_)) {
+    if (!user_->retries(record_.sent, end)) return fail(cause, explain, end);
+  } else if (const std::optional<CheckFailure> failure = user_->check(check_)) {
     const auto explain = [&] { return failure->mismatch; };
-    return fail(failure->cause, explain, end);
+    if (!user_->retries(record_.sent, end)) return fail(failure->cause, explain, end, failure->place);
   }
   thread.recorder.valid(record_, completion.body_sent, check_.body_size(), end);
   if (completion.body_sent < prepared_.request->body.size()) thread.recorder.upload_cut_short(record_);
@@ -69,8 +73,12 @@ void UserAgent::fail_unconnected(const http::Failure& failure, TimePoint now) {
 }
 
 [[gnu::noinline]] void UserAgent::fail(std::string_view cause, const std::function<Mismatch()>& explain,
-                                       TimePoint end) {
-  const auto explain_safely = [&] { return without_secrets(explain()); };
+                                       TimePoint end, std::string_view place) {
+  const auto explain_safely = [&] {
+    Recorder::Explanation explanation = without_secrets(explain());
+    if (!place.empty()) explanation.expected.append(" at ").append(place);
+    return explanation;
+  };
   connection_.thread().recorder.failed(record_, cause, explain_safely, end);
   end_request(end);
 }

@@ -49,7 +49,8 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   void on_complete(const http::Completion& completion) override;
   void on_failure(const http::Failure& failure) override;
 
-  void fail(std::string_view cause, const std::function<Mismatch()>& explain, TimePoint end);
+  void fail(std::string_view cause, const std::function<Mismatch()>& explain, TimePoint end,
+            std::string_view place = {});
   Recorder::Explanation without_secrets(Mismatch mismatch) const;
   void end_request(TimePoint now);
   void pause(Duration time, TimePoint now);

@@ -14,7 +14,7 @@ constexpr Duration kLongestOutage = 5s;
 std::vector<stats::Step> steps_of(const Workload& workload) {
   std::vector<stats::Step> steps;
   for (std::string& name : workload.step_names())
-    steps.push_back({.name = std::move(name), .in_every_round = workload.has_ordered_steps()});
+    steps.push_back({.name = std::move(name), .in_every_round = workload.is_in_every_round(steps.size())});
   return steps;
 }
 
@@ -222,6 +222,9 @@ void Worker::end(Ending ending, TimePoint now) {
   report_.usage = meter_.reading();
   report_.ended = now;
   report_.ending = ending;
+  // At a fixed rate the other users take over, so a user that is done matters only if requests went unsent.
+  if (!pacer_.is_open_loop() || (ending == Ending::kNothingLeft && !pacer_.finished(now)))
+    report_.out_of_data = thread_.out_of_data;
   loop_->stop();
   done = true;
   run_.wake_runner();

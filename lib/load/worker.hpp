@@ -38,6 +38,7 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
     Ending ending = Ending::kTimeUp;
     /// How long users had been waiting for a connection when the other connections used up the count.
     std::vector<Duration> unserved_waits;
+    std::string_view out_of_data;  ///< Why users stopped while there was more to send, or empty.
     std::optional<http::Failure> first_open_failure;
     bool out_of_ports = false;
     bool out_of_descriptors = false;

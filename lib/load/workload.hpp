@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "http/client/target.hpp"
+#include "load/shard.hpp"
 #include "load/user.hpp"
 #include "notif/media_type.hpp"
 #include "stats/result.hpp"
@@ -24,11 +25,20 @@ class Workload {
 
   virtual bool checks_body() const = 0;
   virtual std::vector<std::string> step_names() const { return {}; }
-  /// Whether every round has every step, so that one that was never sent went untested.
-  virtual bool has_ordered_steps() const { return false; }
+  /// Whether every round has this step, so that a run which never sent it left it untested.
+  virtual bool is_in_every_round(std::size_t /*step*/) const { return false; }
+
+  /// After a run: what its users met that the figures do not show. The next run starts afresh.
+  virtual std::vector<stats::Warning> take_warnings() const { return {}; }
 
   /// Adds what the workload itself settled, such as an encoding that it discovered, to the result's settings.
   virtual void describe(stats::Config& /*config*/) const {}
+};
+
+/// The least that a job will ask of its workload, over all shards. 0 is for what is not known before the run.
+struct Demand {
+  std::uint64_t users = 0;
+  std::uint64_t requests = 0;
 };
 
 struct WorkloadSettings {
@@ -36,6 +46,8 @@ struct WorkloadSettings {
   std::optional<std::uint64_t> payload_size;
   std::optional<notif::Encoding> encoding;  ///< For `publish`. Empty to ask the server.
   std::uint64_t seed = 1;
+  Shard shard;
+  Demand demand;
   std::string scenario_file;  ///< If not empty, this is the workload.
   std::optional<std::string>
       scenario_text;  ///< That file's text, if it has been read. A pipe can be read only once.

@@ -119,7 +119,9 @@ std::vector<std::string> step_problems(const Result& result, const std::vector<C
 
 std::string early_end(const Result& result) {
   if (!result.internal_error.empty()) return "the generator failed: " + printable(result.internal_error, 500);
-  return result.complete ? "" : "the run was cut short";
+  if (result.complete) return "";
+  const auto cause = std::ranges::find(result.warnings, "out_of_data", &Warning::code);
+  return "the run was cut short" + (cause == result.warnings.end() ? "" : ": " + printable(cause->message));
 }
 
 bool missed_a_speed_limit(const Check& check) {
@@ -151,6 +153,8 @@ Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
                             [](const Step& step) { return step.in_every_round && was_never_sent(step); }))
       object(describe_unsent_steps(result));
   }
+  const auto unmet_poll = std::ranges::find(result.warnings, "polling_never_passed", &Warning::code);
+  if (unmet_poll != result.warnings.end()) object(printable(unmet_poll->message));
   for (const Check& check : verdict.checks) {
     if (!check.passed) object("missed " + check.summary());
   }

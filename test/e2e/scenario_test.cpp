@@ -1,3 +1,4 @@
+#include "base/files.hpp"
 #include "support/hello_server.hpp"
 #include "support/load_run.hpp"
 
@@ -30,6 +31,8 @@ TEST_P(Scenario, TheExamplesPass) {
   const LoadRun accept =
       load(server_.target_flags(), {example("capabilities"), "-c4", "--in_flight=4", "-n2000"});
   EXPECT_EQ(accept["/requests/valid"], 2000) << accept;
+  const LoadRun accounts = load(server_.target_flags(), {example("accounts"), "-c4", "-n40"});
+  EXPECT_EQ(accounts["/requests/valid"], 40) << accounts;
 }
 
 TEST_P(Scenario, UsesACapturedTokenAndNeverShowsIt) {
@@ -50,6 +53,11 @@ TEST_P(Scenario, SendsNoStepThatLacksItsCapture) {
   const LoadRun run = play(R"({"format": 1, "steps": [
       {"path": "/echo", "json": {}, "capture": {"t": {"json": "/t"}}}, {"path": "/echo?t=${t}"}]})");
   EXPECT_EQ(run["/errors/capture"], 20) << run;
+}
+
+TEST(Manual, TheScenarioPageShowsTheTestedExample) {
+  EXPECT_THAT(read_file(source_path("docs/scenarios.adoc")),
+              HasSubstr(read_file(source_path("docs/examples/scenarios/accounts.json"))));
 }
 
 TEST(ScenarioFlags, MistakesAreRefused) {

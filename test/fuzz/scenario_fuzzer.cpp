@@ -7,28 +7,39 @@
 using namespace hello;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string text(reinterpret_cast<const char*>(data), size);
+  const std::string input(reinterpret_cast<const char*>(data), size);
+  // What follows a zero byte stands for every file that the scenario names, and for every response.
+  const std::string text = input.substr(0, input.find('\0'));
+  const std::string rest = text.size() < input.size() ? input.substr(text.size() + 1) : text;
+  const load::scenario::ReadContext context{
+      .url = {.host = "localhost"},
+      .read_file = [&](const std::string&) { return std::string(rest); },
+      .environment = [&](const char*) { return rest.c_str(); }};
   std::unique_ptr<load::Workload> workload;
   try {
-    workload = load::scenario::play(load::scenario::read_scenario(text, {}), {});
+    workload = load::scenario::play(load::scenario::read_scenario(text, {}, context), {});
   } catch (const UsageError&) {
     return 0;
   }
   const auto user = workload->make_user(0);
   load::ResponseCheck response;
   for (std::uint64_t number = 0; number < 8; ++number) {
-    user->next();
-    const load::PreparedRequest prepared = user->prepare(number);
+    if (!std::holds_alternative<load::Send>(user->next())) continue;
+    load::PreparedRequest prepared;
+    try {
+      prepared = user->prepare(number);
+    } catch (const UsageError&) {
+      return 0;  // A URL on another origin.
+    }
     const http::ClientRequest& request = *prepared.request;
     if (request.target.find_first_of(" \r\n#") != std::string::npos) std::abort();
     for (std::size_t i = 0; i < request.headers.size(); ++i) {
       if (!http::is_field_value(request.headers[i].value)) std::abort();
     }
-    // The file doubles as the response, so that captures meet hostile values too.
     response.begin(*prepared.expectation);
     response.on_status(200);
-    response.on_body(text);
-    user->check(response);
+    response.on_body(rest);
+    if (user->check(response)) user->secrets();
   }
   return 0;
 }

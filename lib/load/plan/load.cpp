@@ -81,6 +81,14 @@ void plan_shard(const Options& options, RunSettings& run) {
                   "shards must warm up for the same time");
 }
 
+/// How many requests the job will send at least, or 0 unless a count or an even, constant rate says so.
+std::uint64_t fewest_requests(const RunSettings& run, std::optional<double> constant_rate) {
+  if (!run.duration) return run.count.value_or(0);
+  if (!constant_rate || run.arrival != Arrival::kUniform) return 0;
+  return std::min(run.count.value_or(UINT64_MAX),
+                  static_cast<std::uint64_t>(std::min(1e18, *constant_rate * to_seconds(*run.duration))));
+}
+
 void plan_server_watch(const Options& options, Plan& plan) {
   RunSettings& run = plan.run;
   forbid_together(options.server_pid && options.server_metrics, "server_pid", "server_metrics",
@@ -119,6 +127,9 @@ void plan_load(const Options& options, Plan& plan) {
   run.seed = plan.workload.seed = options.seed;
   plan_length(options, plan);
   plan_shard(options, run);
+  plan.workload.shard = run.shard;
+  plan.workload.demand = {.users = run.connections * run.in_flight,
+                          .requests = fewest_requests(run, options.rate)};
   plan_server_watch(options, plan);
   require(run.shard.share_of(run.connections) * run.in_flight <= kMostInFlight,
           fmt::format("--num_connections times --in_flight is over the limit of {} for one process",

@@ -8,6 +8,10 @@
 
 namespace hello::load {
 
+namespace scenario {
+struct Scenario;
+}
+
 void plan_target(const Options& options, Plan& plan, InputDigest& digest);
 void plan_requests(const Options& options, Plan& plan, InputDigest& digest);
 void plan_load(const Options& options, Plan& plan);
@@ -15,6 +19,9 @@ void plan_load(const Options& options, Plan& plan);
 /// Adds what a scenario sends and checks. Its comments, layout and description do not count. Throws a
 /// UsageError unless `text` is JSON within a scenario's limits.
 void digest_scenario(std::string_view text, InputDigest& digest);
+
+/// Adds the files that a scenario sends, and the columns that it uses of its CSV files.
+void digest_scenario_files(const scenario::Scenario& scenario, InputDigest& digest);
 
 inline void require(bool condition, std::string_view otherwise) {
   if (!condition) throw UsageError(std::string(otherwise));

@@ -3,6 +3,7 @@
 #include "base/secrets.hpp"
 #include "load/plan/parts.hpp"
 #include "load/workloads/scenario/document.hpp"
+#include "load/workloads/scenario/scenario.hpp"
 
 namespace hello::load {
 namespace {
@@ -29,6 +30,7 @@ void add_value(Json& value, bool is_secret, InputDigest& digest) {
     const bool only_refers = text.ends_with('}') && (reference == 0 || text.starts_with("Bearer ${"));
     return is_secret && !only_refers ? digest.add_hidden(text) : digest.add(value.type_name(), text);
   }
+  if (value.contains("secret") && value["secret"] == true) is_secret = true;
   if (value.contains("columns") && value.contains("rows")) hide_columns(value, digest);
   digest.add(value.type_name(), std::to_string(value.size()));
   for (const auto& member : value.items()) {
@@ -43,6 +45,26 @@ void digest_scenario(std::string_view text, InputDigest& digest) {
   Json document = Json::parse(scenario::Node::parse(text).json());
   if (document.is_object()) document.erase("description");
   add_value(document, false, digest);
+}
+
+void digest_scenario_files(const scenario::Scenario& scenario, InputDigest& digest) {
+  for (std::size_t i = 0; i < scenario.slots.size(); ++i) {
+    const scenario::Slot& slot = scenario.slots[i];
+    if (!slot.source || scenario.sources[*slot.source].file.empty()) continue;
+    const scenario::Source& source = scenario.sources[*slot.source];
+    std::string column;
+    for (std::size_t row = 0; row < source.table.rows(); ++row)
+      column.append(source.table.cell(row, i - source.first_slot)).push_back('\0');
+    slot.is_secret ? digest.add_hidden(column) : digest.add("column", column);
+  }
+  const scenario::Values blanks(scenario.slots.size());
+  std::string body;
+  for (const scenario::Step& step : scenario.steps) {
+    if (!step.sends_file) continue;
+    // A form's secret fields are in the body too, where the digest would not recognise them.
+    const std::string_view bytes = step.body.render(blanks, body);
+    step.secret_fields.empty() ? digest.add("file", bytes) : digest.add_hidden(bytes);
+  }
 }
 
 }  // namespace hello::load

@@ -1,32 +1,7 @@
-#include <gmock/gmock.h>
-
-#include "base/errors.hpp"
-#include "load/workloads/scenario/scenario.hpp"
+#include "scenario_support.hpp"
 
 namespace hello::load::scenario {
 namespace {
-
-using testing::HasSubstr;
-
-std::unique_ptr<Workload> workload_of(const std::string& members, const http::ClientRequest& common = {}) {
-  return play(read_scenario(R"({"format": 1, )" + members + "}", common), {});
-}
-
-PreparedRequest next_request(User& user, std::uint64_t number) {
-  user.next();
-  return user.prepare(number);
-}
-
-std::optional<CheckFailure> answer(User& user, const PreparedRequest& prepared, std::string_view body) {
-  ResponseCheck response;
-  response.begin(*prepared.expectation);
-  response.on_status(200);
-  response.on_field("set-cookie", "other=1");
-  response.on_field("set-cookie", "id=c00kie; Path=/");
-  response.on_field("etag", "v7");
-  response.on_body(body);
-  return user.check(response);
-}
 
 TEST(ScenarioPlay, EscapesAValueForWhereItStands) {
   const auto workload = workload_of(R"("variables": {"v": {"list": ["a/ \"<&"]}}, "steps": [

@@ -1,31 +1,21 @@
 #include "load/workloads/scenario/capture.hpp"
 
-#include <simdjson.h>
-
-#include <charconv>
-
 #include "base/text.hpp"
 
 namespace hello::load::scenario {
 namespace {
 
-std::string_view take_json(const ResponseCheck& response, std::string_view pointer, std::string& value) {
-  if (response.body_size() > kLargestCapturedBody) return "a body over the limit of 1 MiB for captures";
-  std::string_view body = response.kept_body();
-  if (body.starts_with("\xef\xbb\xbf")) body.remove_prefix(3);
-  thread_local simdjson::dom::parser parser;
-  simdjson::dom::element root;
-  simdjson::dom::element found;
-  if (parser.parse(body.data(), body.size()).get(root) != simdjson::SUCCESS) return "a body that is not JSON";
-  if (root.at_pointer(pointer).get(found) != simdjson::SUCCESS) return "JSON with nothing there";
-  if (found.is_null() || found.is_object() || found.is_array()) return "null, an object or an array there";
-  if (std::string_view text; found.get(text) == simdjson::SUCCESS) {
-    value = text;
-  } else if (std::int64_t number = 0; found.get(number) == simdjson::SUCCESS) {
-    char digits[24];
-    value.assign(digits, std::to_chars(std::begin(digits), std::end(digits), number).ptr);
+std::string_view take_json(JsonBody& json, std::string_view pointer, std::string& value) {
+  using enum JsonValue::Type;
+  if (!json.is_valid()) return "a body that is not JSON";
+  const JsonValue found = json.at(pointer);
+  if (found.type == kAbsent) return "JSON with nothing there";
+  if (found.type == kNull || found.type == kObject || found.type == kArray)
+    return "null, an object or an array there";
+  if (found.type == kNumber && found.text.empty()) {
+    value = json.json_at(pointer);
   } else {
-    value = simdjson::minify(found);
+    value = found.text;
   }
   return "";
 }
@@ -44,24 +34,31 @@ std::optional<std::string_view> find_cookie(const http::Headers& headers, std::s
 
 }  // namespace
 
-std::string_view Capture::take(const ResponseCheck& response, std::string& value) const {
+std::string_view Capture::take(const ResponseCheck& response, JsonBody& json, std::string& value) const {
+  if (reads_body() && response.body_size() > kMaxInspectedBody)
+    return "a body over the limit of 1 MiB for captures";
   if (from == From::kJson) {
-    if (const std::string_view problem = take_json(response, key, value); !problem.empty()) return problem;
+    if (const std::string_view problem = take_json(json, key, value); !problem.empty()) return problem;
+  } else if (pattern) {
+    const auto found = pattern->extract(response.kept_body());
+    if (!found) return "a body with no match";
+    value = *found;
   } else {
     const http::Headers& headers = response.kept_headers();
     const auto found = from == From::kHeader ? headers.find(key) : find_cookie(headers, key);
     if (!found) return "none of that name";
     value = *found;
   }
-  if (value.size() > kLargestCapturedValue) return "a value over the limit of 64 KiB";
+  if (value.size() > kMaxCapturedValue) return "a value over the limit of 64 KiB";
   return value.empty() ? "an empty value" : "";
 }
 
-std::string Capture::describe() const {
-  return (from == From::kJson     ? "a JSON value at "
-          : from == From::kHeader ? "the header "
-                                  : "the cookie ") +
-         key;
+CheckFailure Capture::failure(std::string got) const {
+  if (from == From::kJson) return {"capture", {"a JSON value", std::move(got)}, key};
+  const char* what = from == From::kHeader   ? "the header "
+                     : from == From::kCookie ? "the cookie "
+                                             : "a match of ";
+  return {"capture", {what + key, std::move(got)}};
 }
 
 }  // namespace hello::load::scenario

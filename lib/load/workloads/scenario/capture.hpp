@@ -3,24 +3,32 @@
 #include <string>
 
 #include "base/units.hpp"
-#include "load/response_check.hpp"
+#include "load/user.hpp"
+#include "load/workloads/scenario/json_body.hpp"
+#include "load/workloads/scenario/pattern.hpp"
 
 namespace hello::load::scenario {
 
-inline constexpr std::size_t kLargestCapturedBody = kMiB;
-inline constexpr std::size_t kLargestCapturedValue = 64 * kKiB;
+/// Captures, patterns and JSON checks need the whole body in memory.
+inline constexpr std::size_t kMaxInspectedBody = kMiB;
+inline constexpr std::size_t kMaxCapturedValue = 64 * kKiB;
 
 /// A value to take from a response.
 struct Capture {
-  enum class From { kJson, kHeader, kCookie };
+  enum class From : std::uint8_t { kJson, kHeader, kCookie, kRegex };
 
   From from = From::kJson;
-  std::string key;  ///< A JSON pointer, or a name.
+  std::string key;  ///< A JSON pointer, a name, or the text of `pattern`.
+  std::optional<Pattern> pattern;
   std::size_t slot = 0;
 
-  /// Returns empty, or else what came instead, in words that repeat nothing of the response.
-  std::string_view take(const ResponseCheck& response, std::string& value) const;
-  std::string describe() const;
+  bool reads_body() const { return from == From::kJson || from == From::kRegex; }
+
+  /// Stores the value and returns empty, or returns what came instead, in words that quote nothing of the
+  /// response. `json` is the response's body.
+  std::string_view take(const ResponseCheck& response, JsonBody& json, std::string& value) const;
+
+  CheckFailure failure(std::string got) const;
 };
 
 }  // namespace hello::load::scenario

@@ -52,6 +52,8 @@ void append_escaped(std::string& out, unsigned char c, Place place) {
       append_hex(out, "&#x", c);
       c = ';';
     }
+  } else if (place == Place::kFileName) {
+    if (c < 0x20 || c == '"' || c == '\\') return append_hex(out, "%", c);
   } else if (c >= 0x80 || (std::isalnum(c) == 0 && c != '-' && c != '.' && c != '_' && c != '~')) {
     return append_hex(out, "%", c);
   }
@@ -60,7 +62,7 @@ void append_escaped(std::string& out, unsigned char c, Place place) {
 
 void append_value(std::string& out, std::string_view value, Place place) {
   if (place == Place::kText || place == Place::kHeader || place == Place::kCookie ||
-      place == Place::kJsonValue) {
+      place == Place::kJsonValue || place == Place::kMultipart) {
     out += value;
     return;
   }
@@ -87,7 +89,15 @@ std::string_view why_unsafe(std::string_view value, Place place) {
     return "outside quotes, JSON takes only a number, true, false or null";
   if (place == Place::kXml && std::ranges::any_of(value, is_forbidden_in_xml))
     return "XML cannot hold a control character";
+  if (place == Place::kMultipart && value.find(kMultipartBoundary) != std::string_view::npos)
+    return "it holds the boundary that separates the parts of the body";
   return "";
+}
+
+std::string escaped(std::string_view value, Place place) {
+  std::string out;
+  append_value(out, value, place);
+  return out;
 }
 
 Template::Template(std::string_view text, Place start, const Resolver& resolve) {
@@ -116,13 +126,34 @@ Template::Template(std::string_view text, Place start, const Resolver& resolve) 
   }
 }
 
-void Template::render(const std::vector<std::string>& values, std::string& out) const {
-  out.clear();
+void Template::append(const Template& other) {
+  for (const Hole& hole : other.holes_)
+    holes_.push_back({std::exchange(end_, {}) + hole.before, hole.slot, hole.place});
+  end_ += other.end_;
+}
+
+Template Template::with_text_escaped(Place place) const {
+  Template result = *this;
+  for (Hole& hole : result.holes_) hole.before = escaped(hole.before, place);
+  result.end_ = escaped(end_, place);
+  return result;
+}
+
+std::vector<std::size_t> Template::slots() const {
+  std::vector<std::size_t> slots;
+  slots.reserve(holes_.size());
+  for (const Hole& hole : holes_) slots.push_back(hole.slot);
+  return slots;
+}
+
+std::string_view Template::render(const Values& values, std::string& storage) const {
+  if (holes_.empty()) return end_;
+  storage.clear();
   for (const Hole& hole : holes_) {
-    out += hole.before;
-    append_value(out, values[hole.slot], hole.place);
+    storage += hole.before;
+    append_value(storage, values[hole.slot], hole.place);
   }
-  out += end_;
+  return storage += end_;
 }
 
 }  // namespace hello::load::scenario

@@ -8,7 +8,27 @@
 namespace hello::load::scenario {
 
 /// Where a value stands, which decides how it is escaped.
-enum class Place { kText, kPath, kQuery, kHeader, kCookie, kJsonString, kJsonValue, kXml, kForm };
+enum class Place {
+  kText,
+  kPath,
+  kQuery,
+  kHeader,
+  kCookie,
+  kJsonString,
+  kJsonValue,
+  kXml,
+  kForm,
+  kMultipart,
+  kFileName
+};
+
+/// Separates the parts of every multipart body. A value or a file that holds it is refused.
+inline constexpr std::string_view kMultipartBoundary = "hello-boundary-7d3c1a9e5b40f286";
+
+/// A user's current values, by slot.
+using Values = std::vector<std::string>;
+
+std::string escaped(std::string_view value, Place place);
 
 /// Why no escaping keeps `value` mere text in that place. Empty if it can stand there.
 std::string_view why_unsafe(std::string_view value, Place place);
@@ -24,9 +44,24 @@ class Template {
   /// strings. Throws a UsageError.
   Template(std::string_view text, Place start, const Resolver& resolve);
 
+  /// Text in which `${` means nothing.
+  static Template verbatim(std::string_view text) {
+    Template result;
+    result.append_verbatim(text);
+    return result;
+  }
+
+  void append_verbatim(std::string_view text) { end_ += text; }
+  void append(const Template& other);
+  /// The same, but with the text around the values escaped as a value would be.
+  Template with_text_escaped(Place place) const;
+
   bool is_fixed() const { return holes_.empty(); }
-  /// Replaces the content of `out`. Every value must be safe for its place.
-  void render(const std::vector<std::string>& values, std::string& out) const;
+  std::vector<std::size_t> slots() const;
+
+  /// The text with the values, each of which must be safe for its place. It is a view of `storage`, or of
+  /// this template if that is fixed.
+  std::string_view render(const Values& values, std::string& storage) const;
 
  private:
   struct Hole {

@@ -1,0 +1,73 @@
+#include "load/workloads/scenario/rendered_step.hpp"
+
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+
+namespace hello::load::scenario {
+
+void RenderedStep::render(const Step& step, const Values& values) {
+  request.method = step.method;
+  request.target = step.target.render(values, scratch_);
+  request.headers.clear();
+  for (const HeaderTemplate& header : step.headers)
+    request.headers.add(header.name, trim(header.value.render(values, scratch_)));
+  request.body = http::Body(step.body.render(values, body_));
+
+  const auto status =
+      step.status_slot ? step.status_by_value.find(values[*step.status_slot]) : step.status_by_value.end();
+  expectation.statuses = step.statuses[status == step.status_by_value.end() ? 0 : status->second];
+  render_expected_headers(step, values);
+  expectation.body_contains = step.expected_text.render(values, scratch_);
+  expectation.body.reset();
+  if (step.expected_body) expectation.body = http::Body(step.expected_body->render(values, expected_body_));
+
+  bool keeps_body = step.expected_pattern || !step.json_checks.empty();
+  expectation.keep_headers = false;
+  for (const Capture& capture : step.captures)
+    (capture.reads_body() ? keeps_body : expectation.keep_headers) = true;
+  expectation.keep_body = keeps_body ? kMaxInspectedBody : 0;
+}
+
+void RenderedStep::render_expected_headers(const Step& step, const Values& values) {
+  for (HeaderExpectation& used : expectation.headers) spare_headers_.push_back(std::move(used));
+  expectation.headers.clear();
+  for (const HeaderTemplate& header : step.expected_headers) {
+    const std::string_view value = header.value.render(values, scratch_);
+    // An empty cell lets a table's row expect nothing of this header.
+    if (value.empty() && !header.value.is_fixed()) continue;
+    if (spare_headers_.empty()) spare_headers_.emplace_back();
+    HeaderExpectation& expected = expectation.headers.emplace_back(std::move(spare_headers_.back()));
+    spare_headers_.pop_back();
+    expected.name = header.name;
+    expected.value = value;
+  }
+}
+
+std::vector<std::string> find_secrets(const Scenario& scenario, const Values& values) {
+  std::vector<std::string> secrets;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!scenario.slots[i].is_secret) continue;
+    secrets.push_back(values[i]);
+    // A server may send a value back as it was escaped, and a JSON check quotes it as a JSON string.
+    secrets.push_back(escaped(values[i], Place::kJsonString));
+    for (const Place place : scenario.slots[i].places) secrets.push_back(escaped(values[i], place));
+  }
+  RenderedStep rendered;
+  const auto& [request, expectation] = std::tie(rendered.request, rendered.expectation);
+  std::string scratch;
+  for (const Step& step : scenario.steps) {
+    rendered.render(step, values);
+    for (std::size_t i = 0; i < request.headers.size(); ++i) {
+      const auto [name, value] = request.headers[i];
+      if (holds_secret(std::string(name).append(": ").append(value))) secrets.emplace_back(value);
+    }
+    for (const Template& field : step.secret_fields) secrets.emplace_back(field.render(values, scratch));
+    add_query_secrets(request.target, secrets);
+    add_body_secret(request.body.piece(0), secrets);
+    if (expectation.body) add_body_secret(expectation.body->piece(0), secrets);
+    add_body_secret(expectation.body_contains, secrets);
+  }
+  return secrets;
+}
+
+}  // namespace hello::load::scenario

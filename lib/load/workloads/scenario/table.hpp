@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hello::load::scenario {
+
+/// Rows of text cells in one block of memory, so that a cell costs only four bytes more than its text.
+class Table {
+ public:
+  Table() = default;
+  explicit Table(std::size_t columns) : columns_(columns) {}
+
+  void add_cell(std::string_view text) {
+    text_ += text;
+    offsets_.push_back(static_cast<std::uint32_t>(text_.size()));
+  }
+  /// Call it after each `columns` cells. `line` is where the row is in a CSV file, or 0.
+  void end_row(std::size_t line = 0) { lines_.push_back(static_cast<std::uint32_t>(line)); }
+
+  std::size_t columns() const { return columns_; }
+  std::size_t rows() const { return lines_.size(); }
+  std::size_t line(std::size_t row) const { return lines_[row]; }
+
+  std::string_view cell(std::size_t row, std::size_t column) const {
+    const std::size_t index = row * columns_ + column;
+    return {text_.data() + offsets_[index], offsets_[index + 1] - offsets_[index]};
+  }
+
+ private:
+  std::size_t columns_ = 1;
+  std::string text_;
+  std::vector<std::uint32_t> offsets_{0};
+  std::vector<std::uint32_t> lines_;
+};
+
+}  // namespace hello::load::scenario
