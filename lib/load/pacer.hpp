@@ -35,9 +35,10 @@ class Pacer {
   /// The next request, if one is due by `now` for a user that has been ready since `ready_since`.
   std::optional<DueRequest> take(TimePoint ready_since, TimePoint now) {
     if (schedule_) return take_scheduled(now);
-    const TimePoint due = std::max(span_->start, ready_since);
+    // The user may have read the clock a moment after the caller did.
+    const TimePoint due = std::max(span_->start, std::min(ready_since, now));
     // A request of the window is sent however late. One of the warm-up is not worth sending after it.
-    if ((span_ == &phases_.window() ? due : now) >= span_->end || due > now) return std::nullopt;
+    if ((span_ == &phases_.window() ? due : now) >= span_->end) return std::nullopt;
     const std::optional<std::uint64_t> number = numbers_.take();
     if (!number) return std::nullopt;
     return DueRequest{settings_.shard.position(*number), due};
