@@ -14,12 +14,12 @@ ctest_in() {
 
 # The tests in which threads share data, as patterns of their names, and the programs that they run.
 THREADED_TESTS=(
-  unit.LineSink unit.FileSink unit.Kafka unit.PasswordChecker unit.Api unit.EmbeddedServer
+  unit.LineSink unit.FileSink unit.Kafka unit.PasswordChecker unit.Api unit.EmbeddedServer unit.AnyLoop
   e2e.Passwords e2e.Reload e2e.Storage e2e.Shutdown e2e.CollectorYang e2e.Memory.LongLags e2e.Limits.OutOfConnections
   e2e.Schedule e2e.EchoLoad.TheServerSees e2e.EchoLoad.CtrlC e2e.Load.AWarmUp e2e.Load.TheLiveLine e2e.DyingServer
   e2e.Publish.Discovers e2e.Scenario.TheExamples
 )
-THREADED_PROGRAMS=(hello performance sink_test server_test api_test)
+THREADED_PROGRAMS=(hello performance sink_test server_test api_test net_test)
 
 # threaded_tests FOLDER
 # Prints one pattern for all of THREADED_TESTS. Fails if one of them matches nothing, as after a test is renamed.

@@ -16,10 +16,10 @@
 namespace hello::stats {
 namespace {
 
-/// File names, and the threads that each machine gives its shard.
+/// File names, and the threads and credentials that each machine gives its shard.
 bool may_differ(const std::string& setting) {
-  static const std::set<std::string> names{"num_threads", "ca_cert",   "client_cert",     "client_key",
-                                           "scenario",    "body_file", "expect_body_file"};
+  static const std::set<std::string> names{"num_threads", "ca_cert",   "client_cert",      "client_key",
+                                           "scenario",    "body_file", "expect_body_file", "hidden_digest"};
   return names.contains(setting);
 }
 
@@ -29,11 +29,15 @@ std::string difference(const Result& a, const Result& b) {
     return fmt::format("{} and {} shards", a.shard->count, b.shard->count);
   for (const auto& [name, first, second] : differing_settings(a.config, b.config)) {
     if (name == "content_digest") return "their scenarios, bodies or expected bodies have different content";
-    if (name == "hidden_digest") return "a hidden value, such as a password or a token, is not the same";
     if (!may_differ(name)) return fmt::format("--{} is {} and {}", name, first, second);
   }
   if (a.body_checked != b.body_checked) return "only one checked the bodies";
   return step_names(a) != step_names(b) ? "their scenarios have different steps" : "";
+}
+
+bool hidden_values_differ(const Config& a, const Config& b) {
+  const std::string name = "hidden_digest";
+  return a.contains(name) && b.contains(name) && config_text(a, name) != config_text(b, name);
 }
 
 double seconds_between(WallTime from, WallTime to) {
@@ -100,6 +104,11 @@ void ShardMerger::add_window(const Result& shard) {
 void ShardMerger::add(Result shard, const std::string& source) {
   check_belongs(shard, source);
   if (shards_.empty()) total_.started_at = shard.started_at;
+  if (hidden_values_differ(lowest_rank_.config, shard.config)) {
+    shard.warnings.push_back(
+        {"hidden_values_differ",
+         "a hidden value, such as a password or a token, is not the same as in another shard"});
+  }
   add_window(shard);
   shard.intervals.clear();
   for (auto& [cause, failures] : shard.errors)

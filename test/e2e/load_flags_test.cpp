@@ -118,7 +118,9 @@ TEST_F(Flags, HiddenValuesAreToldApartAndOthersAreShown) {
   EXPECT_THAT(performance({"compare", files_.path("a"), save("b", second)}).out,
               AllOf(HasSubstr("The settings differ: hidden_digest"), Not(HasSubstr("bravo"))));
   EXPECT_THAT(performance({"compare", files_.path("a"), save("b", first)}).out, Not(HasSubstr("differ")));
-  EXPECT_THAT(merge(first, second).err, HasSubstr("a hidden value"));
+  const Outcome merged = merge(first, second);
+  EXPECT_EQ(merged.status, 0);
+  EXPECT_THAT(merged.out, HasSubstr("a hidden value"));
   EXPECT_EQ(study({"-MGET", "--body=token=alpha", "-HCookie: alpha"}).status, 0);
   EXPECT_THAT(study({"-MGET", "--body=token=bravo", "-HCookie: alpha"}).err,
               HasSubstr("a hidden value has changed"));

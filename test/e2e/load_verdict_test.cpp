@@ -1,0 +1,241 @@
+#include <thread>
+
+#include "support/load_run.hpp"
+#include "support/nginx.hpp"
+#include "support/raw_http2.hpp"
+#include "support/scripted_server.hpp"
+
+// Servers that could fool a verdict, over real sockets. Times are checked only from below, since a busy
+// machine can only add to them. The simulated runs check their exact values.
+
+namespace hello::e2e {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string kOk = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n";
+
+/// Plays an HTTP/2 server that answers each request with `frames(stream)`.
+ScriptedServer::Script answering_http2(const std::function<std::string(std::uint32_t)>& frames) {
+  return [frames](RawSocket& socket) {
+    socket.read(h2::kMagic.size());
+    socket.send(h2::Frame{h2::kSettings}.bytes());
+    for (h2::Frame frame; (frame = h2::read_until(socket, h2::kHeaders)).type != h2::kNone;)
+      socket.send(frames(frame.stream));
+  };
+}
+
+TEST(Verdict, SlowFailuresCountInTheLatency) {
+  std::atomic<int> requests = 0;
+  const ScriptedServer server([&](RawSocket& socket) {
+    while (!socket.read_message().header.empty()) {
+      const bool fails = ++requests % 25 == 0;
+      if (fails) std::this_thread::sleep_for(1s);
+      socket.send(fails ? "HTTP/1.1 504 Gateway Timeout\r\nContent-Length: 0\r\n\r\n" : kOk);
+    }
+  });
+  const LoadRun run = load({server.url(), "-n200", "-c20", "--threshold=p99<900ms,error_rate<5%"});
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_EQ(run["/error_rate"], 0.04);
+  EXPECT_GE(run["/all_latency_ms/p99"], 1000);
+  EXPECT_THAT(run.out, AllOf(HasSubstr("missed p99"), Not(HasSubstr("missed error_rate"))));
+}
+
+TEST(Verdict, TheWaitForAFirstOpeningCounts) {
+  // HTTP/2 is open only once the server has spoken, which this one does for one connection at a time.
+  const ScriptedServer server(
+      [](RawSocket& socket) {
+        socket.read(h2::kMagic.size());
+        std::this_thread::sleep_for(20ms);
+        socket.send(h2::Frame{h2::kSettings}.bytes());
+        const std::uint32_t stream = h2::read_until(socket, h2::kHeaders).stream;
+        socket.send(h2::Frame{h2::kGoaway, 0, 0, h2::u32(stream) + h2::u32(0)}.bytes() +
+                    h2::response(stream, 200));
+        socket.read_to_end();
+      },
+      ScriptedServer::Serves::kOneAtATime);
+  const LoadRun run = load({server.url(), "--http2", "-c50", "-t1", "-d1s", "--threshold=p50<300ms"});
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_EQ(run["/requests/failed"], 0);
+  EXPECT_GT(run["/latency_ms/p50"], 450);
+  EXPECT_GT(run["/connection_seconds/opening"], 45);
+}
+
+TEST(Verdict, AWaitThatBeganInTheWarmUpCounts) {
+  const HelloServer server({"--echo_request_lag=2500"});
+  const LoadRun run = load(server.target_flags(), {"-c2", "--warmup=1s", "-d1s", "--threshold=max<500ms"});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_GE(run["/latency_ms/max"], 2500);
+}
+
+TEST(Verdict, AnOutageCountsByItsTimeInAClosedLoop) {
+  HelloServer server;
+  Load running(server.target_flags() + Arguments{"-c4", "-t2", "-d6s", "--threshold=error_rate<10%"});
+  ASSERT_TRUE(eventually([&] { return server.metric("hello_requests_total") > 2000; }));
+  server.stop(SIGKILL);
+  std::this_thread::sleep_for(1500ms);
+  const HelloServer restarted({"--port=" + std::to_string(server.port())});
+  const LoadRun run = running.wait();
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_GT(run["/outage_seconds"], 1);
+  double accounted = 0;
+  for (const auto& seconds : run.result["connection_seconds"]) accounted += seconds.get<double>();
+  EXPECT_NEAR(accounted, 4 * 6, 1e-3);
+}
+
+TEST(Verdict, StepsMixFromTheStartAndOneThatWasNeverSentFails) {
+  const HelloServer server;
+  const TempFolder files;
+  const std::string scenario = "--scenario=" + files.write("three.json", R"({"format": 1, "steps": [
+      {"name": "a", "path": "/"}, {"name": "b", "path": "/"}, {"name": "c", "path": "/"}]})");
+  const LoadRun paced = load({server.url(), scenario, "-c500", "-t1", "-R100", "-d1500ms"});
+  EXPECT_EQ(paced.status, 0) << paced;
+  EXPECT_GT(paced["/steps/2/requests/valid"], 10);
+  const LoadRun cut = load({server.url(), scenario, "-c1", "-n2"});
+  EXPECT_EQ(cut.status, 1) << cut;
+  EXPECT_TRUE(cut.warns("step_never_sent"));
+}
+
+TEST(Verdict, AGrpcErrorFailsInAHeaderOrATrailer) {
+  const TempFolder files;
+  const auto expecting = [&](const std::string& code) {
+    return "--scenario=" +
+           files.write("grpc.json",
+                       R"({"format": 1, "steps": [{"path": "/", "expect": {"headers": {"grpc-status": ")" +
+                           code + R"("}}}]})");
+  };
+  for (const std::string code : {"12", "0"}) {
+    const auto frame = [](std::uint8_t flags, std::uint32_t stream, const std::string& fields) {
+      return h2::Frame{h2::kHeaders, static_cast<std::uint8_t>(h2::kEndHeaders | flags), stream, fields}
+          .bytes();
+    };
+    const std::string status = h2::field(":status", "200");
+    const std::string grpc = h2::field("grpc-status", code);
+    const std::vector<std::pair<std::string, ScriptedServer::Script>> servers = {
+        {"--http2",
+         answering_http2([&](std::uint32_t id) { return frame(h2::kEndStream, id, status + grpc); })},
+        {"--http2", answering_http2([&](std::uint32_t id) {
+           return frame(0, id, status) + frame(h2::kEndStream, id, grpc);
+         })},
+        {"--nohttp2",
+         ScriptedServer::answering(
+             "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nGrpc-Status: " + code + "\r\n\r\n")}};
+    for (const auto& [version, script] : servers) {
+      const ScriptedServer server(script);
+      const LoadRun run = load({server.url(), version, "-n3", "-c1"});
+      EXPECT_EQ(run.result["errors"].value("grpc_status", 0), code == "0" ? 0 : 3) << run;
+      EXPECT_EQ(load({server.url(), version, "-n3", "-c1", expecting("12")}).status, code == "12" ? 0 : 1);
+    }
+  }
+}
+
+TEST(Verdict, AnEarlyAnswerIsValidAndCountsOnlyTheBytesThatArrived) {
+  const TempFolder files;
+  const std::string body = "--body_file=" + files.write("body", std::string(15'000'000, 'x'));
+  for (const bool stays : {true, false}) {
+    const ScriptedServer server([stays](RawSocket& socket) {
+      if (socket.read_message(false).header.empty()) return;
+      socket.send(stays ? kOk : "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
+      eventually([&] { return socket.ended(); });
+    });
+    const LoadRun run = load({server.url(), body, "-n3", "-c1", "--timeout=20s"});
+    EXPECT_EQ(run.status, 0) << run;
+    EXPECT_LE(run["/traffic/payload_sent"], run["/traffic/socket_sent"]);
+    EXPECT_TRUE(run.warns("uploads_cut_short"));
+  }
+}
+
+class VerdictOnNginx : public OverProtocols {};
+RUN_OVER_ALL_PROTOCOLS(VerdictOnNginx);
+
+TEST_P(VerdictOnNginx, RequestsBehindItsCloseAreResentAndNoneStarves) {
+  REQUIRE_PROGRAM("nginx");
+  for (const std::string requests : {"1", "10"}) {
+    Nginx nginx(GetParam(), "keepalive_requests " + requests + "; return 204;");
+    const LoadRun run = load(nginx.url_flags("/"), {"-n200", "-c2", "--in_flight=16"});
+    EXPECT_EQ(run.status, 0) << run;
+    EXPECT_GT(run["/requests/resent"], 0);
+    EXPECT_EQ(nginx.stop().size(), 200U);
+  }
+}
+
+TEST(Verdict, ARaceWithAnUnannouncedCloseIsNamedAndResendWinsIt) {
+  const ScriptedServer server([](RawSocket& socket) {
+    if (socket.read_message().header.empty()) return;
+    socket.send(kOk);
+    socket.read_message();
+  });
+  const LoadRun plain = load({server.url(), "-n20", "-c1"});
+  EXPECT_EQ(plain["/requests/failed"], 10);
+  EXPECT_THAT(plain.out, HasSubstr("--resend"));
+  const LoadRun resent = load({server.url(), "-n20", "-c1", "--resend"});
+  EXPECT_EQ(resent.status, 0) << resent;
+  EXPECT_EQ(resent["/requests/resent"], 19);
+  EXPECT_EQ(load({server.url(), "-n20", "-c1", "--resend", "-MPOST"})["/requests/failed"], 10);
+}
+
+TEST(Verdict, DoesNotDependOnWhichThreadGotTheOnlyConnection) {
+  for (const char* threads : {"-t1", "-t2"}) {
+    std::atomic<bool> taken = false;
+    const ScriptedServer server([&](RawSocket& socket) {
+      if (taken.exchange(true)) return;
+      answering_http2([](std::uint32_t stream) {
+        std::this_thread::sleep_for(100ms);
+        return h2::response(stream, 200);
+      })(socket);
+    });
+    const LoadRun run = load({server.url(), "--http2", "-c2", "-n20", "--timeout=1500ms", threads});
+    EXPECT_EQ(run.status, 0) << run;
+  }
+}
+
+TEST(Verdict, APausedGeneratorNamesItself) {
+  const HelloServer server;
+  Load running(server.target_flags() + Arguments{"-R500", "-d2s", "--threshold=p99<50ms"});
+  while (running.process().running()) {
+    for (const int signal : {SIGSTOP, SIGCONT}) {
+      running.process().signal(signal);
+      std::this_thread::sleep_for(100ms);
+    }
+  }
+  const LoadRun run = running.wait();
+  EXPECT_TRUE(run.warns("generator_paused")) << run;
+  EXPECT_THAT(run.out, Not(HasSubstr("the server fell behind")));
+  EXPECT_THAT(run.result["verdict"]["summary"].get<std::string>(), HasSubstr("generator"));
+}
+
+TEST(Verdict, AnImpossibleRateIsCountedWhole) {
+  const HelloServer server;
+  const LoadRun run = load(server.target_flags(), {"-R1e9", "-d500ms", "-T500ms", "-c2", "-t2"});
+  EXPECT_EQ(run["/requests/started"] + run["/requests/unsent"], 5e8);
+}
+
+TEST(Verdict, AFailureSaysWhereAndWhatCame) {
+  const TempFolder files;
+  const std::string scenario = "--scenario=" + files.write("one.json", R"({"format": 1, "steps": [
+      {"name": "basket", "path": "/basket?token=hunter22", "expect": {"body_contains": "shoes"}}]})");
+  const std::map<std::string, std::string> hints = {
+      {"HTTP/1.1 302 Found\r\nLocation: /login\r\nContent-Length: 0\r\n\r\n", "a redirect to /login"},
+      {"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: 2\r\n\r\n\x1f\x8b",
+       "compressed with gzip"},
+      {"HTTP/1.1 200 OK\nContent-Length: 5\n\nshoes", "bare line feed"}};
+  for (const auto& [response, hint] : hints) {
+    const ScriptedServer server(ScriptedServer::answering(response));
+    const LoadRun run = load({server.url(), scenario, "-n1", "-c1"});
+    EXPECT_THAT(run.out, AllOf(HasSubstr(hint), HasSubstr(server.url("/basket?token=***")),
+                               Not(HasSubstr("hunter22"))));
+    EXPECT_EQ(run.result["first_failures"].front()["step"], "basket");
+  }
+}
+
+TEST(Verdict, ABrokenResponseIsStillAResponse) {
+  const HelloServer server({"--fault=truncate:1"});
+  const LoadRun run = load(server.target_flags(), {"-n20", "-c2"});
+  EXPECT_EQ(run["/connections/never_served"], 0);
+  EXPECT_EQ(run["/outage_seconds"], 0);
+}
+
+}  // namespace
+}  // namespace hello::e2e
