@@ -38,7 +38,7 @@ class Pacer {
     // The user may have read the clock a moment after the caller did.
     const TimePoint due = std::max(span_->start, std::min(ready_since, now));
     // A request of the window is sent however late. One of the warm-up is not worth sending after it.
-    if ((span_ == &phases_.window() ? due : now) >= span_->end) return std::nullopt;
+    if ((span_ == &phases_.window() ? due : std::max(due, now)) >= span_->end) return std::nullopt;
     const std::optional<std::uint64_t> number = numbers_.take();
     if (!number) return std::nullopt;
     return DueRequest{settings_.shard.position(*number), due};

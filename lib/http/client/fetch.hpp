@@ -17,7 +17,7 @@ struct FetchedResponse {
 class Fetcher final : private HttpClient::Observer, private ClientConnection::Observer, private Call {
  public:
   explicit Fetcher(Target target, std::size_t largest_body = 64 * kMiB);
-  ~Fetcher();
+  ~Fetcher() override;
 
   /// Connecting and the request each have the target's timeout. Throws a StartError that names the cause.
   FetchedResponse fetch(const ClientRequest& request);

@@ -161,6 +161,9 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     if (message.stream != nullptr && !message.upgrade) message.stream->start();
   }
 
+  /// A call of its own, or all of `transmit` would be inlined into the reading path once more.
+  [[gnu::noinline]] void transmit_held_bytes() { transmit(); }
+
   // Of the oldest request.
   std::uint64_t body_written() const {
     return bodies_written_ > 0 ? requests_.front().body_size : upload_.sent;
@@ -176,7 +179,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     if (response_.status == 101 && message.upgrade) {
       stage_ = Stage::kUpgraded;
       if (message.stream != nullptr) message.stream->start();
-      return;
+      return transmit_held_bytes();
     }
     // Left for the next request, a second copy of a response would pass for its answer.
     if (in_flight_ == 1 && !is_blank(rest) && !rest.starts_with("HTTP/1.1 408"))

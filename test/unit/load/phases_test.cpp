@@ -85,6 +85,11 @@ TEST(ClosedLoop, ARequestIsDueWhenItsUserWasReadyInsideTheWindow) {
   EXPECT_TRUE(run.pacer.finished(at(10s)));
 }
 
+TEST(ClosedLoop, NothingIsDueBeforeItHasBegun) {
+  Paced run({.duration = 10s});
+  EXPECT_FALSE(Pacer(run.settings, run.phases, run.numbers, {}).take(at(0s), at(1s)));
+}
+
 TEST(ClosedLoop, KeepsToTheCount) {
   Paced run({.count = 2});
   EXPECT_TRUE(run.due(0s, 0s) && run.due(0s, 0s));
