@@ -153,7 +153,7 @@ RUN_OVER_ALL_PROTOCOLS(VerdictOnNginx);
 TEST_P(VerdictOnNginx, RequestsBehindItsCloseAreResentAndNoneStarves) {
   REQUIRE_PROGRAM("nginx");
   for (const std::string requests : {"1", "10"}) {
-    Nginx nginx(GetParam(), "keepalive_requests " + requests + "; return 204;");
+    Nginx nginx(GetParam(), "keepalive_requests " + requests + "; location / { return 204; }");
     const LoadRun run = load(nginx.url_flags("/"), {"-n200", "-c2", "--in_flight=16"});
     EXPECT_EQ(run.status, 0) << run;
     EXPECT_GT(run["/requests/resent"], 0);
@@ -208,8 +208,8 @@ TEST(Verdict, APausedGeneratorNamesItself) {
 
 TEST(Verdict, AnImpossibleRateIsCountedWhole) {
   const HelloServer server;
-  const LoadRun run = load(server.target_flags(), {"-R1e9", "-d500ms", "-T500ms", "-c2", "-t2"});
-  EXPECT_EQ(run["/requests/started"] + run["/requests/unsent"], 5e8);
+  const LoadRun run = load(server.target_flags(), {"-R1e8", "-d500ms", "-T500ms", "-c2", "-t2"});
+  EXPECT_EQ(run["/requests/started"] + run["/requests/unsent"], 5e7);
 }
 
 TEST(Verdict, AFailureSaysWhereAndWhatCame) {
