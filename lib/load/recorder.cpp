@@ -3,28 +3,29 @@
 #include "base/text.hpp"
 
 namespace hello::load {
+namespace {
+
+/// A request that never saw a byte counts at its age, as it does in the latency.
+Duration time_to_first_byte(const Recorder::Request& request, TimePoint end) {
+  return std::min(request.first_byte, end) - request.due;
+}
+
+}  // namespace
 
 Recorder::Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps)
     : phases_(phases), intervals_(phases) {
   result_.open_loop = open_loop;
   result_.steps = std::move(steps);
   result_.connection_time.emplace();
-}
-
-void Recorder::record_first_byte(const Request& request, TimePoint end) {
-  // A request that never saw a byte counts at its age, as it does in the latency.
-  const Duration wait = std::min(request.first_byte, end) - request.due;
-  result_.first_byte.record(wait);
-  if (stats::Step* step = step_of(request)) step->first_byte.record(wait);
+  latencies_.resize(std::max<std::size_t>(1, result_.steps.size()));
+  failed_latencies_.resize(latencies_.size());
 }
 
 void Recorder::record_latency(const Request& request, TimePoint end) {
   const Duration latency = end - request.due;
   intervals_.record(latency);
   if (!reaches_window(request, end)) return;
-  result_.latency.record(latency);
-  if (stats::Step* step = step_of(request)) step->latency.record(latency);
-  record_first_byte(request, end);
+  latencies_[request.step].record(time_to_first_byte(request, end), latency);
   if (!result_.open_loop) return;
   result_.service_time.record(end - request.sent);
   result_.send_delay.record(request.sent - request.due);
@@ -91,9 +92,7 @@ bool Recorder::count_failure(const Request& request, std::string_view cause, con
 void Recorder::failed(const Request& request, std::string_view cause, const Explain& explain, TimePoint now) {
   if (!count_failure(request, cause, explain, now)) return;
   if (request.status != 0) ++statuses_[request.status];
-  result_.failed_latency.record(now - request.due);
-  if (stats::Step* step = step_of(request)) step->failed_latency.record(now - request.due);
-  record_first_byte(request, now);
+  failed_latencies_[request.step].record(time_to_first_byte(request, now), now - request.due);
   last_answer_ = std::max(last_answer_, std::optional(now));
 }
 
@@ -145,6 +144,14 @@ void Recorder::unreachable(TimePoint began, TimePoint now) {
 
 Recorder::Recording Recorder::finish(TimePoint now) {
   intervals_.finish(now, result_);
+  for (std::size_t i = 0; i < latencies_.size(); ++i) {
+    const auto add_to = [&](auto& figures) {
+      latencies_[i].add_to(figures.first_byte, figures.latency);
+      failed_latencies_[i].add_to(figures.first_byte, figures.failed_latency);
+    };
+    add_to(result_);
+    if (i < result_.steps.size()) add_to(result_.steps[i]);
+  }
   for (std::size_t status = 0; status < statuses_.size(); ++status) {
     if (statuses_[status] != 0) result_.statuses[static_cast<int>(status)] = statuses_[status];
   }

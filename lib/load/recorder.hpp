@@ -6,6 +6,7 @@
 #include "base/counter.hpp"
 #include "http/client/dialer.hpp"
 #include "load/interval_log.hpp"
+#include "load/latency_log.hpp"
 #include "load/outage_log.hpp"
 
 namespace hello::load {
@@ -93,11 +94,13 @@ class Recorder {
   /// Returns whether the request belongs to the result.
   bool count_failure(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
   void record_latency(const Request& request, TimePoint end);
-  void record_first_byte(const Request& request, TimePoint end);
 
   const Phases& phases_;
   stats::Result result_;
   IntervalLog intervals_;
+  // By step, or one for all if there are no steps.
+  std::vector<LatencyLog> latencies_;
+  std::vector<LatencyLog> failed_latencies_;
   OutageLog outages_;
   OutageLog failing_;
   std::optional<TimePoint> last_answer_;

@@ -11,10 +11,13 @@
 namespace hello::load {
 namespace {
 
+constexpr std::size_t kShortText = 64;
 constexpr std::size_t kExcerptSize = 100;
 constexpr std::size_t kBinaryExcerptSize = 12;
 
 bool holds(std::string_view text, std::string_view part) {
+  // memmem builds a table first, which only a longer text repays.
+  if (text.size() <= kShortText) return text.find(part) != std::string_view::npos;
   return memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
 }
 
@@ -72,7 +75,7 @@ void ResponseCheck::on_status(int status) {
   if (!expected_->statuses.contains(status)) keep_ = std::max(keep_, kExcerptSize);
 }
 
-void ResponseCheck::note_field(std::string_view name, std::string_view value) {
+[[gnu::noinline]] void ResponseCheck::note_field(std::string_view name, std::string_view value) {
   const auto is_named = [&](const HeaderExpectation& header) { return iequals(header.name, name); };
   if (expected_->keep_headers || iequals(name, kGrpcStatus) || iequals(name, kGrpcMessage) ||
       iequals(name, kLocation) || iequals(name, kContentEncoding) ||

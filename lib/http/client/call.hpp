@@ -22,14 +22,15 @@ struct ClientRequest {
   /// `Call::on_body` brings the server's, and the server's close completes the call.
   bool upgrade = false;
 
+  bool is(std::string_view name) const { return name == method; }
+
   bool declares_length() const {
-    return stream == nullptr && (!body.empty() || method == "POST" || method == "PUT" || method == "PATCH");
+    return stream == nullptr && (!body.empty() || is("POST") || is("PUT") || is("PATCH"));
   }
 
   /// Whether sending it twice does no more than sending it once (RFC 9110, 9.2.2).
   bool is_idempotent() const {
-    return method == "GET" || method == "HEAD" || method == "PUT" || method == "DELETE" ||
-           method == "OPTIONS" || method == "TRACE";
+    return is("GET") || is("HEAD") || is("PUT") || is("DELETE") || is("OPTIONS") || is("TRACE");
   }
 };
 

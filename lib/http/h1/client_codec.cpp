@@ -56,13 +56,15 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
 
   void send(Call& call) override {
     const ClientRequest& request = call.request();
-    push_growing(requests_, {&call});
+    requests_.push_back({&call});
     ++in_flight_;
     if (!keep_alive_ || request.upgrade) reuse_ = Reuse::kLastRequestSent;
   }
 
   void cancel(Call& call) override {
-    std::ranges::find(requests_, &call, &Request::call)->call = nullptr;
+    for (std::size_t i = 0; i < requests_.size(); ++i) {
+      if (requests_[i].call == &call) requests_[i].call = nullptr;
+    }
     end_with({"timeout", "it was pipelined with a request that timed out"});
   }
 
@@ -81,7 +83,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
         stage_ = Stage::kArriving;
         first_byte_ = now;
       }
-      const auto progress = parser_.parse(input, requests_.front().call->request().method == "HEAD");
+      const auto progress = parser_.parse(input, requests_.front().call->request().is("HEAD"));
       if (progress == Http1Parser::Progress::kNeedMore) break;
       if (progress == Http1Parser::Progress::kFailed) {
         end_with({"malformed", parser_.failure().text});
@@ -135,7 +137,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
 
  private:
   struct Request {
-    Call* call;                    ///< Null once it has ended.
+    Call* call = nullptr;          ///< Null once it has ended.
     std::uint64_t wire_start = 0;  ///< No byte of it lies before this position on the wire.
     std::uint64_t wire_end = 0;    ///< This and the size are set when it has been written whole.
     std::uint64_t body_size = 0;
@@ -271,7 +273,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
   }
 
   Http1Parser parser_;
-  boost::circular_buffer<Request> requests_;  ///< Oldest first.
+  Ring<Request> requests_;  ///< Oldest first.
   // How many of the first requests have got that far.
   std::size_t heads_written_ = 0;
   std::size_t bodies_written_ = 0;

@@ -47,6 +47,8 @@ using Progress = Http1Parser::Progress;
 using Text = beast::string_view;
 using Error = beast::error_code;
 
+constexpr std::size_t kLongestKeptHost = 255;
+
 bool is_host(std::string_view text) {
   static constexpr auto kIsForeign = [] {
     std::array<bool, 256> foreign{};
@@ -60,7 +62,7 @@ bool is_host(std::string_view text) {
 }
 
 /// Looks at the lines of `text` up to the first empty one, where a body could begin.
-bool has_bare_line_feed(std::string_view text) {
+[[gnu::noinline]] bool has_bare_line_feed(std::string_view text) {
   for (std::size_t at = 0; (at = text.find('\n', at)) != std::string_view::npos; ++at) {
     if (at == 0 || text[at - 1] != '\r') return true;
     if (text.substr(at + 1).starts_with("\r\n")) break;
@@ -137,7 +139,10 @@ class Reader final : public Http1Parser::Impl {
         }
         if (field == beast::http::field::host) {
           if (++message_.hosts > 1) return reader_.refuse(error, 400, "the Host header is repeated");
-          if (!is_host(value)) return reader_.refuse(error, 400, "the Host header is not a host and port");
+          if (value != reader_.checked_host_) {
+            if (!is_host(value)) return reader_.refuse(error, 400, "the Host header is not a host and port");
+            if (value.size() <= kLongestKeptHost) reader_.checked_host_ = value;
+          }
         } else if (field == beast::http::field::expect) {
           message_.framing.expects_continue = !message_.framing.http10 && iequals(value, "100-continue");
         }
@@ -236,6 +241,7 @@ class Reader final : public Http1Parser::Impl {
 
   std::optional<Events> beast_;
   std::string_view offered_;
+  std::string checked_host_;  ///< A connection's requests nearly always repeat it.
 };
 
 }  // namespace

@@ -27,8 +27,9 @@ void write_response_head(net::Buffer& output, const Response& response, Response
   constexpr std::size_t kFixedPartsAtMost = 200;
   char* out =
       output.prepare(kFixedPartsAtMost + response.content_type.size() + response.headers.lines().size());
-  out = response.status == 200 ? put(out, "HTTP/1.1 200 OK\r\n") : put(out, status_line(response.status));
-  out = put(put(out, "Date: "), date);
+  out = response.status == 200 ? put(out, "HTTP/1.1 200 OK\r\nDate: ")
+                               : put(put(out, status_line(response.status)), "Date: ");
+  out = put(out, date);
   if (response.may_have_body()) {
     if (!response.content_type.empty()) out = put(put(out, "\r\nContent-Type: "), response.content_type);
     if (!framing.streamed) {

@@ -24,7 +24,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
         parser_(Http1Parser::Reads::kRequests, *this, kMaxRequestHeaderSize) {}
 
   ~Http1ServerCodec() override {
-    for (const Pending& pending : queue_) pending.exchange->detach();
+    for (; !queue_.empty(); queue_.pop_front()) queue_.front().exchange->detach();
   }
 
   std::size_t receive(std::string_view bytes) override {
@@ -99,7 +99,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
  private:
   /// A request whose response has not been written whole.
   struct Pending {
-    ServerExchange* exchange;
+    ServerExchange* exchange = nullptr;
     ResponseFraming framing;
     bool wants_continue = false;
     bool wants_upgrade = false;
@@ -187,7 +187,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
 
   void begin_request() {
     arriving_ = &connection_.loop().new_exchange(connection_);
-    push_growing(queue_, {arriving_});
+    queue_.push_back({arriving_});
   }
 
   void end_request() {
@@ -262,7 +262,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
   ServerConnection& connection_;
   net::Transport& transport_;
   Http1Parser parser_;
-  boost::circular_buffer<Pending> queue_;  ///< Oldest first.
+  Ring<Pending> queue_;  ///< Oldest first.
   /// The newest in the queue, while its request arrives. Null once its response has been written.
   ServerExchange* arriving_ = nullptr;
   OutgoingBody body_;  ///< Of the oldest response.

@@ -10,10 +10,12 @@
 namespace hello::http {
 namespace {
 
-/// HTTP/2 forbids the fields that steer an HTTP/1 connection, and has its own for Host.
-bool is_http1_only(std::string_view name) {
-  return iequals(name, "host") || iequals(name, "connection") || iequals(name, "keep-alive") ||
-         iequals(name, "proxy-connection") || iequals(name, "upgrade");
+using namespace std::string_view_literals;
+
+/// HTTP/2 forbids these fields.
+bool steers_http1_connection(std::string_view name) {
+  return iequals(name, "connection") || iequals(name, "keep-alive") || iequals(name, "proxy-connection") ||
+         iequals(name, "upgrade");
 }
 
 /// Gives each call a stream.
@@ -44,22 +46,27 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
     stream.upload = {request.body, request.body.size(), request.stream};
     stream.wire_start = transport_.bytes_written();
 
-    char length[24];
-    fields_.clear();
-    fields_.push_back(field(":method", request.method));
-    fields_.push_back(static_field(":scheme", transport_.tls() != nullptr ? "https" : "http"));
-    fields_.push_back(field(":authority", request.headers.find("Host").value_or("")));
-    fields_.push_back(field(":path", request.target));
+    nghttp2_nv* const fields = field_space(5 + request.headers.size());
+    nghttp2_nv* out = fields;
+    *out++ = lasting_field(":method", request.method);
+    *out++ = lasting_field(":scheme", transport_.tls() != nullptr ? "https"sv : "http"sv);
+    nghttp2_nv& authority = *out++ = lasting_field(":authority", "");
+    *out++ = lasting_field(":path", request.target);
     for (std::size_t i = 0; i < request.headers.size(); ++i) {
       const auto [name, value] = request.headers[i];
-      if (!is_http1_only(name)) fields_.push_back(field(name, value));
+      if (name == "Host" || iequals(name, "host")) {
+        if (authority.valuelen == 0) authority = lasting_field(":authority", value);
+      } else if (!steers_http1_connection(name)) {
+        *out++ = field(name, value);
+      }
     }
+    char length[24];
     if (request.declares_length()) {
-      fields_.push_back(field("content-length",
-                              {length, std::to_chars(length, std::end(length), request.body.size()).ptr}));
+      *out++ = known_field("content-length",
+                           {length, std::to_chars(length, std::end(length), request.body.size()).ptr});
     }
     const nghttp2_data_provider body = provider_for(stream.upload);
-    stream.id = nghttp2_submit_request(session(), nullptr, fields_.data(), fields_.size(),
+    stream.id = nghttp2_submit_request(session(), nullptr, fields, out - fields,
                                        stream.upload.done() ? nullptr : &body, &stream);
     if (stream.id < 0) return end_with({"closed", nghttp2_strerror(stream.id)});
     if (request.stream != nullptr) request.stream->start();
@@ -280,7 +287,6 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
   bool in_trailers_ = false;
   Stream* receiving_ = nullptr;  ///< The stream whose fields are being read.
   std::size_t header_size_ = 0;
-  std::vector<nghttp2_nv> fields_;
   std::optional<TimePoint> now_;   ///< When the bytes that are being read came.
   std::optional<Failure> goaway_;  ///< A GOAWAY with an error, from either side.
 };

@@ -112,24 +112,21 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     stream.body = stream.exchange->begin_response();
     char status[8];
     char length[24];
-    fields_.clear();
-    fields_.push_back(
-        field(":status", {status, std::to_chars(status, std::end(status), response.status).ptr}));
-    fields_.push_back(field("date", connection_.loop().date()));
+    nghttp2_nv* const fields = field_space(4 + response.headers.size());
+    nghttp2_nv* out = fields;
+    *out++ = known_field(":status", {status, std::to_chars(status, std::end(status), response.status).ptr});
+    *out++ = lasting_field("date", connection_.loop().date());
     if (response.may_have_body()) {
-      if (!response.content_type.empty())
-        fields_.push_back(static_field("content-type", response.content_type));
+      if (!response.content_type.empty()) *out++ = lasting_field("content-type", response.content_type);
       if (!stream.exchange->is_streamed()) {
-        fields_.push_back(field("content-length",
-                                {length, std::to_chars(length, std::end(length), response.body.size()).ptr}));
+        *out++ = known_field("content-length",
+                             {length, std::to_chars(length, std::end(length), response.body.size()).ptr});
       }
     }
-    for (std::size_t i = 0; i < response.headers.size(); ++i) {
-      fields_.push_back(field(response.headers[i].name, response.headers[i].value));
-    }
+    for (std::size_t i = 0; i < response.headers.size(); ++i)
+      *out++ = field(response.headers[i].name, response.headers[i].value);
     const nghttp2_data_provider body = provider_for(stream.body);
-    nghttp2_submit_response(session(), stream.id, fields_.data(), fields_.size(),
-                            stream.body.done() ? nullptr : &body);
+    nghttp2_submit_response(session(), stream.id, fields, out - fields, stream.body.done() ? nullptr : &body);
   }
 
   void on_fields_begin(const nghttp2_frame& frame) override {
@@ -183,7 +180,7 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     if (is_request(frame)) {
       exchange.end_header(!ends_stream(frame), announced_.size);
       if (announced_.wants_continue && !exchange.answered() && !ends_stream(frame)) {
-        const nghttp2_nv status = static_field(":status", "100");
+        const nghttp2_nv status = lasting_field(":status", "100");
         nghttp2_submit_headers(session(), NGHTTP2_FLAG_NONE, stream->id, nullptr, &status, 1, nullptr);
       }
     }
@@ -210,7 +207,6 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
   StreamList<Stream> streams_;
   Stream* arriving_ = nullptr;  ///< The stream whose fields are being read.
   Announcement announced_;
-  std::vector<nghttp2_nv> fields_;
   std::uint64_t requests_ = 0;
   std::uint64_t body_bytes_received_ = 0;
   std::uint64_t body_bytes_sent_ = 0;

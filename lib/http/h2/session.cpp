@@ -14,10 +14,6 @@ std::string_view as_text(const std::uint8_t* bytes, std::size_t size) {
   return {reinterpret_cast<const char*>(bytes), size};
 }
 
-std::uint8_t* as_bytes(std::string_view text) {
-  return reinterpret_cast<std::uint8_t*>(const_cast<char*>(text.data()));
-}
-
 Http2Session& owner_of(void* user_data) {
   return *static_cast<Http2Session*>(user_data);
 }
@@ -155,22 +151,13 @@ ssize_t Http2Session::read_streamed_body(nghttp2_session* session, std::int32_t 
   body.stream = nullptr;
   if (const Headers& trailers = stream.trailers(); trailers.size() > 0) {
     std::vector<nghttp2_nv> fields;
+    fields.reserve(trailers.size());
     for (std::size_t i = 0; i < trailers.size(); ++i)
       fields.push_back(field(trailers[i].name, trailers[i].value));
     *flags |= NGHTTP2_DATA_FLAG_NO_END_STREAM;
     nghttp2_submit_trailer(session, id, fields.data(), fields.size());
   }
   return static_cast<ssize_t>(size);
-}
-
-nghttp2_nv Http2Session::field(std::string_view name, std::string_view value) {
-  return {as_bytes(name), as_bytes(value), name.size(), value.size(), NGHTTP2_NV_FLAG_NONE};
-}
-
-nghttp2_nv Http2Session::static_field(std::string_view name, std::string_view value) {
-  nghttp2_nv pair = field(name, value);
-  pair.flags = NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE;
-  return pair;
 }
 
 bool Http2Session::ends_stream(const nghttp2_frame& frame) {

@@ -83,12 +83,28 @@ class Http2Session {
   /// `body` must last until its stream is closed or reset. After writing to a streamed body, call
   /// `nghttp2_session_resume_data`.
   static nghttp2_data_provider provider_for(OutgoingBody& body);
-  static nghttp2_nv field(std::string_view name, std::string_view value);
-  /// Saves a copy. The name must be in lower case, and both must be string literals or live as long.
-  static nghttp2_nv static_field(std::string_view name, std::string_view value);
+  static nghttp2_nv field(std::string_view name, std::string_view value, std::uint8_t flags = 0) {
+    return {as_bytes(name), as_bytes(value), name.size(), value.size(), flags};
+  }
+  /// For a name that is a string literal in lower case, which saves a copy.
+  static nghttp2_nv known_field(std::string_view name, std::string_view value) {
+    return field(name, value, NGHTTP2_NV_FLAG_NO_COPY_NAME);
+  }
+  /// The same, for a value that lasts until the stream is closed or reset, and need not be copied either.
+  static nghttp2_nv lasting_field(std::string_view name, std::string_view value) {
+    return field(name, value, NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_COPY_VALUE);
+  }
+  /// Room for `count` fields, valid until the next call.
+  nghttp2_nv* field_space(std::size_t count) {
+    if (fields_.size() < count) fields_.resize(count);
+    return fields_.data();
+  }
   static bool ends_stream(const nghttp2_frame& frame);
 
  private:
+  static std::uint8_t* as_bytes(std::string_view text) {
+    return reinterpret_cast<std::uint8_t*>(const_cast<char*>(text.data()));
+  }
   static nghttp2_session_callbacks* callbacks();
   static ssize_t read_streamed_body(nghttp2_session* session, std::int32_t id, std::uint8_t* out,
                                     std::size_t room, std::uint32_t* flags, nghttp2_data_source* source,
@@ -96,6 +112,7 @@ class Http2Session {
 
   net::Transport& frames_out_;
   nghttp2_session* session_ = nullptr;
+  std::vector<nghttp2_nv> fields_;
   bool broken_ = false;
 };
 
