@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "load/connection.hpp"
-#include "load/pacer.hpp"
+#include "load/handover.hpp"
 
 namespace hello::load {
 
@@ -11,13 +11,22 @@ namespace hello::load {
 class Dispatcher {
  public:
   /// All arguments outlive the dispatcher.
-  Dispatcher(const RunSettings& settings, Pacer& pacer, ThreadContext& thread,
+  Dispatcher(const RunSettings& settings, Pacer& pacer, Handover& handover, ThreadContext& thread,
              std::deque<Connection>& connections);
 
   /// Begins the warm-up or the window.
   void begin(Phase phase);
   /// Starts nothing more by itself.
-  void stop() { alarm_.cancel(); }
+  void stop();
+  /// In an open loop, starts or hands over whatever is due.
+  void catch_up(TimePoint now) {
+    if (pacer_.is_open_loop()) follow_schedule(now);
+  }
+
+  /// Whether no further request of the phase can fall to this thread.
+  bool finished(TimePoint now) const { return pacer_.finished(now) && !handover_.is_in_use(); }
+  /// Whether that is because the count was reached.
+  bool count_reached() const { return pacer_.count_reached() && !handover_.is_in_use(); }
 
   /// The connection may have room for requests.
   void offer(Connection& connection, TimePoint now) {
@@ -34,10 +43,21 @@ class Dispatcher {
 
   /// Records the requests that were due by `due_by`, and have found no connection, as unsent.
   void drop_backlog(TimePoint due_by, TimePoint now);
+  /// The same for the requests that any thread has handed over.
+  void drop_handed_over(TimePoint due_by, TimePoint now);
+  /// Both, for the requests that have waited as long as the timeout.
+  void drop_expired(TimePoint now);
 
  private:
   using Queue = boost::intrusive::list<Connection, boost::intrusive::constant_time_size<false>>;
 
+  bool any_has_room() const { return !in_mid_round_.empty() || !between_rounds_.empty(); }
+  TimePoint next_due() const {
+    return shares_schedule_ ? std::min(pacer_.next_due(), handover_.oldest()) : pacer_.next_due();
+  }
+  std::optional<DueRequest> take(const Connection& connection, TimePoint now);
+  void hand_over_if_stranded(TimePoint now);
+  void set_stranded(bool stranded);
   void fill(Connection& connection, std::uint64_t most, TimePoint now);
   void offer_to_schedule(Connection& connection, TimePoint now);
   void enqueue(Connection& connection);
@@ -45,6 +65,9 @@ class Dispatcher {
 
   const RunSettings& settings_;
   Pacer& pacer_;
+  Handover& handover_;
+  bool shares_schedule_ = false;  ///< It is the window of an open loop with several threads.
+  bool stranded_ = false;
   ThreadContext& thread_;
   std::deque<Connection>& connections_;
   // In an open loop, the connections with room, longest unused first.

@@ -109,7 +109,11 @@ void Recorder::unfinished(const Request& request, TimePoint now) {
   count_in_interval(1, now);
   record_latency(request, now);
   ++result_.requests.unfinished;
-  if (stats::Step* step = step_of(request)) ++step->requests.unfinished;
+  result_.requests.resent += request.resends;
+  if (stats::Step* step = step_of(request)) {
+    ++step->requests.unfinished;
+    step->requests.resent += request.resends;
+  }
 }
 
 void Recorder::unsent(TimePoint due, std::uint64_t count, TimePoint now) {

@@ -53,11 +53,19 @@ class Runner {
         server_(settings),
         phases_(settings),
         context_{settings, workload, RequestNumbers(connections_ * settings.in_flight),
-                 [this] { loop_.stop(); }} {
+                 [this] { loop_.stop(); },
+                 [this] {
+                   for (const auto& worker : workers_) worker->wake();
+                 }} {
     const std::uint32_t threads = threads_of(settings);
     for (std::uint32_t rank = 0; rank < threads; ++rank)
       workers_.push_back(
           std::make_unique<Worker>(context_, environment.make_loop(), target, Shard{rank, threads}));
+  }
+
+  ~Runner() {
+    // Workers wake each other, so none may be destroyed while another runs.
+    for (const auto& worker : workers_) worker->stop();
   }
 
   stats::Result run() {
@@ -105,6 +113,7 @@ class Runner {
   void announce(void (Phases::*event)(TimePoint), TimePoint time) {
     (phases_.*event)(time);
     for (const auto& worker : workers_) worker->follow(phases_);
+    environment_.on_phases(phases_);
   }
 
   /// Shows progress until `until`, or until `is_over`, or until the run is interrupted.

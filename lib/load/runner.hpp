@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "load/phases.hpp"
 #include "load/run_settings.hpp"
 #include "load/workload.hpp"
 #include "net/event_loop.hpp"
@@ -30,6 +31,8 @@ struct RunEnvironment {
   /// Asked each time that `loop` has been stopped, and with each report of progress.
   std::function<bool()> is_interrupted = [] { return false; };
   std::function<void(const stats::Progress&)> on_progress = [](const stats::Progress&) {};
+  /// Called each time that the start or the end of a phase has been decided.
+  std::function<void(const Phases&)> on_phases = [](const Phases&) {};
 };
 
 stats::Result run_in(const RunEnvironment& environment, const RunSettings& settings,

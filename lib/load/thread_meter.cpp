@@ -12,17 +12,20 @@ constexpr Duration kUsualLateness = 2ms;
 
 }  // namespace
 
-ThreadMeter::ThreadMeter(net::EventLoop& loop, const http::HttpClient& client)
-    : loop_(loop), client_(client), heartbeat_(loop, [this] {
+ThreadMeter::ThreadMeter(net::EventLoop& loop, const http::HttpClient& client, const Phases& phases)
+    : loop_(loop), client_(client), phases_(phases), heartbeat_(loop, [this] {
         check_for_pause();
         heartbeat_.start_at(last_beat_ + kHeartbeatPeriod);
       }) {}
 
-void ThreadMeter::start() {
-  at_start_ = {loop_.cpu_seconds(), client_.bytes_delivered(), client_.bytes_received()};
+void ThreadMeter::watch_for_pauses() {
   last_beat_ = loop_.now();
-  cpu_at_last_beat_ = at_start_.cpu_seconds;
+  cpu_at_last_beat_ = loop_.cpu_seconds();
   heartbeat_.start_at(last_beat_ + kHeartbeatPeriod);
+}
+
+void ThreadMeter::start() {
+  at_start_ = Reading{loop_.cpu_seconds(), client_.bytes_delivered(), client_.bytes_received()};
 }
 
 void ThreadMeter::check_for_pause() {
@@ -32,16 +35,19 @@ void ThreadMeter::check_for_pause() {
   last_beat_ += elapsed;
   // A heartbeat that is later than the thread's own work can explain was held up from outside.
   const Duration lateness = elapsed - kHeartbeatPeriod;
-  if (lateness > std::max(worked, kUsualLateness)) reading_.paused += std::min(lateness, elapsed - worked);
+  if (lateness <= std::max(worked, kUsualLateness)) return;
+  const Span pause{last_beat_ - std::min(lateness, elapsed - worked), last_beat_};
+  reading_.paused += pause.overlap(phases_.window());
 }
 
 void ThreadMeter::stop() {
   if (!heartbeat_.pending()) return;
   heartbeat_.cancel();
+  if (!at_start_) return;
   check_for_pause();
-  reading_.cpu_seconds = cpu_at_last_beat_ - at_start_.cpu_seconds;
-  reading_.bytes_delivered = client_.bytes_delivered() - at_start_.bytes_delivered;
-  reading_.bytes_received = client_.bytes_received() - at_start_.bytes_received;
+  reading_.cpu_seconds = cpu_at_last_beat_ - at_start_->cpu_seconds;
+  reading_.bytes_delivered = client_.bytes_delivered() - at_start_->bytes_delivered;
+  reading_.bytes_received = client_.bytes_received() - at_start_->bytes_received;
 }
 
 }  // namespace hello::load

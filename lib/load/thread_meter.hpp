@@ -1,10 +1,12 @@
 #pragma once
 
 #include "http/client/http_client.hpp"
+#include "load/phases.hpp"
 
 namespace hello::load {
 
-/// Measures what one thread used, and how long it was kept from running, between `start` and `stop`.
+/// Measures what one thread used between `start` and `stop`, and how much of the window it was kept from
+/// running.
 class ThreadMeter {
  public:
   struct Reading {
@@ -15,8 +17,11 @@ class ThreadMeter {
     Duration paused{};
   };
 
-  ThreadMeter(net::EventLoop& loop, const http::HttpClient& client);
+  /// All arguments outlive the meter.
+  ThreadMeter(net::EventLoop& loop, const http::HttpClient& client, const Phases& phases);
 
+  /// Call it before the window begins, since a pause may begin earlier and reach into it.
+  void watch_for_pauses();
   void start();
   /// Does nothing unless it is running.
   void stop();
@@ -29,9 +34,10 @@ class ThreadMeter {
 
   net::EventLoop& loop_;
   const http::HttpClient& client_;
-  Reading at_start_;
+  const Phases& phases_;
+  std::optional<Reading> at_start_;
   Reading reading_;
-  net::Timer heartbeat_;  ///< Pending while the meter runs.
+  net::Timer heartbeat_;  ///< Pending while it watches for pauses.
   TimePoint last_beat_;
   double cpu_at_last_beat_ = 0;
 };

@@ -67,6 +67,11 @@ void UserAgent::on_failure(const http::Failure& failure) {
   fail(failure.cause, explain, thread.loop.now());
 }
 
+void UserAgent::leave_unfinished(TimePoint now) {
+  record_.resends = resends();
+  connection_.thread().recorder.unfinished(record_, now);
+}
+
 void UserAgent::fail_unconnected(const http::Failure& failure, TimePoint now) {
   const auto explain = [&] { return Mismatch{"a connection", failure.detail}; };
   fail(failure.cause, explain, now);

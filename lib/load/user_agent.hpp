@@ -29,6 +29,8 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   void time_out(TimePoint now);
   void fail_unconnected(const http::Failure& failure, TimePoint now);
 
+  /// Records the request as still in flight at the end of the run. The user is asked nothing more.
+  void leave_unfinished(TimePoint now);
   void cancel_pause() { pause_.reset(); }
 
   Connection& connection() { return connection_; }

@@ -32,8 +32,8 @@ Worker::Worker(RunContext& run, std::unique_ptr<net::EventLoop> loop, const http
                                     : http::HttpClient::Reopen::kAtOnce,
               *this),
       thread_{*loop_, client_, recorder_, *this, run.settings.secrets},
-      dispatcher_(run.settings, pacer_, thread_, connections_),
-      meter_(*loop_, client_),
+      dispatcher_(run.settings, pacer_, run.handover, thread_, connections_),
+      meter_(*loop_, client_, phases_),
       phase_timer_(*loop_, [this] { enter_phase(loop_->now()); }),
       timeout_timer_(*loop_, [this] { time_out_requests(); }) {
   const RunSettings& settings = run.settings;
@@ -44,8 +44,10 @@ Worker::Worker(RunContext& run, std::unique_ptr<net::EventLoop> loop, const http
       users[user] = run.workload.make_user(first_user + user);
     connections_.emplace_back(thread_, std::move(users));
   }
+  ++run.workers_running;
   loop_->post([this] {
     client_.open_gradually();
+    meter_.watch_for_pauses();
     time_out_requests();
   });
   loop_->run_in_background([this](const std::exception& error) {
@@ -55,7 +57,17 @@ Worker::Worker(RunContext& run, std::unique_ptr<net::EventLoop> loop, const http
   });
 }
 
-Worker::~Worker() {
+void Worker::wake() {
+  loop_->post([this] {
+    const TimePoint now = loop_->now();
+    if (now >= next_phase_at_) enter_phase(now);
+    if (done) return;
+    dispatcher_.catch_up(now);
+    end_if_over(now);
+  });
+}
+
+void Worker::stop() {
   loop_->stop();
   loop_->join();
 }
@@ -92,6 +104,7 @@ Worker::Report Worker::finish() {
   if (phase_ >= Phase::kWarmup) client_.open_all();
   if (before < Phase::kDrain && phase_ == Phase::kDrain) {
     meter_.stop();
+    dispatcher_.catch_up(now);
     dispatcher_.start_waiting_requests(now);
   }
   end_if_over(now);
@@ -103,10 +116,8 @@ void Worker::count_first_attempt(std::atomic<std::uint64_t>& outcomes) {
 }
 
 void Worker::on_opened(const http::Opening& opening, bool first_attempt) {
-  const TimePoint now = loop_->now();
   ++run_.open_connections;
-  run_.last_opened.store(now, std::memory_order_relaxed);
-  recorder_.opened(opening, now);
+  recorder_.opened(opening, loop_->now());
   if (first_attempt) count_first_attempt(first_attempts_opened);
 }
 
@@ -120,6 +131,7 @@ void Worker::on_open_failed(const http::Failure& failure, bool first_attempt) {
 }
 
 void Worker::on_closed() {
+  run_.last_closed.store(loop_->now(), std::memory_order_relaxed);
   --run_.open_connections;
 }
 
@@ -153,7 +165,7 @@ void Worker::time_out_requests() {
   auto& in_flight = thread_.in_flight;
   while (!in_flight.empty() && in_flight.front().record().sent + timeout <= now)
     in_flight.front().connection().time_out(in_flight.front(), now);
-  dispatcher_.drop_backlog(now - timeout, now);
+  dispatcher_.drop_expired(now);
 
   TimePoint next =
       std::min(now + kLongestSleep, (in_flight.empty() ? now : in_flight.front().record().sent) + timeout);
@@ -164,8 +176,9 @@ void Worker::time_out_requests() {
 
 bool Worker::should_give_up(TimePoint now) const {
   const std::optional<TimePoint> since = client_.unreachable_since();
-  return since && phases_.window().end == kNever && !pacer_.finished(now) && run_.open_connections == 0 &&
-         now - std::max(*since, run_.last_opened.load()) >= std::min(thread_.timeout(), kLongestOutage);
+  return since && phases_.window().end == kNever && !dispatcher_.finished(now) &&
+         run_.open_connections == 0 &&
+         now - std::max(*since, run_.last_closed.load()) >= std::min(thread_.timeout(), kLongestOutage);
 }
 
 void Worker::end_if_over(TimePoint now) {
@@ -173,7 +186,8 @@ void Worker::end_if_over(TimePoint now) {
   if (phase_ == Phase::kSettling && none_in_flight && !settled.exchange(true)) run_.wake_runner();
   if (phase_ < Phase::kMeasure) return;
 
-  const bool gives_up = none_in_flight && should_give_up(now);
+  if (none_in_flight && should_give_up(now) && !run_.gave_up.exchange(true)) run_.wake_workers();
+  const bool gives_up = run_.gave_up;
   const bool drained_long_enough =
       phase_ == Phase::kDrain &&
       (now >= phases_.window().end + thread_.timeout() || (none_in_flight && client_.unreachable_since()));
@@ -181,8 +195,8 @@ void Worker::end_if_over(TimePoint now) {
     dispatcher_.drop_backlog(now, now);
     return end(gives_up ? Ending::kGaveUp : Ending::kTimeUp, now);
   }
-  const bool nothing_left = pacer_.count_reached() || closed_connections_ == connections_.size();
-  if (!nothing_left && (phase_ == Phase::kMeasure || !pacer_.finished(now))) return;
+  const bool nothing_left = dispatcher_.count_reached() || closed_connections_ == connections_.size();
+  if (!nothing_left && (phase_ == Phase::kMeasure || !dispatcher_.finished(now))) return;
   if (none_in_flight) return end(phase_ == Phase::kMeasure ? Ending::kNothingLeft : Ending::kTimeUp, now);
   if (std::exchange(winding_down_, true)) return;
   // A server that takes one connection at a time would wait on an idle one for good.
@@ -206,8 +220,9 @@ void Worker::end(Ending ending, TimePoint now) {
   phase_timer_.cancel();
   timeout_timer_.cancel();
   dispatcher_.stop();
+  if (--run_.workers_running == 0) dispatcher_.drop_handed_over(kNever, now);
   meter_.stop();
-  for (const UserAgent& agent : thread_.in_flight) recorder_.unfinished(agent.record(), now);
+  for (UserAgent& agent : thread_.in_flight) agent.leave_unfinished(now);
   thread_.in_flight.clear();
   std::uint64_t never_served = 0;
   for (Connection& connection : connections_) {
@@ -227,6 +242,8 @@ void Worker::end(Ending ending, TimePoint now) {
     report_.out_of_data = thread_.out_of_data;
   loop_->stop();
   done = true;
+  // A thread with nothing in flight would not notice by itself that the count is used up.
+  if (ending == Ending::kNothingLeft) run_.wake_workers();
   run_.wake_runner();
 }
 

@@ -14,9 +14,13 @@ struct RunContext {
   const RunSettings& settings;
   const Workload& workload;
   RequestNumbers numbers;
-  std::function<void()> wake_runner;  ///< Has the runner look at the workers' status again.
+  std::function<void()> wake_runner;   ///< Has the runner look at the workers' status again.
+  std::function<void()> wake_workers;  ///< Calls `Worker::wake` on each. Only from the window's start on.
+  Handover handover{wake_workers};
+  std::atomic<std::uint32_t> workers_running = 0;
   std::atomic<std::uint64_t> open_connections = 0;
-  std::atomic<TimePoint> last_opened{};  ///< When any thread last opened a connection.
+  std::atomic<TimePoint> last_closed{};  ///< When an open connection last ended, in any thread.
+  std::atomic<bool> gave_up = false;     ///< One thread has, so all do.
 };
 
 /// One thread of a run. It wires a loop, a client, a pacer and a recorder together, follows the phases, times
@@ -46,11 +50,16 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
 
   /// Starts connecting, on a thread of its own.
   Worker(RunContext& run, std::unique_ptr<net::EventLoop> loop, const http::Target& target, Shard thread);
-  ~Worker();
+  ~Worker() { stop(); }
 
   /// Hands the thread the newest state of the phases.
   void follow(const Phases& phases);
 
+  /// Has the thread look again at what all threads share. Any thread may call it.
+  void wake();
+
+  /// Ends the thread wherever it is, and waits for that.
+  void stop();
   /// Waits for the thread to end.
   Report finish();
 

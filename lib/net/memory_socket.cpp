@@ -24,6 +24,7 @@ struct MemoryEnd {
   enum class Output { kOpen, kEnding, kEnded } output = Output::kOpen;
   enum class Input { kOpen, kEnded, kReset } input = Input::kOpen;
   bool closed = false;
+  std::function<void(std::string_view)> tap = [](std::string_view) {};
 
   /// Calls `action` with the peer, one link delay from now.
   template <typename Action>
@@ -55,9 +56,13 @@ struct MemoryEnd {
   }
 
   void take(const std::string& bytes) {
-    if (closed) return send_reset();
-    unread += bytes;
-    tell_peer([size = bytes.size()](MemoryEnd& to) { to.unacknowledged -= size; });
+    if (closed) {
+      send_reset();
+    } else {
+      unread += bytes;
+      tell_peer([size = bytes.size()](MemoryEnd& to) { to.unacknowledged -= size; });
+    }
+    tap(bytes);
   }
 
   void send_reset() {
@@ -84,6 +89,7 @@ class MemorySocket final : public Socket {
     } else {
       end_output();
     }
+    end_->tell_peer([](MemoryEnd& to) { to.tap({}); });
   }
 
   int watch(Watcher& watcher, bool) override {
@@ -152,6 +158,10 @@ std::unique_ptr<Socket> IncomingConnection::accept(EventLoop& loop) const {
 
 void IncomingConnection::refuse() const {
   end_->tell_peer([](MemoryEnd& client) { client.connect_result = ECONNREFUSED; });
+}
+
+void IncomingConnection::capture(std::function<void(std::string_view)> tap) const {
+  end_->tap = std::move(tap);
 }
 
 std::unique_ptr<Socket> connect_memory_socket(Simulation& simulation, EventLoop& loop,

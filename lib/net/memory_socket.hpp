@@ -25,6 +25,10 @@ class IncomingConnection {
   std::unique_ptr<Socket> accept(EventLoop& loop) const;
   void refuse() const;
 
+  /// Shows `tap` what reaches the server's end, as a packet capture would: each piece of bytes, even after
+  /// the server has closed, and an empty piece when the client has closed its socket.
+  void capture(std::function<void(std::string_view)> tap) const;
+
  private:
   std::shared_ptr<MemoryEnd> end_;
 };
