@@ -40,7 +40,7 @@ test_sanitized() {
   build "$1" -DHELLO_BUILD_TESTS=ON -DHELLO_SANITIZE="$2" -- "${targets[@]}"
   # One run: the sanitized unit tests, and the plain black-box tests against the sanitized programs.
   mkdir -p "$1/both"
-  echo 'subdirs(../test/unit ../../build/test/e2e)' >"$1/both/CTestTestfile.cmake"
+  echo 'subdirs(../test/unit ../test/simulation ../../build/test/e2e)' >"$1/both/CTestTestfile.cmake"
   if [[ -n $only_threaded ]]; then chosen=$(threaded_tests "$1/both"); fi
   local left_out='^e2e\.(Installed|Package|OtherBuild|Demo|Manual)'
   # Its own thread keeps a process from making a user namespace.

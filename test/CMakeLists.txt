@@ -7,6 +7,7 @@ if(HELLO_BUILD_TESTS)
   find_package(GTest REQUIRED)
   include(GoogleTest)
   add_subdirectory(unit)
+  add_subdirectory(simulation)
   add_subdirectory(sanitize)
 endif()
 # The black-box tests need no instrumenting: ./dev points those of the plain build at the sanitized programs.
