@@ -44,11 +44,12 @@ TimePoint end_of_window(const RunSettings& settings, const Phases& phases, const
 }
 
 /// The time inside `window` that every thread which was still at work has in one of its stretches.
-double seconds_in_all_threads(const Reports& reports, std::vector<Span> Recorder::Recording::*stretches,
+double seconds_in_all_threads(const Reports& reports,
+                              const std::function<std::vector<Span>(const Recorder::Recording&)>& stretches,
                               const Span& window) {
   std::vector<Span> common{{window.start, std::min(window.end, last_thread_end(reports))}};
   for (const Worker::Report& report : reports) {
-    std::vector<Span> own = report.recording.*stretches;
+    std::vector<Span> own = stretches(report.recording);
     own.push_back({report.ended, kNever});
     common = intersect(common, own);
   }
@@ -75,6 +76,12 @@ void account_for_time(stats::Result& result, const Phases& phases, const Span& w
   result.outage_seconds = seconds_in_all_threads(reports, &Recorder::Recording::outages, window);
   result.failing_seconds = std::max(*result.outage_seconds,
                                     seconds_in_all_threads(reports, &Recorder::Recording::failing, window));
+  for (std::size_t step = 0; step < result.steps.size(); ++step) {
+    // A user stops sending a setup step once it has passed, so the time after a failure says nothing.
+    if (result.steps[step].in_setup) continue;
+    const auto of_step = [step](const Recorder::Recording& part) { return part.failing_by_step[step]; };
+    result.steps[step].failing_seconds = seconds_in_all_threads(reports, of_step, window);
+  }
 }
 
 void add_usage(stats::Result& result, const Reports& reports) {

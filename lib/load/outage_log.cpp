@@ -1,22 +1,27 @@
 #include "load/outage_log.hpp"
 
+#include <utility>
+
 namespace hello::load {
 namespace {
 
 constexpr std::uint64_t kFewestFailures = 3;
 constexpr Duration kShortestOutage = std::chrono::milliseconds(10);
+constexpr Duration kShortestDoubtfulOutage = std::chrono::seconds(1);
 
 }  // namespace
 
 void OutageLog::failed(TimePoint began, TimePoint now) {
-  // The server was still working after this request began, so its failure says nothing of the time since.
-  if (began < last_success_) return;
+  if (!std::exchange(is_failing_, true)) ++episodes_;
+  // A later request has succeeded, so this failure says nothing of the time since.
+  if (began <= last_success_began_) return;
+  began = std::max(began, last_success_);
   stretch_ = {failures_++ == 0 ? began : std::min(stretch_.start, began), now};
   last_was_unreachable_ = false;
 }
 
 void OutageLog::unreachable(TimePoint began, TimePoint now) {
-  failed(std::max(began, last_success_), now);
+  failed(std::max(began, last_success_began_ + Duration(1)), now);
   is_certain_ = last_was_unreachable_ = true;
 }
 
@@ -25,15 +30,19 @@ void OutageLog::reached(TimePoint now) {
 }
 
 void OutageLog::end_stretch(TimePoint end) {
-  stretch_.end = std::max(stretch_.end, end);
-  if (is_certain_ || (failures_ >= kFewestFailures && stretch_.end - stretch_.start >= kShortestOutage))
-    outages_.push_back(stretch_);
+  const Span whole{stretch_.start, std::max(stretch_.end, end)};
+  if (is_certain_ || (failures_ >= kFewestFailures && whole.end - whole.start >= kShortestOutage)) {
+    outages_.push_back(whole);
+  } else if (failures_ > 0 && stretch_.end - stretch_.start >= kShortestDoubtfulOutage) {
+    doubtful_ = whole;
+  }
   failures_ = 0;
-  is_certain_ = last_was_unreachable_ = false;
+  is_failing_ = is_certain_ = last_was_unreachable_ = false;
 }
 
 std::vector<Span> OutageLog::finish(TimePoint now) {
-  if (failures_ > 0) end_stretch(now);
+  if (is_failing_) end_stretch(now);
+  if (doubtful_ && episodes_ == 1) return {*doubtful_};
   return std::move(outages_);
 }
 

@@ -12,13 +12,16 @@ class OutageLog {
  public:
   /// An attempt that began at `began` has succeeded, which ends any outage.
   void succeeded(TimePoint began, TimePoint now) {
-    if (failures_ > 0) [[unlikely]] {
+    if (is_failing_) [[unlikely]] {
       end_stretch(began);
     }
     last_success_ = now;
+    last_success_began_ = std::max(last_success_began_, began);
   }
 
-  /// A request has failed. One could be chance, so an outage takes three in a row, and 10 ms.
+  /// A request has failed. One could be chance, so an outage takes three that began one after another, and
+  /// 10 ms. Fewer will do if they took a second and nothing failed at any other time, since a run with one or
+  /// two connections shows no more of a server that hangs.
   void failed(TimePoint began, TimePoint now);
   /// An attempt to connect has failed while no connection was open, which is an outage by itself.
   void unreachable(TimePoint began, TimePoint now);
@@ -33,8 +36,12 @@ class OutageLog {
 
   std::vector<Span> outages_;
   TimePoint last_success_;
-  Span stretch_;  ///< From the start of the first failed attempt to the latest failure.
-  std::uint64_t failures_ = 0;
+  TimePoint last_success_began_;
+  std::uint64_t episodes_ = 0;    ///< How often a failure has followed a success.
+  std::optional<Span> doubtful_;  ///< An outage, unless there is another episode.
+  bool is_failing_ = false;
+  Span stretch_;                ///< From the start of the first failed attempt to the latest failure.
+  std::uint64_t failures_ = 0;  ///< In the stretch.
   bool is_certain_ = false;
   bool last_was_unreachable_ = false;
 };

@@ -71,6 +71,8 @@ std::optional<stats::Warning> unit_warning(const std::vector<stats::Threshold>& 
   for (const stats::Threshold& threshold : thresholds) {
     const std::string_view text = threshold.text;
     const std::string_view limit = trim(text.substr(text.find_last_of("<>=") + 1));
+    if (threshold.metric.unit == stats::Metric::Unit::kFraction && to_double(limit) == 1)
+      doubts.push_back(fmt::format("the threshold {0} means 100%; write {0}% for one in a hundred", text));
     if (threshold.metric.unit != stats::Metric::Unit::kMilliseconds || to_double(limit).value_or(0) < 1)
       continue;
     doubts.push_back(fmt::format("the threshold {0} means {1} seconds; write {0}ms or {0}s", text, limit));

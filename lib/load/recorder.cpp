@@ -19,6 +19,7 @@ Recorder::Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step
   result_.connection_time.emplace();
   latencies_.resize(std::max<std::size_t>(1, result_.steps.size()));
   failed_latencies_.resize(latencies_.size());
+  failing_by_step_.resize(result_.steps.size());
 }
 
 void Recorder::record_latency(const Request& request, TimePoint end) {
@@ -40,6 +41,7 @@ void Recorder::valid(const Request& request, std::uint64_t sent_size, std::uint6
   interval.payload_received += received_size;
   outages_.succeeded(request.sent, now);
   failing_.succeeded(request.sent, now);
+  if (!failing_by_step_.empty()) failing_by_step_[request.step].succeeded(request.sent, now);
   record_latency(request, now);
   if (!is_due_in_window(request.due)) return;
   ++result_.requests.valid;
@@ -61,6 +63,7 @@ bool Recorder::count_failure(const Request& request, std::string_view cause, con
                              TimePoint now) {
   count_in_interval(1, now);
   failing_.failed(request.sent, now);
+  if (!failing_by_step_.empty()) failing_by_step_[request.step].failed(request.sent, now);
   if (request.status == 0) {
     // The attempt to connect has been noted already, and is better evidence.
     if (cause != "connect") outages_.failed(request.sent, now);
@@ -159,7 +162,10 @@ Recorder::Recording Recorder::finish(TimePoint now) {
   for (std::size_t status = 0; status < statuses_.size(); ++status) {
     if (statuses_[status] != 0) result_.statuses[static_cast<int>(status)] = statuses_[status];
   }
-  return {std::move(result_), last_answer_, outages_.finish(now), failing_.finish(now), warmup_failures_};
+  Recording recording{std::move(result_), last_answer_, outages_.finish(now), failing_.finish(now),
+                      warmup_failures_};
+  for (OutageLog& step : failing_by_step_) recording.failing_by_step.push_back(step.finish(now));
+  return recording;
 }
 
 }  // namespace hello::load

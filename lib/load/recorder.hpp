@@ -44,6 +44,7 @@ class Recorder {
     std::vector<Span> outages;  ///< When the server gave no response.
     std::vector<Span> failing;  ///< When it gave no valid one.
     std::uint64_t warmup_failures = 0;
+    std::vector<std::vector<Span>> failing_by_step;
   };
 
   /// `phases` outlives the recorder. Call `follow_phases` each time that they change.
@@ -103,6 +104,7 @@ class Recorder {
   std::vector<LatencyLog> failed_latencies_;
   OutageLog outages_;
   OutageLog failing_;
+  std::vector<OutageLog> failing_by_step_;
   std::optional<TimePoint> last_answer_;
   std::uint64_t warmup_failures_ = 0;
   std::array<std::uint64_t, 1000> statuses_{};

@@ -45,6 +45,9 @@ void UserAgent::on_complete(const http::Completion& completion) {
   ThreadContext& thread = connection_.thread();
   const TimePoint end = completion.time;
   record_.resends = resends();
+  const bool is_cut_short = completion.body_sent < prepared_.request->body.size();
+  // The client has waited a while for the upload to move again. That is not the next request's latency.
+  if (is_cut_short) connection_.forget_wait(thread.loop.now());
   if (end - record_.sent > thread.timeout()) return time_out(end);
   if (const std::string_view cause = check_.verdict(); !cause.empty()) {
     const auto explain = [this] { return check_.explain(); };
@@ -54,7 +57,7 @@ void UserAgent::on_complete(const http::Completion& completion) {
     if (!user_->retries(record_.sent, end)) return fail(failure->cause, explain, end, failure->place);
   }
   thread.recorder.valid(record_, completion.body_sent, check_.body_size(), end);
-  if (completion.body_sent < prepared_.request->body.size()) thread.recorder.upload_cut_short(record_);
+  if (is_cut_short) thread.recorder.upload_cut_short(record_);
   end_request(end);
 }
 

@@ -14,7 +14,9 @@ constexpr Duration kLongestOutage = 5s;
 std::vector<stats::Step> steps_of(const Workload& workload) {
   std::vector<stats::Step> steps;
   for (std::string& name : workload.step_names())
-    steps.push_back({.name = std::move(name), .in_every_round = workload.is_in_every_round(steps.size())});
+    steps.push_back({.name = std::move(name),
+                     .in_every_round = workload.is_in_every_round(steps.size()),
+                     .in_setup = workload.is_in_setup(steps.size())});
   return steps;
 }
 

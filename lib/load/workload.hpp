@@ -27,6 +27,8 @@ class Workload {
   virtual std::vector<std::string> step_names() const { return {}; }
   /// Whether every round has this step, so that a run which never sent it left it untested.
   virtual bool is_in_every_round(std::size_t /*step*/) const { return false; }
+  /// Whether each user sends this step only at its start, which a warm-up may cover.
+  virtual bool is_in_setup(std::size_t /*step*/) const { return false; }
 
   /// After a run: what its users met that the figures do not show. The next run starts afresh.
   virtual std::vector<stats::Warning> take_warnings() const { return {}; }

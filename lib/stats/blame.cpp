@@ -23,6 +23,12 @@ std::string describe_generator_pause(const Result& result) {
   return fmt::format("the generator was paused for {:.0f}% of the time", result.generator_paused * 100);
 }
 
+bool pauses_explain(const Result& result, Duration delay) {
+  // The measure misses the first few milliseconds of each pause.
+  constexpr double kAllowance = 1.5;
+  return to_seconds(delay) <= kAllowance * result.generator_paused * result.seconds;
+}
+
 std::string describe_slow_opening(const Result& result) {
   const auto& time = result.connection_time;
   if (!time || time->opening <= time->total() / 2 || result.seconds < kShortestWindowSeconds) return {};
@@ -36,13 +42,20 @@ bool was_never_sent(const Step& step) {
   return step.requests.started() == 0 && step.latency.count() == 0 && step.failed_latency.count() == 0;
 }
 
+bool ended_in_warmup(const Step& step, const Result& result) {
+  return step.in_setup && result.warmup_seconds > 0 && was_never_sent(step);
+}
+
 std::string describe_unsent_steps(const Result& result) {
-  const auto first = std::ranges::find_if(result.steps, was_never_sent);
+  const auto is_missing = [&](const Step& step) {
+    return was_never_sent(step) && !ended_in_warmup(step, result);
+  };
+  const auto first = std::ranges::find_if(result.steps, is_missing);
   if (first == result.steps.end()) return {};
-  const auto others = std::ranges::count_if(result.steps, was_never_sent) - 1;
+  const auto others = std::ranges::count_if(result.steps, is_missing) - 1;
   const Step* previous = first == result.steps.begin() ? nullptr : &first[-1];
   const std::string advice =
-      !first->in_every_round ? "run longer, or raise the weight"
+      !first->in_every_round && !first->in_setup ? "run longer, or raise the weight"
       : previous != nullptr && previous->requests.valid == 0 && previous->requests.failed != 0
           ? fmt::format("mend the step '{}', which always failed", printable(previous->name))
           : "run longer, send more requests or use fewer connections, so that a round can finish";

@@ -118,9 +118,11 @@ Metric with_failed_requests(const Metric& latency) {
 
 Metric failing_time() {
   return {"failing_time", Unit::kFraction,
-          [](const Result& result, const Step*) -> std::optional<double> {
-            if (!result.failing_seconds || result.seconds < 1e-9) return std::nullopt;
-            return std::min(1.0, *result.failing_seconds / result.seconds);
+          [](const Result& result, const Step* step) -> std::optional<double> {
+            const auto seconds =
+                std::max(result.failing_seconds, step != nullptr ? step->failing_seconds : std::nullopt);
+            if (!seconds || result.seconds < 1e-9) return std::nullopt;
+            return std::min(1.0, *seconds / result.seconds);
           },
           false};
 }

@@ -84,6 +84,8 @@ void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
         if (time.of_step != nullptr) (*step.*time.of_step).add(part[i].*time.of_step);
       }
       step->in_every_round = step->in_every_round || part[i].in_every_round;
+      step->in_setup = step->in_setup || part[i].in_setup;
+      step->failing_seconds = std::max(step->failing_seconds, part[i].failing_seconds);
     }
   }
 }

@@ -71,6 +71,9 @@ struct Step {
   Histogram failed_latency;     ///< The failed requests that `latency` leaves out.
   Histogram first_byte;         ///< From when a request was due to the first byte of its response.
   bool in_every_round = false;  ///< True in an ordered scenario. In a mix, chance may leave a step out.
+  bool in_setup = false;        ///< Each user sends it only at its start, which a warm-up may cover.
+  /// Time in the window when every request of this step that was begun failed. Empty if not measured.
+  std::optional<double> failing_seconds;
 };
 
 /// Where the connections spent the window, in seconds, summed over all of them.

@@ -170,6 +170,8 @@ std::vector<SearchStep> read_search(const Member& json) {
 Step read_step(const Member& json, HistogramReader& reader) {
   Step step{json["name"].text(), read_requests(json["requests"]), reader.unpacked(json["histogram"])};
   step.in_every_round = json["in_every_round"] && json["in_every_round"].boolean();
+  step.in_setup = json["in_setup"] && json["in_setup"].boolean();
+  step.failing_seconds = json["failing_seconds"].seconds_if_any();
   if (const Member histograms = json["histograms"]) {
     step.failed_latency = reader.unpacked(histograms["failed_latency"]);
     for (const Time& time : kTimes) {

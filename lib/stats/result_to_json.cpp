@@ -82,6 +82,8 @@ Json connection_time_json(const std::optional<ConnectionTime>& time) {
 Json step_json(const Step& step) {
   Json json{{"name", step.name},
             {"in_every_round", step.in_every_round},
+            {"in_setup", step.in_setup},
+            {"failing_seconds", or_null(step.failing_seconds)},
             {"requests", requests_json(step.requests)},
             {"latency_ms", figures_json(step.latency)},
             {"all_latency_ms", figures_json(all_latency(step))},

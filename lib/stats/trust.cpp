@@ -54,8 +54,9 @@ std::string slow_opening(const Result& result) {
 }
 
 std::string schedule_slipped(const Result& result) {
+  const Duration delay = result.send_delay.percentile(99).value_or(0s);
   std::string cause = describe_generator_pause(result);
-  if (cause.empty()) {
+  if (cause.empty() || !pauses_explain(result, delay)) {
     cause = result.busiest_thread >= kSaturated
                 ? "the generator fell behind"
                 : "the server fell behind, or there are too few connections for this rate";
@@ -64,7 +65,6 @@ std::string schedule_slipped(const Result& result) {
     return fmt::format("{} requests were due but never sent: {}", format_count(result.requests.unsent),
                        cause);
   }
-  const Duration delay = result.send_delay.percentile(99).value_or(0s);
   // Below 10 ms it is the operating system's scheduler, and below a tenth of the service time it is harmless.
   if (delay <= 10ms || delay <= result.service_time.percentile(99).value_or(0s) / 10) return {};
   return fmt::format("requests were sent late (p99 {}, counted in their latency): {}", format_duration(delay),
@@ -72,7 +72,10 @@ std::string schedule_slipped(const Result& result) {
 }
 
 std::string close_race(const Result& result) {
-  if (result.close_races == 0) return {};
+  // A server that goes down also cuts the requests in flight, and no resending would save those.
+  const double in_flight =
+      static_cast<double>(result.connections.asked) * config_number(result.config, "in_flight").value_or(1);
+  if (static_cast<double>(result.close_races) <= (result.outage_seconds > 0 ? in_flight : 0)) return {};
   return fmt::format(
       "{} of the failures look like a race: the server closed a kept-alive connection, without saying so, "
       "just "
@@ -119,20 +122,25 @@ std::string connections_never_served(const Result& result) {
   const Connections& connections = result.connections;
   if (connections.never_served == 0) return connections_stuck_since_warmup(result);
   // With no other connections to set them against, the verdict and the failures say all there is to say.
-  if (connections.never_served >= connections.asked) return {};
+  if (connections.never_served >= connections.asked || result.statuses.empty()) return {};
   return fmt::format("{} of {} connections waited in vain, so all the responses came over the other {}",
                      format_count(connections.never_served), format_count(connections.asked),
                      format_count(connections.asked - connections.never_served));
 }
 
 std::string rate_unsettled(const Result& result) {
-  const double length = std::floor(result.seconds / 3);
+  const double length = result.seconds / 3;
   if (length < 1 || !config_text(result.config, "stages").empty()) return {};
   Thirds thirds;
   for (const Interval& interval : result.intervals) {
-    const double third = std::floor(interval.start / length);
-    if (interval.phase == Interval::Phase::kMeasure && third >= 0 && third < 3) {
-      thirds.counts.at(static_cast<std::size_t>(third)) += static_cast<double>(interval.valid);
+    if (interval.phase != Interval::Phase::kMeasure || interval.seconds <= 0) continue;
+    // A second that lies across a boundary is shared between the two thirds.
+    double start = 0;
+    for (double& count : thirds.counts) {
+      const double overlap =
+          std::min(interval.start + interval.seconds, start + length) - std::max(interval.start, start);
+      count += static_cast<double>(interval.valid) * std::max(0.0, overlap) / interval.seconds;
+      start += length;
     }
   }
   // Random arrivals scatter by the square root. Connections that move in step, or a first response that takes

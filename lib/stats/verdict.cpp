@@ -28,13 +28,13 @@ void include_failed_requests(Check& check, const Result& result, const Step* ste
   check.value = all;
 }
 
-void include_failing_time(Check& check, const Result& result) {
-  const std::optional<double> share = failing_time().of(result);
+void include_failing_time(Check& check, const Result& result, const Step* step) {
+  const std::optional<double> share = failing_time().of(result, step);
   if (!share || share <= check.value || check.threshold.is_met_by(*share)) return;
   check.finding = fmt::format(
       "was {} of the requests, but every request failed for {} of the time ({} of {})",
       format_percent(*check.value), format_percent(*share),
-      format_duration(from_seconds(*result.failing_seconds)), format_duration(from_seconds(result.seconds)));
+      format_duration(from_seconds(*share * result.seconds)), format_duration(from_seconds(result.seconds)));
   check.value = share;
 }
 
@@ -43,7 +43,7 @@ Check apply(const Threshold& threshold, const Result& result, const Step* step) 
   if (!check.value) return check;
   check.finding = "was " + threshold.metric.format(check.value);
   if (threshold.upper && threshold.metric.is_latency) include_failed_requests(check, result, step);
-  if (limits_errors(threshold) && !result.open_loop) include_failing_time(check, result);
+  if (limits_errors(threshold) && !result.open_loop) include_failing_time(check, result, step);
   check.passed = threshold.is_met_by(*check.value);
   return check;
 }
@@ -68,6 +68,7 @@ std::vector<Check> apply_all(const std::vector<Threshold>& thresholds, const Res
     for (std::size_t i = 0; i < result.steps.size(); ++i) {
       const Step& step = result.steps[i];
       if (!applies_to(step, *threshold, {threshold + 1, thresholds.end()})) continue;
+      if (for_every_step && ended_in_warmup(step, result)) continue;
       Check& check = checks.emplace_back(apply(*threshold, result, &step));
       check.step_index = i;
       check.threshold.step = step.name;
@@ -124,10 +125,21 @@ std::string early_end(const Result& result) {
   return "the run was cut short" + (cause == result.warnings.end() ? "" : ": " + printable(cause->message));
 }
 
-bool missed_a_speed_limit(const Check& check) {
-  const Metric& metric = check.threshold.metric;
-  return !check.passed && check.value && metric.unit != Metric::Unit::kFraction &&
-         check.threshold.upper != metric.higher_is_better();
+/// Whether the generator's pauses could be why a limit on speed was missed, or why requests timed out.
+bool pauses_explain_failure(const Result& result, const std::vector<Check>& checks) {
+  if (result.errors.contains("timeout") && result.errors.at("timeout").count > 0 &&
+      pauses_explain(result, from_seconds(config_number(result.config, "timeout").value_or(0)))) {
+    return true;
+  }
+  return std::ranges::any_of(checks, [&](const Check& check) {
+    const Metric& metric = check.threshold.metric;
+    if (check.passed || !check.value || metric.unit == Metric::Unit::kFraction ||
+        check.threshold.upper == metric.higher_is_better()) {
+      return false;
+    }
+    return metric.unit != Metric::Unit::kMilliseconds ||
+           pauses_explain(result, from_seconds((*check.value - check.threshold.limit) / 1000));
+  });
 }
 
 }  // namespace
@@ -161,7 +173,7 @@ Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
   if (result.config.contains("find_max_rate") && !result.config.contains("max_rate"))
     object("no rate was confirmed");
   const std::string pause = describe_generator_pause(result);
-  if (!pause.empty() && std::ranges::any_of(verdict.checks, missed_a_speed_limit))
+  if (!pause.empty() && !verdict.reasons.empty() && pauses_explain_failure(result, verdict.checks))
     object(pause + ", so the server may not be at fault");
   verdict.passed = verdict.reasons.empty();
   return verdict;

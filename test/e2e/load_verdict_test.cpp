@@ -1,3 +1,4 @@
+#include <climits>
 #include <thread>
 
 #include "support/load_run.hpp"
@@ -85,6 +86,46 @@ TEST(Verdict, AnOutageCountsByItsTimeInAClosedLoop) {
   EXPECT_NEAR(accounted, 4 * 6, 1e-3);
 }
 
+TEST(Verdict, AHangToTheEndOfTheRunIsAnOutage) {
+  for (const char* connections : {"-c1", "-c8"}) {
+    HelloServer server;
+    Load running(server.target_flags() +
+                 Arguments{connections, "-d3s", "-T3s", "--threshold=error_rate<10%"});
+    ASSERT_TRUE(eventually([&] { return server.metric("hello_requests_total") > 200; }));
+    server.process().signal(SIGSTOP);
+    const LoadRun run = running.wait();
+    server.process().signal(SIGCONT);
+    EXPECT_EQ(run.status, 1) << run;
+    EXPECT_GT(run["/outage_seconds"], 0.3);
+  }
+}
+
+TEST(Verdict, AStepThatIsDownCountsByItsTime) {
+  std::atomic<int> served = 0;
+  const ScriptedServer server([&](RawSocket& socket) {
+    for (std::string header; !(header = socket.read_message().header).empty();) {
+      const bool fails = header.starts_with("GET /b") && ++served > 100;
+      if (fails) std::this_thread::sleep_for(500ms);
+      socket.send(fails ? "HTTP/1.1 504 Gateway Timeout\r\nContent-Length: 0\r\n\r\n" : kOk);
+    }
+  });
+  const TempFolder files;
+  const std::string scenario = files.write("two.json", R"({"format": 1,
+      "setup": [{"name": "log in", "path": "/in"}], "steps": [{"name": "a", "path": "/a"}, {"name": "b", "path": "/b"}]})");
+  const LoadRun run =
+      load({server.url(), "--scenario=" + scenario, "-c1", "-d3s", "--threshold=*:error_rate<20%"});
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_LT(run["/steps/2/requests/failed"], 10);
+  EXPECT_GT(run["/steps/2/failing_seconds"], 0.6);
+  EXPECT_EQ(run["/steps/1/failing_seconds"], 0);
+
+  served = INT_MIN;
+  const LoadRun warm =
+      load({server.url(), "--scenario=" + scenario, "-c1", "-d1s", "--warmup=1s", "--threshold=*:p95<10s"});
+  EXPECT_EQ(warm.status, 0) << warm;
+  EXPECT_FALSE(warm.warns("step_never_sent"));
+}
+
 TEST(Verdict, StepsMixFromTheStartAndOneThatWasNeverSentFails) {
   const HelloServer server;
   const TempFolder files;
@@ -144,6 +185,11 @@ TEST(Verdict, AnEarlyAnswerIsValidAndCountsOnlyTheBytesThatArrived) {
     EXPECT_EQ(run.status, 0) << run;
     EXPECT_LE(run["/traffic/payload_sent"], run["/traffic/socket_sent"]);
     EXPECT_TRUE(run.warns("uploads_cut_short"));
+    EXPECT_EQ(run["/all_latency_ms/max"], run["/latency_ms/max"]);
+    // The waits for the uploads to move again are in the window, but in no latency.
+    if (stays) {
+      EXPECT_LT(3 * run["/latency_ms/mean"], 1000 * run["/seconds"] - 450);
+    }
   }
 }
 

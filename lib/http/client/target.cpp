@@ -19,6 +19,10 @@ std::string_view tls_hint(std::string_view detail) {
     return "It seems to speak plain HTTP: use http://, or leave out --tls.";
   if (mentions("application protocol"))
     return "The server does not speak the version of HTTP asked for; see --http2.";
+  if (mentions("did not end"))
+    return "Check that the port speaks HTTPS. If it does, the generator or the server is short of CPU time "
+           "for "
+           "so many handshakes at once: use fewer connections, or a longer --timeout.";
   if (mentions("alert"))
     return "The server may want a client certificate, or another: see --client_cert and --client_key.";
   return "Check that the port speaks HTTPS.";

@@ -113,7 +113,7 @@ TEST(OutageLog, TakesThreeFailuresInARowOrOneRefusal) {
   log.succeeded(at(0s), at(1s));
   for (const Duration began : {1s, 2s}) log.failed(at(began), at(began + 1s));
   log.succeeded(at(3s), at(4s));
-  log.failed(at(3s), at(5s));  // It began before the last success.
+  log.failed(at(3s), at(5s));  // It began no later than the last success.
   for (const Duration began : {4s, 5s, 6s}) log.failed(at(began), at(began + 1s));
   log.succeeded(at(7s), at(8s));
   log.unreachable(at(9s), at(9s));
@@ -121,6 +121,26 @@ TEST(OutageLog, TakesThreeFailuresInARowOrOneRefusal) {
   log.unreachable(at(11s), at(12s));
   EXPECT_THAT(since_zero(log.finish(at(13s))),
               testing::ElementsAre(std::pair(4s, 7s), std::pair(9s, 10s), std::pair(11s, 13s)));
+}
+
+TEST(OutageLog, AHangThatTimesOutEachConnectionOnceIsAnOutageButScatteredStallsAreNot) {
+  for (const bool scattered : {false, true}) {
+    OutageLog log;
+    log.failed(at(-2s), at(-1s));
+    log.succeeded(at(scattered ? 5ms : 0ms), at(10ms));
+    for (const Duration began : {2ms, 4ms, 6ms}) log.failed(at(began), at(began + 30s));
+    EXPECT_EQ(log.finish(at(31s)).size(), scattered ? 0U : 1U);
+  }
+}
+
+TEST(OutageLog, OneSlowFailureIsAnOutageOnlyIfNothingElseFailed) {
+  for (const bool another : {false, true}) {
+    OutageLog log;
+    log.failed(at(1s), at(3s));
+    log.succeeded(at(3s), at(4s));
+    if (another) log.failed(at(4s), at(4s + 1ms));
+    EXPECT_EQ(log.finish(at(5s)).size(), another ? 0U : 1U);
+  }
 }
 
 TEST(OutageLog, ThreadsMustAgree) {

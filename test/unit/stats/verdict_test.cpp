@@ -131,6 +131,8 @@ TEST(Verdict, NamesTheGeneratorWhenItIsAtFault) {
   result.generator_paused = 0.5;
   EXPECT_THAT(outcome(result, "p99<1ms"), HasSubstr("the generator was paused for 50% of the time"));
   EXPECT_EQ(outcome(result, "p99<1s"), "passed");
+  result.latency.record(1h);
+  EXPECT_THAT(outcome(result, "max<1s"), Not(HasSubstr("generator"))) << "no pause was that long";
 
   result = Result{.seconds = 2, .connection_time = ConnectionTime{.in_request = 1, .opening = 9}};
   EXPECT_EQ(outcome(result, ""), "no response was valid; the connections spent 90% of their time opening");

@@ -25,9 +25,9 @@ class ScenarioWorkload final : public Workload {
   bool checks_body() const override {
     return std::ranges::any_of(shared_.scenario.steps, &Step::checks_body);
   }
-  /// Setup may be over before the measurement begins.
+  bool is_in_setup(std::size_t step) const override { return step < shared_.scenario.setup_size; }
   bool is_in_every_round(std::size_t step) const override {
-    return !shared_.scenario.is_mix && step >= shared_.scenario.setup_size;
+    return !shared_.scenario.is_mix && !is_in_setup(step);
   }
   std::vector<std::string> step_names() const override {
     std::vector<std::string> names;
