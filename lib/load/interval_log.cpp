@@ -63,6 +63,10 @@ void IntervalLog::finish(TimePoint now, stats::Result& result) {
 
 void close_window(stats::Result& result, double seconds) {
   result.seconds = seconds;
+  // The window may outlast every thread, by the gap that follows the last of evenly spaced requests.
+  const auto recorded = std::ranges::count(result.intervals, Kind::kMeasure, &stats::Interval::phase);
+  for (auto second = recorded; static_cast<double>(second) < seconds; ++second)
+    stats::add_interval(result.intervals, {.start = static_cast<double>(second)});
   for (stats::Interval& interval : result.intervals) {
     if (interval.phase != Kind::kMeasure) continue;
     if (interval.start >= seconds && interval.valid == 0) {

@@ -30,6 +30,8 @@ void OutageLog::reached(TimePoint now) {
 }
 
 void OutageLog::end_stretch(TimePoint end) {
+  // After a success that was reported late, a stretch may reach back into the one before.
+  if (!outages_.empty()) stretch_.start = std::max(stretch_.start, outages_.back().end);
   const Span whole{stretch_.start, std::max(stretch_.end, end)};
   if (is_certain_ || (failures_ >= kFewestFailures && whole.end - whole.start >= kShortestOutage)) {
     outages_.push_back(whole);

@@ -15,7 +15,8 @@ class OutageLog {
     if (is_failing_) [[unlikely]] {
       end_stretch(began);
     }
-    last_success_ = now;
+    // A response that began and then stalled is reported late, with the time of its first byte.
+    last_success_ = std::max(last_success_, now);
     last_success_began_ = std::max(last_success_began_, began);
   }
 

@@ -45,7 +45,8 @@ Evidence evidence_of(std::size_t thread, bool any_response, const Trial& trial, 
     if (fate.is_valid()) {
       successes.push_back(fate.ended);
     } else if (any_response && fate.status != 0) {
-      successes.push_back(fate.first_byte);
+      // Where the rest of the response was held up, an outage may have been noted before this was known.
+      if (fate.first_byte == fate.ended) successes.push_back(fate.ended);
     } else {
       failures.push_back({fate.began, fate.ended});
     }

@@ -41,7 +41,8 @@ class OpenLoop {
     const auto falters = [&](const SocketLog& socket) {
       return trial_.seen(socket.ready) >= trial_.window.start || socket.ended != kNever;
     };
-    return scenario_.threads() > 1 && std::ranges::any_of(trial_.log.sockets, falters);
+    return scenario_.threads() > 1 && (std::ranges::any_of(trial_.log.sockets, falters) ||
+                                       std::ranges::any_of(truth_.fates, &Fate::may_have_timed_out));
   }
 
   /// Each thread sends its share in order, but for the requests that have waited out the timeout.

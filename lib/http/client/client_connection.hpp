@@ -37,7 +37,7 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
   bool is_opening() const { return state_ <= State::kBackingOff; }
   /// Whether the next request must wait for a socket that is not open yet.
   bool awaits_new_socket() const {
-    return is_opening() || (state_ == State::kOpen && !codec_->is_reusable());
+    return is_opening() || (state_ == State::kOpen && (transport_.peer_closed() || !codec_->is_reusable()));
   }
   bool is_closed() const { return state_ == State::kClosed; }
 
