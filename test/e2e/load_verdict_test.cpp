@@ -223,7 +223,7 @@ TEST(Verdict, ARaceWithAnUnannouncedCloseIsNamedAndResendWinsIt) {
 }
 
 TEST(Verdict, DoesNotDependOnWhichThreadGotTheOnlyConnection) {
-  for (const char* threads : {"-t1", "-t2"}) {
+  for (const Arguments& shape : std::vector<Arguments>{{"-t1"}, {"-t2"}, {"-t1", "-R8"}, {"-t2", "-R8"}}) {
     std::atomic<bool> taken = false;
     const ScriptedServer server([&](RawSocket& socket) {
       if (taken.exchange(true)) return;
@@ -232,7 +232,7 @@ TEST(Verdict, DoesNotDependOnWhichThreadGotTheOnlyConnection) {
         return h2::response(stream, 200);
       })(socket);
     });
-    const LoadRun run = load({server.url(), "--http2", "-c2", "-n20", "--timeout=1500ms", threads});
+    const LoadRun run = load({server.url(), "--http2", "-c2", "-n20", "--timeout=1500ms"}, shape);
     EXPECT_EQ(run.status, 0) << run;
   }
 }

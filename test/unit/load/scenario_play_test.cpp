@@ -27,7 +27,7 @@ TEST(ScenarioPlay, CommonHeadersYieldToTheStepAndThePathIsAPrefix) {
   EXPECT_EQ(request.headers.lines(), "b: own\r\nA: ${not a variable}\r\n");
 }
 
-TEST(ScenarioPlay, AMixFollowsItsWeightsAndItsLane) {
+TEST(ScenarioPlay, AMixFollowsItsWeightsAndItsUser) {
   const auto workload =
       workload_of(R"("order": "mix", "variables": {"r": {"range": [1, 3]}, "n": {"counter": 5}},
       "steps": [{"path": "/${r}", "weight": 3}, {"path": "/${n}"}])");
