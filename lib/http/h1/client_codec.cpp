@@ -229,13 +229,12 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     for (std::size_t i = 0; i < requests_.size(); ++i) {
       Call* call = requests_[i].call;
       if (call == nullptr) continue;
-      if (i == 0 && stage_ != Stage::kAwaited) {
-        call->on_failure(failure);
-      } else if (i >= heads_written_ || delivered <= requests_[i].wire_start ||
-                 reuse_ == Reuse::kServerWillClose) {
-        // A server that has announced its close must not process any further request (RFC 9112, 9.6).
+      // A server that has announced its close must not process any further request (RFC 9112, 9.6).
+      const bool is_unprocessed =
+          i >= heads_written_ || delivered <= requests_[i].wire_start || reuse_ == Reuse::kServerWillClose;
+      if (is_unprocessed && (i > 0 || stage_ == Stage::kAwaited)) {
         owner_.on_unprocessed(*call);
-      } else if (i == 0 || stage_ == Stage::kAwaited) {
+      } else if (stage_ == Stage::kAwaited) {
         owner_.on_unanswered(*call, failure);
       } else {
         call->on_failure(failure);
