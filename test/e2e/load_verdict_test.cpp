@@ -1,6 +1,7 @@
 #include <climits>
 #include <thread>
 
+#include "base/random.hpp"
 #include "support/load_run.hpp"
 #include "support/nginx.hpp"
 #include "support/raw_http2.hpp"
@@ -174,7 +175,7 @@ TEST(Verdict, AGrpcErrorFailsInAHeaderOrATrailer) {
 
 TEST(Verdict, AnEarlyAnswerIsValidAndCountsOnlyTheBytesThatArrived) {
   const TempFolder files;
-  const std::string body = "--body_file=" + files.write("body", std::string(15'000'000, 'x'));
+  const std::string body = "--body_file=" + files.write("body", Random(1).bytes(15'000'000));
   for (const bool stays : {true, false}) {
     const ScriptedServer server([stays](RawSocket& socket) {
       if (socket.read_message(false).header.empty()) return;
