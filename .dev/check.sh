@@ -43,6 +43,8 @@ test_sanitized() {
   echo 'subdirs(../test/unit ../test/simulation ../../build/test/e2e)' >"$1/both/CTestTestfile.cmake"
   if [[ -n $only_threaded ]]; then chosen=$(threaded_tests "$1/both"); fi
   local left_out='^e2e\.(Installed|Package|OtherBuild|Demo|Manual)'
+  # These repeat one comparison hundreds of times to count its verdicts, which takes minutes when sanitized.
+  left_out+='|^unit\.ComparisonAccuracy'
   # Its own thread keeps a process from making a user namespace.
   if [[ $2 == thread ]]; then left_out+='|WithoutRoot'; fi
   # Without TZ, each log line makes glibc read the zone again, under a lock that ThreadSanitizer does not see.
