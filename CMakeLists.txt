@@ -9,6 +9,8 @@ cmake_dependent_option(HELLO_BUILD_TESTS "Build the tests and the benchmark's fl
 option(HELLO_WERROR "Treat compiler warnings as errors" OFF)
 option(HELLO_WITH_KAFKA "Build the Kafka sink (librdkafka)" ON)
 option(HELLO_WITH_YANG "Build YANG validation (libyang)" ON)
+option(HELLO_WITH_LUA "Build wrk scripts (LuaJIT)" ON)
+option(HELLO_WITH_PROTOBUF "Build the gRPC workload (libprotobuf)" ON)
 set(HELLO_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

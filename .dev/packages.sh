@@ -3,12 +3,21 @@
 
 BUILD_PACKAGES=(g++ make cmake ninja-build pkg-config ccache openssl libboost1.81-dev libboost-url1.81-dev libssl-dev
   libgflags-dev libgoogle-glog-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libexpat1-dev libcbor-dev
-  zlib1g-dev libnghttp2-dev libcrypt-dev libre2-dev libcsv-dev librdkafka-dev libyang2-dev)
+  zlib1g-dev libnghttp2-dev libcrypt-dev libre2-dev libcsv-dev libbrotli-dev libzstd-dev librdkafka-dev libyang2-dev
+  libluajit-5.1-dev libprotobuf-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev curl ca-certificates iproute2 util-linux)
 PACKAGING_PACKAGES=(dpkg-dev file)
 BENCH_PACKAGES=(python3 nginx-light wrk nghttp2-client)
 PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv nghttp2-server chromium openmpi-bin kcat maven default-jre-headless
   "${PACKAGING_PACKAGES[@]}" git groff-base clang-16)
+# Peers of the scenarios and the client.
+PEER_PACKAGES+=(python3-django gunicorn tinyproxy-bin)
+# Modules that wrk scripts require.
+PEER_PACKAGES+=(lua-cjson lua-socket)
+# Peers of the streams.
+PEER_PACKAGES+=(python3-websockets python3-grpcio python3-protobuf protobuf-compiler)
+# What the httpbin routes are compared with.
+PEER_PACKAGES+=(python3-httpbin)
 LINT_PACKAGES=(git python3-venv clang-format-16 clang-tidy-16 shellcheck)
 FUZZ_PACKAGES=(clang-16 libclang-rt-16-dev llvm-16)
 PYTHON_PACKAGES=(ruff==0.6.9 mypy==1.11.2 hdrhistogram==0.10.3)

@@ -86,6 +86,31 @@ struct ConnectionTime {
   double total() const { return in_request + opening + thinking + idle; }
 };
 
+/// The simulated users of a run that was asked for some.
+struct Users {
+  std::uint64_t started = 0;
+  std::uint64_t peak = 0;           ///< The most at one time. Of threads or shards, the sum of their peaks.
+  std::uint64_t dropped = 0;        ///< Arrivals that were due, but found no room in time.
+  std::uint64_t failed_setups = 0;  ///< Each attempt counts, in the warm-up too.
+};
+
+/// Passes through all steps of a scenario. A round has failed if any of its steps has.
+struct Rounds {
+  std::uint64_t completed = 0;
+  std::uint64_t failed = 0;
+};
+
+/// The events or replies that streams brought inside the window.
+struct Messages {
+  std::uint64_t received = 0;
+};
+
+/// What a language model wrote inside the window.
+struct Tokens {
+  std::uint64_t output = 0;
+  std::uint64_t counted_as_events = 0;  ///< Of those, how many came without a `usage` that counts them.
+};
+
 /// One run of a capacity search, at one rate.
 struct SearchStep {
   double asked_rate = 0;  ///< Requests a second.
@@ -107,6 +132,7 @@ struct Connections {
   std::string protocol;     ///< `HTTP/1.1` or `HTTP/2`.
   std::string tls_version;  ///< Empty without TLS.
   std::string tls_cipher;
+  std::map<std::string, std::uint64_t> addresses;  ///< How many were opened to each of the server's.
 };
 
 /// CPU time inside the window, and the most resident memory seen.
@@ -162,6 +188,7 @@ struct Result {
   bool complete = true;        ///< False if a signal or a dead server cut the run short.
   std::string internal_error;  ///< The message of an exception that ended the run, or empty.
   bool body_checked = false;
+  bool body_decoded = false;  ///< Compressed responses were decoded, and their payload is counted as decoded.
   bool open_loop = false;
   WallTime started_at;  ///< The start of the window.
   double seconds = 0;   ///< The length of the window.
@@ -190,6 +217,15 @@ struct Result {
   Histogram first_byte;    ///< From when a request was due to the first byte of its response.
   Histogram service_time;  ///< From when it was written. Open loop only.
   Histogram send_delay;    ///< From due to written. Open loop only.
+  Histogram round;         ///< From when a completed round was due to its end, less the thinking.
+  Histogram first_message;
+  Histogram gap;  ///< Between one message of a stream and the next.
+  Histogram first_token;
+  Histogram per_token;
+  std::optional<Users> users;
+  std::optional<Rounds> rounds;
+  std::optional<Messages> messages;
+  std::optional<Tokens> tokens;
   std::vector<Interval> intervals;
   std::vector<Step> steps;
   Connections connections;

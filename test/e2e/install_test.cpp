@@ -142,7 +142,8 @@ TEST(OtherBuild, FetchContentWithClangAndWithoutKafkaAndYang) {
     git init -qb main && git add . && git -c user.name=test -c user.email=test@localhost commit -qm Snapshot
     cd "$0" && export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 CC=clang-16 CXX=clang++-16
     cmake -S "$1/test/consumer" -B build -G Ninja -DHELLO_GIT_URL="file://$0/origin" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-      -DHELLO_WITH_KAFKA=OFF -DHELLO_WITH_YANG=OFF -DHELLO_WERROR=ON
+      -DHELLO_WITH_KAFKA=OFF -DHELLO_WITH_YANG=OFF -DHELLO_WITH_LUA=OFF -DHELLO_WITH_PROTOBUF=OFF \
+      -DHELLO_WERROR=ON
     cmake --build build --parallel 2
     [ ! -e build/_deps/hello-build/hello/hello ]
     cmake build -DHELLO_BUILD_PROGRAMS=ON
