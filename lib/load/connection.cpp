@@ -12,8 +12,15 @@ void Connection::fail_unconnected(std::uint64_t number, TimePoint due, const htt
                                   TimePoint now) {
   UserAgent& agent = take_ready_user();
   last_start_ = now;
-  agent.begin_request(number, due, now);
-  agent.fail_unconnected(failure, now);
+  if (agent.begin_request(number, due, now) != nullptr) agent.fail_unconnected(failure, now);
+}
+
+[[gnu::noinline]] void Connection::on_batch_member_ready(UserAgent& agent, bool is_last, TimePoint now) {
+  batch_.push_back(&agent);
+  if (!is_last) return;
+  ready_.insert(ready_.end(), batch_.begin(), batch_.end());
+  batch_.clear();
+  forget_wait(now);
 }
 
 void Connection::time_out(UserAgent& agent, TimePoint now) {

@@ -62,7 +62,8 @@ class Connection final
   void start(std::uint64_t number, TimePoint due, TimePoint now) {
     UserAgent& agent = take_ready_user();
     ever_used_ = true;
-    http_.send(agent, agent.begin_request(number, due, now));
+    if (const http::ClientRequest* request = agent.begin_request(number, due, now))
+      http_.send(agent, *request);
   }
   void flush(TimePoint now) {
     last_start_ = now;
@@ -82,6 +83,7 @@ class Connection final
   // For its user agents.
   ThreadContext& thread() const { return thread_; }
   void on_user_ready(UserAgent& agent) { ready_.push_back(&agent); }
+  void on_batch_member_ready(UserAgent& agent, bool is_last, TimePoint now);
   void on_request_began(UserAgent& agent) {
     ++in_flight_;
     thread_.in_flight.push_back(agent);
@@ -126,6 +128,7 @@ class Connection final
   TimePoint activity_since_;
   bool ever_used_ = false;
   std::vector<std::unique_ptr<UserAgent>> agents_;
+  std::vector<UserAgent*> batch_;  ///< Users that are held until the last member of their batch is ready.
 };
 
 }  // namespace hello::load

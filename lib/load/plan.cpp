@@ -57,7 +57,9 @@ PreparedPlan::PreparedPlan(Plan plan)
 
 stats::Result PreparedPlan::run(const RunSettings& settings, stats::Config config,
                                 const RunHooks& hooks) const {
-  stats::Result result = load::run(settings, target_, *workload_, hooks);
+  RunSettings adjusted = settings;
+  workload_->begin_run(adjusted);
+  stats::Result result = load::run(adjusted, target_, *workload_, hooks);
   workload_->describe(config);
   for (stats::Warning& warning : workload_->take_warnings()) result.warnings.push_back(std::move(warning));
   result.config = std::move(config);

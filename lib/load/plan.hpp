@@ -45,6 +45,9 @@ class PreparedPlan {
   /// The same with another load, which `config` describes.
   stats::Result run(const RunSettings& settings, stats::Config config, const RunHooks& hooks) const;
 
+  /// Call it once, with the last run's result, before judging that. A script's `done` runs here.
+  void conclude(stats::Result& result) const { workload_->conclude(result); }
+
  private:
   Plan plan_;
   http::Target target_;
@@ -52,7 +55,10 @@ class PreparedPlan {
 };
 
 inline stats::Result run_plan(Plan plan, const RunHooks& hooks = {}) {
-  return PreparedPlan(std::move(plan)).run(hooks);
+  const PreparedPlan prepared(std::move(plan));
+  stats::Result result = prepared.run(hooks);
+  prepared.conclude(result);
+  return result;
 }
 
 /// The `threshold_without_unit` warning, if a limit on a time is a bare number. That means seconds, where

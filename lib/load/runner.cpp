@@ -59,8 +59,8 @@ class Runner {
                  }} {
     const std::uint32_t threads = threads_of(settings);
     for (std::uint32_t rank = 0; rank < threads; ++rank)
-      workers_.push_back(
-          std::make_unique<Worker>(context_, environment.make_loop(), target, Shard{rank, threads}));
+      workers_.push_back(std::make_unique<Worker>(
+          context_, environment.make_loop(), workload.target_of_thread(rank, target), Shard{rank, threads}));
   }
 
   ~Runner() {

@@ -15,6 +15,9 @@ struct Send {
   /// The user is part of the way through a round of steps. At a fixed rate such users go first, so that all
   /// steps are sent from the start of the run.
   bool continues_round = false;
+  /// Users of one connection can send in a single write. Those that say `kMember` are held, and the wait is
+  /// part of no latency, until one says `kLastMember`.
+  enum class Batch : std::uint8_t { kNone, kMember, kLastMember } batch = Batch::kNone;
 };
 
 /// The user pauses. The pause is part of no latency.
@@ -33,10 +36,13 @@ using Action = std::variant<Send, Wait, Done>;
 
 /// One request, and what makes its response valid. The user keeps both unchanged until `next` is called.
 struct PreparedRequest {
+  /// Null if the user has nothing to send after all. Nothing is recorded then, and `next` is called again.
   const http::ClientRequest* request = nullptr;
   const Expectation* expectation = nullptr;
   std::size_t step = 0;  ///< An index into the workload's `step_names`, if it has any.
   bool begins_round = false;
+  /// For a closed loop: the user's own code may have been slow, so its time is left out of the latency.
+  bool restarts_clock = false;
 };
 
 /// A fault that a user's own check found in a response.
@@ -69,6 +75,9 @@ class User {
 
   /// Called if the response met the expectation. If `next` comes without this call, the request failed.
   virtual std::optional<CheckFailure> check(const ResponseCheck& /*response*/) { return std::nullopt; }
+
+  /// Called in place of `check` if a complete response did not meet the expectation.
+  virtual void on_unexpected(const ResponseCheck& /*response*/) {}
 
   /// Called if a complete response to the request sent at `sent` failed the expectation or `check`. True if
   /// the user is polling and will ask again, so that this attempt is no failure.

@@ -12,6 +12,8 @@ void UserAgent::take_next_action(TimePoint now) {
   if (const auto* send = std::get_if<Send>(&action)) [[likely]] {
     ready_since_ = now;
     continues_round_ = send->continues_round;
+    if (send->batch != Send::Batch::kNone) [[unlikely]]
+      return connection_.on_batch_member_ready(*this, send->batch == Send::Batch::kLastMember, now);
     connection_.on_user_ready(*this);
   } else if (const auto* wait = std::get_if<Wait>(&action)) {
     pause(wait->time, now);
@@ -28,12 +30,21 @@ void UserAgent::take_next_action(TimePoint now) {
   connection_.on_pause_began();
 }
 
-const http::ClientRequest& UserAgent::begin_request(std::uint64_t number, TimePoint due, TimePoint now) {
+const http::ClientRequest* UserAgent::begin_request(std::uint64_t number, TimePoint due, TimePoint now) {
   prepared_ = user_->prepare(number);
+  if (prepared_.request == nullptr) [[unlikely]] {
+    pause({}, now);
+    return nullptr;
+  }
+  if (prepared_.restarts_clock) {
+    const Duration own_time = connection_.thread().loop.now() - now;
+    due += own_time;
+    now += own_time;
+  }
   record_ = {.due = due, .sent = now, .step = prepared_.step};
   check_.begin(*prepared_.expectation);
   connection_.on_request_began(*this);
-  return *prepared_.request;
+  return prepared_.request;
 }
 
 void UserAgent::end_request(TimePoint now) {
@@ -50,6 +61,7 @@ void UserAgent::on_complete(const http::Completion& completion) {
   if (is_cut_short) connection_.forget_wait(thread.loop.now());
   if (end - record_.sent > thread.timeout()) return time_out(end);
   if (const std::string_view cause = check_.verdict(); !cause.empty()) {
+    user_->on_unexpected(check_);
     const auto explain = [this] { return check_.explain(); };
     if (!user_->retries(record_.sent, end)) return fail(cause, explain, end);
   } else if (const std::optional<CheckFailure> failure = user_->check(check_)) {

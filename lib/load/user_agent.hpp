@@ -22,8 +22,9 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   /// Asks the user what to do next, and tells the connection.
   void take_next_action(TimePoint now);
 
-  /// Has the user build the request that it announced, which is in flight from now on.
-  const http::ClientRequest& begin_request(std::uint64_t number, TimePoint due, TimePoint now);
+  /// Has the user build the request that it announced, which is in flight from now on. Null if it withdrew
+  /// it.
+  const http::ClientRequest* begin_request(std::uint64_t number, TimePoint due, TimePoint now);
 
   // Ways to end the request, besides the callbacks of `Call`.
   void time_out(TimePoint now);

@@ -43,7 +43,7 @@ Worker::Worker(RunContext& run, std::unique_ptr<net::EventLoop> loop, const http
     const std::uint64_t first_user = settings.shard.position(thread.position(i)) * settings.in_flight;
     std::vector<std::unique_ptr<User>> users(settings.in_flight);
     for (std::size_t user = 0; user < users.size(); ++user)
-      users[user] = run.workload.make_user(first_user + user);
+      users[user] = run.workload.make_user_on_thread(thread.rank, first_user + user);
     connections_.emplace_back(thread_, std::move(users));
   }
   ++run.workers_running;

@@ -15,6 +15,8 @@
 
 namespace hello::load {
 
+struct RunSettings;
+
 /// A kind of traffic, which makes the users that send it. All threads share it, and it outlives its users.
 class Workload {
  public:
@@ -22,6 +24,19 @@ class Workload {
 
   /// No other user of the job has the same `index`, in any thread or shard.
   virtual std::unique_ptr<User> make_user(std::uint64_t index) const = 0;
+
+  // For a workload that keeps state for each of the run's threads, which count from 0 in each process.
+  virtual std::unique_ptr<User> make_user_on_thread(std::uint32_t /*thread*/, std::uint64_t index) const {
+    return make_user(index);
+  }
+  virtual http::Target target_of_thread(std::uint32_t /*thread*/, const http::Target& target) const {
+    return target;
+  }
+
+  /// Called before each run of a plan. It may raise `in_flight`.
+  virtual void begin_run(RunSettings& /*settings*/) const {}
+  /// Called once, with the result of a plan's last run, before that is judged.
+  virtual void conclude(stats::Result& /*result*/) const {}
 
   virtual bool checks_body() const = 0;
   virtual std::vector<std::string> step_names() const { return {}; }
@@ -43,6 +58,18 @@ struct Demand {
   std::uint64_t requests = 0;
 };
 
+/// A wrk script, and what it needs to know of the run.
+struct ScriptSettings {
+  std::string file;
+  std::string text;
+  std::vector<std::string> arguments;
+  std::uint32_t threads = 1;               ///< In this process.
+  std::vector<std::string> secrets;        ///< Struck out of the script's errors.
+  std::vector<http::Url> allowed_origins;  ///< Where `thread.addr` may point, besides the target.
+  /// Whether its requests go out as it wrote them. Otherwise they are taken apart and written anew.
+  bool sends_raw_bytes = true;
+};
+
 struct WorkloadSettings {
   std::string name = "echo";
   std::optional<std::uint64_t> payload_size;
@@ -53,6 +80,7 @@ struct WorkloadSettings {
   std::string scenario_file;  ///< If not empty, this is the workload.
   std::optional<std::string>
       scenario_text;  ///< That file's text, if it has been read. A pipe can be read only once.
+  std::optional<ScriptSettings> script;  ///< If set, this is the workload.
 
   std::string method;  ///< Empty for the workload's own.
   http::Headers headers;

@@ -3,14 +3,11 @@
 #include <cmath>
 
 namespace hello::stats {
-namespace {
 
-std::uint64_t highest_in(std::size_t bucket) {
+std::uint64_t Histogram::highest_in(std::size_t bucket) {
   const std::size_t doublings = std::max<std::size_t>(bucket >> 10, 1) - 1;
   return ((bucket - (doublings << 10) + 1) << doublings) - 1;
 }
-
-}  // namespace
 
 void Histogram::grow(std::size_t index) {
   const std::size_t size = (index | 1023) + 1;

@@ -68,6 +68,11 @@ class Histogram {
     const auto doublings = static_cast<std::size_t>(std::bit_width(ns | 2047) - 11);
     return (doublings << 10) + (ns >> doublings);
   }
+  /// The highest value of a bucket, in nanoseconds.
+  static std::uint64_t highest_in(std::size_t bucket);
+
+  /// How many samples each bucket holds.
+  const std::vector<std::uint64_t>& buckets() const { return counts_; }
 
  private:
   friend class PackedHistogram;

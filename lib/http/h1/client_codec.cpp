@@ -20,6 +20,7 @@ constexpr std::uint64_t kSmallUpload = 4 * kKiB;
 constexpr std::uint64_t kLateAcknowledged = 64 * kKiB;
 
 void write_head(net::Buffer& output, const ClientRequest& request, bool keep_alive) {
+  if (!request.raw_head.empty()) return output.append(request.raw_head);
   constexpr std::size_t kFixedPartsAtMost = 100;
   char* out = output.prepare(kFixedPartsAtMost + request.method.size() + request.target.size() +
                              request.headers.lines().size());
@@ -58,7 +59,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     const ClientRequest& request = call.request();
     requests_.push_back({&call});
     ++in_flight_;
-    if (!keep_alive_ || request.upgrade) reuse_ = Reuse::kLastRequestSent;
+    if (!keep_alive_ || request.upgrade || request.raw_head_closes) reuse_ = Reuse::kLastRequestSent;
   }
 
   void cancel(Call& call) override {

@@ -50,6 +50,8 @@ struct Options {
   // Requests and checks.
   std::optional<std::string> workload;
   std::optional<std::string> scenario;
+  std::optional<std::string> script;
+  std::vector<std::string> script_arguments;  ///< The words after the URL.
   std::optional<std::uint64_t> payload_size;
   std::optional<std::string> encoding;
   std::optional<std::string> method;

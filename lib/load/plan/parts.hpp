@@ -15,6 +15,7 @@ struct Scenario;
 void plan_target(const Options& options, Plan& plan, InputDigest& digest);
 void plan_requests(const Options& options, Plan& plan, InputDigest& digest);
 void plan_load(const Options& options, Plan& plan);
+void plan_script(const Options& options, Plan& plan, InputDigest& digest);
 
 /// Adds what a scenario sends and checks. Its comments, layout and description do not count. Throws a
 /// UsageError unless `text` is JSON within a scenario's limits.
