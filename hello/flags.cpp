@@ -16,7 +16,9 @@ DEFINE_string(num_threads, "", "Event loops. Default: one for each usable core."
 DEFINE_bool(echo, true, "Serve the test routes /, /echo, /ack and /bytes/N. --noecho removes them.");
 DEFINE_string(echo_request_lag, "0",
               "Milliseconds to wait before each response, /healthz and /metrics aside.");
-DEFINE_string(echo_lag_distribution, "fixed", "fixed, uniform or exponential, with the lag as its mean.");
+DEFINE_string(
+    echo_lag_distribution, "fixed",
+    "fixed, uniform, exponential or lognormal[:SIGMA], with the lag as its mean. SIGMA is 1 unless given.");
 DEFINE_string(
     fault, "",
     "KIND:FRACTION,... Spoil that share of the test routes' responses. Kinds: corrupt, truncate, stale, "

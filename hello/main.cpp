@@ -48,10 +48,7 @@ int serve(const CommandLine& command_line) {
   if (!options.port_file.empty())
     write_file(options.port_file, fmt::format("{}\n", server.endpoint().port()));
 
-  while (signals.wait() == SIGHUP) {
-    LOG(INFO) << "Reloading.";
-    server.reload();
-  }
+  while (signals.wait() == SIGHUP) server.reload();
   LOG(INFO) << "Finishing the requests in flight.";
   server.shut_down();
   return 0;

@@ -14,32 +14,40 @@ bool serves(const Route* route, std::string_view method) {
   return methods.empty() || std::find(methods.begin(), methods.end(), method) != methods.end();
 }
 
-void refuse(http::Exchange& exchange, const Route* route) {
-  const http::Request& request = exchange.request();
-  if (route == nullptr)
-    return exchange.refuse(404, fmt::format("there is nothing at {}", printable(request.path)));
-  const std::string allowed = fmt::format("{}", fmt::join(route->methods, ", "));
-  exchange.response().headers.add("Allow", allowed);
-  exchange.refuse(405,
-                  fmt::format("{} takes {}, not {}", route->path, allowed, printable(request.method, 20)));
-}
-
-void dispatch(http::Exchange& exchange, const Route* route) {
-  serves(route, exchange.request().method) ? route->serve(exchange) : refuse(exchange, route);
-}
-
 }  // namespace
 
 void Router::add(Route route) {
   if (!route.methods.empty() && serves(&route, "GET")) route.methods.emplace_back("HEAD");
-  routes_.push_back(std::move(route));
+  route.overlays_before = overlays_.size();
+  routes_.add(std::move(route));
 }
 
-const Route* Router::find(std::string_view path) const {
-  for (const Route& route : routes_) {
-    if (route.is_prefix ? path.starts_with(route.path) : path == route.path) return &route;
+std::span<const Overlay> Router::overlays_before(const Route* route) const {
+  return {overlays_.data(), route != nullptr ? route->overlays_before : overlays_.size()};
+}
+
+void Router::dispatch(http::Exchange& exchange, const Route* route) const {
+  for (const Overlay& overlay : overlays_before(route)) {
+    if (overlay.try_serve(exchange)) return;
   }
-  return nullptr;
+  serves(route, exchange.request().method) ? route->serve(exchange) : refuse(exchange, route);
+}
+
+[[gnu::noinline]] void Router::refuse(http::Exchange& exchange, const Route* route) const {
+  const http::Request& request = exchange.request();
+  std::string cause;
+  if (route == nullptr) {
+    cause = fmt::format("there is nothing at {}", printable(request.path));
+  } else {
+    const std::string allowed = fmt::format("{}", fmt::join(route->methods, ", "));
+    exchange.response().headers.add("Allow", allowed);
+    cause = fmt::format("{} takes {}, not {}", route->path, allowed, printable(request.method, 20));
+  }
+  for (const Overlay& overlay : overlays_before(route)) {
+    const std::string why = overlay.explain_miss ? overlay.explain_miss(request) : "";
+    if (!why.empty()) cause += "; " + why;
+  }
+  exchange.refuse(route == nullptr ? 404 : 405, cause);
 }
 
 void Router::count_and_set_lag(http::Exchange& exchange, const Route* route) {
@@ -53,23 +61,23 @@ Guard::Verdict Router::screen(http::Exchange& exchange, const Route* route) cons
 }
 
 void Router::on_header(http::Exchange& exchange) {
-  const Route* route = find(exchange.request().path);
+  const Route* route = routes_.find(exchange.request().path);
   const Guard::Verdict verdict = screen(exchange, route);
   const bool is_admitted = verdict == Guard::Verdict::kAdmitted;
-  if (verdict == Guard::Verdict::kUnchecked || (is_admitted && serves(route, exchange.request().method)))
-    return;
+  if (verdict == Guard::Verdict::kUnchecked) return;
+  if (is_admitted && (serves(route, exchange.request().method) || !overlays_before(route).empty())) return;
   count_and_set_lag(exchange, route);
   is_admitted ? refuse(exchange, route) : Guard::refuse(exchange, verdict);
 }
 
 void Router::on_request(http::Exchange& exchange) {
-  const Route* route = find(exchange.request().path);
+  const Route* route = routes_.find(exchange.request().path);
   count_and_set_lag(exchange, route);
   switch (const Guard::Verdict verdict = screen(exchange, route)) {
     case Guard::Verdict::kAdmitted:
       return dispatch(exchange, route);
     case Guard::Verdict::kUnchecked:
-      return guard_.check(exchange, [&exchange, route] { dispatch(exchange, route); });
+      return guard_.check(exchange, [this, &exchange, route] { dispatch(exchange, route); });
     default:
       return Guard::refuse(exchange, verdict);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -8,17 +9,19 @@
 #include "http/server/exchange.hpp"
 #include "server/guard.hpp"
 #include "server/lag.hpp"
+#include "server/route_table.hpp"
 
 namespace hello::server {
 
-struct Route {
-  std::string path;
-  bool is_prefix = false;
-  std::vector<std::string_view> methods;  ///< Empty for any. GET brings HEAD with it.
-  bool is_monitoring = false;             ///< Neither lagged nor counted in `hello_requests_total`.
-  bool is_public = false;                 ///< Served without credentials.
-  /// Calls `respond`, now or later. The response's delay is already set to the lag.
-  std::function<void(http::Exchange&)> serve;
+/// A route that looks at the whole request and may decline it, as stubs and a library user's handlers do. It
+/// is asked before the routes that were added after it, and about paths that have no route.
+struct Overlay {
+  /// Either calls `respond`, now or later, and returns true, or leaves the exchange alone and returns false.
+  /// The response's delay is already set to the lag.
+  std::function<bool(http::Exchange&)> try_serve;
+  /// Optional. For a request that nothing serves: why this overlay declined it, as `printable` text, or
+  /// nothing. It is added to the 404 or 405.
+  std::function<std::string(const http::Request&)> explain_miss;
 };
 
 /// Has the guard admit each request, then finds its route, or answers 404 or 405. For one event loop.
@@ -28,20 +31,27 @@ class Router final : public http::RequestHandler {
       : guard_(guard), lag_(lag), random_(random), requests_(requests) {}
 
   void add(Route route);
+  void add_overlay(Overlay overlay) { overlays_.push_back(std::move(overlay)); }
+
+  void set_lag(const Lag& lag) { lag_ = lag; }
 
   void on_header(http::Exchange& exchange) override;
   void on_request(http::Exchange& exchange) override;
 
  private:
-  const Route* find(std::string_view path) const;
+  /// The overlays that are asked before `route`, which is null for a path that has none.
+  std::span<const Overlay> overlays_before(const Route* route) const;
+  void dispatch(http::Exchange& exchange, const Route* route) const;
+  void refuse(http::Exchange& exchange, const Route* route) const;
   void count_and_set_lag(http::Exchange& exchange, const Route* route);
   Guard::Verdict screen(http::Exchange& exchange, const Route* route) const;
 
-  std::vector<Route> routes_;
+  std::vector<Overlay> overlays_;
   Guard guard_;
   Lag lag_;
   Random random_;
   Counter& requests_;
+  RouteTable routes_;
 };
 
 }  // namespace hello::server

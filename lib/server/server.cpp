@@ -28,6 +28,8 @@ Server::Server(Settings settings)
       passwords_(load_passwords(settings_.auth_file)),
       sink_(start_sink(settings_.collector.sink)),
       http_(settings_.http, [this](const http::LoopResources& resources) { return make_router(resources); }) {
+  if (settings_.http.tls) reloader_.add("certificates", [this] { http_.reload_tls(); });
+  if (passwords_) reloader_.add("passwords", [this] { passwords_->reload(); });
   http_.start();
 }
 
@@ -59,17 +61,12 @@ std::string Server::url() const {
 }
 
 void Server::reload() {
-  try {
-    http_.reload_tls();
-  } catch (const std::exception& error) {
-    LOG(ERROR) << "Keeping the old certificates: " << error.what();
+  std::string summary = reloader_.reload_all();
+  if (settings_.collector.sink.type == "file") {
+    sink_->reopen();
+    summary += fmt::format("{}Reopening {}.", summary.empty() ? "" : " ", settings_.collector.sink.target);
   }
-  try {
-    if (passwords_) passwords_->reload();
-  } catch (const UsageError& error) {
-    LOG(ERROR) << "Keeping the old passwords: " << error.what();
-  }
-  if (sink_) sink_->reopen();
+  LOG(INFO) << (summary.empty() ? "There is nothing to reload." : summary);
 }
 
 std::uint64_t Server::stop(Duration timeout) {

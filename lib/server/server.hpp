@@ -6,6 +6,7 @@
 
 #include "http/server/http_server.hpp"
 #include "server/metrics.hpp"
+#include "server/reloader.hpp"
 #include "server/router.hpp"
 #include "server/settings.hpp"
 
@@ -23,7 +24,8 @@ class Server {
   const net::Endpoint& endpoint() const { return http_.endpoint(); }
   std::string url() const;
 
-  /// Reads the files named in the settings again. Where that fails, it logs why and keeps what it had.
+  /// Reads the files named in the settings again, and logs which. Where that fails, it logs why and keeps
+  /// what it had.
   void reload();
 
   /// Finishes the requests in flight and flushes the sink, within the drain timeout, and stops.
@@ -38,6 +40,7 @@ class Server {
   std::deque<LoopCounters> counters_;
   std::unique_ptr<PasswordChecker> passwords_;  ///< Null if none are required.
   std::unique_ptr<sink::Sink> sink_;            ///< Null to discard.
+  Reloader reloader_;
   http::HttpServer http_;
 };
 

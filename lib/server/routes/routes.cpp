@@ -9,13 +9,13 @@ namespace hello::server {
     add(router, context);                           \
   }
 
-/// A request goes to the first route that matches its path.
+/// Where two routes have the same path, the first serves it. An overlay is asked before the routes below it.
 constexpr void (*kRoutes[])(Router&, const RouteContext&) = {
     ROUTES(add_collector_routes),   // /relay-notification, /capabilities
+    ROUTES(add_monitoring_routes),  // /healthz, /metrics
     ROUTES(add_echo_routes),        // /, /echo
     ROUTES(add_ack_route),          // /ack
     ROUTES(add_bytes_route),        // /bytes/N
-    ROUTES(add_monitoring_routes),  // /healthz, /metrics
 };
 
 void add_routes(Router& router, const RouteContext& context) {

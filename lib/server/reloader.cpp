@@ -1,0 +1,31 @@
+#include "server/reloader.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <glog/logging.h>
+
+namespace hello::server {
+
+void Reloader::add(std::string name, std::function<void()> reload) {
+  entries_.push_back({std::move(name), std::move(reload)});
+}
+
+std::string Reloader::reload_all() const {
+  std::vector<std::string_view> reloaded;
+  std::vector<std::string_view> kept;
+  for (const Entry& entry : entries_) {
+    try {
+      entry.reload();
+      reloaded.emplace_back(entry.name);
+    } catch (const std::exception& error) {
+      LOG(ERROR) << "Keeping the old " << entry.name << ": " << error.what();
+      kept.emplace_back(entry.name);
+    }
+  }
+  std::vector<std::string> sentences;
+  if (!reloaded.empty()) sentences.push_back(fmt::format("Reloaded: {}.", fmt::join(reloaded, ", ")));
+  if (!kept.empty()) sentences.push_back(fmt::format("Not reloaded: {}.", fmt::join(kept, ", ")));
+  return fmt::format("{}", fmt::join(sentences, " "));
+}
+
+}  // namespace hello::server
