@@ -135,6 +135,7 @@ void Recorder::opened(const http::Opening& opening, TimePoint now) {
   outages_.reached(now);
   stats::Connections& connections = result_.connections;
   ++connections.opened;
+  if (opening.address != nullptr) ++connections.addresses[*opening.address];
   connections.connect_time.record(opening.connect_time);
   if (opening.tls == nullptr) return;
   connections.handshake_time.record(*opening.handshake_time);

@@ -47,6 +47,7 @@ std::unique_ptr<Workload> make_workload(const WorkloadSettings& settings, const 
 http::ClientRequest base_request(const WorkloadSettings& settings, const http::Url& url,
                                  std::string_view method, std::string_view content_type) {
   http::ClientRequest request{settings.method.empty() ? std::string(method) : settings.method, url.target};
+  request.framing = settings.framing;
   const http::Headers& given = settings.headers;
   request.headers.add("Host", given.find("Host").value_or(url.authority()));
   for (std::size_t i = 0; i < given.size(); ++i) {

@@ -84,6 +84,7 @@ struct WorkloadSettings {
 
   std::string method;  ///< Empty for the workload's own.
   http::Headers headers;
+  http::BodyFraming framing = http::BodyFraming::kUsual;
   std::optional<std::string> body;
   std::string body_file;  ///< Where the body came from, if from a file.
 

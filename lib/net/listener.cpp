@@ -15,9 +15,15 @@ constexpr int kBacklog = 65535;  // The kernel lowers it to net.core.somaxconn.
 constexpr int kAcceptsPerTurn = 64;
 constexpr auto kPauseWhenFull = std::chrono::milliseconds(20);
 
+const char* hint_for_path(int error) {
+  if (error == ENOENT) return "; the folder of --unix_socket must exist";
+  return error == EACCES ? "; the folder of --unix_socket must be writable" : "";
+}
+
 [[noreturn]] void fail_to_listen(const Endpoint& endpoint, int error) {
-  const char* hint = error == EADDRINUSE ? "; stop the program that has the port, or choose another --port"
-                     : error == EACCES   ? "; a --port below 1024 needs privileges"
+  const char* hint = endpoint.is_unix()    ? hint_for_path(error)
+                     : error == EADDRINUSE ? "; stop the program that has the port, or choose another --port"
+                     : error == EACCES     ? "; a --port below 1024 needs privileges"
                      : error == EADDRNOTAVAIL ? "; --address must be one of this machine's"
                                               : "";
   throw StartError(fmt::format("cannot listen on {}: {}{}", endpoint.text(), errno_text(error), hint));
@@ -36,9 +42,11 @@ Listener::Listener(SystemLoop& loop, const Endpoint& endpoint, Callbacks callbac
   set_option(fd.get(), SOL_SOCKET, SO_REUSEADDR, 1);
   set_option(fd.get(), IPPROTO_TCP, TCP_NODELAY, 1);  // Accepted sockets inherit it.
   if (endpoint.is_v6()) set_option(fd.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
-  socklen_t size = Endpoint::size();
-  if (::bind(fd.get(), endpoint.data(), size) != 0 || ::listen(fd.get(), kBacklog) != 0 ||
-      ::getsockname(fd.get(), endpoint_.data(), &size) != 0) {
+  if (endpoint.is_unix()) SocketFile::remove_stale(endpoint);
+  if (::bind(fd.get(), endpoint.data(), endpoint.size()) != 0) fail_to_listen(endpoint, errno);
+  if (endpoint.is_unix()) file_.emplace(endpoint);
+  socklen_t size = Endpoint::kCapacity;
+  if (::listen(fd.get(), kBacklog) != 0 || ::getsockname(fd.get(), endpoint_.data(), &size) != 0) {
     fail_to_listen(endpoint, errno);
   }
   if (const int error = poller_.watch(fd.get(), *this, false)) fail_to_listen(endpoint, error);
@@ -57,6 +65,7 @@ void Listener::close() {
 
 void Listener::close_socket() {
   retry_.cancel();
+  file_.reset();
   poller_.forget(socket_.get());
   socket_ = Descriptor();
 }
@@ -73,7 +82,7 @@ Listener::Queue Listener::accept_waiting(int most) {
     if (most == 0) return Queue::kNotEmpty;
     if (!callbacks_.has_room()) return Queue::kMustWait;
     Endpoint peer;
-    socklen_t size = Endpoint::size();
+    socklen_t size = Endpoint::kCapacity;
     Descriptor fd(::accept4(socket_.get(), peer.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
     const int error = errno;
     if (fd) {

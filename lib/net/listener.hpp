@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "base/descriptor.hpp"
 #include "net/endpoint.hpp"
+#include "net/socket_file.hpp"
 #include "net/system_loop.hpp"
 
 namespace hello::net {
@@ -24,7 +26,7 @@ class Listener final : private Watcher {
   /// With the port that was picked, if 0 was asked for.
   const Endpoint& endpoint() const { return endpoint_; }
 
-  /// Accepts those already waiting, and refuses any more.
+  /// Accepts those already waiting, and refuses any more. A Unix socket's file is removed.
   void close();
 
  private:
@@ -38,6 +40,8 @@ class Listener final : private Watcher {
   Endpoint endpoint_;
   Callbacks callbacks_;
   Descriptor socket_;
+  std::optional<SocketFile>
+      file_;  ///< After `socket_`, so that it goes while the socket still holds its inode.
   Timer retry_;
 };
 

@@ -51,15 +51,24 @@ class SystemSocket final : public Socket {
   std::uint64_t unacknowledged() const override {
     int queued = 0;
     ::ioctl(fd_.get(), SIOCOUTQ, &queued);
-    return queued;
+    // What is written to a Unix socket is with the peer at once. Its count is of the kernel's memory, not of
+    // bytes.
+    return queued == 0 || is_unix() ? 0 : queued;
   }
 
   void end_output() override { ::shutdown(fd_.get(), SHUT_WR); }
   void reset_on_close() override { set_option(fd_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0}); }
 
  private:
+  bool is_unix() const {
+    socklen_t size = sizeof family_;
+    if (family_ == AF_UNSPEC) ::getsockopt(fd_.get(), SOL_SOCKET, SO_DOMAIN, &family_, &size);
+    return family_ == AF_UNIX;
+  }
+
   Poller& poller_;
   Descriptor fd_;
+  mutable int family_ = AF_UNSPEC;  ///< Looked up when it is first needed.
 };
 
 }  // namespace
@@ -71,13 +80,12 @@ std::unique_ptr<Socket> make_system_socket(Poller& poller, Descriptor connected)
 EventLoop::Connecting connect_system_socket(Poller& poller, const Endpoint& peer, const Endpoint* source) {
   Descriptor fd(::socket(peer.data()->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (!fd) return {.error = errno};
-  set_option(fd.get(), IPPROTO_TCP, TCP_NODELAY, 1);
+  if (!peer.is_unix()) set_option(fd.get(), IPPROTO_TCP, TCP_NODELAY, 1);
   if (source != nullptr) {
     set_option(fd.get(), IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
-    if (::bind(fd.get(), source->data(), Endpoint::size()) != 0) return {.error = errno};
+    if (::bind(fd.get(), source->data(), source->size()) != 0) return {.error = errno};
   }
-  if (::connect(fd.get(), peer.data(), Endpoint::size()) != 0 && errno != EINPROGRESS)
-    return {.error = errno};
+  if (::connect(fd.get(), peer.data(), peer.size()) != 0 && errno != EINPROGRESS) return {.error = errno};
   return {make_system_socket(poller, std::move(fd))};
 }
 

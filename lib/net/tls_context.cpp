@@ -36,6 +36,8 @@ Bio open_pem(const std::string& path) {
   const std::string text = read_text_file(path, 16 * kMiB);
   for (const std::string_view line : split(text, '\n')) {
     if (!line.empty()) BIO_puts(bio.get(), fmt::format("{}\n", line).c_str());
+    // The one empty line that counts ends the header of an encrypted key in the traditional format.
+    if (line.starts_with("DEK-Info:")) BIO_puts(bio.get(), "\n");
   }
   return bio;
 }
@@ -54,12 +56,35 @@ std::vector<Certificate> read_certificates(std::string_view role, const std::str
   return certificates;
 }
 
-void use_identity(SSL_CTX* context, const std::string& certificate_file, const std::string& key_file) {
+using Key = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
+
+/// A key's passphrase, if the user gave one, and the flag that gives it.
+struct Passphrase {
+  std::optional<std::string> text;
+  std::string_view flag;
+  bool was_needed = false;
+};
+
+Key read_key(const std::string& path, Passphrase passphrase) {
+  // Without a callback, OpenSSL would prompt on the terminal.
+  const auto supply = [](char* out, int room, int, void* data) {
+    Passphrase& given = *static_cast<Passphrase*>(data);
+    given.was_needed = true;
+    return given.text ? static_cast<int>(given.text->copy(out, room)) : -1;
+  };
+  Key key(PEM_read_bio_PrivateKey(open_pem(path).get(), nullptr, supply, &passphrase), EVP_PKEY_free);
+  if (key) return key;
+  if (!passphrase.was_needed) refuse("key file", path, "holds no PEM private key");
+  refuse("key file", path,
+         passphrase.text
+             ? fmt::format("does not open with the passphrase in {}", passphrase.flag)
+             : fmt::format("needs a passphrase; name a file that holds it with {}", passphrase.flag));
+}
+
+void use_identity(SSL_CTX* context, const std::string& certificate_file, const std::string& key_file,
+                  const Passphrase& passphrase) {
   const auto chain = read_certificates("certificate file", certificate_file);
-  const auto no_passphrase = [](char*, int, int, void*) { return -1; };
-  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
-      PEM_read_bio_PrivateKey(open_pem(key_file).get(), nullptr, no_passphrase, nullptr), EVP_PKEY_free);
-  if (!key) refuse("key file", key_file, "holds no PEM private key, or one that needs a passphrase");
+  const Key key = read_key(key_file, passphrase);
   if (X509_check_private_key(chain[0].get(), key.get()) != 1) {
     refuse("key", key_file, fmt::format("does not match the certificate '{}'", printable(certificate_file)));
   }
@@ -104,7 +129,9 @@ int select_protocol(SSL*, const unsigned char** chosen, unsigned char* chosen_si
 }  // namespace
 
 TlsContext::TlsContext(const TlsServerSettings& settings) : context_(new_context(TLS_server_method())) {
-  use_identity(native(), settings.certificate_file, settings.key_file);
+  Passphrase passphrase{.flag = "--tls_key_passphrase_file"};
+  if (!settings.key_passphrase_file.empty()) passphrase.text = read_passphrase(settings.key_passphrase_file);
+  use_identity(native(), settings.certificate_file, settings.key_file, passphrase);
   SSL_CTX_set_alpn_select_cb(native(), select_protocol, nullptr);
   // Forward secrecy and AEAD only (RFC 9325), with the cheapest first unless the client lacks AES hardware.
   SSL_CTX_set_cipher_list(native(), "ECDHE+AES128+AESGCM:ECDHE+AESGCM:ECDHE+CHACHA20");
@@ -128,7 +155,8 @@ TlsContext::TlsContext(const TlsClientSettings& settings)
   SSL_CTX_set_alpn_protos(native(), bytes_of(protocols), static_cast<unsigned>(protocols.size()));
   if (!settings.certificate_file.empty()) {
     use_identity(native(), settings.certificate_file,
-                 settings.key_file.empty() ? settings.certificate_file : settings.key_file);
+                 settings.key_file.empty() ? settings.certificate_file : settings.key_file,
+                 {settings.key_passphrase, "--client_key_passphrase_file"});
   }
   if (!settings.verify) return;
   SSL_CTX_set_verify(native(), SSL_VERIFY_PEER, nullptr);
@@ -139,6 +167,13 @@ TlsContext::TlsContext(const TlsClientSettings& settings)
     // As with curl, the file may hold an intermediate or the server's own certificate.
     X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(native()), X509_V_FLAG_PARTIAL_CHAIN);
   }
+}
+
+std::string read_passphrase(const std::string& path) {
+  std::string text = read_text_file(path, 64 * kKiB);
+  text.resize(std::min(text.size(), text.find('\n')));
+  if (text.empty()) refuse("passphrase file", path, "has nothing on its first line");
+  return text;
 }
 
 std::string take_openssl_error() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 struct ssl_ctx_st;
@@ -12,6 +13,7 @@ struct TlsServerSettings {
   std::string key_file;
   /// If set, clients are asked for a certificate. A bad one fails the handshake; a missing one does not.
   std::string client_ca_file;
+  std::string key_passphrase_file;  ///< For an encrypted key. It is read whenever the key is.
 };
 
 struct TlsClientSettings {
@@ -22,6 +24,7 @@ struct TlsClientSettings {
   std::string server_name;  ///< Sent unless it is an IP address, and verified.
   bool http2 = false;       ///< Offer h2 instead of http/1.1.
   bool resume = true;
+  std::optional<std::string> key_passphrase;  ///< For an encrypted key.
 };
 
 /// Certificates and options for TLS 1.2 and up, which threads may share. The constructors throw a UsageError
@@ -38,6 +41,9 @@ class TlsContext {
   std::shared_ptr<ssl_ctx_st> context_;
   TlsClientSettings client_;
 };
+
+/// The first line of a file. Throws a UsageError if that is empty.
+std::string read_passphrase(const std::string& path);
 
 /// The oldest error in this thread's OpenSSL queue, which it empties.
 std::string take_openssl_error();

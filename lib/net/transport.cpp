@@ -51,6 +51,11 @@ void Transport::connect(const Endpoint& peer, const Endpoint* source, const TlsC
   deferred_work_.start_soon();
 }
 
+void Transport::start_tls(const TlsContext& tls, const TlsTicket& ticket) {
+  tls_.emplace(tls, ciphertext_, ticket);
+  flush();
+}
+
 void Transport::watch(bool for_writing_too) {
   watched_ = true;
   if (const int error = socket_->watch(*this, for_writing_too)) end_with(socket_error(error));

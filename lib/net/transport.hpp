@@ -63,6 +63,10 @@ class Transport final : private Watcher {
   /// `source`, if not null, is the local address to use.
   void connect(const Endpoint& peer, const Endpoint* source, const TlsContext* tls, const TlsTicket& ticket);
 
+  /// Begins a client's handshake on a transport that was connected without TLS, as through a proxy's tunnel.
+  /// All bytes that have come so far must have been used.
+  void start_tls(const TlsContext& tls, const TlsTicket& ticket);
+
   EventLoop& loop() const { return loop_; }
   bool is_open() const { return state_ != State::kClosed; }
   const TlsSession* tls() const { return tls_ ? &*tls_ : nullptr; }

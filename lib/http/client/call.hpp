@@ -11,6 +11,13 @@ namespace hello::http {
 
 class BodyStream;
 
+/// How a request tells the server where its body ends.
+enum class BodyFraming : std::uint8_t {
+  kUsual,    ///< By Content-Length, which a request such as a GET has only if its body is not empty.
+  kLength,   ///< By Content-Length, whatever the method.
+  kChunked,  ///< In chunks, or in HTTP/2 by the end of the stream, where `kUsual` would send a length.
+};
+
 struct ClientRequest {
   std::string method = "GET";
   std::string target = "/";
@@ -26,11 +33,19 @@ struct ClientRequest {
   std::string_view raw_head;
   /// `raw_head` asks the server to close the connection after its response.
   bool raw_head_closes = false;
+  BodyFraming framing = BodyFraming::kUsual;  ///< Of `body`.
+  bool closes_connection = false;             ///< No request follows it on its socket.
 
   bool is(std::string_view name) const { return name == method; }
 
-  bool declares_length() const {
-    return stream == nullptr && (!body.empty() || is("POST") || is("PUT") || is("PATCH"));
+  /// Whether it has a `body` to frame, even an empty one.
+  bool has_whole_body() const {
+    return stream == nullptr &&
+           (!body.empty() || is("POST") || is("PUT") || is("PATCH") || framing == BodyFraming::kLength);
+  }
+  bool declares_length() const { return framing != BodyFraming::kChunked && has_whole_body(); }
+  bool sends_body_in_chunks() const {
+    return framing == BodyFraming::kChunked && raw_head.empty() && has_whole_body();
   }
 
   /// Whether sending it twice does no more than sending it once (RFC 9110, 9.2.2).

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "http/client/call.hpp"
+#include "http/client/proxy.hpp"
 #include "net/transport.hpp"
 
 namespace hello::http {
@@ -94,8 +95,9 @@ class ClientCodec {
   std::optional<Failure> ending_;
 };
 
+/// `forwarding`, if not null, addresses the requests to a proxy. It must outlive the codec.
 std::unique_ptr<ClientCodec> make_http1_client_codec(net::Transport& transport, ClientCodec::Owner& owner,
-                                                     bool keep_alive);
+                                                     bool keep_alive, const Forwarding* forwarding = nullptr);
 std::unique_ptr<ClientCodec> make_http2_client_codec(net::Transport& transport, ClientCodec::Owner& owner,
                                                      bool keep_alive);
 

@@ -120,13 +120,24 @@ void ClientConnection::on_secured() {
 
 void ClientConnection::start_codec() {
   const ClientSettings& settings = client_.target_.settings;
-  codec_ = (settings.http2 ? make_http2_client_codec : make_http1_client_codec)(transport_, *this,
-                                                                                settings.keep_alive);
+  const std::optional<Forwarding>& forwarding = client_.target_.forwarding;
+  codec_ = settings.http2 ? make_http2_client_codec(transport_, *this, settings.keep_alive)
+                          : make_http1_client_codec(transport_, *this, settings.keep_alive,
+                                                    forwarding ? &*forwarding : nullptr);
   if (settings.http2) codec_->transmit();
   react_to_change(client_.loop_.now());
 }
 
+[[gnu::noinline]] std::size_t ClientConnection::on_data_from_proxy(std::string_view bytes) {
+  std::string_view rest = bytes;
+  if (dialer_.on_data(rest)) start_codec();
+  // An HTTP/2 server may speak first, and its bytes may come together with the proxy's.
+  return bytes.size() - rest.size() + (codec_ && !rest.empty() ? on_data(rest) : 0);
+}
+
 std::size_t ClientConnection::on_data(std::string_view bytes) {
+  if (!codec_) [[unlikely]]
+    return on_data_from_proxy(bytes);
   const TimePoint now = client_.loop_.now();
   const std::size_t used = codec_->receive(bytes, now);
   react(now);

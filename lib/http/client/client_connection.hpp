@@ -77,6 +77,7 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
   void on_unanswered(Call& call, Failure failure) override;
 
   void open();
+  std::size_t on_data_from_proxy(std::string_view bytes);
   void start_codec();
   void react(TimePoint now);
   void react_to_change(TimePoint now);

@@ -2,11 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "http/client/tunnel.hpp"
+
 namespace hello::http {
 namespace {
 
 /// An address that stays silent this long is passed over, if there is another to try.
 constexpr Duration kPatiencePerAddress = std::chrono::seconds(4);
+
+/// TCP waits for room in a full listen queue, but a Unix socket fails at once, so we try again after a pause.
+constexpr Duration kShortestQueuePause = std::chrono::milliseconds(1);
+constexpr Duration kLongestQueuePause = std::chrono::milliseconds(50);
 
 }  // namespace
 
@@ -16,42 +24,93 @@ Dialer::Dialer(net::Transport& transport, Target& target, std::function<void(con
       on_failure_(std::move(on_failure)),
       deadline_(transport.loop(), [this] { on_deadline(); }) {}
 
+Dialer::~Dialer() = default;
+
 void Dialer::start() {
   began_ = transport_.loop().now();
-  address_ = target_.preferred_endpoint;
   addresses_tried_ = 0;
   connect_failure_ = {};
-  step_ = Step::kConnecting;
   try_next_address();
 }
 
 void Dialer::try_next_address() {
   transport_.close();
   if (addresses_tried_ == target_.endpoints.size()) return fail(connect_failure_);
-  if (addresses_tried_++ > 0) address_ = (address_ + 1) % target_.endpoints.size();
+  address_ =
+      addresses_tried_++ == 0 ? target_.rotation.first(began_) : target_.rotation.after(address_, began_);
+  step_began_ = transport_.loop().now();
+  connect();
+}
+
+TimePoint Dialer::address_deadline() const {
   const bool is_last = addresses_tried_ == target_.endpoints.size();
   const Duration timeout = target_.settings.timeout;
-  step_began_ = transport_.loop().now();
-  deadline_.start_at(step_began_ + (is_last ? timeout : std::min(timeout / 2, kPatiencePerAddress)));
+  return step_began_ + (is_last ? timeout : std::min(timeout / 2, kPatiencePerAddress));
+}
+
+void Dialer::connect() {
+  step_ = Step::kConnecting;
+  deadline_.start_at(address_deadline());
   const auto& sources = target_.sources;
   transport_.connect(target_.endpoints[address_],
                      sources.empty() ? nullptr : &sources[target_.next_source++ % sources.size()],
-                     target_.tls ? &*target_.tls : nullptr, ticket_);
+                     target_.tls && !target_.settings.proxy ? &*target_.tls : nullptr, ticket_);
 }
 
-void Dialer::on_deadline() {
-  const std::string waited = format_duration(transport_.loop().now() - step_began_);
-  if (step_ == Step::kHttp)
-    return fail_for_lack_of_http2("no SETTINGS that allow a stream came in " + waited);
-  if (step_ == Step::kHandshake) return fail({"tls", "the TLS handshake did not end in " + waited});
-  connect_failure_ = {"connect", "no answer in " + waited, ETIMEDOUT};
+void Dialer::on_address_failed(Failure failure) {
+  const TimePoint now = transport_.loop().now();
+  target_.rotation.note_failed(address_, now, now - step_began_);
+  // Of several addresses, one that this machine cannot use at all explains the least.
+  const bool says_little =
+      failure.error == EADDRNOTAVAIL || failure.error == ENETUNREACH || failure.error == EAFNOSUPPORT;
+  if (connect_failure_.cause.empty() || !says_little) connect_failure_ = std::move(failure);
   try_next_address();
 }
 
-bool Dialer::on_connected() {
+void Dialer::on_deadline() {
   const TimePoint now = transport_.loop().now();
-  target_.preferred_endpoint = address_;
-  opening_ = {.connect_time = now - std::exchange(step_began_, now)};
+  if (step_ == Step::kQueueFull && now < address_deadline()) return connect();
+  const std::string waited = format_duration(now - step_began_);
+  if (step_ == Step::kHttp)
+    return fail_for_lack_of_http2("no SETTINGS that allow a stream came in " + waited);
+  if (step_ == Step::kHandshake) return fail({"tls", "the TLS handshake did not end in " + waited});
+  if (step_ == Step::kTunnel) return fail_at_proxy("did not answer CONNECT in " + waited);
+  on_address_failed({"connect", "no answer in " + waited, ETIMEDOUT});
+}
+
+bool Dialer::on_connected() {
+  target_.rotation.note_answered(address_);
+  const ClientSettings& settings = target_.settings;
+  if (!settings.tunnels()) return on_server_reached();
+  step_ = Step::kTunnel;
+  deadline_.start_at(step_began_ + settings.timeout);
+  tunnel_answer_ = std::make_unique<TunnelAnswer>();
+  transport_.output().append(tunnel_request(*settings.proxy, settings.destination()));
+  return false;
+}
+
+bool Dialer::on_data(std::string_view& bytes) {
+  using State = TunnelAnswer::State;
+  const State state = tunnel_answer_->read(bytes);
+  if (state == State::kIncomplete) return false;
+  const int status = std::exchange(tunnel_answer_, nullptr)->status();
+  if (state == State::kMalformed) {
+    fail_at_proxy("did not answer CONNECT in HTTP");
+  } else if (state == State::kRefused) {
+    fail_at_proxy(fmt::format("refused CONNECT with status {}", status));
+  } else if (target_.tls && !bytes.empty()) {
+    fail_at_proxy("sent bytes through the tunnel before the TLS handshake");
+  } else {
+    if (target_.tls) transport_.start_tls(*target_.tls, ticket_);
+    return on_server_reached();
+  }
+  return false;
+}
+
+bool Dialer::on_server_reached() {
+  const TimePoint now = transport_.loop().now();
+  opening_ = {.connect_time = now - std::exchange(step_began_, now),
+              .address = &target_.rotation.name(address_)};
   if (target_.tls || target_.settings.http2) deadline_.start_at(now + target_.settings.timeout);
   step_ = target_.tls ? Step::kHandshake : Step::kHttp;
   return step_ == Step::kHttp;
@@ -67,13 +126,14 @@ bool Dialer::on_secured() {
 }
 
 void Dialer::on_end(const net::TransportEnd& end) {
-  if (step_ == Step::kConnecting) {
-    // Of several addresses, one that this machine cannot use at all explains the least.
-    const bool says_little =
-        end.error == EADDRNOTAVAIL || end.error == ENETUNREACH || end.error == EAFNOSUPPORT;
-    if (connect_failure_.cause.empty() || !says_little) connect_failure_ = {"connect", end.text(), end.error};
-    return try_next_address();
+  if (step_ == Step::kConnecting && end.error == EAGAIN && target_.endpoints[address_].is_unix()) {
+    transport_.close();
+    step_ = Step::kQueueFull;
+    const Duration waited = transport_.loop().now() - step_began_;
+    return deadline_.start_after(std::clamp(waited / 4, kShortestQueuePause, kLongestQueuePause));
   }
+  if (step_ == Step::kConnecting) return on_address_failed({"connect", end.text(), end.error});
+  if (step_ == Step::kTunnel) return fail_at_proxy("did not answer CONNECT: " + end.text());
   if (end.tls_error.ends_with("no application protocol") && target_.settings.http2)
     return fail_for_lack_of_http2("it refused h2 in the TLS handshake");
   fail({"tls", "the TLS handshake failed: " + end.text()});
@@ -88,6 +148,10 @@ void Dialer::on_http_ended(const Failure& ending, bool established) {
 void Dialer::fail(Failure failure) {
   failure.attempt_began = began_;
   on_failure_(failure);
+}
+
+void Dialer::fail_at_proxy(std::string_view what_it_did) {
+  fail({"connect", fmt::format("the proxy {} {}", target_.settings.proxy->address.text(), what_it_did)});
 }
 
 void Dialer::fail_for_lack_of_http2(std::string_view evidence) {

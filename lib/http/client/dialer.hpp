@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "http/client/call.hpp"
@@ -8,26 +9,33 @@
 
 namespace hello::http {
 
+class TunnelAnswer;
+
 /// What it took to open a connection.
 struct Opening {
-  Duration connect_time{};
+  Duration connect_time{};  ///< With the time that a proxy took to make a tunnel.
   std::optional<Duration> handshake_time;
   const net::TlsSession* tls = nullptr;
+  const std::string* address = nullptr;  ///< Where the socket leads, as `Endpoint::text` gives it.
 };
 
-/// Opens a transport to a target: tries each of its addresses, keeps the deadlines, and words the failure.
-/// The transport's handler passes its events on to the dialer until `finish`.
+/// Opens a transport to a target: tries each of its addresses, asks a proxy for a tunnel, keeps the
+/// deadlines, and words the failure. The transport's handler passes its events on to the dialer until
+/// `finish`.
 class Dialer {
  public:
   /// `on_failure` is called from the loop, or from one of the `on_` functions.
   Dialer(net::Transport& transport, Target& target, std::function<void(const Failure&)> on_failure);
+  ~Dialer();
 
   void start();
   /// The connection is open, or no longer wanted.
   void finish() { deadline_.cancel(); }
 
-  // Both return whether the transport is now ready for HTTP.
+  // All three return whether the transport is now ready for HTTP.
   bool on_connected();
+  /// Bytes have come from the proxy. Removes those that it has used.
+  bool on_data(std::string_view& bytes);
   bool on_secured();
   /// The transport ended before it was ready.
   void on_end(const net::TransportEnd& end);
@@ -37,15 +45,26 @@ class Dialer {
   /// Keeps what lets the next handshake resume this connection's TLS session.
   void keep_ticket();
 
-  bool is_connected() const { return step_ != Step::kConnecting; }
+  bool is_connected() const { return step_ > Step::kConnecting; }
   const Opening& opening() const { return opening_; }
 
  private:
-  enum class Step : std::uint8_t { kConnecting, kHandshake, kHttp };
+  enum class Step : std::uint8_t {
+    kQueueFull,  ///< A Unix socket's listen queue has no room yet.
+    kConnecting,
+    kTunnel,
+    kHandshake,
+    kHttp
+  };
 
   void try_next_address();
+  void connect();
+  TimePoint address_deadline() const;
+  void on_address_failed(Failure failure);
+  bool on_server_reached();
   void on_deadline();
   void fail(Failure failure);
+  void fail_at_proxy(std::string_view what_it_did);
   void fail_for_lack_of_http2(std::string_view evidence);
 
   net::Transport& transport_;
@@ -60,6 +79,7 @@ class Dialer {
   Failure connect_failure_;
   Opening opening_;
   net::TlsTicket ticket_;
+  std::unique_ptr<TunnelAnswer> tunnel_answer_;
 };
 
 }  // namespace hello::http

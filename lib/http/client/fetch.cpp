@@ -48,6 +48,10 @@ void Fetcher::on_open_failed(const Failure& failure, bool) {
 
 void Fetcher::on_status(int status, TimePoint) {
   response_.status = status;
+  if (status != 407 || !client_.target().forwarding) return;
+  const std::string proxy = settings().proxy->address.text();
+  finish(client_.target().explain("connect",
+                                  fmt::format("the proxy {} refused the request with status 407", proxy), 0));
 }
 
 void Fetcher::on_field(std::string_view name, std::string_view value) {

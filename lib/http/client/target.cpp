@@ -28,10 +28,70 @@ std::string_view tls_hint(std::string_view detail) {
   return "Check that the port speaks HTTPS.";
 }
 
+std::string_view proxy_hint(std::string_view detail) {
+  if (detail.ends_with("407") || detail.ends_with("401"))
+    return "Give the proxy's credentials as --proxy=http://NAME:PASSWORD@HOST:PORT.";
+  if (detail.ends_with("403") || detail.ends_with("405"))
+    return "The proxy must allow CONNECT to that host and port.";
+  return "Check that --proxy names an HTTP proxy, and that the proxy can reach the server.";
+}
+
+std::string connect_hint(const Target& target, int error) {
+  const ClientSettings& settings = target.settings;
+  if (error == EMFILE || error == ENFILE) return "Raise the limit on open files with 'ulimit -n'.";
+  if (error == EADDRNOTAVAIL && !target.sources.empty())
+    return "Check that --source_address is one of this machine's.";
+  if (error == 0) {
+    return settings.http2 ? "Leave out --http2 to use HTTP/1.1, or check whether the port wants https://."
+                          : "Check that the port speaks HTTP, and whether it wants https://.";
+  }
+  if (settings.proxy) return "Is the proxy running?";
+  if (!settings.unix_socket.empty())
+    return error == EACCES ? "Connecting needs permission to write to the socket's file."
+                           : "Is the server running, on that socket?";
+  const std::uint16_t port = settings.destination().port;
+  if (target.endpoints.front().is_loopback()) {
+    return fmt::format(
+        "Is the server running, on port {}? A remote hello also needs --address=0.0.0.0 and an open "
+        "firewall.",
+        port);
+  }
+  return fmt::format(
+      "Is the server running? A remote hello needs --address=0.0.0.0, and the firewall must let port {} "
+      "through.",
+      port);
+}
+
+/// What stands between us and the URL's host, for a message.
+std::string route_of(const ClientSettings& settings) {
+  std::string route;
+  if (!settings.unix_socket.empty()) route = " at unix:" + settings.unix_socket;
+  if (settings.connect_to) route = " at " + settings.connect_to->text();
+  if (settings.proxy) route += " through the proxy " + settings.proxy->address.text();
+  return route;
+}
+
+std::vector<net::Endpoint> first_hop(const ClientSettings& settings) {
+  if (!settings.unix_socket.empty()) return {net::Endpoint::of_unix_socket(settings.unix_socket)};
+  const HostAndPort hop = settings.proxy ? settings.proxy->address : settings.destination();
+  return net::resolve(hop.host, hop.port);
+}
+
 }  // namespace
 
+ClientSettings ClientSettings::for_origin(const Url& other) const {
+  ClientSettings result = *this;
+  result.url = other;
+  if (other.tls == url.tls && iequals(other.host, url.host) && other.port == url.port) return result;
+  result.tls = {.verify = tls.verify, .ca_file = tls.ca_file, .resume = tls.resume};
+  result.unix_socket.clear();
+  result.connect_to.reset();
+  if (result.proxy) result.proxy->always_tunnels = false;
+  return result;
+}
+
 Target::Target(ClientSettings client_settings)
-    : settings(std::move(client_settings)), endpoints(net::resolve(settings.url.host, settings.url.port)) {
+    : settings(std::move(client_settings)), endpoints(first_hop(settings)) {
   for (const std::string& address : settings.source_addresses)
     sources.push_back(net::resolve(address, 0).front());
   if (!sources.empty()) {
@@ -39,35 +99,26 @@ Target::Target(ClientSettings client_settings)
                   [&](const net::Endpoint& endpoint) { return endpoint.is_v6() != sources[0].is_v6(); });
     if (endpoints.empty()) throw UsageError("--source_address and the target are not both IPv4 or both IPv6");
   }
+  rotation = AddressRotation(endpoints, settings.spread_over_addresses, settings.first_address_turn);
+  if (settings.proxy && !settings.tunnels())
+    forwarding = Forwarding{"http://" + settings.url.authority(), settings.proxy->authorization_line()};
   if (!settings.url.tls) return;
-  if (settings.tls.server_name.empty()) settings.tls.server_name = settings.url.host;
+  std::string& name = settings.tls.server_name;
+  if (name.empty()) name = settings.url.host;
+  // A final dot is for the resolver. Neither SNI (RFC 6066, 3) nor a certificate has one.
+  if (name.size() > 1 && name.ends_with('.')) name.pop_back();
   settings.tls.http2 = settings.http2;
   tls.emplace(settings.tls);
 }
 
 std::string Target::explain(const std::string& cause, const std::string& detail, int error) const {
-  std::string hint;
-  if (cause == "tls") {
-    hint = tls_hint(detail);
-  } else if (error == EMFILE || error == ENFILE) {
-    hint = "Raise the limit on open files with 'ulimit -n'.";
-  } else if (error == EADDRNOTAVAIL && !sources.empty()) {
-    hint = "Check that --source_address is one of this machine's.";
-  } else if (error == 0) {
-    hint = settings.http2 ? "Leave out --http2 to use HTTP/1.1, or check whether the port wants https://."
-                          : "Check that the port speaks HTTP, and whether it wants https://.";
-  } else if (endpoints.front().is_loopback()) {
-    hint = fmt::format(
-        "Is the server running, on port {}? A remote hello also needs --address=0.0.0.0 and an open "
-        "firewall.",
-        settings.url.port);
-  } else {
-    hint = fmt::format(
-        "Is the server running? A remote hello needs --address=0.0.0.0, and the firewall must let port {} "
-        "through.",
-        settings.url.port);
-  }
-  return fmt::format("cannot connect to {}: {}.\n{}", printable(settings.url.authority()), detail, hint);
+  const bool blames_proxy = detail.starts_with("the proxy ");
+  const std::string hint = cause == "tls" ? std::string(tls_hint(detail))
+                           : blames_proxy ? std::string(proxy_hint(detail))
+                                          : connect_hint(*this, error);
+  return fmt::format("cannot connect to {}: {}.\n{}",
+                     printable(settings.url.authority() + (blames_proxy ? "" : route_of(settings)), 400),
+                     detail, hint);
 }
 
 }  // namespace hello::http

@@ -12,6 +12,9 @@ enum class StreamFraming {
 
 bool write_streamed_body(OutgoingBody& body, net::Transport& transport, StreamFraming framing);
 
+/// Like `write_body`, for a whole body that is to go in chunks.
+bool write_body_in_chunks(OutgoingBody& body, net::Transport& transport);
+
 /// Writes as much of `body` as there is and as `transport` takes. Returns whether the body is done.
 inline bool write_body(OutgoingBody& body, net::Transport& transport, StreamFraming framing) {
   if (body.stream != nullptr) return write_streamed_body(body, transport, framing);

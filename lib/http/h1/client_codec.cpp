@@ -19,17 +19,36 @@ constexpr std::uint64_t kSmallUpload = 4 * kKiB;
 /// server may delay its acknowledgement of the last packets by 40 ms.
 constexpr std::uint64_t kLateAcknowledged = 64 * kKiB;
 
-void write_head(net::Buffer& output, const ClientRequest& request, bool keep_alive) {
-  if (!request.raw_head.empty()) return output.append(request.raw_head);
+/// Puts the origin in front of a raw request's path, and the proxy's header lines after its first line.
+[[gnu::noinline]] void write_forwarded_raw_head(net::Buffer& output, std::string_view head,
+                                                const Forwarding& forwarding) {
+  const std::string_view line = head.substr(0, head.find('\n') + 1);
+  const std::size_t target = line.find(' ') + 1;
+  output.append(line.substr(0, target));
+  if (line.substr(target).starts_with('/')) output.append(forwarding.origin);
+  output.append(line.substr(target));
+  output.append(forwarding.header_lines);
+  output.append(head.substr(line.size()));
+}
+
+void write_head(net::Buffer& output, const ClientRequest& request, bool keep_alive,
+                const Forwarding* forwarding) {
+  if (!request.raw_head.empty()) {
+    if (forwarding != nullptr) return write_forwarded_raw_head(output, request.raw_head, *forwarding);
+    return output.append(request.raw_head);
+  }
   constexpr std::size_t kFixedPartsAtMost = 100;
-  char* out = output.prepare(kFixedPartsAtMost + request.method.size() + request.target.size() +
-                             request.headers.lines().size());
-  out = put(put(put(put(put(out, request.method), " "), request.target), " HTTP/1.1\r\n"),
-            request.headers.lines());
+  char* out = output.prepare(
+      kFixedPartsAtMost + request.method.size() + request.target.size() + request.headers.lines().size() +
+      (forwarding != nullptr ? forwarding->origin.size() + forwarding->header_lines.size() : 0));
+  out = put(put(out, request.method), " ");
+  if (forwarding != nullptr) out = put(out, forwarding->origin);
+  out = put(put(put(out, request.target), " HTTP/1.1\r\n"), request.headers.lines());
+  if (forwarding != nullptr) out = put(out, forwarding->header_lines);
   if (request.declares_length()) {
     out = put(out, "Content-Length: ");
     out = put(std::to_chars(out, out + 20, request.body.size()).ptr, "\r\n");
-  } else if (request.stream != nullptr && !request.upgrade) {
+  } else if ((request.stream != nullptr && !request.upgrade) || request.sends_body_in_chunks()) {
     out = put(out, "Transfer-Encoding: chunked\r\n");
   }
   output.commit(keep_alive || request.upgrade ? put(out, "\r\n") : put(out, "Connection: close\r\n\r\n"));
@@ -46,10 +65,11 @@ Failure surplus(std::string_view input) {
 /// Writes requests in order, and matches responses to them in order.
 class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler {
  public:
-  Http1ClientCodec(net::Transport& transport, Owner& owner, bool keep_alive)
+  Http1ClientCodec(net::Transport& transport, Owner& owner, bool keep_alive, const Forwarding* forwarding)
       : ClientCodec(transport, owner),
         parser_(Http1Parser::Reads::kResponses, *this, kMaxResponseHeaderSize),
-        keep_alive_(keep_alive) {}
+        keep_alive_(keep_alive),
+        forwarding_(forwarding) {}
 
   bool established() const override { return true; }
   bool is_reusable() const override { return reuse_ == Reuse::kYes && !ending_; }
@@ -59,7 +79,8 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     const ClientRequest& request = call.request();
     requests_.push_back({&call});
     ++in_flight_;
-    if (!keep_alive_ || request.upgrade || request.raw_head_closes) reuse_ = Reuse::kLastRequestSent;
+    if (!keep_alive_ || request.upgrade || request.raw_head_closes || request.closes_connection)
+      reuse_ = Reuse::kLastRequestSent;
   }
 
   void cancel(Call& call) override {
@@ -104,8 +125,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
       const ClientRequest& message = request.call->request();
       if (heads_written_ == bodies_written_) begin_writing(request);
       if (message.upgrade && stage_ != Stage::kUpgraded) break;
-      if (!write_body(upload_, transport_, message.upgrade ? StreamFraming::kRaw : StreamFraming::kChunked))
-        break;
+      if (!write_upload(message)) break;
       request.body_size = upload_.sent;
       request.wire_end = transport_.bytes_queued();
       ++bodies_written_;
@@ -159,9 +179,15 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     ++heads_written_;
     count_write(*request.call);
     request.wire_start = transport_.bytes_written();
-    write_head(transport_.output(), message, keep_alive_);
+    write_head(transport_.output(), message, keep_alive_ && !message.closes_connection, forwarding_);
     upload_ = {message.body, message.body.size(), message.stream};
     if (message.stream != nullptr && !message.upgrade) message.stream->start();
+  }
+
+  /// Returns whether all of it has been written.
+  bool write_upload(const ClientRequest& message) {
+    if (message.sends_body_in_chunks()) return write_body_in_chunks(upload_, transport_);
+    return write_body(upload_, transport_, message.upgrade ? StreamFraming::kRaw : StreamFraming::kChunked);
   }
 
   /// A call of its own, or all of `transmit` would be inlined into the reading path once more.
@@ -284,13 +310,14 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
   Stage stage_ = Stage::kAwaited;
   Reuse reuse_ = Reuse::kYes;
   const bool keep_alive_;
+  const Forwarding* const forwarding_;
 };
 
 }  // namespace
 
 std::unique_ptr<ClientCodec> make_http1_client_codec(net::Transport& transport, ClientCodec::Owner& owner,
-                                                     bool keep_alive) {
-  return std::make_unique<Http1ClientCodec>(transport, owner, keep_alive);
+                                                     bool keep_alive, const Forwarding* forwarding) {
+  return std::make_unique<Http1ClientCodec>(transport, owner, keep_alive, forwarding);
 }
 
 }  // namespace hello::http

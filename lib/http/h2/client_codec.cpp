@@ -13,9 +13,9 @@ namespace {
 using namespace std::string_view_literals;
 
 /// HTTP/2 forbids these fields.
-bool steers_http1_connection(std::string_view name) {
+bool steers_http1_connection(std::string_view name, std::string_view value) {
   return iequals(name, "connection") || iequals(name, "keep-alive") || iequals(name, "proxy-connection") ||
-         iequals(name, "upgrade");
+         iequals(name, "upgrade") || (iequals(name, "te") && value != "trailers");
 }
 
 /// Gives each call a stream.
@@ -39,7 +39,7 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
 
   void send(Call& call) override {
     const ClientRequest& request = call.request();
-    --requests_left_;
+    requests_left_ = request.closes_connection ? 0 : requests_left_ - 1;
     ++in_flight_;
     Stream& stream = streams_.add();
     stream.call = &call;
@@ -56,7 +56,7 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
       const auto [name, value] = request.headers[i];
       if (name == "Host" || iequals(name, "host")) {
         if (authority.valuelen == 0) authority = lasting_field(":authority", value);
-      } else if (!steers_http1_connection(name)) {
+      } else if (!steers_http1_connection(name, value)) {
         *out++ = field(name, value);
       }
     }

@@ -33,6 +33,7 @@ net::SystemLoop& system_loop_of(ServerLoop& loop) {
 
 /// Of a name's addresses, the IPv4 one is the likeliest to be tried by every client.
 net::Endpoint listening_endpoint(const ServerSettings& settings) {
+  if (!settings.unix_socket.empty()) return net::Endpoint::of_unix_socket(settings.unix_socket);
   const auto endpoints = net::resolve(settings.address, settings.port);
   const auto v4 =
       std::find_if(endpoints.begin(), endpoints.end(), [](const auto& one) { return !one.is_v6(); });

@@ -22,6 +22,8 @@ struct ServerSettings {
   Duration header_timeout = std::chrono::seconds(30);
   Duration idle_timeout = std::chrono::seconds(75);
 
+  std::string unix_socket;  ///< If not empty, the path to listen on in place of the address and port.
+
   /// The part of `max_buffered_size` that is set aside for buffers kept for reuse.
   std::uint64_t spare_buffer_size() const { return max_buffered_size / 8; }
 };

@@ -38,12 +38,16 @@ struct Options {
   bool resend = false;
   Duration timeout = std::chrono::seconds(30);
   std::vector<std::string> source_addresses;
+  std::optional<std::string> proxy;
+  std::optional<std::string> unix_socket;
+  std::optional<std::string> connect_to;
 
   // TLS.
   std::optional<std::string> ca_cert;
   bool insecure = false;
   std::string client_cert;
   std::string client_key;
+  std::optional<std::string> client_key_passphrase_file;
   std::string tls_server_name;
   bool tls_resumption = true;
 
