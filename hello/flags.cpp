@@ -19,10 +19,12 @@ DEFINE_string(echo_request_lag, "0",
 DEFINE_string(
     echo_lag_distribution, "fixed",
     "fixed, uniform, exponential or lognormal[:SIGMA], with the lag as its mean. SIGMA is 1 unless given.");
+DEFINE_string(message_interval, "0",
+              "Milliseconds between the messages of a stream. The lag comes before the first.");
 DEFINE_string(
     fault, "",
     "KIND:FRACTION,... Spoil that share of the test routes' responses. Kinds: corrupt, truncate, stale, "
-    "warning, overload, reset, stall.");
+    "warning, overload, reset, stall; for messages also drop, duplicate, reorder.");
 DEFINE_uint64(seed, 1, "Seed for faults and lags.");
 
 DEFINE_string(tls_cert, "", "PEM certificate chain. With it the port speaks HTTPS only.");
@@ -83,6 +85,7 @@ void read_test_routes(server::Settings& settings) {
   settings.test_routes = FLAGS_echo;
   settings.lag = {PARSE_FLAG(echo_request_lag, server::parse_mean_lag),
                   PARSE_FLAG(echo_lag_distribution, server::parse_lag_distribution)};
+  settings.message_interval = PARSE_FLAG(message_interval, server::parse_mean_lag);
   settings.faults = PARSE_FLAG(fault, server::parse_faults);
   settings.seed = FLAGS_seed;
   if (!FLAGS_echo && !FLAGS_fault.empty()) {
@@ -103,7 +106,8 @@ notifications (https-notif).)",
       .groups =
           {
               {"Listening", {"address", "port", "port_file", "num_threads"}},
-              {"Test routes", {"echo", "echo_request_lag", "echo_lag_distribution", "fault", "seed"}},
+              {"Test routes",
+               {"echo", "echo_request_lag", "echo_lag_distribution", "message_interval", "fault", "seed"}},
               {"Collector", {"sink", "kafka_config", "encodings", "path_prefix", "yang_dir"}},
               {"Security", {"tls_cert", "tls_key", "tls_client_ca", "auth_file"}},
               {"Limits",

@@ -28,7 +28,7 @@ struct ThreadContext {
   Recorder& recorder;
   Listener& listener;
   const std::vector<std::string>& secrets;
-  boost::intrusive::list<UserAgent> in_flight;  ///< The users with a request in flight, oldest first.
+  boost::intrusive::list<UserAgent> in_flight;  ///< The users with a request in flight, by `waiting_since`.
   std::string_view out_of_data;                 ///< The reason that a user gave for being done, or empty.
 };
 
@@ -74,6 +74,8 @@ class Connection final
   /// Records the next user's request as failed for want of a connection.
   void fail_unconnected(std::uint64_t number, TimePoint due, const http::Failure& failure, TimePoint now);
   void time_out(UserAgent& agent, TimePoint now);
+  /// Gives up on the agent's request, without recording it.
+  void cancel(UserAgent& agent) { http_.cancel(agent); }
 
   /// Closes it for good. Requests in flight are dropped, without being recorded.
   void close(TimePoint now);

@@ -42,6 +42,7 @@ Plan make_plan(const Options& options) {
   InputDigest digest;
   plan_target(options, plan, digest);
   plan_requests(options, plan, digest);
+  plan_streams(options, plan, digest);
   plan_load(options, plan);
   plan_thresholds(options, plan);
   check_scenario(plan, digest);

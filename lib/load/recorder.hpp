@@ -28,6 +28,17 @@ class Recorder {
     std::uint32_t resends = 0;
   };
 
+  /// What has been seen so far of a response that is a stream. A text is a message with a model's output.
+  struct Stream {
+    bool awaits_text = false;
+    TimePoint last_message = kNever;
+    TimePoint first_text = kNever;
+    TimePoint last_text = kNever;
+    std::uint64_t texts = 0;
+    std::uint64_t texts_in_window = 0;
+    std::uint64_t bytes_in_window = 0;
+  };
+
   /// A failure in words, with no secret in them.
   struct Explanation {
     std::string expected;
@@ -57,6 +68,22 @@ class Recorder {
   void timed_out(const Request& request, Duration limit, const Explain& explain, TimePoint now);
   void unfinished(const Request& request, TimePoint now);
   void unsent(TimePoint due, std::uint64_t count, TimePoint now);
+  /// A stream was healthy when the run closed it. Unless it `is_valid` so far, it counts as no request.
+  void left_open(const Request& request, const Stream& stream, bool is_valid, TimePoint now);
+
+  // The messages of a stream, beside its outcome.
+  void stream_began();
+  void stream_advanced(const Request& request, Stream& stream, std::uint32_t messages,
+                       std::uint32_t with_text, std::size_t bytes, TimePoint now);
+  /// It ended and was valid. `tokens` is the server's own count.
+  void stream_completed(const Request& request, const Stream& stream, std::optional<std::uint64_t> tokens,
+                        TimePoint now);
+  /// The wait for its next message was given up, and counts at its age.
+  void stream_fell_silent(const Request& request, const Stream& stream, TimePoint now);
+  /// Whether the run is waiting for its requests to end, after the warm-up or after the window.
+  bool is_winding_down(TimePoint now) const {
+    return now >= phases_.window().end || (now >= phases_.warmup().end && now < phases_.window().start);
+  }
 
   // Remarks on a request, beside its outcome.
   void upload_cut_short(const Request& request) {
@@ -79,6 +106,7 @@ class Recorder {
   // For the progress line, from any thread. They include the warm-up.
   Counter valid_so_far;
   Counter failed_so_far;
+  Counter messages_so_far;
 
  private:
   bool is_due_in_window(TimePoint due) const { return due >= phases_.window().start; }
@@ -106,6 +134,8 @@ class Recorder {
   OutageLog failing_;
   std::vector<OutageLog> failing_by_step_;
   std::optional<TimePoint> last_answer_;
+  std::optional<Duration> longest_gap_;     ///< Of those that a message ended.
+  std::optional<Duration> longest_stream_;  ///< Of those that the server ended.
   std::uint64_t warmup_failures_ = 0;
   std::array<std::uint64_t, 1000> statuses_{};
 };

@@ -10,6 +10,8 @@
 
 namespace hello::load {
 
+class StreamReader;
+
 /// The user wants to send a request, as soon as the pacer allows one.
 struct Send {
   /// The user is part of the way through a round of steps. At a fixed rate such users go first, so that all
@@ -41,6 +43,7 @@ struct PreparedRequest {
   const Expectation* expectation = nullptr;
   std::size_t step = 0;  ///< An index into the workload's `step_names`, if it has any.
   bool begins_round = false;
+  StreamReader* reader = nullptr;  ///< Set if the response is a stream of messages.
   /// For a closed loop: the user's own code may have been slow, so its time is left out of the latency.
   bool restarts_clock = false;
 };

@@ -43,6 +43,7 @@ const http::ClientRequest* UserAgent::begin_request(std::uint64_t number, TimePo
   }
   record_ = {.due = due, .sent = now, .step = prepared_.step};
   check_.begin(*prepared_.expectation);
+  if (prepared_.reader != nullptr) begin_stream(now);
   connection_.on_request_began(*this);
   return prepared_.request;
 }
@@ -59,6 +60,7 @@ void UserAgent::on_complete(const http::Completion& completion) {
   const bool is_cut_short = completion.body_sent < prepared_.request->body.size();
   // The client has waited a while for the upload to move again. That is not the next request's latency.
   if (is_cut_short) connection_.forget_wait(thread.loop.now());
+  if (prepared_.reader != nullptr) return complete_stream(completion);
   if (end - record_.sent > thread.timeout()) return time_out(end);
   if (const std::string_view cause = check_.verdict(); !cause.empty()) {
     user_->on_unexpected(check_);
@@ -83,6 +85,7 @@ void UserAgent::on_failure(const http::Failure& failure) {
 }
 
 void UserAgent::leave_unfinished(TimePoint now) {
+  if (prepared_.reader != nullptr) return record_open_stream(now);
   record_.resends = resends();
   connection_.thread().recorder.unfinished(record_, now);
 }
@@ -106,6 +109,7 @@ void UserAgent::fail_unconnected(const http::Failure& failure, TimePoint now) {
 [[gnu::noinline]] void UserAgent::time_out(TimePoint now) {
   ThreadContext& thread = connection_.thread();
   record_.resends = resends();
+  if (prepared_.reader != nullptr) return time_out_stream(now);
   const auto explain = [&] {
     return without_secrets({"a complete response within " + format_duration(thread.timeout()),
                             record_.status == 0

@@ -32,22 +32,41 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
 
   /// Records the request as still in flight at the end of the run. The user is asked nothing more.
   void leave_unfinished(TimePoint now);
+  /// If the response is a stream, has the loop check soon whether it is time to close it.
+  void review_stream();
   void cancel_pause() { pause_.reset(); }
 
   Connection& connection() { return connection_; }
   const Recorder::Request& record() const { return record_; }
+  /// When `--timeout` began to run: at sending, or at the last piece of a stream.
+  TimePoint waiting_since() const { return prepared_.reader != nullptr ? stream_->last_heard : record_.sent; }
   /// When the user announced its next request.
   TimePoint ready_since() const { return ready_since_; }
   bool continues_round() const { return continues_round_; }
 
  private:
+  struct FollowedStream {
+    FollowedStream(net::EventLoop& loop, std::function<void()> on_review)
+        : review(loop, std::move(on_review)) {}
+
+    Recorder::Stream record;
+    TimePoint last_heard;
+    bool is_broken = false;
+    net::Timer review;  ///< The callbacks of `Call` may not cancel it, so that is left to the loop.
+  };
+
   void on_status(int status, TimePoint first_byte) override {
     record_.status = status;
     record_.first_byte = first_byte;
     check_.on_status(status);
   }
   void on_field(std::string_view name, std::string_view value) override { check_.on_field(name, value); }
-  void on_body(std::string_view piece) override { check_.on_body(piece); }
+  void on_body(std::string_view piece) override {
+    check_.on_body(piece);
+    if (prepared_.reader != nullptr) [[unlikely]] {
+      read_stream(piece);
+    }
+  }
   void on_trailer(std::string_view name, std::string_view value) override { check_.on_field(name, value); }
   void on_complete(const http::Completion& completion) override;
   void on_failure(const http::Failure& failure) override;
@@ -58,6 +77,15 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   void end_request(TimePoint now);
   void pause(Duration time, TimePoint now);
 
+  // For a response that is a stream.
+  void begin_stream(TimePoint now);
+  void read_stream(std::string_view piece);
+  void complete_stream(const http::Completion& completion);
+  void time_out_stream(TimePoint now);
+  void close_stream_if_over();
+  void record_open_stream(TimePoint now);
+  std::optional<CheckFailure> stream_fault(bool has_ended) const;
+
   Connection& connection_;
   std::unique_ptr<User> user_;
   PreparedRequest prepared_;
@@ -65,7 +93,8 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   TimePoint ready_since_;
   bool continues_round_ = false;
   ResponseCheck check_;
-  std::unique_ptr<net::Timer> pause_;  ///< Made at the first pause.
+  std::unique_ptr<net::Timer> pause_;       ///< Made at the first pause.
+  std::unique_ptr<FollowedStream> stream_;  ///< Made at the first stream.
 };
 
 }  // namespace hello::load

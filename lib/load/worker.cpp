@@ -104,6 +104,9 @@ Worker::Report Worker::finish() {
     dispatcher_.begin(Phase::kMeasure);
   }
   if (phase_ >= Phase::kWarmup) client_.open_all();
+  if (phase_ == Phase::kSettling || phase_ == Phase::kDrain) {
+    for (UserAgent& agent : thread_.in_flight) agent.review_stream();
+  }
   if (before < Phase::kDrain && phase_ == Phase::kDrain) {
     meter_.stop();
     dispatcher_.catch_up(now);
@@ -165,12 +168,12 @@ void Worker::time_out_requests() {
   if (done) return;
   const Duration timeout = thread_.timeout();
   auto& in_flight = thread_.in_flight;
-  while (!in_flight.empty() && in_flight.front().record().sent + timeout <= now)
+  while (!in_flight.empty() && in_flight.front().waiting_since() + timeout <= now)
     in_flight.front().connection().time_out(in_flight.front(), now);
   dispatcher_.drop_expired(now);
 
   TimePoint next =
-      std::min(now + kLongestSleep, (in_flight.empty() ? now : in_flight.front().record().sent) + timeout);
+      std::min(now + kLongestSleep, (in_flight.empty() ? now : in_flight.front().waiting_since()) + timeout);
   if (const TimePoint end = phases_.window().end; end != kNever) next = std::min(next, end + timeout);
   timeout_timer_.start_at(next);
   end_if_over(now);

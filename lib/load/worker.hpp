@@ -70,6 +70,7 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
   std::atomic<bool> done = false;
   std::atomic<bool> threw = false;
   std::uint64_t valid_so_far() const { return recorder_.valid_so_far.get(); }
+  std::uint64_t messages_so_far() const { return recorder_.messages_so_far.get(); }
   std::uint64_t failed_so_far() const { return recorder_.failed_so_far.get(); }
 
  private:

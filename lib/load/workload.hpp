@@ -15,6 +15,8 @@
 
 namespace hello::load {
 
+class ChatBodies;
+
 struct RunSettings;
 
 /// A kind of traffic, which makes the users that send it. All threads share it, and it outlives its users.
@@ -91,6 +93,9 @@ struct WorkloadSettings {
   StatusSet expected_statuses;
   std::string expected_text;
   std::optional<std::string> expected_body;
+  std::optional<std::uint64_t> expected_messages;  ///< In each stream.
+
+  std::shared_ptr<const ChatBodies> chat_bodies;
 };
 
 /// The names that `--workload` takes.

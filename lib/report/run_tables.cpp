@@ -49,9 +49,11 @@ Table failure_table(const Result& result) {
 }
 
 Table latency_table(const Result& result) {
+  // A stream that never ends has no request time.
+  const std::uint64_t samples = result.latency.count() != 0 ? result.latency.count() : result.gap.count();
   std::vector<stats::Percentile> shown;
   std::ranges::copy_if(stats::kPercentiles, std::back_inserter(shown),
-                       [&](const stats::Percentile& each) { return is_shown(each, result.latency.count()); });
+                       [&](const stats::Percentile& each) { return is_shown(each, samples); });
   Table table{{"", "mean", "min"}};
   for (const stats::Percentile& each : shown) table[0].emplace_back(each.label);
   table[0].emplace_back("max");

@@ -119,6 +119,27 @@ std::string rate_text(const Result& result) {
                              config_text(result.config, "arrival")}));
 }
 
+std::string per_second_text(std::optional<double> rate) {
+  return rate ? format_figure(*rate) + "/s" : "";
+}
+
+std::string messages_text(const Result& result) {
+  if (!result.messages) return {};
+  const std::uint64_t open = result.messages->left_open;
+  return joined({format_count(result.messages->received) + " received",
+                 per_second_text(result.message_rate()),
+                 open != 0 ? counted(open, "stream") + " still open at the end" : ""});
+}
+
+std::string tokens_text(const Result& result) {
+  if (!result.tokens) return {};
+  const auto [output, events] = *result.tokens;
+  const std::string text = joined({format_count(output) + " written", per_second_text(result.token_rate())});
+  if (events == 0) return text;
+  return fmt::format("{} (events were counted{}, since the server sent no usage)", text,
+                     events == output ? "" : " for " + format_count(events));
+}
+
 std::string bit_rate_text(const Result& result, std::uint64_t sent, std::uint64_t received) {
   if (!result.mbps(sent)) return "n/a";
   return fmt::format("{} Mbps sent, {} Mbps received", format_figure(*result.mbps(sent)),
@@ -183,6 +204,7 @@ std::string verdict_line(const stats::Verdict& verdict) {
 std::vector<Fact> run_facts(const Result& result) {
   const stats::Traffic& traffic = result.traffic;
   const auto found = config_number(result.config, "max_rate");
+  const bool has_open_streams = result.messages && result.messages->left_open != 0;
   std::vector<Fact> facts{
       {"Study", result.study ? varied_text(result.study->varied) : ""},
       {"Rate found", found ? format_figure(*found) + " requests/s" : ""},
@@ -191,10 +213,12 @@ std::vector<Fact> run_facts(const Result& result) {
       {"Requests", requests_text(result)},
       {"Statuses", statuses_text(result)},
       {"Outage", outage_text(result)},
-      {"Content size", content_text(traffic)},
+      {"Content size", has_open_streams ? "" : content_text(traffic)},
       {"Connections", connections_text(result)},
       {"Connection time", connection_time_text(result.connection_time)},
       {"Request rate", rate_text(result)},
+      {"Messages", messages_text(result)},
+      {"Tokens", tokens_text(result)},
       {"Payload rate", bit_rate_text(result, traffic.payload_sent, traffic.payload_received)},
       {"Socket rate", bit_rate_text(result, traffic.socket_sent, traffic.socket_received)},
       {"Link rate", link_text(result.link)},

@@ -27,13 +27,8 @@ double total(const FaultRates& rates) {
   return std::accumulate(rates.begin(), rates.end(), 0.0);
 }
 
-std::optional<Fault> draw(const FaultRates& rates, Random& random) {
-  double point = random.fraction();
-  for (std::size_t kind = 0; kind < rates.size(); ++kind) {
-    point -= rates[kind];
-    if (point < 0) return static_cast<Fault>(kind);
-  }
-  return std::nullopt;
+bool will_send_body(http::Exchange& exchange) {
+  return exchange.response().may_have_body() && exchange.request().method != "HEAD";
 }
 
 /// Returns the correct body of the connection's previous response, and remembers this one's for the next.
@@ -74,17 +69,30 @@ FaultInjector::FaultInjector(const FaultRates& rates, Random random, http::Memor
                              FaultCounters& counters)
     : rates_(rates), enabled_(total(rates) > 0), random_(random), memory_(memory), counters_(counters) {}
 
+std::optional<Fault> FaultInjector::draw() {
+  if (!enabled_) return std::nullopt;
+  double point = random_.fraction();
+  for (std::size_t kind = 0; kind < rates_.size(); ++kind) {
+    point -= rates_[kind];
+    if (point < 0) return static_cast<Fault>(kind);
+  }
+  return std::nullopt;
+}
+
 void FaultInjector::respond_with_faults(http::Exchange& exchange) {
-  http::Response& response = exchange.response();
-  const bool sends_body = response.may_have_body() && exchange.request().method != "HEAD";
   std::shared_ptr<KeptBody> previous;
-  if (rates_[static_cast<std::size_t>(Fault::kStale)] > 0 && sends_body)
+  if (rates_[static_cast<std::size_t>(Fault::kStale)] > 0 && will_send_body(exchange))
     previous = swap_previous_body(exchange, memory_);
 
-  const auto fault = draw(rates_, random_);
-  if (!fault) return exchange.respond();
+  const auto fault = draw();
+  fault ? respond_with(*fault, exchange, previous.get()) : exchange.respond();
+}
+
+void FaultInjector::respond_with(Fault fault, http::Exchange& exchange, KeptBody* previous) {
+  http::Response& response = exchange.response();
+  const bool sends_body = will_send_body(exchange);
   bool changed = true;
-  switch (*fault) {
+  switch (fault) {
     case Fault::kCorrupt:
       changed = sends_body && !response.body.empty();
       if (changed && !exchange.reserve(std::min(response.body.size(), kCorruptibleTail))) return;
@@ -95,7 +103,7 @@ void FaultInjector::respond_with_faults(http::Exchange& exchange) {
       if (changed) response.delivery = Delivery::kTruncate;
       break;
     case Fault::kStale:
-      changed = previous && http::Body(previous->bytes) != response.body;
+      changed = previous != nullptr && http::Body(previous->bytes) != response.body;
       if (!changed) break;
       previous->claim.set(0);
       if (!exchange.reserve(previous->bytes.size())) return;
@@ -116,8 +124,13 @@ void FaultInjector::respond_with_faults(http::Exchange& exchange) {
     case Fault::kStall:
       response.delivery = Delivery::kStall;
       break;
+    case Fault::kDrop:
+    case Fault::kDuplicate:
+    case Fault::kReorder:
+      changed = false;  // A whole response has no messages.
+      break;
   }
-  if (changed) counters_[static_cast<std::size_t>(*fault)].add();
+  if (changed) count(fault);
   exchange.respond();
 }
 

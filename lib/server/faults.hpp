@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string_view>
 
 #include "base/counter.hpp"
@@ -9,10 +10,23 @@
 
 namespace hello::server {
 
-enum class Fault { kCorrupt, kTruncate, kStale, kWarning, kOverload, kReset, kStall };
+struct KeptBody;
 
-inline constexpr std::array<std::string_view, 7> kFaultNames = {"corrupt",  "truncate", "stale", "warning",
-                                                                "overload", "reset",    "stall"};
+enum class Fault {
+  kCorrupt,
+  kTruncate,
+  kStale,
+  kWarning,
+  kOverload,
+  kReset,
+  kStall,
+  kDrop,
+  kDuplicate,
+  kReorder
+};
+
+inline constexpr std::array<std::string_view, 10> kFaultNames = {
+    "corrupt", "truncate", "stale", "warning", "overload", "reset", "stall", "drop", "duplicate", "reorder"};
 
 /// The fraction of responses that get each fault.
 using FaultRates = std::array<double, kFaultNames.size()>;
@@ -32,6 +46,15 @@ class FaultInjector {
     if (enabled_) return respond_with_faults(exchange);
     exchange.respond();
   }
+
+  // For routes that send messages, and spoil them by themselves.
+  /// The fault for one response, or for one message that answers another. It is not counted yet.
+  std::optional<Fault> draw();
+  std::uint64_t draw_below(std::uint64_t bound) { return random_.below(bound); }
+  /// Call this once the fault has really changed something.
+  void count(Fault fault) { counters_[static_cast<std::size_t>(fault)].add(); }
+  /// Sends the exchange's response, whole, with this fault if it can have it. `previous` is for `stale`.
+  void respond_with(Fault fault, http::Exchange& exchange, KeptBody* previous = nullptr);
 
  private:
   void respond_with_faults(http::Exchange& exchange);

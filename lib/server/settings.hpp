@@ -13,6 +13,7 @@ struct Settings {
 
   bool test_routes = true;
   Lag lag;
+  Duration message_interval{};  ///< Between the messages of a stream.
   FaultRates faults{};
   std::uint64_t seed = 1;
 

@@ -77,6 +77,9 @@ std::optional<double> error_rate(const Result& result, const Step* step) {
 std::vector<Metric> named_metrics() {
   return {
       {"request_rate", Unit::kPerSecond, request_rate},
+      {"message_rate", Unit::kPerSecond, [](const Result& r, const Step*) { return r.message_rate(); },
+       false},
+      {"token_rate", Unit::kPerSecond, [](const Result& r, const Step*) { return r.token_rate(); }, false},
       {"error_rate", Unit::kFraction, error_rate},
       {"mbps_sent", Unit::kMbps, [](const Result& r, const Step*) { return r.mbps(r.traffic.payload_sent); },
        false},
@@ -105,7 +108,7 @@ Metric parse_metric(std::string_view name) {
   for (const Time& time : kTimes) examples += fmt::format("{}.p99, ", time.name);
   throw UsageError(fmt::format(
       "'{}' is not a figure; use a percentile such as p99 or p99.9, or min, mean, max, {}request_rate, "
-      "error_rate, mbps_sent or mbps_received",
+      "message_rate, token_rate, error_rate, mbps_sent or mbps_received",
       printable(name), examples));
 }
 

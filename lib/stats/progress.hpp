@@ -14,6 +14,7 @@ struct Progress {
   std::uint64_t valid = 0;
   std::uint64_t failed = 0;
   double recent_rate = 0;
+  std::uint64_t recent_messages = 0;  ///< Of streams, a second.
 };
 
 }  // namespace hello::stats

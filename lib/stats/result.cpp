@@ -66,6 +66,19 @@ void add_connection_time(std::optional<ConnectionTime>& total, const std::option
   total->idle += part->idle;
 }
 
+void add_streams(Result& total, const Result& part) {
+  if (part.messages) {
+    if (!total.messages) total.messages.emplace();
+    total.messages->received += part.messages->received;
+    total.messages->left_open += part.messages->left_open;
+  }
+  if (part.tokens) {
+    if (!total.tokens) total.tokens.emplace();
+    total.tokens->output += part.tokens->output;
+    total.tokens->counted_as_events += part.tokens->counted_as_events;
+  }
+}
+
 void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
   const auto known = static_cast<std::ptrdiff_t>(total.size());
   for (std::ptrdiff_t i = 0; i < std::ssize(part); ++i) {
@@ -125,6 +138,16 @@ std::optional<double> Result::request_rate() const {
   return static_cast<double>(traffic.valid_responses) / seconds;
 }
 
+std::optional<double> Result::message_rate() const {
+  if (!messages || seconds < 1e-9) return std::nullopt;
+  return static_cast<double>(messages->received) / seconds;
+}
+
+std::optional<double> Result::token_rate() const {
+  if (!tokens || seconds < 1e-9) return std::nullopt;
+  return static_cast<double>(tokens->output) / seconds;
+}
+
 std::optional<double> Result::error_rate() const {
   const std::uint64_t due = requests.started() + requests.unsent;
   if (due == 0) return std::nullopt;
@@ -152,6 +175,7 @@ void add_interval(std::vector<Interval>& intervals, const Interval& part) {
   total->seconds = std::max(total->seconds, part.seconds);
   total->valid += part.valid;
   total->failed += part.failed;
+  total->messages += part.messages;
   total->payload_sent += part.payload_sent;
   total->payload_received += part.payload_received;
   Histogram latency = total->latency.unpack();
@@ -172,6 +196,7 @@ void add_counts(Result& total, const Result& part) {
   total.service_time.add(part.service_time);
   total.send_delay.add(part.send_delay);
   for (const Interval& interval : part.intervals) add_interval(total.intervals, interval);
+  add_streams(total, part);
   add_steps(total.steps, part.steps);
   add_connections(total.connections, part.connections);
   add_connection_time(total.connection_time, part.connection_time);

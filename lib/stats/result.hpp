@@ -58,6 +58,7 @@ struct Interval {
   std::uint64_t payload_sent = 0;
   std::uint64_t payload_received = 0;
   PackedHistogram latency;
+  std::uint64_t messages = 0;  ///< Those that streams brought.
 };
 
 /// `warmup`, `measure` or `drain`.
@@ -103,6 +104,7 @@ struct Rounds {
 /// The events or replies that streams brought inside the window.
 struct Messages {
   std::uint64_t received = 0;
+  std::uint64_t left_open = 0;  ///< How many streams were still healthy when the run closed them.
 };
 
 /// What a language model wrote inside the window.
@@ -246,6 +248,8 @@ struct Result {
 
   // Empty when there is no data.
   std::optional<double> request_rate() const;
+  std::optional<double> message_rate() const;
+  std::optional<double> token_rate() const;
   std::optional<double> error_rate() const;
   std::optional<double> mbps(std::uint64_t bytes) const;
 

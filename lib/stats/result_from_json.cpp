@@ -106,6 +106,13 @@ void read_outcomes(const Member& json, Result& result) {
   }
 }
 
+void read_streams(const Member& json, Result& result) {
+  if (const Member messages = json["messages"])
+    result.messages = {messages["received"].count(), messages["streams_left_open"].count_or_zero()};
+  if (const Member tokens = json["tokens"])
+    result.tokens = {tokens["output"].count(), tokens["counted_as_events"].count_or_zero()};
+}
+
 void read_resources(const Member& json, Result& result) {
   const Member connections = json["connections"];
   result.connections = {.asked = connections["asked"].count(),
@@ -202,7 +209,8 @@ void read_histograms(const Member& json, Result& result) {
   for (const Member& each : json["intervals"].elements(SIZE_MAX)) {
     result.intervals.push_back({each["start"].offset(), each["seconds"].seconds(), read_phase(each["phase"]),
                                 each["valid"].count(), each["failed"].count(), each["payload_sent"].count(),
-                                each["payload_received"].count(), reader.packed(each["histogram"])});
+                                each["payload_received"].count(), reader.packed(each["histogram"]),
+                                each["messages"].count_or_zero()});
   }
   std::ranges::stable_sort(result.intervals, {}, [](const Interval& interval) {
     return std::pair(interval.phase, interval.start);
@@ -239,6 +247,7 @@ Result from_json(std::string_view text) {
   result.warmup_seconds = json["warmup_seconds"].seconds();
   read_setting(json, result);
   read_outcomes(json, result);
+  read_streams(json, result);
   read_resources(json, result);
   read_histograms(json, result);
   if (const Member search = json["search"]) result.search = read_search(search);

@@ -97,6 +97,21 @@ Json step_json(const Step& step) {
   return json;
 }
 
+void add_streams(Json& json, const Result& result) {
+  json["messages"] = nullptr;
+  json["tokens"] = nullptr;
+  if (const auto& messages = result.messages) {
+    json["messages"] = {{"received", messages->received},
+                        {"rate", or_null(result.message_rate())},
+                        {"streams_left_open", messages->left_open}};
+  }
+  if (const auto& tokens = result.tokens) {
+    json["tokens"] = {{"output", tokens->output},
+                      {"rate", or_null(result.token_rate())},
+                      {"counted_as_events", tokens->counted_as_events}};
+  }
+}
+
 void add_headline(Json& json, const Result& result) {
   json["format"] = 1;
   json["complete"] = result.complete;
@@ -121,6 +136,7 @@ void add_headline(Json& json, const Result& result) {
   json["latency_ms"] = figures_json(result.latency);
   json["all_latency_ms"] = figures_json(all_latency(result));
   for (const Time& time : kTimes) json[fmt::format("{}_ms", time.name)] = figures_json(result.*time.of_run);
+  add_streams(json, result);
   json["outage_seconds"] = or_null(result.outage_seconds);
   json["failing_seconds"] = or_null(result.failing_seconds);
   json["warnings"] = Json::array();
@@ -208,6 +224,7 @@ void add_histograms(Json& json, const Result& result) {
                          {"payload_sent", interval.payload_sent},
                          {"payload_received", interval.payload_received},
                          {"histogram", histogram_json(interval.latency)}});
+    if (result.messages) intervals.back()["messages"] = interval.messages;
   }
 }
 

@@ -29,13 +29,14 @@ DEFINE_string(body_file, "", "File to send, unchanged, as the body.");
 DEFINE_string(expect_status, "2xx", "The valid statuses, like 200, 2xx or 200,404.");
 DEFINE_string(expect_body_contains, "", "Text that a valid body holds.");
 DEFINE_string(expect_body_file, "", "File that a valid body equals, byte for byte.");
+DEFINE_string(expect_messages, "", "How many messages a valid stream has. Default: one or more.");
 
 namespace hello::performance {
 
 FlagGroup request_flag_group() {
   return {"Requests and checks",
           {"workload", "scenario", "payload_size", "encoding", "method", "header", "user", "body",
-           "body_file", "expect_status", "expect_body_contains", "expect_body_file"}};
+           "body_file", "expect_status", "expect_body_contains", "expect_body_file", "expect_messages"}};
 }
 
 void read_request(const CommandLine& command_line, load::Options& options) {
@@ -54,6 +55,7 @@ void read_request(const CommandLine& command_line, load::Options& options) {
   options.expect_status = PARSE_IF_GIVEN(expect_status, parse_statuses);
   options.expect_body_contains = IF_GIVEN(expect_body_contains);
   options.expect_body_file = IF_GIVEN(expect_body_file);
+  options.expect_messages = PARSE_IF_GIVEN(expect_messages, count_within(load::kRequestBounds));
 }
 
 }  // namespace hello::performance

@@ -88,6 +88,7 @@ void HttpServer::hand_out(Descriptor socket, const net::Endpoint& peer) {
 
 std::uint64_t HttpServer::shut_down(Duration timeout) {
   if (!std::exchange(running_, false)) return 0;
+  shutting_down_ = true;
   const TimePoint deadline = Clock::now() + timeout;
   std::promise<void> closed;
   loops_.front()->events().post([&] {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -40,7 +41,8 @@ class HttpServer {
 
   const net::Endpoint& endpoint() const { return listener_->endpoint(); }
 
-  /// From any thread.
+  // From any thread.
+  bool is_shutting_down() const { return shutting_down_.load(std::memory_order_relaxed); }
   ServerFigures figures() const;
 
  private:
@@ -52,6 +54,7 @@ class HttpServer {
   std::vector<std::unique_ptr<ServerLoop>> loops_;
   std::unique_ptr<net::Listener> listener_;
   bool running_ = false;
+  std::atomic<bool> shutting_down_ = false;
 };
 
 }  // namespace hello::http

@@ -67,6 +67,12 @@ struct Options {
   std::optional<std::string> expect_body_contains;
   std::optional<std::string> expect_body_file;
 
+  // Streams.
+  std::optional<std::uint64_t> expect_messages;
+  std::optional<std::string> model;
+  std::optional<std::string> prompts;
+  std::optional<std::uint64_t> max_tokens;
+
   // The load.
   std::uint64_t num_connections = 16;
   std::uint64_t in_flight = 1;

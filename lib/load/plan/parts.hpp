@@ -14,6 +14,7 @@ struct Scenario;
 
 void plan_target(const Options& options, Plan& plan, InputDigest& digest);
 void plan_requests(const Options& options, Plan& plan, InputDigest& digest);
+void plan_streams(const Options& options, Plan& plan, InputDigest& digest);
 void plan_load(const Options& options, Plan& plan);
 void plan_script(const Options& options, Plan& plan, InputDigest& digest);
 
