@@ -144,9 +144,15 @@ class Runner {
     const std::uint64_t valid = sum(&Worker::valid_so_far);
     progress_.recent_rate =
         static_cast<double>(valid - std::exchange(valid_at_sample_, valid)) / to_seconds(now - sampled_at_);
+    const std::uint64_t messages = sum(&Worker::messages_so_far);
+    const double message_rate = static_cast<double>(messages - std::exchange(messages_at_sample_, messages)) /
+                                to_seconds(now - sampled_at_);
+    progress_.recent_messages = static_cast<std::uint64_t>(message_rate);
     sampled_at_ = now;
+    // A stream may never end, so its messages show whether the rate is steady.
     if (phase == Phase::kWarmup && settings_.warm_up_until_steady)
-      warmup_counts_.push_back(progress_.recent_rate * to_seconds(kSamplePeriod));
+      warmup_counts_.push_back((messages > 0 ? message_rate : progress_.recent_rate) *
+                               to_seconds(kSamplePeriod));
     progress_.seconds = to_seconds(now - phase_began_);
     progress_.valid = valid - warmup_progress_.valid;
     progress_.failed = sum(&Worker::failed_so_far) - warmup_progress_.failed;
@@ -247,6 +253,7 @@ class Runner {
   TimePoint phase_began_;
   TimePoint sampled_at_ = loop_.now();
   std::uint64_t valid_at_sample_ = 0;
+  std::uint64_t messages_at_sample_ = 0;
   std::uint64_t samples_ = 0;
   std::vector<double> warmup_counts_;
 };

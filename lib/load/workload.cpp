@@ -22,10 +22,7 @@ struct WorkloadKind {
   }
 
 constexpr WorkloadKind kWorkloads[] = {
-    WORKLOAD(echo),
-    WORKLOAD(ack),
-    WORKLOAD(request),
-    WORKLOAD(publish),
+    WORKLOAD(echo), WORKLOAD(ack), WORKLOAD(request), WORKLOAD(publish), WORKLOAD(events), WORKLOAD(chat),
 };
 
 std::vector<std::string_view> workload_names() {

@@ -57,7 +57,12 @@ std::string judgement(const Change& change) {
   if (!change.before || !change.after) return "no data";
   if (change.before == change.after) return "the same";
   const char* word = change.within_noise() ? "within the noise" : change.is_worse() ? "worse" : "better";
-  return word + std::string(change.unsteadiness ? "" : " (too short to know the noise)");
+  if (change.unsteadiness) return word;
+  // A result does not hold these figures second by second, so a longer run would not help.
+  const bool needs_repeats =
+      (change.metric.samples && !change.metric.applies_to_steps) || change.metric.name == "token_rate";
+  return word +
+         std::string(needs_repeats ? " (only repeats show the noise)" : " (too short to know the noise)");
 }
 
 Row change_row(const std::string& name, const Change& change) {
@@ -138,6 +143,7 @@ class PairTable {
     for (const char* name : {"mean", "p50", "p90", "p95", "p99"})
       add_row(name, latencies.emplace_back(measure(name)), Show::kAlways);
     add_unjudged("max");
+    add_streams();
 
     std::vector<Change> for_steps{error_rate};
     for_steps.insert(for_steps.end(), latencies.begin(), latencies.end());
@@ -160,6 +166,15 @@ class PairTable {
   }
 
   void add_unjudged(const char* name) { table_.push_back(change_row(name, measure(name))); }
+
+  void add_streams() {
+    for (const char* name :
+         {"message_rate", "first_message.p50", "first_message.p99", "gap.p50", "gap.p99", "token_rate",
+          "first_token.p50", "first_token.p99", "per_token.p50", "per_token.p99"}) {
+      if (const Change change = measure(name); change.before || change.after)
+        add_row(name, change, Show::kAlways);
+    }
+  }
 
   void add_failing_time() {
     Change change = measure_change(stats::failing_time(), pair_.before, pair_.after);

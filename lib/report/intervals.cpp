@@ -23,6 +23,7 @@ std::string intervals_csv(const stats::Result& result) {
   Table table{{"start", "seconds", "phase", "valid", "failed", "request_rate", "payload_sent_mbps",
                "payload_received_mbps", "min_ms", "mean_ms"}};
   for (const auto& [name, percent] : kPercentileColumns) table[0].emplace_back(name);
+  if (result.messages) table[0].insert(table[0].end(), {"messages", "message_rate"});
   for (const stats::Interval& interval : result.intervals) {
     const auto per_second = [&](std::uint64_t count, double scale) {
       return interval.seconds < 1e-9 ? "" : csv_number(static_cast<double>(count) * scale / interval.seconds);
@@ -38,6 +39,8 @@ std::string intervals_csv(const stats::Result& result) {
             milliseconds(latency.min()), milliseconds(latency.mean())});
     for (const auto& [name, percent] : kPercentileColumns)
       row.push_back(milliseconds(latency.percentile(percent)));
+    if (result.messages)
+      row.insert(row.end(), {std::to_string(interval.messages), per_second(interval.messages, 1)});
   }
   return table_csv(table);
 }

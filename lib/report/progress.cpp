@@ -18,6 +18,8 @@ std::string progress_line(const stats::Progress& progress) {
   }
   line += fmt::format("  {} valid  {} failed  {}/s", format_count(progress.valid),
                       format_count(progress.failed), stats::format_figure(progress.recent_rate));
+  if (progress.recent_messages != 0)
+    line += fmt::format("  {} messages/s", format_count(progress.recent_messages));
   // A line that wraps cannot be redrawn in place.
   return line.substr(0, 79);
 }

@@ -58,6 +58,17 @@ Chart rate_chart(const std::vector<Interval>& intervals) {
   return chart;
 }
 
+Chart message_chart(const std::vector<Interval>& intervals) {
+  std::vector<Series> series{{"received"}};
+  for (const Interval& each : intervals) {
+    series[0].points.push_back(
+        point(each.start + each.seconds / 2, static_cast<double>(each.messages) / each.seconds));
+  }
+  Chart chart = over_time(intervals, "Message rate over time", series);
+  chart.y = value_axis("messages/s", y_values(series), false);
+  return chart;
+}
+
 Chart latency_chart(const std::vector<Interval>& intervals) {
   std::vector<Series> series{{"p50"}, {"p99"}, {"max"}};
   constexpr double kPercents[] = {50, 99, 100};
@@ -73,38 +84,58 @@ Chart latency_chart(const std::vector<Interval>& intervals) {
   return chart;
 }
 
-/// Each step along x is another nine, as far as there are samples.
-Chart percentile_chart(const Result& result) {
-  const double nines = std::clamp(std::log10(static_cast<double>(result.latency.count())), 1.0, 6.0);
-  const auto curve = [&](const char* name, const stats::Histogram& histogram) {
-    Series series{name};
+using Curves = std::vector<std::pair<const char*, stats::Histogram>>;
+
+/// Each step along x is another nine, as far as there are `samples`.
+Chart by_percentile(std::string title, std::string unit, const Curves& curves, std::uint64_t samples) {
+  const double nines = std::clamp(std::log10(static_cast<double>(samples)), 1.0, 6.0);
+  Chart chart{.title = std::move(title), .x = {"percentile", 0, nines}};
+  for (const auto& [name, histogram] : curves) {
+    Series& series = chart.series.emplace_back(Series{name});
     for (int i = 0; i <= 120; ++i) {
       const double x = nines * i / 120;
       series.points.push_back(
           point(x, stats::to_milliseconds(histogram.percentile(100 - 100 * std::pow(10, -x)))));
     }
-    return series;
-  };
-  Chart chart{.title = "Latency by percentile", .x = {"percentile", 0, nines}};
-  chart.series.push_back(curve("request time", result.latency));
-  if (result.failed_latency.count() != 0) chart.series.push_back(curve("with failures", all_latency(result)));
-  if (result.open_loop) chart.series.push_back(curve("service time", result.service_time));
+  }
   for (const char* label : {"0%", "90%", "99%", "99.9%", "99.99%", "99.999%", "99.9999%"}) {
     const auto x = static_cast<double>(chart.x.ticks.size());
     if (x <= nines) chart.x.ticks.push_back({x, label});
   }
-  chart.y = value_axis("latency (ms)", y_values(chart.series));
+  chart.y = value_axis(std::move(unit), y_values(chart.series));
   return chart;
+}
+
+Chart percentile_chart(const Result& result) {
+  Curves curves{{"request time", result.latency}};
+  if (result.failed_latency.count() != 0) curves.emplace_back("with failures", all_latency(result));
+  if (result.open_loop) curves.emplace_back("service time", result.service_time);
+  return by_percentile("Latency by percentile", "latency (ms)", curves, result.latency.count());
+}
+
+Chart stream_chart(const Result& result) {
+  Curves curves{{"first message", result.first_message},
+                {"gap", result.gap},
+                {"first token", result.first_token},
+                {"per token", result.per_token}};
+  std::erase_if(curves, [](const auto& curve) { return curve.second.count() == 0; });
+  return by_percentile("Times in streams by percentile", "time (ms)", curves,
+                       std::max(result.first_message.count(), result.gap.count()));
 }
 
 std::string charts(const Result& result) {
   std::vector<std::string> figures;
   const std::vector<Interval> intervals = timeline(result);
-  if (!intervals.empty()) figures.push_back(chart_svg(rate_chart(intervals)));
+  // Streams that last for the whole run have no request rate to show.
+  const bool has_requests =
+      !result.messages || result.traffic.valid_responses + result.requests.not_valid() != 0;
+  if (!intervals.empty() && has_requests) figures.push_back(chart_svg(rate_chart(intervals)));
+  if (!intervals.empty() && result.messages) figures.push_back(chart_svg(message_chart(intervals)));
   if (result.latency.count() != 0) {
     if (!intervals.empty()) figures.push_back(chart_svg(latency_chart(intervals)));
     figures.push_back(chart_svg(percentile_chart(result)));
   }
+  if (result.first_message.count() != 0) figures.push_back(chart_svg(stream_chart(result)));
   return html_figures(figures);
 }
 

@@ -107,7 +107,10 @@ std::string connections_text(const Result& result) {
 
 std::string rate_text(const Result& result) {
   const auto rate = result.request_rate();
-  const std::string achieved = rate ? format_figure(*rate) + " valid responses/s" : "n/a";
+  const bool none_ended = result.messages && result.messages->left_open != 0 && rate == 0;
+  const std::string achieved = none_ended ? "no stream ended inside the window"
+                               : rate     ? format_figure(*rate) + " valid responses/s"
+                                          : "n/a";
   if (!result.open_loop) return achieved + " (closed loop)";
   const auto asked = config_number(result.config, "rate");
   const std::string stages = config_text(result.config, "stages");

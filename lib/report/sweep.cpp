@@ -59,6 +59,16 @@ std::vector<Figure> figures_of(const Result& result) {
       {"first_byte_p99_ms", metric("first_byte.p99")},
       {"outage_seconds", result.outage_seconds},
       {"resent", number(result.requests.resent)},
+      {"message_rate", result.message_rate()},
+      {"first_message_p50_ms", metric("first_message.p50")},
+      {"first_message_p99_ms", metric("first_message.p99")},
+      {"gap_p50_ms", metric("gap.p50")},
+      {"gap_p99_ms", metric("gap.p99")},
+      {"token_rate", result.token_rate()},
+      {"first_token_p50_ms", metric("first_token.p50")},
+      {"first_token_p99_ms", metric("first_token.p99")},
+      {"per_token_p50_ms", metric("per_token.p50")},
+      {"per_token_p99_ms", metric("per_token.p99")},
   };
 }
 

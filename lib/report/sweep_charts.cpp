@@ -23,12 +23,18 @@ struct Subject {
 
 constexpr Subject kSubjects[] = {
     {"request_rate", "Request rate", "valid responses/s"},
+    {"message_rate", "Message rate", "messages/s"},
+    {"token_rate", "Token rate", "tokens/s"},
     {"payload_sent_mbps", "Validated payload, client to server", "Mbps", true},
     {"payload_received_mbps", "Validated payload, server to client", "Mbps", true},
     {"link_mbps", "Link traffic, client to server", "Mbps", true},
     {"link_received_mbps", "Link traffic, server to client", "Mbps", true},
     {"p50_ms", "Median latency", "latency (ms)"},
     {"p99_ms", "99th percentile of latency", "latency (ms)"},
+    {"first_message_p99_ms", "99th percentile of the time to the first message", "time (ms)"},
+    {"gap_p99_ms", "99th percentile of the gaps between messages", "gap (ms)"},
+    {"first_token_p99_ms", "99th percentile of the time to the first token", "time (ms)"},
+    {"per_token_p99_ms", "99th percentile of the time per token", "time (ms)"},
     {"payload_sent_per_request", "Bytes sent per request", "body (bytes)"},
     {"payload_received_per_request", "Bytes received per request", "body (bytes)"},
     {"server_cpu_us_per_request", "Server CPU time per request", "CPU time (µs)"},
@@ -50,16 +56,21 @@ std::size_t place_of(std::vector<Item>& items, const Item& item) {
   return place;
 }
 
+/// Whether a bare number for this flag means milliseconds.
+bool is_in_milliseconds(const std::string& flag) {
+  return flag.ends_with("lag") || flag.ends_with("message_interval");
+}
+
 /// A value in whatever unit it was typed, as long as all the values of its flag come out in the same one.
 std::optional<double> magnitude(const std::string& name, const std::string& value) {
   const std::function<double()> readings[] = {
-      [&] { return to_seconds(name.ends_with("lag") ? parse_lag(value) : parse_duration(value)); },
+      [&] { return to_seconds(is_in_milliseconds(name) ? parse_lag(value) : parse_duration(value)); },
       [&] { return static_cast<double>(parse_size(value)); },
       [&] { return static_cast<double>(parse_bits(value)); },
       [&] { return parse_rate(value); },
   };
   // `1m` is a minute for a duration, but a million for a count.
-  const bool is_count = name == "number_of_requests" || name.ends_with("connections");
+  const bool is_count = name == "number_of_requests" || name == "max_tokens" || name.ends_with("connections");
   for (const auto& reading : readings) {
     try {
       return is_count ? static_cast<double>(parse_count(value)) : reading();
@@ -90,7 +101,7 @@ Axis x_axis(const Dimension& x) {
   const bool bare =
       std::ranges::all_of(x.ticks, [](const Tick& tick) { return to_double(tick.label).has_value(); });
   std::string label = x.name;
-  if (bare && x.name.ends_with("lag")) label += " (ms)";
+  if (bare && is_in_milliseconds(x.name)) label += " (ms)";
   if (x.name.ends_with("size")) label += " (bytes)";
   if (x.name == "rate") label += " (requests/s)";
   if (x.numeric) return tick_axis(label, x.ticks);

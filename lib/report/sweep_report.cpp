@@ -34,6 +34,8 @@ std::string whole_text(double value) {
 
 constexpr Column kColumns[] = {
     {"request_rate", "requests/s", true},
+    {"message_rate", "messages/s", true},
+    {"token_rate", "tokens/s", true},
     {"payload_sent_mbps", "Mbps sent", true},
     {"payload_received_mbps", "Mbps received", true},
     {"link_mbps", "link Mbps out", true},
@@ -45,6 +47,10 @@ constexpr Column kColumns[] = {
     {"p50_ms", "p50 ms", true},
     {"p95_ms", "p95 ms", true},
     {"p99_ms", "p99 ms", true},
+    {"first_message_p99_ms", "first message p99 ms", true},
+    {"gap_p99_ms", "gap p99 ms", true},
+    {"first_token_p99_ms", "first token p99 ms", true},
+    {"per_token_p99_ms", "per token p99 ms", true},
     {"error_rate", "errors", false, stats::format_percent},
     {"server_cores", "server CPU", true, percent_text},
     {"server_memory_mib", "server MiB", true},
@@ -162,7 +168,8 @@ std::string median_tables_html(const Sweep& sweep) {
   constexpr std::size_t kMostColumns = 12;
   Table rates = median_table(sweep, false);
   const auto varied = std::ssize(varied_names(sweep));
-  const auto cut = std::find(rates[0].begin() + varied, rates[0].end(), "p50 ms") - rates[0].begin();
+  const auto is_time = [](const std::string& heading) { return heading.ends_with(" ms"); };
+  const auto cut = std::find_if(rates[0].begin() + varied, rates[0].end(), is_time) - rates[0].begin();
   if (rates[0].size() <= kMostColumns || cut == std::ssize(rates[0])) return html_table(rates);
   Table latencies = rates;
   for (Row& row : rates) row.resize(cut);

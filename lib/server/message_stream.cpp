@@ -1,5 +1,6 @@
 #include "server/message_stream.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace hello::server {
@@ -7,6 +8,9 @@ namespace {
 
 /// A fault comes within this many messages of the start, so that a client which leaves early still meets it.
 constexpr std::uint64_t kFaultReach = 8;
+
+/// A stream with a longer interval wakes this often, to see whether the server is shutting down.
+constexpr Duration kLongestSleep = std::chrono::seconds(1);
 
 constexpr std::uint64_t kNoIndex = UINT64_MAX;
 
@@ -44,7 +48,7 @@ class MessageStream final : public http::StreamHandler {
     // One buffer serves all of a thread's streams, so that a waiting stream holds none.
     thread_local std::string message;
     while (next_ < count_) {
-      if (next_due_ > now) return timer_.start_at(next_due_);
+      if (next_due_ > now) return timer_.start_at(std::min(next_due_, now + kLongestSleep));
       message.clear();
       const bool is_spoilt = next_ == spoilt_index_;
       is_spoilt ? append_spoilt(message) : source_->append(next_, message);

@@ -74,7 +74,8 @@ BySecond by_second(const Metric& metric, const Result& run) {
     const Result second{.seconds = interval.seconds,
                         .requests = {interval.valid, interval.failed},
                         .traffic = {interval.valid, interval.payload_sent, interval.payload_received},
-                        .latency = metric.samples ? interval.latency.unpack() : Histogram()};
+                        .latency = metric.samples ? interval.latency.unpack() : Histogram(),
+                        .messages = Messages{interval.messages}};
     if (const auto value = metric.of(second)) values[interval.start] = *value;
   }
   return values;

@@ -31,7 +31,8 @@ bool is_queueing(const stats::Result& result) {
 }  // namespace
 
 std::string find_bottleneck(const stats::Result& result, const ServerRoom& room) {
-  if (result.traffic.valid_responses == 0 || !result.request_rate()) return {};
+  const bool has_traffic = result.traffic.valid_responses != 0 || result.message_rate() > 0;
+  if (!has_traffic || !result.request_rate()) return {};
   if (const auto& link = result.link) {
     if (std::max(link->sent_mbps, link->received_mbps) >= kFullLink * link->capacity_mbps()) return "link";
   }

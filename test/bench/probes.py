@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from clients import Client, Load, Tally, execute, performance
+from events import event_streams
 from growth import growth
 from servers import CORES, Server, Site, free_port, hello, pinned, resident_bytes, running
 
@@ -61,4 +62,4 @@ def pacing(folder: Path) -> Iterator[str]:
         )
 
 
-PROBES = {"lag": lag, "idle": idle, "pacing": pacing, "growth": growth}
+PROBES = {"lag": lag, "idle": idle, "pacing": pacing, "growth": growth, "event streams": event_streams}

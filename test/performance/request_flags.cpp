@@ -30,13 +30,18 @@ DEFINE_string(expect_status, "2xx", "The valid statuses, like 200, 2xx or 200,40
 DEFINE_string(expect_body_contains, "", "Text that a valid body holds.");
 DEFINE_string(expect_body_file, "", "File that a valid body equals, byte for byte.");
 DEFINE_string(expect_messages, "", "How many messages a valid stream has. Default: one or more.");
+DEFINE_string(model, "", "For chat: the model to ask for. Default: none is named.");
+DEFINE_string(prompts, "",
+              "For chat: a file of prompts, one to a line, as text or JSON. Default: made up anew.");
+DEFINE_string(max_tokens, "128", "For chat: the most tokens in each answer.");
 
 namespace hello::performance {
 
 FlagGroup request_flag_group() {
   return {"Requests and checks",
           {"workload", "scenario", "payload_size", "encoding", "method", "header", "user", "body",
-           "body_file", "expect_status", "expect_body_contains", "expect_body_file", "expect_messages"}};
+           "body_file", "expect_status", "expect_body_contains", "expect_body_file", "expect_messages",
+           "model", "prompts", "max_tokens"}};
 }
 
 void read_request(const CommandLine& command_line, load::Options& options) {
@@ -56,6 +61,9 @@ void read_request(const CommandLine& command_line, load::Options& options) {
   options.expect_body_contains = IF_GIVEN(expect_body_contains);
   options.expect_body_file = IF_GIVEN(expect_body_file);
   options.expect_messages = PARSE_IF_GIVEN(expect_messages, count_within(load::kRequestBounds));
+  options.model = IF_GIVEN(model);
+  options.prompts = IF_GIVEN(prompts);
+  options.max_tokens = PARSE_IF_GIVEN(max_tokens, parse_count);
 }
 
 }  // namespace hello::performance

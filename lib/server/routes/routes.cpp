@@ -16,6 +16,8 @@ constexpr void (*kRoutes[])(Router&, const RouteContext&) = {
     ROUTES(add_echo_routes),        // /, /echo
     ROUTES(add_ack_route),          // /ack
     ROUTES(add_bytes_route),        // /bytes/N
+    ROUTES(add_events_route),       // /events
+    ROUTES(add_chat_route),         // /v1/chat/completions
 };
 
 void add_routes(Router& router, const RouteContext& context) {
