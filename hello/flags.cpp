@@ -6,11 +6,13 @@
 #include "base/flag_warnings.hpp"
 #include "base/process.hpp"
 #include "collector_flags.hpp"
+#include "net/endpoint.hpp"
 
 DEFINE_string(address, "127.0.0.1",
               "Address to listen on. 0.0.0.0 admits remote IPv4 clients; :: admits IPv6 too.");
 DEFINE_string(port, "8080", "Port to listen on. 0 picks a free one.");
 DEFINE_string(port_file, "", "File that receives the port once the server is listening.");
+DEFINE_string(unix_socket, "", "Path of a Unix socket to listen on, in place of a port.");
 DEFINE_string(num_threads, "", "Event loops. Default: one for each usable core.");
 
 DEFINE_bool(echo, true, "Serve the test routes /, /echo, /ack and /bytes/N. --noecho removes them.");
@@ -29,6 +31,7 @@ DEFINE_uint64(seed, 1, "Seed for faults and lags.");
 
 DEFINE_string(tls_cert, "", "PEM certificate chain. With it the port speaks HTTPS only.");
 DEFINE_string(tls_key, "", "PEM private key for --tls_cert.");
+DEFINE_string(tls_key_passphrase_file, "", "File whose first line is the passphrase of an encrypted key.");
 DEFINE_string(tls_client_ca, "",
               "PEM authorities. Every path but /healthz needs a client certificate from one.");
 DEFINE_string(
@@ -46,6 +49,16 @@ DEFINE_string(drain_timeout, "10s", "Time that requests in flight get after SIGT
 namespace hello {
 namespace {
 
+void read_unix_socket(const CommandLine& command_line, http::ServerSettings& http) {
+  if (!command_line.given("unix_socket")) return;
+  for (const char* other : {"address", "port", "port_file"}) {
+    if (command_line.given(other))
+      throw contradiction("unix_socket", other, "a Unix socket has a path alone");
+  }
+  PARSE_FLAG(unix_socket, net::Endpoint::of_unix_socket);
+  http.unix_socket = FLAGS_unix_socket;
+}
+
 void read_listener(http::ServerSettings& http) {
   http.address = FLAGS_address;
   if (http.address.empty()) throw UsageError("--address needs a value");
@@ -59,10 +72,14 @@ void read_listener(http::ServerSettings& http) {
     throw UsageError("--tls_cert and --tls_key go together");
   if (FLAGS_tls_cert.empty()) {
     if (!FLAGS_tls_client_ca.empty()) throw UsageError("--tls_client_ca needs --tls_cert and --tls_key");
+    if (!FLAGS_tls_key_passphrase_file.empty())
+      throw UsageError("--tls_key_passphrase_file needs --tls_cert and --tls_key");
     return;
   }
-  http.tls = {
-      .certificate_file = FLAGS_tls_cert, .key_file = FLAGS_tls_key, .client_ca_file = FLAGS_tls_client_ca};
+  http.tls = {.certificate_file = FLAGS_tls_cert,
+              .key_file = FLAGS_tls_key,
+              .client_ca_file = FLAGS_tls_client_ca,
+              .key_passphrase_file = FLAGS_tls_key_passphrase_file};
 }
 
 void read_limits(server::Settings& settings) {
@@ -105,11 +122,11 @@ An HTTP/1.1 and HTTP/2 server that echoes with a lag, misbehaves on request, and
 notifications (https-notif).)",
       .groups =
           {
-              {"Listening", {"address", "port", "port_file", "num_threads"}},
+              {"Listening", {"address", "port", "port_file", "unix_socket", "num_threads"}},
               {"Test routes",
                {"echo", "echo_request_lag", "echo_lag_distribution", "message_interval", "fault", "seed"}},
               {"Collector", {"sink", "kafka_config", "encodings", "path_prefix", "yang_dir"}},
-              {"Security", {"tls_cert", "tls_key", "tls_client_ca", "auth_file"}},
+              {"Security", {"tls_cert", "tls_key", "tls_key_passphrase_file", "tls_client_ca", "auth_file"}},
               {"Limits",
                {"max_body_size", "max_buffered_size", "max_connections", "header_timeout", "idle_timeout",
                 "drain_timeout"}},
@@ -126,6 +143,7 @@ Options read_options(const CommandLine& command_line) {
   command_line.forbid_operands();
   Options options{.port_file = FLAGS_port_file};
   read_listener(options.server.http);
+  read_unix_socket(command_line, options.server.http);
   read_limits(options.server);
   read_test_routes(options.server);
   options.server.collector = read_collector_flags();

@@ -22,7 +22,7 @@ void log_what_may_surprise(const server::Settings& settings) {
     LOG(INFO) << "YANG modules loaded: " << schema->module_count()
               << ". libyang reads no CBOR, so CBOR is not offered.";
   }
-  LOG_IF(WARNING, !settings.auth_file.empty() && !settings.http.tls)
+  LOG_IF(WARNING, !settings.auth_file.empty() && !settings.http.tls && settings.http.unix_socket.empty())
       << "Without --tls_cert, passwords cross the network in clear text.";
 }
 
@@ -40,7 +40,7 @@ int serve(const CommandLine& command_line) {
   limit_idle_heap();
   server::Server server(options.server);
   LOG(INFO) << "Listening on " << server.url() << " with " << options.server.http.threads << " threads.";
-  if (!command_line.given("address")) {
+  if (!command_line.given("address") && !command_line.given("unix_socket")) {
     LOG(WARNING) << "Only this machine can connect to " << server.url()
                  << ". To admit remote clients, use --address=0.0.0.0.";
   }

@@ -70,7 +70,9 @@ class Replacement {
 }  // namespace
 
 std::string read_file(const std::string& path, std::size_t limit) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // Standard input cannot be opened anew if it is a socket, or another user's pipe.
+  const Descriptor file(path == "/dev/stdin" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                             : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail("read", path, errno);
   std::string content;
   // Growing step by step would take up to three times the size of a large file.
@@ -80,7 +82,12 @@ std::string read_file(const std::string& path, std::size_t limit) {
   for (;;) {
     const ssize_t size = ::read(file.get(), block, sizeof block);
     if (size == 0) return content;
-    if (size < 0 && errno != EINTR) fail("read", path, errno);
+    if (size < 0 && errno == EAGAIN) {
+      pollfd readable{.fd = file.get(), .events = POLLIN};
+      ::poll(&readable, 1, -1);
+    } else if (size < 0 && errno != EINTR) {
+      fail("read", path, errno);
+    }
     if (size > 0) content.append(block, size);
     if (content.size() > limit) {
       throw UsageError(

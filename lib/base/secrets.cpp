@@ -85,7 +85,7 @@ Redacted redact(std::string_view flag, std::string_view value) {
   if (flag == "user") return {colon == kNone ? "***" : name + ":***", {std::string(after_colon)}};
   if (flag == "header" && is_secret_name(name)) return {name + ": ***", {std::string(trim(after_colon))}};
   Redactor redactor(value);
-  if (flag == "url" && value.find("://") == kNone) redactor.read_authority();
+  if ((flag == "url" || flag == "proxy") && value.find("://") == kNone) redactor.read_authority();
   return redactor.finish();
 }
 

@@ -74,7 +74,8 @@ std::optional<std::string> HeaderClaims::take(std::string_view name, std::string
 void HeaderClaims::check_length(std::optional<std::uint64_t> body_size) const {
   if (!content_length || content_length == body_size) return;
   if (!body_size)
-    throw UsageError("leave out Content-Length: the size of the body varies, and is sent with each request");
+    throw UsageError(
+        "leave out Content-Length: the body's size is not known before the run, and the right one is sent");
   throw UsageError(
       fmt::format("Content-Length says {}, but the body has {} bytes; leave out Content-Length, and the "
                   "right one is sent",
@@ -87,7 +88,7 @@ void HeaderClaims::check_url(bool tls, std::optional<std::string_view> target) c
     throw UsageError(
         fmt::format(":scheme says {}, but the URL's is {}; change one", printable(*scheme, 20), actual));
   if (!path) return;
-  if (!target) throw UsageError("leave out :path: the path varies from request to request");
+  if (!target) throw UsageError("leave out :path: the path is not known before the run");
   if (escaped_target(*path) != escaped_target(*target))
     throw UsageError(
         ":path differs from the request's path and query; make them the same, or leave out :path");

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "load/plan/parts.hpp"
+#include "load/plan/route.hpp"
 #include "load/workloads/scenario/scenario.hpp"
 #include "stats/trust.hpp"
 
@@ -23,7 +24,7 @@ void check_steps(const Plan& plan, const std::vector<std::string>& step_names) {
 }
 
 /// Reads the scenario as its workload will, so that a study finds a mistake in it before any run.
-void check_scenario(const Plan& plan, InputDigest& digest) {
+void check_scenario(Plan& plan, InputDigest& digest) {
   const WorkloadSettings& workload = plan.workload;
   if (!workload.scenario_text) return;
   const scenario::Scenario read = scenario::load_scenario(workload, plan.client.url);
@@ -31,6 +32,7 @@ void check_scenario(const Plan& plan, InputDigest& digest) {
   step_names.reserve(read.steps.size());
   for (const scenario::Step& step : read.steps) step_names.push_back(step.name);
   check_steps(plan, step_names);
+  choose_tunnel(read, plan);
   digest_scenario(*workload.scenario_text, digest);
   digest_scenario_files(read, digest);
 }
@@ -43,6 +45,8 @@ Plan make_plan(const Options& options) {
   plan_target(options, plan, digest);
   plan_requests(options, plan, digest);
   plan_streams(options, plan, digest);
+  plan_header_claims(options, plan);
+  choose_tunnel(plan);
   plan_load(options, plan);
   plan_thresholds(options, plan);
   check_scenario(plan, digest);
@@ -65,6 +69,7 @@ stats::Result PreparedPlan::run(const RunSettings& settings, stats::Config confi
   for (stats::Warning& warning : workload_->take_warnings()) result.warnings.push_back(std::move(warning));
   result.config = std::move(config);
   result.warnings.insert(result.warnings.begin(), plan_.warnings.begin(), plan_.warnings.end());
+  add_proxy_warning(plan_.client, result);
   stats::add_statistical_warnings(result);
   return result;
 }

@@ -167,6 +167,18 @@ std::string handshake_text(const stats::Connections& connections) {
                      format_count(connections.full_handshakes), format_count(connections.resumed_handshakes));
 }
 
+/// Empty if the URL itself names the only address.
+std::string addresses_text(const Result& result) {
+  const auto& addresses = result.connections.addresses;
+  const std::string url = stats::config_text(result.config, "url");
+  std::vector<std::string> parts;
+  for (const auto& [address, opened] : addresses) {
+    if (addresses.size() == 1 && url.find("//" + address + "/") != std::string::npos) return {};
+    parts.push_back(fmt::format("{} ({})", printable(address), counted(opened, "connection")));
+  }
+  return (result.config.contains("proxy") && !parts.empty() ? "the proxy at " : "") + joined(parts);
+}
+
 std::string usage_text(const Result& result, const stats::Usage& usage) {
   const std::string share =
       result.request_rate() ? fmt::format(" ({:.0f}% of a core)", usage.cpu_seconds / result.seconds * 100)
@@ -218,6 +230,7 @@ std::vector<Fact> run_facts(const Result& result) {
       {"Outage", outage_text(result)},
       {"Content size", has_open_streams ? "" : content_text(traffic)},
       {"Connections", connections_text(result)},
+      {"Addresses", addresses_text(result)},
       {"Connection time", connection_time_text(result.connection_time)},
       {"Request rate", rate_text(result)},
       {"Messages", messages_text(result)},

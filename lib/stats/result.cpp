@@ -55,6 +55,7 @@ void add_connections(Connections& total, const Connections& part) {
   add_name(total.protocol, part.protocol);
   add_name(total.tls_version, part.tls_version);
   add_name(total.tls_cipher, part.tls_cipher);
+  for (const auto& [address, opened] : part.addresses) total.addresses[address] += opened;
 }
 
 void add_connection_time(std::optional<ConnectionTime>& total, const std::optional<ConnectionTime>& part) {

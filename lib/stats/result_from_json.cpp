@@ -124,6 +124,10 @@ void read_resources(const Member& json, Result& result) {
                         .protocol = connections["protocol"].text_or_empty(),
                         .tls_version = connections["tls_version"].text_or_empty(),
                         .tls_cipher = connections["tls_cipher"].text_or_empty()};
+  if (const Member addresses = connections["addresses"]) {
+    for (const std::string& name : addresses.names())
+      result.connections.addresses[name] = addresses[name].count();
+  }
   result.generator = read_usage(json["generator"]);
   result.busiest_thread = json["generator"]["busiest_thread"].number(0, 1e6);
   if (const Member paused = json["generator"]["paused"]) result.generator_paused = paused.number(0, 1e6);

@@ -67,6 +67,7 @@ Json connections_json(const Connections& connections) {
           {"protocol", or_null(connections.protocol)},
           {"tls_version", or_null(connections.tls_version)},
           {"tls_cipher", or_null(connections.tls_cipher)},
+          {"addresses", connections.addresses},
           {"connect_ms", figures_json(connections.connect_time)},
           {"handshake_ms", figures_json(connections.handshake_time)}};
 }

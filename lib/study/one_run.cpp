@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/errors.hpp"
+#include "base/files.hpp"
 #include "base/secrets.hpp"
+#include "base/standard_input.hpp"
 #include "stats/result_json.hpp"
 
 namespace hello::study {
@@ -12,6 +14,12 @@ namespace {
 Command generator_command(const PlannedRun& run, const Workshop& workshop, const Flags& more) {
   Flags flags = run.flags;
   flags.insert(flags.end(), more.begin(), more.end());
+  if (value_of(flags, "body_file") == "-") {
+    // A child has no standard input. The study read its own when it checked the runs.
+    const std::string copy = workshop.scratch + "/body";
+    write_file(copy, standard_input(SIZE_MAX));
+    flags.push_back({"body_file", copy});
+  }
   // A slow link takes seconds to get over the handshakes, and a fast one needs no such wait.
   if (run.link && !value_of(flags, "warmup")) flags.push_back({"warmup", "auto"});
   Command command{as_arguments(flags)};

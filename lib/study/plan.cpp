@@ -75,11 +75,15 @@ void distribute_flags(PlannedRun& run) {
     require(
         !value_of(run.flags, "server_pid") && !value_of(run.flags, "server_metrics"),
         "--server_pid and --server_metrics need a URL: a study watches the servers that it starts by itself");
+    require(
+        value_of(run.flags, "unix_socket").value_or("").empty() &&
+            value_of(run.flags, "connect_to").value_or("").empty(),
+        "--unix_socket and --connect_to need a URL: without one, a study loads the server that it starts");
   }
   require(
       run.hello_flags.empty() || !(run.has_own_target || run.server),
       "--vary: server.FLAG is for the hello that the study starts, so it cannot go with a URL or --server");
-  for (const char* name : {"address", "port", "port_file"}) {
+  for (const char* name : {"address", "port", "port_file", "unix_socket"}) {
     require(!value_of(run.hello_flags, name),
             fmt::format("--vary: the study chooses server.{} itself", name));
   }

@@ -1,3 +1,4 @@
+#include "base/version.hpp"
 #include "support/hello_server.hpp"
 #include "support/load_run.hpp"
 #include "support/scripted_server.hpp"
@@ -87,10 +88,13 @@ TEST(Usage, TheRequestIsWhatWasAsked) {
     EXPECT_EQ(run.status, 0) << run;
     EXPECT_EQ(run.result["checked"], "status");
   }
-  EXPECT_EQ(header,
-            "PUT /a%20b?c=d HTTP/1.1\r\nHost: 127.0.0.1:" + std::to_string(port) +
-                "\r\nA: 1\r\nA: 2\r\nAuthorization: Basic bWU6c8Opc2FtZQ==\r\nContent-Type: text/plain\r\n"
-                "Content-Length: 2\r\n\r\n");
+  EXPECT_EQ(
+      header,
+      "PUT /a%20b?c=d HTTP/1.1\r\nHost: 127.0.0.1:" + std::to_string(port) +
+          "\r\nA: 1\r\nA: 2\r\nAuthorization: Basic bWU6c8Opc2FtZQ==\r\nUser-Agent: hello-performance/" +
+          std::string(version()) +
+          "\r\nContent-Type: text/plain\r\n"
+          "Content-Length: 2\r\n\r\n");
   EXPECT_EQ(body, "hi");
 }
 

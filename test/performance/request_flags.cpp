@@ -22,10 +22,12 @@ DEFINE_string(payload_size, "",
               "Size of each generated body, up to 16MiB. Default: 2000; for publish, one small event.");
 DEFINE_string(encoding, "auto", "For publish: json, xml or cbor. auto asks /capabilities.");
 DEFINE_string(method, "", "Default: GET, or POST with a body.");
-DEFINE_string(header, "", "'Name: value'.");
+DEFINE_string(
+    header, "",
+    "'Name: value'. 'User-Agent:' sends none; 'Transfer-Encoding: chunked' sends bodies in chunks.");
 DEFINE_string(user, "", "NAME:PASSWORD, for Basic authentication.");
 DEFINE_string(body, "", "The request's body.");
-DEFINE_string(body_file, "", "File to send, unchanged, as the body.");
+DEFINE_string(body_file, "", "File to send, unchanged, as the body. - is standard input.");
 DEFINE_string(expect_status, "2xx", "The valid statuses, like 200, 2xx or 200,404.");
 DEFINE_string(expect_body_contains, "", "Text that a valid body holds.");
 DEFINE_string(expect_body_file, "", "File that a valid body equals, byte for byte.");

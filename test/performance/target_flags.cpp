@@ -15,11 +15,16 @@ DEFINE_bool(resend, false,
 DEFINE_string(timeout, "30s", "Time for a request, and for a connection to open.");
 DEFINE_string(source_address, "",
               "Local addresses to connect from, with commas. Each adds a range of ports.");
+DEFINE_string(proxy, "",
+              "An HTTP proxy, as http://[NAME:PASSWORD@]HOST:PORT. It is never taken from the environment.");
+DEFINE_string(unix_socket, "", "Connect to this Unix socket. Host and TLS still name the URL's host.");
+DEFINE_string(connect_to, "", "Connect to this HOST:PORT. Host and TLS still name the URL's host.");
 
 DEFINE_string(ca_cert, "", "PEM file of the CAs to trust. Default: the system's.");
 DEFINE_bool(insecure, false, "Do not verify the server's certificate or name.");
 DEFINE_string(client_cert, "", "PEM client certificate.");
 DEFINE_string(client_key, "", "PEM private key for --client_cert, unless it is in the same file.");
+DEFINE_string(client_key_passphrase_file, "", "File whose first line is the passphrase of an encrypted key.");
 DEFINE_string(tls_server_name, "", "The name to ask for and to verify. Default: the target's.");
 DEFINE_bool(tls_resumption, true,
             "Resume sessions when reconnecting. --notls_resumption makes every handshake full.");
@@ -44,11 +49,13 @@ std::optional<std::string> read_url(const CommandLine& command_line) {
 FlagGroup target_flag_group() {
   return {"Target",
           {"url", "target_host", "target_port", "tls", "http2", "keep_alive", "resend", "timeout",
-           "source_address"}};
+           "source_address", "proxy", "unix_socket", "connect_to"}};
 }
 
 FlagGroup tls_flag_group() {
-  return {"TLS", {"ca_cert", "insecure", "client_cert", "client_key", "tls_server_name", "tls_resumption"}};
+  return {"TLS",
+          {"ca_cert", "insecure", "client_cert", "client_key", "client_key_passphrase_file",
+           "tls_server_name", "tls_resumption"}};
 }
 
 void read_target(const CommandLine& command_line, load::Options& options) {
@@ -62,11 +69,15 @@ void read_target(const CommandLine& command_line, load::Options& options) {
   options.timeout = PARSE_FLAG(timeout, parse_positive_duration);
   for (const std::string_view address : split(FLAGS_source_address, ','))
     options.source_addresses.emplace_back(address);
+  options.proxy = IF_GIVEN(proxy);
+  options.unix_socket = IF_GIVEN(unix_socket);
+  options.connect_to = IF_GIVEN(connect_to);
 
   options.ca_cert = IF_GIVEN(ca_cert);
   options.insecure = FLAGS_insecure;
   options.client_cert = FLAGS_client_cert;
   options.client_key = FLAGS_client_key;
+  options.client_key_passphrase_file = IF_GIVEN(client_key_passphrase_file);
   options.tls_server_name = FLAGS_tls_server_name;
   options.tls_resumption = FLAGS_tls_resumption;
 }

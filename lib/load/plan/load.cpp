@@ -97,7 +97,16 @@ void plan_server_watch(const Options& options, Plan& plan) {
     run.server_pid = static_cast<pid_t>(within(kPidBounds, "server_pid", *options.server_pid));
   if (!options.server_metrics) return;
   const http::Url url = for_flag("server_metrics", [&] { return http::parse_url(*options.server_metrics); });
-  run.server_metrics = {.url = url, .tls = plan.client.tls, .timeout = 2s};
+  // The page is read over HTTP/1.1, and from one address, since its counters are those of one process.
+  const http::ClientSettings route = plan.client.for_origin(url);
+  run.server_metrics = {.url = url,
+                        .tls = plan.client.tls,
+                        .timeout = 2s,
+                        .proxy = route.proxy,
+                        .unix_socket = route.unix_socket,
+                        .connect_to = route.connect_to};
+  if (const auto agent = plan.workload.headers.find("User-Agent"))
+    run.server_metrics_headers.add("User-Agent", *agent);
   // The target's credentials go to the target alone.
   const http::Url& target = plan.client.url;
   const bool same_origin = url.tls == target.tls && url.host == target.host && url.port == target.port;
@@ -128,6 +137,8 @@ void plan_load(const Options& options, Plan& plan) {
   plan_length(options, plan);
   plan_shard(options, run);
   plan.workload.shard = run.shard;
+  plan.client.first_address_turn = run.connections / run.shard.count * run.shard.rank +
+                                   std::min<std::uint64_t>(run.shard.rank, run.connections % run.shard.count);
   plan.workload.demand = {.users = run.connections * run.in_flight,
                           .requests = fewest_requests(run, options.rate)};
   plan_server_watch(options, plan);

@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/secrets.hpp"
+#include "base/standard_input.hpp"
 #include "base/text.hpp"
 #include "load/plan/parts.hpp"
 
@@ -16,60 +17,16 @@ constexpr std::size_t kLargestBodyFile = 1024 * kMiB;
 constexpr std::size_t kLargestScenario = 4 * kMiB;
 
 std::string read_body_file(std::string_view flag, const std::string& path) {
-  return for_flag(flag, [&] { return read_file(path, kLargestBodyFile); });
+  return for_flag(flag, [&] {
+    return path == "-" && flag == "body_file" ? standard_input(kLargestBodyFile)
+                                              : read_file(path, kLargestBodyFile);
+  });
 }
 
-/// Returns the header as a result may show it.
-std::string add_header(std::string_view line, Plan& plan, InputDigest& digest) {
-  const bool has_colon = line.find(':') != std::string_view::npos;
-  const std::string_view name = trim(take_until(line, ':'));
-  const std::string_view value = trim(line);
-  // The message does not repeat the text, since it may be a token.
-  require(has_colon && http::is_token(name), "write it like 'Name: value'");
-  http::check_request_field(name, value);
-  if (iequals(name, "Connection") && iequals(value, "close")) {
-    plan.client.keep_alive = false;
-  } else {
-    plan.workload.headers.add(name, value);
-  }
-  const std::string whole = fmt::format("{}: {}", name, value);
-  if (shown_value("header", whole) != whole) plan.run.secrets.emplace_back(value);
-  return digest.show("header", whole);
-}
-
-void plan_credentials(const Options& options, Plan& plan, InputDigest& digest) {
-  std::string credentials = options.user.empty() ? plan.client.url.credentials : options.user;
-  if (credentials.empty()) return;
-  if (credentials.find(':') == std::string::npos) {
-    require(options.user.empty(), "--user: write it like NAME:PASSWORD");
-    credentials += ':';
-  }
-  require(!plan.workload.headers.find("Authorization"),
-          "--user (or a URL's credentials) and an Authorization header contradict each other: give one");
-  plan.workload.headers.add("Authorization", http::basic_authorization(credentials));
-  const std::size_t colon = credentials.find(':');
-  plan.run.secrets.push_back(to_base64(credentials));
-  plan.run.secrets.push_back(credentials.substr(colon + 1));
-  plan.config["user"] = true;
-  digest.add_hidden(credentials.substr(0, colon));
-  digest.add_hidden(credentials.substr(colon + 1));
-}
-
-void plan_headers(const Options& options, Plan& plan, InputDigest& digest) {
-  std::vector<std::string> shown;
-  shown.reserve(options.headers.size());
-  for (const std::string& line : options.headers)
-    shown.push_back(for_flag("header", [&] { return add_header(line, plan, digest); }));
-  if (!shown.empty()) plan.config["header"] = shown;
-  plan.config["keep_alive"] = plan.client.keep_alive;
-  add_query_secrets(plan.client.url.target, plan.run.secrets);
-  plan_credentials(options, plan, digest);
-}
-
-/// To curl and go-wrk, a body of `@FILE` is that file's content.
+/// To curl and go-wrk, a body of `@FILE` is that file's content, and `@-` is standard input.
 void warn_if_body_names_a_file(const std::string& body, Plan& plan) {
   std::error_code ignored;
-  if (!body.starts_with('@') || !std::filesystem::exists(body.substr(1), ignored)) return;
+  if (!body.starts_with('@') || (body != "@-" && !std::filesystem::exists(body.substr(1), ignored))) return;
   plan.warnings.push_back(
       {"body_names_a_file",
        fmt::format("--body sends the text '@{0}', not that file; to send the file, write --body_file={0}",

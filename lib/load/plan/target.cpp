@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "load/plan/parts.hpp"
+#include "load/plan/route.hpp"
 
 namespace hello::load {
 namespace {
@@ -36,6 +37,11 @@ void plan_tls(const Options& options, Plan& plan) {
                      .key_file = options.client_key,
                      .server_name = options.tls_server_name,
                      .resume = options.tls_resumption};
+  if (const auto& file = options.client_key_passphrase_file) {
+    require(!options.client_cert.empty(), "--client_key_passphrase_file needs --client_cert");
+    plan.client.tls.key_passphrase =
+        for_flag("client_key_passphrase_file", [&] { return net::read_passphrase(*file); });
+  }
   if (!plan.client.url.tls) {
     // Going on in the clear would measure something other than what was meant.
     require(options.client_cert.empty(), "--client_cert needs --tls or an https:// URL");
@@ -58,6 +64,7 @@ void plan_target(const Options& options, Plan& plan, InputDigest& digest) {
   client.timeout = options.timeout;
   client.source_addresses = options.source_addresses;
   plan_tls(options, plan);
+  plan_route(options, plan);
 
   plan.config["url"] = digest.show("url", client.url.text(), 2000);
   plan.config["tls"] = client.url.tls;

@@ -11,8 +11,6 @@
 namespace hello::load {
 namespace {
 
-constexpr std::uint64_t kDefaultSize = 2000;
-
 /// Bodies start anywhere in this many bytes. Few enough to stay in the cache, and prime.
 constexpr std::size_t kPhases = 8191;
 
@@ -22,7 +20,7 @@ constexpr std::size_t kLongestBlock = 262'139;
 }  // namespace
 
 Payloads::Payloads(const WorkloadSettings& settings)
-    : size_(settings.payload_size.value_or(kDefaultSize)),
+    : size_(settings.payload_size.value_or(kDefaultPayloadSize)),
       stamp_size_(std::min<std::uint64_t>(size_, sizeof(Stamp))),
       run_id_(std::uint64_t{std::random_device()()} << 32 | std::random_device()()),
       block_(Random(settings.seed).bytes(std::min<std::uint64_t>(size_ + kPhases, kLongestBlock))) {

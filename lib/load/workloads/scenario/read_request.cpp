@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "load/workloads/scenario/reader.hpp"
+#include "load/workloads/scenario/read_headers.hpp"
 
 namespace hello::load::scenario {
 namespace {
@@ -75,21 +75,6 @@ void read_url(Reader& reader, const Node& node) {
   check_origin(scenario, step.target, node);
 }
 
-/// Returns the step's own headers, as written.
-http::Headers read_headers(Reader& reader, const Node& node) {
-  http::Headers own;
-  for (const Node& field : header_nodes(node)) {
-    const std::string& name = field.name();
-    if (iequals(name, "Content-Length") || iequals(name, "Transfer-Encoding") || iequals(name, "Connection"))
-      field.fail("leave it out: it follows from the body and from --keep_alive");
-    if (own.find(name)) field.fail("this header is given twice; keep one");
-    own.add(name, field.text());
-    const Place place = iequals(name, "Cookie") ? Place::kCookie : Place::kHeader;
-    reader.step().headers.push_back({name, reader.compile(field, trim(field.text()), place)});
-  }
-  return own;
-}
-
 /// `type` is the Content-Type that the user gave, if any. Returns the one that the body has by default.
 std::string read_body(Reader& reader, const Node& body, std::string_view type) {
   if (body.name() == "form") return read_form(reader, body);
@@ -131,7 +116,7 @@ void read_request(Reader& reader, const Node& node) {
     read_path(reader, node.require("path", R"("/")"));
   }
 
-  const http::Headers own = read_headers(reader, node);
+  const auto [own, claims] = read_headers(reader, node);
   const http::Headers& common = reader.common.headers;
   const bool is_form = node.find("form") || node.find("multipart");
   if (node.find("multipart") && own.find("Content-Type"))
@@ -141,12 +126,14 @@ void read_request(Reader& reader, const Node& node) {
     if (own.find(name) || (is_form && iequals(name, "Content-Type"))) continue;
     step.headers.push_back({std::string(name), Template::verbatim(value)});
   }
-  if (!body) return;
-  const std::string_view type =
-      own.find("Content-Type").value_or(is_form ? "" : common.find("Content-Type").value_or(""));
-  const std::string default_type = read_body(reader, *body, type);
-  if (type.empty() && !default_type.empty())
-    step.headers.push_back({"Content-Type", Template::verbatim(default_type)});
+  if (body) {
+    const std::string_view type =
+        own.find("Content-Type").value_or(is_form ? "" : common.find("Content-Type").value_or(""));
+    const std::string default_type = read_body(reader, *body, type);
+    if (type.empty() && !default_type.empty())
+      step.headers.push_back({"Content-Type", Template::verbatim(default_type)});
+  }
+  follow_claims(reader, node, claims);
 }
 
 }  // namespace hello::load::scenario

@@ -12,6 +12,8 @@ void RenderedStep::render(const Step& step, const Values& values) {
   for (const HeaderTemplate& header : step.headers)
     request.headers.add(header.name, trim(header.value.render(values, scratch_)));
   request.body = http::Body(step.body.render(values, body_));
+  request.framing = step.framing;
+  request.closes_connection = step.closes_connection;
 
   const auto status =
       step.status_slot ? step.status_by_value.find(values[*step.status_slot]) : step.status_by_value.end();

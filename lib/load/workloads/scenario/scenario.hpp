@@ -45,6 +45,8 @@ struct Step {
   std::vector<HeaderTemplate> headers;
   Template body;
   bool sends_file = false;
+  http::BodyFraming framing = http::BodyFraming::kUsual;
+  bool closes_connection = false;
   std::vector<Template> secret_fields;  ///< The values of form fields with names like `password`.
 
   /// One, or one for each different value of `status_slot`.
