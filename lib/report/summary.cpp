@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace hello::report {
@@ -167,16 +168,24 @@ std::string handshake_text(const stats::Connections& connections) {
                      format_count(connections.full_handshakes), format_count(connections.resumed_handshakes));
 }
 
-/// Empty if the URL itself names the only address.
+/// Empty if the URL says it all, by naming the only address or `localhost`.
 std::string addresses_text(const Result& result) {
   const auto& addresses = result.connections.addresses;
-  const std::string url = stats::config_text(result.config, "url");
-  std::vector<std::string> parts;
-  for (const auto& [address, opened] : addresses) {
-    if (addresses.size() == 1 && url.find("//" + address + "/") != std::string::npos) return {};
-    parts.push_back(fmt::format("{} ({})", printable(address), counted(opened, "connection")));
+  const auto has = [&](const char* setting) { return result.config.contains(setting); };
+  if (addresses.size() == 1 && !has("proxy") && !has("connect_to") && !has("unix_socket")) {
+    const std::string url = stats::config_text(result.config, "url");
+    const std::string& only = addresses.begin()->first;
+    for (const std::string& host : {only.substr(0, only.rfind(':')), std::string("localhost")}) {
+      if (url.find("//" + host + ":") != std::string::npos ||
+          url.find("//" + host + "/") != std::string::npos)
+        return {};
+    }
   }
-  return (result.config.contains("proxy") && !parts.empty() ? "the proxy at " : "") + joined(parts);
+  std::vector<std::string> parts;
+  parts.reserve(addresses.size());
+  for (const auto& [address, opened] : addresses)
+    parts.push_back(fmt::format("{} ({})", printable(address), counted(opened, "connection")));
+  return (has("proxy") && !parts.empty() ? "the proxy at " : "") + joined(parts);
 }
 
 std::string usage_text(const Result& result, const stats::Usage& usage) {

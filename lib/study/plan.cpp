@@ -76,8 +76,7 @@ void distribute_flags(PlannedRun& run) {
         !value_of(run.flags, "server_pid") && !value_of(run.flags, "server_metrics"),
         "--server_pid and --server_metrics need a URL: a study watches the servers that it starts by itself");
     require(
-        value_of(run.flags, "unix_socket").value_or("").empty() &&
-            value_of(run.flags, "connect_to").value_or("").empty(),
+        !value_of(run.flags, "unix_socket") && !value_of(run.flags, "connect_to"),
         "--unix_socket and --connect_to need a URL: without one, a study loads the server that it starts");
   }
   require(

@@ -10,11 +10,6 @@
 namespace hello::load {
 namespace {
 
-/// An empty value means none, so that a study can vary between having the flag and not.
-bool is_set(const std::optional<std::string>& option) {
-  return option && !trim(*option).empty();
-}
-
 void plan_proxy(const std::string& text, Plan& plan) {
   const http::Proxy proxy = for_flag("proxy", [&] { return http::parse_proxy(text); });
   plan.client.proxy = proxy;
@@ -35,21 +30,21 @@ bool is_changed_by_forwarding(std::string_view name, std::string_view value, con
 void plan_route(const Options& options, Plan& plan) {
   http::ClientSettings& client = plan.client;
   client.spread_over_addresses = true;
-  if (is_set(options.unix_socket)) {
+  if (options.unix_socket) {
     constexpr std::string_view kWhy = "a Unix socket is reached by its path alone";
-    forbid_together(is_set(options.proxy), "unix_socket", "proxy", kWhy);
-    forbid_together(is_set(options.connect_to), "unix_socket", "connect_to", kWhy);
+    forbid_together(options.proxy.has_value(), "unix_socket", "proxy", kWhy);
+    forbid_together(options.connect_to.has_value(), "unix_socket", "connect_to", kWhy);
     forbid_together(!options.source_addresses.empty(), "unix_socket", "source_address", kWhy);
     client.unix_socket = *options.unix_socket;
     for_flag("unix_socket", [&] { return net::Endpoint::of_unix_socket(client.unix_socket); });
     plan.config["unix_socket"] = printable(client.unix_socket);
   }
-  if (is_set(options.connect_to)) {
+  if (options.connect_to) {
     client.connect_to = for_flag(
         "connect_to", [&] { return http::parse_host_and_port(*options.connect_to, client.destination()); });
     plan.config["connect_to"] = printable(client.connect_to->text());
   }
-  if (is_set(options.proxy)) plan_proxy(*options.proxy, plan);
+  if (options.proxy) plan_proxy(*options.proxy, plan);
 }
 
 void choose_tunnel(Plan& plan) {
@@ -80,7 +75,7 @@ void choose_tunnel(const scenario::Scenario& scenario, Plan& plan) {
 }
 
 void add_proxy_warning(const http::ClientSettings& client, stats::Result& result) {
-  if (!client.proxy || client.tunnels() || !result.errors.contains("status")) return;
+  if (!client.proxy || client.tunnels() || result.errors.empty()) return;
   const std::string proxy = printable(client.proxy->address.text());
   if (result.statuses.contains(407)) {
     result.warnings.push_back(
