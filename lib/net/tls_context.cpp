@@ -10,6 +10,7 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "net/tls_ticket_expiry.hpp"
 
 namespace hello::net {
 namespace {
@@ -147,6 +148,7 @@ TlsContext::TlsContext(const TlsServerSettings& settings) : context_(new_context
     SSL_CTX_add_client_CA(native(), authority.get());
   }
   SSL_CTX_set_verify(native(), SSL_VERIFY_PEER, nullptr);
+  expire_tickets_with_client_certificates(native());
 }
 
 TlsContext::TlsContext(const TlsClientSettings& settings)

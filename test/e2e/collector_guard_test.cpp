@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <thread>
 
 #include "base/text.hpp"
 #include "support/notifications.hpp"
@@ -99,6 +100,56 @@ TEST_P(ClientCertificates, MustBePresentCurrentAndOurs) {
   EXPECT_EQ(status_with(certificate("client.pem"), certificate("client.key")), 204);
   EXPECT_EQ(status_with(foreign.path("client.pem"), foreign.path("client.key")), 0);
   EXPECT_EQ(status_with(foreign.write("expired.pem", expired.out), certificate("client.key")), 0);
+}
+
+/// Makes `leaf.pem`, which expires at $1, and `middle.pem`, whose issuer `issuer.pem` does.
+constexpr const char* kMakeExpiringCertificates = R"sh(
+  cd "$0"; : > index; echo 01 > serial
+  printf '%s\n' '[ca]' default_ca=own '[own]' database=index serial=serial new_certs_dir=. default_md=sha256 \
+    policy=any '[any]' commonName=supplied '[issuer]' basicConstraints=CA:TRUE '[leaf]' basicConstraints=CA:FALSE > config
+  request() { openssl req -new -config /dev/null -subj "/CN=$1" -key "$key"; }
+  key=$2
+  for name in leaf issuer; do
+    request $name > request.pem
+    openssl ca -batch -notext -config config -cert "$3" -keyfile "$4" -extensions $name \
+      -enddate "$(date -u -d "@$1" +%y%m%d%H%M%SZ)" -in request.pem -out $name.pem
+  done
+  request middle | openssl x509 -req -days 1 -CA issuer.pem -CAkey "$key" -out middle.pem
+)sh";
+
+TEST(Resumption, EndsWhenAnyCertificateOfTheClientExpires) {
+  const HelloServer server({"--tls_client_ca=" + certificate("ca.pem")}, kHttp1Tls);
+  const TempFolder files;
+  const std::vector<std::pair<std::string, std::string>> clients = {
+      {"leaf", "-tls1_3"}, {"leaf", "-tls1_2"}, {"middle", "-tls1_3"}};
+  const auto ask = [&](const auto& client, bool resumes) {
+    const std::string ticket = files.path(client.first + client.second);
+    return run(Arguments{"openssl", "s_client", "-connect", "127.0.0.1:" + std::to_string(server.port()),
+                         client.second, "-ign_eof", "-cert", files.path(client.first + ".pem"), "-key",
+                         certificate("client.key"), "-cert_chain", files.path("issuer.pem"), "-sess_out",
+                         ticket} +
+                   (resumes ? Arguments{"-sess_in", ticket} : Arguments{}),
+               "GET / HTTP/1.0\r\n\r\n")
+        .out;
+  };
+  // A busy machine may need certificates that last longer.
+  std::time_t expiry = 0;
+  std::vector<std::string> in_time;
+  for (int seconds = 3; std::time(nullptr) >= expiry; seconds *= 3) {
+    expiry = std::time(nullptr) + seconds;
+    const Outcome made = run({"sh", "-ec", kMakeExpiringCertificates, files.path(), std::to_string(expiry),
+                              certificate("client.key"), certificate("ca.pem"), certificate("ca.key")});
+    ASSERT_EQ(made.status, 0) << made;
+    in_time.clear();
+    for (const auto& client : clients) {
+      ask(client, false);
+      // Twice, since the second time uses a ticket from a resumed session.
+      for (int i = 0; i < 2; ++i) in_time.push_back(ask(client, true));
+    }
+  }
+  EXPECT_THAT(in_time, testing::Each(testing::AllOf(HasSubstr("Reused"), HasSubstr("200 OK"))));
+  std::this_thread::sleep_until(std::chrono::system_clock::from_time_t(expiry + 1));
+  for (const auto& client : clients) EXPECT_THAT(ask(client, true), Not(HasSubstr("200 OK"))) << client.first;
 }
 
 }  // namespace

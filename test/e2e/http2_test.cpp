@@ -50,6 +50,111 @@ TEST_P(Http2Server, StreamsPastTheLimitAreRefused) {
   EXPECT_EQ(load(server.target_flags(), {"-n2000", "-c1", "--in_flight=500"}).status, 0);
 }
 
+TEST_P(Http2Server, AStreamPastTheLimitCostsNoOtherOnceTheLimitIsAcknowledged) {
+  const HelloServer server({}, GetParam());
+  RawSocket client = server.connect();
+  client.send(h2::preface());
+  EXPECT_THAT(h2::read_until(client, h2::kSettings).payload, testing::StartsWith("\0\3"s + h2::u32(128)));
+  std::string frames = Frame{h2::kSettings, h2::kAck}.bytes();
+  for (std::uint32_t stream = 1; stream <= 257; stream += 2)
+    frames += h2::request(stream, "POST", "/", false);
+  client.send(frames);
+  const Frame refusal = h2::read_until(client, h2::kReset);
+  EXPECT_EQ(refusal.stream, 257U);
+  EXPECT_EQ(refusal.payload, h2::u32(7));
+  // The refused stream's body comes too, as if it had crossed the refusal.
+  for (std::uint32_t stream = 1; stream <= 257; stream += 2)
+    client.send(Frame{h2::kData, h2::kEndStream, stream, "kept"}.bytes());
+  for (int i = 0; i < 128; ++i) ASSERT_EQ(h2::read_until(client, h2::kData).payload, "kept");
+  client.send(h2::request(259, "GET", "/", true));
+  EXPECT_EQ(h2::read_until(client, h2::kData).stream, 259U);
+}
+
+TEST_P(Http2Server, AFrameOnAClosedStreamIsAnError) {
+  const HelloServer server({}, GetParam());
+  const std::string ended = h2::request(1, "GET", "/", true);
+  const std::string reset = h2::request(1, "POST", "/", false) + Frame{h2::kReset, 0, 1, h2::u32(8)}.bytes();
+  const std::string data = Frame{h2::kData, 0, 1, "late"}.bytes();
+  for (const auto& [before, late, code] : {std::tuple(ended, data, 5U),
+                                           {ended, ended, 5U},
+                                           {reset, data, 5U},
+                                           {reset, ended, 5U},
+                                           {h2::request(3, "GET", "/", true), ended, 1U}}) {
+    RawSocket client = server.connect();
+    client.send(h2::preface() + before + Frame{h2::kPing, 0, 0, "12345678"}.bytes() + late.substr(0, 4));
+    h2::read_until(client, h2::kPing);
+    client.send(late.substr(4));
+    EXPECT_THAT(h2::read_until(client, h2::kGoaway).payload, testing::EndsWith(h2::u32(code)));
+  }
+}
+
+TEST(Http2Streams, OneThatStallsEndsAloneWhileOthersMove) {
+  const HelloServer server({"--idle_timeout=2s"}, kHttp2);
+  RawSocket client = server.connect();
+  // Stream 1 keeps uploading, 3 stalls in its body, and 5 never gets the window for its response.
+  client.send(h2::preface(1000) + h2::request(1, "POST", "/ack", false) + h2::request(3, "POST", "/", false) +
+              h2::request(5, "GET", "/bytes/5000", true));
+  std::map<std::uint32_t, std::string> resets;
+  std::map<std::uint32_t, std::string> bodies;
+  EXPECT_TRUE(eventually([&] {
+    client.send(Frame{h2::kData, 0, 1, std::string(500, 'x')}.bytes() +
+                Frame{h2::kPing, 0, 0, "12345678"}.bytes());
+    Frame frame;
+    while ((frame = h2::read_frame(client)).type != h2::kPing && frame.type != h2::kNone) {
+      if (frame.type == h2::kReset) resets[frame.stream] = frame.payload;
+      if (frame.type == h2::kData) bodies[frame.stream] += frame.payload;
+    }
+    return resets.size() == 2 || frame.type == h2::kNone;
+  }));
+  EXPECT_EQ(resets, (std::map<std::uint32_t, std::string>{{3, h2::u32(0)}, {5, h2::u32(8)}}));
+  EXPECT_THAT(bodies[3], HasSubstr("--idle_timeout"));
+  client.send(Frame{h2::kData, h2::kEndStream, 1}.bytes());
+  EXPECT_THAT(h2::read_until(client, h2::kData).payload, HasSubstr("sha256"));
+  EXPECT_EQ(server.metric("hello_timeouts_total"), 2);
+}
+
+/// A field block in frames of 4 KiB, which ends its stream.
+std::string field_block(std::uint32_t stream, const std::string& fields) {
+  std::string frames;
+  for (std::size_t at = 0; at < fields.size(); at += 4096) {
+    const int flags = (at == 0 ? h2::kEndStream : 0) | (at + 4096 >= fields.size() ? h2::kEndHeaders : 0);
+    frames += Frame{at == 0 ? h2::kHeaders : h2::kContinuation, static_cast<std::uint8_t>(flags), stream,
+                    fields.substr(at, 4096)}
+                  .bytes();
+  }
+  return frames;
+}
+
+std::string padding_fields(int count, std::size_t size) {
+  std::string fields;
+  for (int i = 0; i < count; ++i) fields += h2::field("a", std::string(size, 'b'));
+  return fields;
+}
+
+TEST(Http2Streams, HeadersAndTrailersHaveTheLimitsOfHttp1) {
+  const HelloServer server({}, kHttp2);
+  RawSocket client = server.connect();
+  client.send(h2::preface());
+  const std::string start = h2::request(1, "GET", "/", true).substr(9);
+  const std::size_t room = 32'768 - "GET / HTTP/1.1\r\nhost: x\r\na: \r\n\r\n"s.size();
+  std::uint32_t stream = 1;
+  for (const auto& [fields, answer] : {std::pair(padding_fields(1, room), "Hello"),
+                                       {padding_fields(1, room + 1), "over the limit of 32"},
+                                       {padding_fields(10, 30'000), "over the limit of 32"},
+                                       {padding_fields(999, 20), "Hello"},
+                                       {padding_fields(1000, 20), "more fields than"}}) {
+    client.send(field_block(stream += 2, start + fields));
+    EXPECT_THAT(h2::read_until(client, h2::kData).payload, HasSubstr(answer)) << fields.size();
+  }
+  client.send(h2::request(101, "POST", "/", false) + field_block(101, padding_fields(2, 20'000)));
+  EXPECT_THAT(h2::read_until(client, h2::kData).payload, HasSubstr("trailers are over the limit"));
+  EXPECT_EQ(server.curl("/" + std::string(40'000, 'x')).status, 414);
+
+  // It is the server that refuses a long header, and the generator reports its answer.
+  const std::string header = "X-Long: " + std::string(40'000, 'x');
+  EXPECT_EQ(load(server.url_flags("/"), {"-n2", "-c1", "-H", header, "-H", header})["/statuses/431"], 2);
+}
+
 TEST_P(Http2Server, CancelledStreamsLeaveNothingBehind) {
   const HelloServer server({}, GetParam());
   RawSocket client = server.connect();
@@ -135,6 +240,18 @@ TEST(Http2Client, ResetsAreCountedByCause) {
   EXPECT_EQ(run["/errors/reset"], 1);
   EXPECT_EQ(run["/errors/reset_cancel"], 1);
   EXPECT_EQ(run["/errors/reset_enhance_your_calm"], 3);
+}
+
+TEST(Http2Client, NamesItsOwnLimitsOnAHeader) {
+  for (const auto& [fields, limit] : {std::pair(padding_fields(8, 30'000), ""),
+                                      {padding_fields(9, 30'000), "this client's limit of 256"},
+                                      {padding_fields(1, 70'000), "this client's limit of 64"}}) {
+    const ScriptedServer server(http2_script([all = h2::field(":status", "200") + fields](
+                                                 std::uint32_t stream) { return field_block(stream, all); }));
+    const LoadRun run = load({server.url(), "--http2", "-n1", "-c1"});
+    EXPECT_EQ(run["/requests/valid"], *limit == '\0' ? 1 : 0) << run;
+    EXPECT_THAT(run.result.dump(), HasSubstr(limit));
+  }
 }
 
 TEST(Http2Client, BrokenServersFailByCause) {

@@ -94,12 +94,18 @@ class Reader final : public Http1Parser::Impl {
       }
       if (!error) continue;
       // Beast would wait for ever for the end of a line that has no CR.
-      if (!kRequests && (in_header || in_chunk_line) && has_bare_line_feed(input)) {
+      if ((in_header || in_chunk_line) && has_bare_line_feed(input)) {
         failure = {400, fmt::format("a line ends in a bare line feed, where HTTP needs CR LF: '{}'",
                                     printable(input, 40))};
         return Progress::kFailed;
       }
       const bool needs_more = error == beast::http::error::need_more;
+      // Beast also waits for more of a first line that is too short, even though the header has ended.
+      if (needs_more && in_header && offered_.substr(used).find("\r\n\r\n") != std::string_view::npos) {
+        failure = {
+            400, fmt::format("malformed HTTP (the first line is incomplete) at '{}'", printable(input, 40))};
+        return Progress::kFailed;
+      }
       if (needs_more && input.size() + (in_header ? message.header_size : 0) < header_limit) break;
       if (failure.text.empty()) explain(error, needs_more, input);
       return Progress::kFailed;

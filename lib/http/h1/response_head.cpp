@@ -38,6 +38,9 @@ void write_response_head(net::Buffer& output, const Response& response, Response
     } else if (!framing.http10) {
       out = put(out, "\r\nTransfer-Encoding: chunked");
     }
+  } else if (response.status == 205) {
+    // Unlike after 204 and 304, a client expects the header to say that no body follows.
+    out = put(out, "\r\nContent-Length: 0");
   }
   if (response.status == 101) {
     out = put(out, "\r\nConnection: Upgrade");

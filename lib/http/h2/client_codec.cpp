@@ -126,8 +126,9 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
   enum class Stage : std::uint8_t {
     kQueued,
     kWritten,
-    kRejected,  ///< nghttp2 reset the stream, because the response broke the rules.
-    kAnswered,  ///< The response is complete, but the upload is not.
+    kRejected,   ///< nghttp2 reset the stream, because the response broke the rules.
+    kOverLimit,  ///< We reset the stream, because its header or trailers were too long for us.
+    kAnswered,   ///< The response is complete, but the upload is not.
     kComplete,
   };
 
@@ -186,15 +187,16 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
   static Failure describe_reset(const Stream& stream, std::uint32_t code) {
     const ResponseProgress& response = stream.response;
     const bool rejected = stream.stage == Stage::kRejected;
+    if (stream.stage == Stage::kOverLimit) {
+      return {"malformed", fmt::format("the response's header is over this client's limit of {}",
+                                       format_size(kMaxResponseHeaderSize))};
+    }
     if (response.received_size < response.declared_size && (rejected || code == NGHTTP2_NO_ERROR)) {
       return {"truncated",
               fmt::format("the stream ended after {} of {} of the body", format_size(response.received_size),
                           format_size(response.declared_size))};
     }
-    if (rejected) {
-      return {"malformed", fmt::format("the response breaks HTTP/2's rules, or its header is over {}",
-                                       format_size(kMaxResponseHeaderSize))};
-    }
+    if (rejected) return {"malformed", "the response breaks HTTP/2's rules"};
     // INTERNAL_ERROR says no more than a TCP reset does.
     const std::string_view name = nghttp2_http2_strerror(code);
     return {code == NGHTTP2_INTERNAL_ERROR ? "reset" : "reset_" + to_lower(name),
@@ -208,8 +210,11 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
   }
 
   bool on_field(const nghttp2_frame&, std::string_view name, std::string_view value) override {
-    header_size_ += name.size() + value.size() + 32;
-    if (header_size_ > kMaxResponseHeaderSize) return false;
+    header_size_ += name.size() + value.size() + 4;  // As HTTP/1.1 writes it, so that both have one limit.
+    if (header_size_ > kMaxResponseHeaderSize) {
+      if (receiving_ != nullptr) receiving_->stage = Stage::kOverLimit;
+      return false;
+    }
     if (receiving_ == nullptr) return true;
     ResponseProgress& response = receiving_->response;
     if (in_trailers_) {
@@ -258,8 +263,12 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
 
   void on_frame_sent(const nghttp2_frame& frame) override {
     if (frame.hd.type == NGHTTP2_GOAWAY && !goaway_) {
+      const std::uint32_t code = frame.goaway.error_code;
+      // nghttp2 reports a field that is too long for it as it reports a damaged one.
       goaway_ = {"malformed",
-                 fmt::format("invalid HTTP/2: {}", nghttp2_http2_strerror(frame.goaway.error_code))};
+                 code == NGHTTP2_COMPRESSION_ERROR
+                     ? "a header field is over this client's limit of 64 KiB, or is not valid HPACK"
+                     : fmt::format("invalid HTTP/2: {}", nghttp2_http2_strerror(code))};
     }
     if (frame.hd.type != NGHTTP2_HEADERS && frame.hd.type != NGHTTP2_RST_STREAM) return;
     auto* stream = find_stream<Stream>(frame.hd.stream_id);

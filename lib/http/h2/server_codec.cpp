@@ -1,11 +1,29 @@
+#include <fmt/format.h>
+
 #include <charconv>
+#include <optional>
+#include <vector>
 
 #include "base/text.hpp"
+#include "http/h2/closed_streams.hpp"
 #include "http/h2/session.hpp"
 #include "http/server/server_loop.hpp"
 
 namespace hello::http {
 namespace {
+
+/// nghttp2 ends the whole connection when a client exceeds the limit on streams that it enforces. So it is
+/// given this higher one, which only a flood reaches, and the codec refuses the streams in between.
+constexpr std::uint32_t kStreamFlood = kMaxConcurrentStreams + 1024;
+
+// A header's size is counted as HTTP/1.1 would write it, so that the limit is the same for both.
+constexpr std::size_t kFieldPunctuation = std::string_view(": \r\n").size();
+constexpr std::size_t kHeaderPunctuation = std::string_view("  HTTP/1.1\r\n\r\n").size();
+
+/// HTTP/2's own count adds 32 bytes for each field. By that count, no header within our limits is larger.
+constexpr std::uint32_t kAnnouncedHeaderSize = kMaxRequestHeaderSize + 32 * (kMaxRequestFields + 4);
+
+constexpr std::string_view kSlowBody = "the body arrived too slowly for --idle_timeout";
 
 using Phase = Activity::Phase;
 using Delivery = Response::Delivery;
@@ -15,17 +33,21 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
  public:
   explicit Http2ServerCodec(ServerConnection& connection)
       : Http2Session(Side::kServer, connection.transport(),
-                     {{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxConcurrentStreams},
-                      {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, kMaxRequestHeaderSize}}),
+                     {{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kStreamFlood},
+                      {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, kAnnouncedHeaderSize}}),
         connection_(connection),
-        transport_(connection.transport()) {}
+        transport_(connection.transport()) {
+    announce_instead(NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxConcurrentStreams);
+  }
 
   ~Http2ServerCodec() override {
     for (const Stream& stream : streams_) stream.exchange->detach();
   }
 
   std::size_t receive(std::string_view bytes) override {
-    read_frames(bytes);
+    const auto violation = closed_streams_.scan(bytes);
+    read_frames(violation ? bytes.substr(0, violation->offset) : bytes);
+    if (violation) nghttp2_session_terminate_session(session(), violation->error_code);
     return bytes.size();
   }
 
@@ -51,26 +73,40 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     }
   }
 
-  /// The oldest stream that waits for the peer sets the deadline, so that busy neighbours cannot shelter it.
+  /// For the connection as a whole: what its oldest waiting stream waits for, and the progress of all.
   Activity activity() const override {
     bool working = false;
     for (const Stream& stream : streams_) {
       const ServerExchange& exchange = *stream.exchange;
       const auto id = static_cast<std::uint64_t>(stream.id);
-      const bool has_unsent =
-          stream.body.stream != nullptr ? !stream.body.stream->pending().empty() : !stream.body.done();
       if (!exchange.header_ended()) return {Phase::kHeader, id};
-      if (has_unsent) return {Phase::kWrite, id, body_bytes_sent_};
-      if (!exchange.request_ended()) return {Phase::kBody, id, body_bytes_received_};
+      if (has_unsent(stream)) return {Phase::kWrite, id, body_bytes_sent_};
+      if (!exchange.request_ended() && !is_lagging(exchange)) return {Phase::kBody, id, body_bytes_received_};
       working = working || !exchange.stalled();
     }
     return {working ? Phase::kWorking : requests_ == 0 ? Phase::kHeader : Phase::kIdle, requests_};
   }
 
+  void check_stream_deadlines(TimePoint now) override {
+    const ServerSettings& settings = connection_.loop().settings();
+    std::vector<std::int32_t> expired;
+    for (Stream& stream : streams_) {
+      if (!stream.deadline) {
+        stream.deadline.emplace(settings.header_timeout, settings.idle_timeout);
+        stream.requests_at_first_check = requests_;
+      }
+      // If nothing else has happened on the connection, the connection's deadline ends both.
+      const bool is_alone = open_streams_ == 1 && stream.requests_at_first_check == requests_;
+      if (stream.deadline->expired(activity_of(stream), now) && !is_alone) expired.push_back(stream.id);
+    }
+    for (const std::int32_t id : expired) time_out(id);
+    if (!expired.empty()) transmit();
+  }
+
   void on_timeout() override {
     for (const Stream& stream : streams_) {
       if (stream.exchange->header_ended() && !stream.exchange->request_ended())
-        stream.exchange->reject(408, "the body arrived too slowly for --idle_timeout");
+        stream.exchange->reject(408, kSlowBody);
     }
     write_frames();
     nghttp2_session_terminate_session(session(), NGHTTP2_NO_ERROR);
@@ -93,6 +129,8 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
   struct Stream : boost::intrusive::list_base_hook<> {
     ServerExchange* exchange = nullptr;
     OutgoingBody body;
+    std::optional<Deadline> deadline;  ///< Made at the first check, which most streams do not live to see.
+    std::uint64_t requests_at_first_check = 0;
     std::int32_t id = 0;
     bool head_sent = false;
   };
@@ -105,6 +143,35 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
 
   static bool is_request(const nghttp2_frame& frame) {
     return frame.hd.type == NGHTTP2_HEADERS && frame.headers.cat == NGHTTP2_HCAT_REQUEST;
+  }
+
+  /// What one stream waits for from the peer, apart from what holds up the whole connection.
+  Activity activity_of(const Stream& stream) const {
+    const ServerExchange& exchange = *stream.exchange;
+    if (!exchange.header_ended() || is_lagging(exchange) || transport_.congested()) return {Phase::kWorking};
+    if (has_unsent(stream)) {
+      const bool has_window = nghttp2_session_get_stream_remote_window_size(session(), stream.id) > 0;
+      return {has_window ? Phase::kWorking : Phase::kWrite, 0, stream.body.sent};
+    }
+    if (!exchange.request_ended()) return {Phase::kBody, 0, exchange.body_received()};
+    return {exchange.stalled() ? Phase::kIdle : Phase::kWorking};
+  }
+
+  static bool is_lagging(const ServerExchange& exchange) { return exchange.answered() && !exchange.due(); }
+
+  static bool has_unsent(const Stream& stream) {
+    return stream.body.stream != nullptr ? !stream.body.stream->pending().empty() : !stream.body.done();
+  }
+
+  /// Ends one stream, with a 408 if it has no answer yet.
+  void time_out(std::int32_t id) {
+    const Stream* stream = find_stream<Stream>(id);
+    if (stream == nullptr) return;
+    if (!stream->exchange->stalled()) connection_.loop().count_timeout();
+    if (!stream->exchange->answered()) stream->exchange->reject(408, kSlowBody);
+    write_frames();
+    const bool is_answered = nghttp2_session_get_stream_local_close(session(), id) == 1;
+    if (find_stream<Stream>(id) != nullptr) reset_stream(id, is_answered ? NGHTTP2_NO_ERROR : NGHTTP2_CANCEL);
   }
 
   void submit_response(Stream& stream) {
@@ -132,8 +199,13 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
   void on_fields_begin(const nghttp2_frame& frame) override {
     if (!is_request(frame)) {
       arriving_ = find_stream<Stream>(frame.hd.stream_id);
+      trailers_size_ = 0;
       return;
     }
+    arriving_ = nullptr;
+    if (open_streams_ == kMaxConcurrentStreams)
+      return reset_stream(frame.hd.stream_id, NGHTTP2_REFUSED_STREAM);
+    ++open_streams_;
     arriving_ = &streams_.add();
     arriving_->id = frame.hd.stream_id;
     arriving_->exchange = &connection_.loop().new_exchange(connection_, arriving_);
@@ -145,15 +217,18 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     if (arriving_ == nullptr) return true;
     ServerExchange& exchange = *arriving_->exchange;
     if (!is_request(frame)) {
+      trailers_size_ += name.size() + value.size() + kFieldPunctuation;
       exchange.add_trailer(name, value);
     } else if (name == ":method") {
       exchange.set_method(value);
+      exchange.count_header_bytes(value.size() + kHeaderPunctuation);
     } else if (name == ":path") {
       exchange.set_target(value);
     } else if (name != ":scheme") {
       if (name == "content-length") announced_.size = to_unsigned(value);
       if (name == "expect") announced_.wants_continue = iequals(value, "100-continue");
       exchange.add_field(name == ":authority" ? "host" : name, value);
+      exchange.count_header_bytes(kFieldPunctuation);
     }
     return true;
   }
@@ -183,6 +258,9 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
         const nghttp2_nv status = lasting_field(":status", "100");
         nghttp2_submit_headers(session(), NGHTTP2_FLAG_NONE, stream->id, nullptr, &status, 1, nullptr);
       }
+    } else if (frame.hd.type == NGHTTP2_HEADERS && trailers_size_ > kMaxRequestHeaderSize) {
+      exchange.reject(
+          400, fmt::format("the trailers are over the limit of {}", format_size(kMaxRequestHeaderSize)));
     }
     if (ends_stream(frame)) {
       ++requests_;
@@ -192,12 +270,14 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
 
   void on_frame_sent(const nghttp2_frame& frame) override {
     if (frame.hd.type == NGHTTP2_DATA) body_bytes_sent_ += frame.hd.length;
+    if (frame.hd.type == NGHTTP2_RST_STREAM) closed_streams_.on_reset_sent(frame.hd.stream_id);
   }
 
   void on_stream_close(std::int32_t id, std::uint32_t) override {
     auto* stream = find_stream<Stream>(id);
     if (stream == nullptr) return;
     if (arriving_ == stream) arriving_ = nullptr;
+    --open_streams_;
     streams_.remove(*stream);
     stream->exchange->detach();
   }
@@ -207,6 +287,9 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
   StreamList<Stream> streams_;
   Stream* arriving_ = nullptr;  ///< The stream whose fields are being read.
   Announcement announced_;
+  ClosedStreamCheck closed_streams_;
+  std::size_t trailers_size_ = 0;  ///< Of the trailers that are being read.
+  std::uint32_t open_streams_ = 0;
   std::uint64_t requests_ = 0;
   std::uint64_t body_bytes_received_ = 0;
   std::uint64_t body_bytes_sent_ = 0;

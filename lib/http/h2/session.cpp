@@ -2,6 +2,9 @@
 
 #include <new>
 
+// Only an nghttp2 that limits CONTINUATION frames has this function, and its version number does not tell.
+extern "C" [[gnu::weak]] void nghttp2_option_set_max_continuations(nghttp2_option*, std::size_t);
+
 namespace hello::http {
 namespace {
 
@@ -9,6 +12,9 @@ constexpr std::size_t kFrameHeaderSize = 9;
 
 /// So large that flow control never slows a peer on a long link. Memory is bounded by other means.
 constexpr std::int32_t kWindowSize = 1 << 30;
+
+/// nghttp2's own limit of 8 ends the connection before a header reaches the limits that we state.
+constexpr std::size_t kMaxContinuationFrames = 128;
 
 std::string_view as_text(const std::uint8_t* bytes, std::size_t size) {
   return {reinterpret_cast<const char*>(bytes), size};
@@ -79,6 +85,10 @@ Http2Session::Http2Session(Side side, net::Transport& transport, std::vector<ngh
   nghttp2_option* options = nullptr;
   if (nghttp2_option_new(&options) != 0) throw std::bad_alloc();
   nghttp2_option_set_no_closed_streams(options, 1);
+  // It is for the peer to refuse a long header. By default nghttp2 silently holds back one over 64 KiB.
+  nghttp2_option_set_max_send_header_block_length(options, std::size_t{1} << 30);
+  if (&nghttp2_option_set_max_continuations != nullptr)
+    nghttp2_option_set_max_continuations(options, kMaxContinuationFrames);
   const int error = side == Side::kServer ? nghttp2_session_server_new2(&session_, kCallbacks, this, options)
                                           : nghttp2_session_client_new2(&session_, kCallbacks, this, options);
   nghttp2_option_del(options);
@@ -90,6 +100,19 @@ Http2Session::Http2Session(Side side, net::Transport& transport, std::vector<ngh
 
 Http2Session::~Http2Session() {
   nghttp2_session_del(session_);
+}
+
+void Http2Session::announce_instead(std::int32_t id, std::uint32_t value) {
+  const std::uint8_t* bytes = nullptr;
+  const ssize_t size = nghttp2_session_mem_send(session_, &bytes);
+  if (size <= 0) throw std::bad_alloc();
+  std::string frame(as_text(bytes, size));
+  constexpr std::size_t kEntrySize = 6;
+  const nghttp2_settings_entry entry{id, value};
+  for (std::size_t at = kFrameHeaderSize; at + kEntrySize <= frame.size(); at += kEntrySize) {
+    if (frame[at + 1] == id) nghttp2_pack_settings_payload(as_bytes(frame) + at, kEntrySize, &entry, 1);
+  }
+  frames_out_.output().append(frame);
 }
 
 int Http2Session::read_frames(std::string_view bytes) {

@@ -68,6 +68,10 @@ class Http2Session {
     return static_cast<Stream*>(nghttp2_session_get_stream_user_data(session_, id));
   }
 
+  /// Sends the first SETTINGS frame with `value` for the setting `id`, though nghttp2 goes on enforcing the
+  /// value that the constructor was given. Call it before any other frame is written.
+  void announce_instead(std::int32_t id, std::uint32_t value);
+
   /// Returns 0, or nghttp2's code for an error that ends the connection.
   int read_frames(std::string_view bytes);
 

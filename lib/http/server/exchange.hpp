@@ -35,13 +35,13 @@ struct Response {
   std::string_view content_type;  ///< A string literal, or text that lives as long. Empty for none.
   Headers headers;                ///< Date, Content-Type and framing are added.
   /// May refer to the request's body, to `storage`, or to text that lives as long as the server. It is left
-  /// out where HTTP has none: after HEAD, 204 and 304.
+  /// out where HTTP has none: after HEAD, 204, 205 and 304.
   Body body;
   std::string storage;
   Duration delay{};  ///< Waited after `respond`, on a timer.
   Delivery delivery = Delivery::kNormal;
 
-  bool may_have_body() const { return status >= 200 && status != 204 && status != 304; }
+  bool may_have_body() const { return status >= 200 && status != 204 && status != 205 && status != 304; }
 
   /// Makes it an error whose body is one line that names the cause. Text from a peer must be `printable`.
   void set_error(int error_status, std::string_view cause);

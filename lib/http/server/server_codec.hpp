@@ -28,6 +28,8 @@ class ServerCodec {
 
   /// What the connection is waiting for.
   virtual Activity activity() const = 0;
+  /// Where a connection carries requests side by side, ends those that have waited too long for the peer.
+  virtual void check_stream_deadlines(TimePoint /*now*/) {}
   /// Tells the peer that it was too slow, as far as the protocol allows. The connection then ends.
   virtual void on_timeout() = 0;
 

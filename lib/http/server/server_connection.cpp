@@ -104,6 +104,8 @@ void ServerConnection::close() {
 }
 
 void ServerConnection::check_deadline(TimePoint now) {
+  if (codec_ && !is_finishing()) codec_->check_stream_deadlines(now);
+  if (!transport_.is_open()) return;
   Activity activity;
   if (transport_.congested()) {
     activity = {Phase::kWrite, 0, transport_.bytes_delivered()};

@@ -86,8 +86,10 @@ void ServerExchange::add_field(std::string_view name, std::string_view value) {
 
 void ServerExchange::end_header(bool has_body, std::optional<std::uint64_t> declared_size) {
   request_stage_ = RequestStage::kBody;
-  if (header_size_ > kMaxRequestHeaderSize) {
-    return reject(431, fmt::format("the header is over the limit of {}", format_size(kMaxRequestHeaderSize)));
+  if (std::exchange(header_size_, 0) > kMaxRequestHeaderSize) {
+    const bool target_did_not_fit = request_.path.empty();
+    return reject(target_did_not_fit ? 414 : 431,
+                  fmt::format("the header is over the limit of {}", format_size(kMaxRequestHeaderSize)));
   }
   if (request_.headers.size() > kMaxRequestFields) {
     return reject(431, fmt::format("the header has more fields than the limit of {}", kMaxRequestFields));
@@ -113,7 +115,7 @@ void ServerExchange::add_body(std::string_view piece) {
 }
 
 void ServerExchange::add_trailer(std::string_view name, std::string_view value) {
-  // Trailers beyond the header's limits are dropped, since the request may already have been answered.
+  // The codecs refuse trailers over the size limit. Fields past the limit on their number are dropped.
   header_size_ += name.size() + value.size();
   if (header_size_ <= kMaxRequestHeaderSize && request_.trailers.size() < kMaxRequestFields)
     request_.trailers.add(name, value);

@@ -25,6 +25,8 @@ class ServerExchange final : public Exchange, public boost::intrusive::list_base
   void set_method(std::string_view method);
   void set_target(std::string_view target);
   void add_field(std::string_view name, std::string_view value);
+  /// Counts bytes towards the header's limit that the three calls above do not show.
+  void count_header_bytes(std::size_t bytes) { header_size_ += bytes; }
   void end_header(bool has_body, std::optional<std::uint64_t> declared_size);
   void add_body(std::string_view piece);
   void add_trailer(std::string_view name, std::string_view value);

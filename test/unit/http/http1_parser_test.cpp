@@ -60,6 +60,14 @@ TEST(Http1Parser, AmbiguityFailsHoweverItIsSplit) {
       "failed");
 }
 
+TEST(Http1Parser, AHeaderThatHasEndedIsNeverWaitedFor) {
+  for (const std::string bytes :
+       {"GET / \r\n\r\n", "GET / HTT\r\n\r\n", "GET\r\n\r\n", "GET / HTTP/1.1\r\nA: b\n\n"})
+    EXPECT_EQ(read(Reads::kRequests, bytes), "failed") << bytes;
+  EXPECT_EQ(read(Reads::kRequests, kChunked + "1\nx\n0\n\n"), "failed");
+  EXPECT_EQ(read(Reads::kResponses, "ok\r\n\r\n"), "failed");
+}
+
 TEST(Http1Parser, LimitsHoldHoweverTheBytesAreSplit) {
   const std::string start = "GET / HTTP/1.1\r\nHost: x\r\nA: ";
   const std::string filling(kTranscriptLimit - start.size() - 4, 'b');
