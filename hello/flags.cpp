@@ -28,6 +28,9 @@ DEFINE_string(
     "KIND:FRACTION,... Spoil that share of the test routes' responses. Kinds: corrupt, truncate, stale, "
     "warning, overload, reset, stall; for messages also drop, duplicate, reorder.");
 DEFINE_uint64(seed, 1, "Seed for faults and lags.");
+DEFINE_bool(
+    control, false,
+    "Serve /control, which changes lags and faults, and /control/requests, which lists recent requests.");
 
 DEFINE_string(tls_cert, "", "PEM certificate chain. With it the port speaks HTTPS only.");
 DEFINE_string(tls_key, "", "PEM private key for --tls_cert.");
@@ -105,6 +108,7 @@ void read_test_routes(server::Settings& settings) {
   settings.message_interval = PARSE_FLAG(message_interval, server::parse_mean_lag);
   settings.faults = PARSE_FLAG(fault, server::parse_faults);
   settings.seed = FLAGS_seed;
+  if (FLAGS_control) settings.controlled = server::Controlled::kOverHttp;
   if (!FLAGS_echo && !FLAGS_fault.empty()) {
     throw UsageError("--fault and --noecho contradict each other: faults apply to the test routes only");
   }
@@ -125,6 +129,7 @@ notifications (https-notif).)",
               {"Listening", {"address", "port", "port_file", "unix_socket", "num_threads"}},
               {"Test routes",
                {"echo", "echo_request_lag", "echo_lag_distribution", "message_interval", "fault", "seed"}},
+              {"Control", {"control"}},
               {"Collector", {"sink", "kafka_config", "encodings", "path_prefix", "yang_dir"}},
               {"Security", {"tls_cert", "tls_key", "tls_key_passphrase_file", "tls_client_ca", "auth_file"}},
               {"Limits",

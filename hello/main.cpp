@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "base/background_log.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/program.hpp"
@@ -15,15 +16,18 @@ namespace hello {
 namespace {
 
 void log_what_may_surprise(const server::Settings& settings) {
-  LOG_IF(WARNING, settings.collector.sink.type == "discard")
-      << "Notifications are checked and acknowledged, but nothing is being stored. To keep them, use "
-         "--sink=file:PATH.";
   if (const auto& schema = settings.collector.schema) {
     LOG(INFO) << "YANG modules loaded: " << schema->module_count()
               << ". libyang reads no CBOR, so CBOR is not offered.";
   }
   LOG_IF(WARNING, !settings.auth_file.empty() && !settings.http.tls && settings.http.unix_socket.empty())
       << "Without --tls_cert, passwords cross the network in clear text.";
+  const bool is_guarded =
+      !settings.auth_file.empty() || (settings.http.tls && !settings.http.tls->client_ca_file.empty());
+  LOG_IF(WARNING, settings.controlled == server::Controlled::kOverHttp && !is_guarded)
+      << "Whoever can connect can read the requests of others at /control/requests, and change the faults. "
+         "To ask "
+         "for a password, use --auth_file.";
 }
 
 /// Fixes glibc's thresholds. By default they grow until each thread keeps 64 MiB of freed memory, which
@@ -31,6 +35,15 @@ void log_what_may_surprise(const server::Settings& settings) {
 void limit_idle_heap() {
   mallopt(M_MMAP_THRESHOLD, 2 * kMiB);
   mallopt(M_TRIM_THRESHOLD, 4 * kMiB);
+}
+
+/// A SIGHUP that comes while flags and files are being read then waits, and is handled once the server runs.
+/// SIGINT and SIGTERM still end a start that hangs.
+void hold_back_hangups() {
+  sigset_t hangup;
+  sigemptyset(&hangup);
+  sigaddset(&hangup, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &hangup, nullptr);
 }
 
 int serve(const CommandLine& command_line) {
@@ -58,5 +71,7 @@ int serve(const CommandLine& command_line) {
 }  // namespace hello
 
 int main(int argc, char** argv) {
+  hello::hold_back_hangups();
+  const hello::BackgroundLog log;
   return hello::run_program(hello::command_spec(), {argv + 1, argv + argc}, 1, hello::serve);
 }

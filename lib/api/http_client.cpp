@@ -1,6 +1,7 @@
 #include "hello/http_client.hpp"
 
 #include "base/text.hpp"
+#include "header_list.hpp"
 #include "http/client/fetch.hpp"
 #include "public_errors.hpp"
 
@@ -48,10 +49,7 @@ http::ClientRequest checked(const Request& request, const http::Url& url) {
 }  // namespace
 
 std::optional<std::string> Response::header(std::string_view name) const {
-  for (const auto& [field, value] : headers) {
-    if (iequals(field, name)) return value;
-  }
-  return std::nullopt;
+  return api::find_header(headers, name);
 }
 
 struct __attribute__((visibility("hidden"))) HttpClient::Impl {
@@ -71,12 +69,7 @@ HttpClient::~HttpClient() = default;
 Response HttpClient::send(const Request& request) {
   http::FetchedResponse fetched =
       with_public_errors([&] { return impl_->fetcher.fetch(checked(request, impl_->url)); });
-  Response response{.status = fetched.status, .body = std::move(fetched.body)};
-  response.headers.reserve(fetched.headers.size());
-  for (std::size_t i = 0; i < fetched.headers.size(); ++i) {
-    response.headers.emplace_back(fetched.headers[i].name, fetched.headers[i].value);
-  }
-  return response;
+  return {fetched.status, api::to_header_list(fetched.headers), std::move(fetched.body)};
 }
 
 Response HttpClient::get(std::string_view target) {

@@ -1,26 +1,42 @@
 #include "hello/server.hpp"
 
+#include <algorithm>
+
+#include "handlers.hpp"
+#include "header_list.hpp"
+#include "http/url.hpp"
 #include "public_errors.hpp"
+#include "server/control.hpp"
 #include "server/server.hpp"
 
 namespace hello {
 namespace {
 
-server::Settings settings_for(const ServerOptions& options) {
+Duration checked_lag(const std::string& name, std::chrono::microseconds lag) {
+  if (lag.count() < 0 || lag > std::chrono::floor<std::chrono::microseconds>(server::Lag::kLongest))
+    throw Error(name + " must be from 0 to " + format_duration(server::Lag::kLongest));
+  return lag;
+}
+
+std::string form_decoded(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace(spaced, '+', ' ');
+  return http::percent_decoded(spaced);
+}
+
+server::Settings settings_for(const ServerOptions& options, const api::Handlers& handlers) {
   if (options.num_threads < 1 || options.num_threads > 1024)
     throw Error("num_threads must be from 1 to 1024");
-  if (options.echo_request_lag.count() < 0 ||
-      options.echo_request_lag > std::chrono::floor<std::chrono::microseconds>(server::Lag::kLongest)) {
-    throw Error("echo_request_lag must be from 0 to " + format_duration(server::Lag::kLongest));
-  }
   if (options.tls_cert.empty() != options.tls_key.empty()) throw Error("tls_cert and tls_key go together");
   server::Settings settings{
       .http = {.address = options.address, .port = options.port, .threads = options.num_threads},
       .drain_timeout = std::chrono::seconds(1),
-      .lag = {.mean = options.echo_request_lag},
+      .lag = {.mean = checked_lag("echo_request_lag", options.echo_request_lag)},
       .faults = server::parse_faults(options.fault),
       .seed = options.seed,
-      .collector = {.sink = sink::parse_sink(options.sink)}};
+      .collector = {.sink = sink::parse_sink(options.sink)},
+      .controlled = options.control ? server::Controlled::kOverHttp : server::Controlled::kInProcess,
+      .add_own_routes = std::bind_front(&api::Handlers::attach, &handlers)};
   if (!options.tls_cert.empty())
     settings.http.tls = {.certificate_file = options.tls_cert, .key_file = options.tls_key};
   return settings;
@@ -28,10 +44,22 @@ server::Settings settings_for(const ServerOptions& options) {
 
 }  // namespace
 
+std::optional<std::string> ReceivedRequest::header(std::string_view name) const {
+  return api::find_header(headers, name);
+}
+
+std::optional<std::string> ReceivedRequest::query_parameter(std::string_view name) const {
+  for (std::string_view parameter : split(query, '&')) {
+    if (form_decoded(take_until(parameter, '=')) == name) return form_decoded(parameter);
+  }
+  return std::nullopt;
+}
+
 struct __attribute__((visibility("hidden"))) Server::Impl {
-  explicit Impl(const ServerOptions& options) : server(settings_for(options)) {}
+  explicit Impl(const ServerOptions& options) : server(settings_for(options, handlers)) {}
   ~Impl() { server.shut_down(); }
 
+  api::Handlers handlers;
   server::Server server;
 };
 
@@ -47,6 +75,50 @@ std::uint16_t Server::port() const {
 
 std::string Server::url() const {
   return impl_->server.url();
+}
+
+void Server::handle(std::string_view method, std::string_view pattern, Handler handler) {
+  impl_->handlers.add(method, pattern, std::move(handler));
+}
+
+void Server::set_lag(std::chrono::microseconds mean, std::string_view distribution) {
+  const server::Lag lag{checked_lag("the lag", mean),
+                        with_public_errors([&] { return server::parse_lag_distribution(distribution); })};
+  impl_->server.control()->change([&](server::Behaviour& behaviour) { behaviour.lag = lag; });
+}
+
+void Server::set_message_interval(std::chrono::microseconds interval) {
+  const Duration checked = checked_lag("the interval", interval);
+  impl_->server.control()->change(
+      [&](server::Behaviour& behaviour) { behaviour.message_interval = checked; });
+}
+
+void Server::set_fault(std::string_view fault) {
+  const server::FaultRates rates = with_public_errors([&] { return server::parse_faults(fault); });
+  impl_->server.control()->change([&](server::Behaviour& behaviour) { behaviour.faults = rates; });
+}
+
+std::vector<ReceivedRequest> Server::requests() const {
+  const server::RequestLog::Contents contents = impl_->server.control()->requests().contents();
+  std::vector<ReceivedRequest> received;
+  received.reserve(contents.requests.size());
+  for (const auto& request : contents.requests) {
+    received.push_back({.method = request->method,
+                        .path = request->path,
+                        .query = request->query,
+                        .headers = api::to_header_list(request->headers),
+                        .body = request->body,
+                        .body_size = request->body_size});
+  }
+  return received;
+}
+
+std::uint64_t Server::request_count() const {
+  return impl_->server.control()->requests().contents().total;
+}
+
+void Server::clear_requests() {
+  impl_->server.control()->requests().clear();
 }
 
 }  // namespace hello

@@ -65,6 +65,20 @@ FaultRates parse_faults(std::string_view text) {
   return rates;
 }
 
+std::string format_faults(const FaultRates& rates) {
+  std::string text;
+  for (std::size_t kind = 0; kind < rates.size(); ++kind) {
+    if (rates[kind] > 0)
+      text += fmt::format("{}{}:{}", text.empty() ? "" : ",", kFaultNames[kind], rates[kind]);
+  }
+  return text;
+}
+
+void FaultInjector::set_rates(const FaultRates& rates) {
+  rates_ = rates;
+  enabled_ = total(rates) > 0;
+}
+
 FaultInjector::FaultInjector(const FaultRates& rates, Random random, http::MemoryBudget::Share& memory,
                              FaultCounters& counters)
     : rates_(rates), enabled_(total(rates) > 0), random_(random), memory_(memory), counters_(counters) {}

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/counter.hpp"
@@ -34,12 +35,16 @@ using FaultCounters = std::array<Counter, kFaultNames.size()>;
 
 /// Reads `KIND:FRACTION,...`. Throws a UsageError.
 FaultRates parse_faults(std::string_view text);
+/// As `parse_faults` reads them.
+std::string format_faults(const FaultRates& rates);
 
 /// Spoils responses on purpose, and counts those that it really changed. For one event loop.
 class FaultInjector {
  public:
   FaultInjector(const FaultRates& rates, Random random, http::MemoryBudget::Share& memory,
                 FaultCounters& counters);
+
+  void set_rates(const FaultRates& rates);
 
   /// Sends the exchange's response, perhaps spoilt.
   void respond(http::Exchange& exchange) {

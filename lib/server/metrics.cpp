@@ -77,7 +77,7 @@ std::string render_metrics(const std::deque<LoopCounters>& loops, const http::Se
 
   page.metric("hello_connections", "Open connections.").sample(figures.open_connections);
   page.metric("hello_connections_total", "Accepted connections.").sample(figures.accepted_connections);
-  page.metric("hello_timeouts_total", "Connections ended because the peer was too slow.")
+  page.metric("hello_timeouts_total", "Connections and HTTP/2 streams ended because the peer was too slow.")
       .sample(figures.timeouts);
   page.metric("hello_buffered_bytes", "Memory counted against --max_buffered_size.")
       .sample(figures.buffered_bytes);

@@ -35,6 +35,10 @@ void Router::dispatch(http::Exchange& exchange, const Route* route) const {
 
 [[gnu::noinline]] void Router::refuse(http::Exchange& exchange, const Route* route) const {
   const http::Request& request = exchange.request();
+  if (request.method == "CONNECT") return exchange.refuse(501, "this server is not a proxy");
+  if (!request.path.starts_with('/'))
+    return exchange.refuse(400,
+                           fmt::format("the target '{}' does not start with /", printable(request.path)));
   std::string cause;
   if (route == nullptr) {
     cause = fmt::format("there is nothing at {}", printable(request.path));
@@ -53,6 +57,8 @@ void Router::dispatch(http::Exchange& exchange, const Route* route) const {
 void Router::count_and_set_lag(http::Exchange& exchange, const Route* route) {
   if (route != nullptr && route->is_monitoring) return;
   requests_.add();
+  if (observer_) [[unlikely]]
+    observer_(exchange);
   exchange.response().delay = lag_.draw(random_);
 }
 
@@ -65,7 +71,10 @@ void Router::on_header(http::Exchange& exchange) {
   const Guard::Verdict verdict = screen(exchange, route);
   const bool is_admitted = verdict == Guard::Verdict::kAdmitted;
   if (verdict == Guard::Verdict::kUnchecked) return;
-  if (is_admitted && (serves(route, exchange.request().method) || !overlays_before(route).empty())) return;
+  // An overlay or an observer needs the body, even of a request that no route serves.
+  if (is_admitted &&
+      (serves(route, exchange.request().method) || !overlays_before(route).empty() || observer_))
+    return;
   count_and_set_lag(exchange, route);
   is_admitted ? refuse(exchange, route) : Guard::refuse(exchange, verdict);
 }

@@ -27,13 +27,20 @@ struct Overlay {
 /// Has the guard admit each request, then finds its route, or answers 404 or 405. For one event loop.
 class Router final : public http::RequestHandler {
  public:
-  Router(Guard guard, Lag lag, Random random, Counter& requests)
-      : guard_(guard), lag_(lag), random_(random), requests_(requests) {}
+  Router(Guard guard, Random random, Counter& requests)
+      : guard_(guard), random_(random), requests_(requests) {}
 
   void add(Route route);
   void add_overlay(Overlay overlay) { overlays_.push_back(std::move(overlay)); }
 
-  void set_lag(const Lag& lag) { lag_ = lag; }
+  void set_lags(const Lag& lag, Duration between_messages) {
+    lag_ = lag;
+    message_interval_ = between_messages;
+  }
+  const Duration& message_interval() const { return message_interval_; }
+
+  /// `observer` sees each request that is counted, before its lag is drawn.
+  void set_observer(std::function<void(http::Exchange&)> observer) { observer_ = std::move(observer); }
 
   void on_header(http::Exchange& exchange) override;
   void on_request(http::Exchange& exchange) override;
@@ -48,7 +55,9 @@ class Router final : public http::RequestHandler {
 
   std::vector<Overlay> overlays_;
   Guard guard_;
+  std::function<void(http::Exchange&)> observer_;
   Lag lag_;
+  Duration message_interval_{};
   Random random_;
   Counter& requests_;
   RouteTable routes_;

@@ -4,6 +4,7 @@
 #include <glog/logging.h>
 
 #include "base/flag_values.hpp"
+#include "server/control.hpp"
 #include "server/password_checker.hpp"
 #include "server/routes/routes.hpp"
 
@@ -27,6 +28,7 @@ Server::Server(Settings settings)
       counters_(settings_.http.threads),
       passwords_(load_passwords(settings_.auth_file)),
       sink_(start_sink(settings_.collector.sink)),
+      control_(settings_.controlled == Controlled::kNo ? nullptr : std::make_unique<Control>(settings_)),
       http_(settings_.http, [this](const http::LoopResources& resources) { return make_router(resources); }) {
   if (settings_.http.tls) reloader_.add("certificates", [this] { http_.reload_tls(); });
   if (passwords_) reloader_.add("passwords", [this] { passwords_->reload(); });
@@ -42,9 +44,11 @@ std::unique_ptr<Router> Server::make_router(const http::LoopResources& resources
   Random seeds(settings_.seed, resources.index);
   const bool needs_certificate = settings_.http.tls && !settings_.http.tls->client_ca_file.empty();
   auto router = std::make_unique<Router>(Guard(needs_certificate, passwords_.get(), resources.loop),
-                                         settings_.lag, Random(seeds.next()), counters.requests);
+                                         Random(seeds.next()), counters.requests);
+  router->set_lags(settings_.lag, settings_.message_interval);
   const auto faults = std::make_shared<FaultInjector>(settings_.faults, Random(seeds.next()),
                                                       resources.memory, counters.faults);
+  if (control_) control_->attach(resources.loop, *router, *faults);
   add_routes(*router, {.settings = settings_,
                        .loop = resources.loop,
                        .memory = resources.memory,
@@ -52,7 +56,9 @@ std::unique_ptr<Router> Server::make_router(const http::LoopResources& resources
                        .faults = faults,
                        .sink = sink_.get(),
                        .all_counters = counters_,
-                       .http = http_});
+                       .http = http_,
+                       .message_interval = router->message_interval(),
+                       .control = control_.get()});
   return router;
 }
 

@@ -12,6 +12,7 @@
 
 namespace hello::server {
 
+class Control;
 class PasswordChecker;
 
 /// All that `hello` serves, on threads of its own.
@@ -23,6 +24,9 @@ class Server {
 
   const net::Endpoint& endpoint() const { return http_.endpoint(); }
   std::string url() const;
+
+  /// Null unless the settings say that the server is controlled.
+  Control* control() const { return control_.get(); }
 
   /// Reads the files named in the settings again, and logs which. Where that fails, it logs why and keeps
   /// what it had.
@@ -40,6 +44,7 @@ class Server {
   std::deque<LoopCounters> counters_;
   std::unique_ptr<PasswordChecker> passwords_;  ///< Null if none are required.
   std::unique_ptr<sink::Sink> sink_;            ///< Null to discard.
+  std::unique_ptr<Control> control_;
   Reloader reloader_;
   http::HttpServer http_;
 };

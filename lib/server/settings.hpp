@@ -1,11 +1,19 @@
 #pragma once
 
+#include <functional>
+
 #include "http/server/server_settings.hpp"
 #include "server/faults.hpp"
 #include "server/lag.hpp"
 #include "server/routes/collector/collector.hpp"
 
 namespace hello::server {
+
+class Router;
+struct RouteContext;
+
+/// Who may change the lags and faults of a running server, and list the requests that it received.
+enum class Controlled { kNo, kInProcess, kOverHttp };
 
 struct Settings {
   http::ServerSettings http;
@@ -19,6 +27,10 @@ struct Settings {
 
   CollectorSettings collector;
   std::string auth_file;  ///< Empty to ask for no password.
+
+  Controlled controlled = Controlled::kNo;
+  /// Optional. Called for each event loop, to add the routes of a library's user.
+  std::function<void(Router&, const RouteContext&)> add_own_routes;
 };
 
 }  // namespace hello::server

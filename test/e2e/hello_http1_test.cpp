@@ -131,5 +131,33 @@ TEST_P(Http1, TheConnectionOutlivesARefusedBody) {
   EXPECT_EQ(client.read_message().body, "still here");
 }
 
+TEST(OddRequests, EachGetsItsAnswer) {
+  const HelloServer server;
+  for (const auto& [request, status] : {std::pair("OPTIONS * HTTP/1.1\r\nHost: x\r\n\r\n", 200),
+                                        {"GET * HTTP/1.1\r\nHost: x\r\n\r\n", 400},
+                                        {"GET echo HTTP/1.1\r\nHost: x\r\n\r\n", 400},
+                                        {"CONNECT localhost:1 HTTP/1.1\r\nHost: x\r\n\r\n", 501},
+                                        {"GET / \r\n\r\n", 400},
+                                        {"GET / H\r\n\r\n", 400},
+                                        {"GET /\r\n\r\n", 400},
+                                        {"GET / HTTP/1.1\r\nHost: x\n\n", 400},
+                                        {"GET / \n\n", 400}}) {
+    RawSocket socket = server.connect();
+    socket.send(request);
+    EXPECT_EQ(socket.read_message().status, status) << request;
+  }
+}
+
+TEST(OddRequests, A205HasNoBody) {
+  const HelloServer server({}, kHttp2);
+  RawSocket socket(server.port());
+  socket.send("GET /?status=205 HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n");
+  EXPECT_THAT(socket.read_to_end(),
+              testing::AllOf(testing::HasSubstr("Content-Length: 0\r\n"), testing::EndsWith("\r\n\r\n")));
+  const CurlResponse over_http2 = server.curl("/?status=205");
+  EXPECT_EQ(over_http2.status, 205);
+  EXPECT_EQ(over_http2.body, "");
+}
+
 }  // namespace
 }  // namespace hello::e2e

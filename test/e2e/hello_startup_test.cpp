@@ -1,5 +1,9 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/files.hpp"
-#include "support/hello_server.hpp"
+#include "support/notifications.hpp"
 
 namespace hello::e2e {
 namespace {
@@ -78,6 +82,57 @@ TEST(Startup, OneAddressServesIpv4AndIpv6) {
   EXPECT_EQ(server.curl("/", {"--connect-to", "::[::1]:"}).status, 200);
   EXPECT_THAT(server.stop(SIGINT).err, Not(HasSubstr("--address")));
   EXPECT_THAT(HelloServer().stop().err, HasSubstr("--address=0.0.0.0"));
+}
+
+TEST(Startup, ASighupMeanwhileWaitsForTheServer) {
+  const TempFolder files;
+  ASSERT_EQ(mkfifo(files.path("flags").c_str(), 0600), 0);
+  Process hello({hello_program(), "--flagfile=" + files.path("flags")});
+  {
+    // Opening returns once hello has begun to read its flags.
+    const Descriptor flags(open(files.path("flags").c_str(), O_WRONLY | O_CLOEXEC));
+    hello.signal(SIGHUP);
+    ASSERT_EQ(write_all(flags.get(), "--port=0\n"), 0);
+  }
+  EXPECT_TRUE(eventually(
+      [&] { return hello.err().find("nothing to reload") != std::string::npos || !hello.running(); }));
+  hello.signal(SIGTERM);
+  EXPECT_EQ(hello.wait().status, 0);
+}
+
+TEST(Logging, SaysWhatSighupReloaded) {
+  const TempFolder files;
+  const std::string users =
+      files.write("users", "a:$2y$04$Cg/WllaidCbi3rSoIan9hex.Be.AD0cxy/8CrHbobHXoLd4SUrQF.\n");
+  HelloServer server({"--auth_file=" + users, "--sink=file:" + files.path("records")}, kHttp1Tls);
+  const auto logs_after_sighup = [&](const std::string& text) {
+    server.process().signal(SIGHUP);
+    return eventually([&] { return server.process().err().find(text) != std::string::npos; });
+  };
+  EXPECT_TRUE(logs_after_sighup("Reloaded: certificates, passwords. Reopening " + files.path("records")));
+  files.write("users", "damaged");
+  EXPECT_TRUE(logs_after_sighup("Reloaded: certificates. Not reloaded: passwords."));
+}
+
+TEST(Logging, WarnsOfDiscardingOnlyOnceThereIsANotification) {
+  HelloServer server;
+  server.curl("/");
+  EXPECT_THAT(server.stop().err, Not(HasSubstr("being stored")));
+}
+
+TEST(Logging, AReaderThatStopsHoldsUpNothing) {
+  const TempFolder files;
+  ASSERT_EQ(mkfifo(files.path("pipe").c_str(), 0600), 0);
+  const Descriptor pipe(open(files.path("pipe").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  while (write(pipe.get(), "\n", 1) == 1) continue;
+  // Every line of the log finds the pipe full, from the first on.
+  HelloServer server({"--sink=stdout", "--drain_timeout=1s"}, kHttp1,
+                     {"sh", "-c", R"(exec "$@" >"$0" 2>&1)", files.path("pipe")});
+  EXPECT_EQ(relay(server, notification(1)).status, 503);
+  server.process().signal(SIGHUP);
+  EXPECT_EQ(server.curl("/healthz").status, 503);
+  EXPECT_EQ(server.curl("/").status, 200);
+  EXPECT_EQ(server.stop().status, 0);
 }
 
 }  // namespace

@@ -111,7 +111,7 @@ TEST_F(Installed, FindPackageServesAConsumer) {
   output_of({"cmake", "--build", build});
   EXPECT_EQ(output_of({build + "/consumer"}), kConsumerOutput);
   EXPECT_EQ(shell(R"(cd "$prefix/include"; echo */*)"),
-            "hello/error.hpp hello/http_client.hpp hello/server.hpp\n");
+            "hello/error.hpp hello/http_client.hpp hello/load.hpp hello/server.hpp\n");
   EXPECT_THAT(shell(R"(nm --dynamic --defined-only --demangle "$prefix"/lib*/libhello.so)"),
               AllOf(HasSubstr("hello::Server::port"), Not(HasSubstr("boost::")),
                     Not(HasSubstr("hello::http::")), Not(HasSubstr("hello::server::"))));

@@ -82,6 +82,12 @@ TEST(Manual, TheLibraryExampleIsTheTestedOne) {
   for (std::string line; std::getline(example, line);) EXPECT_THAT(consumer, HasSubstr(line));
 }
 
+TEST(Manual, TheGoogleTestExampleIsTheTestedOneAndShort) {
+  const std::string example = read_file(source_path("docs/examples/library/users_test.cpp"));
+  EXPECT_EQ(code_blocks("docs/library.adoc", "cpp").at(1), example);
+  EXPECT_LE(std::ranges::count(example, '\n'), 30);
+}
+
 TEST(Manual, EveryPageIsListedAndEveryLinkLeadsSomewhere) {
   const std::string readme = read_file(source_path("README.adoc"));
   std::vector<std::filesystem::path> pages{source_path("README.adoc")};

@@ -34,6 +34,17 @@ void add_unit_warnings(const CommandLine& command_line, std::vector<stats::Warni
 
 }  // namespace
 
+std::map<char, std::string_view> run_short_flags() {
+  return {{'c', "num_connections"},
+          {'d', "duration"},
+          {'n', "number_of_requests"},
+          {'t', "num_threads"},
+          {'H', "header"},
+          {'M', "method"},
+          {'R', "rate"},
+          {'T', "timeout"}};
+}
+
 load::Plan read_plan(const CommandLine& command_line) {
   load::Options options{.thresholds = command_line.values("threshold")};
   read_target(command_line, options);

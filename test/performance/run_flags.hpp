@@ -11,6 +11,8 @@ namespace hello::performance {
 /// Touches no network. Prints the plan's warnings on standard error.
 load::Plan read_plan(const CommandLine& command_line);
 
+std::map<char, std::string_view> run_short_flags();
+
 // Its parts, each with its own flags.
 FlagGroup target_flag_group();
 FlagGroup tls_flag_group();

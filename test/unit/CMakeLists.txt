@@ -14,3 +14,9 @@ foreach(name IN LISTS entries)
                          PROPERTIES TIMEOUT 120 ENVIRONMENT RC_PARAMS=seed=1)
   endif()
 endforeach()
+
+# The manual's example, as a user builds it: C++17, with the public headers alone.
+add_executable(library_example ${PROJECT_SOURCE_DIR}/docs/examples/library/users_test.cpp)
+target_link_libraries(library_example PRIVATE hello::api GTest::gtest_main)
+set_target_properties(library_example PROPERTIES CXX_STANDARD 17)
+add_test(NAME unit.LibraryExample COMMAND library_example)

@@ -9,8 +9,15 @@ namespace hello::server {
     add(router, context);                           \
   }
 
+static void add_own_routes(Router& router, const RouteContext& context) {
+  if (context.settings.add_own_routes) context.settings.add_own_routes(router, context);
+}
+
 /// Where two routes have the same path, the first serves it. An overlay is asked before the routes below it.
 constexpr void (*kRoutes[])(Router&, const RouteContext&) = {
+    ROUTES(add_whole_server_route),  // OPTIONS *
+    ROUTES(add_control_routes),      // /control, /control/requests
+    add_own_routes,
     ROUTES(add_collector_routes),   // /relay-notification, /capabilities
     ROUTES(add_monitoring_routes),  // /healthz, /metrics
     ROUTES(add_echo_routes),        // /, /echo

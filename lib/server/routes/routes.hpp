@@ -11,6 +11,8 @@
 
 namespace hello::server {
 
+class Control;
+
 /// What the routes of one event loop work with. A route may keep a copy: all that it refers to outlives the
 /// router.
 struct RouteContext {
@@ -25,6 +27,10 @@ struct RouteContext {
   // For figures of the whole server. Not to be used before the first request.
   const std::deque<LoopCounters>& all_counters;
   const http::HttpServer& http;
+
+  /// The time between the messages of a stream. Unlike the one in `settings`, it follows `/control`.
+  const Duration& message_interval;
+  Control* control;  ///< Null unless the server is controlled.
 };
 
 /// Adds every route that the settings ask for.

@@ -1,12 +1,18 @@
+#include <gflags/gflags.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
 #include <fstream>
+#include <future>
 #include <hello/http_client.hpp>
+#include <hello/load.hpp>
 #include <hello/server.hpp>
 #include <thread>
 
 #include "../temporary_folder.hpp"
+
+// A program may have flags of its own with the names of those that run_load reads.
+DEFINE_string(timeout, "the caller's", "");
 
 namespace hello {
 namespace {
@@ -122,6 +128,153 @@ TEST(ApiMistakes, NameTheCause) {
   EXPECT_THAT([&] { client.send({.headers = {{"A\r\nB", "c"}}}); }, fails_with("name"));
   EXPECT_THAT([&] { client.send({.headers = {{"content-length", "1"}}}); }, fails_with("framing"));
   EXPECT_THAT(client.get("/metrics").body, HasSubstr("hello_requests_total 0\n"));
+}
+
+Handler says(const std::string& text) {
+  return [text](const ReceivedRequest& request) {
+    Response response{.body = text};
+    for (const auto& [name, value] : request.path_parameters)
+      response.body.append(" " + name + "=").append(value);
+    return response;
+  };
+}
+
+TEST_P(Api, HandlersAnswerByMethodAndPatternAndTheNewestWins) {
+  Server server({.num_threads = 2});
+  HttpClient client(server.url(), options());
+  EXPECT_EQ(client.get("/users/1").status, 404);
+  server.handle("*", "/files/*", says("file"));
+  server.handle("get", "/users/{id}", says("user"));
+  server.handle("GET", "/users/me", says("me"));
+  server.handle("POST", "/", says("root"));
+  EXPECT_EQ(client.get("/users/a%2Fb%20c?x=1").body, "user id=a/b c");
+  EXPECT_EQ(client.get("/users/me").body, "me");
+  EXPECT_EQ(client.send({.method = "HEAD", .target = "/users/me"}).header("Content-Length"), "2");
+  EXPECT_EQ(client.post("/files/a/b", "x").body, "file *=a/b");
+  EXPECT_EQ(client.post("/", "x").body, "root");
+  EXPECT_EQ(client.get("/").body, "Hello, world!\n");
+  for (const char* target : {"/users", "/users/", "/users/1/2", "/files"})
+    EXPECT_EQ(client.get(target).status, 404) << target;
+  EXPECT_EQ(client.post("/users/1", "x").status, 404);
+
+  server.handle("POST", "/", [&](const ReceivedRequest& request) {
+    server.handle("POST", "/", says("replaced"));
+    return Response{
+        201,
+        {{"Content-Type", "text/csv"}, {"Content-Length", "1"}, {"X-Was", *request.header("content-type")}},
+        request.body + request.query_parameter("a b").value_or("none")};
+  });
+  const Response created = client.post("/?c&a+b=1+%262", "body ", "text/plain");
+  EXPECT_EQ(created.status, 201);
+  EXPECT_EQ(created.body, "body 1 &2");
+  EXPECT_EQ(created.header("Content-Type"), "text/csv");
+  EXPECT_EQ(created.header("X-Was"), "text/plain");
+  EXPECT_EQ(client.post("/", "x").body, "replaced");
+}
+
+TEST_P(Api, AHandlerThatFailsGivesA500) {
+  Server server;
+  HttpClient client(server.url(), options());
+  for (const auto& [handler, cause] : std::vector<std::pair<Handler, std::string>>{
+           {[](const auto&) -> Response { throw std::logic_error("no\nuser"); }, "failed: no\\nuser"},
+           {[](const auto&) -> Response { throw 7; }, "the handler failed"},
+           {[](const auto&) { return Response{101}; }, "status 101"},
+           {[](const auto&) {
+              return Response{200, {{"A", "b\r\nC: d"}}};
+            },
+            "control character"},
+           {[](const auto&) {
+              return Response{200, {{"A b", "c"}}};
+            },
+            "not a header's name"}}) {
+    server.handle("GET", "/", handler);
+    const Response response = client.get("/");
+    EXPECT_EQ(response.status, 500);
+    EXPECT_THAT(response.body, HasSubstr(cause));
+  }
+}
+
+TEST(ApiServer, ChangesLagsAndFaultsAndListsRequests) {
+  Server server({.control = true});
+  server.handle("*", "/own", says("own"));
+  HttpClient client(server.url());
+  server.set_fault("warning:1");
+  EXPECT_EQ(client.post("/own?a=1", "body").header("Content-Type"), "text/html");
+  server.set_fault("");
+  server.set_lag(100ms);
+  const auto start = std::chrono::steady_clock::now();
+  EXPECT_EQ(client.get("/own").body, "own");
+  EXPECT_GE(std::chrono::steady_clock::now() - start, 100ms);
+  server.set_message_interval(7ms);
+  EXPECT_THAT(client.get("/control").body, HasSubstr(R"("message_interval":7)"));
+
+  const std::vector<ReceivedRequest> requests = server.requests();
+  ASSERT_EQ(requests.size(), 2U);
+  EXPECT_EQ(requests[0].method + requests[0].path + requests[0].query + requests[0].body, "POST/owna=1body");
+  EXPECT_EQ(requests[0].header("content-length"), "4");
+  EXPECT_EQ(server.request_count(), 2U);
+  server.clear_requests();
+  EXPECT_TRUE(server.requests().empty());
+}
+
+TEST(ApiServer, BadChangesAreNamed) {
+  Server server;
+  EXPECT_EQ(HttpClient(server.url()).get("/control").status, 404);
+  EXPECT_THAT([&] { server.set_fault("rest:1"); }, fails_with("reset"));
+  EXPECT_THAT([&] { server.set_lag(-1ms); }, fails_with("from 0 to"));
+  EXPECT_THAT([&] { server.set_lag(1ms, "normal"); }, fails_with("lognormal"));
+  EXPECT_THAT([&] { server.handle("G T", "/", says("")); }, fails_with("not a method"));
+  EXPECT_THAT([&] { server.handle("GET", "/", nullptr); }, fails_with("empty"));
+  for (const char* pattern : {"", "users", "/a?b=1", "/*/a", "/a*", "/{}", "/{a}.json", "/{a}/{a}"})
+    EXPECT_THAT([&] { server.handle("GET", pattern, says("")); }, fails_with("the pattern")) << pattern;
+}
+
+TEST(RunLoad, GivesTheFiguresAndTheVerdict) {
+  Server server({.echo_request_lag = 20ms});
+  const LoadResult slow =
+      run_load({server.url(), {"-n40", "-c4", "--http2", "-H", "A: 1", "--threshold=p50<10ms"}});
+  EXPECT_FALSE(slow.passed);
+  EXPECT_THAT(slow.verdict, HasSubstr("p50<10ms"));
+  EXPECT_EQ(slow.valid, 40U);
+  EXPECT_GE(slow.figure("p99"), 19.9);
+  EXPECT_EQ(slow.figure("error_rate"), 0);
+  EXPECT_THAT(slow.report, HasSubstr("HTTP/2"));
+  EXPECT_THAT(slow.json, HasSubstr(R"("verdict")"));
+  EXPECT_EQ(server.requests().at(0).header("a"), "1");
+  EXPECT_THAT([&] { slow.figure("speed"); }, fails_with("not a figure"));
+  EXPECT_THAT([&] { slow.figure("p99", "checkout"); }, fails_with("no step"));
+
+  // No flag of the run before is left over.
+  server.set_fault("corrupt:1");
+  const LoadResult spoilt = run_load({.flags = {"--target_port", std::to_string(server.port()), "-n10"}});
+  EXPECT_FALSE(spoilt.passed);
+  EXPECT_EQ(spoilt.errors, (std::map<std::string, std::uint64_t>{{"body_mismatch", 10}}));
+  EXPECT_THAT(spoilt.report, HasSubstr("HTTP/1.1"));
+  EXPECT_THAT([&] { spoilt.figure("p99"); }, fails_with("no data for p99"));
+}
+
+TEST(RunLoad, RunsSideBySideAndLeavesTheCallersFlagsAlone) {
+  const Server server;
+  const auto send = [&](const char* count) {
+    return run_load({server.url(), {"-n", count, "--timeout=60s"}}).valid;
+  };
+  auto other = std::async(std::launch::async, send, "30");
+  EXPECT_EQ(send("50"), 50U);
+  EXPECT_EQ(other.get(), 30U);
+  EXPECT_EQ(FLAGS_timeout, "the caller's");
+}
+
+TEST(RunLoad, BadFlagsAreNamed) {
+  const Server server;
+  for (const auto& [flag, cause] : {std::pair("--rat=5", "did you mean --rate?"),
+                                    {"--duration=soon", "--duration"},
+                                    {"--http2=maybe", "true or false"},
+                                    {"--seed=x", "valid number"},
+                                    {"--json=result.json", "writes no file"},
+                                    {"--help", "for the program"}}) {
+    const LoadOptions options{server.url(), {"-n1", flag}};
+    EXPECT_THAT([&] { run_load(options); }, fails_with(cause));
+  }
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 namespace hello {
 
-/// What `HttpClient` and `Server` throw. The message names the cause.
+/// What the library throws. The message names the cause.
 class HELLO_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

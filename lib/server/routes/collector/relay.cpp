@@ -1,7 +1,9 @@
 #include "server/routes/collector/relay.hpp"
 
 #include <fmt/format.h>
+#include <glog/logging.h>
 
+#include <atomic>
 #include <boost/scope_exit.hpp>
 
 #include "base/text.hpp"
@@ -19,6 +21,14 @@ void acknowledge(http::Exchange& exchange, OutcomeCounters& counters) {
   count(counters, Outcome::kAccepted);
   exchange.response().status = 204;
   exchange.respond();
+}
+
+void warn_once_of_discarding() {
+  static std::atomic<bool> has_warned = false;
+  if (has_warned.load(std::memory_order_relaxed) || has_warned.exchange(true)) return;
+  LOG(WARNING)
+      << "Notifications are checked and acknowledged, but nothing is being stored. To keep them, use "
+         "--sink=file:PATH.";
 }
 
 void refuse(http::Exchange& exchange, OutcomeCounters& counters, Outcome outcome, std::string_view cause) {
@@ -98,7 +108,9 @@ void Relay::accept(http::Exchange& exchange, const notif::ContentType& content, 
   } catch (const Refusal& refusal) {
     return refuse(exchange, counters, outcome_of(refusal), refusal.what());
   }
-  context_.sink == nullptr ? acknowledge(exchange, counters) : store(exchange, counters);
+  if (context_.sink != nullptr) return store(exchange, counters);
+  warn_once_of_discarding();
+  acknowledge(exchange, counters);
 }
 
 void Relay::store(http::Exchange& exchange, OutcomeCounters& counters) {

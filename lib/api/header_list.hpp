@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/text.hpp"
+#include "hello/http_client.hpp"
+#include "http/headers.hpp"
+
+namespace hello::api {
+
+inline HeaderList to_header_list(const http::Headers& headers) {
+  HeaderList list;
+  list.reserve(headers.size());
+  for (std::size_t i = 0; i < headers.size(); ++i) list.emplace_back(headers[i].name, headers[i].value);
+  return list;
+}
+
+/// The first field of that name, in any letter case.
+inline std::optional<std::string> find_header(const HeaderList& headers, std::string_view name) {
+  for (const auto& [field, value] : headers) {
+    if (iequals(field, name)) return value;
+  }
+  return std::nullopt;
+}
+
+}  // namespace hello::api
