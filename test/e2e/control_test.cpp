@@ -75,6 +75,15 @@ TEST_P(Control, ListsWhatWasSent) {
   EXPECT_EQ(get(server, "/control/requests"), (json{{"total", 0}, {"requests", json::array()}}));
 }
 
+TEST(ControlRoutes, ChangeThePaceAndTheFaultsOfMessages) {
+  const HelloServer server({"--control"});
+  put(server, R"({"message_interval": 100})");
+  EXPECT_GE(time_of([&] { server.curl("/events?count=4"); }), 0.3);
+  put(server, R"({"message_interval": 0, "fault": "drop:1"})");
+  server.curl("/events?count=4");
+  EXPECT_EQ(server.metric(R"(hello_faults_total{kind="drop"})"), 1);
+}
+
 TEST(ControlRoutes, TheListIsBoundedInNumberAndSize) {
   const HelloServer server({"--control"});
   ASSERT_EQ(load(server.target_flags(), {"-n1100", "--payload_size=10"}).status, 0);

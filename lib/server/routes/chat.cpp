@@ -124,7 +124,7 @@ void answer_whole(http::Exchange& exchange, const RouteContext& context, const C
   response.content_type = "application/json";
   response.storage = std::move(text);
   response.body = http::Body(response.storage);
-  const Duration writing = context.settings.message_interval * static_cast<std::int64_t>(request.tokens - 1);
+  const Duration writing = context.message_interval * static_cast<std::int64_t>(request.tokens - 1);
   response.delay += std::min(writing, Lag::kLongest);
   context.faults->respond(exchange);
 }
@@ -144,7 +144,7 @@ void serve_chat(http::Exchange& exchange, const RouteContext& context) {
   if (!request.is_streamed) return answer_whole(exchange, context, request);
   response.content_type = "text/event-stream";
   response.headers.add("Cache-Control", "no-cache");
-  stream_messages(exchange, context, {request.tokens, context.settings.message_interval},
+  stream_messages(exchange, context, {request.tokens, context.message_interval},
                   std::make_unique<TokenEvents>(request));
 }
 

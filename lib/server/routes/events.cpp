@@ -20,9 +20,9 @@ struct EventsQuery {
   std::uint64_t size = 32;
 };
 
-EventsQuery read_query(std::string_view query, const Settings& settings) {
-  EventsQuery asked{.interval = settings.message_interval};
-  const std::uint64_t largest = std::min<std::uint64_t>(kLargestEvent, settings.http.max_body_size);
+EventsQuery read_query(std::string_view query, const RouteContext& context) {
+  EventsQuery asked{.interval = context.message_interval};
+  const std::uint64_t largest = std::min<std::uint64_t>(kLargestEvent, context.settings.http.max_body_size);
   while (!query.empty()) {
     std::string_view value = take_until(query, '&');
     const std::string_view name = take_until(value, '=');
@@ -64,7 +64,7 @@ void serve_events(http::Exchange& exchange, const RouteContext& context) {
   EventsQuery asked;
   try {
     apply_test_query(request.query, response);
-    asked = read_query(request.query, context.settings);
+    asked = read_query(request.query, context);
   } catch (const UsageError& error) {
     return exchange.refuse(400, error.what());
   }
