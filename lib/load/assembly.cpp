@@ -157,7 +157,7 @@ stats::Result assemble(const RunSettings& settings, const Phases& phases, const 
   }
   const bool gave_up = count_ended_by(reports, Worker::Ending::kGaveUp) > 0;
   result.complete = !phases.interrupted() && !gave_up && result.internal_error.empty();
-  result.open_loop = settings.rate.has_value();
+  result.open_loop = settings.is_open_loop();
   if (gave_up) result.requests.unsent = settings.shard.share_of(*settings.count) - result.requests.started();
 
   const Span window{phases.window().start, end_of_window(settings, phases, reports)};

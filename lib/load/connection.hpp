@@ -8,6 +8,9 @@
 
 namespace hello::load {
 
+struct BrowserContext;
+class UserLog;
+
 /// What all connections of one thread share.
 struct ThreadContext {
   /// Hears what happens on the connections. It may call them.
@@ -30,6 +33,9 @@ struct ThreadContext {
   const std::vector<std::string>& secrets;
   boost::intrusive::list<UserAgent> in_flight;  ///< The users with a request in flight, by `waiting_since`.
   std::string_view out_of_data;                 ///< The reason that a user gave for being done, or empty.
+  std::deque<http::HttpClient>* clients = nullptr;  ///< By origin. The first is `client`.
+  BrowserContext* browsers = nullptr;               ///< Null if users need no browser.
+  UserLog* user_log = nullptr;                      ///< Null if neither users nor rounds are counted.
 };
 
 /// One of the connections that the run asked for, and the users that share it. It accounts for each moment of
@@ -39,6 +45,21 @@ class Connection final
       private http::ClientConnection::Observer {
  public:
   Connection(ThreadContext& thread, std::vector<std::unique_ptr<User>> users);
+  /// One that has no user yet, and opens at its first request.
+  static constexpr struct Vacant {
+  } kVacant{};
+  Connection(ThreadContext& thread, Vacant);
+  ~Connection();
+
+  // For a population, which gives a connection one user at a time.
+  bool is_occupied() const { return !is_vacant_; }
+  /// The user's first request counts from `due`.
+  void admit(std::unique_ptr<User> user, UserAgent::Stay stay, TimePoint due, TimePoint now);
+  /// The user goes as soon as it has no request in flight, unless `keep_user` comes first.
+  void dismiss(TimePoint now);
+  void keep_user() { agents_.front()->stay = UserAgent::Stay::kForGood; }
+  /// Forgets the user that has gone, and closes its sockets.
+  void vacate(TimePoint now);
 
   bool has_ready_user() const { return !ready_.empty(); }
   bool can_start() const { return has_ready_user() && http_.can_send(); }
@@ -61,9 +82,12 @@ class Connection final
   /// Starts the next user's request. It is written at `flush`, or once the connection has opened.
   void start(std::uint64_t number, TimePoint due, TimePoint now) {
     UserAgent& agent = take_ready_user();
+    const http::ClientRequest* request = agent.begin_request(number, due, now);
+    if (request == nullptr) return;
+    if (thread_.browsers != nullptr) [[unlikely]]
+      return agent.send_by_browser(now);
     ever_used_ = true;
-    if (const http::ClientRequest* request = agent.begin_request(number, due, now))
-      http_.send(agent, *request);
+    http_.send(agent, *request);
   }
   void flush(TimePoint now) {
     last_start_ = now;
@@ -75,7 +99,9 @@ class Connection final
   void fail_unconnected(std::uint64_t number, TimePoint due, const http::Failure& failure, TimePoint now);
   void time_out(UserAgent& agent, TimePoint now);
   /// Gives up on the agent's request, without recording it.
-  void cancel(UserAgent& agent) { http_.cancel(agent); }
+  void cancel(UserAgent& agent);
+  /// How many of its users' last attempts at setup failed.
+  std::size_t users_stuck_in_setup() const;
 
   /// Closes it for good. Requests in flight are dropped, without being recorded.
   void close(TimePoint now);
@@ -84,6 +110,8 @@ class Connection final
 
   // For its user agents.
   ThreadContext& thread() const { return thread_; }
+  /// The connection to one of the run's origins, which is about to be used.
+  http::ClientConnection& http_for(std::size_t origin);
   void on_user_ready(UserAgent& agent) { ready_.push_back(&agent); }
   void on_batch_member_ready(UserAgent& agent, bool is_last, TimePoint now);
   void on_request_began(UserAgent& agent) {
@@ -99,6 +127,7 @@ class Connection final
 
  private:
   using Activity = double stats::ConnectionTime::*;
+  class OtherOrigins;
 
   void on_progress(TimePoint now) override;
   void on_open_failed(const http::Failure& failure, TimePoint now) override;
@@ -111,10 +140,11 @@ class Connection final
 
   void account(TimePoint now) {
     using Time = stats::ConnectionTime;
-    const Activity activity = http_.is_opening() ? &Time::opening
-                              : in_flight_ > 0   ? &Time::in_request
-                              : pausing_ > 0     ? &Time::thinking
-                                                 : &Time::idle;
+    const Activity activity = is_vacant_           ? nullptr
+                              : http_.is_opening() ? &Time::opening
+                              : in_flight_ > 0     ? &Time::in_request
+                              : pausing_ > 0       ? &Time::thinking
+                                                   : &Time::idle;
     if (activity == activity_) return;
     settle_time(now);
     activity_ = activity;
@@ -129,6 +159,8 @@ class Connection final
   Activity activity_ = &stats::ConnectionTime::opening;
   TimePoint activity_since_;
   bool ever_used_ = false;
+  bool is_vacant_ = false;  ///< Its time is then nobody's.
+  std::unique_ptr<OtherOrigins> other_origins_;
   std::vector<std::unique_ptr<UserAgent>> agents_;
   std::vector<UserAgent*> batch_;  ///< Users that are held until the last member of their batch is ready.
 };

@@ -27,8 +27,13 @@ class StepRunner {
 
   /// Returns why the step failed, or nothing if it passed.
   std::string run(double rate, stats::Result& result) {
-    settings_.rate = RateProfile::constant(rate);
-    config_["rate"] = rate;
+    if (settings_.has_arrivals()) {
+      settings_.users->arrival_rate = rate;
+      config_["user_rate"] = rate;
+    } else {
+      settings_.rate = RateProfile::constant(rate);
+      config_["rate"] = rate;
+    }
     result = hooks_.run(settings_, config_);
     if (std::string problem = missed_limit(result); !problem.empty()) return problem;
     std::string problem = shortfall(result);
@@ -57,6 +62,7 @@ class StepRunner {
   std::string missed_limit(const stats::Result& result) const {
     const stats::Verdict verdict = stats::judge(result, thresholds_);
     if (!verdict.passed) return verdict.summary();
+    if (result.users && result.users->dropped > 0) return "new users found no room";
     const Duration behind = result.send_delay.percentile(90).value_or(0s);
     if (to_seconds(behind) <= kLongestBacklogShare * result.seconds) return {};
     return "it fell " + format_duration(behind) + " behind the schedule";
@@ -91,6 +97,7 @@ class StepRunner {
 
 /// Half of what a closed loop manages in a second, so that the search starts near the answer but below it.
 double first_rate(const Plan& plan, const SearchHooks& hooks) {
+  if (plan.run.has_arrivals()) return *plan.run.users->arrival_rate;
   if (plan.run.rate) return plan.run.rate->opening_rate();
   RunSettings probe = plan.run;
   probe.duration = 1s;
@@ -116,6 +123,10 @@ std::string bottleneck_of(const stats::Result& failure, const stats::Result& suc
   }
   if (failure.has_warning("generator_paused"))
     return "The generator was often paused, so the server may manage more. Give it cores of its own.";
+  const auto& time = failure.connection_time;
+  if (settings.has_arrivals() ? failure.users->peak >= settings.connections
+                              : time && time->thinking > 0.5 * time->total())
+    return "The number of users was the limit, so the server may manage more. Raise --num_users.";
   if (!ran_out_of_connections(failure, success, settings)) return "The generator was not the limit.";
   return "The generator was not the limit, but every connection was busy: more of them may reach a higher "
          "rate.";

@@ -8,9 +8,14 @@
 
 #include "http/client/target.hpp"
 #include "http/headers.hpp"
+#include "load/browser/browser_settings.hpp"
+#include "load/origins.hpp"
 #include "load/schedule.hpp"
+#include "load/users/user_settings.hpp"
 
 namespace hello::load {
+
+class Transcript;
 
 /// How hard and how long to load. Connections, count and rate are totals over all shards.
 struct RunSettings {
@@ -38,6 +43,15 @@ struct RunSettings {
   http::Headers server_metrics_headers;
 
   std::vector<std::string> secrets;  ///< Struck out of whatever a server sends back.
+
+  std::optional<UserSettings> users;  ///< If empty, each connection has `in_flight` users from start to end.
+  BrowserSettings browser;
+  std::optional<Origins> origins;    ///< If empty, only the target.
+  Transcript* transcript = nullptr;  ///< If set, there is one user, which does not think.
+
+  bool has_arrivals() const { return users && users->arrival_rate; }
+  /// Whether a schedule says when work is due, whatever the server does.
+  bool is_open_loop() const { return rate || has_arrivals(); }
 };
 
 }  // namespace hello::load

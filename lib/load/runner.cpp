@@ -30,6 +30,11 @@ std::uint32_t threads_of(const RunSettings& settings) {
       std::min<std::uint64_t>(settings.threads, settings.shard.share_of(settings.connections)));
 }
 
+/// Users that come and go open theirs as they come, but each thread opens one beforehand.
+std::uint64_t connections_at_start(const RunSettings& settings) {
+  return settings.users ? threads_of(settings) : settings.shard.share_of(settings.connections);
+}
+
 void require_descriptors(std::uint64_t connections, std::uint64_t threads) {
   const std::uint64_t needed = connections + 5 * threads + 20;
   if (const std::uint64_t limit = raise_descriptor_limit(); limit < needed) {
@@ -49,14 +54,16 @@ class Runner {
         loop_(environment.loop),
         settings_(settings),
         target_(target),
-        connections_(settings.shard.share_of(settings.connections)),
+        connections_(connections_at_start(settings)),
         server_(settings),
         phases_(settings),
-        context_{settings, workload, RequestNumbers(connections_ * settings.in_flight),
+        context_{settings, workload,
+                 RequestNumbers(settings.shard.share_of(settings.connections) * settings.in_flight),
                  [this] { loop_.stop(); },
                  [this] {
                    for (const auto& worker : workers_) worker->wake();
                  }} {
+    resolve_origins();
     const std::uint32_t threads = threads_of(settings);
     for (std::uint32_t rank = 0; rank < threads; ++rank)
       workers_.push_back(std::make_unique<Worker>(
@@ -81,6 +88,8 @@ class Runner {
 
     stats::Result result = assemble(settings_, phases_, finish(), start_lateness_);
     result.started_at = std::chrono::system_clock::now() - (loop_.now() - phases_.window().start);
+    if (result.users) result.users->peak = context_.headcount.peak;
+    result.body_decoded = settings_.browser.decodes;
     result.body_checked = context_.workload.checks_body();
     result.connections.protocol = target_.settings.http2 ? "HTTP/2" : "HTTP/1.1";
     result.server = server_.usage();
@@ -97,6 +106,14 @@ class Runner {
   }
 
  private:
+  void resolve_origins() {
+    const Origins* of_workload = context_.workload.user_traits().origins;
+    const Origins& origins = context_.origins.emplace(
+        of_workload != nullptr ? *of_workload : settings_.origins.value_or(Origins(target_.settings.url)));
+    for (std::size_t i = 1; i < origins.size(); ++i)
+      context_.other_targets.emplace_back(target_.settings.for_origin(origins[i]));
+  }
+
   template <typename Read>
   std::uint64_t sum(Read read) const {
     std::uint64_t total = 0;
@@ -202,7 +219,7 @@ class Runner {
     announce(&Phases::start, std::max(start, soonest_start()));
     if (settings_.warm_up_until_steady) {
       wait(phases_.warmup().start + kLongestSteadyWait,
-           [&] { return attempts_ended() == connections_ && stats::is_steady(warmup_counts_); });
+           [&] { return attempts_ended() >= connections_ && stats::is_steady(warmup_counts_); });
       announce(&Phases::end_warmup, loop_.now() + kNoticeWhenBusy);
     }
     if (phases_.needs_settling()) {
@@ -241,7 +258,7 @@ class Runner {
   net::EventLoop& loop_;
   const RunSettings& settings_;
   const http::Target& target_;
-  const std::uint64_t connections_;  ///< In this process.
+  const std::uint64_t connections_;  ///< Those that this process opens before the start.
   ServerMeter server_;
   Phases phases_;
   RunContext context_;
@@ -287,7 +304,10 @@ stats::Result run_in(const RunEnvironment& environment, const RunSettings& setti
 
 stats::Result run(const RunSettings& settings, const http::Target& target, const Workload& workload,
                   const RunHooks& hooks) {
-  require_descriptors(settings.shard.share_of(settings.connections), threads_of(settings));
+  // How many arrivals will be there at once is not known. A warning says so if they run out.
+  require_descriptors(settings.has_arrivals() ? connections_at_start(settings)
+                                              : settings.shard.share_of(settings.connections),
+                      threads_of(settings));
   net::SystemLoop loop;
   InterruptWatcher interrupt(loop, hooks.interrupt_descriptor);
   RunEnvironment environment{loop, net::make_system_loop, [&] { return interrupt.fired; }};

@@ -61,6 +61,8 @@ class Schedule {
 
   /// Seconds from the start to the next request. Infinite when there is none.
   double next() const { return next_; }
+  /// Its place in the whole job, from 0.
+  std::uint64_t position() const { return position_; }
   void advance();
   /// Passes over the next request. If many more are due before `time`, it passes over those too, in constant
   /// time. Returns how many it passed over.

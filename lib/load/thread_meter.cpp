@@ -12,11 +12,18 @@ constexpr Duration kUsualLateness = 2ms;
 
 }  // namespace
 
-ThreadMeter::ThreadMeter(net::EventLoop& loop, const http::HttpClient& client, const Phases& phases)
-    : loop_(loop), client_(client), phases_(phases), heartbeat_(loop, [this] {
+ThreadMeter::ThreadMeter(net::EventLoop& loop, const std::deque<http::HttpClient>& clients,
+                         const Phases& phases)
+    : loop_(loop), clients_(clients), phases_(phases), heartbeat_(loop, [this] {
         check_for_pause();
         heartbeat_.start_at(last_beat_ + kHeartbeatPeriod);
       }) {}
+
+std::uint64_t ThreadMeter::total(std::uint64_t (http::HttpClient::*bytes)() const) const {
+  std::uint64_t sum = 0;
+  for (const http::HttpClient& client : clients_) sum += (client.*bytes)();
+  return sum;
+}
 
 void ThreadMeter::watch_for_pauses() {
   last_beat_ = loop_.now();
@@ -25,7 +32,8 @@ void ThreadMeter::watch_for_pauses() {
 }
 
 void ThreadMeter::start() {
-  at_start_ = Reading{loop_.cpu_seconds(), client_.bytes_delivered(), client_.bytes_received()};
+  at_start_ = Reading{loop_.cpu_seconds(), total(&http::HttpClient::bytes_delivered),
+                      total(&http::HttpClient::bytes_received)};
 }
 
 void ThreadMeter::check_for_pause() {
@@ -46,8 +54,8 @@ void ThreadMeter::stop() {
   if (!at_start_) return;
   check_for_pause();
   reading_.cpu_seconds = cpu_at_last_beat_ - at_start_->cpu_seconds;
-  reading_.bytes_delivered = client_.bytes_delivered() - at_start_->bytes_delivered;
-  reading_.bytes_received = client_.bytes_received() - at_start_->bytes_received;
+  reading_.bytes_delivered = total(&http::HttpClient::bytes_delivered) - at_start_->bytes_delivered;
+  reading_.bytes_received = total(&http::HttpClient::bytes_received) - at_start_->bytes_received;
 }
 
 }  // namespace hello::load

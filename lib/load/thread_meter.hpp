@@ -18,7 +18,7 @@ class ThreadMeter {
   };
 
   /// All arguments outlive the meter.
-  ThreadMeter(net::EventLoop& loop, const http::HttpClient& client, const Phases& phases);
+  ThreadMeter(net::EventLoop& loop, const std::deque<http::HttpClient>& clients, const Phases& phases);
 
   /// Call it before the window begins, since a pause may begin earlier and reach into it.
   void watch_for_pauses();
@@ -31,9 +31,10 @@ class ThreadMeter {
 
  private:
   void check_for_pause();
+  std::uint64_t total(std::uint64_t (http::HttpClient::*bytes)() const) const;
 
   net::EventLoop& loop_;
-  const http::HttpClient& client_;
+  const std::deque<http::HttpClient>& clients_;
   const Phases& phases_;
   std::optional<Reading> at_start_;
   Reading reading_;

@@ -25,6 +25,7 @@ struct Send {
 /// The user pauses. The pause is part of no latency.
 struct Wait {
   Duration time{};
+  bool is_thinking = true;  ///< Otherwise it waits for the server, which is part of the round's time.
 };
 
 /// The user has nothing more to send.
@@ -41,8 +42,8 @@ struct PreparedRequest {
   /// Null if the user has nothing to send after all. Nothing is recorded then, and `next` is called again.
   const http::ClientRequest* request = nullptr;
   const Expectation* expectation = nullptr;
-  std::size_t step = 0;  ///< An index into the workload's `step_names`, if it has any.
-  bool begins_round = false;
+  std::size_t step = 0;            ///< An index into the workload's `step_names`, if it has any.
+  std::size_t origin = 0;          ///< Which of the workload's `UserTraits::origins` it goes to.
   StreamReader* reader = nullptr;  ///< Set if the response is a stream of messages.
   /// For a closed loop: the user's own code may have been slow, so its time is left out of the latency.
   bool restarts_clock = false;
@@ -60,6 +61,14 @@ struct CheckFailure {
 /// What a user's last request brought to an end. A round or a setup has failed if any of its steps has.
 enum class Ended : std::uint8_t { kNothing, kRound, kFailedRound, kSetup, kFailedSetup };
 
+/// What a user did with its last response, in words, for `performance try`.
+struct StepAccount {
+  std::vector<std::string> checks;  ///< Besides those of the expectation.
+  std::vector<std::string> captures;
+  std::vector<std::string> secrets;  ///< Not to be shown, in this step or any other.
+  bool asks_again = false;
+};
+
 /// Decides what one simulated user sends, one request at a time. It knows no clock, socket or protocol, and
 /// is used by one thread.
 class User {
@@ -69,8 +78,13 @@ class User {
   /// Called at the start, and again each time that a request or a pause has ended.
   virtual Action next() { return Send{}; }
 
-  /// What the last call of `next` found to have ended. It says so once, before any pause that follows.
-  virtual Ended ended() const { return Ended::kNothing; }
+  /// What the last request brought to an end. In a run that counts rounds, it is called before `next`.
+  virtual Ended ended(bool was_valid) { return was_valid ? Ended::kRound : Ended::kFailedRound; }
+
+  /// The request in flight has been redirected to this place.
+  virtual void on_redirected(std::size_t /*origin*/, std::string_view /*target*/) {}
+  /// Called, if at all, when a request has ended and before `ended`.
+  virtual StepAccount account() const { return {}; }
 
   /// Builds the request that `next` announced, at the moment when it is due. `number` counts from 0, and no
   /// other request of the job has it, in any thread or shard.

@@ -3,9 +3,52 @@
 #include <utility>
 
 #include "base/secrets.hpp"
+#include "load/browser/browser.hpp"
+#include "load/browser/transcript.hpp"
 #include "load/connection.hpp"
+#include "load/users/user_log.hpp"
 
 namespace hello::load {
+namespace {
+
+Transcript* transcript_of(const ThreadContext& thread) {
+  return thread.browsers != nullptr ? thread.browsers->transcript : nullptr;
+}
+
+}  // namespace
+
+UserAgent::UserAgent(Connection& connection, std::unique_ptr<User> user) : connection_(connection) {
+  act_for(std::move(user));
+}
+
+UserAgent::~UserAgent() = default;
+
+void UserAgent::act_for(std::unique_ptr<User> user) {
+  user_ = std::move(user);
+  BrowserContext* browsers = connection_.thread().browsers;
+  browser_ = user_ && browsers != nullptr ? std::make_unique<Browser>(*browsers, connection_, *this, *user_)
+                                          : nullptr;
+  prepared_ = {};
+  is_stuck_in_setup_ = false;
+  round_time_ = {};
+}
+
+[[gnu::noinline]] void UserAgent::send_by_browser(TimePoint now) {
+  browser_->send(prepared_, now);
+}
+
+void UserAgent::cancel_by_browser() {
+  browser_->cancel();
+}
+
+void UserAgent::stop() {
+  cancel_pause();
+  if (browser_) browser_->forget_request();
+}
+
+std::uint32_t UserAgent::resends() const {
+  return browser_ ? browser_->resends() : Call::resends();
+}
 
 void UserAgent::take_next_action(TimePoint now) {
   const Action action = user_->next();
@@ -16,16 +59,18 @@ void UserAgent::take_next_action(TimePoint now) {
       return connection_.on_batch_member_ready(*this, send->batch == Send::Batch::kLastMember, now);
     connection_.on_user_ready(*this);
   } else if (const auto* wait = std::get_if<Wait>(&action)) {
-    pause(wait->time, now);
+    pause(*wait, now);
   } else if (const std::string_view reason = std::get<Done>(action).reason; !reason.empty()) {
     connection_.thread().out_of_data = reason;
   }
 }
 
-[[gnu::noinline]] void UserAgent::pause(Duration time, TimePoint now) {
+[[gnu::noinline]] void UserAgent::pause(Wait wait, TimePoint now) {
+  if (!wait.is_thinking) round_time_ += wait.time;
+  if (wait.is_thinking && transcript_of(connection_.thread()) != nullptr) wait.time = {};
   net::EventLoop& loop = connection_.thread().loop;
   if (!pause_) pause_ = std::make_unique<net::Timer>(loop, [this] { connection_.on_pause_ended(*this); });
-  pause_->start_at(std::max(now, loop.now()) + time);
+  pause_->start_at(std::max(now, loop.now()) + wait.time);
   std::exchange(check_, {});  // Frees the kept body, which assigning would not.
   connection_.on_pause_began();
 }
@@ -48,9 +93,25 @@ const http::ClientRequest* UserAgent::begin_request(std::uint64_t number, TimePo
   return prepared_.request;
 }
 
-void UserAgent::end_request(TimePoint now) {
+void UserAgent::end_request(TimePoint now, bool is_valid) {
   connection_.on_request_ended(*this);
-  take_next_action(now);
+  if (connection_.thread().user_log == nullptr || end_step(now, is_valid)) take_next_action(now);
+}
+
+[[gnu::noinline]] bool UserAgent::end_step(TimePoint now, bool is_valid) {
+  ThreadContext& thread = connection_.thread();
+  if (Transcript* transcript = transcript_of(thread))
+    transcript->end_step(prepared_, now - record_.sent, is_valid, user_->account());
+  round_time_ += now - record_.due;
+  const Ended ended = user_->ended(is_valid);
+  if (ended == Ended::kNothing) return stay != Stay::kThisRequest;
+  const Duration time = std::exchange(round_time_, {});
+  // One that came for a single round does not try its setup again: the next to arrive does.
+  const bool is_over = stay == Stay::kOneRound && ended != Ended::kSetup;
+  is_stuck_in_setup_ = ended == Ended::kFailedSetup && !is_over;
+  if (is_over || ended == Ended::kRound || ended == Ended::kFailedRound)
+    thread.user_log->round_ended(ended == Ended::kRound, time, now);
+  return !is_over && stay != Stay::kThisRequest;
 }
 
 void UserAgent::on_complete(const http::Completion& completion) {
@@ -72,7 +133,7 @@ void UserAgent::on_complete(const http::Completion& completion) {
   }
   thread.recorder.valid(record_, completion.body_sent, check_.body_size(), end);
   if (is_cut_short) thread.recorder.upload_cut_short(record_);
-  end_request(end);
+  end_request(end, true);
 }
 
 void UserAgent::on_failure(const http::Failure& failure) {
@@ -103,7 +164,11 @@ void UserAgent::fail_unconnected(const http::Failure& failure, TimePoint now) {
     return explanation;
   };
   connection_.thread().recorder.failed(record_, cause, explain_safely, end);
-  end_request(end);
+  if (Transcript* transcript = transcript_of(connection_.thread())) {
+    const Recorder::Explanation explanation = explain_safely();
+    transcript->on_failure(cause, {explanation.expected, explanation.got});
+  }
+  end_request(end, false);
 }
 
 [[gnu::noinline]] void UserAgent::time_out(TimePoint now) {
@@ -117,14 +182,15 @@ void UserAgent::fail_unconnected(const http::Failure& failure, TimePoint now) {
                                 : "a header and " + format_size(check_.body_size()) + " of body by then"});
   };
   thread.recorder.timed_out(record_, thread.timeout(), explain, now);
-  end_request(now);
+  end_request(now, false);
 }
 
 Recorder::Explanation UserAgent::without_secrets(Mismatch mismatch) const {
   const ThreadContext& thread = connection_.thread();
-  http::Url url = thread.client.target().settings.url;
+  http::Url url = browser_ ? thread.browsers->origins[prepared_.origin] : thread.client.target().settings.url;
   url.target = prepared_.request->target;
-  for (const auto& secrets : {thread.secrets, user_->secrets()}) {
+  for (const auto& secrets : {thread.secrets, user_->secrets(),
+                              browser_ ? browser_->cookie_values() : std::vector<std::string>()}) {
     for (std::string* text : {&mismatch.expected, &mismatch.got, &url.target}) strike_out(*text, secrets);
   }
   return {hello::without_secrets(mismatch.expected), hello::without_secrets(mismatch.got),

@@ -10,14 +10,21 @@
 
 namespace hello::load {
 
+class Browser;
 class Connection;
 
 /// Acts for one user: sends its requests, checks each response piece by piece, records each outcome exactly
 /// once, and waits out its pauses.
 class UserAgent final : public http::Call, public boost::intrusive::list_base_hook<> {
  public:
-  UserAgent(Connection& connection, std::unique_ptr<User> user)
-      : connection_(connection), user_(std::move(user)) {}
+  /// For how much longer the user is there.
+  enum class Stay : std::uint8_t { kForGood, kOneRound, kThisRequest };
+
+  UserAgent(Connection& connection, std::unique_ptr<User> user);
+  ~UserAgent() override;
+
+  /// Takes another user, or none, and forgets all of the last. No request may be in flight.
+  void act_for(std::unique_ptr<User> user);
 
   /// Asks the user what to do next, and tells the connection.
   void take_next_action(TimePoint now);
@@ -25,6 +32,10 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   /// Has the user build the request that it announced, which is in flight from now on. Null if it withdrew
   /// it.
   const http::ClientRequest* begin_request(std::uint64_t number, TimePoint due, TimePoint now);
+
+  /// In a run with browsers, these take the place of the connection's `send` and `cancel`.
+  void send_by_browser(TimePoint now);
+  void cancel_by_browser();
 
   // Ways to end the request, besides the callbacks of `Call`.
   void time_out(TimePoint now);
@@ -34,7 +45,11 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   void leave_unfinished(TimePoint now);
   /// If the response is a stream, has the loop check soon whether it is time to close it.
   void review_stream();
-  void cancel_pause() { pause_.reset(); }
+  void cancel_pause() {
+    if (pause_) pause_->cancel();
+  }
+  /// Its connection is closed: nothing that was pending is to happen.
+  void stop();
 
   Connection& connection() { return connection_; }
   const Recorder::Request& record() const { return record_; }
@@ -43,6 +58,9 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   /// When the user announced its next request.
   TimePoint ready_since() const { return ready_since_; }
   bool continues_round() const { return continues_round_; }
+  bool is_stuck_in_setup() const { return is_stuck_in_setup_; }
+
+  Stay stay = Stay::kForGood;
 
  private:
   struct FollowedStream {
@@ -74,8 +92,11 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   void fail(std::string_view cause, const std::function<Mismatch()>& explain, TimePoint end,
             std::string_view place = {});
   Recorder::Explanation without_secrets(Mismatch mismatch) const;
-  void end_request(TimePoint now);
-  void pause(Duration time, TimePoint now);
+  void end_request(TimePoint now, bool is_valid);
+  /// Counts what the request brought to an end. Returns whether the user stays.
+  bool end_step(TimePoint now, bool is_valid);
+  std::uint32_t resends() const;
+  void pause(Wait wait, TimePoint now);
 
   // For a response that is a stream.
   void begin_stream(TimePoint now);
@@ -92,7 +113,10 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   Recorder::Request record_;
   TimePoint ready_since_;
   bool continues_round_ = false;
+  bool is_stuck_in_setup_ = false;
+  Duration round_time_{};  ///< So far, without the thinking.
   ResponseCheck check_;
+  std::unique_ptr<Browser> browser_;
   std::unique_ptr<net::Timer> pause_;       ///< Made at the first pause.
   std::unique_ptr<FollowedStream> stream_;  ///< Made at the first stream.
 };

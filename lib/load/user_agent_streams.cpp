@@ -48,7 +48,7 @@ void UserAgent::close_stream_if_over() {
   }
   connection_.cancel(*this);
   record_open_stream(now);
-  end_request(now);
+  end_request(now, !stream_->is_broken);
 }
 
 std::optional<CheckFailure> UserAgent::stream_fault(bool has_ended) const {
@@ -70,7 +70,7 @@ std::optional<CheckFailure> UserAgent::stream_fault(bool has_ended) const {
   Recorder& recorder = connection_.thread().recorder;
   recorder.valid(record_, completion.body_sent, check_.body_size(), end);
   recorder.stream_completed(record_, stream_->record, prepared_.reader->tokens(), end);
-  end_request(end);
+  end_request(end, true);
 }
 
 void UserAgent::record_open_stream(TimePoint now) {
@@ -102,7 +102,7 @@ void UserAgent::time_out_stream(TimePoint now) {
   };
   thread.recorder.stream_fell_silent(record_, stream_->record, now);
   thread.recorder.timed_out(record_, thread.timeout(), explain, now);
-  end_request(now);
+  end_request(now, false);
 }
 
 }  // namespace hello::load

@@ -20,6 +20,11 @@ std::vector<stats::Step> steps_of(const Workload& workload) {
   return steps;
 }
 
+http::HttpClient::Reopen reopening(const RunSettings& settings) {
+  using enum http::HttpClient::Reopen;
+  return settings.users ? kWhenNeeded : settings.rate ? kOnDemandIfUsedOnce : kAtOnce;
+}
+
 }  // namespace
 
 Worker::Worker(RunContext& run, std::unique_ptr<net::EventLoop> loop, const http::Target& target,
@@ -27,25 +32,19 @@ Worker::Worker(RunContext& run, std::unique_ptr<net::EventLoop> loop, const http
     : run_(run),
       loop_(std::move(loop)),
       phases_(run.settings),
-      recorder_(phases_, run.settings.rate.has_value(), steps_of(run.workload)),
+      recorder_(phases_, run.settings.is_open_loop(), steps_of(run.workload)),
       pacer_(run.settings, phases_, run.numbers, thread),
-      client_(*loop_, target,
-              pacer_.is_open_loop() ? http::HttpClient::Reopen::kOnDemandIfUsedOnce
-                                    : http::HttpClient::Reopen::kAtOnce,
-              *this),
+      client_(clients_.emplace_back(*loop_, target, reopening(run.settings),
+                                    static_cast<http::HttpClient::Observer&>(*this))),
       thread_{*loop_, client_, recorder_, *this, run.settings.secrets},
       dispatcher_(run.settings, pacer_, run.handover, thread_, connections_),
-      meter_(*loop_, client_, phases_),
+      meter_(*loop_, clients_, phases_),
       phase_timer_(*loop_, [this] { enter_phase(loop_->now()); }),
       timeout_timer_(*loop_, [this] { time_out_requests(); }) {
-  const RunSettings& settings = run.settings;
-  for (std::uint64_t i = 0; i < thread.share_of(settings.shard.share_of(settings.connections)); ++i) {
-    const std::uint64_t first_user = settings.shard.position(thread.position(i)) * settings.in_flight;
-    std::vector<std::unique_ptr<User>> users(settings.in_flight);
-    for (std::size_t user = 0; user < users.size(); ++user)
-      users[user] = run.workload.make_user_on_thread(thread.rank, first_user + user);
-    connections_.emplace_back(thread_, std::move(users));
-  }
+  for (const http::Target& other : run.other_targets)
+    clients_.emplace_back(*loop_, other, http::HttpClient::Reopen::kWhenNeeded, other_origin_observer_);
+  thread_.clients = &clients_;
+  add_users(thread);
   ++run.workers_running;
   loop_->post([this] {
     client_.open_gradually();
@@ -57,6 +56,32 @@ Worker::Worker(RunContext& run, std::unique_ptr<net::EventLoop> loop, const http
     if (!done) end(Ending::kException, loop_->now());
     report_.recording.result.internal_error = error.what();
   });
+}
+
+void Worker::add_users(Shard thread) {
+  const RunSettings& settings = run_.settings;
+  const UserTraits traits = run_.workload.user_traits();
+  BrowserSettings browser = settings.browser;
+  browser.keeps_cookies |= traits.keeps_cookies;
+  browser.follows_redirects |= traits.follows_redirects;
+  if (browser.any() || clients_.size() > 1 || settings.transcript != nullptr)
+    thread_.browsers = &browsers_.emplace(BrowserContext{browser, *run_.origins, settings.transcript});
+  if (settings.transcript != nullptr) settings.transcript->name_steps(run_.workload.step_names());
+  if (settings.users || traits.has_rounds || traits.has_setup)
+    thread_.user_log = &user_log_.emplace(phases_, run_.headcount, settings.users || traits.has_rounds);
+  if (settings.users) {
+    population_ = (settings.has_arrivals() ? make_arrivals : make_residents)(
+        {settings, run_.workload, phases_, thread, thread_, connections_});
+    return;
+  }
+  for (std::uint64_t i = 0; i < thread.share_of(settings.shard.share_of(settings.connections)); ++i) {
+    const std::uint64_t first_user = settings.shard.position(thread.position(i)) * settings.in_flight;
+    std::vector<std::unique_ptr<User>> users(settings.in_flight);
+    for (std::size_t user = 0; user < users.size(); ++user)
+      users[user] = run_.workload.make_user_on_thread(thread.rank, first_user + user);
+    connections_.emplace_back(thread_, std::move(users));
+  }
+  if (user_log_) user_log_->arrived(connections_.size() * settings.in_flight, TimePoint());
 }
 
 void Worker::wake() {
@@ -102,13 +127,17 @@ Worker::Report Worker::finish() {
   if (before < Phase::kMeasure && phase_ >= Phase::kMeasure) {
     meter_.start();
     dispatcher_.begin(Phase::kMeasure);
+    if (user_log_) user_log_->note_peak(now);
   }
+  if (population_ && before < Phase::kWarmup && phase_ >= Phase::kWarmup)
+    population_->begin(std::min(phases_.warmup().start, phases_.window().start));
   if (phase_ >= Phase::kWarmup) client_.open_all();
   if (phase_ == Phase::kSettling || phase_ == Phase::kDrain) {
     for (UserAgent& agent : thread_.in_flight) agent.review_stream();
   }
   if (before < Phase::kDrain && phase_ == Phase::kDrain) {
     meter_.stop();
+    if (population_) population_->stop(now);
     dispatcher_.catch_up(now);
     dispatcher_.start_waiting_requests(now);
   }
@@ -126,11 +155,15 @@ void Worker::on_opened(const http::Opening& opening, bool first_attempt) {
   if (first_attempt) count_first_attempt(first_attempts_opened);
 }
 
-void Worker::on_open_failed(const http::Failure& failure, bool first_attempt) {
+void Worker::note_open_failure(const http::Failure& failure) {
   recorder_.open_failed();
   if (!report_.first_open_failure) report_.first_open_failure = failure;
   if (failure.error == EADDRNOTAVAIL || failure.error == EADDRINUSE) report_.out_of_ports = true;
   if (failure.error == EMFILE || failure.error == ENFILE) report_.out_of_descriptors = true;
+}
+
+void Worker::on_open_failed(const http::Failure& failure, bool first_attempt) {
+  note_open_failure(failure);
   if (client_.open_connections() == 0) recorder_.unreachable(failure.attempt_began, loop_->now());
   if (first_attempt) count_first_attempt(first_attempts_failed);
 }
@@ -158,7 +191,11 @@ void Worker::on_progress(Connection& connection, TimePoint now) {
 }
 
 [[gnu::noinline]] void Worker::on_idle(Connection& connection, TimePoint now) {
-  if (winding_down_ || connection.has_no_user_left()) close(connection, now);
+  if (winding_down_ || (!population_ && connection.has_no_user_left())) {
+    close(connection, now);
+  } else if (population_) {
+    population_->on_idle(connection, now);
+  }
   end_if_over(now);
 }
 
@@ -189,7 +226,7 @@ bool Worker::should_give_up(TimePoint now) const {
 void Worker::end_if_over(TimePoint now) {
   const bool none_in_flight = thread_.in_flight.empty();
   if (phase_ == Phase::kSettling && none_in_flight && !settled.exchange(true)) run_.wake_runner();
-  if (phase_ < Phase::kMeasure) return;
+  if (phase_ < Phase::kMeasure || (population_ && population_->is_catching_up())) return;
 
   if (none_in_flight && should_give_up(now) && !run_.gave_up.exchange(true)) run_.wake_workers();
   const bool gives_up = run_.gave_up;
@@ -200,10 +237,13 @@ void Worker::end_if_over(TimePoint now) {
     dispatcher_.drop_backlog(now, now);
     return end(gives_up ? Ending::kGaveUp : Ending::kTimeUp, now);
   }
-  const bool nothing_left = dispatcher_.count_reached() || closed_connections_ == connections_.size();
+  const bool nothing_left =
+      dispatcher_.count_reached() ||
+      (population_ ? population_->is_over() : closed_connections_ == connections_.size());
   if (!nothing_left && (phase_ == Phase::kMeasure || !dispatcher_.finished(now))) return;
   if (none_in_flight) return end(phase_ == Phase::kMeasure ? Ending::kNothingLeft : Ending::kTimeUp, now);
   if (std::exchange(winding_down_, true)) return;
+  if (population_) population_->halt();
   // A server that takes one connection at a time would wait on an idle one for good.
   for (Connection& connection : connections_) {
     if (!connection.has_request_in_flight()) close(connection, now);
@@ -225,6 +265,7 @@ void Worker::end(Ending ending, TimePoint now) {
   phase_timer_.cancel();
   timeout_timer_.cancel();
   dispatcher_.stop();
+  if (population_) population_->halt();
   if (--run_.workers_running == 0) dispatcher_.drop_handed_over(kNever, now);
   meter_.stop();
   for (UserAgent& agent : thread_.in_flight) agent.leave_unfinished(now);
@@ -232,11 +273,13 @@ void Worker::end(Ending ending, TimePoint now) {
   std::uint64_t never_served = 0;
   for (Connection& connection : connections_) {
     if (phase_ >= Phase::kWarmup && connection.never_served()) ++never_served;
+    if (user_log_) user_log_->stuck_in_setup(connection.users_stuck_in_setup());
     close(connection, now);
     connection.settle_time(now);
   }
 
   report_.recording = recorder_.finish(now);
+  if (user_log_) user_log_->add_to(report_.recording.result);
   report_.recording.result.connections.asked = connections_.size();
   report_.recording.result.connections.never_served = never_served;
   report_.usage = meter_.reading();

@@ -3,8 +3,11 @@
 #include <atomic>
 #include <memory>
 
+#include "load/browser/browser.hpp"
 #include "load/dispatcher.hpp"
 #include "load/thread_meter.hpp"
+#include "load/users/population.hpp"
+#include "load/users/user_log.hpp"
 #include "load/workload.hpp"
 
 namespace hello::load {
@@ -21,6 +24,9 @@ struct RunContext {
   std::atomic<std::uint64_t> open_connections = 0;
   std::atomic<TimePoint> last_closed{};  ///< When an open connection last ended, in any thread.
   std::atomic<bool> gave_up = false;     ///< One thread has, so all do.
+  Headcount headcount;
+  std::optional<Origins> origins;
+  std::vector<http::Target> other_targets;  ///< For the origins after the first.
 };
 
 /// One thread of a run. It wires a loop, a client, a pacer and a recorder together, follows the phases, times
@@ -74,12 +80,28 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
   std::uint64_t failed_so_far() const { return recorder_.failed_so_far.get(); }
 
  private:
+  /// Counts the connections to other origins, which have no say in when the run starts or gives up.
+  class OtherOriginObserver final : public http::HttpClient::Observer {
+   public:
+    explicit OtherOriginObserver(Worker& worker) : worker_(worker) {}
+
+   private:
+    void on_opened(const http::Opening& opening, bool) override {
+      worker_.recorder_.opened(opening, worker_.loop_->now());
+    }
+    void on_open_failed(const http::Failure& failure, bool) override { worker_.note_open_failure(failure); }
+
+    Worker& worker_;
+  };
+
   void on_opened(const http::Opening& opening, bool first_attempt) override;
   void on_open_failed(const http::Failure& failure, bool first_attempt) override;
   void on_closed() override;
   void on_progress(Connection& connection, TimePoint now) override;
   void on_open_failed(Connection& connection, const http::Failure& failure, TimePoint now) override;
 
+  void add_users(Shard thread);
+  void note_open_failure(const http::Failure& failure);
   void count_first_attempt(std::atomic<std::uint64_t>& outcomes);
   void enter_phase(TimePoint now);
   void time_out_requests();
@@ -96,10 +118,15 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
   TimePoint next_phase_at_ = kNever;
   Recorder recorder_;
   Pacer pacer_;
-  http::HttpClient client_;
+  OtherOriginObserver other_origin_observer_{*this};
+  std::deque<http::HttpClient> clients_;  ///< By origin.
+  http::HttpClient& client_;              ///< The target's.
+  std::optional<BrowserContext> browsers_;
+  std::optional<UserLog> user_log_;
   std::deque<Connection> connections_;
   ThreadContext thread_;
   Dispatcher dispatcher_;
+  std::unique_ptr<Population> population_;  ///< Null unless users come and go.
   ThreadMeter meter_;
   net::Timer phase_timer_;
   net::Timer timeout_timer_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "http/client/target.hpp"
+#include "load/origins.hpp"
 #include "load/shard.hpp"
 #include "load/user.hpp"
 #include "notif/media_type.hpp"
@@ -18,6 +19,17 @@ namespace hello::load {
 class ChatBodies;
 
 struct RunSettings;
+
+/// What a workload's users need of a run, whatever its settings.
+struct UserTraits {
+  bool keeps_cookies = false;
+  bool follows_redirects = false;
+  bool has_rounds = false;  ///< They send several steps in order.
+  bool has_setup = false;
+  Duration longest_think{};  ///< The longest mean pause after a step.
+  /// If they send to other origins than the target: `WorkloadSettings::origins`, with those added.
+  const Origins* origins = nullptr;
+};
 
 /// A kind of traffic, which makes the users that send it. All threads share it, and it outlives its users.
 class Workload {
@@ -40,6 +52,7 @@ class Workload {
   /// Called once, with the result of a plan's last run, before that is judged.
   virtual void conclude(stats::Result& /*result*/) const {}
 
+  virtual UserTraits user_traits() const { return {}; }
   virtual bool checks_body() const = 0;
   virtual std::vector<std::string> step_names() const { return {}; }
   /// Whether every round has this step, so that a run which never sent it left it untested.
@@ -79,7 +92,8 @@ struct WorkloadSettings {
   std::uint64_t seed = 1;
   Shard shard;
   Demand demand;
-  std::string scenario_file;  ///< If not empty, this is the workload.
+  std::optional<Origins> origins;  ///< The target and those of `--allow_origin`.
+  std::string scenario_file;       ///< If not empty, this is the workload.
   std::optional<std::string>
       scenario_text;  ///< That file's text, if it has been read. A pipe can be read only once.
   std::optional<ScriptSettings> script;  ///< If set, this is the workload.

@@ -25,12 +25,12 @@ Series level_line(std::string name, double y, const std::vector<SearchStep>& ste
 }
 
 std::string against_asked_rate(const char* title, const char* unit, const std::vector<Series>& series,
-                               const std::vector<SearchStep>& steps) {
-  return chart_svg(
-      {.title = title,
-       .x = value_axis("rate asked (requests/s)", {steps.front().asked_rate, steps.back().asked_rate}),
-       .y = value_axis(unit, y_values(series)),
-       .series = series});
+                               const std::vector<SearchStep>& steps, std::string_view asked_unit) {
+  return chart_svg({.title = title,
+                    .x = value_axis(fmt::format("rate asked ({})", asked_unit),
+                                    {steps.front().asked_rate, steps.back().asked_rate}),
+                    .y = value_axis(unit, y_values(series)),
+                    .series = series});
 }
 
 std::string charts(const stats::Result& result) {
@@ -38,23 +38,26 @@ std::string charts(const stats::Result& result) {
   std::ranges::stable_sort(steps, {}, &SearchStep::asked_rate);
   std::vector<Series> rates{
       series_of("delivered", steps, [](const SearchStep& step) { return std::optional(step.valid_rate); })};
-  if (const auto found = stats::config_number(result.config, "max_rate"))
-    rates.push_back(level_line("rate found", *found, steps));
+  const std::string_view unit = stats::searched_unit(result.config);
+  const auto found = stats::config_number(result.config, "max_rate");
+  if (found && !result.config.contains("user_rate")) rates.push_back(level_line("rate found", *found, steps));
   std::vector<Series> latencies{
       series_of("p99", steps, [](const SearchStep& step) { return stats::to_milliseconds(step.p99); })};
   for (const stats::Threshold& threshold : thresholds_of(result)) {
     if (threshold.upper && threshold.step.empty() && threshold.metric.name == "p99")
       latencies.push_back(level_line("threshold", threshold.limit, steps));
   }
-  return html_figures({against_asked_rate("Rate delivered at each step", "valid responses/s", rates, steps),
-                       against_asked_rate("Latency at each step", "latency (ms)", latencies, steps)});
+  return html_figures(
+      {against_asked_rate("Rate delivered at each step", "valid responses/s", rates, steps, unit),
+       against_asked_rate("Latency at each step", "latency (ms)", latencies, steps, unit)});
 }
 
 }  // namespace
 
 std::string search_answer(const stats::Result& result) {
   if (const auto rate = stats::config_number(result.config, "max_rate"))
-    return fmt::format("Highest rate that meets the thresholds: {} requests/s", format_figure(*rate));
+    return fmt::format("Highest rate that meets the thresholds: {} {}", format_figure(*rate),
+                       stats::searched_unit(result.config));
   return result.config.contains("find_max_rate") ? "No rate was confirmed to meet the thresholds" : "";
 }
 

@@ -114,13 +114,30 @@ std::string rate_text(const Result& result) {
                                           : "n/a";
   if (!result.open_loop) return achieved + " (closed loop)";
   const auto asked = config_number(result.config, "rate");
+  const auto arrivals = config_number(result.config, "user_rate");
   const std::string stages = config_text(result.config, "stages");
   const std::string goal = !stages.empty() ? "stages " + stages
                            : asked         ? format_figure(*asked) + "/s asked"
+                           : arrivals      ? format_figure(*arrivals) + " new users/s asked"
                                            : "";
   return fmt::format("{} ({})", achieved,
                      joined({"open loop", goal.empty() || !result.shard ? goal : goal + " of all shards",
                              config_text(result.config, "arrival")}));
+}
+
+std::string users_text(const Result& result) {
+  if (!result.users) return {};
+  const auto [started, peak, dropped, stuck] = *result.users;
+  return joined({format_count(started),
+                 peak != started ? fmt::format("at most {} at once", format_count(peak)) : "",
+                 dropped != 0 ? format_count(dropped) + " more found no room" : "",
+                 stuck != 0 ? format_count(stuck) + " never got through setup" : ""});
+}
+
+std::string rounds_text(const std::optional<stats::Rounds>& rounds) {
+  if (!rounds) return {};
+  return fmt::format("{} completed, {} failed", format_count(rounds->completed),
+                     format_count(rounds->failed));
 }
 
 std::string per_second_text(std::optional<double> rate) {
@@ -231,10 +248,13 @@ std::vector<Fact> run_facts(const Result& result) {
   const bool has_open_streams = result.messages && result.messages->left_open != 0;
   std::vector<Fact> facts{
       {"Study", result.study ? varied_text(result.study->varied) : ""},
-      {"Rate found", found ? format_figure(*found) + " requests/s" : ""},
+      {"Rate found",
+       found ? fmt::format("{} {}", format_figure(*found), stats::searched_unit(result.config)) : ""},
       {"Target", target_text(result)},
       {"Workload", workload_text(result)},
       {"Requests", requests_text(result)},
+      {"Users", users_text(result)},
+      {"Rounds", rounds_text(result.rounds)},
       {"Statuses", statuses_text(result)},
       {"Outage", outage_text(result)},
       {"Content size", has_open_streams ? "" : content_text(traffic)},
@@ -244,7 +264,8 @@ std::vector<Fact> run_facts(const Result& result) {
       {"Request rate", rate_text(result)},
       {"Messages", messages_text(result)},
       {"Tokens", tokens_text(result)},
-      {"Payload rate", bit_rate_text(result, traffic.payload_sent, traffic.payload_received)},
+      {"Payload rate", bit_rate_text(result, traffic.payload_sent, traffic.payload_received) +
+                           (result.body_decoded ? " (after decoding)" : "")},
       {"Socket rate", bit_rate_text(result, traffic.socket_sent, traffic.socket_received)},
       {"Link rate", link_text(result.link)},
       {"Connect time", time_text(result.connections.connect_time)},

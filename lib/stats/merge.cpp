@@ -147,6 +147,7 @@ Result ShardMerger::merged() const {
   total.config.erase("shard");
   if (threads_ > 0) total.config["num_threads"] = static_cast<std::int64_t>(threads_);
   total.body_checked = lowest_rank_.body_checked;
+  total.body_decoded = lowest_rank_.body_decoded;
   total.open_loop = lowest_rank_.open_loop;
 
   total.started_at = timelines_.begin()->second.started_at;

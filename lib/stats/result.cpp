@@ -67,6 +67,19 @@ void add_connection_time(std::optional<ConnectionTime>& total, const std::option
   total->idle += part->idle;
 }
 
+void add_users(Result& total, const Result& part) {
+  if (part.users) {
+    if (!total.users) total.users.emplace();
+    for (const auto count : {&Users::started, &Users::peak, &Users::dropped, &Users::stuck_in_setup})
+      (*total.users).*count += (*part.users).*count;
+  }
+  if (part.rounds) {
+    if (!total.rounds) total.rounds.emplace();
+    total.rounds->completed += part.rounds->completed;
+    total.rounds->failed += part.rounds->failed;
+  }
+}
+
 void add_streams(Result& total, const Result& part) {
   if (part.messages) {
     if (!total.messages) total.messages.emplace();
@@ -197,6 +210,7 @@ void add_counts(Result& total, const Result& part) {
   total.service_time.add(part.service_time);
   total.send_delay.add(part.send_delay);
   for (const Interval& interval : part.intervals) add_interval(total.intervals, interval);
+  add_users(total, part);
   add_streams(total, part);
   add_steps(total.steps, part.steps);
   add_connections(total.connections, part.connections);

@@ -87,12 +87,12 @@ struct ConnectionTime {
   double total() const { return in_request + opening + thinking + idle; }
 };
 
-/// The simulated users of a run that was asked for some.
+/// The simulated users of a scenario, or of a run that was asked for some.
 struct Users {
-  std::uint64_t started = 0;
-  std::uint64_t peak = 0;           ///< The most at one time. Of threads or shards, the sum of their peaks.
-  std::uint64_t dropped = 0;        ///< Arrivals that were due, but found no room in time.
-  std::uint64_t failed_setups = 0;  ///< Each attempt counts, in the warm-up too.
+  std::uint64_t started = 0;         ///< All that were there in the window, whenever they began.
+  std::uint64_t peak = 0;            ///< The most at one time. Of shards, the sum of their peaks.
+  std::uint64_t dropped = 0;         ///< Arrivals that were due, but found no room in time.
+  std::uint64_t stuck_in_setup = 0;  ///< Still there at the end, and their last attempt at setup had failed.
 };
 
 /// Passes through all steps of a scenario. A round has failed if any of its steps has.
@@ -182,6 +182,11 @@ using Config = std::map<std::string, ConfigValue>;
 /// A setting as text, or empty if it is absent. Lists are joined with commas.
 std::string config_text(const Config& config, const std::string& name);
 std::optional<double> config_number(const Config& config, const std::string& name);
+
+/// The unit of the rate that a capacity search with these settings varies.
+inline std::string_view searched_unit(const Config& config) {
+  return config.contains("user_rate") ? "new users/s" : "requests/s";
+}
 
 /// Everything measured in one run, or in one thread or shard of it. It holds only what can be added up; rates
 /// and percentiles are derived.

@@ -106,6 +106,15 @@ void read_outcomes(const Member& json, Result& result) {
   }
 }
 
+void read_users(const Member& json, Result& result) {
+  if (const Member users = json["users"]) {
+    result.users = {users["started"].count(), users["peak"].count(), users["dropped"].count_or_zero(),
+                    users["stuck_in_setup"].count_or_zero()};
+  }
+  if (const Member rounds = json["rounds"])
+    result.rounds = {rounds["completed"].count(), rounds["failed"].count()};
+}
+
 void read_streams(const Member& json, Result& result) {
   if (const Member messages = json["messages"])
     result.messages = {messages["received"].count(), messages["streams_left_open"].count_or_zero()};
@@ -243,6 +252,7 @@ Result from_json(std::string_view text) {
   const std::string& checked = json["checked"].text();
   if (checked != "body" && checked != "status") json["checked"].refuse("must be body or status");
   result.body_checked = checked == "body";
+  result.body_decoded = json["payload_decoded"] && json["payload_decoded"].boolean();
   result.open_loop = json["open_loop"].boolean();
   const auto started_at = parse_rfc3339(json["started_at"].text());
   if (!started_at) json["started_at"].refuse("must be an RFC 3339 time");
@@ -251,6 +261,7 @@ Result from_json(std::string_view text) {
   result.warmup_seconds = json["warmup_seconds"].seconds();
   read_setting(json, result);
   read_outcomes(json, result);
+  read_users(json, result);
   read_streams(json, result);
   read_resources(json, result);
   read_histograms(json, result);

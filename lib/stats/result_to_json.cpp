@@ -98,6 +98,19 @@ Json step_json(const Step& step) {
   return json;
 }
 
+void add_users(Json& json, const Result& result) {
+  json["users"] = nullptr;
+  json["rounds"] = nullptr;
+  if (const auto& users = result.users) {
+    json["users"] = {{"started", users->started},
+                     {"peak", users->peak},
+                     {"dropped", users->dropped},
+                     {"stuck_in_setup", users->stuck_in_setup}};
+  }
+  if (const auto& rounds = result.rounds)
+    json["rounds"] = {{"completed", rounds->completed}, {"failed", rounds->failed}};
+}
+
 void add_streams(Json& json, const Result& result) {
   json["messages"] = nullptr;
   json["tokens"] = nullptr;
@@ -122,6 +135,7 @@ void add_headline(Json& json, const Result& result) {
     json["config"][name] = std::visit([](const auto& held) { return Json(held); }, value);
   }
   json["checked"] = result.body_checked ? "body" : "status";
+  json["payload_decoded"] = result.body_decoded;
   json["seconds"] = result.seconds;
   json["requests"] = requests_json(result.requests);
   json["error_rate"] = or_null(result.error_rate());
@@ -137,6 +151,7 @@ void add_headline(Json& json, const Result& result) {
   json["latency_ms"] = figures_json(result.latency);
   json["all_latency_ms"] = figures_json(all_latency(result));
   for (const Time& time : kTimes) json[fmt::format("{}_ms", time.name)] = figures_json(result.*time.of_run);
+  add_users(json, result);
   add_streams(json, result);
   json["outage_seconds"] = or_null(result.outage_seconds);
   json["failing_seconds"] = or_null(result.failing_seconds);

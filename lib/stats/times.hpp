@@ -17,6 +17,7 @@ struct Time {
 /// A time that is listed here is merged, saved, read back, shown and open to thresholds.
 inline constexpr Time kTimes[] = {
     {"first_byte", "First byte", &Result::first_byte, &Step::first_byte},
+    {"round", "Round", &Result::round},
     {"first_message", "First message", &Result::first_message},
     {"gap", "Gap", &Result::gap},
     {"first_token", "First token", &Result::first_token},

@@ -48,6 +48,7 @@ std::string slow_opening(const Result& result) {
   const std::string opening = describe_slow_opening(result);
   // A run without keep-alive is meant to spend its time so, and an outage has its own line in the report.
   const bool expected = config_text(result.config, "keep_alive") == "false" ||
+                        result.config.contains("user_rate") ||
                         result.outage_seconds.value_or(0) > result.seconds / 4;
   if (opening.empty() || (expected && !generator_is_saturated(result))) return {};
   return opening + "; use fewer connections, warm up or run longer";
@@ -61,6 +62,8 @@ std::string schedule_slipped(const Result& result) {
                 ? "the generator fell behind"
                 : "the server fell behind, or there are too few connections for this rate";
   }
+  if (result.config.contains("user_rate") && cause.starts_with("the server"))
+    cause = "the server fell behind, or --num_users leaves too little room for this rate";
   if (result.requests.unsent != 0) {
     return fmt::format("{} requests were due but never sent: {}", format_count(result.requests.unsent),
                        cause);
@@ -130,7 +133,7 @@ std::string connections_never_served(const Result& result) {
 
 std::string rate_unsettled(const Result& result) {
   const double length = result.seconds / 3;
-  if (length < 1 || !config_text(result.config, "stages").empty()) return {};
+  if (length < 1 || result.config.contains("stages") || result.config.contains("user_stages")) return {};
   Thirds thirds;
   for (const Interval& interval : result.intervals) {
     if (interval.phase != Interval::Phase::kMeasure || interval.seconds <= 0) continue;

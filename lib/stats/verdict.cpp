@@ -38,12 +38,29 @@ void include_failing_time(Check& check, const Result& result, const Step* step) 
   check.value = share;
 }
 
+std::string describe_stuck_users(const Result& result) {
+  if (!result.users || result.users->stuck_in_setup == 0) return {};
+  return fmt::format("{} of {} users never got through setup", format_count(result.users->stuck_in_setup),
+                     format_count(result.users->started));
+}
+
+/// A user whose setup fails sends little, so its failures are few among the requests of the others.
+void include_stuck_users(Check& check, const Result& result) {
+  if (!result.users || result.users->started == 0) return;
+  const double share =
+      static_cast<double>(result.users->stuck_in_setup) / static_cast<double>(result.users->started);
+  if (share <= check.value || check.threshold.is_met_by(share)) return;
+  check.finding += ", but " + describe_stuck_users(result);
+  check.value = share;
+}
+
 Check apply(const Threshold& threshold, const Result& result, const Step* step) {
   Check check{.threshold = threshold, .value = threshold.metric.of(result, step), .finding = "no data"};
   if (!check.value) return check;
   check.finding = "was " + threshold.metric.format(check.value);
   if (threshold.upper && threshold.metric.is_latency) include_failed_requests(check, result, step);
   if (limits_errors(threshold) && !result.open_loop) include_failing_time(check, result, step);
+  if (limits_errors(threshold) && (step == nullptr || step->in_setup)) include_stuck_users(check, result);
   check.passed = threshold.is_met_by(*check.value);
   return check;
 }
@@ -165,6 +182,12 @@ Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
                             [](const Step& step) { return step.in_every_round && was_never_sent(step); }))
       object(describe_unsent_steps(result));
   }
+  // Their failures may all lie in the warm-up, or in steps that have no limit of their own.
+  const auto judges_setup = [&](const Check& check) {
+    return limits_errors(check.threshold) &&
+           (check.threshold.step.empty() || (check.step_index && result.steps[*check.step_index].in_setup));
+  };
+  if (std::ranges::none_of(verdict.checks, judges_setup)) object(describe_stuck_users(result));
   const auto unmet_poll = std::ranges::find(result.warnings, "polling_never_passed", &Warning::code);
   if (unmet_poll != result.warnings.end()) object(printable(unmet_poll->message));
   for (const Check& check : verdict.checks) {

@@ -11,6 +11,7 @@ struct Command {
 };
 
 Command run_command();
+Command try_command();
 Command study_command();
 Command report_command();
 Command merge_command();

@@ -19,7 +19,7 @@ DEFINE_string(arrival, "uniform", "Spacing at a set rate: uniform or poisson.");
 DEFINE_uint64(seed, 1, "Seed for schedules, payloads and a scenario's choices.");
 DEFINE_bool(find_max_rate, false,
             "Search for the highest rate that meets --threshold, in steps of --duration, starting from "
-            "--rate if given.");
+            "--rate or --user_rate if given.");
 
 DEFINE_string(server_pid, "", "Report the CPU and memory of this local process and its children.");
 DEFINE_string(server_metrics, "", "Report the CPU and memory that this Prometheus URL shows.");
@@ -66,7 +66,7 @@ FlagGroup setting_flag_group() {
 }
 
 void read_load(const CommandLine& command_line, load::Options& options) {
-  options.num_connections = PARSE_FLAG(num_connections, count_within(load::kConnectionBounds));
+  options.num_connections = PARSE_IF_GIVEN(num_connections, count_within(load::kConnectionBounds));
   options.in_flight = PARSE_FLAG(in_flight, count_within(load::kInFlightBounds));
   options.num_threads = PARSE_IF_GIVEN(num_threads, count_within(load::kThreadBounds));
   options.number_of_requests = PARSE_IF_GIVEN(number_of_requests, count_within(load::kRequestBounds));

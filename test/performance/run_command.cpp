@@ -33,6 +33,7 @@ Command run_command() {
               .program = "performance",
               .usage = R"(
 Usage: performance [flags] [URL]          one run
+       performance try [flags] [URL]      one round of one user, shown in full
        performance study [flags] [URL]    a sweep of runs
        performance report FILE...         saved results, drawn again
        performance merge FILE...          shards, made into one result
@@ -41,10 +42,10 @@ Usage: performance [flags] [URL]          one run
 Loads an HTTP server, checks every response, and counts only the valid ones.
 
 Exit status: 0 all was valid and every threshold met, 1 not so, 2 bad usage, 3 could not start.)",
-              .groups = {target_flag_group(), load_flag_group(), request_flag_group(), tls_flag_group(),
-                         output_flag_group(), setting_flag_group()},
+              .groups = {target_flag_group(), load_flag_group(), user_flag_group(), request_flag_group(),
+                         tls_flag_group(), output_flag_group(), setting_flag_group()},
               .short_flags = run_short_flags(),
-              .repeatable = {"header", "threshold"},
+              .repeatable = {"header", "threshold", "allow_origin"},
               .examples = R"(
   performance --number_of_requests=10000 --payload_size=16KiB
   performance -t2 -c100 -d30s --expect_body_contains=Hello http://localhost:8080/

@@ -19,7 +19,7 @@ void add_go_wrk_warnings(const CommandLine& command_line, std::vector<stats::War
 }
 
 void add_unit_warnings(const CommandLine& command_line, std::vector<stats::Warning>& warnings) {
-  for (const std::string_view flag : {"timeout", "duration", "warmup", "stages"}) {
+  for (const std::string_view flag : {"timeout", "duration", "warmup", "stages", "user_stages"}) {
     if (!command_line.given(flag)) continue;
     const std::string value = command_line.values(flag).back();
     // A plain duration reads like a list of one stage.
@@ -40,16 +40,19 @@ std::map<char, std::string_view> run_short_flags() {
           {'n', "number_of_requests"},
           {'t', "num_threads"},
           {'H', "header"},
+          {'L', "follow_redirects"},
           {'M', "method"},
           {'R', "rate"},
           {'T', "timeout"}};
 }
 
-load::Plan read_plan(const CommandLine& command_line) {
+load::Plan read_plan(const CommandLine& command_line, void (*adjust)(load::Options&)) {
   load::Options options{.thresholds = command_line.values("threshold")};
   read_target(command_line, options);
   read_request(command_line, options);
   read_load(command_line, options);
+  read_users(command_line, options);
+  if (adjust != nullptr) adjust(options);
   load::Plan plan = load::make_plan(options);
   add_go_wrk_warnings(command_line, plan.warnings);
   add_unit_warnings(command_line, plan.warnings);

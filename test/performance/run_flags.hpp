@@ -8,8 +8,8 @@
 
 namespace hello::performance {
 
-/// Touches no network. Prints the plan's warnings on standard error.
-load::Plan read_plan(const CommandLine& command_line);
+/// Touches no network. Prints the plan's warnings on standard error. `adjust` may change the options first.
+load::Plan read_plan(const CommandLine& command_line, void (*adjust)(load::Options&) = nullptr);
 
 std::map<char, std::string_view> run_short_flags();
 
@@ -20,6 +20,9 @@ void read_target(const CommandLine& command_line, load::Options& options);
 
 FlagGroup request_flag_group();
 void read_request(const CommandLine& command_line, load::Options& options);
+
+FlagGroup user_flag_group();
+void read_users(const CommandLine& command_line, load::Options& options);
 
 FlagGroup load_flag_group();
 FlagGroup setting_flag_group();

@@ -209,6 +209,7 @@ void ClientConnection::on_open_failed(const Failure& failure) {
 void ClientConnection::reopen(TimePoint now) {
   const bool on_demand =
       client_.reopen_ == HttpClient::Reopen::kOnDemand ||
+      client_.reopen_ == HttpClient::Reopen::kWhenNeeded ||
       (client_.reopen_ == HttpClient::Reopen::kOnDemandIfUsedOnce && codec_->responses() == 1);
   const bool dropped_unused = !used_ && now - opened_at_ < kShortLife;
   drop_socket();
@@ -231,6 +232,11 @@ void ClientConnection::disconnect() {
   drop_socket();
   waiting_.clear();
   state_ = State::kOnDemand;
+}
+
+void ClientConnection::start_afresh() {
+  disconnect();
+  dialer_.forget_ticket();
 }
 
 void ClientConnection::close() {

@@ -53,8 +53,13 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
   /// Gives up on a call, with no callback. In HTTP/1.1 that costs the socket, and the other calls on it.
   void cancel(Call& call);
 
+  /// Has the loop call the observer's `on_progress`.
+  void report_progress_soon() { react_soon_.start_soon(); }
+
   /// Drops the socket and all calls, with no callback. The next `send` opens a new socket.
   void disconnect();
+  /// The same, and the next socket resumes no TLS session, as if it were another client's.
+  void start_afresh();
   /// The same, for good.
   void close();
 

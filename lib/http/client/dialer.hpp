@@ -44,6 +44,7 @@ class Dialer {
 
   /// Keeps what lets the next handshake resume this connection's TLS session.
   void keep_ticket();
+  void forget_ticket() { ticket_ = {}; }
 
   bool is_connected() const { return step_ > Step::kConnecting; }
   const Opening& opening() const { return opening_; }

@@ -8,6 +8,13 @@ ClientConnection& HttpClient::add_connection(ClientConnection::Observer& observe
   return connections_.emplace_back(*this, observer);
 }
 
+ClientConnection& HttpClient::add_idle_connection(ClientConnection::Observer& observer) {
+  ClientConnection& connection = add_connection(observer);
+  begun_ = connections_.size();
+  connection.disconnect();
+  return connection;
+}
+
 void HttpClient::open_gradually() {
   constexpr std::size_t kOpeningAtOnce = 100;
   open_next(kOpeningAtOnce);

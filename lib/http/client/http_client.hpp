@@ -18,6 +18,9 @@ class HttpClient {
     /// ahead of time would hide that cost, and would block a server that takes one connection at a time.
     kOnDemandIfUsedOnce,
     kOnDemand,  ///< When a request is sent.
+    /// The same, as a browser does. But after a failed attempt it pauses and tries again by itself, so that a
+    /// server which is down is not stormed.
+    kWhenNeeded,
   };
 
   /// Hears of every connection's attempts to open. It must not call the connections.
@@ -37,6 +40,8 @@ class HttpClient {
 
   /// The connection lasts as long as the client. It opens after `open_some` or `open_all`.
   ClientConnection& add_connection(ClientConnection::Observer& observer);
+  /// The same, but it opens at its first request. All earlier connections must have begun to open.
+  ClientConnection& add_idle_connection(ClientConnection::Observer& observer);
 
   /// Opens the connections a hundred at a time. More at once would overflow a server's listen queue, and wait
   /// for a retransmission.

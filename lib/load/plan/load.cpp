@@ -41,10 +41,10 @@ void plan_rate(const Options& options, Plan& plan) {
     plan.config["stages"] = printable(*options.stages, 2000);
   }
   run.arrival = options.arrival.value_or(Arrival::kUniform);
-  if (run.rate || options.find_max_rate.has_value()) {
+  if (run.is_open_loop() || options.find_max_rate.has_value()) {
     plan.config["arrival"] = std::string(run.arrival == Arrival::kUniform ? "uniform" : "poisson");
   } else {
-    require(!options.arrival, "--arrival needs --rate or --stages");
+    require(!options.arrival, "--arrival needs --rate, --stages or --user_rate");
   }
 }
 
@@ -55,7 +55,7 @@ void plan_length(const Options& options, Plan& plan) {
     plan.config["number_of_requests"] = static_cast<std::int64_t>(*run.count);
   }
   require(options.duration.value_or(1s) > 0s, "--duration must be more than zero");
-  run.duration = options.duration;
+  if (!run.duration) run.duration = options.duration;
   plan_rate(options, plan);
   if (!run.count && !run.duration) run.duration = 10s;
   if (run.duration) plan.config["duration"] = to_seconds(*run.duration);
@@ -75,7 +75,10 @@ void plan_shard(const Options& options, RunSettings& run) {
     require(total >= run.shard.count,
             fmt::format("--{} is a total, and must be at least the {} shards", flag, run.shard.count));
   };
-  require_enough("num_connections", run.connections);
+  require_enough(!run.users            ? "num_connections"
+                 : options.user_stages ? "user_stages"
+                                       : "num_users",
+                 run.connections);
   if (run.count) require_enough("number_of_requests", *run.count);
   forbid_together(run.warm_up_until_steady && run.shard.count > 1, "warmup=auto", "shard",
                   "shards must warm up for the same time");
@@ -125,7 +128,8 @@ void plan_load(const Options& options, Plan& plan) {
   plan.finds_max_rate = options.find_max_rate.value_or(false);
   if (plan.finds_max_rate) check_search(options);
   RunSettings& run = plan.run;
-  run.connections = within(kConnectionBounds, "num_connections", options.num_connections);
+  run.connections = within(kConnectionBounds, "num_connections", options.num_connections.value_or(16));
+  plan_users(options, plan);
   run.in_flight = static_cast<std::uint32_t>(within(kInFlightBounds, "in_flight", options.in_flight));
   forbid_together(run.in_flight > 1 && !plan.client.keep_alive, "in_flight", "nokeep_alive",
                   "a connection would carry one request");
@@ -139,14 +143,14 @@ void plan_load(const Options& options, Plan& plan) {
   plan.workload.shard = run.shard;
   plan.client.first_address_turn = run.connections / run.shard.count * run.shard.rank +
                                    std::min<std::uint64_t>(run.shard.rank, run.connections % run.shard.count);
-  plan.workload.demand = {.users = run.connections * run.in_flight,
-                          .requests = fewest_requests(run, options.rate)};
+  plan.workload.demand = {.users = fewest_users(run), .requests = fewest_requests(run, options.rate)};
   plan_server_watch(options, plan);
   require(run.shard.share_of(run.connections) * run.in_flight <= kMostInFlight,
-          fmt::format("--num_connections times --in_flight is over the limit of {} for one process",
+          fmt::format("{} is over the limit of {} for one process",
+                      run.users ? "the number of users" : "--num_connections times --in_flight",
                       format_number(kMostInFlight)));
 
-  plan.config["num_connections"] = static_cast<std::int64_t>(run.connections);
+  if (!run.users) plan.config["num_connections"] = static_cast<std::int64_t>(run.connections);
   plan.config["in_flight"] = std::int64_t{run.in_flight};
   // Left to the default, it differs between the hosts of one job.
   if (run.shard.count == 1 || options.num_threads) plan.config["num_threads"] = std::int64_t{run.threads};

@@ -19,6 +19,7 @@ struct Bounds {
 
 inline constexpr Bounds kPortBounds{1, 65535};
 inline constexpr Bounds kConnectionBounds{1, 100'000'000};
+inline constexpr Bounds kUserBounds = kConnectionBounds;
 inline constexpr Bounds kInFlightBounds{1, 10'000};
 inline constexpr Bounds kThreadBounds{1, 1024};
 inline constexpr Bounds kRequestBounds{1, 1'000'000'000'000'000};
@@ -74,7 +75,7 @@ struct Options {
   std::optional<std::uint64_t> max_tokens;
 
   // The load.
-  std::uint64_t num_connections = 16;
+  std::optional<std::uint64_t> num_connections;
   std::uint64_t in_flight = 1;
   std::optional<std::uint64_t> num_threads;
   std::optional<std::uint64_t> number_of_requests;
@@ -87,6 +88,15 @@ struct Options {
   std::uint64_t seed = 1;
   std::optional<bool> find_max_rate;
 
+  // Users, and what their clients do.
+  std::optional<std::uint64_t> num_users;
+  std::optional<std::string> user_stages;
+  std::optional<double> user_rate;
+  bool cookies = false;
+  bool follow_redirects = false;
+  bool compressed = false;
+  std::vector<std::string> allowed_origins;  ///< `--allow_origin`.
+
   // The verdict, the server's figures, and many hosts.
   std::vector<std::string> thresholds;  ///< Each is one limit, or several with commas between them.
   std::optional<std::uint64_t> server_pid;
@@ -97,6 +107,9 @@ struct Options {
 
 /// `json`, `xml` or `cbor`, or empty for `auto`. Throws a UsageError.
 std::optional<notif::Encoding> parse_encoding(std::string_view text);
+
+/// Reads `30s:100,5m:100`. Each stage starts at the number before it, the first at 0. Throws a UsageError.
+std::vector<Stage> parse_user_stages(std::string_view text);
 
 /// An HTTP method in its usual spelling, or empty for empty text. Throws a UsageError.
 std::string parse_method(std::string_view text);

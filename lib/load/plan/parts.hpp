@@ -20,7 +20,12 @@ void plan_headers(const Options& options, Plan& plan, InputDigest& digest);
 /// Makes the requests agree with what --header says about their framing, method and URL, or refuses it as
 /// false.
 void plan_header_claims(const Options& options, Plan& plan);
+void plan_browser(const Options& options, Plan& plan);
 void plan_load(const Options& options, Plan& plan);
+/// A part of `plan_load`. If there are users, it sets the number of connections, and for stages the duration.
+void plan_users(const Options& options, Plan& plan);
+/// How many users the job will have at least.
+std::uint64_t fewest_users(const RunSettings& run);
 void plan_script(const Options& options, Plan& plan, InputDigest& digest);
 
 /// Adds what a scenario sends and checks. Its comments, layout and description do not count. Throws a

@@ -17,21 +17,20 @@ TEST(ScenarioUser, RunsSetupOnceAndKeepsItsCaptures) {
   const auto workload = workload_of(kJourney);
   EXPECT_THAT(workload->step_names(), testing::ElementsAre("setup 1", "setup 2", "step 1", "step 2"));
   const auto user = workload->make_user(2);
-  const std::tuple<Ended, const char*, bool> script[] = {{Ended::kNothing, "/form", false},
-                                                         {Ended::kNothing, "/in/12", false},
-                                                         {Ended::kSetup, "/a/5", true},
-                                                         {Ended::kNothing, "/b/12", false},
-                                                         {Ended::kRound, "/a/5", true}};
-  for (const auto& [ended_before, target, begins_round] : script) {
+  const std::pair<Ended, const char*> script[] = {{Ended::kNothing, "/form"},
+                                                  {Ended::kNothing, "/in/12"},
+                                                  {Ended::kSetup, "/a/5"},
+                                                  {Ended::kNothing, "/b/12"},
+                                                  {Ended::kRound, "/a/5"}};
+  for (const auto& [ended_before, target] : script) {
+    EXPECT_EQ(user->ended(true), ended_before) << target;
     const PreparedRequest prepared = next_request(*user);
-    EXPECT_EQ(user->ended(), ended_before) << target;
     EXPECT_EQ(prepared.request->target, target);
-    EXPECT_EQ(prepared.begins_round, begins_round);
     answer(*user, prepared, "5");
   }
   next_request(*user);  // Not answered, so it fails.
+  EXPECT_EQ(user->ended(false), Ended::kFailedRound);
   EXPECT_EQ(visit(*user), "/a/5");
-  EXPECT_EQ(user->ended(), Ended::kFailedRound);
 }
 
 TEST(ScenarioUser, AFailedSetupStartsAgainAfterAGrowingRandomPause) {
@@ -42,7 +41,7 @@ TEST(ScenarioUser, AFailedSetupStartsAgainAfterAGrowingRandomPause) {
     EXPECT_EQ(visit(*user), "/form");
     EXPECT_EQ(next_request(*user).request->target, "/in/10");
     const Duration pause = pause_of(*user);
-    EXPECT_EQ(user->ended(), Ended::kFailedSetup);
+    EXPECT_EQ(user->ended(false), Ended::kFailedSetup);
     EXPECT_TRUE(pause >= longest / 2 && pause <= longest) << pause.count();
     EXPECT_TRUE(pauses.insert(pause).second);
   }

@@ -41,15 +41,16 @@ std::optional<CheckFailure> take_captures(const Scenario& scenario, const Step& 
   return std::nullopt;
 }
 
-/// Whether a URL stays on the origin does not depend on the path that it is resolved against.
+/// Whether a URL leads to a named origin does not depend on the path that it is resolved against.
 std::optional<CheckFailure> check_urls(const Scenario& scenario, const Step& step, const Values& values) {
   for (const std::size_t index : step.completes_urls) {
     const Step& later = scenario.steps[index];
     std::string url;
-    if (scenario.origin.resolve("/", later.target.render(values, url))) continue;
-    return CheckFailure{"capture",
-                        {fmt::format("a URL on the run's own origin, for '{}'", later.name),
-                         "one with another scheme, host or port, which is not followed"}};
+    if (scenario.origins.resolve({0, "/"}, later.target.render(values, url))) continue;
+    return CheckFailure{
+        "capture",
+        {fmt::format("a URL on the run's own origin, for '{}'", later.name),
+         "one with another scheme, host or port, which is not followed without --allow_origin"}};
   }
   return std::nullopt;
 }

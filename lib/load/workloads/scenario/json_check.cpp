@@ -87,6 +87,13 @@ bool leads_to_secret(std::string_view pointer) {
 
 }  // namespace
 
+std::string JsonCheck::description(const Values& values) const {
+  std::string scratch;
+  const bool is_secret = test == Test::kEquals && leads_to_secret(pointer);
+  return fmt::format("{} at {}", is_secret ? "***" : describe(*this, text.render(values, scratch)),
+                     pointer.empty() ? "the top of the JSON" : pointer);
+}
+
 std::optional<CheckFailure> JsonCheck::apply(JsonBody& body, const Values& values) const {
   thread_local std::string scratch;
   const std::string_view expected = text.render(values, scratch);

@@ -21,6 +21,8 @@ struct JsonCheck {
 
   /// Empty if the condition holds. `body` is valid.
   std::optional<CheckFailure> apply(JsonBody& body, const Values& values) const;
+  /// Such as `a number of at most 99 at /total`.
+  std::string description(const Values& values) const;
 };
 
 }  // namespace hello::load::scenario

@@ -38,28 +38,52 @@ void read_path(Reader& reader, const Node& node) {
   reader.step().target = reader.compile(node, encode_path(std::string(prefix) + path), Place::kPath);
 }
 
-/// Refuses a URL that leads off the origin with the file's own values: with each row of each table in turn.
-void check_origin(const Scenario& scenario, const Template& url, const Node& node) {
+/// Adds the origin of `url`, if it has one.
+void add_origin(Scenario& scenario, std::string_view url, const Node& node, const std::string& whose) {
+  if (url.find("//") == std::string_view::npos && scenario.origins.resolve({0, "/"}, url)) return;
+  try {
+    const http::Url resolved = scenario.origins.resolve_anywhere({0, "/"}, url);
+    if (!resolved.credentials.empty())
+      throw UsageError("a name and password in it would not be sent; use a header");
+    scenario.origins.add(resolved);
+  } catch (const UsageError& error) {
+    node.fail(fmt::format("{} is no URL to load: {}", whose, error.what()));
+  }
+}
+
+/// Adds the origins that a URL has with the file's own values: with each row of each table in turn.
+void add_origins(Scenario& scenario, const Template& url, const Node& node) {
   Values values(scenario.slots.size());
   Random random(0);
   for (const Source& source : scenario.sources) source.draw(random, 0, values);
   std::string scratch;
-  const auto check = [&](const auto& describe) {
-    if (scenario.origin.resolve("/", url.render(values, scratch))) return;
-    node.fail(fmt::format(
-        "{} is no URL on {}, the only origin that this run loads", describe(),
-        http::Url{scenario.origin.url.tls, scenario.origin.url.host, scenario.origin.url.port}.text()));
-  };
   std::set<std::size_t> sources;
   for (const std::size_t slot : url.slots()) sources.insert(scenario.slots[slot].source.value_or(0));
   for (const std::size_t index : sources) {
     const Source& source = scenario.sources[index];
     for (std::size_t row = 0; row < source.table.rows(); ++row) {
       source.store_row(row, values);
-      check([&] { return fmt::format("{} of ${{{}}} gives what", source.describe_row(row), source.name); });
+      add_origin(scenario, url.render(values, scratch), node,
+                 fmt::format("{} of ${{{}}} gives what", source.describe_row(row), source.name));
     }
   }
-  check([] { return "this"; });
+  add_origin(scenario, url.render(values, scratch), node, "this");
+  constexpr std::uint64_t kSamples = 20;
+  for (std::uint64_t number = 1; number <= kSamples; ++number) {
+    for (const std::size_t index : sources) scenario.sources[index].draw(random, number, values);
+    if (!scenario.origins.resolve({0, "/"}, url.render(values, scratch)))
+      node.fail(
+          "take the scheme, host and port from one list or table, so that all are known before the run");
+  }
+}
+
+/// In `https://api.example.com/${id}`, no capture can change the origin.
+void add_origin_before_variables(Scenario& scenario, std::string_view url, const Node& node) {
+  const std::string_view fixed = url.substr(0, url.find("${"));
+  const std::size_t slashes = fixed.find("://");
+  if (slashes == std::string_view::npos || fixed.find('/') < slashes) return;
+  if (fixed.find_first_of("/?", slashes + 3) != std::string_view::npos)
+    add_origin(scenario, fixed, node, "this");
 }
 
 void read_url(Reader& reader, const Node& node) {
@@ -68,11 +92,12 @@ void read_url(Reader& reader, const Node& node) {
   step.target = reader.compile(node, trim(node.text()), Place::kText);
   step.target_is_url = scenario.has_urls = true;
   step.is_fixed = false;
+  add_origin_before_variables(scenario, trim(node.text()), node);
   // So far, `needs` has only the URL's captures. The last of those steps answers for where the URL leads.
   for (std::size_t i = scenario.steps.size(); i-- > 0;) {
     if (step.needs[i]) return scenario.steps[i].completes_urls.push_back(scenario.steps.size() - 1);
   }
-  check_origin(scenario, step.target, node);
+  add_origins(scenario, step.target, node);
 }
 
 /// `type` is the Content-Type that the user gave, if any. Returns the one that the body has by default.
@@ -124,7 +149,7 @@ void read_request(Reader& reader, const Node& node) {
   for (std::size_t i = 0; i < common.size(); ++i) {
     const auto [name, value] = common[i];
     if (own.find(name) || (is_form && iequals(name, "Content-Type"))) continue;
-    step.headers.push_back({std::string(name), Template::verbatim(value)});
+    step.headers.push_back({std::string(name), Template::verbatim(value), !may_leave_origin(name, value)});
   }
   if (body) {
     const std::string_view type =

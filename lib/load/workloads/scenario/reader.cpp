@@ -127,12 +127,16 @@ Scenario read_scenario(std::string_view text, const http::ClientRequest& common,
   const Node root = Node::parse(text);
   const auto format = root.find("format");
   if (format && to_double(format->text()) != 1.0) format->fail("this version reads only format 1");
-  root.allow_only({"format", "description", "order", "think", "variables", "setup", "steps"});
+  root.allow_only({"format", "description", "order", "think", "cookies", "follow_redirects", "variables",
+                   "setup", "steps"});
   root.require("format", "1");
 
   Reader reader{common, context};
   Scenario& scenario = reader.scenario;
-  scenario.origin = {context.url, std::string(common.headers.find("Host").value_or(""))};
+  scenario.origins = context.origins.value_or(Origins(context.url, common.headers.find("Host").value_or("")));
+  scenario.first_target = context.url.target;
+  if (const auto cookies = root.find("cookies")) scenario.keeps_cookies = cookies->boolean();
+  if (const auto follow = root.find("follow_redirects")) scenario.follows_redirects = follow->boolean();
   if (const auto order = root.find("order")) scenario.is_mix = order->choice({"sequence", "mix"}) == 1;
   const auto think = root.find("think");
   const ThinkTime default_think = think ? read_think_time(*think) : ThinkTime();

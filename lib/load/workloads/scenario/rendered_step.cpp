@@ -1,9 +1,21 @@
 #include "load/workloads/scenario/rendered_step.hpp"
 
+#include <fmt/format.h>
+
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 
 namespace hello::load::scenario {
+namespace {
+
+/// A server may send a value back as it was escaped, and a JSON check quotes it as a JSON string.
+void add_secret(const Slot& slot, const std::string& value, std::vector<std::string>& secrets) {
+  secrets.push_back(value);
+  secrets.push_back(escaped(value, Place::kJsonString));
+  for (const Place place : slot.places) secrets.push_back(escaped(value, place));
+}
+
+}  // namespace
 
 void RenderedStep::render(const Step& step, const Values& values) {
   request.method = step.method;
@@ -30,6 +42,18 @@ void RenderedStep::render(const Step& step, const Values& values) {
   expectation.keep_body = keeps_body ? kMaxInspectedBody : 0;
 }
 
+void RenderedStep::readdress(const Step& step, const Values& values, std::string_view host_header) {
+  request.headers.clear();
+  const auto is_own_host = [](const HeaderTemplate& header) {
+    return !header.is_for_target_only && iequals(header.name, "Host");
+  };
+  if (std::ranges::none_of(step.headers, is_own_host)) request.headers.add("Host", host_header);
+  for (const HeaderTemplate& header : step.headers) {
+    if (!header.is_for_target_only)
+      request.headers.add(header.name, trim(header.value.render(values, scratch_)));
+  }
+}
+
 void RenderedStep::render_expected_headers(const Step& step, const Values& values) {
   for (HeaderExpectation& used : expectation.headers) spare_headers_.push_back(std::move(used));
   expectation.headers.clear();
@@ -48,11 +72,7 @@ void RenderedStep::render_expected_headers(const Step& step, const Values& value
 std::vector<std::string> find_secrets(const Scenario& scenario, const Values& values) {
   std::vector<std::string> secrets;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!scenario.slots[i].is_secret) continue;
-    secrets.push_back(values[i]);
-    // A server may send a value back as it was escaped, and a JSON check quotes it as a JSON string.
-    secrets.push_back(escaped(values[i], Place::kJsonString));
-    for (const Place place : scenario.slots[i].places) secrets.push_back(escaped(values[i], place));
+    if (scenario.slots[i].is_secret) add_secret(scenario.slots[i], values[i], secrets);
   }
   RenderedStep rendered;
   const auto& [request, expectation] = std::tie(rendered.request, rendered.expectation);
@@ -70,6 +90,27 @@ std::vector<std::string> find_secrets(const Scenario& scenario, const Values& va
     add_body_secret(expectation.body_contains, secrets);
   }
   return secrets;
+}
+
+StepAccount account_for(const Scenario& scenario, const Step& step, const Values& values, bool has_passed) {
+  StepAccount account;
+  if (step.expected_pattern)
+    account.checks.push_back(fmt::format("a body matching '{}'", step.expected_pattern->text()));
+  for (const JsonCheck& check : step.json_checks) account.checks.push_back(check.description(values));
+  for (const Capture& capture : step.captures) {
+    const Slot& slot = scenario.slots[capture.slot];
+    if (capture.from == Capture::From::kCookie || is_secret_name(slot.name) || is_secret_name(capture.key))
+      add_secret(slot, values[capture.slot], account.secrets);
+    if (has_passed) account.captures.push_back(fmt::format("{} is {}", slot.name, values[capture.slot]));
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (scenario.slots[i].source && scenario.slots[i].is_secret)
+      add_secret(scenario.slots[i], values[i], account.secrets);
+  }
+  std::string scratch;
+  for (const Template& field : step.secret_fields)
+    account.secrets.emplace_back(field.render(values, scratch));
+  return account;
 }
 
 }  // namespace hello::load::scenario

@@ -15,6 +15,9 @@ class RenderedStep {
   /// A `url` is left unresolved in `request.target`.
   void render(const Step& step, const Values& values);
 
+  /// After `render`, for a request to another origin than the target.
+  void readdress(const Step& step, const Values& values, std::string_view host_header);
+
   http::ClientRequest request;
   Expectation expectation;
 
@@ -30,5 +33,9 @@ class RenderedStep {
 /// What must not appear in a report about a user who has these `values`: captures, secret variables, and
 /// whatever a step sends or expects under a name that suggests a secret.
 std::vector<std::string> find_secrets(const Scenario& scenario, const Values& values);
+
+/// What `step` checked and, if it passed, captured. Its secrets are only those that the file or a name shows
+/// to be one, since a scenario's author needs to see the other captures.
+StepAccount account_for(const Scenario& scenario, const Step& step, const Values& values, bool has_passed);
 
 }  // namespace hello::load::scenario

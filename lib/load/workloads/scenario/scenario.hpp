@@ -6,7 +6,6 @@
 #include "load/workload.hpp"
 #include "load/workloads/scenario/capture.hpp"
 #include "load/workloads/scenario/json_check.hpp"
-#include "load/workloads/scenario/origin.hpp"
 #include "load/workloads/scenario/values.hpp"
 
 namespace hello::load::scenario {
@@ -20,6 +19,7 @@ using StepSet = std::bitset<2 * kMaxSteps>;
 struct HeaderTemplate {
   std::string name;
   Template value;
+  bool is_for_target_only = false;  ///< It is the command line's Host, or one of its credentials.
 };
 
 /// A pause is drawn evenly from this range.
@@ -69,17 +69,21 @@ struct Step {
 
 struct Scenario {
   bool is_mix = false;
-  Origin origin;
+  bool keeps_cookies = false;
+  bool follows_redirects = false;
+  Origins origins;  ///< Those of the command line, and those that a `url` spells out.
   std::vector<Source> sources;
   std::vector<Slot> slots;
   std::vector<Step> steps;  ///< Those of `setup`, then those of a round.
   std::size_t setup_size = 0;
   bool has_urls = false;
+  std::string first_target;  ///< The command line's path and query, for resolving a first `url`.
 };
 
 /// What reading a scenario needs from outside its text.
 struct ReadContext {
   http::Url url;
+  std::optional<Origins> origins;  ///< If empty, only that of `url`.
   Demand demand;
   /// The bytes of a file that the scenario names. Throws a UsageError.
   std::function<std::string(const std::string& name)> read_file;

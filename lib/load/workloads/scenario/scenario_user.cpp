@@ -28,32 +28,44 @@ class ScenarioUser final : public User {
         random_(shared.seed, index),
         values_(scenario_.slots.size()),
         is_in_setup_(scenario_.setup_size > 0) {
-    if (scenario_.has_urls) round_base_ = scenario_.origin.url.target;
+    if (scenario_.has_urls)
+      places_ = std::make_unique<Places>(Places{.round_base = {0, scenario_.first_target}});
   }
 
   Action next() override {
-    ended_ = Ended::kNothing;
-    if (std::exchange(was_sent_, false)) {
-      if (const Duration pause = end_request(); pause > Duration::zero()) {
-        if (rendered_) spare_steps.push_back(std::move(rendered_));
-        return Wait{pause};
-      }
+    settle();
+    if (pause_.time > Duration::zero()) {
+      if (rendered_) spare_steps.push_back(std::move(rendered_));
+      return std::exchange(pause_, {});
     }
     if (is_mid_round_) return Send{.continues_round = true};
     if (const std::optional<std::size_t> source = take_rows()) return Done{shared_.out_of_rows[*source]};
     return Send{};
   }
 
-  Ended ended() const override { return ended_; }
+  Ended ended(bool /*was_valid*/) override {
+    settle();
+    return ended_;
+  }
+
+  void on_redirected(std::size_t origin, std::string_view target) override {
+    if (places_) places_->last = {origin, std::string(target)};
+  }
+
+  StepAccount account() const override {
+    StepAccount account = account_for(scenario_, step(), values_, outcome_ == Outcome::kPassed);
+    account.asks_again = outcome_ == Outcome::kRetry;
+    return account;
+  }
 
   PreparedRequest prepare(std::uint64_t number) override {
-    const bool is_first = !std::exchange(is_mid_round_, true);
-    if (is_first) begin_round(number);
+    if (!std::exchange(is_mid_round_, true)) begin_round(number);
     was_sent_ = true;
     outcome_ = Outcome::kFailed;
     const RenderedStep& rendered = step().is_fixed ? shared_.fixed[step_] : render();
-    if (scenario_.has_urls) last_target_ = rendered.request.target;
-    return {&rendered.request, &rendered.expectation, step_, is_first && !is_in_setup_};
+    if (!places_) return {&rendered.request, &rendered.expectation, step_};
+    if (!step().target_is_url) places_->last = {0, rendered.request.target};
+    return {&rendered.request, &rendered.expectation, step_, places_->last.origin};
   }
 
   std::optional<CheckFailure> check(const ResponseCheck& response) override {
@@ -79,6 +91,13 @@ class ScenarioUser final : public User {
  private:
   enum class Outcome : std::uint8_t { kFailed, kPassed, kRetry };
 
+  /// What a `url` is resolved against.
+  struct Places {
+    Origins::Place last;        ///< Where the request in flight has got to.
+    Origins::Place base;        ///< Of the previous step.
+    Origins::Place round_base;  ///< For a round's first step: setup's last, or else the command line's.
+  };
+
   const Step& step() const { return scenario_.steps[step_]; }
 
   Duration between(Duration least, Duration most) {
@@ -86,26 +105,31 @@ class ScenarioUser final : public User {
     return least + Duration(random_.below(static_cast<std::uint64_t>((most - least).count()) + 1));
   }
 
+  void settle() {
+    if (std::exchange(was_sent_, false)) pause_ = end_request();
+  }
+
   /// Moves on from the request that has just ended, and returns the pause before the next.
-  Duration end_request() {
+  Wait end_request() {
+    ended_ = Ended::kNothing;
     const Step& sent = step();
-    if (outcome_ == Outcome::kRetry) return sent.retry->interval;
+    if (outcome_ == Outcome::kRetry) return {.time = sent.retry->interval, .is_thinking = false};
     first_attempt_ = kNever;
-    base_.swap(last_target_);
+    if (places_) std::swap(places_->base, places_->last);
     if (outcome_ == Outcome::kFailed) failed_.set(step_);
-    if (is_in_setup_ && outcome_ == Outcome::kFailed) return fail_setup();
+    if (is_in_setup_ && outcome_ == Outcome::kFailed) return {fail_setup()};
 
     ++step_;
     if (is_in_setup_ && step_ == scenario_.setup_size) {
       ended_ = Ended::kSetup;
       is_in_setup_ = is_mid_round_ = false;
-      round_base_ = base_;
+      if (places_) places_->round_base = places_->base;
     } else if (!is_in_setup_ &&
                (scenario_.is_mix || step_ == scenario_.steps.size() || (step().needs & failed_).any())) {
       ended_ = failed_.any() ? Ended::kFailedRound : Ended::kRound;
       is_mid_round_ = false;
     }
-    return between(sent.think.least, sent.think.most);
+    return {between(sent.think.least, sent.think.most)};
   }
 
   /// The pause doubles and is spread out, so that users who failed together do not come back together.
@@ -150,7 +174,7 @@ class ScenarioUser final : public User {
           static_cast<std::size_t>(std::ranges::upper_bound(sums, random_.below(sums.back())) - sums.begin());
     }
     failed_.reset();
-    if (scenario_.has_urls) base_ = round_base_;
+    if (places_) places_->base = places_->round_base;
     for (const Source& source : scenario_.sources) {
       if (source.order == Source::Order::kRandom && renews(source))
         source.draw(random_, source.is_per_user ? index_ : number, values_);
@@ -166,10 +190,16 @@ class ScenarioUser final : public User {
     }
     rendered_->render(step(), values_);
     if (step().target_is_url) {
-      std::optional<std::string> target = scenario_.origin.resolve(base_, rendered_->request.target);
+      std::optional<Origins::Place> place =
+          scenario_.origins.resolve(places_->base, rendered_->request.target);
       // Captures and rows have each been checked, so only a combination of values can get here.
-      if (!target) throw UsageError(fmt::format("the url of step '{}' leads to another origin", step().name));
-      rendered_->request.target = std::move(*target);
+      if (!place)
+        throw UsageError(
+            fmt::format("the url of step '{}' leads to an origin that was not named", step().name));
+      rendered_->request.target = place->target;
+      if (place->origin != 0)
+        rendered_->readdress(step(), values_, scenario_.origins.host_header(place->origin));
+      places_->last = std::move(*place);
     }
     return *rendered_;
   }
@@ -185,17 +215,15 @@ class ScenarioUser final : public User {
   StepSet failed_;                    ///< In this round.
   TimePoint first_attempt_ = kNever;  ///< At a step that is being retried.
   Duration setup_backoff_{};
+  Wait pause_;                          ///< What `next` is to answer first, unless it is zero.
   Outcome outcome_ = Outcome::kFailed;  ///< Of the last request.
   Ended ended_ = Ended::kNothing;
   bool is_in_setup_;
   bool has_begun_ = false;
   bool is_mid_round_ = false;  ///< Or in the middle of setup.
-  bool was_sent_ = false;      ///< A request has been prepared since `next` was last called.
+  bool was_sent_ = false;      ///< A request has been prepared and has not been settled.
 
-  // Paths and queries for resolving a `url`. They stay empty in a scenario that has none.
-  std::string last_target_;
-  std::string base_;        ///< Of the previous step.
-  std::string round_base_;  ///< For a round's first step: setup's last, or else the command line's.
+  std::unique_ptr<Places> places_;  ///< Null in a scenario that has no `url`.
 };
 
 }  // namespace

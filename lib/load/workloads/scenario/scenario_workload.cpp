@@ -22,6 +22,18 @@ class ScenarioWorkload final : public Workload {
   std::unique_ptr<User> make_user(std::uint64_t index) const override {
     return make_scenario_user(shared_, index);
   }
+  UserTraits user_traits() const override {
+    const Scenario& scenario = shared_.scenario;
+    Duration longest_think{};
+    for (const Step& step : scenario.steps)
+      longest_think = std::max(longest_think, (step.think.least + step.think.most) / 2);
+    return {.keeps_cookies = scenario.keeps_cookies,
+            .follows_redirects = scenario.follows_redirects,
+            .has_rounds = !scenario.is_mix,
+            .has_setup = scenario.setup_size > 0,
+            .longest_think = longest_think,
+            .origins = &scenario.origins};
+  }
   bool checks_body() const override {
     return std::ranges::any_of(shared_.scenario.steps, &Step::checks_body);
   }
@@ -86,6 +98,7 @@ Scenario load_scenario(const WorkloadSettings& settings, const http::Url& url) {
   const std::filesystem::path folder = folder_of(settings.scenario_file);
   const ReadContext context{
       .url = url,
+      .origins = settings.origins,
       .demand = settings.demand,
       .read_file = [&](const std::string& name) { return read_file(folder / name, kMaxDataFileSize); },
       .environment = [](const char* name) { return std::getenv(name); }};

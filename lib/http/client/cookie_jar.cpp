@@ -1,0 +1,197 @@
+#include "http/client/cookie_jar.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
+#include "base/text.hpp"
+#include "http/headers.hpp"
+
+namespace hello::http {
+namespace {
+
+using namespace std::chrono;
+
+constexpr std::string_view kDigits = "0123456789";
+constexpr std::size_t kLongestAttribute = 1024;
+constexpr seconds kLongestLife = days(400);
+
+/// Removes and returns a number of `least` to `most` digits from the start of `text`.
+std::optional<int> take_number(std::string_view& text, std::size_t least, std::size_t most) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of(kDigits));
+  if (digits.size() < least || digits.size() > most) return std::nullopt;
+  text.remove_prefix(digits.size());
+  return static_cast<int>(*to_unsigned(digits));
+}
+
+std::optional<int> leading_number(std::string_view text, std::size_t least, std::size_t most) {
+  return take_number(text, least, most);
+}
+
+std::optional<seconds> time_of_day(std::string_view token) {
+  int total = 0;
+  for (const int limit : {24, 60, 60}) {
+    const std::optional<int> part = take_number(token, 1, 2);
+    if (!part || *part >= limit) return std::nullopt;
+    total = total * 60 + *part;
+    if (token.starts_with(':')) token.remove_prefix(1);
+  }
+  return seconds(total);
+}
+
+std::optional<int> month_named(std::string_view token) {
+  constexpr std::string_view kMonths = "janfebmaraprmayjunjulaugsepoctnovdec";
+  for (int number = 1; number <= 12; ++number) {
+    if (iequals(token.substr(0, 3), kMonths.substr(3 * (number - 1), 3))) return number;
+  }
+  return std::nullopt;
+}
+
+bool is_date_delimiter(char c) {
+  return c == '\t' || (c >= ' ' && c <= '~' && c != ':' && std::isalnum(c) == 0);
+}
+
+bool domain_matches(std::string_view host, std::string_view domain) {
+  if (host.size() <= domain.size()) return iequals(host, domain);
+  const bool is_address =
+      host.find(':') != std::string_view::npos || kDigits.find(host.back()) < kDigits.size();
+  const std::size_t dot = host.size() - domain.size() - 1;
+  return !is_address && host[dot] == '.' && iequals(host.substr(dot + 1), domain);
+}
+
+bool path_matches(std::string_view requested, std::string_view path) {
+  return requested.starts_with(path) &&
+         (requested.size() == path.size() || path.ends_with('/') || requested[path.size()] == '/');
+}
+
+bool names_cookie(std::string_view header, std::string_view name_and_sign) {
+  while (!header.empty()) {
+    if (trim(take_until(header, ';')).starts_with(name_and_sign)) return true;
+  }
+  return false;
+}
+
+struct Attributes {
+  std::string_view domain;
+  std::string_view path;
+  std::optional<seconds> max_age;
+  std::string_view expires;
+  bool is_secure = false;
+
+  /// Empty for a cookie that lasts as long as its user.
+  std::optional<seconds> life() const {
+    if (max_age) return max_age;
+    const std::optional<sys_seconds> date = parse_cookie_date(expires);
+    return date ? std::optional(*date - floor<seconds>(system_clock::now())) : std::nullopt;
+  }
+};
+
+Attributes read_attributes(std::string_view text) {
+  Attributes attributes;
+  while (!text.empty()) {
+    std::string_view value = take_until(text, ';');
+    const std::string_view name = trim(take_until(value, '='));
+    value = trim(value);
+    if (value.size() > kLongestAttribute) continue;
+    if (iequals(name, "Path")) attributes.path = value;
+    if (iequals(name, "Secure")) attributes.is_secure = true;
+    if (iequals(name, "Expires")) attributes.expires = value;
+    if (iequals(name, "Domain") && !value.empty()) attributes.domain = value.substr(value[0] == '.' ? 1 : 0);
+    if (!iequals(name, "Max-Age")) continue;
+    const std::string_view digits = value.substr(value.starts_with('-') ? 1 : 0);
+    if (digits.empty() || digits.find_first_not_of(kDigits) != std::string_view::npos) continue;
+    const std::uint64_t age = std::min<std::uint64_t>(to_unsigned(digits).value_or(UINT32_MAX), UINT32_MAX);
+    attributes.max_age = seconds(value.starts_with('-') ? 0 : age);
+  }
+  return attributes;
+}
+
+}  // namespace
+
+std::optional<sys_seconds> parse_cookie_date(std::string_view text) {
+  std::optional<seconds> time;
+  std::optional<int> day_number;
+  std::optional<int> month_number;
+  std::optional<int> year_number;
+  const auto fills = [](auto& part, const auto& found) { return !part && (part = found).has_value(); };
+  while (!text.empty()) {
+    const std::string_view token(text.begin(), std::ranges::find_if(text, is_date_delimiter));
+    text.remove_prefix(std::min(text.size(), token.size() + 1));
+    if (fills(time, time_of_day(token)) || fills(day_number, leading_number(token, 1, 2))) continue;
+    if (!fills(month_number, month_named(token))) fills(year_number, leading_number(token, 2, 4));
+  }
+  if (!time || !day_number || !month_number || !year_number) return std::nullopt;
+  if (*year_number < 100) *year_number += *year_number < 70 ? 2000 : 1900;
+  const year_month_day date = year(*year_number) / *month_number / *day_number;
+  if (!date.ok() || *year_number < 1601) return std::nullopt;
+  return sys_days(date) + *time;
+}
+
+void CookieJar::store(std::string_view set_cookie, const Place& place, TimePoint now) {
+  std::string_view value = take_until(set_cookie, ';');
+  if (value.find('=') == std::string_view::npos || !is_field_value(value)) return;
+  const std::string_view name = trim(take_until(value, '='));
+  value = trim(value);
+  if (name.empty() || name.size() + value.size() > kLargestCookie) return;
+
+  const Attributes attributes = read_attributes(set_cookie);
+  const std::string_view domain = attributes.domain.empty() ? place.host : attributes.domain;
+  const bool is_top_level = domain.find('.') == std::string_view::npos;
+  if (is_top_level ? !iequals(place.host, domain) : !domain_matches(place.host, domain)) return;
+  std::string_view path = attributes.path;
+  if (!path.starts_with('/')) path = place.path.substr(0, std::max<std::size_t>(1, place.path.rfind('/')));
+  if (domain.size() + path.size() > 4 * kLongestAttribute) return;
+
+  const std::optional<seconds> life = attributes.life();
+  Cookie cookie{.expires = life ? now + std::clamp(*life, seconds(0), kLongestLife) : kNever,
+                .is_host_only = attributes.domain.empty() || is_top_level,
+                .is_secure = attributes.is_secure};
+  std::string& text = cookie.text;
+  text.reserve(domain.size() + path.size() + name.size() + 1 + value.size());
+  for (const char c : domain) text += to_lower(c);
+  cookie.path_at = static_cast<std::uint16_t>(text.size());
+  cookie.name_at = static_cast<std::uint16_t>(text.append(path).size());
+  cookie.value_at = static_cast<std::uint16_t>(text.append(name).append("=").size());
+  text.append(value);
+  insert(std::move(cookie), now);
+}
+
+void CookieJar::insert(Cookie cookie, TimePoint now) {
+  const auto same = std::ranges::find_if(cookies_, [&](const Cookie& old) {
+    return old.name_at == cookie.name_at && old.key() == cookie.key();
+  });
+  if (same != cookies_.end()) {
+    cookie.serial = same->serial;
+    *same = std::move(cookie);
+  } else {
+    cookie.serial = next_serial_++;
+    const auto has_shorter_path = [&](const Cookie& old) { return old.path().size() < cookie.path().size(); };
+    const auto position = std::ranges::find_if(cookies_, has_shorter_path);
+    cookies_.insert(position, std::move(cookie));
+  }
+  std::erase_if(cookies_, [&](const Cookie& each) { return each.expires <= now; });
+  if (cookies_.size() > kMostCookies) cookies_.erase(std::ranges::min_element(cookies_, {}, &Cookie::serial));
+}
+
+void CookieJar::append_to(std::string& header, const Place& place, TimePoint now) const {
+  const std::size_t given = header.size();
+  for (const Cookie& cookie : cookies_) {
+    if (cookie.expires <= now || (cookie.is_secure && !place.is_secure)) continue;
+    if (!(cookie.is_host_only ? iequals(place.host, cookie.domain())
+                              : domain_matches(place.host, cookie.domain())))
+      continue;
+    if (!path_matches(place.path, cookie.path())) continue;
+    if (names_cookie(std::string_view(header).substr(0, given), cookie.name_and_sign())) continue;
+    if (!header.empty()) header += "; ";
+    header += cookie.pair();
+  }
+}
+
+std::vector<std::string> CookieJar::values() const {
+  std::vector<std::string> all;
+  all.reserve(cookies_.size());
+  for (const Cookie& cookie : cookies_) all.push_back(cookie.text.substr(cookie.value_at));
+  return all;
+}
+
+}  // namespace hello::http
