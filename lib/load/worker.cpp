@@ -1,5 +1,7 @@
 #include "load/worker.hpp"
 
+#include "load/browser/transcript.hpp"
+
 namespace hello::load {
 namespace {
 

@@ -15,6 +15,7 @@ from measure import measure
 from probes import PROBES
 from rows import Row, client_rows, collector_rows, kafka_row, server_rows
 from servers import BUILD, CORES, make_certificates
+from users import thinking, user_rows
 
 ALLOWED_LOSS = 0.03  # Beside another build.
 
@@ -48,7 +49,7 @@ def compare(row: Row, folder: Path, options: argparse.Namespace) -> Iterator[str
 
 def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:
     wanted = re.compile(options.only, re.IGNORECASE).search
-    for row in [*server_rows(), *client_rows(), *collector_rows()]:
+    for row in [*server_rows(), *client_rows(), *user_rows(), *collector_rows()]:
         if wanted(row.name):
             yield from compare(row, folder, options)
     if wanted(kafka_row("").name):
@@ -57,7 +58,7 @@ def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:
                 yield from compare(kafka_row(brokers), folder, options)
         else:
             yield "collector, Kafka sink: skipped, since the broker needs Java and Maven"
-    for name, probe in PROBES.items():
+    for name, probe in {**PROBES, "thinking": thinking}.items():
         if wanted(name) and not options.beside:
             yield from probe(folder)
 
