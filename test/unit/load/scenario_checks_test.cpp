@@ -115,11 +115,25 @@ TEST(ScenarioUrl, IsResolvedAgainstThePreviousRequestAndStaysOnTheOrigin) {
   EXPECT_EQ(next_request(*user).step, 0);
 }
 
-TEST(ScenarioUrl, AnotherOriginInTheFileIsRefused) {
-  EXPECT_EQ(refusal(R"("steps": [{"url": "http://site:81/a"}])"), "accepted");
-  EXPECT_THAT(refusal(R"("steps": [{"url": "http://other/"}])"), HasSubstr("is no URL on http://site:81/"));
+TEST(ScenarioUrl, AnOriginThatTheFileSpellsOutGetsNoCredentialsOfTheCommandLine) {
+  http::ClientRequest common;
+  for (const char* name : {"Host", "Authorization", "Accept"}) common.headers.add(name, "given");
+  const auto workload = workload_of(R"("variables": {"u": {"csv": "f", "order": "sequence"}}, "steps": [
+      {"url": "${u.link}", "headers": {"X-Token": "own"}, "capture": {"id": {"json": ""}}},
+      {"url": "https://api/${id}"}])",
+                                    common, {{"f", "link\n//other/\n/a"}});
+  EXPECT_EQ(workload->user_traits().origins->size(), 3U);
+  const auto user = workload->make_user(0);
+  const PreparedRequest elsewhere = next_request(*user);
+  EXPECT_EQ((*workload->user_traits().origins)[elsewhere.origin].host, "other");
+  EXPECT_EQ(elsewhere.request->headers.lines(), "Host: other\r\nX-Token: own\r\nAccept: given\r\n");
+}
+
+TEST(ScenarioUrl, OneThatCannotBeKnownOrLoadedIsRefused) {
+  EXPECT_THAT(refusal(R"("variables": {"n": {"range": [1, 9]}}, "steps": [{"url": "http://host${n}/"}])"),
+              HasSubstr("known before the run"));
   EXPECT_THAT(refusal(R"("variables": {"u": {"csv": "f"}}, "steps": [{"url": "${u.link}"}])",
-                      {{"f", "link\n/a\n//other/"}}),
+                      {{"f", "link\n/a\nftp://other/"}}),
               HasSubstr("f, line 3"));
 }
 
