@@ -61,6 +61,7 @@ struct OutgoingBody {
   std::uint64_t size = 0;        ///< How much of `whole` to send.
   BodyStream* stream = nullptr;  ///< Set until all of a streamed body has been sent.
   std::uint64_t sent = 0;
+  const Headers* trailers = nullptr;  ///< Set if any follow `whole`.
 
   bool done() const { return sent >= size && stream == nullptr; }
 };

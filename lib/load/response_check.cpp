@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "http/grpc/status.hpp"
 
 namespace hello::load {
 namespace {
@@ -160,10 +161,8 @@ Mismatch ResponseCheck::explain_status() const {
 
 Mismatch ResponseCheck::explain() const {
   if (!expected_->statuses.contains(status_)) return explain_status();
-  if (const auto code = grpc_error()) {
-    const auto message = headers_.find(kGrpcMessage);
-    return {"grpc-status 0", fmt::format("grpc-status {}{}", *code, message ? " " + quote(*message) : "")};
-  }
+  if (const auto code = grpc_error())
+    return {"grpc-status 0", http::grpc::describe_status(*code, headers_.find(kGrpcMessage))};
   if (const HeaderExpectation* header = unmet_header()) {
     const auto value = headers_.find(header->name);
     return {fmt::format("{}: {}", header->name, header->value),

@@ -89,6 +89,9 @@ struct WorkloadSettings {
   std::string name = "echo";
   std::optional<std::uint64_t> payload_size;
   std::optional<notif::Encoding> encoding;  ///< For `publish`. Empty to ask the server.
+  std::string grpc_method;                  ///< For `grpc`, like `package.Service/Method`.
+  std::optional<std::string>
+      protoset;  ///< For `grpc`, the bytes of a descriptor set. Empty to ask the server.
   std::uint64_t seed = 1;
   Shard shard;
   Demand demand;

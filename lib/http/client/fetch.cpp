@@ -66,6 +66,10 @@ void Fetcher::on_body(std::string_view piece) {
   response_.body += piece;
 }
 
+void Fetcher::on_trailer(std::string_view name, std::string_view value) {
+  response_.trailers.add(name, value);
+}
+
 void Fetcher::on_complete(const Completion&) {
   finish("");
 }

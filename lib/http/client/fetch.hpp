@@ -11,6 +11,7 @@ struct FetchedResponse {
   int status = 0;
   Headers headers;
   std::string body;
+  Headers trailers;
 };
 
 /// Sends one request at a time on an event loop of its own, for code that can wait. It keeps its connection.
@@ -32,6 +33,7 @@ class Fetcher final : private HttpClient::Observer, private ClientConnection::Ob
   void on_status(int status, TimePoint first_byte) override;
   void on_field(std::string_view name, std::string_view value) override;
   void on_body(std::string_view piece) override;
+  void on_trailer(std::string_view name, std::string_view value) override;
   void on_complete(const Completion& completion) override;
   void on_failure(const Failure& failure) override;
 

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "http/grpc/framing.hpp"
+#include "http/grpc/status.hpp"
 #include "http/h2/closed_streams.hpp"
 #include "http/h2/session.hpp"
 #include "http/server/server_loop.hpp"
@@ -27,6 +29,15 @@ constexpr std::string_view kSlowBody = "the body arrived too slowly for --idle_t
 
 using Phase = Activity::Phase;
 using Delivery = Response::Delivery;
+
+/// A gRPC client shows neither the status nor the body of an HTTP error, so it gets both in gRPC's own
+/// fields.
+[[gnu::noinline]] void restate_error_for_grpc(Response& response) {
+  grpc::add_status(response.headers, grpc::code_of_refusal(response.status), response.storage);
+  response.status = 200;
+  response.content_type = grpc::kContentType;
+  response.body = {};
+}
 
 /// Gives each stream an exchange, and answers each when it is due.
 class Http2ServerCodec final : public ServerCodec, private Http2Session {
@@ -133,6 +144,7 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     std::uint64_t requests_at_first_check = 0;
     std::int32_t id = 0;
     bool head_sent = false;
+    bool is_grpc = false;
   };
 
   /// What the header that is being read says about its body.
@@ -175,8 +187,13 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
   }
 
   void submit_response(Stream& stream) {
-    const Response& response = stream.exchange->response();
+    Response& response = stream.exchange->response();
     stream.body = stream.exchange->begin_response();
+    if (response.is_error && stream.is_grpc && !stream.exchange->is_streamed()) {
+      restate_error_for_grpc(response);
+      stream.body = {};
+    }
+    const bool has_trailers = stream.body.trailers != nullptr;
     char status[8];
     char length[24];
     nghttp2_nv* const fields = field_space(4 + response.headers.size());
@@ -185,7 +202,7 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     *out++ = lasting_field("date", connection_.loop().date());
     if (response.may_have_body()) {
       if (!response.content_type.empty()) *out++ = lasting_field("content-type", response.content_type);
-      if (!stream.exchange->is_streamed()) {
+      if (!stream.exchange->is_streamed() && !has_trailers) {
         *out++ = known_field("content-length",
                              {length, std::to_chars(length, std::end(length), response.body.size()).ptr});
       }
@@ -193,7 +210,8 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     for (std::size_t i = 0; i < response.headers.size(); ++i)
       *out++ = field(response.headers[i].name, response.headers[i].value);
     const nghttp2_data_provider body = provider_for(stream.body);
-    nghttp2_submit_response(session(), stream.id, fields, out - fields, stream.body.done() ? nullptr : &body);
+    nghttp2_submit_response(session(), stream.id, fields, out - fields,
+                            stream.body.done() && !has_trailers ? nullptr : &body);
   }
 
   void on_fields_begin(const nghttp2_frame& frame) override {
@@ -226,6 +244,7 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
       exchange.set_target(value);
     } else if (name != ":scheme") {
       if (name == "content-length") announced_.size = to_unsigned(value);
+      if (name == "content-type") arriving_->is_grpc = grpc::is_content_type(value);
       if (name == "expect") announced_.wants_continue = iequals(value, "100-continue");
       exchange.add_field(name == ":authority" ? "host" : name, value);
       exchange.count_header_bytes(kFieldPunctuation);

@@ -149,19 +149,28 @@ nghttp2_data_provider Http2Session::provider_for(OutgoingBody& body) {
   if (body.stream != nullptr) return {.source = {.ptr = &body}, .read_callback = read_streamed_body};
   // A whole body is only measured here. The send_data callback copies it straight to the transport.
   return {.source = {.ptr = &body},
-          .read_callback = [](nghttp2_session*, std::int32_t, std::uint8_t*, std::size_t room,
-                              std::uint32_t* flags, nghttp2_data_source* source, void*) {
+          .read_callback = [](nghttp2_session*, std::int32_t id, std::uint8_t*, std::size_t room,
+                              std::uint32_t* flags, nghttp2_data_source* source, void* owner) {
             const OutgoingBody& outgoing = *static_cast<OutgoingBody*>(source->ptr);
             const std::uint64_t left = outgoing.size - outgoing.sent;
             *flags |=
                 NGHTTP2_DATA_FLAG_NO_COPY | (left <= room ? NGHTTP2_DATA_FLAG_EOF : NGHTTP2_DATA_FLAG_NONE);
+            if (outgoing.trailers != nullptr && left <= room)
+              *flags |= owner_of(owner).submit_trailers(id, *outgoing.trailers);
             return static_cast<ssize_t>(std::min<std::uint64_t>(left, room));
           }};
 }
 
-ssize_t Http2Session::read_streamed_body(nghttp2_session* session, std::int32_t id, std::uint8_t* out,
+std::uint32_t Http2Session::submit_trailers(std::int32_t id, const Headers& trailers) {
+  nghttp2_nv* const fields = field_space(trailers.size());
+  for (std::size_t i = 0; i < trailers.size(); ++i) fields[i] = field(trailers[i].name, trailers[i].value);
+  nghttp2_submit_trailer(session_, id, fields, trailers.size());
+  return NGHTTP2_DATA_FLAG_NO_END_STREAM;
+}
+
+ssize_t Http2Session::read_streamed_body(nghttp2_session*, std::int32_t id, std::uint8_t* out,
                                          std::size_t room, std::uint32_t* flags, nghttp2_data_source* source,
-                                         void*) {
+                                         void* owner) {
   OutgoingBody& body = *static_cast<OutgoingBody*>(source->ptr);
   BodyStream& stream = *body.stream;
   const std::size_t size = stream.pending().copy(reinterpret_cast<char*>(out), room);
@@ -172,14 +181,7 @@ ssize_t Http2Session::read_streamed_body(nghttp2_session* session, std::int32_t 
 
   *flags |= NGHTTP2_DATA_FLAG_EOF;
   body.stream = nullptr;
-  if (const Headers& trailers = stream.trailers(); trailers.size() > 0) {
-    std::vector<nghttp2_nv> fields;
-    fields.reserve(trailers.size());
-    for (std::size_t i = 0; i < trailers.size(); ++i)
-      fields.push_back(field(trailers[i].name, trailers[i].value));
-    *flags |= NGHTTP2_DATA_FLAG_NO_END_STREAM;
-    nghttp2_submit_trailer(session, id, fields.data(), fields.size());
-  }
+  if (stream.trailers().size() > 0) *flags |= owner_of(owner).submit_trailers(id, stream.trailers());
   return static_cast<ssize_t>(size);
 }
 

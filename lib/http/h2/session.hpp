@@ -110,9 +110,12 @@ class Http2Session {
     return reinterpret_cast<std::uint8_t*>(const_cast<char*>(text.data()));
   }
   static nghttp2_session_callbacks* callbacks();
+  /// Queues the trailers that end a stream, and returns the flag that keeps its last DATA frame from doing
+  /// so.
+  std::uint32_t submit_trailers(std::int32_t id, const Headers& trailers);
   static ssize_t read_streamed_body(nghttp2_session* session, std::int32_t id, std::uint8_t* out,
                                     std::size_t room, std::uint32_t* flags, nghttp2_data_source* source,
-                                    void*);
+                                    void* owner);
 
   net::Transport& frames_out_;
   nghttp2_session* session_ = nullptr;

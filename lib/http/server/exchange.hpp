@@ -38,8 +38,11 @@ struct Response {
   /// out where HTTP has none: after HEAD, 204, 205 and 304.
   Body body;
   std::string storage;
+  /// Sent after a whole body over HTTP/2. HTTP/1.1 has no place for them after a body of declared length.
+  Headers trailers;
   Duration delay{};  ///< Waited after `respond`, on a timer.
   Delivery delivery = Delivery::kNormal;
+  bool is_error = false;  ///< It was made by `set_error`, so `storage` names the cause.
 
   bool may_have_body() const { return status >= 200 && status != 204 && status != 205 && status != 304; }
 

@@ -230,8 +230,11 @@ OutgoingBody ServerExchange::begin_response() {
     streaming_->body->start();
     return {.stream = &*streaming_->body};
   }
-  const bool whole = response_.delivery != Response::Delivery::kTruncate;
-  return {response_.body, whole ? response_.body.size() : response_.body.size() / 2};
+  const std::uint64_t size = response_.body.size();
+  if (response_.delivery == Response::Delivery::kTruncate) return {response_.body, size / 2};
+  return {.whole = response_.body,
+          .size = size,
+          .trailers = response_.trailers.size() > 0 ? &response_.trailers : nullptr};
 }
 
 void ServerExchange::detach() {
@@ -253,6 +256,8 @@ void ServerExchange::recycle() {
   empty_out(request_.headers);
   empty_out(response_.headers);
   empty_out(response_.storage);
+  if (response_.trailers.size() > 0) empty_out(response_.trailers);
+  response_.is_error = false;
   if (target_.size() > kLargestKept) empty_out(target_);
   if (method_.size() > kLargestKept) empty_out(method_);
   response_.status = 200;

@@ -59,6 +59,8 @@ struct Options {
   std::vector<std::string> script_arguments;  ///< The words after the URL.
   std::optional<std::uint64_t> payload_size;
   std::optional<std::string> encoding;
+  std::optional<std::string> call;
+  std::optional<std::string> protoset;
   std::optional<std::string> method;
   std::vector<std::string> headers;  ///< Each like `Name: value`.
   std::string user;
