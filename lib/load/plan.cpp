@@ -45,6 +45,7 @@ Plan make_plan(const Options& options) {
   plan_target(options, plan, digest);
   plan_requests(options, plan, digest);
   plan_streams(options, plan, digest);
+  plan_grpc(options, plan, digest);
   plan_header_claims(options, plan);
   choose_tunnel(plan);
   plan_browser(options, plan);

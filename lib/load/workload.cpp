@@ -22,7 +22,8 @@ struct WorkloadKind {
   }
 
 constexpr WorkloadKind kWorkloads[] = {
-    WORKLOAD(echo), WORKLOAD(ack), WORKLOAD(request), WORKLOAD(publish), WORKLOAD(events), WORKLOAD(chat),
+    WORKLOAD(echo),   WORKLOAD(ack),  WORKLOAD(request), WORKLOAD(publish),
+    WORKLOAD(events), WORKLOAD(chat), WORKLOAD(grpc),
 };
 
 std::vector<std::string_view> workload_names() {

@@ -61,12 +61,15 @@ void Guard::refuse(http::Exchange& exchange, Verdict verdict) {
                                                           : "the user or the password is wrong");
 }
 
-void Guard::check(http::Exchange& exchange, std::function<void()> admitted) const {
+void Guard::check(http::Exchange& exchange, std::function<void()> admitted,
+                  std::function<bool()> is_waiting) const {
   // A connection that keeps guessing must not hold up a first attempt from the same address.
   const bool has_tried = std::exchange(ConnectionState::of(exchange).has_tried_password, true);
   const std::string source = exchange.peer().address + (has_tried ? " again" : " first");
-  const auto on_checked = [&loop = loop_, &exchange, admitted = std::move(admitted)](bool is_valid) {
-    loop.post([&exchange, admitted, is_valid] {
+  const auto on_checked = [&loop = loop_, &exchange, admitted = std::move(admitted),
+                           is_waiting = std::move(is_waiting)](bool is_valid) {
+    loop.post([&exchange, admitted, is_waiting, is_valid] {
+      if (is_waiting && !is_waiting()) return;
       is_valid ? admitted() : refuse(exchange, Verdict::kWrongCredentials);
     });
   };

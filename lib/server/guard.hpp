@@ -33,8 +33,10 @@ class Guard {
   /// Answers a request for which `screen` said neither kAdmitted nor kUnchecked.
   static void refuse(http::Exchange& exchange, Verdict verdict);
 
-  /// For kUnchecked: has the password hashed, then calls `admitted` or answers with a refusal.
-  void check(http::Exchange& exchange, std::function<void()> admitted) const;
+  /// For kUnchecked: has the password hashed, then calls `admitted` or answers with a refusal. If the
+  /// exchange may be gone by then, `is_waiting` must tell whether it is still there.
+  void check(http::Exchange& exchange, std::function<void()> admitted,
+             std::function<bool()> is_waiting = {}) const;
 
  private:
   Verdict screen_credentials(http::Exchange& exchange) const;

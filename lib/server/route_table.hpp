@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "http/server/exchange.hpp"
+#include "server/streamed_request.hpp"
 
 namespace hello::server {
 
@@ -18,6 +19,8 @@ struct Route {
   bool is_public = false;                 ///< Served without credentials.
   /// Calls `respond`, now or later. The response's delay is already set to the lag.
   std::function<void(http::Exchange&)> serve;
+  /// Optional. It takes a request that has a body in place of `serve`, as soon as the header has come.
+  StreamOpener open_stream;
 
   std::size_t overlays_before = 0;  ///< Set by the router: how many overlays were added before this route.
 };

@@ -70,7 +70,14 @@ void Router::on_header(http::Exchange& exchange) {
   const Route* route = routes_.find(exchange.request().path);
   const Guard::Verdict verdict = screen(exchange, route);
   const bool is_admitted = verdict == Guard::Verdict::kAdmitted;
-  if (verdict == Guard::Verdict::kUnchecked) return;
+  const bool is_unchecked = verdict == Guard::Verdict::kUnchecked;
+  if (route != nullptr && route->open_stream && (is_admitted || is_unchecked) &&
+      serves(route, exchange.request().method)) [[unlikely]] {
+    count_and_set_lag(exchange, route);
+    return is_admitted ? open_stream(exchange, route->open_stream)
+                       : open_stream_if_admitted(exchange, route->open_stream, guard_);
+  }
+  if (is_unchecked) return;
   // An overlay or an observer needs the body, even of a request that no route serves.
   if (is_admitted &&
       (serves(route, exchange.request().method) || !overlays_before(route).empty() || observer_))

@@ -18,9 +18,9 @@ namespace {
 
 /// File names, and the threads and credentials that each machine gives its shard.
 bool may_differ(const std::string& setting) {
-  static const std::set<std::string> names{"num_threads",      "ca_cert",       "client_cert",
-                                           "client_key",       "scenario",      "body_file",
-                                           "expect_body_file", "hidden_digest", "prompts"};
+  static const std::set<std::string> names{"num_threads", "ca_cert",   "client_cert",      "client_key",
+                                           "scenario",    "body_file", "expect_body_file", "hidden_digest",
+                                           "prompts",     "protoset"};
   return names.contains(setting);
 }
 

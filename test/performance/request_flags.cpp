@@ -21,6 +21,8 @@ DEFINE_string(scenario, "", "JSON file of steps to send and check, in place of a
 DEFINE_string(payload_size, "",
               "Size of each generated body, up to 16MiB. Default: 2000; for publish, one small event.");
 DEFINE_string(encoding, "auto", "For publish: json, xml or cbor. auto asks /capabilities.");
+DEFINE_string(call, "", "The gRPC method, like package.Service/Method. Default for grpc: hello.Echo/Echo.");
+DEFINE_string(protoset, "", "For grpc: a descriptor set from protoc. Default: ask the server's reflection.");
 DEFINE_string(method, "", "Default: GET, or POST with a body.");
 DEFINE_string(
     header, "",
@@ -43,7 +45,7 @@ FlagGroup request_flag_group() {
   return {"Requests and checks",
           {"workload", "scenario", "payload_size", "encoding", "method", "header", "user", "body",
            "body_file", "expect_status", "expect_body_contains", "expect_body_file", "expect_messages",
-           "model", "prompts", "max_tokens"}};
+           "model", "prompts", "max_tokens", "call", "protoset"}};
 }
 
 void read_request(const CommandLine& command_line, load::Options& options) {
@@ -53,6 +55,8 @@ void read_request(const CommandLine& command_line, load::Options& options) {
       PARSE_IF_GIVEN(payload_size, size_between(load::kPayloadBounds.least, load::kPayloadBounds.most));
   check_overridden_values("encoding", load::parse_encoding);
   options.encoding = IF_GIVEN(encoding);
+  options.call = IF_GIVEN(call);
+  options.protoset = IF_GIVEN(protoset);
   options.method = PARSE_IF_GIVEN(method, load::parse_method);
   options.headers = command_line.values("header");
   options.user = FLAGS_user;

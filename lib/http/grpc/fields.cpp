@@ -83,6 +83,14 @@ std::string_view bytes_field(std::string_view message, std::uint32_t number) {
   return value;
 }
 
+std::vector<std::string_view> repeated_field(std::string_view message, std::uint32_t number) {
+  std::vector<std::string_view> values;
+  for (FieldReader reader(message); const auto field = reader.next();) {
+    if (field->number == number && field->bytes) values.push_back(*field->bytes);
+  }
+  return values;
+}
+
 FieldWriter& FieldWriter::add(std::uint32_t number, std::uint64_t integer) {
   append_varint(message, std::uint64_t{number} << 3 | kVarint);
   append_varint(message, integer);

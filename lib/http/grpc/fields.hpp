@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The fields of a Protocol Buffers message, by number. This is enough for the few messages whose layout we
 // know: those of echo, health and reflection. It copies nothing, and keeps libprotobuf out of the server.
@@ -39,6 +40,9 @@ class FieldReader {
 // empty.
 std::uint64_t integer_field(std::string_view message, std::uint32_t number);
 std::string_view bytes_field(std::string_view message, std::uint32_t number);
+
+/// The values of a repeated field of strings, bytes or messages.
+std::vector<std::string_view> repeated_field(std::string_view message, std::uint32_t number);
 
 /// Writes a message: `FieldWriter().add(1, "text").add(2, 7).message`.
 struct FieldWriter {

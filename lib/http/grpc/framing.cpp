@@ -28,10 +28,15 @@ bool is_content_type(std::string_view type) {
   return type.empty() || type.starts_with('+') || type.starts_with(';');
 }
 
+void write_prefix(char* out, std::size_t size) {
+  out[0] = 0;
+  for (std::size_t i = kPrefixSize - 1; i > 0; --i, size >>= 8) out[i] = static_cast<char>(size);
+}
+
 void append_message(std::string& body, std::string_view message) {
-  body += '\0';
-  for (int shift = 24; shift >= 0; shift -= 8) body += static_cast<char>(message.size() >> shift);
-  body += message;
+  char prefix[kPrefixSize];
+  write_prefix(prefix, message.size());
+  body.append(prefix, kPrefixSize).append(message);
 }
 
 std::optional<std::size_t> MessageReader::read_prefix(std::string_view prefix) {
@@ -81,19 +86,19 @@ std::optional<std::string_view> MessageReader::next(std::string_view& input) {
   return std::string_view(partial_).substr(kPrefixSize);
 }
 
-void MessageReader::end() {
-  if (error_ || partial_.empty() || partial_is_whole_) return;
-  error_ = {Kind::kCutShort, partial_.size() < kPrefixSize
-                                 ? "a message that ends inside its prefix"
-                                 : fmt::format("a message that ends after {} of {}",
-                                               format_size(partial_.size() - kPrefixSize),
-                                               format_size(announced_size(partial_)))};
+std::optional<FramingError> MessageReader::error_at_end() const {
+  if (error_ || partial_.empty() || partial_is_whole_) return error_;
+  if (partial_.size() < kPrefixSize)
+    return FramingError{Kind::kCutShort, "a message that ends inside its prefix"};
+  return FramingError{Kind::kCutShort, fmt::format("a message that ends after {} of {}",
+                                                   format_size(partial_.size() - kPrefixSize),
+                                                   format_size(announced_size(partial_)))};
 }
 
 std::optional<std::string_view> MessageReader::only_message(std::string_view body) {
   const std::optional<std::string_view> message = next(body);
   if (message && body.empty()) return message;
-  end();
+  error_ = error_at_end();
   if (!error_) error_ = {Kind::kNotOne, message ? "more bytes after the only message" : "no message"};
   return std::nullopt;
 }

@@ -16,6 +16,9 @@ inline constexpr std::size_t kPrefixSize = 5;
 /// Whether a Content-Type is `application/grpc`, alone or with a suffix such as `+proto`.
 bool is_content_type(std::string_view type);
 
+/// Writes the prefix for a message of `size` bytes.
+void write_prefix(char* out, std::size_t size);
+
 /// Appends `message` with its prefix.
 void append_message(std::string& body, std::string_view message);
 
@@ -37,8 +40,8 @@ class MessageReader {
   /// is valid until the next call. Returns nothing when `input` is used up, and after an error.
   std::optional<std::string_view> next(std::string_view& input);
 
-  /// The body is over. That is an error in the middle of a message.
-  void end();
+  /// What is wrong if the body ends here, which it must not in the middle of a message.
+  std::optional<FramingError> error_at_end() const;
 
   /// Reads a whole body that must hold exactly one message, as both sides of a unary call do. The message is
   /// a part of `body`. Returns nothing after an error.

@@ -15,6 +15,7 @@ struct Scenario;
 void plan_target(const Options& options, Plan& plan, InputDigest& digest);
 void plan_requests(const Options& options, Plan& plan, InputDigest& digest);
 void plan_streams(const Options& options, Plan& plan, InputDigest& digest);
+void plan_grpc(const Options& options, Plan& plan, InputDigest& digest);
 /// A part of `plan_requests`: --header, --user and the default User-Agent.
 void plan_headers(const Options& options, Plan& plan, InputDigest& digest);
 /// Makes the requests agree with what --header says about their framing, method and URL, or refuses it as

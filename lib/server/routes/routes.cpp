@@ -25,6 +25,7 @@ constexpr void (*kRoutes[])(Router&, const RouteContext&) = {
     ROUTES(add_bytes_route),        // /bytes/N
     ROUTES(add_events_route),       // /events
     ROUTES(add_chat_route),         // /v1/chat/completions
+    ROUTES(add_grpc_routes),        // hello.Echo, health, reflection
 };
 
 void add_routes(Router& router, const RouteContext& context) {
