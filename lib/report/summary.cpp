@@ -34,7 +34,7 @@ std::string target_text(const Result& result) {
 
 std::string workload_text(const Result& result) {
   return joined({config_text(result.config, "workload"), config_text(result.config, "scenario"),
-                 config_text(result.config, "encoding"),
+                 config_text(result.config, "encoding"), config_text(result.config, "call"),
                  result.body_checked ? "status and body checked" : "only the status checked, not the body"});
 }
 

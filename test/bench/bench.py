@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from broker import kafka_broker
+from grpc_rows import grpc_rows
 from measure import measure
 from probes import PROBES
 from rows import Row, client_rows, collector_rows, kafka_row, server_rows
@@ -49,7 +50,7 @@ def compare(row: Row, folder: Path, options: argparse.Namespace) -> Iterator[str
 
 def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:
     wanted = re.compile(options.only, re.IGNORECASE).search
-    for row in [*server_rows(), *client_rows(), *user_rows(), *collector_rows()]:
+    for row in [*server_rows(), *client_rows(), *user_rows(), *collector_rows(), *grpc_rows()]:
         if wanted(row.name):
             yield from compare(row, folder, options)
     if wanted(kafka_row("").name):
