@@ -28,8 +28,6 @@ struct ClientRequest {
   /// The headers ask HTTP/1.1 to switch protocols. After a 101, `stream` carries bytes to the server,
   /// `Call::on_body` brings the server's, and the server's close completes the call.
   bool upgrade = false;
-  /// Over HTTP/2, whose frames show where the body ends, leave out Content-Length, as gRPC clients do.
-  bool omits_http2_length = false;
   /// If not empty, HTTP/1.1 writes these bytes, unchanged, as the request line and header, and then `body`
   /// with no framing of its own. `method` must agree with them. HTTP/2 does not use them.
   std::string_view raw_head;

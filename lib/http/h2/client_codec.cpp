@@ -61,7 +61,7 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
       }
     }
     char length[24];
-    if (!request.omits_http2_length && request.declares_length()) {
+    if (request.declares_length()) {
       *out++ = known_field("content-length",
                            {length, std::to_chars(length, std::end(length), request.body.size()).ptr});
     }

@@ -66,7 +66,7 @@ http::ClientRequest request_for(const WorkloadSettings& settings, const http::Ur
   const std::size_t query = std::min(url.target.find('?'), url.target.size());
   request.target.insert(query, fmt::format("{}{}", url.target[query - 1] == '/' ? "" : "/", method));
   if (!request.headers.find("te")) request.headers.add("te", "trailers");
-  request.omits_http2_length = true;
+  request.framing = http::BodyFraming::kChunked;  // gRPC clients send no Content-Length.
   return request;
 }
 
