@@ -79,7 +79,9 @@ void account_for_time(stats::Result& result, const Phases& phases, const Span& w
   for (std::size_t step = 0; step < result.steps.size(); ++step) {
     // A user stops sending a setup step once it has passed, so the time after a failure says nothing.
     if (result.steps[step].in_setup) continue;
-    const auto of_step = [step](const Recorder::Recording& part) { return part.failing_by_step[step]; };
+    const auto of_step = [step](const Recorder::Recording& part) {
+      return step < part.failing_by_step.size() ? part.failing_by_step[step] : std::vector<Span>();
+    };
     result.steps[step].failing_seconds = seconds_in_all_threads(reports, of_step, window);
   }
 }

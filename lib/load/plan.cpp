@@ -15,6 +15,9 @@ namespace {
 void plan_thresholds(const Options& options, Plan& plan) {
   const std::string text = joined_thresholds(options.thresholds);
   plan.thresholds = for_flag("threshold", [&] { return stats::parse_thresholds(text); });
+  for (const stats::Threshold& threshold : plan.thresholds) {
+    if (!threshold.step.empty()) plan.run.limited_steps.push_back(threshold.step);
+  }
   if (!plan.thresholds.empty()) plan.config["threshold"] = text;
   if (const auto warning = unit_warning(plan.thresholds)) plan.warnings.push_back(*warning);
 }
@@ -59,7 +62,7 @@ Plan make_plan(const Options& options) {
 
 PreparedPlan::PreparedPlan(Plan plan)
     : plan_(std::move(plan)), target_(plan_.client), workload_(make_workload(plan_.workload, target_)) {
-  check_steps(plan_, workload_->step_names());
+  if (workload_->steps() == Workload::Steps::kFew) check_steps(plan_, workload_->step_names());
 }
 
 stats::Result PreparedPlan::run(const RunSettings& settings, stats::Config config,

@@ -1,5 +1,7 @@
 #include "load/recorder.hpp"
 
+#include <utility>
+
 #include "base/text.hpp"
 
 namespace hello::load {
@@ -12,14 +14,34 @@ Duration time_to_first_byte(const Recorder::Request& request, TimePoint end) {
 
 }  // namespace
 
-Recorder::Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps)
+Recorder::Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps,
+                   StepTable* step_table)
     : phases_(phases), intervals_(phases) {
   result_.open_loop = open_loop;
   result_.steps = std::move(steps);
   result_.connection_time.emplace();
+  if (step_table != nullptr) {
+    step_finder_.emplace(*step_table);
+    result_.steps.resize(StepTable::kNoRow + 1);
+  }
+  fit_logs_to_steps();
+}
+
+void Recorder::fit_logs_to_steps() {
   latencies_.resize(std::max<std::size_t>(1, result_.steps.size()));
   failed_latencies_.resize(latencies_.size());
   failing_by_step_.resize(result_.steps.size());
+}
+
+void Recorder::find_row(Request& request, std::string_view name) {
+  StepTable::Entry* entry = step_finder_->find(std::exchange(request.step, StepTable::kNoRow), name);
+  if (entry == nullptr) return;
+  request.step = entry->row;
+  if (entry->row == StepTable::kNoRow) request.tally = &entry->tally;
+  while (result_.steps.size() <= entry->row) {
+    result_.steps.push_back({.name = step_finder_->row_name(result_.steps.size())});
+    fit_logs_to_steps();
+  }
 }
 
 void Recorder::record_latency(const Request& request, TimePoint end) {
@@ -27,6 +49,7 @@ void Recorder::record_latency(const Request& request, TimePoint end) {
   intervals_.record(latency);
   if (!reaches_window(request, end)) return;
   latencies_[request.step].record(time_to_first_byte(request, end), latency);
+  if (request.tally != nullptr) request.tally->add_latency(latency, /*counts_for_mean=*/true);
   if (!result_.open_loop) return;
   result_.service_time.record(end - request.sent);
   result_.send_delay.record(request.sent - request.due);
@@ -45,6 +68,7 @@ void Recorder::valid(const Request& request, std::uint64_t sent_size, std::uint6
   record_latency(request, now);
   if (!is_due_in_window(request.due)) return;
   ++result_.requests.valid;
+  if (request.tally != nullptr) request.tally->count(/*is_valid=*/true);
   result_.requests.resent += request.resends;
   ++statuses_[request.status];
   if (stats::Step* step = step_of(request)) {
@@ -74,6 +98,7 @@ bool Recorder::count_failure(const Request& request, std::string_view cause, con
     ++warmup_failures_;
     return false;
   }
+  if (request.tally != nullptr) request.tally->count(/*is_valid=*/false);
   stats::Step* step = step_of(request);
   for (stats::RequestCounts* counts : {&result_.requests, step != nullptr ? &step->requests : nullptr}) {
     if (counts == nullptr) continue;
@@ -96,6 +121,7 @@ void Recorder::failed(const Request& request, std::string_view cause, const Expl
   if (!count_failure(request, cause, explain, now)) return;
   if (request.status != 0) ++statuses_[request.status];
   failed_latencies_[request.step].record(time_to_first_byte(request, now), now - request.due);
+  if (request.tally != nullptr) request.tally->add_latency(now - request.due, /*counts_for_mean=*/false);
   last_answer_ = std::max(last_answer_, std::optional(now));
 }
 
@@ -112,6 +138,7 @@ void Recorder::unfinished(const Request& request, TimePoint now) {
   count_in_interval(1, now);
   record_latency(request, now);
   ++result_.requests.unfinished;
+  if (request.tally != nullptr) request.tally->count(/*is_valid=*/false);
   result_.requests.resent += request.resends;
   if (stats::Step* step = step_of(request)) {
     ++step->requests.unfinished;

@@ -8,6 +8,7 @@
 #include "load/interval_log.hpp"
 #include "load/latency_log.hpp"
 #include "load/outage_log.hpp"
+#include "load/step_table.hpp"
 
 namespace hello::load {
 
@@ -26,6 +27,7 @@ class Recorder {
     TimePoint first_byte = kNever;
     int status = 0;  ///< 0 if no response began.
     std::uint32_t resends = 0;
+    StepTable::Tally* tally = nullptr;  ///< Set if its step has no row.
   };
 
   /// What has been seen so far of a response that is a stream. A text is a message with a model's output.
@@ -59,8 +61,16 @@ class Recorder {
   };
 
   /// `phases` outlives the recorder. Call `follow_phases` each time that they change.
-  Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps);
+  Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps,
+           StepTable* step_table = nullptr);
   void follow_phases() { intervals_.follow_phases(); }
+
+  /// Call this as a request begins. In a run with a StepTable, it turns the workload's step into a row.
+  void find_step(Request& request, std::string_view name) {
+    if (step_finder_) [[unlikely]] {
+      find_row(request, name);
+    }
+  }
 
   // Each request ends in exactly one of these.
   void valid(const Request& request, std::uint64_t sent_size, std::uint64_t received_size, TimePoint now);
@@ -119,6 +129,8 @@ class Recorder {
     return result_.steps.empty() ? nullptr : &result_.steps[request.step];
   }
 
+  void find_row(Request& request, std::string_view name);
+  void fit_logs_to_steps();
   void count_in_interval(std::uint64_t failures, TimePoint now);
   /// Returns whether the request belongs to the result.
   bool count_failure(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
@@ -127,6 +139,7 @@ class Recorder {
   const Phases& phases_;
   stats::Result result_;
   IntervalLog intervals_;
+  std::optional<StepTable::Finder> step_finder_;
   // By step, or one for all if there are no steps.
   std::vector<LatencyLog> latencies_;
   std::vector<LatencyLog> failed_latencies_;

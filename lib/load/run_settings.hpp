@@ -46,8 +46,9 @@ struct RunSettings {
 
   std::optional<UserSettings> users;  ///< If empty, each connection has `in_flight` users from start to end.
   BrowserSettings browser;
-  std::optional<Origins> origins;    ///< If empty, only the target.
-  Transcript* transcript = nullptr;  ///< If set, there is one user, which does not think.
+  std::optional<Origins> origins;          ///< If empty, only the target.
+  std::vector<std::string> limited_steps;  ///< Those that a threshold names.
+  Transcript* transcript = nullptr;        ///< If set, there is one user, which does not think.
 
   bool has_arrivals() const { return users && users->arrival_rate; }
   /// Whether a schedule says when work is due, whatever the server does.

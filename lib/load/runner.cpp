@@ -87,6 +87,7 @@ class Runner {
     measure();
 
     stats::Result result = assemble(settings_, phases_, finish(), start_lateness_);
+    if (context_.step_table) context_.step_table->finish(result);
     result.started_at = std::chrono::system_clock::now() - (loop_.now() - phases_.window().start);
     if (result.users) result.users->peak = context_.headcount.peak;
     result.body_decoded = settings_.browser.decodes;

@@ -47,6 +47,8 @@ struct PreparedRequest {
   StreamReader* reader = nullptr;  ///< Set if the response is a stream of messages.
   /// For a closed loop: the user's own code may have been slow, so its time is left out of the latency.
   bool restarts_clock = false;
+  /// In place of `step`, if the workload's steps are `kNamedInRun`. Empty for a request of no step.
+  std::string_view step_name;
 };
 
 /// A fault that a user's own check found in a response.

@@ -87,6 +87,7 @@ const http::ClientRequest* UserAgent::begin_request(std::uint64_t number, TimePo
     now += own_time;
   }
   record_ = {.due = due, .sent = now, .step = prepared_.step};
+  connection_.thread().recorder.find_step(record_, prepared_.step_name);
   check_.begin(*prepared_.expectation);
   if (prepared_.reader != nullptr) begin_stream(now);
   connection_.on_request_began(*this);

@@ -15,6 +15,7 @@ constexpr Duration kLongestOutage = 5s;
 
 std::vector<stats::Step> steps_of(const Workload& workload) {
   std::vector<stats::Step> steps;
+  if (workload.steps() != Workload::Steps::kFew) return steps;
   for (std::string& name : workload.step_names())
     steps.push_back({.name = std::move(name),
                      .in_every_round = workload.is_in_every_round(steps.size()),
@@ -34,7 +35,7 @@ Worker::Worker(RunContext& run, std::unique_ptr<net::EventLoop> loop, const http
     : run_(run),
       loop_(std::move(loop)),
       phases_(run.settings),
-      recorder_(phases_, run.settings.is_open_loop(), steps_of(run.workload)),
+      recorder_(phases_, run.settings.is_open_loop(), steps_of(run.workload), run.step_table.get()),
       pacer_(run.settings, phases_, run.numbers, thread),
       client_(clients_.emplace_back(*loop_, target, reopening(run.settings),
                                     static_cast<http::HttpClient::Observer&>(*this))),

@@ -20,6 +20,7 @@ struct RunContext {
   std::function<void()> wake_runner;   ///< Has the runner look at the workers' status again.
   std::function<void()> wake_workers;  ///< Calls `Worker::wake` on each. Only from the window's start on.
   Handover handover{wake_workers};
+  std::unique_ptr<StepTable> step_table = StepTable::make(workload, settings.limited_steps);
   std::atomic<std::uint32_t> workers_running = 0;
   std::atomic<std::uint64_t> open_connections = 0;
   std::atomic<TimePoint> last_closed{};  ///< When an open connection last ended, in any thread.

@@ -54,6 +54,13 @@ class Workload {
 
   virtual UserTraits user_traits() const { return {}; }
   virtual bool checks_body() const = 0;
+
+  enum class Steps {
+    kFew,         ///< Those of `step_names`, if any. Each gets its own histograms.
+    kMany,        ///< Those of `step_names`, too many for that. No two have the same name.
+    kNamedInRun,  ///< Users name them in `PreparedRequest::step_name`.
+  };
+  virtual Steps steps() const { return Steps::kFew; }
   virtual std::vector<std::string> step_names() const { return {}; }
   /// Whether every round has this step, so that a run which never sent it left it untested.
   virtual bool is_in_every_round(std::size_t /*step*/) const { return false; }
@@ -85,6 +92,8 @@ struct ScriptSettings {
   bool sends_raw_bytes = true;
 };
 
+class TargetList;
+
 struct WorkloadSettings {
   std::string name = "echo";
   std::optional<std::uint64_t> payload_size;
@@ -99,7 +108,8 @@ struct WorkloadSettings {
   std::string scenario_file;       ///< If not empty, this is the workload.
   std::optional<std::string>
       scenario_text;  ///< That file's text, if it has been read. A pipe can be read only once.
-  std::optional<ScriptSettings> script;  ///< If set, this is the workload.
+  std::optional<ScriptSettings> script;       ///< If set, this is the workload.
+  std::shared_ptr<const TargetList> targets;  ///< If not null, this is the workload.
 
   std::string method;  ///< Empty for the workload's own.
   http::Headers headers;

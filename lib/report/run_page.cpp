@@ -143,9 +143,8 @@ std::string charts(const Result& result) {
 
 std::string run_page(const Result& result, const stats::Verdict& verdict) {
   std::vector<std::string> checks;
-  checks.reserve(verdict.checks.size());
-  for (const stats::Check& check : verdict.checks)
-    checks.push_back((check.passed ? "Met " : "Missed ") + check.summary());
+  for (const Fact& check : check_lines(verdict)) checks.push_back(check.label + " " + check.text);
+  const std::string steps_note = step_table_note(result);
   std::vector<std::string> warnings;
   warnings.reserve(result.warnings.size());
   for (const stats::Warning& warning : result.warnings) warnings.push_back(warning.message);
@@ -166,7 +165,9 @@ std::string run_page(const Result& result, const stats::Verdict& verdict) {
           html_section("The search", search_steps_html(result)) +
           html_section("Summary", html_facts(run_facts(result))) +
           html_section("Latency", html_table(latency_table(result)) + latency_note) +
-          html_section("Charts", charts(result)) + html_section("Steps", html_table(step_table(result))) +
+          html_section("Charts", charts(result)) +
+          html_section("Steps",
+                       html_table(step_table(result)) + (steps_note.empty() ? "" : html_note(steps_note))) +
           html_section("Settings", html_facts(settings)));
 }
 

@@ -17,13 +17,6 @@ bool same_figures(const Row& a, const Row& b) {
   return std::equal(a.begin() + 1, a.end(), b.begin() + 1, b.end());
 }
 
-Row step_row(std::string label, const stats::RequestCounts& requests, const Histogram& latency) {
-  Row row{std::move(label), format_count(requests.valid), format_count(requests.not_valid()),
-          duration_text(latency.mean())};
-  for (const double percent : {50, 95, 99, 100}) row.push_back(duration_text(latency.percentile(percent)));
-  return row;
-}
-
 }  // namespace
 
 std::vector<std::pair<std::string, stats::Failures>> failures_by_count(const Result& result) {
@@ -70,18 +63,6 @@ Table latency_table(const Result& result) {
   if (result.open_loop) table.push_back(row_of("Service time", result.service_time));
   for (const stats::Time& time : stats::kTimes) {
     if ((result.*time.of_run).count() != 0) table.push_back(row_of(time.label, result.*time.of_run));
-  }
-  return table;
-}
-
-Table step_table(const Result& result) {
-  Table table{{"Step", "valid", "not valid", "mean", "p50", "p95", "p99", "max"}};
-  for (const stats::Step& step : result.steps) {
-    table.push_back(step_row(step.name, step.requests, step.latency));
-    Row all = step_row("  with failures", step.requests, all_latency(step));
-    if (same_figures(all, table.back())) continue;
-    all[1] = all[2] = "";
-    table.push_back(std::move(all));
   }
   return table;
 }

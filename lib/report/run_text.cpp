@@ -19,9 +19,7 @@ std::string line(std::string_view label, std::string_view text) {
 
 std::string run_text(const stats::Result& result, const stats::Verdict& verdict) {
   std::string text = printable(verdict_line(verdict), kLongestLine) + "\n";
-  for (const stats::Check& check : verdict.checks) {
-    text += line(check.passed ? "Met" : "Missed", check.summary());
-  }
+  for (const Fact& check : check_lines(verdict)) text += line(check.label, check.text);
   for (const stats::Warning& warning : result.warnings) text += line("Warning", warning.message);
   for (const auto& [cause, failures] : failures_by_count(result)) {
     text += line("Failure", fmt::format("{} x {}, the first at {} s", format_count(failures.count), cause,
@@ -33,7 +31,10 @@ std::string run_text(const stats::Result& result, const stats::Verdict& verdict)
   text += '\n';
   for (const Fact& fact : run_facts(result)) text += line(fact.label, fact.text);
   text += '\n' + table_text(latency_table(result));
-  if (!result.steps.empty()) text += '\n' + table_text(step_table(result));
+  if (const Table steps = step_table(result); steps.size() > 1) {
+    text += '\n' + table_text(steps);
+    if (const std::string note = step_table_note(result); !note.empty()) text += note + '\n';
+  }
   return text;
 }
 

@@ -35,8 +35,14 @@ Table failure_table(const stats::Result& result);
 /// Request time by percentile, and a row for each other time that applies to the run.
 Table latency_table(const stats::Result& result);
 
-/// A row for each step of a scenario.
+/// A row for each step or, where there are many, for the failing and the slowest.
 Table step_table(const stats::Result& result);
+
+/// Says which steps that table shows. Empty if it shows all.
+std::string step_table_note(const stats::Result& result);
+
+/// `Met` or `Missed`, and the finding, for each limit. Many limits on single steps are summed up.
+std::vector<Fact> check_lines(const stats::Verdict& verdict);
 
 /// `bandwidth=1mbit, encoding=xml`.
 std::string varied_text(const stats::Varied& varied);

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
+#include "stats/step_tallies.hpp"
 
 namespace hello::stats {
 namespace {
@@ -47,6 +49,10 @@ bool ended_in_warmup(const Step& step, const Result& result) {
 }
 
 std::string describe_unsent_steps(const Result& result) {
+  if (result.tallied_steps && result.tallied_steps->never_sent != 0) {
+    return fmt::format("up to {} of the steps were never sent: run longer, or send more requests",
+                       format_count(result.tallied_steps->never_sent));
+  }
   const auto is_missing = [&](const Step& step) {
     return was_never_sent(step) && !ended_in_warmup(step, result);
   };
@@ -55,7 +61,8 @@ std::string describe_unsent_steps(const Result& result) {
   const auto others = std::ranges::count_if(result.steps, is_missing) - 1;
   const Step* previous = first == result.steps.begin() ? nullptr : &first[-1];
   const std::string advice =
-      !first->in_every_round && !first->in_setup ? "run longer, or raise the weight"
+      !has_fixed_steps(result)                     ? "run longer, or send more requests"
+      : !first->in_every_round && !first->in_setup ? "run longer, or raise the weight"
       : previous != nullptr && previous->requests.valid == 0 && previous->requests.failed != 0
           ? fmt::format("mend the step '{}', which always failed", printable(previous->name))
           : "run longer, send more requests or use fewer connections, so that a round can finish";

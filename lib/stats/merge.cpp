@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "stats/settings.hpp"
+#include "stats/step_tallies.hpp"
 #include "stats/thresholds.hpp"
 #include "stats/trust.hpp"
 
@@ -20,7 +21,7 @@ namespace {
 bool may_differ(const std::string& setting) {
   static const std::set<std::string> names{"num_threads", "ca_cert",   "client_cert",      "client_key",
                                            "scenario",    "body_file", "expect_body_file", "hidden_digest",
-                                           "prompts",     "protoset"};
+                                           "prompts",     "protoset",  "targets"};
   return names.contains(setting);
 }
 
@@ -33,7 +34,7 @@ std::string difference(const Result& a, const Result& b) {
     if (!may_differ(name)) return fmt::format("--{} is {} and {}", name, first, second);
   }
   if (a.body_checked != b.body_checked) return "only one checked the bodies";
-  return step_names(a) != step_names(b) ? "their scenarios have different steps" : "";
+  return has_fixed_steps(a) && step_names(a) != step_names(b) ? "their scenarios have different steps" : "";
 }
 
 bool hidden_values_differ(const Config& a, const Config& b) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "stats/step_tallies.hpp"
 #include "stats/times.hpp"
 
 namespace hello::stats {
@@ -213,6 +214,7 @@ void add_counts(Result& total, const Result& part) {
   add_users(total, part);
   add_streams(total, part);
   add_steps(total.steps, part.steps);
+  add_tallied_steps(total.tallied_steps, part.tallied_steps);
   add_connections(total.connections, part.connections);
   add_connection_time(total.connection_time, part.connection_time);
 }

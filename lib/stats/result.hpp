@@ -64,7 +64,7 @@ struct Interval {
 /// `warmup`, `measure` or `drain`.
 std::string_view phase_name(Interval::Phase phase);
 
-/// One step of a scenario.
+/// One step of a scenario or a script, or one of a list of targets.
 struct Step {
   std::string name;
   RequestCounts requests;
@@ -75,6 +75,29 @@ struct Step {
   bool in_setup = false;        ///< Each user sends it only at its start, which a warm-up may cover.
   /// Time in the window when every request of this step that was begun failed. Empty if not measured.
   std::optional<double> failing_seconds;
+};
+
+/// The few figures that are kept of a step which has no histograms.
+struct StepTally {
+  std::string name;
+  std::uint64_t valid = 0;
+  std::uint64_t not_valid = 0;
+  std::uint64_t samples = 0;  ///< How many latencies `mean` is of.
+  Duration mean{};
+  Duration longest{};  ///< With the failed requests.
+};
+
+/// The steps that have only a tally, because the run has so many.
+struct TalliedSteps {
+  std::uint64_t count = 0;  ///< Of shards that named different steps, a lower bound.
+  std::uint64_t not_valid = 0;
+  // What a limit for every step is judged by. In merged shards these are upper bounds.
+  std::uint64_t never_sent = 0;
+  Duration longest{};
+  double highest_error_rate = 0;
+
+  std::vector<StepTally> notable;   ///< The slowest, and those with the most failures.
+  bool counts_are_partial = false;  ///< Those lack the requests of any shard in which they were not notable.
 };
 
 /// Where the connections spent the window, in seconds, summed over all of them.
@@ -235,6 +258,7 @@ struct Result {
   std::optional<Tokens> tokens;
   std::vector<Interval> intervals;
   std::vector<Step> steps;
+  std::optional<TalliedSteps> tallied_steps;  ///< Those that are not among `steps`.
   Connections connections;
   std::optional<ConnectionTime> connection_time;
 

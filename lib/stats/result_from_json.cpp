@@ -201,6 +201,23 @@ Step read_step(const Member& json, HistogramReader& reader) {
   return step;
 }
 
+TalliedSteps read_tallied_steps(const Member& json) {
+  const auto time = [](const Member& ms) {
+    return Duration(ms ? std::llround(ms.number(0, kLongestSeconds * 1e3) * 1e6) : 0);
+  };
+  TalliedSteps steps{.count = json["count"].count(),
+                     .not_valid = json["not_valid"].count(),
+                     .never_sent = json["never_sent"].count(),
+                     .longest = time(json["longest_ms"]),
+                     .highest_error_rate = json["highest_error_rate"].number(0, 1),
+                     .counts_are_partial = json["counts_are_partial"].boolean()};
+  for (const Member& each : json["notable"].elements()) {
+    steps.notable.push_back({each["name"].text(), each["valid"].count(), each["not_valid"].count(),
+                             each["samples"].count(), time(each["mean_ms"]), time(each["longest_ms"])});
+  }
+  return steps;
+}
+
 Interval::Phase read_phase(const Member& json) {
   for (const auto phase : {Interval::Phase::kWarmup, Interval::Phase::kMeasure, Interval::Phase::kDrain}) {
     if (json.text() == phase_name(phase)) return phase;
@@ -265,6 +282,7 @@ Result from_json(std::string_view text) {
   read_streams(json, result);
   read_resources(json, result);
   read_histograms(json, result);
+  if (const Member steps = json["tallied_steps"]) result.tallied_steps = read_tallied_steps(steps);
   if (const Member search = json["search"]) result.search = read_search(search);
   return result;
 }

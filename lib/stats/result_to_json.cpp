@@ -219,9 +219,29 @@ void add_setting(Json& json, const Result& result) {
   }
 }
 
+Json tallied_steps_json(const TalliedSteps& steps) {
+  Json notable = Json::array();
+  for (const StepTally& tally : steps.notable) {
+    notable.push_back({{"name", tally.name},
+                       {"valid", tally.valid},
+                       {"not_valid", tally.not_valid},
+                       {"samples", tally.samples},
+                       {"mean_ms", or_null(tally.samples == 0 ? std::nullopt : to_milliseconds(tally.mean))},
+                       {"longest_ms", *to_milliseconds(tally.longest)}});
+  }
+  return {{"count", steps.count},
+          {"not_valid", steps.not_valid},
+          {"never_sent", steps.never_sent},
+          {"longest_ms", *to_milliseconds(steps.longest)},
+          {"highest_error_rate", steps.highest_error_rate},
+          {"counts_are_partial", steps.counts_are_partial},
+          {"notable", notable}};
+}
+
 void add_histograms(Json& json, const Result& result) {
   json["steps"] = Json::array();
   for (const Step& step : result.steps) json["steps"].push_back(step_json(step));
+  if (result.tallied_steps) json["tallied_steps"] = tallied_steps_json(*result.tallied_steps);
   json["histograms"] = {{"latency", histogram_json(result.latency)},
                         {"failed_latency", histogram_json(result.failed_latency)},
                         {"service_time", histogram_json(result.service_time)},

@@ -97,16 +97,17 @@ std::vector<Threshold> parse_thresholds(std::string_view text) {
 }
 
 void check_threshold_steps(const std::vector<Threshold>& thresholds,
-                           const std::vector<std::string>& step_names) {
+                           const std::vector<std::string>& step_names, std::string_view owner) {
   std::vector<std::string_view> names;
   std::ranges::transform(step_names, std::back_inserter(names), trim);
   for (const Threshold& threshold : thresholds) {
     if (threshold.step.empty()) continue;
     if (names.empty())
-      throw UsageError(fmt::format("'{}' is for a step, but only a --scenario has steps", threshold.text));
+      throw UsageError(fmt::format(
+          "'{}' is for a step, but only --scenario, --targets and --script have steps", threshold.text));
     if (threshold.step == kEveryStep || std::ranges::find(names, threshold.step) != names.end()) continue;
-    throw UsageError(fmt::format("the scenario has no step '{}'; its steps are '{}'",
-                                 printable(threshold.step),
+    names.resize(std::min<std::size_t>(names.size(), 500));
+    throw UsageError(fmt::format("{} has no step '{}'; its steps are '{}'", owner, printable(threshold.step),
                                  printable(fmt::format("{}", fmt::join(names, "', '")), 500)));
   }
 }

@@ -8,10 +8,13 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "stats/blame.hpp"
+#include "stats/percentiles.hpp"
 #include "stats/thresholds.hpp"
 
 namespace hello::stats {
 namespace {
+
+constexpr std::size_t kMostNamedMisses = 10;
 
 bool limits_errors(const Threshold& threshold) {
   return threshold.upper && threshold.metric.name == "error_rate";
@@ -65,6 +68,30 @@ Check apply(const Threshold& threshold, const Result& result, const Step* step) 
   return check;
 }
 
+/// Applies a limit for every step to those that have only a tally. A tally has no percentiles, but none of a
+/// step's times is longer than its longest request.
+Check apply_to_tallies(const Threshold& threshold, const Result& result) {
+  const TalliedSteps& steps = *result.tallied_steps;
+  Check check{.threshold = threshold};
+  if (steps.never_sent != 0) {
+    check.finding = fmt::format("no data for {} of the steps", format_count(steps.never_sent));
+    return check;
+  }
+  if (limits_errors(threshold)) {
+    check.value = steps.highest_error_rate;
+    check.finding = "was at most " + format_percent(*check.value);
+    if (!result.open_loop) include_failing_time(check, result, nullptr);
+  } else if (threshold.upper && threshold.metric.unit == Metric::Unit::kMilliseconds) {
+    check.value = to_milliseconds(steps.longest);
+    check.finding = fmt::format("the longest request took {}; with so many steps, each request must meet it",
+                                format_duration(steps.longest));
+  } else {
+    check.finding = "not measured for so many steps; name those that matter";
+  }
+  check.passed = check.value && threshold.is_met_by(*check.value);
+  return check;
+}
+
 /// A step's own limit takes the place of an earlier limit for every step.
 bool applies_to(const Step& step, const Threshold& threshold, std::span<const Threshold> later) {
   const auto names_it = [&](const Threshold& each) { return each.step == trim(step.name); };
@@ -91,8 +118,13 @@ std::vector<Check> apply_all(const std::vector<Threshold>& thresholds, const Res
       check.threshold.step = step.name;
       if (for_every_step) check.threshold.text.replace(0, kEveryStep.size(), printable(step.name));
     }
-    if (for_every_step ? result.steps.empty() : checks.size() == earlier)
-      checks.push_back({.threshold = *threshold, .finding = "there is no such step"});
+    if (for_every_step && result.tallied_steps) {
+      checks.push_back(apply_to_tallies(*threshold, result));
+    } else if (for_every_step ? result.steps.empty() : checks.size() == earlier) {
+      checks.push_back({.threshold = *threshold,
+                        .finding = result.tallied_steps ? "no step of that name was measured on its own"
+                                                        : "there is no such step"});
+    }
   }
   return checks;
 }
@@ -110,6 +142,8 @@ std::string unlimited_errors(const Result& result, const std::vector<Check>& che
     if (!limits_errors(check.threshold)) continue;
     if (check.threshold.step.empty()) return {};
     if (check.step_index) errors -= std::min(errors, result.steps[*check.step_index].requests.not_valid());
+    if (check.threshold.step == kEveryStep && !check.step_index && result.tallied_steps)
+      errors -= std::min(errors, result.tallied_steps->not_valid);
   }
   if (errors == 0) return {};
   return describe_errors(errors, result.requests) +
@@ -122,7 +156,7 @@ std::vector<std::string> step_problems(const Result& result, const std::vector<C
   for (const Check& check : checks) {
     if (check.passed && limits_errors(check.threshold)) {
       if (check.step_index) errors_allowed[*check.step_index] = true;
-      if (!check.step_index) errors_allowed.assign(errors_allowed.size(), true);
+      if (check.threshold.step.empty()) errors_allowed.assign(errors_allowed.size(), true);
     }
     if (!check.passed && check.step_index) problems[*check.step_index] = "missed " + check.summary();
   }
@@ -190,9 +224,11 @@ Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
   if (std::ranges::none_of(verdict.checks, judges_setup)) object(describe_stuck_users(result));
   const auto unmet_poll = std::ranges::find(result.warnings, "polling_never_passed", &Warning::code);
   if (unmet_poll != result.warnings.end()) object(printable(unmet_poll->message));
+  std::size_t missed = 0;
   for (const Check& check : verdict.checks) {
-    if (!check.passed) object("missed " + check.summary());
+    if (!check.passed && ++missed <= kMostNamedMisses) object("missed " + check.summary());
   }
+  if (missed > kMostNamedMisses) object(fmt::format("missed {} more", missed - kMostNamedMisses));
   if (result.config.contains("find_max_rate") && !result.config.contains("max_rate"))
     object("no rate was confirmed");
   const std::string pause = describe_generator_pause(result);

@@ -13,6 +13,7 @@
 #include "report/comparison.hpp"
 #include "stats/merge.hpp"
 #include "stats/result_json.hpp"
+#include "stats/step_tallies.hpp"
 #include "stats/trust.hpp"
 #include "study/folder.hpp"
 
@@ -54,7 +55,8 @@ void apply_threshold(const CommandLine& command_line, stats::Result& result) {
   std::erase_if(result.warnings,
                 [](const auto& warning) { return warning.code == "threshold_without_unit"; });
   if (const auto warning = load::unit_warning(thresholds_of(result))) result.warnings.push_back(*warning);
-  for_flag("threshold", [&] { check_threshold_steps(thresholds_of(result), step_names(result)); });
+  if (has_fixed_steps(result))
+    for_flag("threshold", [&] { check_threshold_steps(thresholds_of(result), step_names(result)); });
   stats::add_statistical_warnings(result);
 }
 

@@ -55,6 +55,7 @@ struct Options {
   // Requests and checks.
   std::optional<std::string> workload;
   std::optional<std::string> scenario;
+  std::optional<std::string> targets;
   std::optional<std::string> script;
   std::vector<std::string> script_arguments;  ///< The words after the URL.
   std::optional<std::uint64_t> payload_size;

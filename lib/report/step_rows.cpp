@@ -1,0 +1,102 @@
+// What a report shows of a run's steps, and of the limits on them. The declarations are in summary.hpp.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/units.hpp"
+#include "report/summary.hpp"
+#include "stats/step_tallies.hpp"
+#include "stats/times.hpp"
+
+namespace hello::report {
+namespace {
+
+/// A report with more steps, or more limits on steps, shows only the notable ones.
+constexpr std::size_t kMostRows = 50;
+constexpr std::size_t kNotableRows = 10;
+
+bool has_many_steps(const stats::Result& result) {
+  return result.tallied_steps || (result.steps.size() > kMostRows && !stats::has_fixed_steps(result));
+}
+
+std::vector<stats::StepTally> all_tallies(const stats::Result& result) {
+  std::vector<stats::StepTally> tallies;
+  std::ranges::transform(result.steps, std::back_inserter(tallies), stats::tally_of);
+  if (result.tallied_steps) stats::add_tallies(tallies, result.tallied_steps->notable);
+  return tallies;
+}
+
+/// The positions of the steps with the most failures, then of the slowest.
+std::vector<std::size_t> notable_rows(const std::vector<stats::StepTally>& tallies) {
+  std::vector<std::size_t> rows = stats::failing_steps(tallies, kNotableRows);
+  for (const std::size_t row : stats::slowest_steps(tallies, kNotableRows)) {
+    if (std::ranges::find(rows, row) == rows.end()) rows.push_back(row);
+  }
+  return rows;
+}
+
+Row step_row(std::string label, const stats::RequestCounts& requests, const stats::Histogram& latency) {
+  Row row{std::move(label), format_count(requests.valid), format_count(requests.not_valid()),
+          duration_text(latency.mean())};
+  for (const double percent : {50, 95, 99, 100}) row.push_back(duration_text(latency.percentile(percent)));
+  return row;
+}
+
+void add_rows(Table& table, const stats::Step& step) {
+  table.push_back(step_row(step.name, step.requests, step.latency));
+  Row all = step_row("  with failures", step.requests, all_latency(step));
+  if (std::equal(all.begin() + 1, all.end(), table.back().begin() + 1)) return;
+  all[1] = all[2] = "";
+  table.push_back(std::move(all));
+}
+
+Table tally_table(const std::vector<stats::StepTally>& tallies) {
+  Table table{{"Step", "valid", "not valid", "mean", "max with failures"}};
+  for (const std::size_t row : notable_rows(tallies)) {
+    const stats::StepTally& tally = tallies[row];
+    table.push_back({tally.name, format_count(tally.valid), format_count(tally.not_valid),
+                     duration_text(tally.samples == 0 ? std::nullopt : std::optional(tally.mean)),
+                     duration_text(tally.longest)});
+  }
+  return table;
+}
+
+}  // namespace
+
+Table step_table(const stats::Result& result) {
+  if (result.tallied_steps) return tally_table(all_tallies(result));
+  Table table{{"Step", "valid", "not valid", "mean", "p50", "p95", "p99", "max"}};
+  if (has_many_steps(result)) {
+    for (const std::size_t row : notable_rows(all_tallies(result))) add_rows(table, result.steps[row]);
+  } else {
+    for (const stats::Step& step : result.steps) add_rows(table, step);
+  }
+  return table;
+}
+
+std::string step_table_note(const stats::Result& result) {
+  if (!has_many_steps(result)) return {};
+  const stats::TalliedSteps tallied = result.tallied_steps.value_or(stats::TalliedSteps());
+  return fmt::format(
+      "Of {} steps, these are the ones with the most failures and the slowest.{}",
+      format_count(result.steps.size() + tallied.count),
+      tallied.counts_are_partial ? " A row leaves out the shards in which its step was neither." : "");
+}
+
+std::vector<Fact> check_lines(const stats::Verdict& verdict) {
+  const bool has_many = verdict.checks.size() > kMostRows;
+  std::vector<Fact> lines;
+  std::uint64_t met = 0;
+  std::uint64_t missed = 0;
+  for (const stats::Check& check : verdict.checks) {
+    if (has_many && check.step_index && (check.passed ? ++met > 0 : ++missed > kNotableRows)) continue;
+    lines.push_back({check.passed ? "Met" : "Missed", check.summary()});
+  }
+  if (missed > kNotableRows)
+    lines.push_back({"Missed", counted(missed - kNotableRows, "more limit") + " on single steps"});
+  if (met > 0) lines.push_back({"Met", counted(met, "limit") + " on single steps"});
+  return lines;
+}
+
+}  // namespace hello::report
