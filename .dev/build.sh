@@ -3,14 +3,14 @@
 
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
-  local options=("${@:2}")
+  local options=()
   if [[ ! -f $1/CMakeCache.txt ]]; then
     if command -v ninja >/dev/null; then options+=(-G Ninja); fi
     if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   fi
   # Another compiler's new warnings should not stop a newcomer.
   if [[ -n ${CI:-} ]]; then options+=(-DHELLO_WERROR=ON); fi
-  cmake -S . -B "$1" --log-level=WARNING "${options[@]}" >/dev/null
+  cmake -S . -B "$1" --log-level=WARNING "${options[@]}" "${@:2}" >/dev/null
 }
 
 # build FOLDER [CMAKE_OPTION...] -- TARGET...

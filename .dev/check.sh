@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Tests, linters and fuzzers.
 
+WITH_CLANG=(-DCMAKE_C_COMPILER=clang-16 -DCMAKE_CXX_COMPILER=clang++-16
+  -DCMAKE_CXX_COMPILER_LAUNCHER="$PWD/.dev/precompiled")
+
 # ctest_in FOLDER [CTEST_ARGUMENT...]
 ctest_in() {
   # Most tests wait more than they compute.
@@ -37,7 +40,10 @@ test_sanitized() {
   local targets=(all) chosen=.
   if [[ -n $only_threaded ]]; then targets=("${THREADED_PROGRAMS[@]}"); fi
   build build -DHELLO_BUILD_TESTS=ON -- e2e_test
-  build "$1" -DHELLO_BUILD_TESTS=ON -DHELLO_SANITIZE="$2" -- "${targets[@]}"
+  need "${SANITIZER_PACKAGES[@]}"
+  # A folder that g++ was configured in cannot change its compiler.
+  grep -qs 'CMAKE_CXX_COMPILER:.*clang' "$1/CMakeCache.txt" || rm -f "$1/CMakeCache.txt"
+  build "$1" "${WITH_CLANG[@]}" -DHELLO_BUILD_TESTS=ON -DHELLO_SANITIZE="$2" -- "${targets[@]}"
   # One run: the sanitized unit tests, and the plain black-box tests against the sanitized programs.
   mkdir -p "$1/both"
   echo 'subdirs(../test/unit ../test/simulation ../../build/test/e2e)' >"$1/both/CTestTestfile.cmake"
@@ -124,12 +130,12 @@ format() {
 }
 
 fuzz() {
-  need "${BUILD_PACKAGES[@]}" "${FUZZ_PACKAGES[@]}"
+  need "${BUILD_PACKAGES[@]}" "${SANITIZER_PACKAGES[@]}"
   local seconds=${1:-60} targets=("${@:2}") source target
   if ((${#targets[@]} == 0)); then
     for source in test/fuzz/*_fuzzer.cpp; do targets+=("$(basename "$source" .cpp)"); done
   fi
-  build build-fuzz -DCMAKE_C_COMPILER=clang-16 -DCMAKE_CXX_COMPILER=clang++-16 -DHELLO_BUILD_TESTS=OFF \
+  build build-fuzz "${WITH_CLANG[@]}" -DHELLO_BUILD_TESTS=OFF \
     -DHELLO_SANITIZE=address,undefined,fuzzer-no-link -- "${targets[@]}"
   for target in "${targets[@]}"; do
     mkdir -p "build-fuzz/corpus/$target"

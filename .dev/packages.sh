@@ -18,8 +18,8 @@ PEER_PACKAGES+=(lua-cjson lua-socket)
 PEER_PACKAGES+=(python3-websockets python3-grpcio python3-protobuf protobuf-compiler)
 # What the httpbin routes are compared with.
 PEER_PACKAGES+=(python3-httpbin)
-LINT_PACKAGES=(git python3-venv clang-format-16 clang-tidy-16 shellcheck)
-FUZZ_PACKAGES=(clang-16 libclang-rt-16-dev llvm-16)
+LINT_PACKAGES=(git python3-venv clang-format-16 clang-tidy-22 shellcheck)
+SANITIZER_PACKAGES=(clang-16 libclang-rt-16-dev llvm-16)
 PYTHON_PACKAGES=(ruff==0.6.9 mypy==1.11.2 hdrhistogram==0.10.3)
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/hello

@@ -14,7 +14,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = "clang-tidy-16"
+TIDY = "clang-tidy-22"
 ROOT = Path.cwd()
 
 

@@ -25,7 +25,9 @@ cmake_dependent_option(HELLO_LTO "Optimise the request path when linking" ON
                        "CMAKE_CXX_COMPILER_ID STREQUAL GNU;CMAKE_BUILD_TYPE STREQUAL Release;NOT HELLO_SANITIZE" OFF)
 
 if(HELLO_SANITIZE)
-  add_compile_options(-fsanitize=${HELLO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
+  add_compile_options(-fsanitize=${HELLO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  # ThreadSanitizer runs a few light tests, so its build takes longer than they do.
+  add_compile_options($<IF:$<STREQUAL:${HELLO_SANITIZE},thread>,-O0,-O1>)
   # The vptr check needs a spare descriptor, and cries wolf in the tests that leave none.
   add_compile_options(-fno-sanitize=vptr)
   add_link_options(-fsanitize=${HELLO_SANITIZE})

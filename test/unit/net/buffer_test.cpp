@@ -32,7 +32,10 @@ TEST(BufferPool, ReusesABlockUntilNobodyHasNeededIt) {
   EXPECT_EQ(pool.trim(), 4096U);
 }
 
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 TEST(BufferPool, AddressSanitizerSeesTheUseOfAPooledBlock) {
   BufferPool pool;
   Buffer buffer(pool);
