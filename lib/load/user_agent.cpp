@@ -46,8 +46,8 @@ void UserAgent::stop() {
   if (browser_) browser_->forget_request();
 }
 
-std::uint32_t UserAgent::resends() const {
-  return browser_ ? browser_->resends() : Call::resends();
+std::uint32_t UserAgent::times_resent() const {
+  return browser_ ? browser_->resends() : resends();
 }
 
 void UserAgent::take_next_action(TimePoint now) {
@@ -118,7 +118,7 @@ void UserAgent::end_request(TimePoint now, bool is_valid) {
 void UserAgent::on_complete(const http::Completion& completion) {
   ThreadContext& thread = connection_.thread();
   const TimePoint end = completion.time;
-  record_.resends = resends();
+  record_.resends = times_resent();
   const bool is_cut_short = completion.body_sent < prepared_.request->body.size();
   // The client has waited a while for the upload to move again. That is not the next request's latency.
   if (is_cut_short) connection_.forget_wait(thread.loop.now());
@@ -139,7 +139,7 @@ void UserAgent::on_complete(const http::Completion& completion) {
 
 void UserAgent::on_failure(const http::Failure& failure) {
   ThreadContext& thread = connection_.thread();
-  record_.resends = resends();
+  record_.resends = times_resent();
   if (failure.cause == "timeout") return time_out(thread.loop.now());
   if (failure.may_be_close_race) thread.recorder.close_race(record_);
   const auto explain = [&] { return Mismatch{"a complete response", failure.detail}; };
@@ -148,7 +148,7 @@ void UserAgent::on_failure(const http::Failure& failure) {
 
 void UserAgent::leave_unfinished(TimePoint now) {
   if (prepared_.reader != nullptr) return record_open_stream(now);
-  record_.resends = resends();
+  record_.resends = times_resent();
   connection_.thread().recorder.unfinished(record_, now);
 }
 
@@ -174,7 +174,7 @@ void UserAgent::fail_unconnected(const http::Failure& failure, TimePoint now) {
 
 [[gnu::noinline]] void UserAgent::time_out(TimePoint now) {
   ThreadContext& thread = connection_.thread();
-  record_.resends = resends();
+  record_.resends = times_resent();
   if (prepared_.reader != nullptr) return time_out_stream(now);
   const auto explain = [&] {
     return without_secrets({"a complete response within " + format_duration(thread.timeout()),

@@ -95,7 +95,7 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   void end_request(TimePoint now, bool is_valid);
   /// Counts what the request brought to an end. Returns whether the user stays.
   bool end_step(TimePoint now, bool is_valid);
-  std::uint32_t resends() const;
+  std::uint32_t times_resent() const;
   void pause(Wait wait, TimePoint now);
 
   // For a response that is a stream.

@@ -75,7 +75,7 @@ std::optional<CheckFailure> UserAgent::stream_fault(bool has_ended) const {
 
 void UserAgent::record_open_stream(TimePoint now) {
   ThreadContext& thread = connection_.thread();
-  record_.resends = resends();
+  record_.resends = times_resent();
   const Recorder::Stream& stream = stream_->record;
   if (const auto failure = record_.status != 0 ? stream_fault(/*has_ended=*/false) : std::nullopt) {
     const auto explain = [&] { return without_secrets(failure->mismatch); };

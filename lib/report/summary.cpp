@@ -167,6 +167,14 @@ std::string bit_rate_text(const Result& result, std::uint64_t sent, std::uint64_
                      format_figure(*result.mbps(received)));
 }
 
+/// Says which bytes were counted, wherever bodies may have come compressed.
+std::string decoding_text(const Result& result) {
+  if (result.body_decoded) return " (after decoding)";
+  return to_lower(config_text(result.config, "header")).find("accept-encoding:") != std::string::npos
+             ? " (not decoded)"
+             : "";
+}
+
 std::string link_text(const std::optional<stats::Link>& link) {
   if (!link) return {};
   return fmt::format("{} Mbps sent ({:.1f}%), {} Mbps received ({:.1f}%)", format_figure(link->sent_mbps),
@@ -264,8 +272,8 @@ std::vector<Fact> run_facts(const Result& result) {
       {"Request rate", rate_text(result)},
       {"Messages", messages_text(result)},
       {"Tokens", tokens_text(result)},
-      {"Payload rate", bit_rate_text(result, traffic.payload_sent, traffic.payload_received) +
-                           (result.body_decoded ? " (after decoding)" : "")},
+      {"Payload rate",
+       bit_rate_text(result, traffic.payload_sent, traffic.payload_received) + decoding_text(result)},
       {"Socket rate", bit_rate_text(result, traffic.socket_sent, traffic.socket_received)},
       {"Link rate", link_text(result.link)},
       {"Connect time", time_text(result.connections.connect_time)},

@@ -17,7 +17,9 @@ SESSION = ROOT / "test/bench/session.json"
 
 def user_rows() -> list[Row]:
     step = performance(f"--scenario={SESSION}")
-    return [client_row("a step with a cookie, JSON and a capture", step, {"small GET": (GET, 1 / 1.5)}, Load())]
+    return [
+        client_row("a step with a cookie, JSON and a capture", step, {"small GET": (GET, 1 / 1.5)}, Load())
+    ]
 
 
 def thinking(folder: Path) -> Iterator[str]:

@@ -34,7 +34,9 @@ settings.configure(
         {
             "BACKEND": "django.template.backends.django.DjangoTemplates",
             "OPTIONS": {
-                "loaders": [("django.template.loaders.locmem.Loader", {"registration/login.html": LOGIN_PAGE})]
+                "loaders": [
+                    ("django.template.loaders.locmem.Loader", {"registration/login.html": LOGIN_PAGE})
+                ]
             },
         }
     ],
@@ -63,7 +65,9 @@ def home(request):
 
 @login_required
 def items(request):
-    page = Paginator([{"id": n, "name": f"Item {n}"} for n in range(1, 101)], 20).page(request.GET.get("page", 1))
+    page = Paginator([{"id": n, "name": f"Item {n}"} for n in range(1, 101)], 20).page(
+        request.GET.get("page", 1)
+    )
     following = f"?page={page.next_page_number()}" if page.has_next() else None
     return JsonResponse({"page": page.number, "items": list(page), "next": following})
 
