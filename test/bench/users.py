@@ -44,7 +44,8 @@ def thinking(folder: Path) -> Iterator[str]:
         bare = kib_each(*(run(f"-c{count}", f"--rate={count}", "-d2s") for count in (USERS // 2, USERS)))
     pause = whole["connection_seconds"]["thinking"] / whole["traffic"]["valid_responses"]
     yield (
-        f"{whole['users']['peak']:,} thinking users: {kib_each(half, whole):.1f} KiB each, of which a connection "
-        f"is {bare:.1f} (target: 4 more); mean pause {pause / THINK_SECONDS:.2%} of that asked (target: within "
-        f"1%), {whole['generator']['busiest_thread']:.0%} of a core"
+        f"{whole['users']['peak']:,} thinking users: {kib_each(half, whole):.1f} KiB each, "
+        f"of which a connection is {bare:.1f} (target: 4 more); "
+        f"mean pause {pause / THINK_SECONDS:.2%} of that asked (target: within 1%), "
+        f"{whole['generator']['busiest_thread']:.0%} of a core"
     )
