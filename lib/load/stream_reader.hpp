@@ -30,7 +30,8 @@ class StreamReader {
   virtual std::optional<CheckFailure> fault(bool has_ended) const = 0;
 
   /// Whether only its end can make the stream valid. Such a stream may go on after the window, like any
-  /// request. Any other is closed when the window ends, and is valid if it has brought a message.
+  /// request, and only a message ends its silence. Any other is closed when the window ends, and is valid if
+  /// it has brought a message.
   virtual bool must_end() const { return false; }
 
   /// Whether a language model's output is awaited, so that a wait for it counts even if none comes.

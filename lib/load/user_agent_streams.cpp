@@ -23,10 +23,12 @@ namespace hello::load {
   if (!prepared_.expectation->statuses.contains(record_.status)) return;
   ThreadContext& thread = connection_.thread();
   const TimePoint now = thread.loop.now();
-  stream_->last_heard = now;
-  thread.in_flight.splice(thread.in_flight.end(), thread.in_flight, thread.in_flight.iterator_to(*this));
-
   const StreamReader::Found found = prepared_.reader->read(piece);
+  // Keep-alive comments show that a feed is alive, but bring an answer no nearer to its end.
+  if (found.messages > 0 || !prepared_.reader->must_end()) {
+    stream_->last_heard = now;
+    thread.in_flight.splice(thread.in_flight.end(), thread.in_flight, thread.in_flight.iterator_to(*this));
+  }
   thread.recorder.stream_advanced(record_, stream_->record, found.messages, found.with_text, piece.size(),
                                   now);
   stream_->is_broken = found.is_broken;
@@ -83,9 +85,7 @@ void UserAgent::record_open_stream(TimePoint now) {
   }
   const bool has_message = stream.last_message != kNever;
   const bool must_end = prepared_.reader->must_end();
-  // Keep-alive comments show that a feed is alive, but bring an answer no nearer to its end.
-  const bool is_healthy =
-      must_end ? has_message && now - stream.last_message < thread.timeout() : check_.body_size() > 0;
+  const bool is_healthy = must_end ? has_message : check_.body_size() > 0;
   if (is_healthy) return thread.recorder.left_open(record_, stream, has_message && !must_end, now);
   thread.recorder.stream_fell_silent(record_, stream, now);
   thread.recorder.unfinished(record_, now);
@@ -94,10 +94,10 @@ void UserAgent::record_open_stream(TimePoint now) {
 void UserAgent::time_out_stream(TimePoint now) {
   ThreadContext& thread = connection_.thread();
   const auto explain = [&] {
-    return without_secrets({"a stream that is never silent for " + format_duration(thread.timeout()),
+    return without_secrets({"more of the stream within " + format_duration(thread.timeout()),
                             record_.status == 0
                                 ? "nothing"
-                                : fmt::format("status {} and {} of body, and then silence", record_.status,
+                                : fmt::format("status {} and {} of body by then", record_.status,
                                               format_size(check_.body_size()))});
   };
   thread.recorder.stream_fell_silent(record_, stream_->record, now);

@@ -61,6 +61,10 @@ Table latency_table(const Result& result) {
   if (Row all = row_of("With failures", all_latency(result)); !same_figures(all, table.back()))
     table.push_back(std::move(all));
   if (result.open_loop) table.push_back(row_of("Service time", result.service_time));
+  if (result.messages && result.messages->left_open != 0) {
+    const Row no_data = row_of("", Histogram());
+    std::erase_if(table, [&](const Row& row) { return same_figures(row, no_data); });
+  }
   for (const stats::Time& time : stats::kTimes) {
     if ((result.*time.of_run).count() != 0) table.push_back(row_of(time.label, result.*time.of_run));
   }

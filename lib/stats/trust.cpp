@@ -84,7 +84,8 @@ std::string close_race(const Result& result) {
       "just "
       "as a request was sent on it; {}",
       format_count(result.close_races),
-      config_text(result.config, "resend") == "true"
+      config_text(result.config, "workload") == "chat" ? "--nokeep_alive opens a connection for each request"
+      : config_text(result.config, "resend") == "true"
           ? "--resend repeats a request only once, and only if it is idempotent, which a POST is not"
           : "with --resend an idempotent request is sent once more, as a browser does");
 }

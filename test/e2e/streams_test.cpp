@@ -52,6 +52,7 @@ TEST_P(Streams, EndlessStreamsPassAndAreReleased) {
   EXPECT_EQ(run.status, 0) << run;
   EXPECT_EQ(run["/messages/streams_left_open"], 3);
   EXPECT_THAT(run.out, HasSubstr("3 streams still open at the end"));
+  EXPECT_THAT(run.out, testing::Not(HasSubstr("Request time")));
   EXPECT_TRUE(eventually([&] { return server.metric("hello_connections") == 1; }));
 }
 

@@ -126,6 +126,8 @@ std::string body_of(const ChatBodies::Settings& settings, std::uint64_t number =
 TEST(ChatBodies, MadeUpPromptsDifferFromTheirStart) {
   const auto start = [](const std::string& body) { return body.substr(body.find("\"content\":\"") + 11, 6); };
   EXPECT_NE(start(body_of({}, 1)), start(body_of({}, 2)));
+  EXPECT_THAT(body_of({.takes_plain_prompt = true}), HasSubstr("Once upon a time,\""))
+      << "for the model to go on";
 }
 
 TEST(ChatBodies, EveryFormOfAPromptFileGivesTheSameRequest) {
@@ -147,6 +149,7 @@ TEST(ChatBodies, BadInputIsRefusedWithItsPlace) {
   };
   expect_refused({.prompts = "{\"prompt\":\"a\"}\n\n{\"prompt\":"}, "--prompts: line 3");
   expect_refused({.prompts = "[\n\"a\",\n"}, "not valid JSON");
+  expect_refused({.prompts = R"(["a","b",])"}, "not valid JSON");
   expect_refused({.prompts = " \n"}, "no prompt");
   expect_refused({.prompts = std::string(1000, '[')}, "deeper than");
   expect_refused({.body = "hello"}, "--body: for chat");
@@ -293,9 +296,9 @@ TEST_P(StreamRun, ACompletionMayEndAfterTheWindowButCountsOnlyTheTokensInside) {
   EXPECT_FALSE(judge(cut_off, {}).passed);
 
   const auto only_comments =
-      run(repeating(": busy\n", 300ms, 20), {.timeout = 1s, .workload = "chat", .duration = 1s});
-  EXPECT_EQ(only_comments.requests.unfinished, 2U);
-  EXPECT_GE(only_comments.first_token.min(), 2s);
+      run(repeating(": busy\n", 300ms, 20), {.timeout = 1s, .workload = "chat", .number_of_requests = 2});
+  EXPECT_EQ(only_comments.errors.at("timeout").count, 2U);
+  EXPECT_GE(only_comments.first_token.min(), 1s);
 }
 
 }  // namespace

@@ -76,6 +76,11 @@ Json with_prompt(Json body, const Json& entry, bool takes_plain_prompt) {
   return body;
 }
 
+/// A plain prompt may begin with a bracket too, as `[INST]` does.
+bool begins_like_json_list(std::string_view text) {
+  return text.starts_with('[') && trim(text.substr(1)).find_first_of("\"{") == 0;
+}
+
 /// The file is a JSON list, JSON objects one to a line, or plain prompts one to a line.
 std::vector<std::string> bodies_from_file(const Json& common, const ChatBodies::Settings& settings) {
   std::vector<std::string> bodies;
@@ -94,7 +99,7 @@ std::vector<std::string> bodies_from_file(const Json& common, const ChatBodies::
   if (const Json document = parse(whole); document.is_structured()) {
     for (const Json& entry : document.is_array() ? document : Json::array({document}))
       add(entry, "entry", bodies.size() + 1);
-  } else if (std::string_view rest = whole; trim(take_until(rest, '\n')) == "[") {
+  } else if (begins_like_json_list(whole)) {
     throw UsageError("the file begins like a JSON list, but is not valid JSON");
   } else {
     const bool holds_objects = whole.starts_with('{');
@@ -120,7 +125,9 @@ ChatBodies::ChatBodies(const Settings& settings) {
     const std::string text = dump(with_prompt(common, Json(kPlaceholder), settings.takes_plain_prompt));
     const std::size_t place = text.find(kPlaceholder);
     before_prompt_ = text.substr(0, place);
-    after_prompt_ = text.substr(place + kPlaceholder.size());
+    // Without a chat template, a model takes a finished sentence for the end of the text, and writes nothing.
+    after_prompt_ = settings.takes_plain_prompt ? " Once upon a time," : "";
+    after_prompt_ += text.substr(place + kPlaceholder.size());
   }
 }
 
