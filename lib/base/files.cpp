@@ -70,9 +70,9 @@ class Replacement {
 }  // namespace
 
 std::string read_file(const std::string& path, std::size_t limit) {
+  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   // Standard input cannot be opened anew if it is a socket, or another user's pipe.
-  const Descriptor file(path == "/dev/stdin" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                             : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file && path == "/dev/stdin") file = Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
   if (!file) fail("read", path, errno);
   std::string content;
   // Growing step by step would take up to three times the size of a large file.

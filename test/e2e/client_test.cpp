@@ -1,5 +1,8 @@
 // How the generator reaches a server, and what it sends: docs/client.adoc.
 
+#include <sys/socket.h>
+#include <sys/un.h>
+
 #include <filesystem>
 #include <mutex>
 
@@ -331,6 +334,27 @@ TEST(Keys, APassphraseComesFromAFile) {
                  "needs a passphrase; name a file that holds it with --client_key_passphrase_file");
   expect_refusal(load(flags, {"--client_key_passphrase_file=" + files.write("wrong", "wrong")}), 2,
                  "does not open");
+}
+
+TEST(UnixSocket, AFullListenQueueIsWaitedOut) {
+  const TempFolder files;
+  sockaddr_un address{.sun_family = AF_UNIX};
+  files.path("s").copy(address.sun_path, sizeof address.sun_path - 1);
+  const Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  ASSERT_EQ(bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
+  ASSERT_EQ(listen(listener.get(), 0), 0);
+  const std::jthread one_at_a_time([&] {
+    for (int fd = 0; (fd = accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+      RawSocket client{Descriptor(fd)};
+      client.read_message();
+      client.send("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
+    }
+  });
+  const LoadRun outcome =
+      load({"--unix_socket=" + files.path("s"), "http://localhost/", "-c8", "-t1", "-n24"});
+  shutdown(listener.get(), SHUT_RDWR);
+  expect_valid(outcome, 24);
+  EXPECT_EQ(outcome["/connections/failed"], 0);
 }
 
 TEST(UnixSocket, HelloTakesOnlyAFreeOrStalePathAndRemovesItsOwn) {
