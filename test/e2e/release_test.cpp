@@ -211,8 +211,9 @@ TEST(Release, ScenariosSendTheSameRequests) {
               std::to_string(request.body.size()) + "\r\n\r\n" + request.body);
         }
       });
+      // The release had no default User-Agent.
       performance({"--scenario=" + fixture(name + ".json"), "-c1", "-n15", "--seed=3", "-H",
-                   "Host: localhost", server.url("/base")});
+                   "Host: localhost", "-H", "User-Agent:", server.url("/base")});
     }
     EXPECT_EQ(requests, Json::parse(read_file(fixture(name + ".requests.json")))) << name;
   }
