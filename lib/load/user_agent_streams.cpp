@@ -49,8 +49,9 @@ void UserAgent::close_stream_if_over() {
     if (stream_->record.last_message == kNever || check_.verdict() == "body_mismatch") return;
   }
   connection_.cancel(*this);
+  const bool has_fault = stream_fault(/*has_ended=*/false).has_value();
   record_open_stream(now);
-  end_request(now, !stream_->is_broken);
+  end_request(now, !has_fault);
 }
 
 std::optional<CheckFailure> UserAgent::stream_fault(bool has_ended) const {

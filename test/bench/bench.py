@@ -7,7 +7,7 @@ import shutil
 import statistics
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from broker import kafka_broker
@@ -59,7 +59,8 @@ def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:
                 yield from compare(kafka_row(brokers), folder, options)
         else:
             yield "collector, Kafka sink: skipped, since the broker needs Java and Maven"
-    for name, probe in {**PROBES, "thinking": thinking}.items():
+    probes: dict[str, Callable[[Path], Iterator[str]]] = {**PROBES, "thinking": thinking}
+    for name, probe in probes.items():
         if wanted(name) and not options.beside:
             yield from probe(folder)
 
