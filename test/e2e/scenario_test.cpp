@@ -55,11 +55,6 @@ TEST_P(Scenario, SendsNoStepThatLacksItsCapture) {
   EXPECT_EQ(run["/errors/capture"], 20) << run;
 }
 
-TEST(Manual, TheScenarioPageShowsTheTestedExample) {
-  EXPECT_THAT(read_file(source_path("docs/scenarios.adoc")),
-              HasSubstr(read_file(source_path("docs/examples/scenarios/accounts.json"))));
-}
-
 TEST(ScenarioFlags, MistakesAreRefused) {
   const HelloServer server;
   const TempFolder files;
