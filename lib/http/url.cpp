@@ -79,7 +79,7 @@ std::string Url::authority() const {
 }
 
 std::string Url::text() const {
-  return fmt::format("{}://{}{}", tls ? "https" : "http", authority(), target);
+  return fmt::format("{}{}://{}{}", websocket ? "ws" : "http", tls ? "s" : "", authority(), target);
 }
 
 Url parse_url(std::string_view text) {
@@ -87,6 +87,14 @@ Url parse_url(std::string_view text) {
   const std::string_view start = text.substr(0, text.find_first_of("/?#"));
   const bool has_scheme = start.ends_with(':') && text.substr(start.size()).starts_with("//");
   return to_url(parse_reference(fmt::format("{}{}", has_scheme ? "" : "http://", text)));
+}
+
+Url parse_http_or_websocket_url(std::string_view text) {
+  text = trim(text);
+  if (!iequals(text.substr(0, 5), "ws://") && !iequals(text.substr(0, 6), "wss://")) return parse_url(text);
+  Url url = parse_url(fmt::format("http{}", text.substr(2)));
+  url.websocket = true;
+  return url;
 }
 
 Url resolve_url(const Url& base, std::string_view reference) {

@@ -12,6 +12,7 @@ struct Url {
   std::uint16_t port = 80;
   std::string target = "/";  ///< Path and query, percent-encoded.
   std::string credentials;   ///< `user:password`, decoded, or empty.
+  bool websocket = false;    ///< The scheme is ws or wss.
 
   /// The value of the Host header: with the port, unless it is the scheme's own.
   std::string authority() const;
@@ -23,6 +24,9 @@ struct Url {
 /// Reads an http or https URL as people type it: `host:port/path` means http, and characters that a path or
 /// query cannot hold are escaped. Throws a UsageError.
 Url parse_url(std::string_view text);
+
+/// The same, but it also takes ws:// and wss://.
+Url parse_http_or_websocket_url(std::string_view text);
 
 /// Resolves `reference` against `base` as a browser resolves a link (RFC 3986, 5.2). The result has only the
 /// credentials that `reference` spells out. Throws a UsageError unless it is an http or https URL.

@@ -176,4 +176,9 @@ stats::Result assemble(const RunSettings& settings, const Phases& phases, const 
   return result;
 }
 
+void count_replies_as_messages(stats::Result& result) {
+  result.messages = {.received = result.traffic.valid_responses};
+  for (stats::Interval& interval : result.intervals) interval.messages = interval.valid;
+}
+
 }  // namespace hello::load

@@ -11,4 +11,7 @@ namespace hello::load {
 stats::Result assemble(const RunSettings& settings, const Phases& phases,
                        const std::vector<Worker::Report>& reports, std::optional<Duration> start_lateness);
 
+/// For a run over WebSockets, where each valid response is one message.
+void count_replies_as_messages(stats::Result& result);
+
 }  // namespace hello::load

@@ -106,6 +106,7 @@ void Connection::fail_unconnected(std::uint64_t number, TimePoint due, const htt
 }
 
 void Connection::time_out(UserAgent& agent, TimePoint now) {
+  if (http_.fail_if_lost(agent)) return;
   cancel(agent);
   agent.time_out(now);
 }

@@ -52,6 +52,7 @@ Plan make_plan(const Options& options) {
   plan_header_claims(options, plan);
   choose_tunnel(plan);
   plan_browser(options, plan);
+  plan_websocket(options, plan, digest);
   plan_load(options, plan);
   plan_thresholds(options, plan);
   check_scenario(plan, digest);

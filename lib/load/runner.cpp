@@ -92,7 +92,10 @@ class Runner {
     if (result.users) result.users->peak = context_.headcount.peak;
     result.body_decoded = settings_.browser.decodes;
     result.body_checked = context_.workload.checks_body();
-    result.connections.protocol = target_.settings.http2 ? "HTTP/2" : "HTTP/1.1";
+    result.connections.protocol = target_.settings.websocket ? "WebSocket"
+                                  : target_.settings.http2   ? "HTTP/2"
+                                                             : "HTTP/1.1";
+    if (target_.settings.websocket) count_replies_as_messages(result);
     result.server = server_.usage();
     if (!server_.is_idle() && !result.server) {
       result.warnings.push_back(

@@ -23,7 +23,7 @@ struct WorkloadKind {
 
 constexpr WorkloadKind kWorkloads[] = {
     WORKLOAD(echo),   WORKLOAD(ack),  WORKLOAD(request), WORKLOAD(publish),
-    WORKLOAD(events), WORKLOAD(chat), WORKLOAD(grpc),
+    WORKLOAD(events), WORKLOAD(chat), WORKLOAD(grpc),    WORKLOAD(websocket),
 };
 
 std::vector<std::string_view> workload_names() {

@@ -64,6 +64,8 @@ std::string render_metrics(const std::deque<LoopCounters>& loops, const http::Se
 
   page.metric("hello_requests_total", "Requests routed, apart from /healthz and /metrics.")
       .sample(sum(loops, [](const LoopCounters& loop) { return loop.requests.get(); }));
+  page.metric("hello_websocket_messages_total", "Text and binary messages that /ws has received.")
+      .sample(sum(loops, [](const LoopCounters& loop) { return loop.websocket_messages.get(); }));
   page.metric("hello_responses_total", "Responses of every kind, by class of status.");
   for (std::size_t digit = 2; digit <= 5; ++digit) {
     page.sample(figures.responses[digit], fmt::format(R"(class="{}xx")", digit));

@@ -13,6 +13,7 @@ namespace hello::server {
 /// What one event loop counts. Aligned so that loops share no cache line.
 struct alignas(64) LoopCounters {
   Counter requests;
+  Counter websocket_messages;
   FaultCounters faults;
   NotificationCounters notifications;
 };

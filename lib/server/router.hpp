@@ -33,6 +33,8 @@ class Router final : public http::RequestHandler {
   void add(Route route);
   void add_overlay(Overlay overlay) { overlays_.push_back(std::move(overlay)); }
 
+  /// For a route that answers many messages after one request.
+  Duration draw_lag() { return lag_.draw(random_); }
   void set_lags(const Lag& lag, Duration between_messages) {
     lag_ = lag;
     message_interval_ = between_messages;

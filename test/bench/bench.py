@@ -17,6 +17,7 @@ from probes import PROBES
 from rows import Row, client_rows, collector_rows, kafka_row, server_rows
 from servers import BUILD, CORES, make_certificates
 from users import thinking, user_rows
+from websocket_rows import websocket_rows
 
 ALLOWED_LOSS = 0.03  # Beside another build.
 
@@ -50,7 +51,7 @@ def compare(row: Row, folder: Path, options: argparse.Namespace) -> Iterator[str
 
 def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:
     wanted = re.compile(options.only, re.IGNORECASE).search
-    for row in [*server_rows(), *client_rows(), *user_rows(), *collector_rows(), *grpc_rows()]:
+    for row in [*server_rows(), *client_rows(), *user_rows(), *collector_rows(), *grpc_rows(), *websocket_rows()]:
         if wanted(row.name):
             yield from compare(row, folder, options)
     if wanted(kafka_row("").name):

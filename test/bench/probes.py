@@ -11,6 +11,7 @@ from clients import Client, Load, Tally, execute, performance
 from events import event_streams
 from growth import growth
 from servers import CORES, Server, Site, free_port, hello, pinned, resident_bytes, running
+from websocket_rows import idle_websocket
 
 IDLE_CONNECTIONS = 2000
 
@@ -62,4 +63,11 @@ def pacing(folder: Path) -> Iterator[str]:
         )
 
 
-PROBES = {"lag": lag, "idle": idle, "pacing": pacing, "growth": growth, "event streams": event_streams}
+PROBES = {
+    "lag": lag,
+    "idle": idle,
+    "idle WebSocket": idle_websocket,
+    "pacing": pacing,
+    "growth": growth,
+    "event streams": event_streams,
+}

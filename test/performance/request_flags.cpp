@@ -8,9 +8,9 @@ namespace {
 
 const char* workload_help() {
   const auto names = hello::load::workload_names();
-  static const std::string kHelp =
-      fmt::format("{} or {}. Default: echo, or request for a URL without --payload_size.",
-                  fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+  static const std::string kHelp = fmt::format(
+      "{} or {}. Default: echo; websocket for ws://; request for another URL without --payload_size.",
+      fmt::join(names.begin(), names.end() - 1, ", "), names.back());
   return kHelp.c_str();
 }
 

@@ -35,21 +35,16 @@ void add_unit_warnings(const CommandLine& command_line, std::vector<stats::Warni
 }  // namespace
 
 std::map<char, std::string_view> run_short_flags() {
-  return {{'c', "num_connections"},
-          {'d', "duration"},
-          {'n', "number_of_requests"},
-          {'t', "num_threads"},
-          {'H', "header"},
-          {'L', "follow_redirects"},
-          {'M', "method"},
-          {'R', "rate"},
-          {'T', "timeout"}};
+  return {{'c', "num_connections"}, {'d', "duration"}, {'n', "number_of_requests"},
+          {'t', "num_threads"},     {'H', "header"},   {'L', "follow_redirects"},
+          {'M', "method"},          {'R', "rate"},     {'T', "timeout"}};
 }
 
 load::Plan read_plan(const CommandLine& command_line, void (*adjust)(load::Options&)) {
   load::Options options{.thresholds = command_line.values("threshold")};
   read_target(command_line, options);
   read_request(command_line, options);
+  read_websocket(command_line, options);
   read_load(command_line, options);
   read_users(command_line, options);
   if (adjust != nullptr) adjust(options);

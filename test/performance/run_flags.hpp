@@ -24,6 +24,9 @@ void read_request(const CommandLine& command_line, load::Options& options);
 FlagGroup user_flag_group();
 void read_users(const CommandLine& command_line, load::Options& options);
 
+FlagGroup websocket_flag_group();
+void read_websocket(const CommandLine& command_line, load::Options& options);
+
 FlagGroup load_flag_group();
 FlagGroup setting_flag_group();
 void read_load(const CommandLine& command_line, load::Options& options);

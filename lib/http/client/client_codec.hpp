@@ -9,8 +9,10 @@
 
 namespace hello::http {
 
-/// One version of HTTP on the client's side of one socket. It turns calls into bytes, and bytes into the
-/// calls' events.
+struct ClientSettings;
+
+/// One version of HTTP, or WebSocket, on the client's side of one socket. It turns calls into bytes, and
+/// bytes into the calls' events.
 class ClientCodec {
  public:
   /// Decides what becomes of a call whose response never began. Called from inside the codec.
@@ -20,6 +22,8 @@ class ClientCodec {
     virtual void on_unprocessed(Call& call) = 0;
     /// The request was written, and the connection ended before any byte of its response.
     virtual void on_unanswered(Call& call, Failure failure) = 0;
+    /// The codec has more to transmit, or a timer of its own has ended calls.
+    virtual void on_change() = 0;
 
    protected:
     ~Owner() = default;
@@ -41,6 +45,11 @@ class ClientCodec {
   virtual void resume(Call& /*call*/) {}
   /// Forgets a call, without a callback.
   virtual void cancel(Call& call) = 0;
+  /// For a call whose time is up. If the response is known to be lost rather than late, it forgets the call,
+  /// keeps the connection, and returns the failure for the caller to report.
+  virtual std::optional<Failure> give_up(Call& /*call*/) { return std::nullopt; }
+  /// The socket is about to be closed. Tells the server, if the protocol asks for that.
+  virtual void say_goodbye() {}
 
   /// Returns how many bytes it used.
   virtual std::size_t receive(std::string_view bytes, TimePoint now) = 0;
@@ -100,5 +109,7 @@ std::unique_ptr<ClientCodec> make_http1_client_codec(net::Transport& transport, 
                                                      bool keep_alive, const Forwarding* forwarding = nullptr);
 std::unique_ptr<ClientCodec> make_http2_client_codec(net::Transport& transport, ClientCodec::Owner& owner,
                                                      bool keep_alive);
+std::unique_ptr<ClientCodec> make_websocket_client_codec(net::Transport& transport, ClientCodec::Owner& owner,
+                                                         const ClientSettings& settings);
 
 }  // namespace hello::http

@@ -89,6 +89,14 @@ void ClientConnection::cancel(Call& call) {
   react_soon_.start_soon();
 }
 
+bool ClientConnection::fail_if_lost(Call& call) {
+  const std::optional<Failure> failure = codec_ ? codec_->give_up(call) : std::nullopt;
+  if (!failure) return false;
+  call.on_failure(*failure);
+  react_soon_.start_soon();
+  return true;
+}
+
 void ClientConnection::on_unprocessed(Call& call) {
   Call::Attempts& attempts = call.attempts_;
   if (std::exchange(attempts.responses_seen, responses()) != responses()) attempts.refusals = 0;
@@ -121,10 +129,11 @@ void ClientConnection::on_secured() {
 void ClientConnection::start_codec() {
   const ClientSettings& settings = client_.target_.settings;
   const std::optional<Forwarding>& forwarding = client_.target_.forwarding;
-  codec_ = settings.http2 ? make_http2_client_codec(transport_, *this, settings.keep_alive)
-                          : make_http1_client_codec(transport_, *this, settings.keep_alive,
-                                                    forwarding ? &*forwarding : nullptr);
-  if (settings.http2) codec_->transmit();
+  codec_ = settings.websocket ? make_websocket_client_codec(transport_, *this, settings)
+           : settings.http2   ? make_http2_client_codec(transport_, *this, settings.keep_alive)
+                              : make_http1_client_codec(transport_, *this, settings.keep_alive,
+                                                      forwarding ? &*forwarding : nullptr);
+  if (!codec_->established()) codec_->transmit();
   react_to_change(client_.loop_.now());
 }
 
@@ -249,6 +258,7 @@ void ClientConnection::close() {
   timer_.cancel();
   react_soon_.cancel();
   earlier_responses_ = responses();
+  if (codec_) codec_->say_goodbye();
   codec_.reset();
   used_ = false;
   if (transport_.is_open() && dialer_.is_connected()) {

@@ -52,6 +52,8 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
 
   /// Gives up on a call, with no callback. In HTTP/1.1 that costs the socket, and the other calls on it.
   void cancel(Call& call);
+  /// For a call whose time is up: fails it and returns true if its response is known to be lost, not late.
+  bool fail_if_lost(Call& call);
 
   /// Has the loop call the observer's `on_progress`.
   void report_progress_soon() { react_soon_.start_soon(); }
@@ -80,6 +82,7 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
 
   void on_unprocessed(Call& call) override;
   void on_unanswered(Call& call, Failure failure) override;
+  void on_change() override { react_soon_.start_soon(); }
 
   void open();
   std::size_t on_data_from_proxy(std::string_view bytes);

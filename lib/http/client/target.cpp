@@ -36,8 +36,19 @@ std::string_view proxy_hint(std::string_view detail) {
   return "Check that --proxy names an HTTP proxy, and that the proxy can reach the server.";
 }
 
-std::string connect_hint(const Target& target, int error) {
+std::string_view websocket_hint(std::string_view detail) {
+  const auto mentions = [&](std::string_view part) { return detail.find(part) != std::string_view::npos; };
+  if (mentions("status 401") || mentions("status 403"))
+    return "Give credentials with --user or --header. Some services also want an Origin header.";
+  if (mentions("subprotocol"))
+    return "Offer one that the service speaks, like --header='Sec-WebSocket-Protocol: chat'.";
+  return "Check the path (hello's is /ws), whether the port wants wss://, and that any proxy passes on "
+         "Upgrade.";
+}
+
+std::string connect_hint(const Target& target, std::string_view detail, int error) {
   const ClientSettings& settings = target.settings;
+  if (error == 0 && settings.websocket) return std::string(websocket_hint(detail));
   if (error == EMFILE || error == ENFILE) return "Raise the limit on open files with 'ulimit -n'.";
   if (error == EADDRNOTAVAIL && !target.sources.empty())
     return "Check that --source_address is one of this machine's.";
@@ -115,7 +126,7 @@ std::string Target::explain(const std::string& cause, const std::string& detail,
   const bool blames_proxy = detail.starts_with("the proxy ");
   const std::string hint = cause == "tls" ? std::string(tls_hint(detail))
                            : blames_proxy ? std::string(proxy_hint(detail))
-                                          : connect_hint(*this, error);
+                                          : connect_hint(*this, detail, error);
   return fmt::format("cannot connect to {}: {}.\n{}",
                      printable(settings.url.authority() + (blames_proxy ? "" : route_of(settings)), 400),
                      detail, hint);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,10 @@
 #include "net/tls_context.hpp"
 
 namespace hello::http {
+
+namespace ws {
+struct ClientSettings;
+}
 
 /// How to reach a server.
 struct ClientSettings {
@@ -33,6 +38,8 @@ struct ClientSettings {
   /// Connections go to all of a name's addresses in turn, and not only to the first that answers.
   bool spread_over_addresses = false;
   std::uint64_t first_address_turn = 0;  ///< How many connections the shards before this one open.
+
+  std::shared_ptr<const ws::ClientSettings> websocket;  ///< If set, each connection is a WebSocket.
 
   /// The settings for reaching `other`. Unless that has the URL's origin, they lack all that is for that
   /// origin only.

@@ -59,7 +59,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
 
   [[gnu::flatten]] void transmit() override {
     if (!queue_.empty()) write_responses();
-    if (!transport_.is_open()) return;
+    if (!transport_.is_open() || writing_ == Writing::kHandedOver) return;
     if (writing_ == Writing::kOver || (reading_over() && queue_.empty()) || waits_in_vain()) {
       const bool peer_may_send_more = last_request_ != LastRequest::kByPeer || has_unread_input_;
       return connection_.finish(peer_may_send_more || !queue_.empty());
@@ -111,8 +111,9 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
   enum class Writing : std::uint8_t {
     kHead,
     kBody,
-    kUpgraded,  ///< It was a 101, and the bytes that follow are no longer HTTP.
-    kOver,      ///< The connection's last response has been written.
+    kUpgraded,    ///< It was a 101, and the bytes that follow are no longer HTTP.
+    kOver,        ///< The connection's last response has been written.
+    kHandedOver,  ///< It was a 101, and the connection goes on with another codec.
   };
 
   /// Whether the newest request is the connection's last, and who said so.
@@ -133,7 +134,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
     // A route that answers a stream piece by piece gets no more of it than the peer reads of the answer.
     if (parser_.in_message()) return arriving_ == nullptr || !arriving_->is_backed_up();
     if (transport_.congested()) return false;
-    if (queue_.empty()) return true;
+    if (queue_.empty()) return writing_ != Writing::kHandedOver;
     // What follows a request to upgrade may not be HTTP.
     if (queue_.back().wants_upgrade)
       return writing_ == Writing::kUpgraded && !queue_.back().exchange->is_backed_up();
@@ -219,7 +220,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
   }
 
   [[gnu::noinline]] void write_responses() {
-    while (!queue_.empty() && writing_ != Writing::kOver && !transport_.congested()) {
+    while (!queue_.empty() && writing_ < Writing::kOver && !transport_.congested()) {
       Pending& pending = queue_.front();
       ServerExchange& exchange = *pending.exchange;
       if (std::exchange(pending.wants_continue, false) && exchange.takes_body() && !exchange.request_ended())
@@ -234,8 +235,12 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
       if (writing_ == Writing::kHead) write_head(pending);
       const bool is_raw = writing_ == Writing::kUpgraded || pending.framing.http10;
       if (!write_body(body_, transport_, is_raw ? StreamFraming::kRaw : StreamFraming::kChunked)) return;
-      writing_ = Writing::kHead;
-      if (pending.framing.close_after || delivery == Delivery::kTruncate) end_writing();
+      if (std::exchange(writing_, Writing::kHead) == Writing::kUpgraded && connection_.has_next_codec()) {
+        writing_ = Writing::kHandedOver;
+        connection_.end_http();
+      } else if (pending.framing.close_after || delivery == Delivery::kTruncate) {
+        end_writing();
+      }
       if (arriving_ == &exchange) arriving_ = nullptr;
       queue_.pop_front();
       exchange.detach();

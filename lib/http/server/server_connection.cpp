@@ -47,12 +47,23 @@ std::size_t ServerConnection::on_data(std::string_view bytes) {
 void ServerConnection::on_response_ready(ServerExchange& exchange) {
   if (!transport_.is_open() || is_finishing()) return;
   codec_->on_response_ready(exchange);
-  // Responses that fall due together then share one write.
-  if (!receiving_ && !transmit_soon_.pending()) transmit_soon_.start_soon();
+  transmit_soon();
 }
 
 void ServerConnection::transmit() {
   if (transport_.is_open() && !is_finishing() && codec_) codec_->transmit();
+  if (http_ended_) [[unlikely]]
+    start_next_codec();
+}
+
+[[gnu::noinline]] void ServerConnection::start_next_codec() {
+  http_ended_ = false;
+  if (!transport_.is_open() || is_finishing()) return;
+  codec_ = std::move(next_codec_);
+  if (loop_.shutting_down()) codec_->announce_shutdown();
+  if (input_ended_) codec_->on_input_end();
+  transport_.resume_reading();
+  codec_->transmit();
 }
 
 void ServerConnection::on_writable() {

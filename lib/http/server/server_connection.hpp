@@ -22,6 +22,16 @@ class ServerConnection final : public boost::intrusive::list_base_hook<>, privat
   Peer& peer() { return peer_; }
 
   void on_response_ready(ServerExchange& exchange);
+  /// Has the codec transmit once the loop has handled the events in hand, so that they share one write.
+  void transmit_soon() {
+    if (!receiving_ && !transmit_soon_.pending()) transmit_soon_.start_soon();
+  }
+
+  /// Gives it the codec of another protocol, which takes over once HTTP/1.1 has written a 101.
+  void set_next_codec(std::unique_ptr<ServerCodec> codec) { next_codec_ = std::move(codec); }
+  bool has_next_codec() const { return next_codec_ != nullptr; }
+  /// The 101 is written. The present codec must read no more, and is destroyed after its next `transmit`.
+  void end_http() { http_ended_ = true; }
 
   /// Closes once the output has left. With `linger` it first waits for the peer to stop sending, since
   /// closing over unread bytes resets the connection and can destroy the last response.
@@ -49,6 +59,7 @@ class ServerConnection final : public boost::intrusive::list_base_hook<>, privat
   void on_end(const net::TransportEnd& end) override;
 
   void start_codec(bool http2);
+  void start_next_codec();
   void transmit();
   void close();
 
@@ -56,11 +67,13 @@ class ServerConnection final : public boost::intrusive::list_base_hook<>, privat
   net::Transport transport_;
   Peer peer_;
   std::unique_ptr<ServerCodec> codec_;
+  std::unique_ptr<ServerCodec> next_codec_;
   Deadline deadline_;
   net::Timer transmit_soon_;
   std::uint64_t received_at_last_sweep_ = 0;
   bool receiving_ = false;  ///< The codec is being given bytes, and `transmit` will follow.
   bool input_ended_ = false;
+  bool http_ended_ = false;  ///< `next_codec_` is due to take over.
   State state_ = State::kServing;
 };
 

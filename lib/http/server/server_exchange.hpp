@@ -37,6 +37,8 @@ class ServerExchange final : public Exchange, public boost::intrusive::list_base
   /// Refuses a request that is still arriving. If a response in pieces has begun, that is cancelled instead.
   void reject(int status, std::string_view cause);
 
+  /// Null once the peer has gone.
+  ServerConnection* connection() const { return connection_; }
   void* codec_state() const { return codec_state_; }
   bool header_ended() const { return request_stage_ >= RequestStage::kBody; }
   bool request_ended() const { return request_stage_ == RequestStage::kComplete; }

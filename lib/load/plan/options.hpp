@@ -24,6 +24,7 @@ inline constexpr Bounds kInFlightBounds{1, 10'000};
 inline constexpr Bounds kThreadBounds{1, 1024};
 inline constexpr Bounds kRequestBounds{1, 1'000'000'000'000'000};
 inline constexpr Bounds kPayloadBounds{0, 16 * kMiB};
+inline constexpr Bounds kFragmentBounds{1, 1024 * kMiB};
 inline constexpr Bounds kPidBounds{1, INT32_MAX};
 
 /// What a caller asks of a run. Each member means what the `performance` flag of the same name does, and an
@@ -77,6 +78,11 @@ struct Options {
   std::optional<std::string> prompts;
   std::optional<std::uint64_t> max_tokens;
 
+  // WebSocket.
+  std::optional<std::string> message_type;
+  std::optional<std::uint64_t> fragment_size;
+  std::optional<std::string> ignore_messages;
+
   // The load.
   std::optional<std::uint64_t> num_connections;
   std::uint64_t in_flight = 1;
@@ -113,6 +119,9 @@ std::optional<notif::Encoding> parse_encoding(std::string_view text);
 
 /// Reads `30s:100,5m:100`. Each stage starts at the number before it, the first at 0. Throws a UsageError.
 std::vector<Stage> parse_user_stages(std::string_view text);
+
+/// Whether a `--message_type` is `text` rather than `binary`. Throws a UsageError for anything else.
+bool is_text_type(std::string_view text);
 
 /// An HTTP method in its usual spelling, or empty for empty text. Throws a UsageError.
 std::string parse_method(std::string_view text);

@@ -22,6 +22,7 @@ void plan_headers(const Options& options, Plan& plan, InputDigest& digest);
 /// false.
 void plan_header_claims(const Options& options, Plan& plan);
 void plan_browser(const Options& options, Plan& plan);
+void plan_websocket(const Options& options, Plan& plan, InputDigest& digest);
 void plan_load(const Options& options, Plan& plan);
 /// A part of `plan_load`. If there are users, it sets the number of connections, and for stages the duration.
 void plan_users(const Options& options, Plan& plan);

@@ -112,6 +112,7 @@ void plan_requests(const Options& options, Plan& plan, InputDigest& digest) {
   WorkloadSettings& workload = plan.workload;
   workload.name = for_flag("workload", [&] { return parse_workload(options.workload.value_or("")); });
   if (workload.name.empty() && (options.call || options.protoset)) workload.name = "grpc";
+  if (workload.name.empty() && plan.client.url.websocket) workload.name = "websocket";
   if (workload.name.empty()) workload.name = options.url && !options.payload_size ? "request" : "echo";
   plan.config["workload"] = workload.name;
 

@@ -22,7 +22,7 @@ http::Url target_url(const Options& options) {
   require(!options.target_host, "--target_host and a URL contradict each other: give one");
   require(!options.target_port, "--target_port and a URL contradict each other: give one");
   const bool needs_scheme = options.tls.value_or(false) && options.url->find("://") == std::string::npos;
-  http::Url url = http::parse_url((needs_scheme ? "https://" : "") + *options.url);
+  http::Url url = http::parse_http_or_websocket_url((needs_scheme ? "https://" : "") + *options.url);
   require(options.tls.value_or(url.tls) == url.tls,
           "--tls and the URL contradict each other: its scheme already says whether to use TLS");
   return url;

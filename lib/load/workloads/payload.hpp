@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string>
 
@@ -19,6 +20,9 @@ class Payloads {
   explicit Payloads(const WorkloadSettings& settings);
 
   std::uint64_t size() const { return size_; }
+
+  /// Passes the random bytes through `change`, as to make text of them. Stamps are left as they are.
+  void replace_bytes(char (*change)(char)) { std::ranges::transform(block_, block_.begin(), change); }
 
   /// Bodies that differ in the stamp alone, which is written to `stamp`.
   http::Body with_common_start(std::uint64_t number, Stamp& stamp) const { return make(number, 0, stamp); }

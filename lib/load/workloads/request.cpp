@@ -1,6 +1,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "load/workload.hpp"
+#include "load/workloads/repeating_user.hpp"
 
 namespace hello::load {
 namespace {
@@ -29,22 +30,13 @@ class RequestWorkload final : public Workload {
   }
 
   std::unique_ptr<User> make_user(std::uint64_t) const override {
-    return std::make_unique<Repetition>(PreparedRequest{&request_, &expectation_});
+    return std::make_unique<RepeatingUser>(PreparedRequest{&request_, &expectation_});
   }
 
   bool checks_body() const override { return expectation_.body || !expectation_.body_contains.empty(); }
   void describe(stats::Config& config) const override { config["method"] = request_.method; }
 
  private:
-  class Repetition final : public User {
-   public:
-    explicit Repetition(PreparedRequest prepared) : prepared_(prepared) {}
-    PreparedRequest prepare(std::uint64_t) override { return prepared_; }
-
-   private:
-    PreparedRequest prepared_;
-  };
-
   WorkloadSettings settings_;
   http::ClientRequest request_;
   Expectation expectation_;

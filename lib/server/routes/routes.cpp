@@ -19,6 +19,7 @@ constexpr void (*kRoutes[])(Router&, const RouteContext&) = {
     ROUTES(add_control_routes),      // /control, /control/requests
     add_own_routes,
     ROUTES(add_collector_routes),   // /relay-notification, /capabilities
+    ROUTES(add_websocket_route),    // /ws
     ROUTES(add_monitoring_routes),  // /healthz, /metrics
     ROUTES(add_echo_routes),        // /, /echo
     ROUTES(add_ack_route),          // /ack
