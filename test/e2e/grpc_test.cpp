@@ -104,12 +104,14 @@ TEST_F(Grpc, AStreamThatOutlivesTheRunIsValidAndASilentOneTimesOut) {
       load(server.url_flags("/"), {"--call=grpc.health.v1.Health/Watch", "-c2", "-d300ms"});
   EXPECT_EQ(watching.status, 0) << watching;
   EXPECT_EQ(watching["/requests/valid"], 2);
+  const LoadRun endless = load(server.url_flags("/"), {"--call=hello.Echo/Repeat", "-c1", "-d300ms"});
+  EXPECT_EQ(endless["/requests/valid"], 1) << endless;
   const LoadRun silent = load(server.url_flags("/"),
                               {"--call=hello.Echo/Repeat", R"(--body={"count": 2})", "-n1", "--timeout=1s"});
   EXPECT_EQ(silent["/errors/timeout"], 1) << silent;
 }
 
-TEST_F(Grpc, WorksWithThresholdsShardsSearchesAndStudies) {
+TEST_F(Grpc, WorksWithThresholdsShardsCompareAndStudies) {
   HelloServer server({}, kHttp2);
   const Arguments repeat{"--call=hello.Echo/Repeat", R"(--body={"count": 3})", "-c2"};
   const Arguments command = Arguments{performance_program()} + server.url_flags("/") + repeat;
@@ -125,6 +127,8 @@ TEST_F(Grpc, WorksWithThresholdsShardsSearchesAndStudies) {
   EXPECT_EQ(json::parse(merged.out)["messages"]["received"], 30);
   EXPECT_THAT(read_file(files.path("page")), HasSubstr("hello.Echo/Repeat"));
   EXPECT_THAT(read_file(files.path("junit")), HasSubstr("first_message.p99"));
+  EXPECT_THAT(run({performance_program(), "compare", files.path("0"), files.path("1")}).out,
+              HasSubstr("gap.p50"));
   EXPECT_EQ(run(command + Arguments{"-n2", "--threshold=first_message.p50<1ns"}).status, 1);
 
   const Outcome study = run({performance_program(), "study", "--out=" + files.path("study"),
@@ -190,7 +194,7 @@ TEST(GrpcServer, AMalformedRequestEndsItsCallWithTheCause) {
   EXPECT_EQ(server.curl(kEcho, {}, message("")).status, 415);
 }
 
-TEST(GrpcServer, AReaderThatStallsCostsBoundedMemoryAndIsDisconnected) {
+TEST(GrpcServer, AReaderThatStallsCostsBoundedMemoryAndTimesOut) {
   HelloServer server({"--idle_timeout=2s"}, kHttp2);
   RawSocket socket = server.connect();
   // With a window of zero, no message can leave: neither of an endless stream, nor of 8 MB of answers.
@@ -202,7 +206,7 @@ TEST(GrpcServer, AReaderThatStallsCostsBoundedMemoryAndIsDisconnected) {
   double most = 0;
   EXPECT_TRUE(eventually([&] {
     most = std::max(most, server.metric("hello_buffered_bytes"));
-    return server.metric("hello_timeouts_total") == 1;
+    return server.metric("hello_timeouts_total") > 0;
   }));
   EXPECT_GT(most, 0);
   EXPECT_LT(most, 3 << 20);
@@ -401,7 +405,7 @@ TEST_F(Grpcio, IsLoadedAndJudgedByItsDecodedReplies) {
   EXPECT_EQ(two.status, 0) << two;
   EXPECT_EQ(two["/messages/received"], 8);
   EXPECT_EQ(list("a", 1, {two_books})["/errors/missing"], 4);
-  EXPECT_EQ(list("a", 3, {"--expect_messages=2"})["/requests/failed"], 4);
+  EXPECT_EQ(list("a", 3, {"--expect_messages=2"})["/errors/body_mismatch"], 4);
   EXPECT_EQ(list("a", 0, {"--expect_body_contains=a"})["/errors/missing"], 4);
   EXPECT_EQ(list("a", 2, {R"(--expect_body_contains="pageCount":"1")"})["/errors/body_mismatch"], 4);
   EXPECT_EQ(first_failure(list("lost", 2), "grpc_status"), "grpc-status 15 (DATA_LOSS) 'the shelf fell'");

@@ -106,13 +106,13 @@ std::vector<std::string> files_from_reflection(const WorkloadSettings& settings,
   if (files.empty()) throw unknown_service(service, client);
   for (std::size_t i = 0; i < files.size(); ++i) {
     const std::string file = files[i];
-    for (const std::string_view import : repeated_field(file, kImport)) {
-      if (names.contains(std::string(import))) continue;
+    for (const std::string_view name : repeated_field(file, kImport)) {
+      if (names.contains(std::string(name))) continue;
       if (names.size() >= kMostFiles || size > kLargestSchema)
         throw client.failure(fmt::format("over {} files or {}", kMostFiles, format_size(kLargestSchema)));
       // An import that the server lacks may be a well-known one. If not, `Method` names it.
-      keep_files(client.ask(reflection::kFileByName, import));
-      names.emplace(import);
+      keep_files(client.ask(reflection::kFileByName, name));
+      names.emplace(name);
     }
   }
   return files;

@@ -67,7 +67,7 @@ class StreamingUser final : public User, private StreamReader {
       ++received_;
     }
     if (reader_.error() && !failure_) failure_ = framing_failure(*reader_.error());
-    found.is_broken = reader_.error().has_value();
+    found.is_broken = reader_.error() || has_too_many();
     return found;
   }
 
@@ -88,12 +88,13 @@ class StreamingUser final : public User, private StreamReader {
     if (failure_) return failure_;
     if (const auto cut = has_ended ? reader_.error_at_end() : std::nullopt) return framing_failure(*cut);
     if (std::optional<CheckFailure> failure = sequence_.fault()) return failure;
-    if (received_ > call_->reply_count.value_or(UINT64_MAX))
-      return CheckFailure{"duplicate", {expected_count(), std::to_string(received_)}};
+    if (has_too_many()) return CheckFailure{"body_mismatch", {expected_count(), "more than that"}};
     return std::nullopt;
   }
 
   bool must_end() const override { return call_->reply_count.has_value(); }
+
+  bool has_too_many() const { return received_ > call_->reply_count.value_or(UINT64_MAX); }
 
   std::string expected_count() const {
     const std::uint64_t count = call_->reply_count.value_or(1);
