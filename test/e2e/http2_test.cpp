@@ -113,6 +113,24 @@ TEST(Http2Streams, OneThatStallsEndsAloneWhileOthersMove) {
   EXPECT_EQ(server.metric("hello_timeouts_total"), 2);
 }
 
+TEST(Http2Streams, AnEndlessDownloadNeitherSheltersNorStarvesAnUpload) {
+  const HelloServer server({"--idle_timeout=2s"}, kHttp2);
+  RawSocket client = server.connect();
+  client.send(h2::preface() + h2::request(1, "GET", "/bytes/100000000000", true) +
+              h2::request(3, "POST", "/", false));
+  const auto next_body_of = [&](std::uint32_t stream) {
+    Frame frame;
+    eventually([&] {
+      for (int i = 0; i < 20 && frame.stream != stream; ++i) frame = h2::read_until(client, h2::kData);
+      return frame.stream == stream || frame.type == h2::kNone;
+    });
+    return frame.stream == stream ? frame.payload : "";
+  };
+  EXPECT_THAT(next_body_of(3), HasSubstr("--idle_timeout"));
+  client.send(h2::request(5, "POST", "/", false) + Frame{h2::kData, h2::kEndStream, 5, "read"}.bytes());
+  EXPECT_EQ(next_body_of(5), "read");
+}
+
 /// A field block in frames of 4 KiB, which ends its stream.
 std::string field_block(std::uint32_t stream, const std::string& fields) {
   std::string frames;

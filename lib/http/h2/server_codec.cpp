@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <vector>
@@ -76,8 +77,8 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
   void transmit() override {
     write_frames();
     if (finished()) return connection_.finish(/*linger=*/true);
-    // Every frame read can queue one to write, so a peer that does not read is not read from.
-    if (transport_.congested()) {
+    is_reading_paused_ = transport_.congested() && is_backed_up();
+    if (is_reading_paused_) {
       transport_.pause_reading();
     } else {
       transport_.resume_reading();
@@ -144,6 +145,7 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     std::uint64_t requests_at_first_check = 0;
     std::int32_t id = 0;
     bool head_sent = false;
+    bool has_timed_out = false;
     bool is_grpc = false;
   };
 
@@ -157,10 +159,21 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     return frame.hd.type == NGHTTP2_HEADERS && frame.headers.cat == NGHTTP2_HCAT_REQUEST;
   }
 
+  /// Whether reading on would only add to what the peer is not taking: any frame can call for one in answer,
+  /// and a route may answer a body piece by piece. A long download alone must not keep other streams from
+  /// being read.
+  bool is_backed_up() const {
+    const auto answers_its_body = [](const Stream& stream) {
+      return stream.exchange->is_backed_up() && !stream.exchange->request_ended();
+    };
+    return nghttp2_session_get_outbound_queue_size(session()) > kMaxConcurrentStreams ||
+           std::any_of(streams_.begin(), streams_.end(), answers_its_body);
+  }
+
   /// What one stream waits for from the peer, apart from what holds up the whole connection.
   Activity activity_of(const Stream& stream) const {
     const ServerExchange& exchange = *stream.exchange;
-    if (!exchange.header_ended() || is_lagging(exchange) || transport_.congested()) return {Phase::kWorking};
+    if (!exchange.header_ended() || is_lagging(exchange) || is_reading_paused_) return {Phase::kWorking};
     if (has_unsent(stream)) {
       const bool has_window = nghttp2_session_get_stream_remote_window_size(session(), stream.id) > 0;
       return {has_window ? Phase::kWorking : Phase::kWrite, 0, stream.body.sent};
@@ -177,11 +190,17 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
 
   /// Ends one stream, with a 408 if it has no answer yet.
   void time_out(std::int32_t id) {
-    const Stream* stream = find_stream<Stream>(id);
+    auto* stream = find_stream<Stream>(id);
     if (stream == nullptr) return;
-    if (!stream->exchange->stalled()) connection_.loop().count_timeout();
-    if (!stream->exchange->answered()) stream->exchange->reject(408, kSlowBody);
-    write_frames();
+    if (!std::exchange(stream->has_timed_out, true) && !stream->exchange->stalled())
+      connection_.loop().count_timeout();
+    if (!stream->exchange->answered()) {
+      stream->exchange->reject(408, kSlowBody);
+      write_frames();
+      // A reset would overtake a 408 that waits behind other output. It follows at the stream's next
+      // deadline.
+      if (transport_.congested()) return;
+    }
     const bool is_answered = nghttp2_session_get_stream_local_close(session(), id) == 1;
     if (find_stream<Stream>(id) != nullptr) reset_stream(id, is_answered ? NGHTTP2_NO_ERROR : NGHTTP2_CANCEL);
   }
@@ -314,6 +333,7 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
   std::uint64_t body_bytes_received_ = 0;
   std::uint64_t body_bytes_sent_ = 0;
   bool goaway_sent_ = false;
+  bool is_reading_paused_ = false;
 };
 
 }  // namespace
