@@ -3,6 +3,7 @@
 #include <gflags/gflags.h>
 
 #include "base/command_line.hpp"
+#include "notif/schema.hpp"
 
 namespace {
 const std::string kSinkHelp =

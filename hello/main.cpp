@@ -10,6 +10,7 @@
 #include "base/program.hpp"
 #include "base/signals.hpp"
 #include "flags.hpp"
+#include "notif/schema.hpp"
 #include "server/server.hpp"
 
 namespace hello {

@@ -93,7 +93,7 @@ std::string_view Decoder::body_as_utf8(std::string_view charset) {
   }
 }
 
-std::string_view Decoder::record(WallTime received, std::string_view peer) {
+std::string_view Decoder::record(WallTime received, std::string_view peer, std::uint16_t /*peer_port*/) {
   // Growing step by step would copy a large record several times.
   const std::size_t size = notification_.payload.size() + body_.size() / 3 * 4 + kKiB;
   if (size > record_.capacity()) record_.reserve(size);
@@ -101,6 +101,7 @@ std::string_view Decoder::record(WallTime received, std::string_view peer) {
   append_rfc3339(record_, received);
   record_ += R"(","peer":)";
   append_json_string(record_, peer);
+  if (!settings_.transport.empty()) record_.append(R"(,"transport":")").append(settings_.transport) += '"';
   record_.append(R"(,"encoding":")").append(name_of(encoding_));
   record_.append(R"(","event_time":")").append(notification_.event_time);
   record_ += R"(","event":)";

@@ -21,6 +21,7 @@ struct DecoderSettings {
   Wanted wanted;
   std::shared_ptr<const Schema> schema;   ///< If set, JSON and XML events must conform to it.
   MemoryAccount::Reserve reserve_memory;  ///< If set, it is called for the memory that a large body needs.
+  std::string_view transport;             ///< For the record. A literal, or empty for HTTP.
 };
 
 /// Checks request bodies, and makes stored records of them. For one thread. Once warm it allocates nothing
@@ -34,7 +35,7 @@ class Decoder {
 
   /// Stored record format 1, without a line end, for the body that `decode` last accepted. That body must
   /// still exist, and the payload must be wanted. The result lasts until the next call.
-  std::string_view record(WallTime received, std::string_view peer);
+  std::string_view record(WallTime received, std::string_view peer, std::uint16_t peer_port = 0);
 
   /// Gives back the memory that the last body needed, if it was large. Ends the life of the results above.
   void shrink();

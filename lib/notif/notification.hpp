@@ -40,6 +40,7 @@ struct Notification {
   std::string event;         ///< Without module or prefix. For a SID, the number.
   std::string event_module;  ///< Empty if the event names none.
   std::string payload;       ///< The whole body as minified JSON.
+  std::string invalid;       ///< Why it does not fit the YANG modules, if it is kept all the same.
 
   /// The event without its envelope, as a document in the body's encoding.
   std::string event_document;

@@ -19,6 +19,9 @@ class MemoryBudget {
    public:
     explicit Share(MemoryBudget& budget) : budget_(budget) {}
 
+    /// For making another thread's share. Bytes that one share takes may be given back to another.
+    MemoryBudget& budget() const { return budget_; }
+
     bool has(std::size_t bytes) { return in_hand_ >= static_cast<std::int64_t>(bytes) || draw(bytes); }
 
     /// Takes `bytes` whether they are there or not.

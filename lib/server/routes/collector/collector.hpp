@@ -6,25 +6,32 @@
 
 #include "base/counter.hpp"
 #include "notif/media_type.hpp"
-#include "notif/schema.hpp"
+#include "notif/record_format.hpp"
 #include "sink/sink.hpp"
+
+namespace hello::notif {
+class Schema;
+}
 
 namespace hello::server {
 
 struct CollectorSettings {
   std::string path_prefix;  ///< From `parse_path_prefix`.
   notif::EncodingSet encodings = notif::kAllEncodings;
-  std::shared_ptr<const notif::Schema> schema;  ///< With one, `encodings` must not have CBOR.
+  std::shared_ptr<const notif::Schema> schema;  ///< Null if events are not checked against YANG.
+  bool marks_invalid = false;                   ///< Store what does not fit `schema`, with the reason.
+  notif::RecordFormat record_format = notif::RecordFormat::kHello;
   sink::Settings sink;
 };
 
 /// `a/b/` and `/a/b` give `/a/b`, escaped as a client sends it; `/` gives nothing. Throws a UsageError.
 std::string parse_path_prefix(std::string_view text);
 
-/// How a posted notification was answered: the `outcome` label of `hello_notifications_total`.
-enum class Outcome : std::uint8_t { kAccepted, kInvalid, kTooLarge, kUnsupported, kUnavailable };
-inline constexpr std::array<std::string_view, 5> kOutcomeNames = {"accepted", "invalid", "too_large",
-                                                                  "unsupported", "unavailable"};
+/// What became of a notification: the `outcome` label of `hello_notifications_total`. kMarked is stored,
+/// although it does not fit the YANG modules.
+enum class Outcome : std::uint8_t { kAccepted, kInvalid, kTooLarge, kUnsupported, kUnavailable, kMarked };
+inline constexpr std::array<std::string_view, 6> kOutcomeNames = {"accepted",    "invalid",     "too_large",
+                                                                  "unsupported", "unavailable", "marked"};
 
 using OutcomeCounters = std::array<Counter, kOutcomeNames.size()>;
 

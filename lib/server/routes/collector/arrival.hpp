@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "notif/media_type.hpp"
+#include "server/routes/collector/collector.hpp"
+
+// What a transport gives to the collector, and what it gets back.
+
+namespace hello::server {
+
+/// One whole notification, as a transport received it.
+struct Arrival {
+  std::string_view body;
+  notif::ContentType content;  ///< `{{encoding}}` is enough.
+  bool gzipped = false;
+  std::string_view peer;        ///< The publisher's address, without the port.
+  std::uint16_t peer_port = 0;  ///< 0 if it is not known.
+  /// The caller keeps `body` until the receipt, and counts it in the memory budget. Otherwise `body` need
+  /// only last for the call, and is copied if another thread is to read it.
+  bool keeps_body = false;
+  void* tag = nullptr;  ///< The caller's own. It comes back in the receipt.
+};
+
+/// What became of an arrival. Its text lasts only for the call that delivers it.
+struct Receipt {
+  /// kUnavailable means that there was no room, in the memory budget or the sink, or that the sink failed.
+  Outcome outcome = Outcome::kAccepted;
+  std::string_view cause;  ///< One printable line. Empty for kAccepted.
+  notif::Encoding encoding = notif::Encoding::kJson;
+  std::string_view peer;
+  void* tag = nullptr;
+
+  bool is_stored() const { return outcome == Outcome::kAccepted || outcome == Outcome::kMarked; }
+};
+
+}  // namespace hello::server
