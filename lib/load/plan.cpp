@@ -54,6 +54,7 @@ Plan make_plan(const Options& options) {
   plan_browser(options, plan);
   plan_websocket(options, plan, digest);
   plan_load(options, plan);
+  plan_script(options, plan, digest);
   plan_thresholds(options, plan);
   check_scenario(plan, digest);
   if (const auto content = digest.content()) plan.config["content_digest"] = *content;

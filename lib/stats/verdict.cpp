@@ -170,7 +170,10 @@ std::vector<std::string> step_problems(const Result& result, const std::vector<C
 }
 
 std::string early_end(const Result& result) {
-  if (!result.internal_error.empty()) return "the generator failed: " + printable(result.internal_error, 500);
+  if (!result.internal_error.empty()) {
+    const std::string culprit = result.has_warning("script_failed") ? "the script" : "the generator";
+    return culprit + " failed: " + printable(result.internal_error, 500);
+  }
   if (result.complete) return "";
   const auto cause = std::ranges::find(result.warnings, "out_of_data", &Warning::code);
   return "the run was cut short" + (cause == result.warnings.end() ? "" : ": " + printable(cause->message));

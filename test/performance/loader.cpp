@@ -39,4 +39,11 @@ stats::Result Loader::run(const load::RunSettings& settings, stats::Config confi
   return result;
 }
 
+void Loader::conclude(stats::Result& result) {
+  // The signal is blocked, so it only waits again. That tells the script's watchdog to allow `done` no more
+  // than a second.
+  if (signal_status_) ::kill(::getpid(), *signal_status_ - 128);
+  prepared_.conclude(result);
+}
+
 }  // namespace hello::performance

@@ -17,6 +17,9 @@ class Loader {
   /// Shows a live line on a terminal. SIGINT and SIGTERM cut the run short.
   stats::Result run(const load::RunSettings& settings, stats::Config config);
 
+  /// Runs a script's `done`, after the last run.
+  void conclude(stats::Result& result);
+
   /// 130 or 143, once a signal has come.
   std::optional<int> signal_status() const { return signal_status_; }
 

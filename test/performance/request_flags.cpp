@@ -18,6 +18,8 @@ const char* workload_help() {
 
 DEFINE_string(workload, "", workload_help());
 DEFINE_string(scenario, "", "JSON file of steps to send and check, in place of a workload.");
+DEFINE_string(script, "", "wrk's Lua script that says what to send, in place of a workload.");
+DEFINE_string(script_argument, "", "An argument for the script's init. So is each word after the URL.");
 DEFINE_string(payload_size, "",
               "Size of each generated body, up to 16MiB. Default: 2000; for publish, one small event.");
 DEFINE_string(encoding, "auto", "For publish: json, xml or cbor. auto asks /capabilities.");
@@ -43,14 +45,35 @@ namespace hello::performance {
 
 FlagGroup request_flag_group() {
   return {"Requests and checks",
-          {"workload", "scenario", "payload_size", "encoding", "method", "header", "user", "body",
-           "body_file", "expect_status", "expect_body_contains", "expect_body_file", "expect_messages",
-           "model", "prompts", "max_tokens", "call", "protoset"}};
+          {"workload",
+           "scenario",
+           "script",
+           "script_argument",
+           "payload_size",
+           "encoding",
+           "method",
+           "header",
+           "user",
+           "body",
+           "body_file",
+           "expect_status",
+           "expect_body_contains",
+           "expect_body_file",
+           "expect_messages",
+           "model",
+           "prompts",
+           "max_tokens",
+           "call",
+           "protoset"}};
 }
 
 void read_request(const CommandLine& command_line, load::Options& options) {
   options.workload = PARSE_IF_GIVEN(workload, load::parse_workload);
   options.scenario = IF_GIVEN(scenario);
+  options.script = IF_GIVEN(script);
+  options.script_arguments = command_line.values("script_argument");
+  for (std::size_t i = command_line.given("url") ? 0 : 1; i < command_line.operands().size(); ++i)
+    options.script_arguments.push_back(command_line.operands()[i]);
   options.payload_size =
       PARSE_IF_GIVEN(payload_size, size_between(load::kPayloadBounds.least, load::kPayloadBounds.most));
   check_overridden_values("encoding", load::parse_encoding);

@@ -1,8 +1,12 @@
+#include <unistd.h>
+
+#include "base/files.hpp"
 #include "commands.hpp"
 #include "loader.hpp"
 #include "output_flags.hpp"
 #include "run_flags.hpp"
 #include "search_output.hpp"
+#include "standard_output.hpp"
 
 namespace hello::performance {
 namespace {
@@ -10,6 +14,10 @@ namespace {
 int run(const CommandLine& command_line) {
   load::Plan checked = read_plan(command_line);
   const report::Outputs outputs = read_outputs(checked.run.shard.rank);
+  const bool has_script = checked.workload.script.has_value();
+  const int script_output = report::takes_standard_output(outputs) ? STDERR_FILENO : STDOUT_FILENO;
+  std::optional<StandardOutputDiversion> diversion;
+  if (has_script) diversion.emplace(script_output);
   Loader loader(std::move(checked));
   const load::Plan& plan = loader.plan();
 
@@ -21,8 +29,13 @@ int run(const CommandLine& command_line) {
   } else {
     result = loader.run(plan.run, plan.config);
   }
+  // A script's done() can still fail the run, so it goes before the verdict. What it prints follows the
+  // report.
+  const std::string epilogue = has_script ? capture_standard_output([&] { loader.conclude(result); }) : "";
+  diversion.reset();
   const stats::Verdict verdict = stats::judge(result, plan.thresholds);
   report::write_outputs(outputs, result, verdict);
+  write_all(script_output, epilogue);
   return loader.signal_status().value_or(verdict.passed ? 0 : 1);
 }
 
@@ -45,7 +58,7 @@ Exit status: 0 all was valid and every threshold met, 1 not so, 2 bad usage, 3 c
               .groups = {target_flag_group(), load_flag_group(), user_flag_group(), request_flag_group(),
                          websocket_flag_group(), tls_flag_group(), output_flag_group(), setting_flag_group()},
               .short_flags = run_short_flags(),
-              .repeatable = {"header", "threshold", "allow_origin"},
+              .repeatable = {"header", "threshold", "allow_origin", "script_argument"},
               .examples = R"(
   performance --number_of_requests=10000 --payload_size=16KiB
   performance -t2 -c100 -d30s --expect_body_contains=Hello http://localhost:8080/

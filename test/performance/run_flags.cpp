@@ -35,9 +35,10 @@ void add_unit_warnings(const CommandLine& command_line, std::vector<stats::Warni
 }  // namespace
 
 std::map<char, std::string_view> run_short_flags() {
-  return {{'c', "num_connections"}, {'d', "duration"}, {'n', "number_of_requests"},
-          {'t', "num_threads"},     {'H', "header"},   {'L', "follow_redirects"},
-          {'M', "method"},          {'R', "rate"},     {'T', "timeout"}};
+  return {{'c', "num_connections"},  {'d', "duration"},    {'n', "number_of_requests"},
+          {'s', "script"},           {'t', "num_threads"}, {'H', "header"},
+          {'L', "follow_redirects"}, {'M', "method"},      {'R', "rate"},
+          {'T', "timeout"}};
 }
 
 load::Plan read_plan(const CommandLine& command_line, void (*adjust)(load::Options&)) {

@@ -33,8 +33,9 @@ namespace hello::performance {
 namespace {
 
 std::optional<std::string> read_url(const CommandLine& command_line) {
-  command_line.forbid_operands(command_line.given("url") ? 0 : 1);
-  if (command_line.operands().empty()) return IF_GIVEN(url);
+  // A script takes the words after the URL.
+  if (!command_line.given("script")) command_line.forbid_operands(command_line.given("url") ? 0 : 1);
+  if (command_line.operands().empty() || command_line.given("url")) return IF_GIVEN(url);
   const std::string& text = command_line.operands().front();
   if (text.find_first_of(":/.") == std::string::npos && text != "localhost") {
     throw UsageError(
