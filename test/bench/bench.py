@@ -15,6 +15,7 @@ from grpc_rows import grpc_rows
 from measure import measure
 from probes import PROBES
 from rows import Row, client_rows, collector_rows, kafka_row, server_rows
+from script_rows import script_rows
 from servers import BUILD, CORES, make_certificates
 from users import thinking, user_rows
 from websocket_rows import websocket_rows
@@ -51,7 +52,15 @@ def compare(row: Row, folder: Path, options: argparse.Namespace) -> Iterator[str
 
 def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:
     wanted = re.compile(options.only, re.IGNORECASE).search
-    for row in [*server_rows(), *client_rows(), *user_rows(), *collector_rows(), *grpc_rows(), *websocket_rows()]:
+    for row in [
+        *server_rows(),
+        *client_rows(),
+        *script_rows(),
+        *user_rows(),
+        *collector_rows(),
+        *grpc_rows(),
+        *websocket_rows(),
+    ]:
         if wanted(row.name):
             yield from compare(row, folder, options)
     if wanted(kafka_row("").name):

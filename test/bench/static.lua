@@ -1,0 +1,2 @@
+-- Sends one fixed request.
+wrk.headers["Accept"] = "text/plain"

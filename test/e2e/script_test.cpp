@@ -1,0 +1,276 @@
+
+#include "support/hello_server.hpp"
+#include "support/load_run.hpp"
+#include "support/scripted_server.hpp"
+
+// What a script can do here and not under wrk, and what it cannot get away with.
+
+namespace hello::e2e {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string kOk = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";
+
+class Script : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (build_setting("HELLO_WITH_LUA") == "OFF") GTEST_SKIP() << "this build has no LuaJIT";
+  }
+
+  Arguments script(const std::string& text) const { return {"-s", folder.write("test.lua", text)}; }
+  LoadRun play(const std::string& text, const Arguments& flags = {"-n5", "-c1"}) const {
+    return load(script(text) + Arguments{server.url()}, flags);
+  }
+
+  TempFolder folder;
+  ScriptedServer server{ScriptedServer::answering(kOk)};
+};
+
+TEST_F(Script, SendsItsBytesUnchangedAndABatchInOneWrite) {
+  const std::string batch =
+      "POST /a HTTP/1.1\nb:1\nTransfer-Encoding: chunked\n\n2;x\r\nhi\r\n0\r\nT: 1\r\n\r\n"
+      "HEAD http://elsewhere.invalid/ HTTP/1.1\r\nZ: 1\r\nA: 2\r\n\r\n"
+      "PUT / HTTP/1.1\r\ncontent-length: 3\r\n\r\nabc\r\n";
+  const ScriptedServer strict([&](RawSocket& socket) {
+    for (std::string arrived; !(arrived = socket.read(batch.size())).empty();) {
+      EXPECT_EQ(arrived, batch);
+      socket.send(kOk);
+      socket.send(kOk.substr(0, kOk.size() - 2) + kOk);
+    }
+  });
+  const LoadRun run = load(script("local f = io.open('" + folder.write("batch", batch) +
+                                  "'):read('*a') function request() return f end"),
+                           {strict.url(), "-n12", "-c1"});
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_EQ(run["/requests/valid"], 12);
+  EXPECT_EQ(run["/config/in_flight"], 3);
+  EXPECT_TRUE(run.warns("script_other_origin"));
+}
+
+TEST_F(Script, ChecksEachAnswerAgainstItsRequestInEveryProtocolAndAtARate) {
+  const Arguments checking = script(R"(
+    local n = 0
+    function request()
+      n = n + 1
+      local joined = ""
+      for i = 1, 1 + n % 3 do
+        wrk.step(i == 1 and "first" or "later")
+        joined = joined .. wrk.format("POST", wrk.scheme .. "://" .. wrk.headers.Host .. "/echo", {["Content-Type"] = "a/b"}, n .. "." .. i)
+      end
+      return joined
+    end
+    function response(status, headers, body, request)
+      if request:match("\r\n\r\n(.*)") ~= body or headers["Content-Type"] ~= "a/b" then wrk.fail("another's answer") end
+    end)");
+  for (const Protocol protocol : {kHttp1, kHttp2Tls}) {
+    const HelloServer hello({}, protocol);
+    for (const Arguments& pace : {Arguments{"-t2"}, Arguments{"-R2000"}}) {
+      const LoadRun run =
+          load(checking + hello.url_flags("/") + pace, {"-n200", "-c3", "--threshold=later:p99<1m"});
+      EXPECT_EQ(run.status, 0) << run;
+      EXPECT_EQ(run["/requests/valid"], 200);
+      EXPECT_EQ(run["/steps/0/requests/valid"] + run["/steps/1/requests/valid"], 200);
+      EXPECT_THAT(run.out, HasSubstr("first"));
+    }
+  }
+}
+
+TEST_F(Script, FailsAResponseAndKeepsItsTokenOutOfTheResult) {
+  const LoadRun run = play(R"(
+    local n = 0
+    wrk.headers.Authorization = "Bearer s3cr3tvalue"
+    function response() n = n + 1; if n % 2 == 0 then wrk.fail("even, for s3cr3tvalue") end end)");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_EQ(run["/errors/script"], 2);
+  EXPECT_THAT(run.out, HasSubstr("even, for"));
+  EXPECT_THAT(run.out + run.result.dump(), Not(HasSubstr("s3cr3t")));
+}
+
+TEST_F(Script, TakesAStatusUnder400AsValidUnlessToldOtherwise) {
+  const ScriptedServer moved(ScriptedServer::answering("HTTP/1.1 302 Found\r\nContent-Length: 0\r\n\r\n"));
+  EXPECT_EQ(load(script(""), {moved.url(), "-n3"}).status, 0);
+  EXPECT_EQ(load(script(""), {moved.url(), "-n3", "--expect_status=200"})["/errors/status"], 3);
+}
+
+TEST_F(Script, HasATableForEachConnectionAndKnowsItsShard) {
+  const LoadRun run = play(R"(
+    tables, local_threads = 0, {}
+    function setup(thread) local_threads[1] = thread end
+    function request() wrk.connection.asked = (wrk.connection.asked or 0) + 1; return wrk.request() end
+    function response()
+      local own = wrk.connection
+      own.answered = (own.answered or 0) + 1
+      if own.answered == 1 then tables = tables + 1 end
+      if own.answered ~= own.asked then wrk.fail("shared") end
+    end
+    function done() print(local_threads[1]:get("tables") .. " in shard " .. wrk.shard.rank .. "/" .. wrk.shard.count) end)",
+                           {"-n120", "-c6", "-t1", "--shard=1/2"});
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_THAT(run.out, testing::EndsWith("3 in shard 1/2\n"));
+}
+
+TEST_F(Script, SeesWrk2sStatisticsAtARateAndPrintsBesideAResultOnStandardOutput) {
+  const Outcome outcome =
+      run(Arguments{performance_program(), server.url(), "-R1000", "-n20", "--json=-"} + script(R"(
+    print("top")
+    function delay() return 1e6 end
+    function done(summary, latency)
+      print(#latency, latency[1] == latency.min, latency[20] == latency:percentile(100), math.abs(wrk.time_us() / 1e6 - os.time()) < 60)
+    end)"));
+  EXPECT_EQ(nlohmann::json::parse(outcome.out)["requests"]["valid"], 20) << outcome;
+  EXPECT_THAT(outcome.err, testing::EndsWith("20\ttrue\ttrue\ttrue\n"));
+  EXPECT_THAT(outcome.err, HasSubstr("delay() is not called"));
+}
+
+TEST_F(Script, LeavesItsOwnTimeAndItsDelayOutOfTheLatency) {
+  const LoadRun run = play(R"(
+    local socket = require "socket"
+    function delay() return 100 end
+    function request() socket.sleep(0.1) return wrk.request() end
+    function response() socket.sleep(0.1) end)",
+                           {"-n2", "-c1"});
+  // However slow the machine, the two requests cannot have had the time that the script took between them.
+  EXPECT_LE(2 * run["/latency_ms/mean"] / 1000, run["/seconds"] - 0.39) << run;
+}
+
+TEST_F(Script, StopsAThread) {
+  for (const char* pace : {"-c4", "-R500"}) {
+    const LoadRun run = play(
+        "local n = 0 function request() n = n + 1 if n > 8 then wrk.thread:stop() else return wrk.request() "
+        "end end",
+        {pace, "-t1", "-n1000"});
+    EXPECT_EQ(run["/requests/valid"], 7) << run;
+    EXPECT_TRUE(run.warns("script_stopped"));
+  }
+}
+
+TEST_F(Script, ErrorsNameTheirLineAndNeverPass) {
+  const struct {
+    std::string text;
+    int status;
+    std::string message;
+  } cases[] = {
+      {"\nx = = 1", 2, "test.lua:2: unexpected symbol"},
+      {"\nrequire 'absent'", 2, "test.lua:2: module 'absent' not found\n"},
+      {"function setup(thread)\nthread:set('f', print) end", 2, "test.lua:2: a function cannot pass"},
+      {"function setup(thread)\nlocal t = {} t.t = t thread:set('t', t) end", 2,
+       "test.lua:2: a table that holds"},
+      {"function init()\nassert(io.open('/absent')) end", 2, "test.lua:2: /absent: No such file"},
+      {"\nos.exit(0)", 2, "test.lua:2: os.exit was called"},
+      {"\nfunction request() end", 2, "test.lua:2: request() returned nil"},
+      {"\nfunction request() return wrk.format(nil, nil, 7) end", 2, "test.lua:2: bad argument #3"},
+      {"\nfunction request() return 'GET / HTTP/1.1\\r\\n' end", 2, "its line 2, the header does not end"},
+      {"function request() return wrk.format() .. 'x' end", 2, "bytes follow the request"},
+      {"function request() return wrk.format(nil, nil, nil, 'ab'):sub(1, -2) end", 2, "only 1 follow"},
+      {"function request()\nwrk.fail('x') end", 2, "test.lua:2: wrk.fail works only"},
+      {"n = 0 function request() n = n + 1\nreturn n < 4 and wrk.request() or {} .. 1 end", 1,
+       "test.lua:2: attempt"},
+      {"n = 0 function response() n = n + 1\nif n == 5 then error({}) end end", 1,
+       "test.lua:2: an error of type table"},
+      {"function response()\npcall(os.exit, 0) end", 1, "test.lua:2: os.exit was called"},
+      {"function response()\nlocal function f() return 1 + f() end f() end", 1, "stack overflow"},
+      {"function done()\nerror('late', 0) end", 1, "the script failed: "},
+      {"function done()\nos.exit(0) end", 1, "test.lua:2: os.exit was called"},
+      {"local ffi = require 'ffi' ffi.cdef 'void exit(int)' function done() ffi.C.exit(0) end", 1,
+       "ended the process"},
+      {"{\"format\": 1, \"steps\": []}", 2, "--scenario"},
+      {"/a\n/b\n", 2, "--targets"},
+      {"curl 'http://localhost/' -H 'A: b'", 2, "performance import"},
+  };
+  for (const auto& each : cases) {
+    const LoadRun run = play(each.text, {"-n5", "-c1", "--threshold=error_rate<100%"});
+    EXPECT_EQ(run.status, each.status) << each.text << run;
+    EXPECT_THAT(run.out + run.err, testing::AllOf(HasSubstr(each.message), Not(HasSubstr("PASSED"))));
+  }
+}
+
+TEST_F(Script, AnEndlessLoopCannotOutlastASignalOrTheTimeout) {
+  const std::string spin = "io.stderr:write('spinning') while true do pcall(math.abs, 1) end";
+  std::vector<std::unique_ptr<Process>> runs;
+  const auto start = [&](const std::string& text, const std::string& timeout) {
+    const std::string file = folder.write(std::to_string(runs.size()) + ".lua", text);
+    runs.push_back(std::make_unique<Process>(
+        Arguments{"nice", performance_program(), server.url(), "-n3", "-c1", "-T" + timeout, "-s", file}));
+  };
+  start(spin, "1h");
+  start("function response() " + spin + " end", "1h");
+  start("function done() " + spin + " end", "1h");
+  for (const auto& process : runs) {
+    ASSERT_TRUE(eventually([&] { return process->err().find("spinning") != std::string::npos; }));
+    process->signal(SIGINT);
+  }
+  start("function request() " + spin + " end", "1s");
+  for (const auto& process : runs) {
+    const Outcome outcome = process->wait(60s);
+    EXPECT_EQ(outcome.status, process == runs.back() ? 1 : 130) << outcome;
+    EXPECT_THAT(outcome.out, Not(HasSubstr("PASSED")));
+  }
+  EXPECT_THAT(runs.back()->err(), HasSubstr("3.lua: request() has not returned in 1"));
+}
+
+TEST_F(Script, ReachesAnotherAddressOnlyIfTheUserAllowsIt) {
+  const ScriptedServer other(ScriptedServer::answering(kOk));
+  const std::string text = "function setup(thread) thread.addr = wrk.lookup('127.0.0.1', " +
+                           std::to_string(other.port()) + ")[1] end";
+  const LoadRun refused = play(text);
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("--allow_origin=" + other.url("")));
+  EXPECT_EQ(other.connections(), 0);
+  EXPECT_EQ(play(text, {"-n5", "-c1", "--allow_origin=" + other.url("")}).status, 0);
+  EXPECT_EQ(other.connections(), 1);
+  EXPECT_EQ(server.connections(), 0);
+}
+
+TEST_F(Script, CannotNameAnotherOriginToAProxy) {
+  const ScriptedServer proxy([&](RawSocket& socket) {
+    for (std::string header; !(header = socket.read_message().header).empty(); socket.send(kOk))
+      EXPECT_THAT(header, testing::StartsWith("GET " + server.url("/")));
+  });
+  for (const std::string path : {"http://127.0.0.1:1/x", "@127.0.0.1:1/x"}) {
+    const LoadRun run = play("wrk.path = '" + path + "'", {"-n2", "-c1", "--proxy=" + proxy.url("")});
+    EXPECT_EQ(run["/requests/valid"], 2) << run;
+  }
+}
+
+TEST_F(Script, IsWarnedOfSilentMistakes) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"wrk.body = 'x'", "script_body_on_get"},
+      {"wrk.onResponse = function() end", "script_never_called"},
+      {"wrk.request = function() end", "script_never_called"},
+      {"function on_response() end", "script_never_called"},
+      {"local function request() end", "script_never_called"},
+      {"wrk.header = {A = 1}", "script_unused_setting"},
+      {"wrk.port = 1", "script_other_origin"},
+      {"r = wrk.format() function request() return r end", "script_without_host"},
+      {"function request() return wrk.format(nil, nil, {}) end", "script_lost_header"},
+      {"function response() wrk.path = '/next' end", "script_static"},
+  };
+  const Arguments flags{"-n2", "-c1", "-HX-Given: 1"};
+  for (const auto& [text, code] : cases) EXPECT_TRUE(play(text, flags).warns(code)) << text;
+  const LoadRun sound = play(R"(
+    wrk.method, wrk.body, wrk.count = "POST", "x", 0
+    function wrk.next() wrk.count = wrk.count + 1 end
+    function on_response() wrk.next() end
+    function response() on_response() end)",
+                             flags);
+  EXPECT_THAT(sound.result["warnings"].dump(), Not(HasSubstr("script_"))) << sound;
+}
+
+TEST_F(Script, MeansTheSameHoweverItWasSaved) {
+  const std::string plain = "#!/usr/bin/env wrk\n-- A note.\nfunction done() io.write(#[[\na\nb]]) end\n";
+  std::string windows = "\xef\xbb\xbf";
+  std::string old_mac;
+  std::string utf16 = "\xff\xfe";
+  for (const char c : plain) {
+    windows += c == '\n' ? "\r\n" : std::string(1, c);
+    old_mac += c == '\n' ? '\r' : c;
+    utf16 += std::string{c, '\0'};
+  }
+  for (const std::string& text : {plain, windows, old_mac, utf16, plain + "-- caf\xe9"})
+    EXPECT_THAT(play(text).out, testing::EndsWith("\n3"));
+}
+
+}  // namespace
+}  // namespace hello::e2e
