@@ -78,6 +78,10 @@ struct Pattern {
   std::size_t threads = 1;
 };
 
+std::ostream& operator<<(std::ostream& out, const Pattern& pattern) {
+  return out << pattern.name;
+}
+
 const std::vector<Pattern> kPatterns = {
     {"NothingDefined", "", "GET /start?a=1 HTTP/1.1"},
     {"StaticPost", R"(
@@ -131,13 +135,14 @@ const std::vector<Pattern> kPatterns = {
        local count = 0
        function setup(thread)
          count = count + 1
-         thread:set("given", {id = count, list = {"a", {true, 1.5}}})
+         thread:set("id", count + 0.5)
+         thread:set("yes", true)
          thread:set("back", thread:get("own") .. thread.anything)
        end
        own = "mine"
-       function init() wrk.path = "/" .. given.id .. given.list[1] .. given.list[2][2] .. back .. wrk.thread:get("given").id end
+       function init() wrk.path = "/" .. id .. tostring(yes) .. back end
        function request() return wrk.request() end)",
-     "GET /2a1.5mineanything2 ",
+     "GET /2.5truemineanything ",
      {},
      2},
     {"AddressLookedUp", R"(
@@ -150,7 +155,7 @@ const std::vector<Pattern> kPatterns = {
        function init() wrk.headers.At = count .. " " .. tostring(wrk.thread.addr) .. " " .. tostring(wrk.addrs) end)",
      "At: 1 127.0.0.1:"},
     {"WholeUrlAndAPostWithNoLength", R"(
-       require "socket"
+       local socket = require "socket"
        local started = socket.gettime()
        function request()
          return wrk.format("POST", "http://localhost:1/a b?" .. tostring(started > 0) .. os.getenv("NAME"), {}, nil)

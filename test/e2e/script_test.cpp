@@ -62,7 +62,7 @@ TEST_F(Script, ChecksEachAnswerAgainstItsRequestInEveryProtocolAndAtARate) {
       return joined
     end
     function response(status, headers, body, request)
-      if request:match("\r\n\r\n(.*)") ~= body or headers["Content-Type"] ~= "a/b" then wrk.fail("another's answer") end
+      if request:match('\r\n\r\n(.*)') ~= body or headers["Content-Type"] ~= "a/b" then wrk.fail("another's answer") end
     end)");
   for (const Protocol protocol : {kHttp1, kHttp2Tls}) {
     const HelloServer hello({}, protocol);
@@ -81,10 +81,10 @@ TEST_F(Script, FailsAResponseAndKeepsItsTokenOutOfTheResult) {
   const LoadRun run = play(R"(
     local n = 0
     wrk.headers.Authorization = "Bearer s3cr3tvalue"
-    function response() n = n + 1; if n % 2 == 0 then wrk.fail("even, for s3cr3tvalue") end end)");
+    function response() n = n + 1; if n % 2 == 0 then wrk.fail("s3cr3tvalue is even") end end)");
   EXPECT_EQ(run.status, 1);
   EXPECT_EQ(run["/errors/script"], 2);
-  EXPECT_THAT(run.out, HasSubstr("even, for"));
+  EXPECT_THAT(run.out, HasSubstr("is even"));
   EXPECT_THAT(run.out + run.result.dump(), Not(HasSubstr("s3cr3t")));
 }
 
@@ -133,6 +133,20 @@ TEST_F(Script, LeavesItsOwnTimeAndItsDelayOutOfTheLatency) {
                            {"-n2", "-c1"});
   // However slow the machine, the two requests cannot have had the time that the script took between them.
   EXPECT_LE(2 * run["/latency_ms/mean"] / 1000, run["/seconds"] - 0.39) << run;
+}
+
+// Debian's wrk can do neither.
+TEST_F(Script, CopiesTablesBetweenStatesAndGetsTheGlobalThatOldModulesLeft) {
+  folder.write("beside.lua", "return 'b'");
+  const LoadRun run = play(R"(
+    require "socket"
+    function setup(thread) first = thread; thread:set("given", {list = {"a\0", {true, 1.5}}}) end
+    function init() coroutine.wrap(function() wrk.thread:set("copy", wrk.thread:get("given").list) end)() end
+    function done()
+      local copy = first:get("copy")
+      print(#copy[1], copy[2][1], copy[2][2], socket.gettime() > 0, (require "beside"))
+    end)");
+  EXPECT_THAT(run.out, testing::EndsWith("2\ttrue\t1.5\ttrue\tb\n")) << run;
 }
 
 TEST_F(Script, StopsAThread) {

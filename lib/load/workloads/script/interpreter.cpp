@@ -64,6 +64,23 @@ void search_script_folder(lua_State* lua, const std::string& file) {
   lua_pop(lua, 1);
 }
 
+/// Stands in for `require`, its upvalue. Older releases of LuaSocket and cjson left a global, which scripts
+/// use.
+int require_leaving_global(lua_State* lua) {
+  const std::string_view name = text_argument(lua, 1);
+  lua_pushvalue(lua, lua_upvalueindex(1));
+  lua_pushvalue(lua, 1);
+  lua_call(lua, 1, 1);
+  const int module = lua_gettop(lua);
+  if ((name == "socket" || name == "cjson") && push_member(lua, LUA_GLOBALSINDEX, name) == LUA_TNIL) {
+    push(lua, name);
+    lua_pushvalue(lua, module);
+    lua_rawset(lua, LUA_GLOBALSINDEX);
+  }
+  lua_settop(lua, module);
+  return 1;
+}
+
 }  // namespace
 
 void check_syntax(const ScriptSettings& script) {
@@ -80,6 +97,9 @@ Interpreter::Interpreter(Script& script, std::size_t state)
   push_member(lua_, LUA_GLOBALSINDEX, "os");
   set_functions(lua_, this, {{"exit", refuse_exit}});
   lua_pop(lua_, 1);
+  lua_getglobal(lua_, "require");
+  lua_pushcclosure(lua_, require_leaving_global, 1);
+  lua_setglobal(lua_, "require");
   search_script_folder(lua_, script.settings.file);
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "base/flag_warnings.hpp"
 #include "load/plan/options.hpp"
 #include "load/run_settings.hpp"
 #include "load/workloads/script/addresses.hpp"
@@ -91,6 +92,8 @@ class ScriptWorkload final : public Workload {
     expectation.keep_headers = std::ranges::any_of(states_.threads, &ScriptThread::has_response);
     expectation.keep_body = expectation.keep_headers ? kLargestBody : 0;
     sending_.is_joined = states_.batch_size > 1;
+    // The result will have them too, but by then a long run has been wasted.
+    for (const stats::Warning& warning : states_.script.warnings()) print_warning(warning.message);
   }
 
   void begin_run(RunSettings& settings) const override {
