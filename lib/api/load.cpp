@@ -74,6 +74,7 @@ LoadResult run_load(const LoadOptions& options) {
   return with_public_errors([&] {
     const load::PreparedPlan prepared(private_flags::read_plan(arguments));
     load::MaxRate outcome = run_or_search(prepared);
+    prepared.conclude(outcome.result);
     const stats::Verdict verdict = stats::judge(outcome.result, prepared.plan().thresholds);
     LoadResult summary = summarise(std::move(outcome.result), verdict);
     summary.max_rate = outcome.rate;

@@ -23,6 +23,7 @@ void without_load(Options& options) {
 Plan one_round_of(Plan plan, Transcript& transcript) {
   plan.run.users = {.arrival_rate = 1, .most_arrivals = 1};
   plan.run.transcript = &transcript;
+  if (plan.workload.script) plan.workload.script->has_transcript = true;
   return plan;
 }
 

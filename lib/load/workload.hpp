@@ -85,11 +85,11 @@ struct ScriptSettings {
   std::string file;
   std::string text;
   std::vector<std::string> arguments;
-  std::uint32_t threads = 1;               ///< In this process.
-  std::vector<std::string> secrets;        ///< Struck out of the script's errors.
-  std::vector<http::Url> allowed_origins;  ///< Where `thread.addr` may point, besides the target.
+  std::uint32_t threads = 1;         ///< In this process.
+  std::vector<std::string> secrets;  ///< Struck out of the script's errors.
   /// Whether its requests go out as it wrote them. Otherwise they are taken apart and written anew.
   bool sends_raw_bytes = true;
+  bool has_transcript = false;  ///< So even a raw request needs its headers listed.
 };
 
 class TargetList;

@@ -149,8 +149,29 @@ TEST_F(Script, CopiesTablesBetweenStatesAndGetsTheGlobalThatOldModulesLeft) {
   EXPECT_THAT(run.out, testing::EndsWith("2\ttrue\t1.5\ttrue\tb\n")) << run;
 }
 
+TEST_F(Script, IsARoundForUsersAndGetsTheirCookies) {
+  const ScriptedServer greeter([](RawSocket& socket) {
+    for (std::string header; !(header = socket.read_message().header).empty();) {
+      const bool is_right = header.starts_with("GET /in ") || header.find("Cookie: a=1") != std::string::npos;
+      socket.send("HTTP/1.1 "s + (is_right ? "200" : "403") +
+                  " Any\r\nSet-Cookie: a=1\r\nContent-Length: 0\r\n\r\n");
+    }
+  });
+  const Arguments target = script(R"(
+    wrk.headers["X-Plain"], wrk.headers["X-Api-Key"] = "shown", "s3cr3tvalue"
+    function request() return wrk.format(nil, "/in") .. wrk.format(nil, "/on") end)") +
+                           Arguments{greeter.url()};
+  const LoadRun users = load(target, {"--num_users=1", "-n6", "--cookies"});
+  EXPECT_EQ(users.status, 0) << users;
+  EXPECT_EQ(users["/rounds/completed"], 3);
+  const Outcome tried = run(Arguments{performance_program(), "try"} + target);
+  EXPECT_EQ(tried.status, 1) << tried;
+  EXPECT_THAT(tried.out,
+              testing::AllOf(HasSubstr("/on"), HasSubstr("X-Plain: shown"), Not(HasSubstr("s3cr3t"))));
+}
+
 TEST_F(Script, StopsAThread) {
-  for (const char* pace : {"-c4", "-R500"}) {
+  for (const char* pace : {"-c4", "-R500", "--num_users=3"}) {
     const LoadRun run = play(
         "local n = 0 function request() n = n + 1 if n > 8 then wrk.thread:stop() else return wrk.request() "
         "end end",

@@ -13,7 +13,8 @@ int try_once(const CommandLine& command_line) {
   load::Transcript transcript;
   Loader loader(load::one_round_of(read_plan(command_line, load::without_load), transcript));
   const load::Plan& plan = loader.plan();
-  const stats::Result result = loader.run(plan.run, plan.config);
+  stats::Result result = loader.run(plan.run, plan.config);
+  loader.conclude(result);
   const stats::Verdict verdict = load::judge_round(result);
   fmt::print("{}{}\n", transcript.text(plan.run.secrets), report::verdict_line(verdict));
   return loader.signal_status().value_or(verdict.passed ? 0 : 1);

@@ -79,8 +79,8 @@ void plan_script(const Options& options, Plan& plan, InputDigest& digest) {
       .threads = static_cast<std::uint32_t>(
           std::min<std::uint64_t>(plan.run.threads, plan.run.shard.share_of(plan.run.connections))),
       .secrets = plan.run.secrets,
-      // A proxy would forward a whole URL to whatever origin it names.
-      .sends_raw_bytes = !client.http2 && (!client.proxy || client.tunnels()),
+      // A browser adds headers, and a proxy would forward a whole URL to whatever origin it names.
+      .sends_raw_bytes = !client.http2 && !plan.run.browser.any() && (!client.proxy || client.tunnels()),
   };
   for_flag("script", [&] { check_lua(*workload.script); });
   if (!options.expect_status) workload.expected_statuses = StatusSet("1xx,2xx,3xx");

@@ -92,11 +92,14 @@ http::Target target_at(const Script& script, const net::Endpoint& address) {
   const auto holds_it = [&](const std::vector<net::Endpoint>& addresses) {
     return std::ranges::find(addresses, address.text(), &net::Endpoint::text) != addresses.end();
   };
-  const auto resolves_to_it = [&](const http::Url& origin) {
-    return origin.port == address.port() && holds_it(net::resolve(origin.host, origin.port));
-  };
-  if (!holds_it(script.target.endpoints) &&
-      std::ranges::none_of(script.settings.allowed_origins, resolves_to_it)) {
+  bool is_named = holds_it(script.target.endpoints);
+  const Origins allowed = script.workload.origins.value_or(Origins());
+  for (std::size_t i = 1; i < allowed.size() && !is_named; ++i) {
+    const http::Url& origin = allowed[i];
+    is_named = origin.tls == settings.url.tls && origin.port == address.port() &&
+               holds_it(net::resolve(origin.host, origin.port));
+  }
+  if (!is_named) {
     throw UsageError(
         fmt::format("thread.addr is {0}, which is not an address of the target; to send the load there, add "
                     "--allow_origin={1}://{0}",

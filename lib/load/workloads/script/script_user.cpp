@@ -44,7 +44,8 @@ class ScriptConnection {
     return ready_ == 0;
   }
 
-  bool has_more() const { return !thread.is_stopped() || (next_ > 0 && next_ < current_->size()); }
+  bool is_in_mid_batch() const { return next_ > 0 && next_ < current_->size(); }
+  bool has_more() const { return !thread.is_stopped() || is_in_mid_batch(); }
   bool runs_script_code() const { return !is_static_ || thread.has_response() || thread.has_delay(); }
 
   ScriptThread& thread;
@@ -95,7 +96,9 @@ class ScriptUser final : public User {
     if (!std::exchange(has_waited_, false)) {
       if (sends_in_batches_ && !connection_->all_are_ready_with_this_one())
         return Send{.batch = Send::Batch::kMember};
-      if (const Duration delay = delays_ ? connection_->thread.delay(connection_->table) : Duration();
+      const bool begins_batch = sends_in_batches_ || !connection_->is_in_mid_batch();
+      if (const Duration delay =
+              delays_ && begins_batch ? connection_->thread.delay(connection_->table) : Duration();
           delay > Duration()) {
         has_waited_ = true;
         return Wait{delay};
@@ -129,6 +132,15 @@ class ScriptUser final : public User {
 
   void on_unexpected(const ResponseCheck& response) override { check(response); }
 
+  /// A round is what one call of `request` returned.
+  Ended ended(bool was_valid) override {
+    round_has_failed_ |= !was_valid;
+    if (connection_->is_in_mid_batch()) return Ended::kNothing;
+    return std::exchange(round_has_failed_, false) ? Ended::kFailedRound : Ended::kRound;
+  }
+
+  StepAccount account() const override { return {.secrets = secrets()}; }
+
   std::vector<std::string> secrets() const override {
     std::vector<std::string> found;
     if (taken_.batch == nullptr) return found;
@@ -151,6 +163,7 @@ class ScriptUser final : public User {
   const bool delays_;
   const bool restarts_clock_;
   bool has_waited_ = false;
+  bool round_has_failed_ = false;
 };
 
 }  // namespace

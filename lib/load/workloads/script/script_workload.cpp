@@ -91,7 +91,6 @@ class ScriptWorkload final : public Workload {
     if (kept.expected_body) expectation.body = http::Body(*kept.expected_body);
     expectation.keep_headers = std::ranges::any_of(states_.threads, &ScriptThread::has_response);
     expectation.keep_body = expectation.keep_headers ? kLargestBody : 0;
-    sending_.is_joined = states_.batch_size > 1;
     // The result will have them too, but by then a long run has been wasted.
     for (const stats::Warning& warning : states_.script.warnings()) print_warning(warning.message);
   }
@@ -99,6 +98,8 @@ class ScriptWorkload final : public Workload {
   void begin_run(RunSettings& settings) const override {
     Script& script = states_.script;
     if (const std::string error = script.first_error(); !error.empty()) throw StartError(error);
+    // A simulated user sends one request at a time.
+    sending_.is_joined = states_.batch_size > 1 && !settings.users;
     if (sending_.is_joined) settings.in_flight = joined_in_flight(settings);
     sending_.users_per_connection = settings.in_flight;
     sending_.is_open_loop = settings.rate.has_value();
