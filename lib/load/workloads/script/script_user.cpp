@@ -114,8 +114,8 @@ class ScriptUser final : public User {
     const Batch::Entry& entry = taken_.batch->entries[taken_.index];
     return {.request = &entry.request,
             .expectation = &connection_->sending.expectation,
-            .step_name = entry.step,
-            .restarts_clock = restarts_clock_};
+            .restarts_clock = restarts_clock_,
+            .step_name = entry.step};
   }
 
   std::optional<CheckFailure> check(const ResponseCheck& response) override {
