@@ -57,12 +57,12 @@ TEST_F(Script, ChecksEachAnswerAgainstItsRequestInEveryProtocolAndAtARate) {
       local joined = ""
       for i = 1, 1 + n % 3 do
         wrk.step(i == 1 and "first" or "later")
-        joined = joined .. wrk.format("POST", wrk.scheme .. "://" .. wrk.headers.Host .. "/echo", {["Content-Type"] = "a/b"}, n .. "." .. i)
+        joined = joined .. wrk.format("POST", wrk.scheme .. "://" .. wrk.headers.Host .. "/echo", {["Content-Type"] = "text/plain"}, n .. "." .. i)
       end
       return joined
     end
     function response(status, headers, body, request)
-      if request:match('\r\n\r\n(.*)') ~= body or headers["Content-Type"] ~= "a/b" then wrk.fail("another's answer") end
+      if request:match('\r\n\r\n(.*)') ~= body or headers["Content-Type"] ~= "text/plain" then wrk.fail("another's answer") end
     end)");
   for (const Protocol protocol : {kHttp1, kHttp2Tls}) {
     const HelloServer hello({}, protocol);

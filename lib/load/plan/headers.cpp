@@ -69,7 +69,8 @@ void add_default_user_agent(const Options& options, http::Headers& headers) {
   const auto is_user_agent = [](const std::string& line) {
     return iequals(split_header(line).name, "User-Agent");
   };
-  if (std::ranges::none_of(options.headers, is_user_agent))
+  // A script sends only the headers that it would send under wrk.
+  if (!options.script && std::ranges::none_of(options.headers, is_user_agent))
     headers.add("User-Agent", fmt::format("hello-performance/{}", version()));
 }
 
