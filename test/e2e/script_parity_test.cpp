@@ -158,9 +158,9 @@ const std::vector<Pattern> kPatterns = {
        local socket = require "socket"
        local started = socket.gettime()
        function request()
-         return wrk.format("POST", "http://localhost:1/a b?" .. tostring(started > 0) .. os.getenv("NAME"), {}, nil)
+         return wrk.format("POST", "http://localhost:1/a{b}?" .. tostring(started > 0) .. os.getenv("NAME"), {}, nil)
        end)",
-     "POST http://localhost:1/a b?trueada HTTP/1.1"},
+     "POST http://localhost:1/a{b}?trueada HTTP/1.1"},
     {"PathsFromAFileAndAModuleInTheCurrentFolder", R"(
        local paths, n = {}, 0
        for line in io.lines("paths.txt") do paths[#paths + 1] = line end
