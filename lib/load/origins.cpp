@@ -58,7 +58,9 @@ bool may_leave_origin(std::string_view name, std::string_view value) {
 }
 
 std::string origin_text(const http::Url& url) {
-  return fmt::format("{}://{}", url.tls ? "https" : "http", url.authority());
+  http::Url origin = url;
+  origin.target.clear();
+  return origin.text();
 }
 
 bool is_named_by(const http::Url& url, std::string_view host_header) {

@@ -100,7 +100,8 @@ def per_client_cpu(pairs: Sequence[Pair], settling: float, seconds: int) -> list
 
     def sample(pair: Pair) -> tuple[int, float]:
         os.kill(pair.server, signal.SIGCONT)
-        requests = Metrics(pair.site).total("hello_requests_total")
+        # Over a WebSocket, a request is one message.
+        requests = Metrics(pair.site).total("hello_(?:requests|websocket_messages)_total")
         os.kill(pair.server, signal.SIGSTOP)
         if requests == 0 or pair.client.poll() is not None:
             raise RuntimeError(f"{pair.client.args!r} was not sending when it was measured")

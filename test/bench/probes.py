@@ -4,7 +4,7 @@ import contextlib
 import socket
 import ssl
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from clients import Client, Load, Tally, execute, performance
@@ -63,7 +63,7 @@ def pacing(folder: Path) -> Iterator[str]:
         )
 
 
-PROBES = {
+PROBES: dict[str, Callable[[Path], Iterator[str]]] = {
     "lag": lag,
     "idle": idle,
     "idle WebSocket": idle_websocket,
