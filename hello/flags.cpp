@@ -15,7 +15,8 @@ DEFINE_string(port_file, "", "File that receives the port once the server is lis
 DEFINE_string(unix_socket, "", "Path of a Unix socket to listen on, in place of a port.");
 DEFINE_string(num_threads, "", "Event loops. Default: one for each usable core.");
 
-DEFINE_bool(echo, true, "Serve the test routes /, /echo, /ack and /bytes/N. --noecho removes them.");
+DEFINE_bool(echo, true,
+            "Serve the test routes /, /echo, /ack, /bytes/N and httpbin's. --noecho removes them.");
 DEFINE_string(echo_request_lag, "0",
               "Milliseconds to wait before each response, /healthz and /metrics aside.");
 DEFINE_string(

@@ -43,6 +43,11 @@ std::shared_ptr<KeptBody> swap_previous_body(http::Exchange& exchange, http::Mem
   return std::exchange(ConnectionState::of(exchange).previous_body, kept);
 }
 
+/// For a body that is replaced by plain text, which a client must not try to decompress.
+void forget_coding(http::Response& response) {
+  if (response.headers.find("Content-Encoding")) response.headers.clear();
+}
+
 void corrupt(http::Response& response, Random& random) {
   const std::uint64_t tail_size = std::min(response.body.size(), kCorruptibleTail);
   const bool was_in_storage = !response.storage.empty();
@@ -125,11 +130,13 @@ void FaultInjector::respond_with(Fault fault, http::Exchange& exchange, KeptBody
       response.body = http::Body(response.storage);
       break;
     case Fault::kWarning:
+      forget_coding(response);
       response.status = 200;
       response.content_type = "text/html";
       response.body = http::Body(kWarningPage);
       break;
     case Fault::kOverload:
+      forget_coding(response);
       response.set_error(503, "overloaded, on purpose (--fault=overload)");
       break;
     case Fault::kReset:

@@ -50,6 +50,7 @@ std::unique_ptr<Router> Server::make_router(const http::LoopResources& resources
                                                       resources.memory, counters.faults);
   if (control_) control_->attach(resources.loop, *router, *faults);
   add_routes(*router, {.settings = settings_,
+                       .index = resources.index,
                        .loop = resources.loop,
                        .memory = resources.memory,
                        .counters = counters,

@@ -232,8 +232,10 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
         transport_.flush();
         return connection_.abort();
       }
+      if (delivery >= Delivery::kRawBytes) return write_malformed(pending);
       if (writing_ == Writing::kHead) write_head(pending);
-      const bool is_raw = writing_ == Writing::kUpgraded || pending.framing.http10;
+      const bool is_raw =
+          writing_ == Writing::kUpgraded || pending.framing.http10 || !pending.framing.streamed;
       if (!write_body(body_, transport_, is_raw ? StreamFraming::kRaw : StreamFraming::kChunked)) return;
       if (std::exchange(writing_, Writing::kHead) == Writing::kUpgraded && connection_.has_next_codec()) {
         writing_ = Writing::kHandedOver;
@@ -253,10 +255,20 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
     body_ = pending.exchange->begin_response();
     writing_ = response.status == 101 ? Writing::kUpgraded : Writing::kBody;
     ResponseFraming& framing = pending.framing;
-    framing.streamed = pending.exchange->is_streamed();
+    framing.streamed = pending.exchange->is_streamed() && response.body.empty();
     // Without chunks, only the end of the connection can end such a body.
     if (framing.streamed && (framing.http10 || writing_ == Writing::kUpgraded)) framing.close_after = true;
     write_response_head(transport_.output(), response, framing, connection_.loop().date());
+  }
+
+  [[gnu::noinline]] void write_malformed(Pending& pending) {
+    const Response& response = pending.exchange->response();
+    if (response.delivery == Delivery::kBadChunk) {
+      pending.exchange->begin_response();
+      write_response_head(transport_.output(), response, {.streamed = true}, connection_.loop().date());
+    }
+    transport_.output().append(response.body.piece(0));
+    end_writing();
   }
 
   void end_writing() {

@@ -70,6 +70,9 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     const Delivery delivery = exchange.response().delivery;
     if (delivery == Delivery::kStall) return;
     if (delivery == Delivery::kReset) return reset_stream(stream.id, NGHTTP2_INTERNAL_ERROR);
+    if (delivery == Delivery::kRawBytes)
+      return reset_stream(stream.id,
+                          exchange.response().body.empty() ? NGHTTP2_NO_ERROR : NGHTTP2_PROTOCOL_ERROR);
     if (!std::exchange(stream.head_sent, true)) return submit_response(stream);
     nghttp2_session_resume_data(session(), stream.id);
   }
@@ -222,7 +225,7 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     if (!(stream.is_grpc && has_trailers)) *out++ = lasting_field("date", connection_.loop().date());
     if (response.may_have_body()) {
       if (!response.content_type.empty()) *out++ = lasting_field("content-type", response.content_type);
-      if (!stream.exchange->is_streamed() && !has_trailers) {
+      if ((!stream.exchange->is_streamed() || !response.body.empty()) && !has_trailers) {
         *out++ = known_field("content-length",
                              {length, std::to_chars(length, std::end(length), response.body.size()).ptr});
       }

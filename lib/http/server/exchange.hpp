@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -29,6 +30,10 @@ struct Response {
     kTruncate,  ///< Declare the whole body, send half of it, and end.
     kReset,     ///< Abort instead of answering.
     kStall,     ///< Never answer.
+    /// Send the body's bytes in place of a response, and close. HTTP/2 resets the stream without a head.
+    kRawBytes,
+    /// Send the head, then the body's bytes where a chunk should be, and close. In HTTP/2 it is kTruncate.
+    kBadChunk,
   };
 
   int status = 200;
@@ -38,6 +43,7 @@ struct Response {
   /// out where HTTP has none: after HEAD, 204, 205 and 304.
   Body body;
   std::string storage;
+  std::shared_ptr<const void> owner;  ///< If set, `content_type` and `body` may refer to what it keeps alive.
   /// Sent after a whole body over HTTP/2. HTTP/1.1 has no place for them after a body of declared length.
   Headers trailers;
   Duration delay{};  ///< Waited after `respond`, on a timer.
@@ -85,7 +91,8 @@ class Exchange {
   /// Hands the rest of the exchange to `handler`. From then on only the handler may use the exchange. Called
   /// during `on_header`, it has the handler get the request's body, of any size, in place of `on_request`.
   /// With `respond_in_pieces` the head of `response()` is sent now; a status of 101 upgrades an HTTP/1.1
-  /// connection. Otherwise the handler calls `respond` when it is ready.
+  /// connection. Otherwise the handler calls `respond` when it is ready. If a response in pieces has a
+  /// `body`, its size is declared, and the pieces must add up to that.
   virtual void stream(std::unique_ptr<StreamHandler> handler, bool respond_in_pieces) = 0;
 
   /// Adds a piece to a response that is sent in pieces. Returns false if the peer has fallen behind: the

@@ -231,7 +231,7 @@ OutgoingBody ServerExchange::begin_response() {
     return {.stream = &*streaming_->body};
   }
   const std::uint64_t size = response_.body.size();
-  if (response_.delivery == Response::Delivery::kTruncate) return {response_.body, size / 2};
+  if (response_.delivery != Response::Delivery::kNormal) return {response_.body, size / 2};
   return {.whole = response_.body,
           .size = size,
           .trailers = response_.trailers.size() > 0 ? &response_.trailers : nullptr};
@@ -263,6 +263,7 @@ void ServerExchange::recycle() {
   response_.status = 200;
   response_.content_type = {};
   response_.body = {};
+  if (response_.owner) response_.owner.reset();
   response_.delay = {};
   response_.delivery = Response::Delivery::kNormal;
   largest_body_ = body_received_ = header_size_ = reserved_ = 0;

@@ -27,6 +27,7 @@ constexpr void (*kRoutes[])(Router&, const RouteContext&) = {
     ROUTES(add_events_route),       // /events
     ROUTES(add_chat_route),         // /v1/chat/completions
     ROUTES(add_grpc_routes),        // hello.Echo, health, reflection
+    ROUTES(add_httpbin_routes),     // /get, /post, /status/CODE and the rest of httpbin
 };
 
 void add_routes(Router& router, const RouteContext& context) {

@@ -17,6 +17,7 @@ class Control;
 /// router.
 struct RouteContext {
   const Settings& settings;
+  unsigned index;  ///< Of the loop, from 0.
   net::EventLoop& loop;
   http::MemoryBudget::Share& memory;
   LoopCounters& counters;
