@@ -33,6 +33,10 @@ DEFINE_bool(
     control, false,
     "Serve /control, which changes lags and faults, and /control/requests, which lists recent requests.");
 
+DEFINE_string(
+    stubs, "",
+    "File or folder of WireMock mappings. They come before the test routes, and SIGHUP reloads them.");
+
 DEFINE_string(tls_cert, "", "PEM certificate chain. With it the port speaks HTTPS only.");
 DEFINE_string(tls_key, "", "PEM private key for --tls_cert.");
 DEFINE_string(tls_key_passphrase_file, "", "File whose first line is the passphrase of an encrypted key.");
@@ -110,8 +114,10 @@ void read_test_routes(server::Settings& settings) {
   settings.faults = PARSE_FLAG(fault, server::parse_faults);
   settings.seed = FLAGS_seed;
   if (FLAGS_control) settings.controlled = server::Controlled::kOverHttp;
-  if (!FLAGS_echo && !FLAGS_fault.empty()) {
-    throw UsageError("--fault and --noecho contradict each other: faults apply to the test routes only");
+  settings.stubs = FLAGS_stubs;
+  if (!FLAGS_echo && !FLAGS_fault.empty() && FLAGS_stubs.empty()) {
+    throw UsageError(
+        "--fault and --noecho contradict each other: faults apply to the test routes and stubs only");
   }
 }
 
@@ -130,6 +136,7 @@ notifications (https-notif).)",
               {"Listening", {"address", "port", "port_file", "unix_socket", "num_threads"}},
               {"Test routes",
                {"echo", "echo_request_lag", "echo_lag_distribution", "message_interval", "fault", "seed"}},
+              {"Stubs", {"stubs"}},
               {"Control", {"control"}},
               {"Collector", {"sink", "kafka_config", "encodings", "path_prefix", "yang_dir"}},
               {"Security", {"tls_cert", "tls_key", "tls_key_passphrase_file", "tls_client_ca", "auth_file"}},
@@ -140,6 +147,7 @@ notifications (https-notif).)",
       .examples = R"(
   hello --echo_request_lag=50
   hello --fault=corrupt:0.01,overload:0.05
+  hello --noecho --stubs=mappings/
   hello --port=8443 --tls_cert=certs/server.pem --tls_key=certs/server.key
   hello --noecho --sink=file:events.jsonl)",
   };
@@ -154,9 +162,10 @@ Options read_options(const CommandLine& command_line) {
   read_test_routes(options.server);
   options.server.collector = read_collector_flags();
   options.server.auth_file = FLAGS_auth_file;
-  // An unset shell variable must not leave the server open.
-  for (const auto& [name, value] :
-       {std::pair("auth_file", FLAGS_auth_file), {"tls_client_ca", FLAGS_tls_client_ca}}) {
+  // An unset shell variable must not leave the server open, or without its stubs.
+  for (const auto& [name, value] : {std::pair("auth_file", FLAGS_auth_file),
+                                    {"tls_client_ca", FLAGS_tls_client_ca},
+                                    {"stubs", FLAGS_stubs}}) {
     if (value.empty() && command_line.given(name))
       throw UsageError("--" + std::string(name) + " needs a file");
   }

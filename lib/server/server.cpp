@@ -7,6 +7,7 @@
 #include "server/control.hpp"
 #include "server/password_checker.hpp"
 #include "server/routes/routes.hpp"
+#include "server/routes/stubs/stubs.hpp"
 
 namespace hello::server {
 namespace {
@@ -14,6 +15,11 @@ namespace {
 std::unique_ptr<PasswordChecker> load_passwords(const std::string& path) {
   if (path.empty()) return nullptr;
   return for_flag("auth_file", [&] { return std::make_unique<PasswordChecker>(path); });
+}
+
+std::unique_ptr<Stubs> load_stubs(const Settings& settings) {
+  if (settings.stubs.empty()) return nullptr;
+  return for_flag("stubs", [&] { return std::make_unique<Stubs>(settings); });
 }
 
 std::unique_ptr<sink::Sink> start_sink(const sink::Settings& settings) {
@@ -27,11 +33,13 @@ Server::Server(Settings settings)
     : settings_(std::move(settings)),
       counters_(settings_.http.threads),
       passwords_(load_passwords(settings_.auth_file)),
+      stubs_(load_stubs(settings_)),
       sink_(start_sink(settings_.collector.sink)),
       control_(settings_.controlled == Controlled::kNo ? nullptr : std::make_unique<Control>(settings_)),
       http_(settings_.http, [this](const http::LoopResources& resources) { return make_router(resources); }) {
   if (settings_.http.tls) reloader_.add("certificates", [this] { http_.reload_tls(); });
   if (passwords_) reloader_.add("passwords", [this] { passwords_->reload(); });
+  if (stubs_) reloader_.add("stubs", [this] { stubs_->reload(); });
   http_.start();
 }
 
@@ -59,7 +67,8 @@ std::unique_ptr<Router> Server::make_router(const http::LoopResources& resources
                        .all_counters = counters_,
                        .http = http_,
                        .message_interval = router->message_interval(),
-                       .control = control_.get()});
+                       .control = control_.get(),
+                       .stubs = stubs_.get()});
   return router;
 }
 

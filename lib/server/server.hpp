@@ -14,6 +14,7 @@ namespace hello::server {
 
 class Control;
 class PasswordChecker;
+class Stubs;
 
 /// All that `hello` serves, on threads of its own.
 class Server {
@@ -43,6 +44,7 @@ class Server {
   Settings settings_;
   std::deque<LoopCounters> counters_;
   std::unique_ptr<PasswordChecker> passwords_;  ///< Null if none are required.
+  std::unique_ptr<Stubs> stubs_;                ///< Null if there are none.
   std::unique_ptr<sink::Sink> sink_;            ///< Null to discard.
   std::unique_ptr<Control> control_;
   Reloader reloader_;

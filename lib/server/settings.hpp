@@ -24,6 +24,7 @@ struct Settings {
   Duration message_interval{};  ///< Between the messages of a stream.
   FaultRates faults{};
   std::uint64_t seed = 1;
+  std::string stubs;  ///< A file or folder of WireMock mappings. Empty for none.
 
   CollectorSettings collector;
   std::string auth_file;  ///< Empty to ask for no password.

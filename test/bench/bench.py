@@ -17,6 +17,7 @@ from probes import PROBES
 from rows import Row, client_rows, collector_rows, kafka_row, server_rows
 from script_rows import script_rows
 from servers import BUILD, CORES, make_certificates
+from stand_in_rows import stand_in_rows
 from users import thinking, user_rows
 from websocket_rows import websocket_rows
 
@@ -60,6 +61,7 @@ def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:
         *collector_rows(),
         *grpc_rows(),
         *websocket_rows(),
+        *stand_in_rows(),
     ]:
         if wanted(row.name):
             yield from compare(row, folder, options)

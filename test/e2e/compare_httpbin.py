@@ -104,7 +104,7 @@ CASES = r"""
 /digest-auth/auth-int/ann/pw --digest -u ann:pw
 /digest-auth/auth/ann/pw/SHA-256 --digest -u ann:pw
 /digest-auth/auth/ann/pw/MD5/3 --digest -u ann:pw -b none
-/digest-auth/auth/u/p -b stale_after=0 -H 'Authorization: Digest username=u,realm=r,nonce=n,uri=u,response=r'
+/digest-auth/auth/u/p -bstale_after=0 -H 'Authorization: Digest username=u,realm=r,nonce=n,uri=u,response=r'
 /digest-auth/auth/ann/pw --digest -u ann:other
 /digest-auth/auth/ann/pw?require-cookie=1 --digest -u ann:pw -b fake=other
 /gzip
@@ -152,13 +152,21 @@ PARTS = (
     b'preamble\r\n--b\r\nContent-Disposition: form-data; name="a"\r\n\r\n1\r\n--bb\r\n'
     b'--b\r\nContent-Disposition: form-data; name="a"\r\n\r\n\r\n'
     b'--b\r\ncontent-disposition: form-data; name="f"; filename="x;y.txt"\r\n\r\nline\r\n\r\n'
-    b'--b\r\nContent-Disposition: form-data; filename="y"; name="g"\r\nContent-Type: image/png\r\n\r\n\xff\0\r\n'
+    b'--b\r\nContent-Disposition: form-data; filename="y"; name="g"\r\n'
+    b"Content-Type: image/png\r\n\r\n\xff\0\r\n"
     b"--b--\r\n"
 )
 FILES = {"binary": bytes(range(256)), "large": json.dumps(list(range(20_000))).encode(), "parts": PARTS}
 
 # These depend on the server or the protocol, or are hello's guards against reflected pages.
-UNCOMPARED = {"connection", "content-length", "content-security-policy", "date", "server", "transfer-encoding"}
+UNCOMPARED = {
+    "connection",
+    "content-length",
+    "content-security-policy",
+    "date",
+    "server",
+    "transfer-encoding",
+}
 UNCOMPARED |= {"x-content-type-options", "proxy-authenticate"}  # gunicorn removes the second.
 
 # What differs on every request.
@@ -195,7 +203,9 @@ def describe(case: str, url: str, head: str, body: bytes) -> dict[str, Any]:
     for line in lines:
         name, value = line.split(":", 1)
         if name.lower() not in UNCOMPARED:
-            items = sorted(value.strip().split(", ")) if name.lower() == "allow" else [masked(value.strip(), url)]
+            items = (
+                sorted(value.strip().split(", ")) if name.lower() == "allow" else [masked(value.strip(), url)]
+            )
             reply.setdefault(name.lower(), []).extend(items)
     is_json = reply.get("content-type", [""])[0] == "application/json"
     if case == "/gzip":
@@ -240,7 +250,8 @@ def main() -> int:
             for part in sorted(theirs.keys() | ours.keys()):
                 if theirs.get(part) != ours.get(part):
                     differences += 1
-                    print(f"{case}: {part}\n  httpbin {theirs.get(part)!r:.600}\n  hello   {ours.get(part)!r:.600}")
+                    print(f"{case}: {part}\n  httpbin {theirs.get(part)!r:.600}")
+                    print(f"  hello   {ours.get(part)!r:.600}")
     print(f"{len(cases)} requests, {differences} differences")
     return int(differences > 0)
 

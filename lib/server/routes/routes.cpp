@@ -21,6 +21,7 @@ constexpr void (*kRoutes[])(Router&, const RouteContext&) = {
     ROUTES(add_collector_routes),   // /relay-notification, /capabilities
     ROUTES(add_websocket_route),    // /ws
     ROUTES(add_monitoring_routes),  // /healthz, /metrics
+    ROUTES(add_stubs),              // --stubs
     ROUTES(add_echo_routes),        // /, /echo
     ROUTES(add_ack_route),          // /ack
     ROUTES(add_bytes_route),        // /bytes/N

@@ -12,6 +12,7 @@
 namespace hello::server {
 
 class Control;
+class Stubs;
 
 /// What the routes of one event loop work with. A route may keep a copy: all that it refers to outlives the
 /// router.
@@ -31,7 +32,8 @@ struct RouteContext {
 
   /// The time between the messages of a stream. Unlike the one in `settings`, it follows `/control`.
   const Duration& message_interval;
-  Control* control;  ///< Null unless the server is controlled.
+  Control* control;    ///< Null unless the server is controlled.
+  const Stubs* stubs;  ///< Null without `--stubs`.
 };
 
 /// Adds every route that the settings ask for.

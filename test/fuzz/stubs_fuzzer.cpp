@@ -1,0 +1,55 @@
+#include <cstdint>
+#include <cstdlib>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "server/routes/stubs/mapping.hpp"
+#include "server/routes/stubs/stub_set.hpp"
+
+using namespace hello;
+using namespace hello::server::stubs;
+
+/// The input is a mapping file, a request's target, a header's value and a body, with zero bytes between
+/// them.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  std::string_view input(reinterpret_cast<const char*>(data), size);
+  const std::string_view text = take_until(input, '\0');
+  http::Request request;
+  request.method = "POST";
+  request.query = take_until(input, '\0');
+  request.path = take_until(request.query, '?');
+  if (request.path.empty()) request.path = "/";
+  const std::string_view value = take_until(input, '\0');
+  for (const char* name : {"Cookie", "Content-Type", "Authorization"}) request.headers.add(name, value);
+  request.body = input;
+
+  // A whole mapping is hard to come by at random, so the text is also tried as a matcher and as a JSONPath.
+  const std::string start = R"({"response":{},"request":{"bodyPatterns":[)";
+  const std::string path = Json{.type = Json::Type::kString, .text = std::string(text)}.dump();
+  for (const std::string& mapping : {std::string(text), start + std::string(text) + "]}}",
+                                     start + "{\"matchesJsonPath\":" + path + "}]}}"}) {
+    try {
+      const StubSet stubs(read_mappings(mapping, "fuzz.json", [](const std::string& name) {
+        return std::make_shared<const std::string>(name);
+      }));
+      http::MemoryBudget budget(64 * kMiB);
+      http::MemoryBudget::Share memory(budget);
+      Candidate::Scratch scratch;
+      Candidate candidate(request, scratch, memory);
+      if (const Reply* reply = stubs.match(candidate)) {
+        if (!http::is_field_value(reply->content_type)) std::abort();
+        for (std::size_t i = 0; i < reply->headers.size(); ++i) {
+          if (!http::is_token(reply->headers[i].name) || !http::is_field_value(reply->headers[i].value))
+            std::abort();
+        }
+      } else if (!http::is_field_value(stubs.explain_miss(candidate))) {
+        std::abort();
+      }
+    } catch (const UsageError& error) {
+      if (!http::is_field_value(error.what())) std::abort();
+    } catch (const Refusal&) {
+      continue;
+    }
+  }
+  return 0;
+}
