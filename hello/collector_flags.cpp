@@ -3,6 +3,7 @@
 #include <gflags/gflags.h>
 
 #include "base/command_line.hpp"
+#include "base/text.hpp"
 #include "notif/schema.hpp"
 
 namespace {
@@ -14,25 +15,37 @@ DEFINE_string(sink, "discard", kSinkHelp.c_str());
 DEFINE_string(kafka_config, "", "File of librdkafka properties for the Kafka sink: TLS, SASL and tuning.");
 DEFINE_string(encodings, "json,xml,cbor", "Encodings to take and to advertise.");
 DEFINE_string(path_prefix, "", "Path in front of /capabilities and /relay-notification.");
-DEFINE_string(yang_dir, "", "Folder of YANG modules to validate events against. CBOR is then not offered.");
+DEFINE_string(yang_dir, "", "Folder of YANG modules to validate events against.");
+DEFINE_string(
+    yang_invalid, "refuse",
+    "What to do with an event that does not fit --yang_dir: refuse, or mark to store it with the reason.");
+DEFINE_string(record_format, "hello",
+              "The form of stored records: hello, or telemetry_message for ietf-telemetry-message.");
 
 namespace hello {
+namespace {
+
+bool parse_marks_invalid(std::string_view text) {
+  if (iequals(trim(text), "mark")) return true;
+  if (iequals(trim(text), "refuse")) return false;
+  throw UsageError("'" + printable(text) + "' is neither refuse nor mark");
+}
+
+}  // namespace
 
 server::CollectorSettings read_collector_flags() {
   server::CollectorSettings collector{.path_prefix = PARSE_FLAG(path_prefix, server::parse_path_prefix),
                                       .encodings = PARSE_FLAG(encodings, notif::parse_encodings),
+                                      .marks_invalid = PARSE_FLAG(yang_invalid, parse_marks_invalid),
+                                      .record_format = PARSE_FLAG(record_format, notif::parse_record_format),
                                       .sink = PARSE_FLAG(sink, sink::parse_sink)};
   collector.sink.kafka_properties_file = FLAGS_kafka_config;
   if (!FLAGS_kafka_config.empty() && collector.sink.type != "kafka") {
     throw UsageError("--kafka_config needs --sink=kafka:BROKERS/TOPIC");
   }
-  if (!FLAGS_yang_dir.empty()) {
-    collector.schema = PARSE_FLAG(yang_dir, notif::load_schema);
-    collector.encodings.remove(notif::Encoding::kCbor);
-    if (collector.encodings.empty()) {
-      throw UsageError("--yang_dir and --encodings=cbor contradict each other: libyang reads no CBOR");
-    }
-  }
+  if (collector.marks_invalid && FLAGS_yang_dir.empty())
+    throw UsageError("--yang_invalid=mark needs --yang_dir");
+  if (!FLAGS_yang_dir.empty()) collector.schema = PARSE_FLAG(yang_dir, notif::load_schema);
   return collector;
 }
 

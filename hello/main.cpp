@@ -18,8 +18,9 @@ namespace {
 
 void log_what_may_surprise(const server::Settings& settings) {
   if (const auto& schema = settings.collector.schema) {
+    for (const std::string& line : schema->skipped()) LOG(WARNING) << "Skipped " << line;
     LOG(INFO) << "YANG modules loaded: " << schema->module_count()
-              << ". libyang reads no CBOR, so CBOR is not offered.";
+              << ". Files skipped: " << schema->skipped().size() << ".";
   }
   LOG_IF(WARNING, !settings.auth_file.empty() && !settings.http.tls && settings.http.unix_socket.empty())
       << "Without --tls_cert, passwords cross the network in clear text.";

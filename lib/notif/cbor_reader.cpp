@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "base/text.hpp"
-#include "notif/cbor_tokens.hpp"
+#include "notif/cbor_numbers.hpp"
 #include "notif/envelope.hpp"
 #include "notif/json_reader.hpp"
 #include "notif/json_text.hpp"
@@ -13,84 +11,13 @@
 namespace hello::notif {
 namespace {
 
-using Sid = std::int64_t;
-
-constexpr std::uint64_t kDecimalFractionTag = 4;
-constexpr std::uint64_t kAbsoluteSidTag = 47;
-constexpr std::uint64_t kMaxFractionDigits = 18;
-
-// IANA has assigned no SIDs to the envelopes. These are the ones that the drafts' examples use.
-constexpr Sid kNotificationSid = 2601;
-constexpr Sid kEnvelopeSid = 2957;
-
-Name root_name(Sid sid) {
-  if (sid == kNotificationSid || sid == 2600 || sid == 2551) return {kNotifModule, "notification"};
-  if (sid == kEnvelopeSid || sid == 2958) return {"ietf-yp-notification", "envelope"};
-  return {};
-}
-
-/// `root` is the SID of the envelope's root, or 0 if the root has a name.
-Name header_name(Sid root, Sid sid) {
-  if (root == 0) root = sid < kEnvelopeSid ? kNotificationSid : kEnvelopeSid;
-  const Sid delta = sid - root;
-  if (root < kEnvelopeSid) return delta == 1 ? Name{{}, "eventTime"} : Name{};
-  constexpr std::array<std::string_view, 4> kMembers = {"contents", "event-time", "hostname",
-                                                        "sequence-number"};
-  return delta >= 1 && delta <= 4 ? Name{{}, kMembers[delta - 1]} : Name{};
-}
-
-bool is_integer(const CborToken& token) {
-  return token.type == CborType::kUnsigned || token.type == CborType::kNegative;
-}
-
-void append_integer(std::string& out, const CborToken& token) {
-  const bool negative = token.type == CborType::kNegative;
-  if (negative) out += '-';
-  if (negative && token.number == UINT64_MAX) {
-    out += "18446744073709551616";
-  } else {
-    const fmt::format_int digits(token.number + (negative ? 1 : 0));
-    out.append(digits.data(), digits.size());
-  }
-}
-
-/// Writes a decimal fraction as RFC 7951 writes a decimal64.
-void append_decimal(std::string& out, const CborToken& exponent, const CborToken& mantissa) {
-  out += '"';
-  const std::size_t first_digit = out.size() + (mantissa.type == CborType::kNegative ? 1 : 0);
-  append_integer(out, mantissa);
-  if (exponent.type == CborType::kNegative && exponent.number < kMaxFractionDigits) {
-    const std::size_t places = exponent.number + 1;
-    const std::size_t digits = out.size() - first_digit;
-    if (digits <= places) out.insert(first_digit, places + 1 - digits, '0');
-    out.insert(out.size() - places, 1, '.');
-  } else if (exponent.number != 0) {
-    out += 'e';
-    append_integer(out, exponent);
-  }
-  out += '"';
-}
-
-void append_scalar(std::string& out, const CborToken& token) {
-  if (is_integer(token)) {
-    append_integer(out, token);
-  } else if (token.type == CborType::kBoolean) {
-    out += token.number != 0 ? "true" : "false";
-  } else if (token.type == CborType::kNull || !std::isfinite(token.real)) {
-    out += "null";
-  } else if (token.type == CborType::kFloat) {
-    fmt::format_to(std::back_inserter(out), "{}", static_cast<float>(token.real));
-  } else {
-    fmt::format_to(std::back_inserter(out), "{}", token.real);
-  }
-}
-
 class Reader {
  public:
-  Reader(std::string_view body, CborKeys keys, Wanted wanted, Notification& out, std::string& scratch,
-         MemoryAccount& account)
+  Reader(std::string_view body, CborKeys keys, const SidItems* sids, Wanted wanted, Notification& out,
+         std::string& scratch, MemoryAccount& account)
       : body_(body),
         keys_(keys),
+        sids_(sids),
         envelope_(out),
         json_(wanted.payload ? &out.payload : nullptr),
         scratch_(scratch),
@@ -114,11 +41,9 @@ class Reader {
     return take_cbor_token(rest_);
   }
 
-  /// Reads the first token of the next item or pair, unless `container` has ended.
   bool next_in(CborToken& container, CborToken& item) {
-    if (!container.indefinite && container.number-- == 0) return false;
-    item = next();
-    return !container.indefinite || item.type != CborType::kBreak;
+    if (container.indefinite || container.number > 0) token_at_ = body_.size() - rest_.size();
+    return take_cbor_item(rest_, container, item);
   }
 
   void emit(char c) {
@@ -129,8 +54,8 @@ class Reader {
 
   /// `reference` is the SID that integer keys are relative to.
   void value(CborToken token, Role role, Sid reference, int depth) {
-    bool is_decimal = false;
-    for (; token.type == CborType::kTag; token = next()) is_decimal = token.number == kDecimalFractionTag;
+    std::uint64_t tag = 0;
+    for (; token.type == CborType::kTag; token = next()) tag = token.number;
 
     if (token.type == CborType::kBreak) throw Refusal("malformed CBOR: a break stands where a value is due");
     if (token.type == CborType::kMap) return map(token, role, reference, depth + 1);
@@ -140,18 +65,29 @@ class Reader {
       if (json_ != nullptr) append_json_string(*json_, text, account_);
       return;
     }
-    if (role != Role::kOther) envelope_.other_value(role);
     if (token.type == CborType::kArray) {
+      const Role item_role = envelope_.array_value(role);
       if (depth == kMaxNesting) refuse_nesting();
-      if (!is_decimal || !decimal(token)) array(token, reference, depth + 1);
-    } else if (token.type == CborType::kBytes) {
-      const std::string_view bytes = string(token);
-      emit('"');
-      if (json_ != nullptr) account_.append(*json_, bytes, append_base64);
-      emit('"');
-    } else if (json_ != nullptr) {
-      append_scalar(*json_, token);
+      if (tag != kDecimalFractionTag || !decimal(token)) array(token, item_role, reference, depth + 1);
+      return;
     }
+    if (role != Role::kOther) {
+      token.type == CborType::kUnsigned ? envelope_.unsigned_value(role, token.number)
+                                        : envelope_.other_value(role);
+    }
+    if (token.type == CborType::kBytes) return byte_string(string(token), tag);
+    if (json_ != nullptr) append_scalar(*json_, token);
+  }
+
+  void byte_string(std::string_view bytes, std::uint64_t tag) {
+    if (json_ == nullptr) return;
+    if ((tag == kBignumTag || tag == kNegativeBignumTag) && bytes.size() <= kLongestBignum) {
+      return append_bignum(*json_, bytes, tag == kNegativeBignumTag);
+    }
+    emit('"');
+    if (tag == kNegativeBignumTag) emit('~');  // As in RFC 8949, 6.1.
+    account_.append(*json_, bytes, append_base64);
+    emit('"');
   }
 
   /// The result lasts until the next call.
@@ -177,22 +113,18 @@ class Reader {
 
   /// Reads nothing and returns false unless the array is two integers.
   bool decimal(CborToken list) {
-    const std::string_view start = rest_;
     CborToken exponent;
     CborToken mantissa;
-    CborToken surplus;
-    if (next_in(list, exponent) && is_integer(exponent) && next_in(list, mantissa) && is_integer(mantissa) &&
-        !next_in(list, surplus)) {
-      if (json_ != nullptr) append_decimal(*json_, exponent, mantissa);
-      return true;
-    }
-    rest_ = start;
-    return false;
+    if (!take_decimal_fraction(rest_, list, exponent, mantissa)) return false;
+    emit('"');
+    if (json_ != nullptr) append_decimal(*json_, exponent, mantissa);
+    emit('"');
+    return true;
   }
 
-  void array(CborToken list, Sid reference, int depth) {
+  void array(CborToken list, Role item_role, Sid reference, int depth) {
     emit('[');
-    for (CborToken item; next_in(list, item); emit(',')) value(item, Role::kOther, reference, depth);
+    for (CborToken item; next_in(list, item); emit(',')) value(item, item_role, reference, depth);
     if (json_ != nullptr) close_json(*json_, ']');
   }
 
@@ -223,9 +155,7 @@ class Reader {
     const std::string_view number(digits.data(), digits.size());
     if (json_ != nullptr) append_json_string(*json_, number);
     if (!Envelope::looks_into(parent)) return Role::kOther;
-    Name name;
-    if (parent == Role::kDocument) name = root_name(sid);
-    if (parent == Role::kEnvelope) name = header_name(reference, sid);
+    const Name name = name_of_sid(sid, parent, reference, sids_);
     return envelope_.member(parent, name.local.empty() ? Name{{}, number} : name);
   }
 
@@ -234,13 +164,7 @@ class Reader {
       key = next();
       reference = 0;
     }
-    if (!is_integer(key)) throw Refusal("a CBOR map key is neither a name nor a SID");
-    Sid sid = 0;
-    const bool overflows = key.type == CborType::kUnsigned
-                               ? __builtin_add_overflow(reference, key.number, &sid)
-                               : __builtin_sub_overflow(reference - 1, key.number, &sid);
-    if (overflows || sid <= 0) throw Refusal("a key gives a SID outside 1 to 2^63 - 1");
-    return sid;
+    return add_sid_delta(reference, key);
   }
 
   std::string_view body_;
@@ -248,6 +172,7 @@ class Reader {
   std::size_t token_at_ = 0;
   std::size_t sid_keys_ = 0;
   CborKeys keys_;
+  const SidItems* sids_;
   Envelope envelope_;
   std::string* json_;  ///< Null when only checking.
   std::string& scratch_;
@@ -256,9 +181,9 @@ class Reader {
 
 }  // namespace
 
-void read_cbor(std::string_view body, CborKeys keys, Wanted wanted, Notification& out, std::string& scratch,
-               MemoryAccount& account) {
-  Reader(body, keys, wanted, out, scratch, account).run(wanted.envelope);
+void read_cbor(std::string_view body, CborKeys keys, const SidItems* sids, Wanted wanted, Notification& out,
+               std::string& scratch, MemoryAccount& account) {
+  Reader(body, keys, sids, wanted, out, scratch, account).run(wanted.envelope);
 }
 
 }  // namespace hello::notif

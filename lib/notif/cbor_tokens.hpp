@@ -34,6 +34,13 @@ struct CborToken {
 /// Removes the first token from `input`. Throws a Refusal if it is malformed or cut short.
 CborToken take_cbor_token(std::string_view& input);
 
+/// Removes the first token of the next item or pair of `container`, unless that has ended.
+inline bool take_cbor_item(std::string_view& input, CborToken& container, CborToken& item) {
+  if (!container.indefinite && container.number-- == 0) return false;
+  item = take_cbor_token(input);
+  return !container.indefinite || item.type != CborType::kBreak;
+}
+
 /// These append the shortest form.
 void append_cbor_unsigned(std::string& out, std::uint64_t value);
 void append_cbor_text(std::string& out, std::string_view text);

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "base/transcode.hpp"
 #include "notif/cbor_reader.hpp"
-#include "notif/json_text.hpp"
+#include "notif/record.hpp"
 #include "notif/schema.hpp"
 #include "notif/xml_reader.hpp"
 
@@ -17,11 +17,6 @@ namespace {
 constexpr std::size_t kXmlScratchSize = 256 * kKiB;
 /// malloc_trim blocks every thread that allocates, so it is called only after a body that took this much.
 constexpr std::size_t kTrimThreshold = 8 * kMiB;
-
-/// About what libyang makes of a document: a node for each value, with its entries in a hash table or two.
-std::size_t memory_to_validate(std::string_view document) {
-  return 3 * document.size() + 320 * count_marks(document, ",[{<=");
-}
 
 /// Skips the white space that templates put before an XML declaration, which expat would refuse.
 std::string_view from_declaration(std::string_view xml) {
@@ -43,9 +38,7 @@ std::string_view xml_charset(std::string_view xml) {
 
 }  // namespace
 
-Decoder::Decoder(DecoderSettings settings) : settings_(std::move(settings)) {
-  if (settings_.schema) settings_.wanted.documents = true;
-}
+Decoder::Decoder(DecoderSettings settings) : settings_(std::move(settings)) {}
 
 const Notification& Decoder::decode(std::string_view body, const ContentType& content, bool gzipped) {
   account_.reset();
@@ -57,35 +50,60 @@ const Notification& Decoder::decode(std::string_view body, const ContentType& co
   encoding_ = content.type.encoding;
   if (body.empty()) throw Refusal("the body is empty");
   if (looks_gzipped(body)) throw Refusal("the body is compressed: send it with Content-Encoding: gzip");
-  // For the record's base64.
-  if (settings_.wanted.payload && encoding_ != Encoding::kJson) account_.charge(body.size() / 3 * 4);
+  is_converted_ = encoding_ != Encoding::kJson;
+  notification_.invalid.clear();
 
-  read(content);
+  const std::string_view text = read(content);
+  if (settings_.wanted.payload && is_converted_)
+    account_.charge(body.size() / 3 * 4);  // The record's base64.
   // A name can be as long as the body, and its record spells a control character in six bytes.
-  account_.charge(14 * (notification_.event.size() + notification_.event_time.size()));
-  if (settings_.schema) {
-    account_.charge(std::max(memory_to_validate(notification_.event_document),
-                             memory_to_validate(notification_.datastore_document)));
-    settings_.schema->check(notification_, encoding_);
-  }
+  account_.charge(14 * (notification_.event.size() + notification_.event_module.size() +
+                        notification_.event_time.size()));
+  if (settings_.schema) check_against_schema(text);
   return notification_;
 }
 
-void Decoder::read(const ContentType& content) {
+std::string_view Decoder::read(const ContentType& content) {
   if (encoding_ == Encoding::kCbor) {
-    if (settings_.schema) throw Refusal("CBOR cannot be checked against YANG", Refusal::Kind::kUnsupported);
-    return read_cbor(body_, content.keys, settings_.wanted, notification_, converted_, account_);
+    const SidItems* sids = settings_.schema ? &settings_.schema->sids() : nullptr;
+    read_cbor(body_, content.keys, sids, settings_.wanted, notification_, converted_, account_);
+    return body_;
   }
-  if (encoding_ == Encoding::kJson)
-    return json_.read(body_as_utf8(content.charset), settings_.wanted, notification_, account_);
-  const std::string_view text = body_as_utf8(content.charset.empty() ? xml_charset(body_) : content.charset);
+  if (encoding_ == Encoding::kJson) {
+    const std::string_view text = body_as_utf8(content.charset);
+    json_.read(text, settings_.wanted, notification_, account_);
+    return text;
+  }
+  const std::string_view text =
+      from_declaration(body_as_utf8(content.charset.empty() ? xml_charset(body_) : content.charset));
   xml_scratch_.resize(kXmlScratchSize);
-  read_xml(from_declaration(text), settings_.wanted, notification_, xml_scratch_, account_);
+  read_xml(text, settings_.wanted, notification_, xml_scratch_, account_);
+  return text;
+}
+
+void Decoder::check_against_schema(std::string_view text) {
+  try {
+    std::string json = settings_.schema->check({text, encoding_, settings_.max_yang_steps},
+                                               notification_.event_module, account_);
+    if (settings_.record_format == RecordFormat::kTelemetryMessage && encoding_ != Encoding::kJson) {
+      notification_.payload = std::move(json);
+    }
+  } catch (const TooCostly& refusal) {
+    if (!settings_.marks_invalid || settings_.has_fallback) throw;
+    notification_.invalid = refusal.what();
+  } catch (const Refusal& refusal) {
+    if (!settings_.marks_invalid || refusal.kind() != Refusal::Kind::kInvalid) throw;
+    notification_.invalid = refusal.what();
+  }
 }
 
 std::string_view Decoder::body_as_utf8(std::string_view charset) {
   try {
-    return to_utf8(body_, charset, converted_, [this](std::size_t bytes) { account_.charge(bytes); });
+    const std::string_view text =
+        to_utf8(body_, charset, converted_, [this](std::size_t bytes) { account_.charge(bytes); });
+    // UTF-8 comes back as the body itself, less any byte-order mark.
+    if (text.data() + text.size() != body_.data() + body_.size()) is_converted_ = true;
+    return text;
   } catch (const UnsupportedCharset& error) {
     throw Refusal(error.what(), Refusal::Kind::kUnsupported);
   } catch (const UsageError& error) {
@@ -93,26 +111,9 @@ std::string_view Decoder::body_as_utf8(std::string_view charset) {
   }
 }
 
-std::string_view Decoder::record(WallTime received, std::string_view peer, std::uint16_t /*peer_port*/) {
-  // Growing step by step would copy a large record several times.
-  const std::size_t size = notification_.payload.size() + body_.size() / 3 * 4 + kKiB;
-  if (size > record_.capacity()) record_.reserve(size);
-  record_ = R"({"format":1,"received":")";
-  append_rfc3339(record_, received);
-  record_ += R"(","peer":)";
-  append_json_string(record_, peer);
-  if (!settings_.transport.empty()) record_.append(R"(,"transport":")").append(settings_.transport) += '"';
-  record_.append(R"(,"encoding":")").append(name_of(encoding_));
-  record_.append(R"(","event_time":")").append(notification_.event_time);
-  record_ += R"(","event":)";
-  append_json_string(record_, notification_.event);
-  record_.append(R"(,"payload":)").append(notification_.payload);
-  if (encoding_ != Encoding::kJson) {
-    record_ += R"(,"raw":")";
-    append_base64(record_, body_);
-    record_ += '"';
-  }
-  record_ += '}';
+std::string_view Decoder::record(WallTime received, std::string_view peer, std::uint16_t peer_port) {
+  write_record(record_, settings_.record_format, notification_,
+               {received, peer, peer_port, settings_.transport, encoding_, is_converted_ ? body_ : ""});
   return record_;
 }
 

@@ -11,6 +11,7 @@
 #include "notif/json_reader.hpp"
 #include "notif/media_type.hpp"
 #include "notif/notification.hpp"
+#include "notif/record_format.hpp"
 
 namespace hello::notif {
 
@@ -19,9 +20,15 @@ class Schema;
 struct DecoderSettings {
   std::size_t max_inflated_size = 16 * kMiB;
   Wanted wanted;
-  std::shared_ptr<const Schema> schema;   ///< If set, JSON and XML events must conform to it.
+  std::shared_ptr<const Schema> schema;   ///< If set, events must conform to it.
   MemoryAccount::Reserve reserve_memory;  ///< If set, it is called for the memory that a large body needs.
   std::string_view transport;             ///< For the record. A literal, or empty for HTTP.
+  RecordFormat record_format = RecordFormat::kHello;
+  bool marks_invalid = false;  ///< What does not fit the schema is accepted, and `invalid` says why.
+  /// How many nodes an event's XPath constraints may visit. This many take about a second.
+  std::uint64_t max_yang_steps = 20'000'000;
+  /// A body that is refused as too large goes to a decoder with higher limits, so it is never marked here.
+  bool has_fallback = false;
 };
 
 /// Checks request bodies, and makes stored records of them. For one thread. Once warm it allocates nothing
@@ -33,7 +40,7 @@ class Decoder {
   /// Throws a Refusal. The result lasts until the next call.
   const Notification& decode(std::string_view body, const ContentType& content, bool gzipped = false);
 
-  /// Stored record format 1, without a line end, for the body that `decode` last accepted. That body must
+  /// The stored record, without a line end, for the body that `decode` last accepted. That body must
   /// still exist, and the payload must be wanted. The result lasts until the next call.
   std::string_view record(WallTime received, std::string_view peer, std::uint16_t peer_port = 0);
 
@@ -41,7 +48,9 @@ class Decoder {
   void shrink();
 
  private:
-  void read(const ContentType& content);
+  /// Returns the text that was read, as UTF-8, or the CBOR.
+  std::string_view read(const ContentType& content);
+  void check_against_schema(std::string_view text);
   std::string_view body_as_utf8(std::string_view charset);
 
   DecoderSettings settings_;
@@ -54,7 +63,8 @@ class Decoder {
   std::string record_;
   Notification notification_;
   Encoding encoding_ = Encoding::kJson;
-  std::string_view body_;  ///< After inflating.
+  bool is_converted_ = false;  ///< The payload is not just the body, minified.
+  std::string_view body_;      ///< After inflating.
 };
 
 }  // namespace hello::notif

@@ -26,6 +26,16 @@ constexpr std::array<Envelope::Form, 5> kForms = {{
     {{"ietf-yp-notification", "envelope"}, "event-time", true},
 }};
 
+/// Devices put `notification` into many another IETF module, and give its time either name.
+constexpr Envelope::Form kLikeForm = {{}, "eventTime"};
+
+constexpr std::array<std::string_view, 7> kStateEvents = {
+    "subscription-started", "subscription-modified",  "subscription-terminated", "subscription-suspended",
+    "subscription-resumed", "subscription-completed", "replay-completed"};
+
+/// That of a domain name.
+constexpr std::size_t kLongestHostname = 255;
+
 constexpr std::array<std::string_view, 6> kHeaders = {"sysName",  "sequenceNumber",  "publisherId",
                                                       "hostname", "sequence-number", "message-publisher-id"};
 
@@ -40,6 +50,18 @@ bool is_annotation(Name name) {
   return (name.module.empty() ? name.local : name.module).starts_with('@');
 }
 
+bool is_subscription_event(Name name) {
+  if (name.module == "ietf-yang-push")
+    return name.local == "push-update" || name.local == "push-change-update";
+  return name.module == "ietf-subscribed-notifications" &&
+         std::ranges::find(kStateEvents, name.local) != kStateEvents.end();
+}
+
+Role role_of_header(std::string_view name) {
+  if (name == "hostname" || name == "sysName") return Role::kHostname;
+  return name == "sequence-number" || name == "sequenceNumber" ? Role::kSequenceNumber : Role::kOther;
+}
+
 }  // namespace
 
 Name Name::of(std::string_view qualified) {
@@ -48,15 +70,26 @@ Name Name::of(std::string_view qualified) {
   return {qualified.substr(0, colon), qualified.substr(colon + 1)};
 }
 
+Envelope::Envelope(Notification& out) : out_(out) {
+  out.event_time.clear();
+  out.hostname.clear();
+  out.sequence_number = out.subscription_id = std::nullopt;
+}
+
 Role Envelope::member(Role parent, Name name) {
   if (parent == Role::kDocument) return open(name);
+  if (parent == Role::kSubscriptionEvent) {
+    const bool is_id = name.local == "id" && (name.module.empty() || name.module == out_.event_module);
+    return is_id ? Role::kSubscriptionId : Role::kOther;
+  }
   if (is_annotation(name)) return Role::kOther;
   return parent == Role::kEnvelope ? header_or_event(name) : event(name);
 }
 
 Role Envelope::open(Name root) {
-  if (form_ != nullptr) {
-    throw Refusal(fmt::format("\"{}\" follows the envelope, but a body holds one notification", shown(root)));
+  if (form_ != nullptr || has_event_) {
+    throw Refusal(fmt::format("\"{}\" follows the {}, but a body holds one notification", shown(root),
+                              form_ != nullptr ? "envelope" : "event"));
   }
   for (const Form& form : kForms) {
     if (form.root.module == root.module && form.root.local == root.local) {
@@ -64,6 +97,12 @@ Role Envelope::open(Name root) {
       return Role::kEnvelope;
     }
   }
+  if (root.local == "notification" && root.module.starts_with("ietf-")) {
+    form_ = &kLikeForm;
+    return Role::kEnvelope;
+  }
+  // Some publishers send these with no envelope, and so with no time.
+  if (is_subscription_event(root)) return event(root);
   throw Refusal(
       fmt::format("\"{}\" is not a known envelope, such as ietf-https-notif:notification or, in XML, "
                   "notification in the namespace urn:ietf:params:xml:ns:netconf:notification:1.0",
@@ -73,7 +112,7 @@ Role Envelope::open(Name root) {
 Role Envelope::header_or_event(Name name) {
   // Another module may well call its event "hostname".
   if (name.module.empty() || name.module.starts_with("ietf-")) {
-    if (name.local == form_->time) {
+    if (name.local == form_->time || (form_ == &kLikeForm && name.local == "event-time")) {
       if (std::exchange(has_time_, true)) throw Refusal(fmt::format("a second {}", form_->time));
       return Role::kTime;
     }
@@ -83,7 +122,7 @@ Role Envelope::header_or_event(Name name) {
     if (form_->wraps_event && (name.local == "contents" || name.local == "notification-contents")) {
       return Role::kContents;
     }
-    if (std::ranges::find(kHeaders, name.local) != kHeaders.end()) return Role::kOther;
+    if (std::ranges::find(kHeaders, name.local) != kHeaders.end()) return role_of_header(name.local);
   }
   return form_->wraps_event ? Role::kOther : event(name);
 }
@@ -96,7 +135,7 @@ Role Envelope::event(Name name) {
   }
   out_.event = name.local;
   out_.event_module = name.module;
-  return Role::kEvent;
+  return is_subscription_event(name) ? Role::kSubscriptionEvent : Role::kEvent;
 }
 
 void Envelope::other_value(Role role) const {
@@ -109,17 +148,27 @@ void Envelope::other_value(Role role) const {
       throw Refusal("the envelope's contents must hold a named event");
     case Role::kTime:
       throw Refusal(fmt::format("{} must be text, such as 2024-02-01T12:00:00Z", form_->time));
+    case Role::kSubscriptionEvent:
     case Role::kEvent:
-      throw Refusal(fmt::format("the event \"{}\" must hold named members, not a value or a list",
-                                shown({out_.event_module, out_.event})));
+    case Role::kListEntry:
+      throw Refusal(fmt::format(
+          "the event \"{}\" must hold named members, not a value or a list of other than one entry",
+          shown({out_.event_module, out_.event})));
+    case Role::kHostname:
+    case Role::kSequenceNumber:
+    case Role::kSubscriptionId:
     case Role::kOther:
       break;
   }
 }
 
 void Envelope::text_value(Role role, std::string_view text) {
-  if (role != Role::kTime) return other_value(role);
+  if (role == Role::kOther) return;
   text = trim(text);
+  if (role == Role::kHostname && text.size() <= kLongestHostname) out_.hostname = text;
+  if (role == Role::kSequenceNumber) out_.sequence_number = to_unsigned(text);
+  if (role == Role::kSubscriptionId) out_.subscription_id = to_unsigned(text);
+  if (role != Role::kTime) return other_value(role);
   if (!is_event_time(text)) {
     throw Refusal(fmt::format("{} \"{}\" is not an RFC 3339 time, such as 2024-02-01T12:00:00Z", form_->time,
                               printable(text, kShownLength)));
@@ -127,11 +176,29 @@ void Envelope::text_value(Role role, std::string_view text) {
   out_.event_time = text;
 }
 
-void Envelope::object_value(Role role) const {
-  if (role == Role::kTime) other_value(role);
+void Envelope::unsigned_value(Role role, std::uint64_t number) {
+  if (role == Role::kSequenceNumber) out_.sequence_number = number;
+  if (role == Role::kSubscriptionId) out_.subscription_id = number;
+  other_value(role);
+}
+
+void Envelope::object_value(Role role) {
+  if (role == Role::kTime || (role == Role::kListEntry && !std::exchange(lacks_list_entry_, false)))
+    other_value(role);
+}
+
+Role Envelope::array_value(Role role) {
+  if (role == Role::kEvent) {
+    lacks_list_entry_ = true;
+    return Role::kListEntry;
+  }
+  other_value(role);
+  return Role::kOther;
 }
 
 void Envelope::finish() const {
+  if (lacks_list_entry_) other_value(Role::kEvent);
+  if (form_ == nullptr && has_event_) return;
   if (form_ == nullptr) throw Refusal("the body holds no envelope");
   if (!has_time_) throw Refusal(fmt::format("the envelope has no {}", form_->time));
   if (!has_event_) {

@@ -19,27 +19,39 @@ struct Name {
 /// The module that stands for RFC 5277's namespace, as in the draft's JSON form.
 inline constexpr std::string_view kNotifModule = "ietf-https-notif";
 
-/// The member of a `push-update` that holds its data.
-inline constexpr std::string_view kDatastoreContents = "datastore-contents";
-
 /// What a value is to the envelope.
-enum class Role : std::uint8_t { kDocument, kEnvelope, kContents, kTime, kEvent, kOther };
+enum class Role : std::uint8_t {
+  kDocument,
+  kEnvelope,
+  kContents,
+  kSubscriptionEvent,  ///< An event of ietf-subscribed-notifications or ietf-yang-push.
+  kEvent,
+  kListEntry,  ///< Of an event that is a list, with the notification inside its one entry.
+  kTime,
+  kHostname,
+  kSequenceNumber,
+  kSubscriptionId,
+  kOther,
+};
 
 /// The envelope rules that the three readers share. A reader walks one document from a value of role
 /// kDocument and reports what it meets. Every method throws a Refusal, to which the reader adds the position.
 class Envelope {
  public:
-  explicit Envelope(Notification& out) : out_(out) {}
+  explicit Envelope(Notification& out);
 
   /// Whether the members of such a value are to be reported to `member`.
-  static bool looks_into(Role role) { return role <= Role::kContents; }
+  static bool looks_into(Role role) { return role <= Role::kSubscriptionEvent; }
 
   Role member(Role parent, Name name);
 
-  /// For a value that is neither an object nor text.
+  /// For a value that is none of those below.
   void other_value(Role role) const;
   void text_value(Role role, std::string_view text);
-  void object_value(Role role) const;
+  void unsigned_value(Role role, std::uint64_t number);
+  void object_value(Role role);
+  /// Returns the role of the array's items.
+  Role array_value(Role role);
 
   /// After the document's end.
   void finish() const;
@@ -55,6 +67,7 @@ class Envelope {
   const Form* form_ = nullptr;
   bool has_time_ = false;
   bool has_event_ = false;
+  bool lacks_list_entry_ = false;
 };
 
 /// Whether `text` is an RFC 3339 date and time, of any year.

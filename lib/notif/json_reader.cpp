@@ -12,7 +12,10 @@ constexpr std::size_t kInitialCapacity = 16384;
 
 void walk(simdjson::dom::element value, Role role, Envelope& envelope) {
   simdjson::dom::object object;
+  simdjson::dom::array array;
   std::string_view text;
+  std::uint64_t number = 0;
+  if (role == Role::kOther) return;
   if (value.get(object) == simdjson::SUCCESS) {
     envelope.object_value(role);
     if (!Envelope::looks_into(role)) return;
@@ -20,6 +23,11 @@ void walk(simdjson::dom::element value, Role role, Envelope& envelope) {
       walk(member.value, envelope.member(role, Name::of(member.key)), envelope);
   } else if (value.get(text) == simdjson::SUCCESS) {
     envelope.text_value(role, text);
+  } else if (value.get(number) == simdjson::SUCCESS) {
+    envelope.unsigned_value(role, number);
+  } else if (value.get(array) == simdjson::SUCCESS) {
+    const Role item_role = envelope.array_value(role);
+    for (const simdjson::dom::element item : array) walk(item, item_role, envelope);
   } else {
     envelope.other_value(role);
   }
@@ -61,8 +69,8 @@ void JsonReader::shrink() {
 }
 
 void JsonReader::read(std::string_view text, Wanted wanted, Notification& out, MemoryAccount& account) {
-  if (!wanted.documents) account.charge(memory_to_parse(text));
-  if (wanted.documents || !read_with_simdjson(text, wanted, out)) scan_json(text, wanted, out, account);
+  account.charge(memory_to_parse(text));
+  if (!read_with_simdjson(text, wanted, out)) scan_json(text, wanted, out, account);
   if (!wanted.payload) return;
   account.charge(2 * text.size());
   minify(text, out.payload);

@@ -8,7 +8,6 @@
 
 #include "base/text.hpp"
 #include "notif/envelope.hpp"
-#include "notif/json_text.hpp"
 
 namespace hello::notif {
 namespace {
@@ -46,13 +45,11 @@ class Scanner final : public Json::json_sax_t {
   Scanner(std::string_view text, Wanted wanted, Notification& out)
       : text_(text),
         wanted_(wanted),
-        out_(out),
         envelope_(out),
-        next_{.role = wanted.envelope ? Role::kDocument : Role::kOther} {}
+        next_(wanted.envelope ? Role::kDocument : Role::kOther) {}
 
   void run() {
     const char* end = text_.data() + text_.size();
-    out_.datastore_document.clear();
     try {
       Json::sax_parse(Cursor{&at_}, Cursor{&end}, this);
       // The parser takes a NUL for the end of the input.
@@ -66,44 +63,33 @@ class Scanner final : public Json::json_sax_t {
   bool null() override { return other_value(); }
   bool boolean(bool /*value*/) override { return other_value(); }
   bool number_integer(number_integer_t /*value*/) override { return other_value(); }
-  bool number_unsigned(number_unsigned_t /*value*/) override { return other_value(); }
+  bool number_unsigned(number_unsigned_t value) override {
+    envelope_.unsigned_value(take_role(), value);
+    return true;
+  }
   bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return other_value(); }
   bool binary(binary_t& /*value*/) override { return other_value(); }
 
   bool string(string_t& text) override {
-    envelope_.text_value(std::exchange(next_, {}).role, text);
+    envelope_.text_value(take_role(), text);
     return true;
   }
 
   bool start_object(std::size_t /*size*/) override {
-    envelope_.object_value(next_.role);
-    return open();
+    const Role role = take_role();
+    envelope_.object_value(role);
+    return open({role, false});
   }
 
-  bool start_array(std::size_t /*size*/) override {
-    other_value();
-    return open();
-  }
+  bool start_array(std::size_t /*size*/) override { return open({envelope_.array_value(take_role()), true}); }
 
   bool key(string_t& name) override {
     const Role parent = open_.back().role;
-    if (Envelope::looks_into(parent)) next_.role = envelope_.member(parent, Name::of(name));
-    next_.is_datastore = parent == Role::kEvent && Name::of(name).local == kDatastoreContents;
-    if (next_.role == Role::kEvent) event_key_ = name;
+    if (Envelope::looks_into(parent)) next_ = envelope_.member(parent, Name::of(name));
     return true;
   }
 
-  bool end_object() override {
-    const Value& object = open_.back();
-    const std::string_view source(object.begin, at_);
-    if (wanted_.documents && object.is_datastore) out_.datastore_document += source;
-    if (wanted_.documents && object.role == Role::kEvent) {
-      out_.event_document = "{";
-      append_json_string(out_.event_document, event_key_);
-      out_.event_document.append(":").append(source).append("}");
-    }
-    return end_array();
-  }
+  bool end_object() override { return end_array(); }
 
   bool end_array() override {
     open_.pop_back();
@@ -116,20 +102,23 @@ class Scanner final : public Json::json_sax_t {
 
  private:
   struct Value {
-    Role role = Role::kOther;
-    bool is_datastore = false;
-    const char* begin = nullptr;
+    Role role;  ///< For an array, that of its items.
+    bool is_array;
   };
 
+  /// The role of the value that begins now.
+  Role take_role() {
+    return !open_.empty() && open_.back().is_array ? open_.back().role : std::exchange(next_, Role::kOther);
+  }
+
   bool other_value() {
-    envelope_.other_value(std::exchange(next_, {}).role);
+    envelope_.other_value(take_role());
     return true;
   }
 
-  bool open() {
+  bool open(Value value) {
     if (open_.size() == kMaxNesting) refuse_nesting();
-    next_.begin = at_ - 1;
-    open_.push_back(std::exchange(next_, {}));
+    open_.push_back(value);
     return true;
   }
 
@@ -144,11 +133,9 @@ class Scanner final : public Json::json_sax_t {
   std::string_view text_;
   const char* at_ = text_.data();
   Wanted wanted_;
-  Notification& out_;
   Envelope envelope_;
-  Value next_;
+  Role next_;
   std::vector<Value> open_;
-  std::string event_key_;
 };
 
 }  // namespace
@@ -159,7 +146,7 @@ void scan_json(std::string_view text, Wanted wanted, Notification& out, MemoryAc
   const std::size_t worst = 8 * text.size() + 32 * count_marks(text, "\t\n\r");
   account.charge(worst);
   Scanner(text, wanted, out).run();
-  account.release(worst - 2 * text.size());  // The documents stay.
+  account.release(worst);
 }
 
 }  // namespace hello::notif

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -29,23 +30,22 @@ class Refusal : public std::runtime_error {
 
 /// What a reader does besides checking that the body is well formed.
 struct Wanted {
-  bool envelope = true;    ///< Check the envelope, and fill in the time and the event's name.
-  bool payload = false;    ///< Fill in `payload`.
-  bool documents = false;  ///< Fill in the two documents. Not for CBOR.
+  bool envelope = true;  ///< Check the envelope, and fill in the time and the event's name.
+  bool payload = false;  ///< Fill in `payload`.
 };
 
 /// What was read from one body. All text is UTF-8.
 struct Notification {
-  std::string event_time;
-  std::string event;         ///< Without module or prefix. For a SID, the number.
+  std::string event_time;    ///< Empty if the event came without an envelope.
+  std::string event;         ///< Without module or prefix. For an unknown SID, the number.
   std::string event_module;  ///< Empty if the event names none.
   std::string payload;       ///< The whole body as minified JSON.
   std::string invalid;       ///< Why it does not fit the YANG modules, if it is kept all the same.
 
-  /// The event without its envelope, as a document in the body's encoding.
-  std::string event_document;
-  /// Likewise what the event's `datastore-contents` holds. Empty if it has none.
-  std::string datastore_document;
+  // What the envelope and a subscription's event say, if they do.
+  std::string hostname;
+  std::optional<std::uint64_t> sequence_number;
+  std::optional<std::uint64_t> subscription_id;
 };
 
 }  // namespace hello::notif

@@ -2,25 +2,44 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "notif/media_type.hpp"
+#include "notif/memory_account.hpp"
 #include "notif/notification.hpp"
+#include "notif/sid_names.hpp"
 
 namespace hello::notif {
+
+/// Thrown when an event's `must`, `when` and `leafref` would take too long to evaluate.
+struct TooCostly : Refusal {
+  explicit TooCostly(const std::string& message) : Refusal(message, Kind::kTooLarge) {}
+};
 
 /// A set of YANG modules. Threads may share one.
 class Schema {
  public:
+  struct Input {
+    std::string_view body;  ///< Well formed, with a good envelope. Text is UTF-8.
+    Encoding encoding = Encoding::kJson;
+    std::uint64_t max_steps = 0;  ///< How many nodes the event's XPath expressions may visit in all.
+  };
+
   virtual ~Schema() = default;
 
-  /// Throws a Refusal that names the failing node, unless the notification's documents conform.
-  virtual void check(const Notification& notification, Encoding encoding) const = 0;
+  /// Returns the whole notification as RFC 7951 JSON, or throws a Refusal that names the failing node. Either
+  /// way it corrects `event_module`, which XML's namespace only hints at.
+  virtual std::string check(const Input& input, std::string& event_module, MemoryAccount& account) const = 0;
 
+  virtual const SidItems& sids() const = 0;
   virtual std::size_t module_count() const = 0;
+  /// A line for each file that was left out: its path, and why.
+  virtual const std::vector<std::string>& skipped() const = 0;
 };
 
-/// Loads every `.yang` file under `folder`, with all features on. Throws a UsageError that names the file at
-/// fault, or says that this build has no libyang.
+/// Loads the `.yang` and `.sid` files under `folder`, with all features on, and skips those that cannot be
+/// used. Throws a UsageError if no module loads, or if this build has no libyang.
 std::shared_ptr<const Schema> load_schema(const std::string& folder);
 
 }  // namespace hello::notif

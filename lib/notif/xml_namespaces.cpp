@@ -41,28 +41,34 @@ Name XmlNamespaces::enter(std::string_view tag, const char** attributes) {
 
 void XmlNamespaces::leave() {
   for (; !shadowed_.empty() && shadowed_.back().depth == depth_; shadowed_.pop_back()) {
-    *shadowed_.back().binding = shadowed_.back().module;
+    *shadowed_.back().binding = shadowed_.back().previous;
   }
   --depth_;
 }
 
 void XmlNamespaces::declare(std::string_view attribute, std::string_view uri) {
-  std::string_view& binding =
-      attribute == "xmlns" ? default_ : prefixes_[arena_.copy(Name::of(attribute).local)];
+  Binding& binding = attribute == "xmlns" ? default_ : prefixes_[arena_.copy(Name::of(attribute).local)];
   shadowed_.push_back({depth_, &binding, binding});
-  binding = arena_.copy(module_of(trim(uri)));
+  binding.uri = arena_.copy(trim(uri));
+  binding.module = module_of(binding.uri);
+}
+
+XmlNamespaces::Binding XmlNamespaces::find(std::string_view prefix) const {
+  if (prefix.empty()) return default_;
+  const auto found = prefixes_.find(prefix);
+  if (found != prefixes_.end() && !found->second.module.empty()) return found->second;
+  if (prefix == kNotifModule) return {kNotifModule, {}};
+  return {prefix == "xml" ? "xml" : "", {}};
 }
 
 Name XmlNamespaces::resolve(std::string_view tag) const {
   const auto [prefix, local] = Name::of(tag);
-  if (local.size() == tag.size()) return {default_, local};
+  if (local.size() == tag.size()) return {default_.module, local};
   if (prefix.empty() || local.empty() || local.find(':') != std::string_view::npos) {
     throw Refusal(fmt::format("malformed XML: \"{}\" is not a name with one prefix", printable(tag, 80)));
   }
-  const auto found = prefixes_.find(prefix);
-  if (found != prefixes_.end() && !found->second.empty()) return {found->second, local};
-  if (prefix == kNotifModule) return {kNotifModule, local};
-  if (prefix == "xml") return {"xml", local};
+  const std::string_view module = find(prefix).module;
+  if (!module.empty()) return {module, local};
   throw Refusal(fmt::format("malformed XML: the prefix \"{}\" is not declared", printable(prefix, 80)));
 }
 

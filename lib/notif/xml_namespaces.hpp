@@ -13,6 +13,11 @@ namespace hello::notif {
 /// cannot be told of the one prefix that publishers leave undeclared.
 class XmlNamespaces {
  public:
+  struct Binding {
+    std::string_view module;  ///< Empty if the prefix is not in scope.
+    std::string_view uri;
+  };
+
   explicit XmlNamespaces(XmlArena& arena) : arena_(arena), prefixes_(&arena), shadowed_(&arena) {}
 
   /// Takes in the declarations among expat's `attributes`, and resolves `tag`. The module lasts as long as
@@ -20,11 +25,14 @@ class XmlNamespaces {
   Name enter(std::string_view tag, const char** attributes);
   void leave();
 
+  /// An empty `prefix` finds the default namespace.
+  Binding find(std::string_view prefix) const;
+
  private:
   struct Shadowed {
     int depth;
-    std::string_view* binding;
-    std::string_view module;
+    Binding* binding;
+    Binding previous;
   };
 
   void declare(std::string_view attribute, std::string_view uri);
@@ -32,8 +40,8 @@ class XmlNamespaces {
 
   XmlArena& arena_;
   int depth_ = 0;
-  std::string_view default_;
-  std::pmr::map<std::string_view, std::string_view> prefixes_;  ///< An empty module is out of scope.
+  Binding default_;
+  std::pmr::map<std::string_view, Binding> prefixes_;
   std::pmr::vector<Shadowed> shadowed_;
 };
 

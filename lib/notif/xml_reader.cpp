@@ -40,7 +40,6 @@ class Reader {
       out_.payload.clear();
       append_as_json(out_.payload, *open_[0].last_child, arena_, account_);
     }
-    if (wanted_.documents) write_documents(text.size());
   }
 
  private:
@@ -73,7 +72,7 @@ class Reader {
                    kind);
   }
 
-  bool builds_tree() const { return wanted_.payload || wanted_.documents; }
+  bool builds_tree() const { return wanted_.payload; }
 
   void doctype(const char* /*name*/, const char* /*system*/, const char* /*id*/, int /*has_subset*/) {
     throw Refusal("a DOCTYPE is not allowed");
@@ -90,9 +89,11 @@ class Reader {
     Open opened{.text_from = text_.size()};
     if (Envelope::looks_into(parent.role)) opened.role = envelope_.member(parent.role, name);
     if (builds_tree()) {
-      opened.element = add_child(parent, {.tag = tag, .name = name, .is_event = opened.role == Role::kEvent});
+      opened.element = add_child(
+          parent, {.tag = tag,
+                   .name = name,
+                   .is_event = opened.role == Role::kEvent || opened.role == Role::kSubscriptionEvent});
       copy_attributes(attributes, *opened.element);
-      if (opened.role == Role::kEvent) event_ = opened.element;
     }
     open_.push_back(opened);
   }
@@ -132,28 +133,6 @@ class Reader {
     open_.pop_back();
   }
 
-  void write_documents(std::size_t body_size) {
-    out_.event_document.clear();
-    out_.datastore_document.clear();
-    account_.start_another_output();
-    append_as_xml(out_.event_document, *event_, account_);
-    account_.start_another_output();
-    // Every top-level node repeats the declarations that it inherits.
-    const std::size_t limit = 16 * body_size + 64 * kKiB;
-    for (const XmlElement* member = event_->first_child; member != nullptr; member = member->next_sibling) {
-      if (member->name.local != kDatastoreContents) continue;
-      for (const XmlElement* node = member->first_child; node != nullptr; node = node->next_sibling) {
-        append_as_xml(out_.datastore_document, *node, account_);
-        if (out_.datastore_document.size() > limit) {
-          throw Refusal(
-              "with the namespaces that they inherit, the nodes in datastore-contents pass the limit "
-              "of 16 times the body's size",
-              Refusal::Kind::kTooLarge);
-        }
-      }
-    }
-  }
-
   XmlArena arena_;
   XML_Parser parser_ = arena_.make_parser();
   XmlNamespaces namespaces_{arena_};
@@ -164,7 +143,6 @@ class Reader {
   Notification& out_;
   Envelope envelope_;
   std::size_t nodes_ = 0;
-  const XmlElement* event_ = nullptr;
   std::exception_ptr failure_;
 };
 

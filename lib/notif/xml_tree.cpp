@@ -1,7 +1,6 @@
 #include "notif/xml_tree.hpp"
 
 #include <map>
-#include <set>
 
 #include "notif/json_text.hpp"
 
@@ -80,38 +79,6 @@ void append_value(std::string& out, XmlElement& element, std::pmr::memory_resour
   account.charge_output(out);
 }
 
-void append_xml_escaped(std::string& out, std::string_view text) {
-  for (const char c : text) {
-    if (c == '<' || c == '>' || c == '&' || c == '"' || c == '\r') {
-      out.append("&#").append(std::to_string(int{c})).append(";");
-    } else {
-      out += c;
-    }
-  }
-}
-
-void append_element(std::string& out, const XmlElement& element, bool is_root, MemoryAccount& account) {
-  out.append("<").append(element.tag);
-  std::set<std::string_view> declared;
-  for (const XmlElement* from = &element; from != nullptr; from = is_root ? from->parent : nullptr) {
-    for (const XmlAttribute* attribute = from->attributes; attribute != nullptr;
-         attribute = attribute->next) {
-      const bool applies =
-          declares_namespace(attribute->name) ? declared.insert(attribute->name).second : from == &element;
-      if (!applies) continue;
-      out.append(" ").append(attribute->name).append("=\"");
-      account.append(out, attribute->value, append_xml_escaped);
-      out += '"';
-    }
-  }
-  out += '>';
-  account.append(out, element.text, append_xml_escaped);
-  for (const XmlElement* child = element.first_child; child != nullptr; child = child->next_sibling) {
-    append_element(out, *child, false, account);
-  }
-  out.append("</").append(element.tag).append(">");
-}
-
 }  // namespace
 
 void append_as_json(std::string& out, XmlElement& root, std::pmr::memory_resource& arena,
@@ -120,10 +87,6 @@ void append_as_json(std::string& out, XmlElement& root, std::pmr::memory_resourc
   append_key(out, root.name);
   append_value(out, root, arena, account);
   out += '}';
-}
-
-void append_as_xml(std::string& out, const XmlElement& element, MemoryAccount& account) {
-  append_element(out, element, true, account);
 }
 
 }  // namespace hello::notif

@@ -7,7 +7,7 @@
 #include "notif/envelope.hpp"
 #include "notif/memory_account.hpp"
 
-// A parsed XML document, and the two forms it is written in. Nodes and their text live in an arena.
+// A parsed XML document, and its form as JSON. Nodes and their text live in an arena.
 
 namespace hello::notif {
 
@@ -39,8 +39,5 @@ inline bool declares_namespace(std::string_view attribute) {
 /// The conversion that the manual defines. Call it once for a tree.
 void append_as_json(std::string& out, XmlElement& root, std::pmr::memory_resource& arena,
                     MemoryAccount& account);
-
-/// An element as a document of its own, which repeats the namespace declarations that it inherits.
-void append_as_xml(std::string& out, const XmlElement& element, MemoryAccount& account);
 
 }  // namespace hello::notif

@@ -63,6 +63,7 @@ TEST_P(Collector, StoresTheSameNotificationHoweverItIsSent) {
                                {"encoding", sent[i].first},
                                {"event_time", kEventTime},
                                {"event", "alarm"},
+                               {"module", "m"},
                                {"payload", nlohmann::json::parse(notification(7, "json", "é"))}};
     if (sent[i].first != "json") expected["raw"] = to_base64(sent[i].second);
     EXPECT_EQ(records[i], expected);
@@ -135,18 +136,18 @@ TEST(CollectorFlags, MistakesNameTheFlag) {
   for (const std::string flag :
        {"--sink=records.jsonl", "--sink=file:/no/such/folder/x", "--encodings=yaml", "--path_prefix=/a?b",
         "--yang_dir=/no/such/folder", "--auth_file=/no/such/file", "--tls_client_ca=ca.pem",
-        "--kafka_config=properties"}) {
+        "--kafka_config=properties", "--yang_invalid=mark", "--record_format=avro"}) {
     const Outcome outcome = run({hello_program(), "--port=0", flag});
     EXPECT_EQ(outcome.status, 2) << outcome;
     EXPECT_THAT(outcome.err, HasSubstr(flag.substr(0, flag.find('='))));
   }
 }
 
-TEST(CollectorYang, ValidatesEventsAndWithdrawsCbor) {
+TEST(CollectorYang, ValidatesEventsInEveryEncoding) {
   const std::string flag = "--yang_dir=" + source_path("docs/examples/yang");
-  const Outcome cbor_only = run({hello_program(), "--port=0", flag, "--encodings=cbor"});
-  EXPECT_EQ(cbor_only.status, 2);
-  if (cbor_only.err.find("HELLO_WITH_YANG") != std::string::npos) GTEST_SKIP() << "built without libyang";
+  const Outcome no_folder = run({hello_program(), "--port=0", flag + "/absent"});
+  EXPECT_EQ(no_folder.status, 2);
+  if (no_folder.err.find("HELLO_WITH_YANG") != std::string::npos) GTEST_SKIP() << "built without libyang";
 
   HelloServer server({flag});
   const auto statistics = [](const std::string& status) {
@@ -158,9 +159,22 @@ TEST(CollectorYang, ValidatesEventsAndWithdrawsCbor) {
   const CurlResponse wrong = relay(server, statistics("sideways"));
   EXPECT_EQ(wrong.status, 400);
   EXPECT_THAT(wrong.body, HasSubstr("/oper-status"));
-  EXPECT_EQ(relay(server, notification(1, "cbor"), "cbor").status, 415);
-  EXPECT_THAT(server.curl("/capabilities").body, Not(HasSubstr("cbor")));
-  EXPECT_THAT(server.stop().err, HasSubstr("CBOR is not offered"));
+  EXPECT_EQ(relay(server, notification(1, "cbor"), "cbor").status, 400);
+  EXPECT_THAT(server.curl("/capabilities").body, HasSubstr("cbor"));
+
+  // The larger is decoded off the event loop.
+  HelloServer marking({flag, "--yang_invalid=mark", "--record_format=telemetry_message", "--sink=stdout"});
+  EXPECT_EQ(relay(marking, statistics("sideways")).status, 204);
+  EXPECT_EQ(relay(marking, statistics("sideways") + std::string(20'000, ' ')).status, 204);
+  EXPECT_EQ(marking.metric(R"(hello_notifications_total{encoding="json",outcome="marked"})"), 2);
+  const auto records = parse_records(marking.stop().out);
+  ASSERT_EQ(records.size(), 2);
+  for (const nlohmann::json& record : records) {
+    const nlohmann::json& message = record.at("ietf-telemetry-message:message");
+    EXPECT_EQ(message.at("telemetry-message-metadata").at("export-address"), "127.0.0.1");
+    EXPECT_THAT(message.at("network-operator-metadata").dump(), HasSubstr("/oper-status"));
+    EXPECT_EQ(message.at("payload"), nlohmann::json::parse(statistics("sideways")));
+  }
 }
 
 }  // namespace

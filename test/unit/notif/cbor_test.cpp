@@ -11,7 +11,7 @@ std::string with_value(const std::string& value) {
 }
 
 TEST(Cbor, ConvertsValues) {
-  const std::vector<std::pair<std::string_view, std::string>> cases = {
+  const std::vector<std::pair<std::string, std::string>> cases = {
       {"1b ffffffffffffffff", "18446744073709551615"},
       {"3b ffffffffffffffff", "-18446744073709551616"},
       {"20", "-1"},
@@ -26,6 +26,10 @@ TEST(Cbor, ConvertsValues) {
       {"c4 9f 22 24 ff", R"("-0.005")"},
       {"c4 82 03 02", R"("2e3")"},
       {"c4 83 01 02 03", "[1,2,3]"},
+      {"c2 49 010000000000000000", "18446744073709551616"},
+      {"c3 49 010000000000000000", "-18446744073709551617"},
+      {"c3 40", "-1"},
+      {"c3 58 42" + repeated("00", 66), "\"~" + repeated("A", 88) + "\""},
       {"c6 d82c 6161", R"("a")"},
   };
   for (const auto& [hex, json] : cases) {

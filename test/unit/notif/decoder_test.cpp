@@ -33,13 +33,54 @@ TEST(Record, IsFormat1) {
 
   const std::string json = json_with(R"("m:a\"\n":{})");
   decoder.decode(json, kJson);
-  EXPECT_EQ(decoder.record(received, "::1"), start("json") + R"("event":"a\"\n","payload":)" + json + "}");
+  EXPECT_EQ(decoder.record(received, "::1"),
+            start("json") + R"("event":"a\"\n","module":"m","payload":)" + json + "}");
 
   const std::string xml = xml_with("<e/>\n");
   decoder.decode(gzip(xml), kXml, true);
   EXPECT_EQ(decoder.record(received, "::1"), start("xml") + R"("event":"e","payload":)" +
                                                  json_with(R"("e":{})") + R"(,"raw":")" + to_base64(xml) +
                                                  "\"}");
+}
+
+TEST(Record, NamesTheDeviceAndTheSubscriptionOnlyWhereKnown) {
+  Decoder decoder({.wanted = {.payload = true}, .transport = "udp"});
+  const auto record = [&](const std::string& body, const ContentType& type) {
+    decoder.decode(body, type);
+    return std::string(decoder.record({}, "::1"));
+  };
+  const auto members = ::testing::HasSubstr(
+      R"("event":"push-update","module":"ietf-yang-push","hostname":"r1","sequence_number":7,"subscription_id":3,)");
+  EXPECT_THAT(record(R"({"ietf-notifications:notification":{"event-time":")" + kTime +
+                         R"(","sysName":"r1","sequenceNumber":7,"ietf-yang-push:push-update":{"id":3}}})",
+                     kJson),
+              members);
+  EXPECT_THAT(record(xml_with("<hostname>r1</hostname><sequence-number>7</sequence-number><push-update "
+                              "xmlns='urn:ietf:params:xml:ns:yang:ietf-yang-push'><id>3</id></push-update>"),
+                     kXml),
+              members);
+  EXPECT_THAT(
+      record("\xa1" + cbor_text("ietf-subscribed-notifications:subscription-started") + "\xa1" +
+                 cbor_text("id") + "\x09",
+             kCbor),
+      ::testing::HasSubstr(R"("transport":"udp","encoding":"cbor","event":"subscription-started",)"
+                           R"("module":"ietf-subscribed-notifications","subscription_id":9,"payload")"));
+  EXPECT_THAT(record(json_with(R"("m:port":[{"id":1,"down":{}}])"), kJson),
+              ::testing::HasSubstr(R"("event":"port","module":"m","payload")"));
+  for (const std::string list : {"[]", "[1]", "[[{}]]"}) {
+    EXPECT_THAT(refusal(json_with(R"("m:port":)" + list), kJson), ::testing::HasSubstr("one entry"));
+  }
+}
+
+TEST(Record, KeepsTheBodyWheneverItWasConverted) {
+  const std::string body = json_with(R"("e":{"a":"é"})");
+  for (const RecordFormat format : {RecordFormat::kHello, RecordFormat::kTelemetryMessage}) {
+    Decoder decoder({.wanted = {.payload = true}, .record_format = format});
+    decoder.decode(body, {{Encoding::kJson}, "ISO-8859-1"});
+    EXPECT_THAT(decoder.record({}, "::1"), ::testing::HasSubstr(to_base64(body)));
+    decoder.decode(body, {{Encoding::kJson}, "utf-8"});
+    EXPECT_THAT(decoder.record({}, "::1"), ::testing::Not(::testing::HasSubstr("raw")));
+  }
 }
 
 TEST(Gzip, InflatesUpToTheLimit) {

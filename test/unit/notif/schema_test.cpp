@@ -121,16 +121,58 @@ TEST_F(Yang, ChecksTheDataInAnUpdateWithOrWithoutItsModule) {
 TEST_F(Yang, ABadFolderIsNamed) {
   const auto loading = [](const std::string& path) { return [path] { load_schema(path); }; };
   EXPECT_THAT(loading(folder_ / "absent"), ThrowsMessage<UsageError>(HasSubstr("absent")));
-  const TemporaryFolder empty;
+  TemporaryFolder empty;
   EXPECT_THAT(loading(empty.path()), ThrowsMessage<UsageError>(HasSubstr("no module")));
-  folder_.write("n.yang", "module n { namespace \"urn:n\"; prefix n; import gone { prefix g; } }");
-  EXPECT_THAT(loading(folder_.path()),
+  empty.write("n.yang", "module n { namespace \"urn:n\"; prefix n; import gone { prefix g; } }");
+  EXPECT_THAT(loading(empty.path()),
               ThrowsMessage<UsageError>(AllOf(HasSubstr("n.yang"), HasSubstr("gone"))));
+}
+
+TEST_F(Yang, SkipsEachFileThatCannotBeUsedAndSaysWhy) {
+  const auto write = [&](const std::string& file, const std::string& name, const std::string& body) {
+    folder_.write(file, "module " + name + " { namespace 'urn:" + name + "'; prefix x; " + body + " }");
+  };
+  const std::string addition =
+      "import m { prefix m; } deviation /m:ports/m:port/m:peer { deviate add { units a; } }";
+  write("a.yang", "a", "rpc go { input; }");
+  write("b.yang", "b", "import gone { prefix g; }");
+  write("c.yang", "c", "import m { prefix m; } deviation /m:ports { deviate replace { config false; } }");
+  write("d.yang", "d", addition);
+  write("e.yang", "e", addition);
+  write("f-new.yang", "f", "revision 2025-01-01; leaf l { type absent; }");
+  write("f-old.yang", "f", "revision 2020-01-01; notification n;");
+  folder_.write("m.sid", "{");
+  const auto schema = load_schema(folder_.path());
+  EXPECT_EQ(schema->module_count(), 3);
+  EXPECT_THAT(schema->skipped(), ::testing::UnorderedElementsAre(
+                                     HasSubstr("a.yang: "), AllOf(HasSubstr("b.yang: "), HasSubstr("gone")),
+                                     HasSubstr("c.yang: "), HasSubstr("e.yang: "),
+                                     AllOf(HasSubstr("f-new.yang: "), HasSubstr("absent")),
+                                     HasSubstr("m@2020-01-01.yang: m is there twice"), HasSubstr("m.sid: ")));
+  EXPECT_EQ(verdict(R"("m:alarm":{"level":1})"), "accepted");
+  EXPECT_EQ(verdict(R"("f:n":{})"), "accepted");
+}
+
+TEST_F(Yang, LoadsSubmodulesThatIncludeOthers) {
+  folder_.write(
+      "top.yang",
+      "module top { namespace 'urn:top'; prefix t; include one; include two; notification n { uses g; } }");
+  folder_.write(
+      "one.yang",
+      "submodule one { belongs-to top { prefix t; } include two; include 'three'; // include none;\n"
+      "grouping g { description \"\\\" include none; }\"; leaf l { type small; } } }");
+  folder_.write("two.yang",
+                "submodule two { belongs-to top { prefix t; } import marks { prefix k; } k:mark; }");
+  folder_.write("three.yang",
+                "submodule three { belongs-to top { prefix t; } typedef small { type uint8; } }");
+  folder_.write("marks.yang", "module marks { namespace 'urn:marks'; prefix k; extension mark; }");
+  EXPECT_EQ(verdict(R"("top:n":{"l":1})"), "accepted");
+  EXPECT_THAT(verdict(R"("top:n":{"l":256})"), HasSubstr("/top:n/l"));
 }
 
 TEST(ExampleModule, DescribesWhatTheGeneratorMakes) {
   Decoder decoder({.schema = load_schema(kExamples)});
-  for (const ContentType& type : {kJson, kXml}) {
+  for (const ContentType& type : {kJson, kXml, kCbor}) {
     for (const auto size : {std::optional<std::size_t>(), {200}, {7000}}) {
       EXPECT_EQ(refusal_by(decoder, Generator(type.type.encoding, size).next({}, 5), type), "accepted");
     }

@@ -34,7 +34,7 @@ void warn_once_of_discarding() {
 struct Intake::Background {
   Background(const RouteContext& context, std::string_view transport)
       : memory(context.memory.budget()),
-        maker(context.settings, memory, context.sink, transport, context.settings.http.max_body_size) {}
+        maker(context.settings, memory, context.sink, transport, /*is_on_loop=*/false) {}
   ~Background() { maker.cancel(); }
 
   http::MemoryBudget::Share memory;
@@ -47,7 +47,7 @@ Intake::Intake(const RouteContext& context, std::string_view transport, OnReceip
       transport_(transport),
       on_receipt_(std::move(on_receipt)),
       maker_(context.settings, context.memory, context.sink, transport,
-             std::min<std::size_t>(kLargestSlowBody, context.settings.http.max_body_size)),
+             /*is_on_loop=*/true),
       commit_(context.loop, [this] { context_.sink->commit(); }) {}
 
 Intake::~Intake() = default;
@@ -60,8 +60,8 @@ void Intake::submit(const Arrival& arrival) {
     if (!commit_.pending()) commit_.start_soon();
     return;
   }
-  // Only inflating shows that a compressed body is large.
-  if (arrival.gzipped && job.verdict.outcome == Outcome::kTooLarge) return submit_in_background(arrival, job);
+  // A small body can inflate to a large one, or have costly YANG constraints.
+  if (job.verdict.outcome == Outcome::kTooLarge) return submit_in_background(arrival, job);
   job.outcome = stored;
   finish(job);
 }

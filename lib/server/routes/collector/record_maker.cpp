@@ -11,6 +11,10 @@ namespace {
 
 using notif::Refusal;
 
+// Each is the work of a millisecond or two.
+constexpr std::size_t kLargestInflatedOnLoop = 16 * kKiB;
+constexpr std::uint64_t kMostYangStepsOnLoop = 30'000;
+
 Outcome outcome_of(const Refusal& refusal) {
   if (refusal.kind() == Refusal::Kind::kTooLarge) return Outcome::kTooLarge;
   if (refusal.kind() == Refusal::Kind::kNoMemoryNow) return Outcome::kUnavailable;
@@ -25,15 +29,21 @@ std::string no_memory_cause(const Settings& settings) {
 }
 
 RecordMaker::RecordMaker(const Settings& settings, http::MemoryBudget::Share& memory, sink::Sink* sink,
-                         std::string_view transport, std::size_t max_inflated_size)
+                         std::string_view transport, bool is_on_loop)
     : settings_(settings),
       memory_(memory),
       sink_(sink),
-      decoder_({.max_inflated_size = max_inflated_size,
+      decoder_({.max_inflated_size =
+                    is_on_loop ? std::min<std::size_t>(kLargestInflatedOnLoop, settings.http.max_body_size)
+                               : settings.http.max_body_size,
                 .wanted = {.payload = sink != nullptr},
                 .schema = settings.collector.schema,
                 .reserve_memory = [this](std::size_t total) { reserve_for_decoding(total); },
-                .transport = transport}) {}
+                .transport = transport,
+                .record_format = settings.collector.record_format,
+                .marks_invalid = settings.collector.marks_invalid,
+                .max_yang_steps = is_on_loop ? kMostYangStepsOnLoop : notif::DecoderSettings().max_yang_steps,
+                .has_fallback = is_on_loop}) {}
 
 sink::Outcome RecordMaker::submit(const Arrival& arrival, Verdict& verdict, sink::Ticket& ticket) {
   BOOST_SCOPE_EXIT_ALL(this) {

@@ -20,9 +20,10 @@ class RecordMaker {
     std::size_t record_size = 0;  ///< Taken from the memory budget. The caller gives it back.
   };
 
-  /// `sink` is null to discard. `transport` is a literal.
+  /// `sink` is null to discard. `transport` is a literal. With `is_on_loop`, a small body that proves to be
+  /// much work gets kTooLarge, and is to be submitted again on another thread.
   RecordMaker(const Settings& settings, http::MemoryBudget::Share& memory, sink::Sink* sink,
-              std::string_view transport, std::size_t max_inflated_size);
+              std::string_view transport, bool is_on_loop);
 
   /// Fills in `verdict`, and only then submits the record. If this returns kPending, the sink will settle
   /// `ticket`, perhaps before the return. If there is no record, it returns kStored.

@@ -1,0 +1,81 @@
+#if HELLO_WITH_YANG
+
+#include "notif/yang/context.hpp"
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace hello::notif::yang {
+namespace {
+
+/// Lines count within a part of the body that the sender never saw on its own.
+std::string_view without_line(std::string_view location) {
+  return location.starts_with("Line number") ? "" : location.substr(0, location.rfind(", line number"));
+}
+
+}  // namespace
+
+Input::Input(const std::string& text) : input_(nullptr, [](ly_in* input) { ly_in_free(input, 0); }) {
+  ly_in* input = nullptr;
+  if (ly_in_new_memory(text.c_str(), &input) != LY_SUCCESS) throw std::bad_alloc();
+  input_.reset(input);
+}
+
+Context::Context(const SourceFiles& files) : context_(nullptr, ly_ctx_destroy) {
+  ly_log_options(LY_LOSTORE);
+  ly_ctx* context = nullptr;
+  constexpr auto kOptions = LY_CTX_NO_YANGLIBRARY | LY_CTX_DISABLE_SEARCHDIRS | LY_CTX_ENABLE_IMP_FEATURES |
+                            LY_CTX_EXPLICIT_COMPILE;
+  if (ly_ctx_new(nullptr, kOptions, &context) != LY_SUCCESS) throw UsageError("libyang could not start");
+  context_.reset(context);
+
+  // Imports come from the text that we have read, because libyang stumbles over a byte-order mark.
+  const auto import = [](const char* module, const char* revision, const char* submodule,
+                         const char* sub_revision, void* sources, LYS_INFORMAT* format, const char** text,
+                         ly_module_imp_data_free_clb* free_text) {
+    const bool is_part = submodule != nullptr;
+    const char* wanted = is_part ? sub_revision : revision;
+    const SourceFile* file = find_source(*static_cast<const SourceFiles*>(sources),
+                                         is_part ? submodule : module, wanted != nullptr ? wanted : "");
+    if (file == nullptr) return LY_ENOTFOUND;
+    *format = LYS_IN_YANG;
+    *text = file->text.c_str();
+    *free_text = nullptr;
+    return LY_SUCCESS;
+  };
+  ly_ctx_set_module_imp_clb(context, import, const_cast<SourceFiles*>(&files));
+}
+
+std::string Context::parse(const std::string& text) {
+  const char* all_features[] = {"*", nullptr};
+  const Input input(text);
+  return cause_of(lys_parse(get(), input.get(), LYS_IN_YANG, all_features, nullptr));
+}
+
+std::string Context::compile() {
+  return cause_of(ly_ctx_compile(get()));
+}
+
+std::string Context::cause_of(LY_ERR status) const {
+  const std::string cause = take_error(/*with_line=*/true);
+  if (status == LY_SUCCESS) return {};
+  return cause.empty() ? "libyang rejects it, and gives no reason" : cause;
+}
+
+std::string Context::take_error(bool with_line) const {
+  const ly_err_item* error = ly_err_first(get());
+  if (error == nullptr) return {};
+  while (error != nullptr && error->level != LY_LLERR) error = error->next;
+  std::string line;
+  if (error != nullptr) {
+    const std::string_view location = error->path != nullptr ? error->path : "";
+    line = trim(printable(error->msg, 300) + " " +
+                printable(with_line ? location : without_line(location), 500));
+  }
+  forget_errors();
+  return line;
+}
+
+}  // namespace hello::notif::yang
+
+#endif

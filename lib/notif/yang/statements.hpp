@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hello::notif::yang {
+
+/// A statement in the text of a YANG module.
+struct Statement {
+  std::string_view keyword;
+  std::string_view argument;  ///< Without its quotes. Of strings that are joined by `+`, the first.
+  std::size_t begin = 0;      ///< Offset of the keyword.
+  std::size_t body = 0;       ///< Offset after the `{` or `;`.
+  std::size_t end = 0;        ///< Offset after the `}` or `;`. 0 if the text ends before that.
+  int depth = 0;              ///< 0 for `module` and `submodule`.
+};
+
+/// The statements of depth 0 to 2, in order. It finds no fault in a bad text, which is left to libyang.
+std::vector<Statement> outline(std::string_view text);
+
+}  // namespace hello::notif::yang
