@@ -61,7 +61,7 @@ void Connection::admit(std::unique_ptr<User> user, UserAgent::Stay stay, TimePoi
 void Connection::dismiss(TimePoint now) {
   if (is_vacant_) return;
   agents_.front()->stay = UserAgent::Stay::kThisRequest;
-  if (in_flight_ > 0) return;
+  if (in_flight_ > 0) return agents_.front()->review_stream();
   agents_.front()->cancel_pause();
   ready_.clear();
   pausing_ = 0;

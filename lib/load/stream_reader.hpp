@@ -30,11 +30,12 @@ class StreamReader {
   virtual std::optional<CheckFailure> fault(bool has_ended) const = 0;
 
   /// Whether only its end can make the stream valid. Such a stream may go on after the window, like any
-  /// request, and only a message ends its silence. Any other is closed when the window ends, and is valid if
+  /// request. Any other is closed when the window ends, and is valid if
   /// it has brought a message.
   virtual bool must_end() const { return false; }
 
-  /// Whether a language model's output is awaited, so that a wait for it counts even if none comes.
+  /// Whether a language model's output is awaited, so that a wait for it counts even if none comes. Only a
+  /// message then ends a silence.
   virtual bool expects_text() const { return false; }
 
   /// The server's own count of the tokens that it wrote. Without one, each message with text counts as one.

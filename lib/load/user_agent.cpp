@@ -110,7 +110,8 @@ void UserAgent::end_request(TimePoint now, bool is_valid) {
   // One that came for a single round does not try its setup again: the next to arrive does.
   const bool is_over = stay == Stay::kOneRound && ended != Ended::kSetup;
   is_stuck_in_setup_ = ended == Ended::kFailedSetup && !is_over;
-  if (is_over || ended == Ended::kRound || ended == Ended::kFailedRound)
+  const bool was_cut_short = prepared_.reader != nullptr && stream_->was_left_open;
+  if (!was_cut_short && (is_over || ended == Ended::kRound || ended == Ended::kFailedRound))
     thread.user_log->round_ended(ended == Ended::kRound, time, now);
   return !is_over && stay != Stay::kThisRequest;
 }

@@ -70,7 +70,8 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
     Recorder::Stream record;
     TimePoint last_heard;
     bool is_broken = false;
-    net::Timer review;  ///< The callbacks of `Call` may not cancel it, so that is left to the loop.
+    bool was_left_open = false;  ///< It was healthy when we closed it, so its round did not end.
+    net::Timer review;           ///< The callbacks of `Call` may not cancel it, so that is left to the loop.
   };
 
   void on_status(int status, TimePoint first_byte) override {
@@ -103,6 +104,8 @@ class UserAgent final : public http::Call, public boost::intrusive::list_base_ho
   void read_stream(std::string_view piece);
   void complete_stream(const http::Completion& completion);
   void time_out_stream(TimePoint now);
+  /// Whether the window is over, or the user has been told to leave.
+  bool is_done_listening(TimePoint now) const;
   void close_stream_if_over();
   void record_open_stream(TimePoint now);
   std::optional<CheckFailure> stream_fault(bool has_ended) const;

@@ -14,7 +14,7 @@ namespace hello::load {
   if (!stream_) stream_ = std::make_unique<FollowedStream>(thread.loop, [this] { close_stream_if_over(); });
   stream_->record = {.awaits_text = prepared_.reader->expects_text()};
   stream_->last_heard = now;
-  stream_->is_broken = false;
+  stream_->is_broken = stream_->was_left_open = false;
   thread.recorder.stream_began();
 }
 
@@ -25,14 +25,18 @@ namespace hello::load {
   const TimePoint now = thread.loop.now();
   const StreamReader::Found found = prepared_.reader->read(piece);
   // Keep-alive comments show that a feed is alive, but bring an answer no nearer to its end.
-  if (found.messages > 0 || !prepared_.reader->must_end()) {
+  if (found.messages > 0 || !stream_->record.awaits_text) {
     stream_->last_heard = now;
     thread.in_flight.splice(thread.in_flight.end(), thread.in_flight, thread.in_flight.iterator_to(*this));
   }
   thread.recorder.stream_advanced(record_, stream_->record, found.messages, found.with_text, piece.size(),
                                   now);
   stream_->is_broken = found.is_broken;
-  if (found.is_broken || thread.recorder.is_winding_down(now)) review_stream();
+  if (found.is_broken || is_done_listening(now)) review_stream();
+}
+
+bool UserAgent::is_done_listening(TimePoint now) const {
+  return stay == Stay::kThisRequest || connection_.thread().recorder.is_winding_down(now);
 }
 
 void UserAgent::review_stream() {
@@ -41,16 +45,16 @@ void UserAgent::review_stream() {
 
 void UserAgent::close_stream_if_over() {
   if (!is_linked() || prepared_.reader == nullptr) return;
-  ThreadContext& thread = connection_.thread();
-  const TimePoint now = thread.loop.now();
+  const TimePoint now = connection_.thread().loop.now();
   if (!stream_->is_broken) {
-    if (!thread.recorder.is_winding_down(now) || prepared_.reader->must_end()) return;
+    if (!is_done_listening(now) || prepared_.reader->must_end()) return;
     // Until the drain is over, it may still bring its first message or the text that is expected.
     if (stream_->record.last_message == kNever || check_.verdict() == "body_mismatch") return;
   }
   connection_.cancel(*this);
   const bool has_fault = stream_fault(/*has_ended=*/false).has_value();
   record_open_stream(now);
+  stream_->was_left_open = !has_fault;
   end_request(now, !has_fault);
 }
 

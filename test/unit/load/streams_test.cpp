@@ -150,6 +150,9 @@ TEST(ChatBodies, BadInputIsRefusedWithItsPlace) {
   expect_refused({.prompts = "{\"prompt\":\"a\"}\n\n{\"prompt\":"}, "--prompts: line 3");
   expect_refused({.prompts = "[\n\"a\",\n"}, "not valid JSON");
   expect_refused({.prompts = R"(["a","b",])"}, "not valid JSON");
+  expect_refused({.prompts = "```json\n[\n\"a\"\n]\n```\n"}, "before its JSON");
+  expect_refused({.prompts = "// exported\n\n# twice\n{\"prompt\":\"a\"}\n"}, "before its JSON");
+  EXPECT_THAT(body_of({.prompts = "# of legs on a crab?\nWhy?"}), HasSubstr("# of legs"));
   expect_refused({.prompts = " \n"}, "no prompt");
   expect_refused({.prompts = std::string(1000, '[')}, "deeper than");
   expect_refused({.body = "hello"}, "--body: for chat");
@@ -189,7 +192,7 @@ class StreamRun : public testing::TestWithParam<bool> {
       exchange.stream(std::make_unique<ScriptedStream>(exchange, server_.loop().events(), script), true);
     };
     options.workload = options.workload.value_or("events");
-    options.num_connections = 2;
+    if (!options.num_users && !options.user_stages) options.num_connections = 2;
     options.num_threads = 1;
     const Plan plan = make_plan(options);
     const http::Target target = SimulatedServer::target({.http2 = GetParam(), .timeout = options.timeout});
@@ -262,6 +265,44 @@ TEST_P(StreamRun, AnOpenStreamStillFailsForItsFaults) {
   const auto lacking =
       run(repeating("data: x\n\n", 300ms, 100), {.timeout = 1s, .expect_body_contains = "y", .duration = 1s});
   EXPECT_EQ(lacking.errors.at("body_mismatch").count, 2U);
+}
+
+TEST_P(StreamRun, AStreamThatOwesMessagesIsNotValidWhenTheWindowEnds) {
+  Options options{.timeout = 2s, .duration = 1s};
+  options.expect_messages = 5;
+  const auto stalled = run(repeating("data: x\n\n", 100ms, 2), options);
+  EXPECT_EQ(stalled.requests.valid, 0U);
+  EXPECT_EQ(stalled.errors.at("timeout").count, 2U);
+
+  const auto late = run(repeating("data: x\n\n", 300ms, 5), options);
+  EXPECT_TRUE(judge(late, {}).passed);
+  EXPECT_EQ(late.requests.valid, 2U);
+
+  options.duration = 10s;
+  const auto kept_alive = run(repeating(": alive\n", 1s, 20), options);
+  EXPECT_FALSE(kept_alive.errors.contains("timeout"));
+  EXPECT_FALSE(judge(kept_alive, {}).passed);
+}
+
+TEST_P(StreamRun, AStreamThatTheRunCutsShortIsNoRound) {
+  Script script = repeating("data: x\n\n", 100ms, 7);
+  script.emplace_back(701ms, "");
+  Options options{.duration = 1s};
+  options.num_users = 2;
+  const auto result = run(script, options);
+  EXPECT_EQ(result.requests.valid, 4U);
+  EXPECT_EQ(result.rounds->completed, 2U);
+  EXPECT_EQ(result.rounds->failed, 0U);
+  EXPECT_GT(result.round.min(), 700ms);
+}
+
+TEST_P(StreamRun, AUserThatLeavesClosesItsEndlessStream) {
+  Options options;
+  options.user_stages = "0s:2,1s:2,0s:0,2s:0";
+  const auto result = run(repeating("data: x\n\n", 300ms, 100), options);
+  EXPECT_TRUE(judge(result, {}).passed);
+  EXPECT_EQ(result.requests.valid, 2U);
+  EXPECT_EQ(result.messages->received, 6U);
 }
 
 TEST_P(StreamRun, TokensAreTimedFromTheFirstText) {

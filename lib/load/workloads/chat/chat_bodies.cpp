@@ -81,6 +81,17 @@ bool begins_like_json_list(std::string_view text) {
   return text.starts_with('[') && trim(text.substr(1)).find_first_of("\"{") == 0;
 }
 
+/// JSON behind a comment or a Markdown fence would otherwise be sent line by line, as plain prompts.
+void refuse_preamble_to_json(std::string_view text) {
+  const auto is_preamble = [&] {
+    return text.starts_with("```") || text.starts_with("//") || text.starts_with('#');
+  };
+  if (!is_preamble()) return;
+  for (; is_preamble(); text = trim(text)) take_until(text, '\n');
+  if (text.starts_with('{') || begins_like_json_list(text))
+    throw UsageError("the file has a comment or a Markdown fence before its JSON; remove it");
+}
+
 /// The file is a JSON list, JSON objects one to a line, or plain prompts one to a line.
 std::vector<std::string> bodies_from_file(const Json& common, const ChatBodies::Settings& settings) {
   std::vector<std::string> bodies;
@@ -102,6 +113,7 @@ std::vector<std::string> bodies_from_file(const Json& common, const ChatBodies::
   } else if (begins_like_json_list(whole)) {
     throw UsageError("the file begins like a JSON list, but is not valid JSON");
   } else {
+    refuse_preamble_to_json(whole);
     const bool holds_objects = whole.starts_with('{');
     for (std::size_t number = 1; !text.empty(); ++number) {
       const std::string_view line = trim(take_until(text, '\n'));

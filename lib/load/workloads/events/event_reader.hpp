@@ -22,6 +22,8 @@ class EventReader : public StreamReader {
 
   Found read(std::string_view piece) final;
   std::optional<CheckFailure> fault(bool has_ended) const final;
+  /// A stream that still owes messages cannot be valid yet.
+  bool must_end() const override { return messages_ < expected_messages_.value_or(0); }
 
  protected:
   /// Adds what an event with data holds to `found`. By default each is a message.

@@ -38,6 +38,15 @@ std::string ReplyCheck::shown(std::string_view reply) const {
   return json ? json->substr(0, kExcerptSize) : format_size(reply.size()) + " that cannot be written as JSON";
 }
 
+StepAccount ReplyCheck::account(bool expects_equal) const {
+  StepAccount told{.checks = {"grpc-status 0", "each reply is a " + method_.reply_type()}};
+  if (expects_equal) told.checks.emplace_back("each reply equals the expected one");
+  if (!text_.empty()) told.checks.push_back(fmt::format("each reply contains '{}'", text_));
+  if (const auto json = has_valid_ ? method_.reply_to_json(last_valid_) : std::nullopt)
+    told.checks.push_back("the last reply that passed is " + *json);
+  return told;
+}
+
 [[gnu::noinline]] std::optional<CheckFailure> ReplyCheck::decode_and_check(std::string_view reply,
                                                                            const std::string* expected) {
   const bool is_equal =

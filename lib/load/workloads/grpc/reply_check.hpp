@@ -35,6 +35,9 @@ class ReplyCheck {
   /// The reply for a reader of the report.
   std::string shown(std::string_view reply) const;
 
+  /// The checks of a call, and the last reply that met them, as JSON.
+  StepAccount account(bool expects_equal) const;
+
  private:
   std::optional<CheckFailure> decode_and_check(std::string_view reply, const std::string* expected);
 

@@ -58,6 +58,13 @@ class StreamingUser final : public User, private StreamReader {
     return CheckFailure{"missing", {expected_count(), fmt::format("{}, and then the end", received_)}};
   }
 
+  StepAccount account() const override {
+    StepAccount told = replies_.account(!call_->replies.empty());
+    if (call_->reply_count)
+      told.checks.push_back(fmt::format("{}, of which {} came", expected_count(), received_));
+    return told;
+  }
+
  private:
   Found read(std::string_view piece) override {
     Found found;

@@ -27,6 +27,8 @@ class UnaryUser final : public User {
     return replies_.check(*reply, expected.empty() ? nullptr : &expected.front());
   }
 
+  StepAccount account() const override { return replies_.account(!calls_.in_turn[turn_].replies.empty()); }
+
  private:
   const Calls& calls_;
   std::size_t turn_ = 0;
