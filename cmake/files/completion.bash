@@ -14,7 +14,7 @@ _hello_choices() {
 
 _hello_complete() {
   local command=("$1") word=$2 flag=$3 words
-  local subcommands=(study report merge compare)
+  local subcommands=(study import report merge compare)
   [[ ${1##*/} == performance ]] || subcommands=()
   if ((COMP_CWORD > 1)) && [[ " ${subcommands[*]} " == *" ${COMP_WORDS[1]} "* ]]; then command+=("${COMP_WORDS[1]}"); fi
   # Bash makes three words of --flag=value.

@@ -69,7 +69,8 @@ std::vector<std::string_view> CommandSpec::flag_names() const {
   return names;
 }
 
-CommandLine::CommandLine(const CommandSpec& spec, const std::vector<std::string>& arguments) : spec_(spec) {
+CommandLine::CommandLine(const CommandSpec& spec, const std::vector<std::string>& arguments)
+    : spec_(spec), arguments_(arguments) {
   for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
     if (*argument == "--") {
       operands_.insert(operands_.end(), argument + 1, arguments.end());
@@ -93,10 +94,26 @@ bool CommandLine::accepts(const std::string& name) const {
           info.filename.ends_with("/flags.cc"));
 }
 
+std::string_view CommandLine::nearest_flag(std::string_view name) const {
+  if (name.size() <= 2) return {};
+  const auto& foreign = spec_.foreign_flags.ours_by_name;
+  std::vector<std::string_view> names = spec_.flag_names();
+  for (const auto& [theirs, ours] : foreign) names.push_back(theirs);
+  const std::string_view nearest = closest_match(name, names);
+  return foreign.contains(nearest) ? foreign.at(nearest) : nearest;
+}
+
 bool CommandLine::read_argument(const std::string& argument, const std::string* following, int depth) {
   if (argument.size() < 2 || argument[0] != '-') {
     operands_.push_back(argument);
     return false;
+  }
+  const auto& translate = spec_.foreign_flags.translate;
+  if (const auto ours = translate ? translate(argument, following, arguments_) : std::nullopt) {
+    if (ours->name == "help" || ours->name == "version")
+      return read_argument("--" + ours->name, nullptr, depth);
+    if (!ours->name.empty()) set(ours->name, ours->value, depth);
+    return ours->uses_following;
   }
   const bool one_dash = argument[1] != '-';
   const std::size_t equals = argument.find('=');
@@ -113,14 +130,17 @@ bool CommandLine::read_argument(const std::string& argument, const std::string* 
   if (!accepts(name)) {
     const std::string negated = name.starts_with("no") ? name.substr(name.starts_with("no_") ? 3 : 2) : "";
     const auto short_flag = spec_.short_flags.find(argument[1]);
+    const std::string_view meant = nearest_flag(name);
+    // `-duraton` is a misspelled word, not `-d` with a value.
+    const bool is_word = !meant.empty() && name.size() >= 5 &&
+                         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos;
     if (!value && accepts(negated) && type_of(negated) == "bool") {
       name = negated;
       value = "false";
-    } else if (one_dash && short_flag != spec_.short_flags.end()) {
+    } else if (one_dash && short_flag != spec_.short_flags.end() && !is_word) {
       name = short_flag->second;
       if (argument.size() > 2) value = argument.substr(equals == 2 ? 3 : 2);
     } else {
-      const std::string_view meant = name.size() > 2 ? closest_match(name, spec_.flag_names()) : "";
       throw UsageError(fmt::format("unknown flag {}{}", printable(typed),
                                    meant.empty() ? "" : fmt::format("; did you mean --{}?", meant)));
     }

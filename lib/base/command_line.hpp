@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,24 @@ struct FlagGroup {
   std::vector<std::string_view> flags;  ///< Names of flags defined with gflags.
 };
 
+/// What another tool's flag means in our terms.
+struct Translation {
+  std::string name;  ///< Empty if the flag changes nothing.
+  std::string value;
+  bool uses_following = false;  ///< The next argument was its value.
+};
+
+/// Other tools' spellings, which a command accepts but leaves out of its help.
+struct ForeignFlags {
+  /// Gets each argument that starts with a dash, the next one if any, and all of them. Returns nothing for an
+  /// argument that is to be read as one of ours.
+  std::function<std::optional<Translation>(const std::string&, const std::string*,
+                                           const std::vector<std::string>&)>
+      translate;
+  /// For suggesting our flag when one of theirs is misspelled.
+  std::map<std::string_view, std::string_view> ours_by_name;
+};
+
 /// What a command accepts, and the words of its `--help`. Only the flags in `groups`, and glog's, are
 /// accepted.
 struct CommandSpec {
@@ -24,6 +43,7 @@ struct CommandSpec {
   std::map<char, std::string_view> short_flags;
   std::vector<std::string_view> repeatable;
   std::string_view examples;  ///< Shown below the flags.
+  ForeignFlags foreign_flags;
 
   std::vector<std::string_view> flag_names() const;
 };
@@ -65,8 +85,11 @@ class CommandLine {
   void read_flag_file(const std::string& path, int depth);
   void set(const std::string& name, const std::string& value, int depth);
   bool accepts(const std::string& name) const;
+  /// The flag that `name` is most likely a misspelling of, or empty.
+  std::string_view nearest_flag(std::string_view name) const;
 
   CommandSpec spec_;
+  std::vector<std::string> arguments_;
   std::vector<Setting> settings_;
   std::vector<std::string> operands_;
   bool wants_help_ = false;
@@ -74,7 +97,7 @@ class CommandLine {
 };
 
 /// Warns on standard error of each value of a flag that a later one replaced and that `parse` refuses. Such a
-/// value is often another flag misread: `-no-ka` is `-n` with the value `o-ka`.
+/// value is often another flag misread: `-cores` is `-c` with the value `ores`.
 void check_overridden_values(std::string_view name, const std::function<void(const std::string&)>& parse);
 
 template <typename Parse>

@@ -45,8 +45,10 @@ void check_scenario(Plan& plan, InputDigest& digest) {
 Plan make_plan(const Options& options) {
   Plan plan;
   InputDigest digest;
+  read_targets_file(options, plan);
   plan_target(options, plan, digest);
   plan_requests(options, plan, digest);
+  plan_targets(options, plan, digest);
   plan_streams(options, plan, digest);
   plan_grpc(options, plan, digest);
   plan_header_claims(options, plan);
@@ -57,6 +59,7 @@ Plan make_plan(const Options& options) {
   plan_script(options, plan, digest);
   plan_thresholds(options, plan);
   check_scenario(plan, digest);
+  check_target_steps(plan);
   if (const auto content = digest.content()) plan.config["content_digest"] = *content;
   if (const auto hidden = digest.hidden()) plan.config["hidden_digest"] = *hidden;
   return plan;

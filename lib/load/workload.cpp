@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "load/workloads/scenario/scenario.hpp"
 #include "load/workloads/script/script.hpp"
+#include "load/workloads/targets/target_list.hpp"
 
 namespace hello::load {
 
@@ -39,6 +40,7 @@ std::string parse_workload(std::string_view text) {
 
 std::unique_ptr<Workload> make_workload(const WorkloadSettings& settings, const http::Target& target) {
   if (settings.script) return script::make_script_workload(settings, target);
+  if (settings.targets) return make_targets_workload(settings, target);
   if (!settings.scenario_file.empty()) return scenario::make_scenario_workload(settings, target);
   const std::size_t row = for_flag("workload", [&] { return parse_choice(settings.name, workload_names()); });
   return kWorkloads[row].make(settings, target);

@@ -97,7 +97,7 @@ std::vector<Threshold> parse_thresholds(std::string_view text) {
 }
 
 void check_threshold_steps(const std::vector<Threshold>& thresholds,
-                           const std::vector<std::string>& step_names, std::string_view owner) {
+                           const std::vector<std::string>& step_names) {
   std::vector<std::string_view> names;
   std::ranges::transform(step_names, std::back_inserter(names), trim);
   for (const Threshold& threshold : thresholds) {
@@ -106,8 +106,8 @@ void check_threshold_steps(const std::vector<Threshold>& thresholds,
       throw UsageError(fmt::format(
           "'{}' is for a step, but only --scenario, --targets and --script have steps", threshold.text));
     if (threshold.step == kEveryStep || std::ranges::find(names, threshold.step) != names.end()) continue;
-    names.resize(std::min<std::size_t>(names.size(), 500));
-    throw UsageError(fmt::format("{} has no step '{}'; its steps are '{}'", owner, printable(threshold.step),
+    throw UsageError(fmt::format("the scenario has no step '{}'; its steps are '{}'",
+                                 printable(threshold.step),
                                  printable(fmt::format("{}", fmt::join(names, "', '")), 500)));
   }
 }

@@ -35,8 +35,7 @@ std::vector<Threshold> parse_thresholds(std::string_view text);
 
 /// Throws a UsageError if a threshold names a step that is not among `step_names`, or `*` when there is none.
 void check_threshold_steps(const std::vector<Threshold>& thresholds,
-                           const std::vector<std::string>& step_names,
-                           std::string_view owner = "the scenario");
+                           const std::vector<std::string>& step_names);
 
 std::vector<std::string> step_names(const Result& result);
 

@@ -74,7 +74,6 @@ TEST_F(Flags, ThoseThatAreProbablyMisreadWarnAndKeepTheirMeaning) {
       {{"-T", "2000"}, "timeout_without_unit", "write 2000ms or 2000s"},
       {{"-d5000"}, "duration_without_unit", "--duration: 5000 means 5000 seconds"},
       {{body}, "body_names_a_file", "write --body_file="},
-      {{"-no-ka"}, "flag_ignored", "write --nokeep_alive"},
   };
   for (const auto& [flags, code, message] : cases) {
     const LoadRun run = load(flags, {server_.url("/echo"), "-Mpost", "-n5"});

@@ -13,6 +13,7 @@ struct Command {
 Command run_command();
 Command try_command();
 Command study_command();
+Command import_command();
 Command report_command();
 Command merge_command();
 Command compare_command();

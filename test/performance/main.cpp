@@ -7,7 +7,7 @@ int main(int argc, char** argv) {
   using namespace hello::performance;
   const std::map<std::string, Command (*)()> subcommands = {
       {"try", try_command},     {"study", study_command},     {"report", report_command},
-      {"merge", merge_command}, {"compare", compare_command},
+      {"merge", merge_command}, {"compare", compare_command}, {"import", import_command},
   };
 
   std::vector<std::string> arguments(argv + 1, argv + argc);

@@ -20,6 +20,7 @@ DEFINE_string(workload, "", workload_help());
 DEFINE_string(scenario, "", "JSON file of steps to send and check, in place of a workload.");
 DEFINE_string(script, "", "wrk's Lua script that says what to send, in place of a workload.");
 DEFINE_string(script_argument, "", "An argument for the script's init. So is each word after the URL.");
+DEFINE_string(targets, "", "File of URLs or paths, or of vegeta's targets, to send in turn.");
 DEFINE_string(payload_size, "",
               "Size of each generated body, up to 16MiB. Default: 2000; for publish, one small event.");
 DEFINE_string(encoding, "auto", "For publish: json, xml or cbor. auto asks /capabilities.");
@@ -47,6 +48,7 @@ FlagGroup request_flag_group() {
   return {"Requests and checks",
           {"workload",
            "scenario",
+           "targets",
            "script",
            "script_argument",
            "payload_size",
@@ -70,6 +72,7 @@ FlagGroup request_flag_group() {
 void read_request(const CommandLine& command_line, load::Options& options) {
   options.workload = PARSE_IF_GIVEN(workload, load::parse_workload);
   options.scenario = IF_GIVEN(scenario);
+  options.targets = IF_GIVEN(targets);
   options.script = IF_GIVEN(script);
   options.script_arguments = command_line.values("script_argument");
   for (std::size_t i = command_line.given("url") ? 0 : 1; i < command_line.operands().size(); ++i)

@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "commands.hpp"
+#include "foreign_flags.hpp"
 #include "loader.hpp"
 #include "output_flags.hpp"
 #include "run_flags.hpp"
@@ -48,6 +49,7 @@ Command run_command() {
 Usage: performance [flags] [URL]          one run
        performance try [flags] [URL]      one round of one user, shown in full
        performance study [flags] [URL]    a sweep of runs
+       performance import FILE            a HAR file or curl commands, as a scenario
        performance report FILE...         saved results, drawn again
        performance merge FILE...          shards, made into one result
        performance compare OLD NEW        what changed between two results
@@ -63,6 +65,7 @@ Exit status: 0 all was valid and every threshold met, 1 not so, 2 bad usage, 3 c
   performance --number_of_requests=10000 --payload_size=16KiB
   performance -t2 -c100 -d30s --expect_body_contains=Hello http://localhost:8080/
   performance --rate=1000 --threshold='p99<20ms' --json=result.json)",
+              .foreign_flags = foreign_flags(),
           },
           run};
 }

@@ -8,16 +8,6 @@
 namespace hello::performance {
 namespace {
 
-/// Some of go-wrk's flags read here as a short flag and a value. That is an error, unless a later value for
-/// the same flag replaces it.
-void add_go_wrk_warnings(const CommandLine& command_line, std::vector<stats::Warning>& warnings) {
-  for (const std::string& value : command_line.values("number_of_requests")) {
-    if (value != "o-ka" && value != "o-vr") continue;
-    warnings.push_back({"flag_ignored", fmt::format("go-wrk's -n{} has no effect here; write {}", value,
-                                                    value == "o-ka" ? "--nokeep_alive" : "--insecure")});
-  }
-}
-
 void add_unit_warnings(const CommandLine& command_line, std::vector<stats::Warning>& warnings) {
   for (const std::string_view flag : {"timeout", "duration", "warmup", "stages", "user_stages"}) {
     if (!command_line.given(flag)) continue;
@@ -50,7 +40,6 @@ load::Plan read_plan(const CommandLine& command_line, void (*adjust)(load::Optio
   read_users(command_line, options);
   if (adjust != nullptr) adjust(options);
   load::Plan plan = load::make_plan(options);
-  add_go_wrk_warnings(command_line, plan.warnings);
   add_unit_warnings(command_line, plan.warnings);
   for (const stats::Warning& warning : plan.warnings) print_warning(warning.message);
   return plan;

@@ -5,6 +5,7 @@
 
 #include <mutex>
 
+#include "foreign_flags.hpp"
 #include "report/outputs.hpp"
 #include "run_flags.hpp"
 
@@ -32,8 +33,10 @@ load::Plan read_plan(const std::vector<std::string>& arguments) {
   static OutputFlags output_flags;
   restore_defaults();
 
-  const CommandLine command_line(
-      {.groups = {{.flags = flag_names()}}, .short_flags = performance::run_short_flags()}, arguments);
+  const CommandLine command_line({.groups = {{.flags = flag_names()}},
+                                  .short_flags = performance::run_short_flags(),
+                                  .foreign_flags = performance::foreign_flags()},
+                                 arguments);
   if (command_line.wants_help() || command_line.wants_version())
     throw UsageError("--help and --version are for the program, not for run_load");
   for (const std::string_view name : report::output_formats()) {

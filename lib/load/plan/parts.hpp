@@ -30,6 +30,13 @@ void plan_users(const Options& options, Plan& plan);
 std::uint64_t fewest_users(const RunSettings& run);
 void plan_script(const Options& options, Plan& plan, InputDigest& digest);
 
+// For `--targets`. The file is read first, since it may name the server.
+void read_targets_file(const Options& options, Plan& plan);
+/// The file's first origin, unless the options name a server.
+std::optional<http::Url> origin_from_targets(const Options& options, const Plan& plan);
+void plan_targets(const Options& options, Plan& plan, InputDigest& digest);
+void check_target_steps(const Plan& plan);
+
 /// Adds what a scenario sends and checks. Its comments, layout and description do not count. Throws a
 /// UsageError unless `text` is JSON within a scenario's limits.
 void digest_scenario(std::string_view text, InputDigest& digest);

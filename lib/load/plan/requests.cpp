@@ -8,6 +8,7 @@
 #include "base/secrets.hpp"
 #include "base/standard_input.hpp"
 #include "base/text.hpp"
+#include "load/input_file.hpp"
 #include "load/plan/parts.hpp"
 
 namespace hello::load {
@@ -91,7 +92,7 @@ void plan_scenario(const Options& options, Plan& plan, InputDigest& digest) {
   plan.config["scenario"] = printable(path.substr(path.rfind('/') + 1));
   plan_headers(options, plan, digest);
 
-  plan.workload.scenario_text = read_text_file(path, kLargestScenario);
+  plan.workload.scenario_text = read_input_file(path, FileKind::kScenario, kLargestScenario);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "load/plan/parts.hpp"
 #include "load/workloads/scenario/scenario.hpp"
+#include "load/workloads/targets/target_list.hpp"
 
 namespace hello::load {
 namespace {
@@ -51,10 +52,19 @@ void choose_tunnel(Plan& plan) {
   std::optional<http::Proxy>& proxy = plan.client.proxy;
   if (!proxy) return;
   proxy->always_tunnels = plan.workload.name == "websocket";
-  const http::Headers& headers = plan.workload.headers;
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    if (is_changed_by_forwarding(headers[i].name, headers[i].value, plan.client.url))
-      proxy->always_tunnels = true;
+  const auto check = [&](const http::Headers& headers) {
+    for (std::size_t i = 0; i < headers.size(); ++i) {
+      if (is_changed_by_forwarding(headers[i].name, headers[i].value, plan.client.url))
+        proxy->always_tunnels = true;
+    }
+  };
+  check(plan.workload.headers);
+  if (!plan.workload.targets) return;
+  for (const TargetList::Target& target : plan.workload.targets->targets()) {
+    require(!target.head->headers.find("Proxy-Authorization"),
+            "a target has Proxy-Authorization, which could reach the server; give the proxy's credentials in "
+            "--proxy");
+    check(target.head->headers);
   }
 }
 

@@ -56,7 +56,8 @@ void plan_tls(const Options& options, Plan& plan) {
 
 void plan_target(const Options& options, Plan& plan, InputDigest& digest) {
   http::ClientSettings& client = plan.client;
-  client.url = target_url(options);
+  const std::optional<http::Url> listed = origin_from_targets(options, plan);
+  client.url = listed ? *listed : target_url(options);
   client.http2 = options.http2;
   client.keep_alive = options.keep_alive;
   client.resend = options.resend;

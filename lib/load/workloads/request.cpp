@@ -1,24 +1,17 @@
+#include "load/workloads/request.hpp"
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "load/workload.hpp"
 #include "load/workloads/repeating_user.hpp"
 
 namespace hello::load {
 namespace {
 
-std::string_view content_type(const WorkloadSettings& settings) {
-  if (!settings.body) return "";
-  if (const auto encoding = notif::encoding_of_file(settings.body_file))
-    return notif::MediaType{*encoding}.name();
-  const std::string file = to_lower(settings.body_file);
-  return file.empty() || file.ends_with(".txt") ? "text/plain" : "application/octet-stream";
-}
-
 class RequestWorkload final : public Workload {
  public:
   RequestWorkload(const WorkloadSettings& settings, const http::Url& url)
       : settings_(settings),
-        request_(base_request(settings, url, settings.body ? "POST" : "GET", content_type(settings))),
+        request_(base_request(settings, url, settings.body ? "POST" : "GET", default_content_type(settings))),
         expectation_{.statuses = settings.expected_statuses, .body_contains = settings.expected_text} {
     if (settings_.payload_size) {
       throw UsageError(
@@ -43,6 +36,14 @@ class RequestWorkload final : public Workload {
 };
 
 }  // namespace
+
+std::string_view default_content_type(const WorkloadSettings& settings) {
+  if (!settings.body) return "";
+  if (const auto encoding = notif::encoding_of_file(settings.body_file))
+    return notif::MediaType{*encoding}.name();
+  const std::string file = to_lower(settings.body_file);
+  return file.empty() || file.ends_with(".txt") ? "text/plain" : "application/octet-stream";
+}
 
 /// Sends one fixed request.
 std::unique_ptr<Workload> make_request_workload(const WorkloadSettings& settings,

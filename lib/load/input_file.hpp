@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// The kinds of file that say what to send, and how to tell one that was given in the wrong place.
+
+namespace hello::load {
+
+enum class FileKind { kScenario, kTargets, kScript, kHar, kCurl, kResult };
+
+/// What `text` is, judged by how it begins or by the members of its first JSON object. It need not be whole
+/// or well formed. Empty if it looks like none of them.
+std::optional<FileKind> guess_file_kind(std::string_view text);
+
+/// Reads a text file of up to `limit` bytes. Throws a UsageError if that fails, or if the file is plainly not
+/// of the `expected` kind; the message then says how to use it. HAR and curl count as one kind here.
+std::string read_input_file(const std::string& path, FileKind expected, std::size_t limit);
+
+}  // namespace hello::load

@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+#include <gflags/gflags.h>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "commands.hpp"
+#include "load/import/recording.hpp"
+#include "load/input_file.hpp"
+
+DEFINE_string(origin, "",
+              "Keep the requests to this origin, like https://api.example.com. Default: the first page's.");
+DEFINE_bool(static_files, false, "Also keep the requests for scripts, styles, images and fonts.");
+
+namespace hello::performance {
+namespace {
+
+namespace import = load::import;
+
+constexpr std::size_t kLargestRecording = 512 * kMiB;
+
+int run(const CommandLine& command_line) {
+  if (command_line.operands().empty())
+    throw UsageError("name a HAR file or a file of curl commands, or - for standard input");
+  command_line.forbid_operands(1);
+  import::Selection selection{.keep_static_files = FLAGS_static_files};
+  if (command_line.given("origin")) selection.origin = PARSE_FLAG(origin, http::parse_url);
+
+  const std::string path =
+      command_line.operands().front() == "-" ? "/dev/stdin" : command_line.operands().front();
+  const std::string text = load::read_input_file(path, load::FileKind::kHar, kLargestRecording);
+  import::ImportedScenario scenario;
+  try {
+    import::Recording recording =
+        trim(text).starts_with('{') ? import::read_har(text) : import::read_curl_commands(text);
+    import::select_requests(recording, selection);
+    scenario = import::write_scenario(std::move(recording), path.substr(path.rfind('/') + 1));
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", printable(path), error.what()));
+  }
+  write_file("-", scenario.json);
+  fmt::print(stderr, "{}", scenario.remarks);
+  return 0;
+}
+
+}  // namespace
+
+Command import_command() {
+  return {{.program = "performance import",
+           .usage = R"(
+Usage: performance import [flags] FILE
+
+Writes a scenario to standard output, made from a browser's HAR file or from curl commands. It sends
+and runs nothing. Credentials become environment variables, and standard error lists what was left out.)",
+           .groups = {{"What to keep", {"origin", "static_files"}}},
+           .examples = R"(
+  performance import shop.har > shop.json
+  performance import - < curl.txt > order.json)"},
+          run};
+}
+
+}  // namespace hello::performance
