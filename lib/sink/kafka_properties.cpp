@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
+#include <cstdlib>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
@@ -22,6 +24,12 @@ bool is_property_name(std::string_view name) {
   return !name.empty() && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._") == name.npos;
 }
 
+/// As librdkafka reads an integer, for which `00` and `0s` are zero too.
+bool is_zero(const std::string& value) {
+  char* end = nullptr;
+  return std::strtol(value.c_str(), &end, 0) == 0 && end != value.c_str();
+}
+
 void check_guarantee(const Property& property) {
   std::string_view name = property.name;
   if (name.starts_with("topic.")) name.remove_prefix(6);
@@ -31,7 +39,7 @@ void check_guarantee(const Property& property) {
   if ((name == "acks" || name == "request.required.acks") && value != "all" && value != "-1") rule = "be all";
   if (name == "enable.idempotence" && !is_on) rule = "be true";
   if (name == "delivery.report.only.error" && is_on) rule = "be false";
-  if ((name == "message.timeout.ms" || name == "delivery.timeout.ms") && value == "0") rule = "be above 0";
+  if ((name == "message.timeout.ms" || name == "delivery.timeout.ms") && is_zero(value)) rule = "be above 0";
   if (name == "transactional.id") rule = "not be set";
   if (!rule.empty()) {
     throw UsageError(fmt::format("{}: {} must {}, so that every notification is either stored or refused",
@@ -69,6 +77,35 @@ std::string KafkaProperties::redact(std::string_view message) const {
     }
   }
   return printable(text, 400);
+}
+
+std::string KafkaProperties::login_warning(int library_version) const {
+  constexpr int kFirstWithMendedScram = 0x02060100;
+  std::string_view mechanism;
+  for (const Property& property : properties_) {
+    if (property.name == "sasl.mechanism" || property.name == "sasl.mechanisms") mechanism = property.value;
+  }
+  if (library_version >= kFirstWithMendedScram || !iequals(mechanism.substr(0, 5), "SCRAM")) return {};
+  return fmt::format(
+      "librdkafka {}.{}.{} cannot log in to Kafka 4 by SCRAM, and the broker then blames the password. Use "
+      "librdkafka 2.6.1 or later, or sasl.mechanism=PLAIN over sasl_ssl, or a client certificate.",
+      library_version >> 24, (library_version >> 16) & 0xff, (library_version >> 8) & 0xff);
+}
+
+void check_number(const Property& property, const std::string& understood) {
+  const std::optional<double> taken = to_double(understood);
+  if (!taken || understood == property.value) return;
+  char* end = nullptr;
+  const double meant = std::strtod(property.value.c_str(), &end);
+  if (end == property.value.c_str()) return;  // A word that stands for a number, as in acks=all.
+  std::string_view rest = end;
+  rest = trim(take_until(rest, '#'));
+  const bool has_no_other_unit = rest.empty() || (rest == "ms" && property.name.ends_with(".ms"));
+  // librdkafka prints a fraction with six digits.
+  if (has_no_other_unit && std::abs(meant - *taken) <= 1e-5 * std::abs(meant)) return;
+  throw UsageError(fmt::format("{}: {} would be read as {}; write a plain number{}", property.origin,
+                               property.name, understood,
+                               property.name.ends_with(".ms") ? " of milliseconds" : ", with no unit"));
 }
 
 }  // namespace hello::sink

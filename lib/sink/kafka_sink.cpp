@@ -4,8 +4,10 @@
 
 #if HELLO_WITH_KAFKA
 
+#include <glog/logging.h>
+
+#include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <mutex>
 #include <shared_mutex>
 #include <thread>
@@ -13,6 +15,7 @@
 #include <vector>
 
 #include "base/signals.hpp"
+#include "sink/kafka_prober.hpp"
 #include "sink/kafka_producer.hpp"
 #include "sink/settling.hpp"
 
@@ -21,7 +24,9 @@ namespace {
 
 using Batching = KafkaProducer::Batching;
 
-constexpr auto kProbeInterval = std::chrono::milliseconds(500);
+/// How long a broken producer waits for its replacement. The wait doubles while replacements fail too.
+constexpr Duration kFirstBackOff = std::chrono::milliseconds(500);
+constexpr Duration kLongestBackOff = std::chrono::seconds(10);
 
 /// Brokers that answer a probe may still refuse records, so a failed delivery counts for this long unless a
 /// later one succeeds.
@@ -31,22 +36,24 @@ bool is_too_large(rd_kafka_resp_err_t error) {
   return error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || error == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
 }
 
-/// Settles each record from its delivery report. One thread serves the delivery reports. Another probes the
-/// brokers, which blocks.
+/// Settles each record from its delivery report. Its thread serves the delivery reports, and replaces a
+/// producer that has had a fatal error.
 class KafkaSink final : public Sink, private KafkaProducer::Observer {
  public:
   explicit KafkaSink(const Settings& settings)
       : settings_(settings), properties_(settings.kafka_properties_file) {
     const SignalsBlocked blocked;
     producer_ = make_producer(Batching::kBatches);
+    const std::string warning = properties_.login_warning(rd_kafka_version());
+    LOG_IF(WARNING, !warning.empty()) << warning;
     reporter_ = std::thread(&KafkaSink::report_until_closed, this);
-    prober_ = std::thread(&KafkaSink::probe_until_closed, this);
+    prober_.start([this] { return current_producer(); }, [this] { log_.update(problem()); });
   }
 
   ~KafkaSink() override { close(Clock::now()); }
 
   Outcome submit(std::string_view key, std::string_view record, Ticket& ticket) override {
-    if (unreachable_) return Outcome::kUnavailable;
+    if (prober_.is_down()) return Outcome::kUnavailable;
     const std::shared_lock lock(producer_mutex_);
     if (closing_) return Outcome::kUnavailable;
     ++queued_;
@@ -56,16 +63,9 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
     return outcome_of(error);
   }
 
-  Status status() const override {
-    const std::lock_guard lock(mutex_);
-    return {problem(), queued_};
-  }
+  Status status() const override { return {problem(), queued_}; }
 
-  void expect_close() override {
-    const std::lock_guard lock(mutex_);
-    probing_ = false;
-    wake_prober_.notify_one();
-  }
+  void expect_close() override { prober_.stop(); }
 
   void close(TimePoint deadline) override {
     std::call_once(closed_, [&] {
@@ -92,7 +92,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
     const std::lock_guard lock(mutex_);
     delivery_error_ = error;
     failed_at_ = Clock::now();
-    probe_due_ = true;
+    prober_.request_probe();
     return Outcome::kUnavailable;
   }
 
@@ -119,9 +119,8 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
   }
 
   void on_error(rd_kafka_resp_err_t error, const std::string& reason) override {
-    const std::lock_guard lock(mutex_);
-    if (error != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) last_reason_ = reason;
-    probe_due_ = true;
+    if (error == RD_KAFKA_RESP_ERR__FATAL) return;  // That says nothing of whether the brokers are up.
+    prober_.note_error(error == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN ? "" : reason);
   }
 
   void report_until_closed() {
@@ -132,6 +131,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
       }
       producer_->poll(one_by_one_ && queued_ != 0 ? 1 : 50);
       if (one_by_one_) one_by_one_->poll(0);
+      watch_for_fatal_error();
       hand_back();
       if (queued_ == 0 && !closing_) replace_broken_producers();
     }
@@ -140,6 +140,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
   void hand_back() {
     if (settled_.empty()) return;
     if (settled_.back()->outcome == Outcome::kStored) {
+      if (on_trial_until_ != kNever) end_trial();
       const std::lock_guard lock(mutex_);
       delivery_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
     }
@@ -148,46 +149,56 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
     settled_.clear();
   }
 
-  void replace_broken_producers() {
-    if (one_by_one_ && one_by_one_->is_broken()) one_by_one_.reset();
-    if (!producer_->is_broken()) return;
-    try {
-      std::shared_ptr<KafkaProducer> other = make_producer(Batching::kBatches);
-      const std::lock_guard lock(producer_mutex_);
-      if (queued_ == 0) producer_.swap(other);
-    } catch (const UsageError& error) {
-      on_error(RD_KAFKA_RESP_ERR__FATAL, error.what());
+  /// Reports the producer's fatal error, and sets the time for its replacement. The cause may well last, as a
+  /// missing ACL does, so the report stands until a new producer has stored a record or stayed whole for a
+  /// while.
+  void watch_for_fatal_error() {
+    if (replace_at_ != kNever) return;
+    if (producer_->is_broken()) return back_off(producer_->fatal_error());
+    if (Clock::now() >= on_trial_until_) end_trial();
+  }
+
+  void back_off(const std::string& cause) {
+    replace_at_ = Clock::now() + back_off_;
+    back_off_ = std::min(2 * back_off_, kLongestBackOff);
+    on_trial_until_ = kNever;
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(fatal_error_, cause) != cause) {
+      LOG(ERROR) << "Kafka: the producer failed, and will be started again: " << cause;
     }
   }
 
-  std::string probe() {
-    std::shared_lock lock(producer_mutex_);
-    const std::shared_ptr<KafkaProducer> producer = producer_;
-    lock.unlock();
-    return producer->probe();
+  void end_trial() {
+    on_trial_until_ = kNever;
+    back_off_ = kFirstBackOff;
+    const std::lock_guard lock(mutex_);
+    fatal_error_.clear();
   }
 
-  void probe_until_closed() {
-    std::unique_lock lock(mutex_);
-    int failures = 0;
-    do {
-      if (std::exchange(probe_due_, false) || failures != 0) {
-        lock.unlock();
-        const std::string problem = probe();
-        lock.lock();
-        // One failed probe is not an outage: the topic may be being created, or the first connection slow.
-        failures = problem.empty() ? 0 : failures + 1;
-        unreachable_ = failures > 1;
-        probe_problem_ = last_reason_.empty() ? problem : problem + " (" + last_reason_ + ")";
-        if (problem.empty()) last_reason_.clear();
-      }
-      log_.update(problem());
-    } while (!wake_prober_.wait_for(lock, kProbeInterval, [&] { return !probing_; }));
+  void replace_broken_producers() {
+    if (one_by_one_ && one_by_one_->is_broken()) one_by_one_.reset();
+    if (replace_at_ == kNever || Clock::now() < replace_at_) return;
+    try {
+      // The broken producer refuses every record, so none can have been queued since the caller looked.
+      std::shared_ptr<KafkaProducer> other = make_producer(Batching::kBatches);
+      const std::lock_guard lock(producer_mutex_);
+      producer_.swap(other);
+      replace_at_ = kNever;
+      on_trial_until_ = Clock::now() + kFailureMemory;
+    } catch (const UsageError& error) {
+      back_off(error.what());
+    }
   }
 
-  /// The caller holds `mutex_`.
+  std::shared_ptr<KafkaProducer> current_producer() {
+    const std::shared_lock lock(producer_mutex_);
+    return producer_;
+  }
+
   std::string problem() const {
-    if (unreachable_) return probe_problem_;
+    if (std::string outage = prober_.problem(); !outage.empty()) return outage;
+    const std::lock_guard lock(mutex_);
+    if (!fatal_error_.empty()) return "the Kafka producer failed: " + fatal_error_;
     if (delivery_error_ == RD_KAFKA_RESP_ERR_NO_ERROR || Clock::now() - failed_at_ > kFailureMemory)
       return {};
     return std::string("Kafka did not take a record: ") + rd_kafka_err2str(delivery_error_);
@@ -196,27 +207,27 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
   const Settings settings_;
   const KafkaProperties properties_;
   std::atomic<std::uint64_t> queued_ = 0;
-  std::atomic<bool> unreachable_ = false;
   std::atomic<bool> closing_ = false;
   TimePoint deadline_;  ///< Set before `closing_`.
 
   mutable std::mutex mutex_;
-  std::condition_variable wake_prober_;
-  bool probing_ = true;
-  bool probe_due_ = true;
-  std::string probe_problem_;
-  std::string last_reason_;
+  std::string fatal_error_;
   rd_kafka_resp_err_t delivery_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
   TimePoint failed_at_;
-  ProblemLog log_;
 
   std::shared_mutex producer_mutex_;  ///< Only the reporter replaces the producer, so it reads freely.
   std::shared_ptr<KafkaProducer> producer_;
-  std::shared_ptr<KafkaProducer> one_by_one_;  ///< Only `reporter_` uses this and `settled_`.
+
+  // Only `reporter_` uses these.
+  std::shared_ptr<KafkaProducer> one_by_one_;
   std::vector<Ticket*> settled_;
+  Duration back_off_ = kFirstBackOff;
+  TimePoint replace_at_ = kNever;
+  TimePoint on_trial_until_ = kNever;
 
   std::thread reporter_;
-  std::thread prober_;
+  ProblemLog log_;  ///< Only the prober's thread uses this.
+  KafkaProber prober_;
   std::once_flag closed_;
 };
 

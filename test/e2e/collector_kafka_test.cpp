@@ -80,6 +80,24 @@ bool becomes_healthy(const HelloServer& server, bool healthy) {
   return eventually([&] { return server.curl("/healthz").status == (healthy ? 200 : 503); }, 90s);
 }
 
+TEST(KafkaConfig, AUnitIsRefusedAndScramWithAnOldLibraryIsWarnedOf) {
+  const TempFolder files;
+  const std::string sink = "--sink=kafka:127.0.0.1:" + std::to_string(free_port()) + "/events";
+  const Outcome misread =
+      run({hello_program(), "--port=0", sink, "--kafka_config=" + files.write("p", "message.timeout.ms=5s")});
+  if (misread.err.find("HELLO_WITH_KAFKA") != std::string::npos) GTEST_SKIP() << "built without librdkafka";
+  EXPECT_EQ(misread.status, 2);
+  EXPECT_THAT(misread.err, HasSubstr("--kafka_config"));
+
+  HelloServer server({sink, "--kafka_config=" + files.write("p",
+                                                            "security.protocol=sasl_plaintext\n"
+                                                            "sasl.mechanism=SCRAM-SHA-512\n"
+                                                            "sasl.username=a\nsasl.password=hunter2")});
+  const bool is_old = run({"pkg-config", "--atleast-version=2.6.1", "rdkafka"}).status != 0;
+  const std::string log = server.stop().err;
+  EXPECT_EQ(log.find("cannot log in to Kafka 4 by SCRAM") != std::string::npos, is_old) << log;
+}
+
 // One story, because a broker takes a while to start.
 TEST(Kafka, NothingAcknowledgedIsLostWhileTheBrokerComesAndGoes) {
   const char* wanted = std::getenv("HELLO_TEST_KAFKA");

@@ -29,12 +29,20 @@ TEST(KafkaProperties, AreReadAsPeopleSaveThem) {
 
 TEST(KafkaProperties, CannotWeakenTheGuaranteeAndAreNeverQuoted) {
   const TemporaryFolder folder;
-  for (const std::string line :
-       {"acks=1", "topic.request.required.acks=0", "enable.idempotence=false",
-        "delivery.report.only.error=true", "message.timeout.ms=0", "hunter2", "sasl.password hunter2=="}) {
+  for (const std::string line : {"acks=1", "topic.request.required.acks=0", "enable.idempotence=false",
+                                 "delivery.report.only.error=true", "message.timeout.ms=0",
+                                 "delivery.timeout.ms=00", "hunter2", "sasl.password hunter2=="}) {
     EXPECT_THAT([&] { KafkaProperties(folder.write("p", "\n" + line)); },
                 ThrowsMessage<UsageError>(AllOf(HasSubstr("line 2"), Not(HasSubstr("hunter2")))));
   }
+}
+
+TEST(KafkaProperties, WarnOfScramOnlyWithALibraryThatKafka4TurnsAway) {
+  const TemporaryFolder folder;
+  const KafkaProperties scram(folder.write("p", "sasl.mechanisms=SCRAM-SHA-256"));
+  EXPECT_THAT(scram.login_warning(0x020600ff), AllOf(HasSubstr("librdkafka 2.6.0"), HasSubstr("2.6.1")));
+  EXPECT_EQ(scram.login_warning(0x020601ff), "");
+  EXPECT_EQ(KafkaProperties(folder.write("p", "sasl.mechanism=PLAIN")).login_warning(0x020002ff), "");
 }
 
 #if HELLO_WITH_KAFKA
@@ -44,6 +52,7 @@ using enum Outcome;
 class Kafka : public ::testing::Test {
  protected:
   static constexpr std::int16_t kProduceRequest = 0;
+  static constexpr std::int16_t kInitProducerIdRequest = 22;
 
   Kafka() { rd_kafka_mock_topic_create(cluster_, "t", 1, 1); }
 
@@ -94,6 +103,19 @@ TEST_F(Kafka, ASlowBrokerFailsRecords) {
   rd_kafka_mock_broker_set_rtt(cluster_, 1, 60'000);
   EXPECT_EQ(submitter_.store(*sink_, "late"), kUnavailable);
   EXPECT_THAT(sink_->status().problem, HasSubstr("Kafka"));
+  EXPECT_TRUE(eventually([&] { return sink_->status().problem.starts_with("no Kafka broker answers"); }));
+}
+
+TEST_F(Kafka, ABrokerThatIsSlowerThanAProbeButFasterThanTheTimeOutIsUp) {
+  rd_kafka_mock_broker_set_rtt(cluster_, 1, 1200);
+  open("message.timeout.ms=30000", 1s);
+  ASSERT_EQ(submitter_.add(*sink_, "slow"), kPending);
+  EXPECT_TRUE(eventually([&] {
+    const Status status = sink_->status();
+    return !status.problem.empty() || status.queued_records == 0;
+  }));
+  EXPECT_EQ(sink_->status().problem, "");
+  EXPECT_EQ(submitter_.wait(), Outcomes{kStored});
 }
 
 TEST_F(Kafka, OnlyARecordThatIsRefusedAloneIsTooLarge) {
@@ -112,6 +134,21 @@ TEST_F(Kafka, RecoversFromAFatalError) {
   fail_next_produce(RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED);
   EXPECT_EQ(submitter_.store(*sink_, "refused"), kUnavailable);
   EXPECT_TRUE(stores_again());
+}
+
+TEST_F(Kafka, ALastingFatalErrorIsReportedAndRetriedEverMoreSlowly) {
+  const std::vector errors(2, RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED);
+  rd_kafka_mock_push_request_errors_array(cluster_, kInitProducerIdRequest, errors.size(), errors.data());
+  const TimePoint start = Clock::now();
+  open();
+  const auto is_reported = [&] { return sink_->status().problem.find("authorization") != std::string::npos; };
+  ASSERT_TRUE(eventually(is_reported));
+  // The two waits come to 1.5 s, and the report stands while the second producer starts.
+  EXPECT_TRUE(eventually([&] { return !is_reported() || Clock::now() - start >= 1400ms; }));
+  EXPECT_GE(Clock::now() - start, 1400ms);
+  EXPECT_TRUE(stores_again());
+  EXPECT_GE(Clock::now() - start, 1500ms);
+  EXPECT_EQ(sink_->status().problem, "");
 }
 
 TEST_F(Kafka, ClosingFlushes) {
@@ -134,6 +171,20 @@ TEST_F(Kafka, TheQueueIsBoundedAndClosingGivesUpAtItsDeadline) {
 TEST_F(Kafka, ABadPropertyIsPlaced) {
   EXPECT_THAT([&] { open("\nlinger.sm=1"); },
               ThrowsMessage<UsageError>(AllOf(HasSubstr("line 2"), HasSubstr("linger.sm"))));
+}
+
+TEST_F(Kafka, ANumberThatWouldBeMisreadIsRefused) {
+  for (const std::string line :
+       {"message.timeout.ms=5s", "delivery.timeout.ms=5,000", "request.timeout.ms=1e4", "linger.ms=0.5 s",
+        "batch.size=1MB", "retries=010"}) {
+    EXPECT_THAT([&] { open("\n" + line); },
+                ThrowsMessage<UsageError>(AllOf(HasSubstr("line 2"), HasSubstr("would be read as"))))
+        << line;
+  }
+  open(
+      "message.timeout.ms=30000ms\nlinger.ms=0.50 # short\nacks=all\nclient.id=5s\nenable.idempotence=1\n"
+      "batch.size=0x1000");
+  EXPECT_EQ(submitter_.store(*sink_, "meant as written"), kStored);
 }
 
 #elif !HELLO_WITH_KAFKA
