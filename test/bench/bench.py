@@ -7,7 +7,7 @@ import shutil
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from broker import kafka_broker
@@ -18,7 +18,7 @@ from rows import Row, client_rows, collector_rows, kafka_row, server_rows
 from script_rows import script_rows
 from servers import BUILD, CORES, make_certificates
 from stand_in_rows import stand_in_rows
-from users import thinking, user_rows
+from users import user_rows
 from websocket_rows import websocket_rows
 
 ALLOWED_LOSS = 0.03  # Beside another build.
@@ -71,8 +71,7 @@ def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:
                 yield from compare(kafka_row(brokers), folder, options)
         else:
             yield "collector, Kafka sink: skipped, since the broker needs Java and Maven"
-    probes: dict[str, Callable[[Path], Iterator[str]]] = {**PROBES, "thinking": thinking}
-    for name, probe in probes.items():
+    for name, probe in PROBES.items():
         if wanted(name) and not options.beside:
             yield from probe(folder)
 

@@ -11,6 +11,7 @@ from clients import Client, Load, Tally, execute, performance
 from events import event_streams
 from growth import growth
 from servers import CORES, Server, Site, free_port, hello, pinned, resident_bytes, running
+from users import thinking
 from websocket_rows import idle_websocket
 
 IDLE_CONNECTIONS = 2000
@@ -69,5 +70,6 @@ PROBES: dict[str, Callable[[Path], Iterator[str]]] = {
     "idle WebSocket": idle_websocket,
     "pacing": pacing,
     "growth": growth,
+    "thinking": thinking,
     "event streams": event_streams,
 }
