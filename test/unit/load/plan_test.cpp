@@ -98,7 +98,8 @@ TEST(Plan, RefusesWhatMakesNoSenseAndNamesTheFlag) {
 
 TEST(Plan, TheTargetsCredentialsGoToNoOtherMetricsPage) {
   const auto sent_to = [](const char* page) {
-    return make_plan({.user = "a:b", .server_metrics = page}).run.server_metrics_headers.count("Authorization");
+    return make_plan({.user = "a:b", .server_metrics = page})
+        .run.server_metrics_headers.count("Authorization");
   };
   EXPECT_EQ(sent_to("localhost:8080/metrics"), 1);
   EXPECT_EQ(sent_to("localhost:9090/metrics"), 0);
