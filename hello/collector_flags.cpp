@@ -21,6 +21,9 @@ DEFINE_string(
     "What to do with an event that does not fit --yang_dir: refuse, or mark to store it with the reason.");
 DEFINE_string(record_format, "hello",
               "The form of stored records: hello, or telemetry_message for ietf-telemetry-message.");
+DEFINE_string(udp_port, "", "Also take UDP-Notif on this port of --address. 0 picks a free one.");
+DEFINE_string(udp_allow, "",
+              "Networks that may send UDP-Notif, such as 192.0.2.0/24,2001:db8::/32. Default: any.");
 
 namespace hello {
 namespace {
@@ -47,6 +50,24 @@ server::CollectorSettings read_collector_flags() {
     throw UsageError("--yang_invalid=mark needs --yang_dir");
   if (!FLAGS_yang_dir.empty()) collector.schema = PARSE_FLAG(yang_dir, notif::load_schema);
   return collector;
+}
+
+std::optional<server::udp_notif::Settings> read_udp_flags(const CommandLine& command_line) {
+  if (!command_line.given("udp_port")) {
+    if (command_line.given("udp_allow")) throw UsageError("--udp_allow needs --udp_port");
+    return std::nullopt;
+  }
+  if (command_line.given("unix_socket"))
+    throw contradiction("unix_socket", "udp_port", "a Unix socket has no address for the port to share");
+  server::udp_notif::Settings udp{
+      .port = static_cast<std::uint16_t>(PARSE_FLAG(udp_port, count_between(0, 65535)))};
+  if (command_line.given("udp_allow")) udp.allowed = PARSE_FLAG(udp_allow, server::udp_notif::parse_networks);
+  for (const std::string guard : {"auth_file", "tls_client_ca"}) {
+    if (!udp.allowed.empty() || !command_line.given(guard)) continue;
+    throw UsageError("UDP-Notif has no credentials, so --udp_port would let anyone past --" + guard +
+                     "; give the devices' networks with --udp_allow");
+  }
+  return udp;
 }
 
 }  // namespace hello

@@ -130,7 +130,7 @@ CommandSpec command_spec() {
 Usage: hello [flags]
 
 An HTTP/1.1 and HTTP/2 server that echoes with a lag, misbehaves on request, and collects YANG
-notifications (https-notif).)",
+notifications (https-notif and UDP-Notif).)",
       .groups =
           {
               {"Listening", {"address", "port", "port_file", "unix_socket", "num_threads"}},
@@ -140,7 +140,7 @@ notifications (https-notif).)",
               {"Control", {"control"}},
               {"Collector",
                {"sink", "kafka_config", "encodings", "path_prefix", "yang_dir", "yang_invalid",
-                "record_format"}},
+                "record_format", "udp_port", "udp_allow"}},
               {"Security", {"tls_cert", "tls_key", "tls_key_passphrase_file", "tls_client_ca", "auth_file"}},
               {"Limits",
                {"max_body_size", "max_buffered_size", "max_connections", "header_timeout", "idle_timeout",
@@ -163,6 +163,7 @@ Options read_options(const CommandLine& command_line) {
   read_limits(options.server);
   read_test_routes(options.server);
   options.server.collector = read_collector_flags();
+  options.server.collector.udp = read_udp_flags(command_line);
   options.server.auth_file = FLAGS_auth_file;
   // An unset shell variable must not leave the server open, or without its stubs.
   for (const auto& [name, value] : {std::pair("auth_file", FLAGS_auth_file),

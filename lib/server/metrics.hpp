@@ -10,12 +10,17 @@
 
 namespace hello::server {
 
+namespace udp_notif {
+struct Figures;
+}
+
 /// What one event loop counts. Aligned so that loops share no cache line.
 struct alignas(64) LoopCounters {
   Counter requests;
   Counter websocket_messages;
   FaultCounters faults;
   NotificationCounters notifications;
+  const udp_notif::Figures* udp = nullptr;  ///< Null except for the loop that takes UDP-Notif.
 };
 
 /// The body of `/metrics`, in Prometheus' text format.

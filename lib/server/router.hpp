@@ -44,6 +44,14 @@ class Router final : public http::RequestHandler {
   /// `observer` sees each request that is counted, before its lag is drawn.
   void set_observer(std::function<void(http::Exchange&)> observer) { observer_ = std::move(observer); }
 
+  /// `observer` sees each exchange that is answered with an error.
+  void set_refusal_observer(std::function<void(http::Exchange&)> observer) {
+    refusal_observer_ = std::move(observer);
+  }
+
+  void on_refusal(http::Exchange& exchange) override {
+    if (refusal_observer_) refusal_observer_(exchange);
+  }
   void on_header(http::Exchange& exchange) override;
   void on_request(http::Exchange& exchange) override;
 
@@ -58,6 +66,7 @@ class Router final : public http::RequestHandler {
   std::vector<Overlay> overlays_;
   Guard guard_;
   std::function<void(http::Exchange&)> observer_;
+  std::function<void(http::Exchange&)> refusal_observer_;
   Lag lag_;
   Duration message_interval_{};
   Random random_;

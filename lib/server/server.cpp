@@ -8,6 +8,7 @@
 #include "server/password_checker.hpp"
 #include "server/routes/routes.hpp"
 #include "server/routes/stubs/stubs.hpp"
+#include "server/udp_notif/service.hpp"
 
 namespace hello::server {
 namespace {
@@ -31,7 +32,7 @@ std::unique_ptr<sink::Sink> start_sink(const sink::Settings& settings) {
 
 Server::Server(Settings settings)
     : settings_(std::move(settings)),
-      counters_(settings_.http.threads),
+      counters_(settings_.http.threads + (settings_.collector.udp ? 1U : 0U)),
       passwords_(load_passwords(settings_.auth_file)),
       stubs_(load_stubs(settings_)),
       sink_(start_sink(settings_.collector.sink)),
@@ -40,6 +41,11 @@ Server::Server(Settings settings)
   if (settings_.http.tls) reloader_.add("certificates", [this] { http_.reload_tls(); });
   if (passwords_) reloader_.add("passwords", [this] { passwords_->reload(); });
   if (stubs_) reloader_.add("stubs", [this] { stubs_->reload(); });
+  if (settings_.collector.udp) {
+    udp_ = std::make_unique<udp_notif::Service>(*first_context_, counters_.back(), http_.endpoint());
+    first_context_.reset();
+    udp_->start();
+  }
   http_.start();
 }
 
@@ -57,18 +63,21 @@ std::unique_ptr<Router> Server::make_router(const http::LoopResources& resources
   const auto faults = std::make_shared<FaultInjector>(settings_.faults, Random(seeds.next()),
                                                       resources.memory, counters.faults);
   if (control_) control_->attach(resources.loop, *router, *faults);
-  add_routes(*router, {.settings = settings_,
-                       .index = resources.index,
-                       .loop = resources.loop,
-                       .memory = resources.memory,
-                       .counters = counters,
-                       .faults = faults,
-                       .sink = sink_.get(),
-                       .all_counters = counters_,
-                       .http = http_,
-                       .message_interval = router->message_interval(),
-                       .control = control_.get(),
-                       .stubs = stubs_.get()});
+  const RouteContext context{.settings = settings_,
+                             .index = resources.index,
+                             .loop = resources.loop,
+                             .memory = resources.memory,
+                             .counters = counters,
+                             .faults = faults,
+                             .sink = sink_.get(),
+                             .refusals = refusals_,
+                             .all_counters = counters_,
+                             .http = http_,
+                             .message_interval = router->message_interval(),
+                             .control = control_.get(),
+                             .stubs = stubs_.get()};
+  add_routes(*router, context);
+  if (settings_.collector.udp && !first_context_) first_context_ = std::make_unique<RouteContext>(context);
   return router;
 }
 
@@ -88,10 +97,13 @@ void Server::reload() {
 std::uint64_t Server::stop(Duration timeout) {
   const TimePoint deadline = Clock::now() + timeout;
   if (sink_) sink_->expect_close();
+  if (udp_) udp_->begin_drain(deadline);
   const std::uint64_t cut = http_.shut_down(timeout);
+  if (udp_) udp_->await_drain();
   // Their threads call into the routers, so they must stop before `http_` destroys those.
   if (sink_) sink_->close(deadline);
   if (passwords_) passwords_->stop();
+  if (udp_) udp_->stop();
   return cut;
 }
 

@@ -6,6 +6,7 @@
 
 #include "http/server/http_server.hpp"
 #include "server/metrics.hpp"
+#include "server/refusal_log.hpp"
 #include "server/reloader.hpp"
 #include "server/router.hpp"
 #include "server/settings.hpp"
@@ -15,6 +16,10 @@ namespace hello::server {
 class Control;
 class PasswordChecker;
 class Stubs;
+
+namespace udp_notif {
+class Service;
+}
 
 /// All that `hello` serves, on threads of its own.
 class Server {
@@ -48,7 +53,11 @@ class Server {
   std::unique_ptr<sink::Sink> sink_;            ///< Null to discard.
   std::unique_ptr<Control> control_;
   Reloader reloader_;
+  RefusalLog refusals_;
+  std::unique_ptr<RouteContext> first_context_;  ///< Of the first event loop, until `udp_` is made from it.
   http::HttpServer http_;
+  std::unique_ptr<udp_notif::Service>
+      udp_;  ///< Null without a UDP port. It draws on `http_`'s memory budget.
 };
 
 }  // namespace hello::server

@@ -18,6 +18,7 @@ from rows import Row, client_rows, collector_rows, kafka_row, server_rows
 from script_rows import script_rows
 from servers import BUILD, CORES, make_certificates
 from stand_in_rows import stand_in_rows
+from udp_rows import UDP_PROBES
 from users import user_rows
 from websocket_rows import websocket_rows
 
@@ -71,7 +72,7 @@ def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:
                 yield from compare(kafka_row(brokers), folder, options)
         else:
             yield "collector, Kafka sink: skipped, since the broker needs Java and Maven"
-    for name, probe in PROBES.items():
+    for name, probe in (PROBES | UDP_PROBES).items():
         if wanted(name) and not options.beside:
             yield from probe(folder)
 

@@ -131,10 +131,12 @@ class Metrics:
         secure = http.client.HTTPSConnection("127.0.0.1", site.port, context=context)
         self.connection = secure if site.tls else http.client.HTTPConnection("127.0.0.1", site.port)
 
-    def total(self, name: str) -> int:
+    def page(self) -> str:
         self.connection.request("GET", "/metrics")
-        page = self.connection.getresponse().read().decode()
-        return sum(map(int, re.findall(rf"^{name}(?:{{.*}})? (\d+)$", page, re.MULTILINE)))
+        return self.connection.getresponse().read().decode()
+
+    def total(self, name: str) -> int:
+        return sum(map(int, re.findall(rf"^{name}(?:{{.*}})? (\d+)$", self.page(), re.MULTILINE)))
 
 
 def cpu_seconds(pid: int) -> float:

@@ -132,6 +132,10 @@ class RequestHandler {
   /// The request is complete. The handler calls `respond` once, now or later; until then the exchange stays
   /// valid, even if the connection does not.
   virtual void on_request(Exchange& exchange) = 0;
+
+  /// An error is being sent, be it the handler's or the server's own. The request's path may be all that is
+  /// left of it.
+  virtual void on_refusal(Exchange& /*exchange*/) {}
 };
 
 /// What a handler is given to work with. Both outlive it.

@@ -178,6 +178,8 @@ Peer& ServerExchange::peer() {
 
 void ServerExchange::respond() {
   response_stage_ = ResponseStage::kDelayed;
+  if (response_.is_error) [[unlikely]]
+    loop_.handler().on_refusal(*this);
   if (connection_ == nullptr) return recycle();
   if (response_.delay > Duration::zero()) return delay_.start_after(response_.delay);
   become_due();

@@ -12,6 +12,7 @@
 namespace hello::server {
 
 class Control;
+class RefusalLog;
 class Stubs;
 
 /// What the routes of one event loop work with. A route may keep a copy: all that it refers to outlives the
@@ -25,6 +26,7 @@ struct RouteContext {
   std::shared_ptr<FaultInjector>
       faults;        ///< One for all the loop's routes, so that `--seed` fixes its draws.
   sink::Sink* sink;  ///< Null to discard. It is closed before the router is destroyed.
+  RefusalLog& refusals;
 
   // For figures of the whole server. Not to be used before the first request.
   const std::deque<LoopCounters>& all_counters;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "notif/media_type.hpp"
@@ -31,6 +32,8 @@ struct Receipt {
   notif::Encoding encoding = notif::Encoding::kJson;
   std::string_view peer;
   void* tag = nullptr;
+  bool is_decoded = false;  ///< It is a notification, whether or not it could be stored.
+  std::optional<std::uint64_t> subscription_id;
 
   bool is_stored() const { return outcome == Outcome::kAccepted || outcome == Outcome::kMarked; }
 };

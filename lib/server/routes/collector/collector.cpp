@@ -1,4 +1,5 @@
 #include "server/routes/collector/collector.hpp"
+#include "server/refusal_log.hpp"
 
 #include <fmt/format.h>
 
@@ -43,6 +44,16 @@ class Capabilities {
   std::map<std::string_view, std::string> documents_;
 };
 
+/// Any prefix counts, since a publisher with the wrong one is trouble that an operator wants to see.
+void log_if_for_collector(const RouteContext& context, http::Exchange& exchange) {
+  const std::string_view path = exchange.request().path;
+  if (!path.ends_with(notif::kRelayPath) && !path.ends_with(notif::kCapabilitiesPath)) return;
+  const http::Response& response = exchange.response();
+  context.refusals.note(
+      {"https-notif", exchange.peer().address, std::to_string(response.status), trim(response.storage)},
+      context.loop.now());
+}
+
 }  // namespace
 
 std::string parse_path_prefix(std::string_view text) {
@@ -57,6 +68,8 @@ std::string parse_path_prefix(std::string_view text) {
 
 void add_collector_routes(Router& router, const RouteContext& context) {
   const std::string& prefix = context.settings.collector.path_prefix;
+  router.set_refusal_observer(
+      [context](http::Exchange& exchange) { log_if_for_collector(context, exchange); });
   router.add({.path = prefix + std::string(notif::kRelayPath),
               .methods = {"POST"},
               .serve = [relay = std::make_shared<Relay>(context)](http::Exchange& exchange) {

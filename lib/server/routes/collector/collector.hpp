@@ -2,11 +2,13 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/counter.hpp"
 #include "notif/media_type.hpp"
 #include "notif/record_format.hpp"
+#include "server/udp_notif/settings.hpp"
 #include "sink/sink.hpp"
 
 namespace hello::notif {
@@ -22,6 +24,7 @@ struct CollectorSettings {
   bool marks_invalid = false;                   ///< Store what does not fit `schema`, with the reason.
   notif::RecordFormat record_format = notif::RecordFormat::kHello;
   sink::Settings sink;
+  std::optional<udp_notif::Settings> udp;  ///< Empty to take no UDP-Notif.
 };
 
 /// `a/b/` and `/a/b` give `/a/b`, escaped as a client sends it; `/` gives nothing. Throws a UsageError.

@@ -118,13 +118,16 @@ void Intake::explain_sink_failure(Job& job) const {
                                                 format_size(context_.settings.collector.sink.max_queued_size))
                                   : context_.sink->status().problem;
   job.verdict.outcome = Outcome::kUnavailable;
-  job.verdict.cause = "send it again later: " + (problem.empty() ? "the sink did not take it" : problem);
+  job.verdict.cause = problem.empty() ? "the sink did not take it" : problem;
+  // Only a publisher over HTTP hears the cause.
+  if (transport_.empty()) job.verdict.cause.insert(0, "send it again later: ");
 }
 
 void Intake::finish(Job& job) {
   context_.memory.give(job.verdict.record_size);
   if (job.outcome != sink::Outcome::kStored) explain_sink_failure(job);
-  const Receipt receipt{job.verdict.outcome, job.verdict.cause, job.encoding, job.peer, job.tag};
+  const Receipt receipt{job.verdict.outcome,    job.verdict.cause,          job.encoding, job.peer, job.tag,
+                        job.verdict.is_decoded, job.verdict.subscription_id};
   context_.counters
       .notifications[static_cast<std::size_t>(job.encoding)][static_cast<std::size_t>(receipt.outcome)]
       .add();

@@ -52,9 +52,14 @@ sink::Outcome RecordMaker::submit(const Arrival& arrival, Verdict& verdict, sink
   };
   body_size_ = arrival.body.size();
   verdict.record_size = 0;
+  verdict.is_decoded = false;
+  verdict.subscription_id.reset();
   std::string_view record;
   try {
-    verdict.cause = decoder_.decode(arrival.body, arrival.content, arrival.gzipped).invalid;
+    const notif::Notification& notification = decoder_.decode(arrival.body, arrival.content, arrival.gzipped);
+    verdict.is_decoded = true;
+    verdict.subscription_id = notification.subscription_id;
+    verdict.cause = notification.invalid;
     verdict.outcome = verdict.cause.empty() ? Outcome::kAccepted : Outcome::kMarked;
     if (sink_ == nullptr) return sink::Outcome::kStored;
     record = decoder_.record(std::chrono::system_clock::now(), arrival.peer, arrival.peer_port);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,8 @@ class RecordMaker {
     Outcome outcome = Outcome::kAccepted;  ///< If it is kAccepted or kMarked, the sink has the last word.
     std::string cause;
     std::size_t record_size = 0;  ///< Taken from the memory budget. The caller gives it back.
+    bool is_decoded = false;
+    std::optional<std::uint64_t> subscription_id;
   };
 
   /// `sink` is null to discard. `transport` is a literal. With `is_on_loop`, a small body that proves to be
