@@ -13,6 +13,13 @@ std::string_view without_line(std::string_view location) {
   return location.starts_with("Line number") ? "" : location.substr(0, location.rfind(", line number"));
 }
 
+/// Null if there are only warnings.
+const ly_err_item* first_error(const ly_ctx* context) {
+  const ly_err_item* error = ly_err_first(context);
+  while (error != nullptr && error->level != LY_LLERR) error = error->next;
+  return error;
+}
+
 }  // namespace
 
 Input::Input(const std::string& text) : input_(nullptr, [](ly_in* input) { ly_in_free(input, 0); }) {
@@ -56,16 +63,36 @@ std::string Context::compile() {
   return cause_of(ly_ctx_compile(get()));
 }
 
-std::string Context::cause_of(LY_ERR status) const {
+Context::Suspect Context::suspect() const {
+  Suspect suspect;
+  // Such as /a:box/b:size, or /c:{deviation='/prefix:box'}, where the braces hold no module's name.
+  for (std::string_view rest = failed_at_; !rest.empty();) {
+    const std::string_view step = take_until(rest, '/');
+    const std::size_t colon = step.find(':');
+    const std::size_t brace = step.find('{');
+    if (colon < brace) suspect.module = step.substr(0, colon);
+    if (brace == std::string_view::npos) continue;
+    if (colon + 1 == brace &&
+        (step.substr(brace).starts_with("{deviation=") || step.substr(brace).starts_with("{augment="))) {
+      suspect.is_certain = true;
+      break;
+    }
+    if (!step.ends_with('}')) take_until(rest, '}');
+  }
+  return suspect;
+}
+
+std::string Context::cause_of(LY_ERR status) {
+  const ly_err_item* error = first_error(get());
+  failed_at_ = error != nullptr && error->path != nullptr ? error->path : "";
   const std::string cause = take_error(/*with_line=*/true);
   if (status == LY_SUCCESS) return {};
   return cause.empty() ? "libyang rejects it, and gives no reason" : cause;
 }
 
 std::string Context::take_error(bool with_line) const {
-  const ly_err_item* error = ly_err_first(get());
-  if (error == nullptr) return {};
-  while (error != nullptr && error->level != LY_LLERR) error = error->next;
+  if (ly_err_first(get()) == nullptr) return {};
+  const ly_err_item* error = first_error(get());
   std::string line;
   if (error != nullptr) {
     const std::string_view location = error->path != nullptr ? error->path : "";

@@ -38,14 +38,22 @@ class Context {
   std::string parse(const std::string& text);
   std::string compile();
 
+  /// The module in which the last failure showed. Its name is empty if libyang gave none.
+  struct Suspect {
+    std::string module;
+    bool is_certain = false;  ///< Its own deviation or augment failed. Otherwise another may have broken it.
+  };
+  Suspect suspect() const;
+
   /// The calling thread's first error, as a printable line. Forgets all its errors and warnings.
   std::string take_error(bool with_line) const;
   void forget_errors() const { ly_err_clean(get(), nullptr); }
 
  private:
-  std::string cause_of(LY_ERR status) const;
+  std::string cause_of(LY_ERR status);
 
   std::unique_ptr<ly_ctx, void (*)(ly_ctx*)> context_;
+  std::string failed_at_;  ///< libyang's path.
 };
 
 }  // namespace hello::notif::yang

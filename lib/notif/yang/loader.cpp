@@ -6,129 +6,177 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "base/text.hpp"
+#include "notif/yang/import_graph.hpp"
 
 namespace hello::notif::yang {
 namespace {
 
-using Selection = std::vector<const SourceFile*>;
-using Slice = std::span<const SourceFile* const>;
+/// A context takes as long to make as a few small modules take to load, so small groups share one.
+constexpr std::size_t kSmallestBatch = 24;
 
-/// Finds the modules that load together. One bad module makes libyang drop them all, and it does not say
-/// which file was at fault, so each attempt has a context of its own.
+/// Finds the modules that load together. One bad module makes libyang drop them all, and it reports only the
+/// first fault. So each fault costs another attempt, in a new context, and attempts are kept small.
 class Selector {
  public:
-  explicit Selector(const SourceFiles& files) : files_(files) {}
+  Selector(SourceFiles& files, std::vector<std::string>& skipped)
+      : files_(files), skipped_(skipped), graph_(files) {}
 
   Loaded run() {
-    Selection modules;
-    for (const auto& [name, copies] : files_) {
-      if (!copies.front().is_submodule) modules.push_back(&copies.front());
+    if (!attempt(graph_.all()).empty()) {
+      Names batch;
+      for (const Names& group : graph_.groups()) {
+        batch.insert(batch.end(), group.begin(), group.end());
+        if (batch.size() < kSmallestBatch) continue;
+        settle(batch);
+        batch.clear();
+      }
+      settle(batch);
+      settle(graph_.all());
     }
-    if (!parse_each(modules) || !context_->compile().empty()) {
-      drop_rejected(modules);
-      if (rejected.empty() || !attempt(modules).empty()) {
-        reject_in_halves(modules);
-        for (drop_rejected(modules); !attempt(modules).empty(); drop_rejected(modules))
-          reject_conflict(modules);
+    for (const auto& [name, copies] : files_) {
+      for (const SourceFile& copy : std::span(copies).subspan(1)) {
+        skip(copy, fmt::format("{} is there twice, and {} is used", printable(name),
+                               printable(copies.front().path, 1000)));
       }
     }
-    return {std::move(*context_), modules.size()};
+    return {std::move(*context_), graph_.all().size() - rejected_.size()};
   }
 
-  std::map<const SourceFile*, std::string> rejected;  ///< With the cause.
-
  private:
-  /// Rejects all that do not parse, in one pass. True if there was none.
-  bool parse_each(Slice modules) {
-    context_.emplace(files_);
-    for (const SourceFile* module : modules) {
-      const std::string cause = context_->parse(module->text);
-      if (cause.empty()) continue;
-      rejected[module] = cause;
-      context_.emplace(files_);
+  /// Rejects modules until the rest of `group` is compiled in `context_`.
+  void settle(const Names& group) {
+    while (true) {
+      const Names modules = with_imports(group);
+      if (!parse_each(modules)) continue;
+      const std::string cause = context_->compile();
+      if (cause.empty()) return;
+      reject_culprit(modules, cause);
     }
-    return rejected.empty();
+  }
+
+  /// Leaves out what has been rejected. libyang still reads such a module if another imports it.
+  Names with_imports(Names modules) const {
+    const auto is_rejected = [this](std::string_view name) { return rejected_.contains(name); };
+    std::erase_if(modules, is_rejected);
+    modules = graph_.with_imports(modules);
+    std::erase_if(modules, is_rejected);
+    return modules;
+  }
+
+  std::string parse(std::string_view name) { return context_->parse(files_.find(name)->second.front().text); }
+
+  /// Rejects all that do not parse, in one pass. True if there was none.
+  bool parse_each(const Names& modules) {
+    bool is_clean = true;
+    context_.emplace(files_);
+    for (const std::string_view name : modules) {
+      while (!rejected_.contains(name)) {
+        const std::string cause = parse(name);
+        if (cause.empty()) break;
+        reject(name, cause);
+        is_clean = false;
+        context_.emplace(files_);
+      }
+    }
+    return is_clean;
   }
 
   /// Why these modules do not load together, or nothing.
-  std::string attempt(Slice modules) {
+  std::string attempt(std::span<const std::string_view> modules) {
     context_.emplace(files_);
-    for (const SourceFile* module : modules) {
-      std::string cause = context_->parse(module->text);
+    for (const std::string_view name : modules) {
+      std::string cause = parse(name);
       if (!cause.empty()) return cause;
     }
     return context_->compile();
   }
 
-  /// Rejects those of `modules`, which fail together, that also fail with only their imports.
-  void reject_in_halves(Slice modules) {
-    for (const Slice half : {modules.first(modules.size() / 2), modules.subspan(modules.size() / 2)}) {
-      const std::string cause = half.empty() ? "" : attempt(half);
-      if (cause.empty()) continue;
-      if (half.size() == 1) {
-        rejected[half.front()] = cause;
-      } else {
-        reject_in_halves(half);
+  /// Rejects at least one of `modules`, which have just failed to compile.
+  void reject_culprit(const Names& modules, const std::string& cause) {
+    const Context::Suspect suspect = context_->suspect();
+    if (rejected_.contains(suspect.module) && reject_users(modules, suspect.module)) return;
+    const auto named = std::ranges::find(modules, suspect.module);
+    if (named == modules.end()) return reject_first_failing(modules, 0, cause);
+    if (suspect.is_certain) return reject(*named, cause);
+
+    Names own = with_imports({*named});
+    const std::string own_cause = attempt(own);
+    if (own_cause.empty()) {
+      // Another module breaks it, as when a deviation removes the target of its leafref.
+      const std::size_t good = own.size();
+      for (const std::string_view name : modules) {
+        if (std::ranges::count(std::span(own).first(good), name) == 0) own.push_back(name);
       }
+      return reject_first_failing(own, good, cause);
     }
+    if (attempt(std::span(own).first(own.size() - 1)).empty()) return reject(own.back(), own_cause);
+    reject_first_failing(own, 0, own_cause);
   }
 
-  /// Rejects a module that loads alone but not after those before it, such as a second deviation of one node.
-  void reject_conflict(Slice modules) {
-    std::size_t good = 0;
-    std::size_t bad = modules.size();
-    while (bad - good > 1) {
+  /// A rejected module is compiled all the same for one that augments it or refers to its nodes. Rejects
+  /// those. False if there was none.
+  bool reject_users(const Names& modules, std::string_view needed) {
+    bool has_found = false;
+    for (const std::string_view name : modules) {
+      if (std::ranges::count(graph_.with_imports({name}), needed) == 0) continue;
+      const std::string cause = attempt(with_imports({name}));
+      if (cause.empty() || context_->suspect().module != needed) continue;
+      reject(name, cause);
+      has_found = true;
+    }
+    return has_found;
+  }
+
+  /// `modules` fail together with `cause`, and the first `good` of them load. Bisects for the one that makes
+  /// the difference.
+  void reject_first_failing(const Names& modules, std::size_t good, std::string cause) {
+    for (std::size_t bad = modules.size(); bad - good > 1;) {
       const std::size_t middle = (good + bad) / 2;
-      (attempt(modules.first(middle)).empty() ? good : bad) = middle;
+      std::string failure = attempt(std::span(modules).first(middle));
+      (failure.empty() ? good : bad) = middle;
+      if (!failure.empty()) cause = std::move(failure);
     }
-    rejected[modules[good]] = attempt(modules.first(bad));
+    reject(modules.at(good), cause);
   }
 
-  void drop_rejected(Selection& modules) const {
-    std::erase_if(modules, [this](const SourceFile* module) { return rejected.contains(module); });
+  /// Skips the copy in use, and any with the same text. The module is rejected once no other copy is left.
+  void reject(std::string_view name, const std::string& cause) {
+    const Names imports = graph_.with_imports({name});
+    const auto lost =
+        std::ranges::find_if(imports, [&](std::string_view one) { return rejected_.contains(one); });
+    const std::string line =
+        lost == imports.end() ? cause
+                              : fmt::format("{} It imports {}, which is skipped.", cause, printable(*lost));
+
+    std::vector<SourceFile>& copies = files_.find(name)->second;
+    const std::string text = copies.front().text;
+    const auto same =
+        std::ranges::stable_partition(copies, [&](const SourceFile& copy) { return copy.text != text; });
+    for (const SourceFile& copy : same) skip(copy, line);
+    const bool is_last = same.size() == copies.size();
+    if (is_last) rejected_.insert(name);
+    // The last copy stays for the modules that import only its types.
+    copies.erase(same.begin() + (is_last ? 1 : 0), same.end());
   }
 
-  const SourceFiles& files_;
+  void skip(const SourceFile& file, std::string_view cause) {
+    skipped_.push_back(fmt::format("{}: {}", printable(file.path, 1000), cause));
+  }
+
+  SourceFiles& files_;
+  std::vector<std::string>& skipped_;
+  const ImportGraph graph_;
+  std::set<std::string_view> rejected_;
   std::optional<Context> context_;
 };
-
-std::string skip_line(const SourceFile& file, std::string_view cause) {
-  return fmt::format("{}: {}", printable(file.path, 1000), cause);
-}
-
-/// Removes each rejected file that has another copy. True if there was one.
-bool fall_back(SourceFiles& files, const Selector& selector, std::vector<std::string>& skipped) {
-  bool has_removed = false;
-  for (auto& [name, copies] : files) {
-    const auto rejection = selector.rejected.find(&copies.front());
-    if (copies.size() == 1 || rejection == selector.rejected.end()) continue;
-    skipped.push_back(skip_line(copies.front(), rejection->second));
-    copies.erase(copies.begin());
-    has_removed = true;
-  }
-  return has_removed;
-}
 
 }  // namespace
 
 Loaded load_modules(SourceFiles& files, std::vector<std::string>& skipped) {
-  while (true) {
-    Selector selector(files);
-    Loaded loaded = selector.run();
-    if (fall_back(files, selector, skipped)) continue;
-    for (const auto& [name, copies] : files) {
-      const auto rejection = selector.rejected.find(&copies.front());
-      if (rejection != selector.rejected.end())
-        skipped.push_back(skip_line(copies.front(), rejection->second));
-      for (const SourceFile& copy : std::span(copies).subspan(1)) {
-        skipped.push_back(skip_line(copy, fmt::format("{} is there twice, and {} is used", printable(name),
-                                                      printable(copies.front().path, 1000))));
-      }
-    }
-    return loaded;
-  }
+  return Selector(files, skipped).run();
 }
 
 }  // namespace hello::notif::yang

@@ -22,7 +22,20 @@ struct Include {
 
 using Includes = std::map<std::string, std::vector<Include>>;  ///< By the path of the file that has them.
 
-/// Notes the file's name, revision and includes. A submodule's includes are blanked, and its lines stay.
+void note_top_level(SourceFile& file, const Statement& statement) {
+  constexpr std::string_view kNodes[] = {"container", "list",    "leaf",    "leaf-list",
+                                         "choice",    "anydata", "anyxml",  "notification",
+                                         "rpc",       "uses",    "augment", "deviation"};
+  const std::string_view keyword = statement.keyword;
+  if (keyword == "revision") file.revision = std::max(file.revision, std::string(statement.argument));
+  if (keyword == "belongs-to") file.belongs_to = statement.argument;
+  if (keyword == "namespace") file.xml_namespace = statement.argument;
+  if (keyword == "import") file.imports.emplace_back(statement.argument);
+  if (keyword == "deviation") file.has_deviations = true;
+  if (std::ranges::find(kNodes, keyword) != std::end(kNodes)) file.has_nodes = true;
+}
+
+/// Fills in what the file's text declares. A submodule's includes are blanked, and its lines stay.
 void scan(SourceFile& file, std::vector<Include>& includes) {
   std::vector<Statement> to_blank;
   std::string_view parent;
@@ -32,7 +45,7 @@ void scan(SourceFile& file, std::vector<Include>& includes) {
       file.is_submodule = statement.keyword == "submodule";
     } else if (statement.depth == 1) {
       parent = statement.keyword;
-      if (parent == "revision") file.revision = std::max(file.revision, std::string(statement.argument));
+      note_top_level(file, statement);
       if (parent == "include") includes.push_back({std::string(statement.argument), ""});
       if (parent == "include" && file.is_submodule) to_blank.push_back(statement);
     } else if (parent == "include" && statement.keyword == "revision-date") {
@@ -91,7 +104,7 @@ SourceFiles read_source_files(const std::string& folder, std::vector<std::string
   for (const std::string& path : find_files(folder, ".yang")) {
     try {
       const std::string stem = fs::path(path).stem();
-      SourceFile file{.path = path, .text = read_text_file(path), .name = stem};
+      SourceFile file{.path = path, .text = without_descriptions(read_text_file(path)), .name = stem};
       scan(file, includes[path]);
       const std::size_t at = stem.find('@');
       if (file.revision.empty() && at != std::string::npos) file.revision = stem.substr(at + 1);

@@ -15,6 +15,12 @@ struct SourceFile {
   std::string name;      ///< As the text declares it, whatever the file is called.
   std::string revision;  ///< Its newest, or else the one in the file's name, or empty.
   bool is_submodule = false;
+  std::string belongs_to;
+  std::string xml_namespace;
+  std::vector<std::string> imports;
+  bool has_nodes =
+      false;  ///< It defines or changes schema nodes, and not only types, groupings and the like.
+  bool has_deviations = false;
 };
 
 /// By name. Of several files with one name, the newest revision comes first.

@@ -7,20 +7,41 @@ namespace {
 
 constexpr int kDeepest = 2;
 
+bool is_space(char c) {
+  return c == ' ' || c == '\t' || c == '\n';
+}
+
+bool ends_word(char c) {
+  return is_space(c) || c == ';' || c == '{' || c == '}';
+}
+
 /// The offset after the comment, white space, string, word or punctuation mark that begins at `at`.
 std::size_t end_of_token(std::string_view text, std::size_t at) {
   const auto after = [&](std::string_view closer, std::size_t from) {
     const std::size_t found = text.find(closer, from);
     return found == std::string_view::npos ? text.size() : found + closer.size();
   };
-  if (text.substr(at, 2) == "//") return after("\n", at);
-  if (text.substr(at, 2) == "/*") return after("*/", at + 2);
+  if (text[at] == '/' && text.substr(at, 2) == "//") return after("\n", at);
+  if (text[at] == '/' && text.substr(at, 2) == "/*") return after("*/", at + 2);
   if (text[at] == '\'') return after("'", at + 1);
   if (text[at] == '"') {
     for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2 : 1;
     return std::min(at + 1, text.size());
   }
-  return std::clamp(text.find_first_of(" \t\n;{}", at), at + 1, text.size());
+  const bool is_blank = is_space(text[at]);
+  if (!is_blank && ends_word(text[at])) return at + 1;
+  while (at < text.size() && (is_blank ? is_space(text[at]) : !ends_word(text[at]))) ++at;
+  return at;
+}
+
+/// The offset after the `;` of a statement whose argument, from `at` on, is quoted. 0 if it is not like that.
+std::size_t end_of_quoted_argument(std::string_view text, std::size_t at) {
+  for (; at < text.size(); at = end_of_token(text, at)) {
+    const char first = text[at];
+    if (first == ';') return at + 1;
+    if (!is_space(first) && first != '"' && first != '\'' && first != '+') break;
+  }
+  return 0;
 }
 
 }  // namespace
@@ -31,8 +52,7 @@ std::vector<Statement> outline(std::string_view text) {
   Statement current;
   for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
     const char first = text[at];
-    const bool is_single = std::string_view(" \t\n;{}").find(first) != std::string_view::npos;
-    end = is_single ? at + 1 : end_of_token(text, at);
+    end = end_of_token(text, at);
     const std::string_view token = text.substr(at, end - at);
     if (first == ';' || first == '{') {
       current.depth = static_cast<int>(open.size());
@@ -44,7 +64,7 @@ std::vector<Statement> outline(std::string_view text) {
     } else if (first == '}' && !open.empty()) {
       if (open.size() <= kDeepest + 1) statements[open.back()].end = end;
       open.pop_back();
-    } else if (is_single || token.starts_with("//") || token.starts_with("/*")) {
+    } else if (ends_word(first) || token.starts_with("//") || token.starts_with("/*")) {
       continue;
     } else if (current.keyword.empty()) {
       current.keyword = token;
@@ -54,6 +74,26 @@ std::vector<Statement> outline(std::string_view text) {
     }
   }
   return statements;
+}
+
+std::string without_descriptions(std::string_view text) {
+  std::string kept;
+  std::size_t copied = 0;
+  bool expects_keyword = true;
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
+    end = end_of_token(text, at);
+    if (is_space(text[at])) continue;
+    const bool is_description = expects_keyword && text.substr(at, end - at) == "description";
+    if (const std::size_t last = is_description ? end_of_quoted_argument(text, end) : 0; last != 0) {
+      const auto lines = std::ranges::count(text.substr(at, last - at), '\n');
+      kept.append(text.substr(copied, at - copied)).append(static_cast<std::size_t>(lines), '\n');
+      copied = end = last;
+    } else {
+      expects_keyword = ends_word(text[at]);
+    }
+  }
+  kept += text.substr(copied);
+  return kept;
 }
 
 }  // namespace hello::notif::yang

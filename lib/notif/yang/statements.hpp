@@ -19,4 +19,8 @@ struct Statement {
 /// The statements of depth 0 to 2, in order. It finds no fault in a bad text, which is left to libyang.
 std::vector<Statement> outline(std::string_view text);
 
+/// The text without its `description` statements, and with every other on its old line. They are much of a
+/// real module, and libyang hashes each again wherever its grouping is used.
+std::string without_descriptions(std::string_view text);
+
 }  // namespace hello::notif::yang

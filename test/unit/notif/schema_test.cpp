@@ -153,6 +153,37 @@ TEST_F(Yang, SkipsEachFileThatCannotBeUsedAndSaysWhy) {
   EXPECT_EQ(verdict(R"("f:n":{})"), "accepted");
 }
 
+TEST_F(Yang, SkipsOnlyTheModuleAtFaultAndThoseThatNeedIt) {
+  const auto write = [&](const std::string& name, const std::string& body) {
+    folder_.write(name + ".yang",
+                  "module " + name + " { namespace 'urn:" + name + "'; prefix x; " + body + " }");
+  };
+  // libyang takes this default only if the identity's module is more than imported.
+  write("a-user", "import kinds { prefix k; } leaf l { type identityref { base k:kind; } default k:one; }");
+  write("kinds", "identity kind; identity one { base kind; }");
+  write(
+      "broken",
+      "typedef small { type uint8; } container c {\ndescription 'a;\n}' + \"b\"; leaf l { type absent; } }");
+  write("adds-to-broken", "import broken { prefix b; } augment /b:c { leaf more { type string; } }");
+  write("types-of-broken",
+        "import broken { prefix b; } notification n { leaf description { type b:small; } }");
+  write("victim", "leaf target { type string; } leaf link { type leafref { path /target; } }");
+  write("remover", "import victim { prefix v; } deviation /v:target { deviate not-supported; }");
+  write("misspelt", "description\n'one\ntwo';\nlaef l;");
+  for (int i = 0; i < 60; ++i) write("plain" + std::to_string(i), "notification n;");
+
+  const auto schema = load_schema(folder_.path());
+  EXPECT_EQ(schema->module_count(), 65);
+  EXPECT_THAT(
+      schema->skipped(),
+      ::testing::UnorderedElementsAre(
+          AllOf(HasSubstr("/broken.yang: "), HasSubstr("absent")),
+          AllOf(HasSubstr("adds-to-broken.yang: "), HasSubstr("imports broken, which is skipped")),
+          HasSubstr("remover.yang: "), AllOf(HasSubstr("misspelt.yang: "), HasSubstr("Line number 4")),
+          HasSubstr("m is there twice")));
+  EXPECT_THAT(verdict(R"("types-of-broken:n":{"description":256})"), HasSubstr("256"));
+}
+
 TEST_F(Yang, LoadsSubmodulesThatIncludeOthers) {
   folder_.write(
       "top.yang",
