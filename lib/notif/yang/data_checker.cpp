@@ -199,6 +199,12 @@ std::string DataChecker::check_inner(const lysc_node& schema, const DataNode& no
 }
 
 std::string DataChecker::check_leaf(const lysc_node& schema, const DataNode& node) {
+  // A subscription's transport and encoding are identities of modules that a folder seldom has.
+  if (rules_.allows_extensions && is_foreign_identity(modules_, schema, node)) {
+    has_foreign_identity_ = true;
+    out_.unchecked_value(node, schema.module->name, /*is_protocol=*/true);
+    return std::string(node.text);
+  }
   // For the copies of a long value that are made here and in libyang.
   account_.charge(6 * node.text.size());
   Value value = read_value(modules_, encoding_, schema, node);

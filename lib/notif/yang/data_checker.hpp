@@ -35,6 +35,8 @@ class DataChecker {
   /// The notifications that were met.
   const std::vector<const lysc_node*>& notifications() const { return notifications_; }
   std::uint64_t node_count() const { return node_count_; }
+  /// Whether `allows_extensions` let an identity pass, which libyang would refuse.
+  bool has_foreign_identity() const { return has_foreign_identity_; }
   /// About how many nodes libyang would visit to build and validate what was written.
   std::uint64_t steps() const { return searches_ * node_count_ + collisions_; }
 
@@ -66,6 +68,7 @@ class DataChecker {
   std::vector<Step> path_;
   std::vector<const lysc_node*> notifications_;
   bool in_notification_ = false;
+  bool has_foreign_identity_ = false;
   std::uint64_t node_count_ = 0;
   std::uint64_t searches_ = 0;
   std::uint64_t collisions_ = 0;

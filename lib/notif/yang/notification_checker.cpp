@@ -61,6 +61,7 @@ class NotificationChecker {
     DataChecker checker(modules_, input_.encoding, rules_, out_, account_);
     checker.check_members(nodes, holder, nullptr, "");
     if (checker.notifications().empty()) checker.refuse("they define it as data, not as a notification");
+    if (checker.has_foreign_identity()) return;
     if (modules_.constraints().apply_to(*checker.notifications().front())) constrained_event_ = &event;
   }
 

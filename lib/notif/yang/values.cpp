@@ -163,6 +163,19 @@ Value read_value(const Modules& modules, Encoding encoding, const lysc_node& lea
   return ValueReader(modules, encoding, leaf, node).read(*type, false);
 }
 
+bool is_foreign_identity(const Modules& modules, const lysc_node& leaf, const DataNode& node) {
+  if (leaf.nodetype != LYS_LEAF ||
+      reinterpret_cast<const lysc_node_leaf&>(leaf).type->basetype != LY_TYPE_IDENT) {
+    return false;
+  }
+  const std::string_view prefix = Name::of(trim(node.text)).module;
+  if (node.kind == Kind::kText) return !prefix.empty() && modules.find_module(prefix) == nullptr;
+  for (const XmlPrefix* one = node.prefixes; one != nullptr; one = one->next) {
+    if (one->prefix != nullptr && prefix == one->prefix) return one->is_foreign;
+  }
+  return false;
+}
+
 }  // namespace hello::notif::yang
 
 #endif

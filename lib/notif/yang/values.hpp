@@ -20,6 +20,9 @@ struct Value {
 /// Checks `node` against the type of `leaf`, which is a leaf or a leaf-list.
 Value read_value(const Modules& modules, Encoding encoding, const lysc_node& leaf, const DataNode& node);
 
+/// Whether `node` is the value of an identityref leaf, and names a module that is not loaded.
+bool is_foreign_identity(const Modules& modules, const lysc_node& leaf, const DataNode& node);
+
 /// CBOR's own form of a value of `type` (RFC 9254) as the text that JSON would have. False if `node` is not
 /// in such a form. `type` is no union or leafref.
 bool cbor_value_as_text(const Modules& modules, const lysc_type& type, bool in_union, const DataNode& node,

@@ -155,6 +155,22 @@ TEST_F(Verdicts, OfUpdatesWithAndWithoutTheirModule) {
   for (const auto& [event, expected] : cases) EXPECT_THAT(verdict(event), HasSubstr(expected)) << event;
 }
 
+TEST_F(Verdicts, OnlyASubscriptionMayNameAnIdentityOfAModuleThatIsNotLoaded) {
+  const std::string uri = "urn:ietf:params:xml:ns:yang:ietf-subscribed-notifications";
+  folder_.write("sn.yang", "module ietf-subscribed-notifications { namespace '" + uri + R"('; prefix s;
+    identity transport; notification subscription-started {
+      leaf id { type uint32; must ". != 0"; } leaf transport { type identityref { base transport; } } } })");
+  load();
+  const std::string started = R"("ietf-subscribed-notifications:subscription-started":)";
+  EXPECT_EQ(verdict(started + R"({"id":1,"transport":"pigeons:post"})"), "accepted");
+  EXPECT_EQ(verdict("<subscription-started xmlns='" + uri +
+                    "'><transport xmlns:p='urn:pigeons'>p:post</transport></subscription-started>"),
+            "accepted");
+  EXPECT_THAT(verdict(started + R"({"id":"x","transport":"pigeons:post"})"), HasSubstr("/id"));
+  EXPECT_THAT(verdict(started + R"({"transport":"plant:coal"})"), HasSubstr("/transport"));
+  EXPECT_THAT(verdict(R"("plant:report":{"fuel":"pigeons:post"})"), HasSubstr("/fuel"));
+}
+
 TEST_F(Verdicts, XmlAndCborBecomeTheSameJson) {
   const Json expected =
       Json::parse(json_with(R"("plant:report":{"total":"5","level":"3.14","state":"on","flags":"low high",
