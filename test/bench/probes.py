@@ -10,6 +10,7 @@ from pathlib import Path
 from clients import Client, Load, Tally, execute, performance
 from events import event_streams
 from growth import growth
+from large_bodies import beside_the_largest
 from servers import CORES, Server, Site, free_port, hello, pinned, resident_bytes, running
 from users import thinking
 from websocket_rows import idle_websocket
@@ -70,6 +71,10 @@ PROBES: dict[str, Callable[[Path], Iterator[str]]] = {
     "idle WebSocket": idle_websocket,
     "pacing": pacing,
     "growth": growth,
+<<<<<<< HEAD
     "thinking": thinking,
+=======
+    "largest body": beside_the_largest,
+>>>>>>> f6245cc (Measure and test small requests beside the largest body)
     "event streams": event_streams,
 }

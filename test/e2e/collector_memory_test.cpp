@@ -1,3 +1,4 @@
+#include <atomic>
 #include <future>
 #include <list>
 
@@ -110,6 +111,23 @@ TEST(LargeNotification, OfOrdinaryDataFitsTheDefaults) {
   EXPECT_EQ(
       relay(server, xml("<e>" + numbered("<interface><name>eth", xml_entry, 145'000) + "</e>"), "xml").status,
       204);
+}
+
+// The memory for decoding is reserved only while decoding lasts. So if a server with one event loop shows it
+// to a new connection, then that loop is not the one decoding.
+TEST(LargeNotification, LeavesTheEventLoopToOthers) {
+  for (const std::string encoding : {"xml", "json"}) {
+    HelloServer server({"--num_threads=1"});
+    const std::string body = encoding == "xml" ? xml("<e>" + numbered("<a", "/>", 200'000) + "</e>")
+                                               : json(R"({"a":[)" + repeated("1,", 1'000'000) + "1]}");
+    std::atomic<bool> is_done = false;
+    auto publisher = std::async(std::launch::async, [&] {
+      while (!is_done) EXPECT_EQ(relay(server, body, encoding).status, 204);
+    });
+    const auto is_decoding = [&] { return server.metric("hello_buffered_bytes") > 12 * kMiB; };
+    EXPECT_NO_THROW(EXPECT_TRUE(eventually(is_decoding)) << encoding);
+    is_done = true;
+  }
 }
 
 TEST(LargeNotification, WaitsWhileOthersHoldTheBudget) {
