@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text.hpp"
+#include "load/late_faults.hpp"
 #include "load/plan/parts.hpp"
 #include "load/plan/route.hpp"
 #include "load/workloads/scenario/scenario.hpp"
@@ -78,6 +79,7 @@ stats::Result PreparedPlan::run(const RunSettings& settings, stats::Config confi
   workload_->describe(config);
   for (stats::Warning& warning : workload_->take_warnings()) result.warnings.push_back(std::move(warning));
   result.config = std::move(config);
+  if (plan_.client.websocket) count_late_faults(plan_.client.websocket->remarks, result);
   result.warnings.insert(result.warnings.begin(), plan_.warnings.begin(), plan_.warnings.end());
   add_proxy_warning(plan_.client, result);
   stats::add_statistical_warnings(result);

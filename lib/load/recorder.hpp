@@ -85,9 +85,9 @@ class Recorder {
   void stream_began();
   void stream_advanced(const Request& request, Stream& stream, std::uint32_t messages,
                        std::uint32_t with_text, std::size_t bytes, TimePoint now);
-  /// It ended and was valid. `tokens` is the server's own count.
+  /// It ended and was valid. `tokens` is the server's own count, with those that it did not show.
   void stream_completed(const Request& request, const Stream& stream, std::optional<std::uint64_t> tokens,
-                        TimePoint now);
+                        std::uint64_t hidden_tokens, TimePoint now);
   /// The wait for its next message was given up, and counts at its age.
   void stream_fell_silent(const Request& request, const Stream& stream, TimePoint now);
   /// Whether the run is waiting for its requests to end, after the warm-up or after the window.

@@ -43,13 +43,16 @@ void Recorder::stream_advanced(const Request& request, Stream& stream, std::uint
 }
 
 void Recorder::stream_completed(const Request& request, const Stream& stream,
-                                std::optional<std::uint64_t> tokens, TimePoint now) {
+                                std::optional<std::uint64_t> tokens, std::uint64_t hidden_tokens,
+                                TimePoint now) {
   if (!reaches_window(request, now)) return;
   longest_stream_ = std::max(longest_stream_, std::optional(now - request.due));
   if (stream.texts == 0) return;
   const std::uint64_t written = tokens.value_or(stream.texts);
-  if (written > 1)
-    result_.per_token.record((stream.last_text - stream.first_text) / static_cast<std::int64_t>(written - 1));
+  const std::uint64_t shown = written - hidden_tokens;
+  // An answer in a single event says nothing about the pace.
+  if (shown > 1 && stream.texts > 1)
+    result_.per_token.record((stream.last_text - stream.first_text) / static_cast<std::int64_t>(shown - 1));
   // A stream that lies across an end of the window counts by the share of its messages that came inside.
   const double share = static_cast<double>(stream.texts_in_window) / static_cast<double>(stream.texts);
   const auto inside = static_cast<std::uint64_t>(std::llround(static_cast<double>(written) * share));

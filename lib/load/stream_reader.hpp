@@ -40,6 +40,8 @@ class StreamReader {
 
   /// The server's own count of the tokens that it wrote. Without one, each message with text counts as one.
   virtual std::optional<std::uint64_t> tokens() const { return std::nullopt; }
+  /// How many of those the stream did not show, because the model keeps its reasoning to itself.
+  virtual std::uint64_t hidden_tokens() const { return 0; }
 
  protected:
   ~StreamReader() = default;

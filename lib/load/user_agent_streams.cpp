@@ -76,7 +76,8 @@ std::optional<CheckFailure> UserAgent::stream_fault(bool has_ended) const {
         failure->cause, [&] { return failure->mismatch; }, end, failure->place);
   Recorder& recorder = connection_.thread().recorder;
   recorder.valid(record_, completion.body_sent, check_.body_size(), end);
-  recorder.stream_completed(record_, stream_->record, prepared_.reader->tokens(), end);
+  recorder.stream_completed(record_, stream_->record, prepared_.reader->tokens(),
+                            prepared_.reader->hidden_tokens(), end);
   end_request(end, true);
 }
 

@@ -43,6 +43,12 @@ async def serve_connection(peer: Any) -> None:
                 await peer.send([message[:1], message[1:]])
             else:
                 await peer.send(message.upper() if peer.path == "/upper" else message)
+            if peer.path == "/repeats":
+                await asyncio.sleep(0.05)
+                await peer.send(message)
+            if peer.path == "/breaks":
+                await asyncio.sleep(0.05)
+                peer.transport.write(b"\x83\x00")  # A reserved opcode.
     except websockets.ConnectionClosed:
         pass
     await peer.wait_closed()

@@ -87,6 +87,18 @@ TEST_P(WebSocketWithPython, GreetingsAndPushesAreNoReplies) {
   EXPECT_FALSE(ignored.warns("unasked_messages"));
 }
 
+TEST_P(WebSocketWithPython, AFaultAfterTheLastReplyStillFailsARequest) {
+  if (GetParam().tls) GTEST_SKIP() << "TLS makes no difference";
+  // The only message is sent at the start, and the connection stays open until the window ends.
+  for (const auto& [path, cause] : {std::pair{"/repeats", "duplicate"}, {"/breaks", "malformed"}}) {
+    const LoadRun loaded = load_python(path, {"--rate=0.1", "-d2s"});
+    EXPECT_EQ(loaded.status, 1) << loaded;
+    EXPECT_EQ(loaded[std::string("/errors/") + cause], 1);
+    EXPECT_EQ(loaded["/requests/started"], 1);
+    EXPECT_EQ(loaded["/messages/received"], 0);
+  }
+}
+
 TEST(WebSocketWithBeast, ItsClientGetsEchoesFromHello) {
   const HelloServer server;
   boost::asio::io_context context;

@@ -81,6 +81,13 @@ TEST(WebSocketFaults, WithOneMessageInFlightEachKindHasItsCause) {
   EXPECT_EQ(faults(server, "reorder") + faults(server, "stale"), 0);
 }
 
+TEST(WebSocketFaults, ADoubledReplyToAFixedMessageIsADuplicate) {
+  const HelloServer server({"--fault=duplicate:20%"});
+  const LoadRun loaded = load(websocket_flags(server), {"-c2", "-n50", "--body=hi"});
+  EXPECT_GT(faults(server, "duplicate"), 0);
+  EXPECT_EQ(loaded["/errors/duplicate"], faults(server, "duplicate")) << loaded;
+}
+
 TEST(WebSocketRoute, NeedsCredentialsAndAValidHandshake) {
   const TempFolder files;
   const std::string hash = run({"openssl", "passwd", "-6", "sesame"}).out;

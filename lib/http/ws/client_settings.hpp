@@ -23,6 +23,8 @@ struct ClientSettings {
   /// What the connections met that belongs to no call.
   struct Remarks {
     std::atomic<std::uint64_t> unasked_messages = 0;
+    std::atomic<std::uint64_t> late_duplicates =
+        0;  ///< Their connections ended before a call could fail for them.
     std::atomic<std::uint64_t> malformed_while_idle = 0;
     std::atomic<const char*> malformed_reason = "";  ///< Of the last of those. A string literal.
   };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <functional>
 #include <utility>
 
 #include "base/text.hpp"
@@ -20,7 +21,7 @@ constexpr std::size_t kRecentStamps = 16;
 constexpr std::size_t kLostStamps = 4096;
 
 const Failure kOutOfOrder{"out_of_order", "the echo came after that of a later message"};
-const Failure kDuplicate{"duplicate", "an echo came twice"};
+const Failure kDuplicate{"duplicate", "a reply came twice"};
 const Failure kEchoedAsText{"body_mismatch", "a binary message came back as text"};
 const Failure kEchoedAsBinary{"body_mismatch", "a text message came back as binary"};
 
@@ -35,7 +36,18 @@ std::uint64_t stamp_of(const Body& body) {
   return std::bit_cast<std::uint64_t>(stamp);
 }
 
+/// Stands in for the stamp of a reply that is no echo. It reads only the start, to keep large replies cheap.
+std::uint64_t fingerprint_of(std::string_view reply) {
+  return std::hash<std::string_view>()(reply.substr(0, kKiB)) + reply.size();
+}
+
 }  // namespace
+
+ReplyMatcher::ReplyMatcher(const ClientSettings& settings) : settings_(settings) {
+  // Taking over those of ended connections counts them near their time, as in the warm-up.
+  if (settings.remarks.late_duplicates > 0)
+    uncounted_duplicates_ = settings.remarks.late_duplicates.exchange(0);
+}
 
 void ReplyMatcher::on_written(Call& call) {
   const bool is_echoed = settings_.pairing == ClientSettings::Pairing::kEcho;
@@ -43,18 +55,33 @@ void ReplyMatcher::on_written(Call& call) {
 }
 
 void ReplyMatcher::on_message(const Message& message, TimePoint first_byte, TimePoint now) {
-  const bool is_echoed = settings_.pairing == ClientSettings::Pairing::kEcho;
-  const std::uint64_t stamp = is_echoed ? stamp_of(Body(message.payload)) : 0;
-  const bool is_expected = !awaited_.empty() && awaited_.front().stamp == stamp;
-  if (!(is_echoed && is_expected) && settings_.is_ignored && settings_.is_ignored(message.payload)) return;
-  if (!is_expected) [[unlikely]] {
-    if (is_echoed) return on_unexpected(message, stamp, first_byte, now);
-    return on_stray(message, first_byte, now);
+  if (settings_.pairing == ClientSettings::Pairing::kOrder)
+    return on_message_in_order(message, first_byte, now);
+  const std::uint64_t stamp = stamp_of(Body(message.payload));
+  if (awaited_.empty() || awaited_.front().stamp != stamp) [[unlikely]] {
+    if (settings_.is_ignored && settings_.is_ignored(message.payload)) return;
+    return on_unexpected(message, stamp, first_byte, now);
   }
   const Sent sent = awaited_.front();
   awaited_.pop_front();
   answer(sent, message, first_byte, now);
-  if (is_echoed) check_echo(sent, message);
+  check_echo(sent, message);
+}
+
+void ReplyMatcher::on_message_in_order(const Message& message, TimePoint first_byte, TimePoint now) {
+  if (settings_.is_ignored && settings_.is_ignored(message.payload)) return;
+  const std::uint64_t fingerprint = fingerprint_of(message.payload);
+  if (awaited_.empty()) {
+    if (replies_ > 0 && fingerprint == answered_.stamp) on_duplicate(fingerprint);
+    return on_stray(message, first_byte, now);
+  }
+  Sent sent = awaited_.front();
+  awaited_.pop_front();
+  sent.stamp = fingerprint;
+  answer(sent, message, first_byte, now);
+  if (uncounted_duplicates_ == 0) return;
+  --uncounted_duplicates_;
+  answered_.failure = &kDuplicate;
 }
 
 void ReplyMatcher::answer(const Sent& sent, const Message& message, TimePoint first_byte, TimePoint now) {
@@ -229,7 +256,7 @@ void ReplyMatcher::fail_all(const Failure& first, const Failure& rest, const Cal
 }
 
 ReplyMatcher::~ReplyMatcher() {
-  if (uncounted_duplicates_ > 0) settings_.remarks.unasked_messages += uncounted_duplicates_;
+  if (uncounted_duplicates_ > 0) settings_.remarks.late_duplicates += uncounted_duplicates_;
 }
 
 }  // namespace hello::http::ws

@@ -15,10 +15,11 @@ namespace hello::http::ws {
 /// With `Pairing::kEcho`, each fault of the server fails one call and leaves the others alone. An echo that
 /// is overtaken is `out_of_order` if it still comes, and `missing` if not. One that comes twice is a
 /// `duplicate`. A stray, which is a message that is no echo at all, is a wrong reply unless the real echo
-/// follows it.
+/// follows it. With `Pairing::kOrder`, only a copy of the last reply that comes while none is awaited is
+/// known to be a `duplicate`.
 class ReplyMatcher {
  public:
-  explicit ReplyMatcher(const ClientSettings& settings) : settings_(settings) {}
+  explicit ReplyMatcher(const ClientSettings& settings);
   ReplyMatcher(const ReplyMatcher&) = delete;
   ReplyMatcher& operator=(const ReplyMatcher&) = delete;
   ~ReplyMatcher();
@@ -75,6 +76,7 @@ class ReplyMatcher {
   void on_unexpected(const Message& message, std::uint64_t stamp, TimePoint first_byte, TimePoint now);
   /// Removes the call whose stamp differs from `stamp` in at most `flipped_bits`, if there is one.
   std::optional<Sent> take_match(std::uint64_t stamp, int flipped_bits);
+  void on_message_in_order(const Message& message, TimePoint first_byte, TimePoint now);
   void on_duplicate(std::uint64_t stamp);
   void on_stray(const Message& message, TimePoint first_byte, TimePoint now);
   void answer(const Sent& sent, const Message& message, TimePoint first_byte, TimePoint now);
@@ -92,12 +94,12 @@ class ReplyMatcher {
   std::string last_stray_;                  ///< Its size and start, in words.
   std::uint64_t written_ = 0;
   std::uint64_t replies_ = 0;
+  std::uint64_t uncounted_duplicates_ = 0;  ///< Their own calls had ended, so each fails a later one.
   // Counts of the first messages.
   std::uint64_t written_before_review_ = 0;
   std::uint64_t written_before_ping_ = 0;
   std::uint64_t read_by_server_ = 0;
   std::uint32_t next_review_ = 1;
-  std::uint32_t uncounted_duplicates_ = 0;  ///< Their own calls had ended, so each fails a later one.
   Strays strays_ = Strays::kUnknown;
 };
 

@@ -43,12 +43,6 @@ class WebSocketWorkload : public Workload {
                by_order ? ", so others may have been taken for replies, which makes latencies too short"
                         : "")});
     }
-    if (const std::uint64_t count = remarks.malformed_while_idle.exchange(0)) {
-      warnings.push_back(
-          {"malformed_frames",
-           fmt::format("{} of the WebSockets were closed while no reply was awaited, because {}.",
-                       format_count(count), remarks.malformed_reason.load())});
-    }
     return warnings;
   }
 

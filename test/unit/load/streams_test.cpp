@@ -104,6 +104,11 @@ TEST(ChatReader, AStreamIsValidOnlyIfItEndsProperly) {
   EXPECT_EQ(judge("data: {\"choices\":[{\"text\":\"a\"}]}\n\n" + end), "valid");
   EXPECT_EQ(judge("data: {\"choices\":[{\"delta\":{\"reasoning\":\"a\"}}]}\n\n" + end), "valid");
   EXPECT_EQ(judge("data: {\"choices\":[{\"delta\":{\"tool_calls\":[{}]}}]}\n\n" + end), "valid");
+  const std::string parts = R"(data: {"choices":[{"delta":{"content":[{"text":"c"},{"text":"d"}]}}]})";
+  EXPECT_EQ(judge(kWord + parts + "\n\n" + end, "abcd"), "valid");
+  EXPECT_EQ(judge(kWord + R"(data: {"choices":[{"finish_reason":"insufficient_system_resource"}]})" + "\n\n" +
+                  kDone),
+            "stream_error");
   EXPECT_EQ(judge(kWord), "truncated");
   EXPECT_EQ(judge(kWord + kStop), "truncated");
   EXPECT_EQ(judge(kWord + kDone), "truncated");
@@ -157,6 +162,7 @@ TEST(ChatBodies, BadInputIsRefusedWithItsPlace) {
   expect_refused({.prompts = std::string(1000, '[')}, "deeper than");
   expect_refused({.body = "hello"}, "--body: for chat");
   expect_refused({.body = R"({"stream":false})"}, "must stay true");
+  expect_refused({.body = R"({"n":2})"}, "must stay 1");
 }
 
 /// Writes each piece at its time after the request. An empty piece ends the response.
@@ -322,6 +328,23 @@ TEST_P(StreamRun, TokensAreTimedFromTheFirstText) {
   EXPECT_EQ(without_usage.per_token.max(), 100ms);
   EXPECT_EQ(without_usage.tokens->output, 12U);
   EXPECT_EQ(without_usage.tokens->counted_as_events, 12U);
+}
+
+TEST_P(StreamRun, TheTimePerTokenIsOfTheTokensThatWereSeenToCome) {
+  const auto ask = [&](const std::string& first, const std::string& second, int reasoning_tokens) {
+    const std::string usage = R"(data: {"usage":{"completion_tokens":11,"completion_tokens_details":)"
+                              R"({"reasoning_tokens":)" +
+                              std::to_string(reasoning_tokens) + "}}}\n\n";
+    return run({{100ms, first}, {200ms, second + kStop + usage + kDone}, {210ms, ""}},
+               {.workload = "chat", .number_of_requests = 2});
+  };
+  const auto hidden = ask(kWord, kWord, 9);
+  EXPECT_EQ(hidden.per_token.max(), 100ms);
+  EXPECT_EQ(hidden.tokens->output, 22U);
+  const std::string thought = "data: {\"choices\":[{\"delta\":{\"reasoning\":\"a\"}}]}\n\n";
+  EXPECT_EQ(ask(thought, kWord, 9).per_token.max(), 10ms);
+  EXPECT_EQ(ask(kWord, kWord, 50).per_token.max(), 10ms) << "they are counted apart";
+  EXPECT_EQ(ask(kRole, kWord, 0).per_token.count(), 0U);
 }
 
 TEST_P(StreamRun, ACompletionMayEndAfterTheWindowButCountsOnlyTheTokensInside) {

@@ -51,6 +51,9 @@ Json common_members(const ChatBodies::Settings& settings) {
   body["stream_options"]["include_usage"] = true;
   body.merge_patch(extra);
   if (body["stream"] != true) throw UsageError("chat measures streams, so \"stream\" must stay true");
+  // The tokens of several answers at once would seem to come that much faster.
+  if (body.contains("n") && body["n"] != 1)
+    throw UsageError("chat times one answer to each request, so \"n\" must stay 1");
   if (settings.model) body["model"] = *settings.model;
   if (settings.max_tokens) body[limit] = *settings.max_tokens;
   return body;

@@ -2,6 +2,8 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace hello::load {
@@ -22,18 +24,42 @@ bool is_set(const Json& value) {
   return value.error() == simdjson::SUCCESS && !value.is_null();
 }
 
-/// The piece of the answer in a choice of either endpoint.
-std::string_view answer_in(const Json& choice) {
-  const std::string_view content = text_of(choice["delta"]["content"]);
-  return content.empty() ? text_of(choice["text"]) : content;
+/// What the model wrote in one choice of either endpoint.
+struct Output {
+  bool has_answer = false;
+  bool has_reasoning = false;
+  bool has_other = false;
+};
+
+/// Gives the pieces of the answer's text to `text_check`.
+Output read_output(const Json& choice, ResponseCheck& text_check) {
+  Output output;
+  const auto add_answer = [&](const Json& value) {
+    const std::string_view text = text_of(value);
+    if (text.empty()) return;
+    output.has_answer = true;
+    text_check.on_body(text);
+  };
+  const Json delta = choice["delta"];
+  add_answer(delta["content"]);
+  if (simdjson::dom::array parts; delta["content"].get(parts) == simdjson::SUCCESS) {
+    for (const simdjson::dom::element part : parts) {
+      add_answer(part["text"]);
+      if (is_set(part["thinking"])) output.has_reasoning = true;
+    }
+  }
+  if (!output.has_answer) add_answer(choice["text"]);
+  for (const char* member : {"reasoning_content", "reasoning"}) {
+    if (!text_of(delta[member]).empty()) output.has_reasoning = true;
+  }
+  output.has_other = !text_of(delta["refusal"]).empty() || is_set(delta["tool_calls"].at(0)) ||
+                     !text_of(delta["function_call"]["arguments"]).empty();
+  return output;
 }
 
-/// Whether the model wrote something that is not part of its answer's text.
-bool has_other_output(const Json& delta) {
-  for (const char* member : {"reasoning_content", "reasoning", "refusal"}) {
-    if (!text_of(delta[member]).empty()) return true;
-  }
-  return is_set(delta["tool_calls"].at(0));
+bool is_given_up(std::string_view finish_reason) {
+  return finish_reason.ends_with("error") || finish_reason == "abort" ||
+         finish_reason == "insufficient_system_resource";
 }
 
 }  // namespace
@@ -43,7 +69,14 @@ void ChatReader::reset() {
   text_check_.begin(expected_text_);
   text_check_.on_status(200);
   tokens_.reset();
-  has_output_ = has_finish_reason_ = is_done_ = false;
+  reasoning_tokens_ = outputs_ = 0;
+  shows_reasoning_ = has_finish_reason_ = is_done_ = false;
+}
+
+std::uint64_t ChatReader::hidden_tokens() const {
+  // If that left fewer tokens than events, the reasoning came as text, or is counted apart.
+  const bool is_hidden = !shows_reasoning_ && reasoning_tokens_ + outputs_ <= tokens_.value_or(0);
+  return is_hidden ? reasoning_tokens_ : 0;
 }
 
 void ChatReader::break_off_at(std::string_view data, std::string_view cause, const char* expected) {
@@ -70,20 +103,22 @@ void ChatReader::read_event(const EventParser::Event& event, Found& found) {
     if (number > kMostTokens) return break_off_at(data, "malformed", "at most a billion tokens");
     // A server that does not count fills in a zero.
     if (number > 0) tokens_ = number;
+    if (chunk["usage"]["completion_tokens_details"]["reasoning_tokens"].get(number) == simdjson::SUCCESS)
+      reasoning_tokens_ = std::min(number, kMostTokens);
   }
 
   const Json choice = chunk["choices"].at(0);
   if (!choice.is_object()) return;
   const std::string_view finish_reason = text_of(choice["finish_reason"]);
-  if (finish_reason == "error" || finish_reason == "abort")
+  if (is_given_up(finish_reason))
     return break_off_at(data, "stream_error", "a completion that the server does not give up");
   has_finish_reason_ = has_finish_reason_ || !finish_reason.empty();
   ++found.messages;
-  const std::string_view answer = answer_in(choice);
-  if (answer.empty() && !has_other_output(choice["delta"])) return;
+  const Output output = read_output(choice, text_check_);
+  if (!output.has_answer && !output.has_reasoning && !output.has_other) return;
   ++found.with_text;
-  has_output_ = true;
-  if (!answer.empty()) text_check_.on_body(answer);
+  ++outputs_;
+  shows_reasoning_ = shows_reasoning_ || output.has_reasoning;
 }
 
 std::optional<CheckFailure> ChatReader::fault_at_end() const {
@@ -93,7 +128,7 @@ std::optional<CheckFailure> ChatReader::fault_at_end() const {
         {"a finish_reason and then [DONE]",
          is_done_ ? "[DONE] with no finish_reason before it" : "a stream that ended without [DONE]"}};
   }
-  if (!has_output_) return CheckFailure{"body_mismatch", {"a completion with some output", "an empty one"}};
+  if (outputs_ == 0) return CheckFailure{"body_mismatch", {"a completion with some output", "an empty one"}};
   const std::string_view cause = text_check_.verdict();
   return cause.empty() ? std::nullopt : std::optional(CheckFailure{cause, text_check_.explain()});
 }

@@ -17,6 +17,7 @@ class ChatReader final : public EventReader {
   bool must_end() const override { return true; }
   bool expects_text() const override { return true; }
   std::optional<std::uint64_t> tokens() const override { return tokens_; }
+  std::uint64_t hidden_tokens() const override;
 
  private:
   void read_event(const EventParser::Event& event, Found& found) override;
@@ -26,7 +27,9 @@ class ChatReader final : public EventReader {
   const Expectation& expected_text_;
   ResponseCheck text_check_;
   std::optional<std::uint64_t> tokens_;
-  bool has_output_ = false;
+  std::uint64_t reasoning_tokens_ = 0;
+  std::uint64_t outputs_ = 0;  ///< Events with output.
+  bool shows_reasoning_ = false;
   bool has_finish_reason_ = false;
   bool is_done_ = false;
 };
