@@ -280,7 +280,6 @@ TEST(Headers, ThoseThatAreFalseAreRefused) {
       {{"--payload_size=10", "-HContent-Length: 2000"}, "has 10 bytes"},
       {{"-HContent-Length: 0", "-HTransfer-Encoding: chunked"}, "contradict"},
       {{"-HTransfer-Encoding: gzip"}, "can only be chunked"},
-      {{"-HConnection: keep-alive", "--nokeep_alive"}, "contradict"},
       {{"-H:method: GET", "-MPUT"}, ":method says GET"},
       {{"-H:scheme: https"}, ":scheme says https"},
       {{"-H:path: /?password=" + kPassword}, ":path differs"},

@@ -31,8 +31,6 @@ struct ClientRequest {
   /// If not empty, HTTP/1.1 writes these bytes, unchanged, as the request line and header, and then `body`
   /// with no framing of its own. `method` must agree with them. HTTP/2 does not use them.
   std::string_view raw_head;
-  /// `raw_head` asks the server to close the connection after its response.
-  bool raw_head_closes = false;
   BodyFraming framing = BodyFraming::kUsual;  ///< Of `body`.
   bool closes_connection = false;             ///< No request follows it on its socket.
 

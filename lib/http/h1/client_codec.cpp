@@ -79,7 +79,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     const ClientRequest& request = call.request();
     requests_.push_back({&call});
     ++in_flight_;
-    if (!keep_alive_ || request.upgrade || request.raw_head_closes || request.closes_connection)
+    if (!keep_alive_ || request.upgrade || request.closes_connection)
       reuse_ = Reuse::kLastRequestSent;
   }
 

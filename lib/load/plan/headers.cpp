@@ -75,8 +75,6 @@ void add_default_user_agent(const Options& options, http::Headers& headers) {
 }
 
 void follow_connection_claims(const http::HeaderClaims& claims, Plan& plan) {
-  require(plan.client.keep_alive || !claims.keep_alive,
-          "Connection: keep-alive and --nokeep_alive contradict each other: give one");
   if (claims.close) plan.client.keep_alive = false;
   if (!claims.authority) return;
   const std::optional<std::string_view> host = plan.workload.headers.find("Host");
