@@ -71,10 +71,7 @@ PROBES: dict[str, Callable[[Path], Iterator[str]]] = {
     "idle WebSocket": idle_websocket,
     "pacing": pacing,
     "growth": growth,
-<<<<<<< HEAD
     "thinking": thinking,
-=======
     "largest body": beside_the_largest,
->>>>>>> f6245cc (Measure and test small requests beside the largest body)
     "event streams": event_streams,
 }
