@@ -7,7 +7,7 @@ WITH_CLANG=(-DCMAKE_C_COMPILER=clang-16 -DCMAKE_CXX_COMPILER=clang++-16
 # ctest_in FOLDER [CTEST_ARGUMENT...]
 ctest_in() {
   # Most tests wait more than they compute.
-  ctest --test-dir "$1" --parallel "$(($(nproc) + 1))" --output-on-failure --no-tests=error \
+  "${launcher[@]}" ctest --test-dir "$1" --parallel "$(($(nproc) + 1))" --output-on-failure --no-tests=error \
     --output-log "$PWD/$1/ctest.log" "${@:2}"
   if [[ -n $with_peers ]] && grep '(Skipped)' "$1/ctest.log" >&2; then
     echo "dev: with --all, no test may skip" >&2
@@ -40,7 +40,10 @@ threaded_tests() {
 test_sanitized() {
   local targets=(all) chosen=.
   if [[ -n $only_threaded ]]; then targets=("${THREADED_PROGRAMS[@]}"); fi
-  build build -DHELLO_BUILD_TESTS=ON -- e2e_test
+  build build -DHELLO_BUILD_TESTS=ON -- e2e_test without_io_uring
+  # The other runs use io_uring where the machine allows it, so this one tests the way without.
+  local launcher=()
+  if [[ $2 != thread ]]; then launcher=(build/test/tools/without_io_uring); fi
   need "${SANITIZER_PACKAGES[@]}"
   # A folder that g++ was configured in cannot change its compiler.
   grep -qs 'CMAKE_CXX_COMPILER:.*clang' "$1/CMakeCache.txt" || rm -f "$1/CMakeCache.txt"
@@ -60,7 +63,7 @@ test_sanitized() {
 }
 
 run_tests() {
-  local sanitize=none with_peers='' only_threaded=''
+  local sanitize=none with_peers='' only_threaded='' launcher=()
   while (($# > 0)); do
     case $1 in
       --all) with_peers=yes ;;

@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(g++ make cmake ninja-build pkg-config ccache openssl libboost1.81-dev libboost-url1.81-dev libssl-dev
   libgflags-dev libgoogle-glog-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libexpat1-dev libcbor-dev
-  zlib1g-dev libnghttp2-dev libcrypt-dev libre2-dev libcsv-dev libbrotli-dev libzstd-dev librdkafka-dev libyang2-dev
+  zlib1g-dev libnghttp2-dev libcrypt-dev libre2-dev libcsv-dev libbrotli-dev libzstd-dev liburing-dev librdkafka-dev libyang2-dev
   libluajit-5.1-dev libprotobuf-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev curl ca-certificates iproute2 util-linux)
 PACKAGING_PACKAGES=(dpkg-dev file)

@@ -14,6 +14,7 @@ endif()
 if(HELLO_BUILD_TESTS AND NOT HELLO_SANITIZE)
   add_subdirectory(e2e)
   add_subdirectory(bench)
+  add_subdirectory(tools)
   # The tests build each as a project of its own. This makes them known to the linter.
   add_library(consumer OBJECT consumer/main.cpp release/program/main.cpp)
   target_link_libraries(consumer PRIVATE hello::api)

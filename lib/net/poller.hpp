@@ -1,14 +1,19 @@
 #pragma once
 
+#include <sys/epoll.h>
+
 #include <vector>
 
 #include "base/descriptor.hpp"
-#include "net/socket.hpp"
+#include "net/bulk_io.hpp"
 
 namespace hello::net {
 
 /// An edge-triggered epoll set. A descriptor is added once, so that a busy connection costs no system call
 /// beyond its reads and writes. A close is reported even when it arrives together with bytes.
+///
+/// Sockets that are ready together are handled as a batch: all the reads, then the watchers, then all the
+/// sends. That keeps caches and branch predictors warm. Nothing ever waits for a batch to fill.
 class Poller {
  public:
   /// Throws a std::system_error if there is no descriptor left.
@@ -22,17 +27,40 @@ class Poller {
   /// Call this just before closing `fd`. Its watcher hears nothing more, even of events already fetched.
   void forget(int fd);
 
+  /// Has the contract of `Socket::hold_output`.
+  bool hold_output(int fd);
+
   /// Waits at most `timeout_ms` for events, and calls their watchers.
   void dispatch(int timeout_ms);
 
  private:
+  /// A descriptor in the low half, and its generation in the high half.
+  using Key = std::uint64_t;
+
   struct Entry {
     Watcher* watcher = nullptr;
     std::uint32_t generation = 0;  ///< Tells apart the successive owners of one descriptor number.
   };
 
+  /// The odd cache line keeps the spaces from all starting in the same few sets of the cache.
+  struct ReadSpace {
+    char bytes[kUsualRead];
+    char stagger[3 * 64];
+  };
+
+  Key key_of(int fd) const;
+  /// Null if the descriptor has been closed since.
+  Watcher* watcher_of(Key key) const;
+  void notify(const epoll_event& event, const Transfer* read_ahead) const;
+  void handle_batch(std::span<const epoll_event> events);
+  void send_held_output();
+
   Descriptor epoll_;
   std::vector<Entry> entries_;  ///< By descriptor.
+  BulkIo bulk_io_;
+  std::unique_ptr<ReadSpace[]> read_spaces_{new ReadSpace[BulkIo::kMostTransfers]};
+  std::vector<Key> holding_;
+  bool in_batch_ = false;
 };
 
 }  // namespace hello::net

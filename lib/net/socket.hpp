@@ -9,17 +9,36 @@
 
 namespace hello::net {
 
+/// Reads are this small unless more is expected, to bound what must be kept for a reader that pauses.
+constexpr std::size_t kUsualRead = std::size_t{20} * 1024;
+
+/// One read or write of a socket.
+struct Transfer {
+  int fd = -1;
+  std::span<char> bytes;
+  ssize_t result = 0;  ///< How many of them moved, or minus an errno.
+};
+
 /// What has changed on a descriptor.
 struct Readiness {
   bool readable = false;
   bool writable = false;
-  bool peer_closed = false;  ///< A close or a reset follows whatever is still unread.
+  bool peer_closed = false;              ///< A close or a reset follows whatever is still unread.
+  const Transfer* read_ahead = nullptr;  ///< The read that the loop has already made for the watcher, if any.
 };
 
 /// Hears from an event loop when a socket or another descriptor is ready.
 class Watcher {
  public:
   virtual void on_ready(Readiness readiness) = 0;
+
+  /// Whether the loop may read the socket, together with others, before it calls `on_ready`.
+  virtual bool wants_read_ahead() const { return false; }
+
+  /// After `Socket::hold_output`, the loop asks for the bytes. If there are any, it sends them and reports
+  /// what `Socket::send` would have returned. Neither function may close a socket.
+  virtual std::string_view release_output() { return {}; }
+  virtual void on_released_output_sent(ssize_t /*result*/) {}
 
  protected:
   ~Watcher() = default;
@@ -45,6 +64,10 @@ class Socket {
   /// Sends both in one call. Returns how many bytes left, or minus an errno. With `before_close` the last of
   /// them are held back, to share a packet with the close.
   virtual ssize_t send(std::string_view first, std::string_view second, bool before_close) = 0;
+
+  /// Asks the loop to send the watcher's output together with that of other sockets, before it sleeps or runs
+  /// a timer. Returns false if it will not.
+  virtual bool hold_output() { return false; }
 
   /// How many of the bytes sent the peer has yet to acknowledge.
   virtual std::uint64_t unacknowledged() const = 0;

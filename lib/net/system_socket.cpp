@@ -4,17 +4,12 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
+
+#include "net/socket_calls.hpp"
 
 namespace hello::net {
 namespace {
 
-ssize_t or_minus_errno(long result) {
-  return result < 0 ? -errno : result;
-}
-
-/// Reads and writes go through `syscall`, because the C library's `recv` and `send` pay two atomic operations
-/// for thread cancellation, which nothing here uses.
 class SystemSocket final : public Socket {
  public:
   SystemSocket(Poller& poller, Descriptor fd) : poller_(poller), fd_(std::move(fd)) {}
@@ -33,20 +28,14 @@ class SystemSocket final : public Socket {
     return error;
   }
 
-  ssize_t receive(std::span<char> space) override {
-    return or_minus_errno(
-        ::syscall(SYS_recvfrom, fd_.get(), space.data(), space.size(), 0, nullptr, nullptr));
-  }
+  ssize_t receive(std::span<char> space) override { return receive_from(fd_.get(), space); }
 
   ssize_t send(std::string_view first, std::string_view second, bool before_close) override {
-    const int flags = MSG_NOSIGNAL | (before_close ? MSG_MORE : 0);
-    if (second.empty())
-      return or_minus_errno(::syscall(SYS_sendto, fd_.get(), first.data(), first.size(), flags, nullptr, 0L));
-    iovec parts[] = {{const_cast<char*>(first.data()), first.size()},
-                     {const_cast<char*>(second.data()), second.size()}};
-    const msghdr message{.msg_iov = parts, .msg_iovlen = 2};
-    return or_minus_errno(::syscall(SYS_sendmsg, fd_.get(), &message, flags));
+    const int flags = before_close ? MSG_MORE : 0;
+    return second.empty() ? send_to(fd_.get(), first, flags) : send_to(fd_.get(), first, second, flags);
   }
+
+  bool hold_output() override { return poller_.hold_output(fd_.get()); }
 
   std::uint64_t unacknowledged() const override {
     int queued = 0;

@@ -5,7 +5,6 @@
 namespace hello::net {
 namespace {
 
-constexpr std::size_t kUsualRead = 20 * kKiB;
 constexpr std::size_t kTlsRecordSize = 16 * kKiB;
 
 /// A peer that keeps up with us must still leave the other connections their turn.
@@ -67,12 +66,13 @@ void Transport::watch(bool for_writing_too) {
   may_have_input_ = may_have_input_ || readiness.readable;
   peer_closed_ = peer_closed_ || readiness.peer_closed;
   if (state_ == State::kConnecting) return continue_deferred_work();
-  if (congested_ && readiness.writable && write_error_ == 0) {
-    const std::uint32_t closes = closes_;
-    continue_writing();
-    if (closes != closes_) return;
-  }
-  continue_reading();
+  const std::uint32_t closes = closes_;
+  if (congested_ && readiness.writable && write_error_ == 0) continue_writing();
+  if (closes == closes_) continue_reading(readiness.read_ahead);
+}
+
+bool Transport::wants_read_ahead() const {
+  return state_ == State::kOpen && !paused_ && !congested_ && !end_ && !last_read_was_large_;
 }
 
 [[gnu::noinline]] void Transport::continue_deferred_work() {
@@ -100,11 +100,13 @@ void Transport::finish_connecting() {
   if (!congested_) handler_.on_writable();
 }
 
-void Transport::continue_reading() {
+void Transport::continue_reading(const Transfer* read_ahead) {
   const std::uint32_t closes = closes_;
-  for (int reads = 0; may_have_input_ && !paused_ && !end_; ++reads) {
+  for (int reads = 0; read_ahead != nullptr || (may_have_input_ && !paused_ && !end_); ++reads) {
     if (reads == kMostReadsPerTurn) return deferred_work_.start_after({});
-    read();
+    // Whatever the peer sent next may depend on what we have written.
+    if (output_held_) flush_held_output();
+    use_read(read_ahead != nullptr ? *std::exchange(read_ahead, nullptr) : read());
     if (closes != closes_) return;
   }
   if (end_ || write_error_ != 0) return report_end();
@@ -126,10 +128,14 @@ void Transport::continue_reading() {
   handler_.on_end(TransportEnd(*end_));
 }
 
-void Transport::read() {
-  auto& space = loop_.scratch().received;
-  const auto room = static_cast<ssize_t>(std::clamp<std::uint64_t>(expected_, kUsualRead, sizeof space));
-  const ssize_t size = socket_->receive({space, space + room});
+Transfer Transport::read() {
+  auto& scratch = loop_.scratch().received;
+  const std::span space(scratch, std::clamp<std::uint64_t>(expected_, kUsualRead, sizeof scratch));
+  return {.bytes = space, .result = socket_->receive(space)};
+}
+
+void Transport::use_read(const Transfer& read) {
+  const ssize_t size = read.result;
   if (size <= 0) {
     may_have_input_ = false;
     // The kernel reports a reset once. If a write got that report, reads see only a plain close.
@@ -141,9 +147,10 @@ void Transport::read() {
     return;
   }
   bytes_received_ += size;
+  last_read_was_large_ = static_cast<std::size_t>(size) >= kUsualRead;
   // A short read has emptied the socket, so another is needed only to fetch a close or an error.
-  may_have_input_ = size == room || peer_closed_ || write_error_ != 0;
-  const std::string_view bytes(space, size);
+  may_have_input_ = size == std::ssize(read.bytes) || peer_closed_ || write_error_ != 0;
+  const std::string_view bytes(read.bytes.data(), size);
   if (tls_) {
     decrypt(bytes);
   } else {
@@ -193,10 +200,10 @@ void Transport::resume_reading() {
 }
 
 void Transport::flush() {
+  output_held_ = false;
   if (congested_ || !socket_) return;
   if (tls_) {
-    tls_->encrypt(output_.view());
-    output_.clear();
+    encrypt_output();
     if (state_ == State::kEndingOutput) tls_->send_close_notify();
   }
   if (!wire().empty()) send({});
@@ -204,6 +211,28 @@ void Transport::flush() {
     state_ = State::kOpen;
     socket_->end_output();
   }
+}
+
+void Transport::flush_soon() {
+  if (output_held_ && output_.size() <= kUsualRead) return;
+  output_held_ = state_ == State::kOpen && !congested_ && !output_.empty() && output_.size() <= kUsualRead &&
+                 socket_->hold_output();
+  if (!output_held_) flush();
+}
+
+[[gnu::noinline]] void Transport::flush_held_output() {
+  flush();
+}
+
+std::string_view Transport::release_output() {
+  if (!std::exchange(output_held_, false) || congested_) return {};
+  if (tls_) encrypt_output();
+  return wire().view();
+}
+
+void Transport::encrypt_output() {
+  tls_->encrypt(output_.view());
+  output_.clear();
 }
 
 std::size_t Transport::write_through(std::string_view bytes) {
@@ -214,8 +243,7 @@ std::size_t Transport::write_through(std::string_view bytes) {
   const std::size_t joined =
       output_.empty() ? 0 : std::min(taken, kTlsRecordSize - output_.size() % kTlsRecordSize);
   output_.append(bytes.substr(0, joined));
-  tls_->encrypt(output_.view());
-  output_.clear();
+  encrypt_output();
   tls_->encrypt(bytes.substr(joined, taken - joined));
   send({});
   return taken;
@@ -223,8 +251,11 @@ std::size_t Transport::write_through(std::string_view bytes) {
 
 /// Sends the wire buffer and then `bytes`, in one call. Returns how many of `bytes` left.
 std::size_t Transport::send(std::string_view bytes) {
+  return account_for_send(socket_->send(wire().view(), bytes, state_ == State::kEndingOutput), bytes.size());
+}
+
+std::size_t Transport::account_for_send(ssize_t result, std::size_t size_after_buffer) {
   Buffer& buffered = wire();
-  const ssize_t result = socket_->send(buffered.view(), bytes, state_ == State::kEndingOutput);
   if (result < 0 && result != -EAGAIN) {
     write_error_ = static_cast<int>(-result);
     congested_ = may_have_input_ = true;
@@ -236,7 +267,7 @@ std::size_t Transport::send(std::string_view bytes) {
   const std::size_t from_buffer = std::min(sent, buffered.size());
   bytes_written_ += sent;
   if (sent >= kFullOutput / 2) written_this_turn_ += sent;
-  if (sent < buffered.size() + bytes.size() || written_this_turn_ >= kMostWrittenPerTurn) {
+  if (sent < buffered.size() + size_after_buffer || written_this_turn_ >= kMostWrittenPerTurn) {
     congested_ = true;
     written_this_turn_ = 0;
     watch(/*for_writing_too=*/true);
@@ -269,6 +300,7 @@ void Transport::abort() {
 
 void Transport::close() {
   if (!is_open()) return;
+  if (output_held_) flush_held_output();
   ++closes_;
   state_ = State::kClosed;
   socket_.reset();

@@ -83,8 +83,10 @@ class Transport final : private Watcher {
   }
 
   void flush();
+  /// The same, but while the loop handles a batch of sockets, a small output leaves with theirs.
+  void flush_soon();
 
-  /// True from when the peer falls behind until `on_writable`. After a flush, false means that all has left.
+  /// True from when the peer falls behind until `on_writable`. After `flush`, false means that all has left.
   bool congested() const { return congested_; }
 
   void pause_reading() { paused_ = true; }
@@ -93,8 +95,7 @@ class Transport final : private Watcher {
   /// Whether the peer has closed or reset. This is known before the bytes in front of the close are read.
   bool peer_closed() const { return peer_closed_; }
 
-  /// Allows larger reads, because the handler is sure to use this many bytes. Reads are otherwise small, to
-  /// bound what must be kept for a handler that stops reading.
+  /// Allows larger reads, because the handler is sure to use this many bytes.
   void expect_bytes(std::uint64_t size) { expected_ = size; }
 
   /// Tells the peer that nothing follows what was flushed. Reading goes on.
@@ -119,20 +120,27 @@ class Transport final : private Watcher {
   enum class State : std::uint8_t { kClosed, kConnecting, kOpen, kEndingOutput };
 
   void on_ready(Readiness readiness) override;
+  bool wants_read_ahead() const override;
+  std::string_view release_output() override;
+  void on_released_output_sent(ssize_t result) override { account_for_send(result, 0); }
 
   void continue_deferred_work();
   void finish_connecting();
   void continue_writing();
-  void continue_reading();
+  void continue_reading(const Transfer* read_ahead = nullptr);
   void report_end();
-  void read();
+  Transfer read();
+  void use_read(const Transfer& read);
   void decrypt(std::string_view bytes);
   void deliver(std::string_view bytes);
   void deliver_after_unused(std::string_view bytes);
   void end_with(TransportEnd end);
   void watch(bool for_writing_too);
   std::size_t write_through(std::string_view bytes);
+  void flush_held_output();
+  void encrypt_output();
   std::size_t send(std::string_view bytes);
+  std::size_t account_for_send(ssize_t result, std::size_t size_after_buffer);
   Buffer& wire() { return tls_ ? ciphertext_ : output_; }
 
   EventLoop& loop_;
@@ -150,8 +158,10 @@ class Transport final : private Watcher {
   State state_ = State::kClosed;
   bool watched_ = false;
   bool congested_ = false;
+  bool output_held_ = false;
   bool paused_ = false;
   bool may_have_input_ = false;
+  bool last_read_was_large_ = false;
   bool peer_closed_ = false;
   bool end_reported_ = false;
   std::optional<TransportEnd> end_;

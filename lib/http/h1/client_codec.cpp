@@ -79,8 +79,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     const ClientRequest& request = call.request();
     requests_.push_back({&call});
     ++in_flight_;
-    if (!keep_alive_ || request.upgrade || request.closes_connection)
-      reuse_ = Reuse::kLastRequestSent;
+    if (!keep_alive_ || request.upgrade || request.closes_connection) reuse_ = Reuse::kLastRequestSent;
   }
 
   void cancel(Call& call) override {
@@ -131,7 +130,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
       ++bodies_written_;
       if (message.upgrade) transport_.end_output();
     }
-    transport_.flush();
+    transport_.flush_soon();
   }
 
   void review_uploads(TimePoint now, Duration patience) override {

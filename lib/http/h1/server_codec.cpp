@@ -64,7 +64,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
       const bool peer_may_send_more = last_request_ != LastRequest::kByPeer || has_unread_input_;
       return connection_.finish(peer_may_send_more || !queue_.empty());
     }
-    transport_.flush();
+    transport_.flush_soon();
     if (reading_ == Reading::kPaused && may_read()) {
       reading_ = Reading::kOn;
       transport_.resume_reading();

@@ -134,7 +134,7 @@ void Http2Session::write_frames() {
       break;
     }
   }
-  frames_out_.flush();
+  frames_out_.flush_soon();
 }
 
 bool Http2Session::finished() const {

@@ -85,7 +85,7 @@ class ClientWebSocketCodec final : public ClientCodec {
       --unwritten_;
       matcher_.on_written(*call);
     }
-    transport_.flush();
+    transport_.flush_soon();
   }
 
   void review_uploads(TimePoint, Duration) override {}

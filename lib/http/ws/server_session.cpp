@@ -60,7 +60,7 @@ class ServerWebSocketCodec final : public ServerCodec, private ServerSession {
     if (state_ != State::kOpen || !unsent_.empty()) [[unlikely]] {
       if (!transmit_rest()) return;
     }
-    transport_.flush();
+    transport_.flush_soon();
     if (paused_ && may_read()) {
       paused_ = false;
       transport_.resume_reading();

@@ -1,0 +1,1 @@
+add_executable(without_io_uring without_io_uring.cpp)
