@@ -160,7 +160,7 @@ MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
       problem = runner.run(rate, found.result);
     } catch (const StartError& error) {
       if (steps.empty()) throw;
-      found.start_error = error.what();
+      found.stop_reason = error.what();
       break;
     }
     const bool passed = problem.empty();
@@ -168,6 +168,12 @@ MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
     steps.push_back({rate, found.result.request_rate().value_or(0), found.result.latency.percentile(99),
                      passed, passed ? success : "failed: " + problem});
     if (hooks.on_step) hooks.on_step(steps.back());
+    // Such a step says nothing of the server, so it must not pass for the server's limit.
+    if (found.result.has_warning("out_of_data")) {
+      found.stop_reason =
+          "the data ran out before the server's limit was found; add rows, or shorten the steps";
+      break;
+    }
     if (!passed) lowest_failure = found.result;
     search.record(passed);
   }

@@ -22,7 +22,7 @@ struct SearchHooks {
 struct MaxRate {
   std::optional<double> rate;  ///< Requests a second. Empty if no rate passed twice.
   stats::Result result;        ///< Of the confirming run, or else of the last. `search` has every step.
-  std::string start_error;     ///< Why a later step could not start, which ended the search. Or empty.
+  std::string stop_reason;     ///< Why the search could not go on, as when a step cannot start. Or empty.
   std::string bottleneck;      ///< A sentence on whether the generator was the limit. Or empty.
 };
 

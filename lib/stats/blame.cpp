@@ -65,6 +65,8 @@ std::string describe_unsent_steps(const Result& result) {
       : !first->in_every_round && !first->in_setup ? "run longer, or raise the weight"
       : previous != nullptr && previous->requests.valid == 0 && previous->requests.failed != 0
           ? fmt::format("mend the step '{}', which always failed", printable(previous->name))
+      : result.connection_time && result.connection_time->thinking > result.connection_time->total() / 2
+          ? "run longer, send more requests or shorten the thinking, so that a round can finish"
           : "run longer, send more requests or use fewer connections, so that a round can finish";
   return fmt::format("the step '{}' {} never sent: {}", printable(first->name),
                      others == 0 ? "was" : fmt::format("and {} more were", others), advice);

@@ -85,6 +85,8 @@ std::string close_race(const Result& result) {
       "as a request was sent on it; {}",
       format_count(result.close_races),
       config_text(result.config, "workload") == "chat" ? "--nokeep_alive opens a connection for each request"
+      : result.config.contains("proxy")
+          ? "some proxies close after every response, and need --nokeep_alive; otherwise try --resend"
       : config_text(result.config, "resend") == "true"
           ? "--resend repeats a request only once, and only if it is idempotent, which a POST is not"
           : "with --resend an idempotent request is sent once more, as a browser does");

@@ -103,6 +103,28 @@ TEST_F(Journey, RunningOutOfRowsEndsTheRunAndIsNamed) {
   EXPECT_EQ(distinct("/"), 50U);
 }
 
+TEST_F(Journey, ASearchThatRunsOutOfRowsFindsNoRate) {
+  write_accounts(6);
+  const LoadRun run = play(kLogIn, {"--find_max_rate", "--user_rate=200", "--arrival=poisson", "-d1s"});
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_FALSE(run.result.at("config").contains("max_rate"));
+  EXPECT_THAT(run.out, HasSubstr("The search stops here: the data ran out"));
+}
+
+TEST_F(Journey, ACounterGoesOnThroughTheStepsOfASearch) {
+  play(R"("variables": {"n": {"counter": 1}}, "steps": [{"path": "/${n}"}])",
+       {"--find_max_rate", "--rate=8", "-c1", "-d500ms", "--threshold=max<1us"});
+  EXPECT_GT(log().size(), 1U);
+  EXPECT_EQ(distinct("/"), log().size());
+}
+
+TEST_F(Journey, ARoundThatThinksForLongerThanTheRunIsNamed) {
+  const LoadRun run =
+      play(R"("think": "1m", "steps": [{"path": "/a"}, {"path": "/b"}])", {"--num_users=1", "-d2s"});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, HasSubstr("shorten the thinking"));
+}
+
 TEST_F(Journey, BadDataIsRefusedBeforeAnyConnection) {
   const auto refused = [&](const std::string& members, const Arguments& flags, const char* cause) {
     const Outcome outcome = run(Arguments{performance_program(), site_.url(), scenario(members)} + flags);

@@ -19,7 +19,7 @@ load::MaxRate search_and_print(Loader& loader, std::FILE* out) {
       loader.plan(), {.run = std::bind_front(&Loader::run, &loader),
                       .is_interrupted = [&] { return loader.signal_status().has_value(); },
                       .on_step = print_step});
-  if (!found.start_error.empty()) fmt::print(out, "The search stops here: {}\n", found.start_error);
+  if (!found.stop_reason.empty()) fmt::print(out, "The search stops here: {}\n", found.stop_reason);
   if (found.rate) {
     fmt::print(out, "\nHighest rate that meets the thresholds: {} {}.\n", load::format_rate(*found.rate),
                stats::searched_unit(loader.plan().config));

@@ -125,7 +125,7 @@ TEST(MaxRate, AStepThatCannotStartEndsTheSearchAndKeepsTheOthers) {
   const Plan plan = make_plan({.duration = 1s, .rate = 100, .find_max_rate = true});
   const MaxRate found = find_max_rate(plan, {.run = run});
   EXPECT_FALSE(found.rate);
-  EXPECT_EQ(found.start_error, "refused");
+  EXPECT_EQ(found.stop_reason, "refused");
   EXPECT_EQ(found.result.search.size(), 2);
   EXPECT_THROW(find_max_rate(plan, {.run = run}), StartError);
 }

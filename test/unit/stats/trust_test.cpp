@@ -144,6 +144,8 @@ TEST(Trust, NamesACloseRaceAnEarlyAnswerAndAnUnsentStep) {
             "the step 'rare' was never sent: run longer, or raise the weight");
   result.config["resend"] = true;
   EXPECT_THAT(warning(result, "close_race"), HasSubstr("only if it is idempotent"));
+  result.config["proxy"] = std::string("http://proxy:3128/");
+  EXPECT_THAT(warning(result, "close_race"), HasSubstr("need --nokeep_alive"));
 }
 
 TEST(Trust, SetsStarvedConnectionsOnlyAgainstServedOnes) {

@@ -32,6 +32,11 @@ class ScenarioUser final : public User {
       places_ = std::make_unique<Places>(Places{.round_base = {0, scenario_.first_target}});
   }
 
+  ~ScenarioUser() override {
+    std::uint64_t end = shared_.counter_end;
+    while (end < counter_end_ && !shared_.counter_end.compare_exchange_weak(end, counter_end_)) continue;
+  }
+
   Action next() override {
     settle();
     if (pause_.time > Duration::zero()) {
@@ -174,6 +179,8 @@ class ScenarioUser final : public User {
           static_cast<std::size_t>(std::ranges::upper_bound(sums, random_.below(sums.back())) - sums.begin());
     }
     failed_.reset();
+    number += shared_.counter_start;
+    counter_end_ = number + 1;
     if (places_) places_->base = places_->round_base;
     for (const Source& source : scenario_.sources) {
       if (source.order == Source::Order::kRandom && renews(source))
@@ -211,6 +218,7 @@ class ScenarioUser final : public User {
   Values values_;
   std::unique_ptr<RenderedStep> rendered_;
 
+  std::uint64_t counter_end_ = 0;
   std::size_t step_ = 0;
   StepSet failed_;                    ///< In this round.
   TimePoint first_attempt_ = kNever;  ///< At a step that is being retried.

@@ -20,6 +20,10 @@ struct SharedScenario {
   /// By source: how many rows this process has taken in order. Shards take the rows in turn.
   mutable std::vector<std::atomic<std::uint64_t>> rows_taken;
 
+  /// Each run of a search numbers its requests from 0, so a counter goes on from where the last one ended.
+  mutable std::uint64_t counter_start = 0;
+  mutable std::atomic<std::uint64_t> counter_end = 0;  ///< Above all that the users who have left drew.
+
   /// What any user has seen of a step with `retry`, in this run.
   struct Polling {
     std::atomic<bool> was_retried = false;

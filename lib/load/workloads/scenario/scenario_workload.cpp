@@ -22,6 +22,7 @@ class ScenarioWorkload final : public Workload {
   std::unique_ptr<User> make_user(std::uint64_t index) const override {
     return make_scenario_user(shared_, index);
   }
+  void begin_run(RunSettings& /*settings*/) const override { shared_.counter_start = shared_.counter_end; }
   UserTraits user_traits() const override {
     const Scenario& scenario = shared_.scenario;
     Duration longest_think{};
