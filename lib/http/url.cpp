@@ -101,7 +101,11 @@ Url resolve_url(const Url& base, std::string_view reference) {
   urls::url resolved;
   urls::resolve(parse_reference(base.text()), parse_reference(trim(reference)), resolved).value();
   // Parsed again, because Boost 1.81 keeps a wrong decoded size after it has removed dot segments.
-  return to_url(urls::url(resolved.buffer()));
+  Url url = to_url(urls::url(resolved.buffer()));
+  // It also keeps each `..` that would climb above the root, which servers refuse and browsers drop.
+  while (url.target.starts_with("/../")) url.target.erase(0, 3);
+  if (url.target == "/.." || url.target.starts_with("/..?")) url.target.erase(1, 2);
+  return url;
 }
 
 std::string escaped_target(std::string_view text) {

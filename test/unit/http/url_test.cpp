@@ -41,6 +41,11 @@ TEST(Url, ResolvesReferences) {
       {"c d", "https://h:8443/a/c%20d"},
       {"../c/./%2f?x=[1]", "https://h:8443/c/%2f?x=[1]"},
       {"/c?next=http://other/", "https://h:8443/c?next=http://other/"},
+      {"../../../c", "https://h:8443/c"},
+      {"../..", "https://h:8443/"},
+      {"/..?x=/../", "https://h:8443/?x=/../"},
+      {"/c/../../..d", "https://h:8443/..d"},
+      {"//other/../c", "https://other/c"},
       {"//other/c", "https://other/c"},
       {"HTTP://other:81", "http://other:81/"},
   };
