@@ -52,9 +52,21 @@ class Redactor {
   }
 
  private:
+  /// The same as `read_value`, for `<input name="csrf" value="x">` and `<meta name="csrf" content="x">`.
+  bool read_html_value(std::string_view name) {
+    for (const std::string_view link : {"\" value=\"", "\" content=\"", "' value='", "' content='"}) {
+      if (!rest_.starts_with(link) || !is_secret_name(name)) continue;
+      copy(link.size());
+      if (!rest_.starts_with(link.back())) hide(rest_.find(link.back()));
+      return true;
+    }
+    return false;
+  }
+
   /// Hides the value that follows `name`, if there is one and the name is a secret's.
   void read_value(std::string_view name) {
     if (name.empty()) return;
+    if (read_html_value(name)) return;
     const std::size_t sign = rest_.find_first_not_of("\"' ");
     const bool has_sign = sign != kNone && (rest_[sign] == '=' || rest_[sign] == ':');
     const bool is_flag = name.starts_with('-') && rest_.starts_with(' ');
@@ -67,6 +79,8 @@ class Redactor {
     }
     // `{key}` is a study's placeholder for a file, and a dash starts the next flag.
     if (rest_.empty() || rest_.starts_with("{key}") || (!has_sign && rest_.starts_with('-'))) return;
+    // In a form, `Password:` is a label.
+    if (rest_.starts_with("</") || rest_.starts_with("<input") || rest_.starts_with("<br")) return;
     std::size_t size = 0;
     while (size < rest_.size() && ends.find(rest_[size]) == kNone) size += rest_[size] == '\\' ? 2 : 1;
     hide(size);

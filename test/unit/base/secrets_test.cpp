@@ -52,6 +52,16 @@ TEST(Redact, HidesOnlySecretsAndSaysWhatTheyWere) {
   EXPECT_EQ(shown_value("header", "X-Author: ann"), "X-Author: ann");
 }
 
+TEST(Redact, HidesAFormsTokenAndLeavesItsLabels) {
+  EXPECT_EQ(without_secrets(R"(<input name="csrfmiddlewaretoken" value="abc"><input name="q" value="x">)"),
+            R"(<input name="csrfmiddlewaretoken" value="***"><input name="q" value="x">)");
+  EXPECT_EQ(without_secrets("<meta name='csrf-token' content='cut sho"),
+            "<meta name='csrf-token' content='***");
+  for (const char* form : {R"(<label>Password:</label><input type="password" value="">)",
+                           R"(Password: <input type="password" name="p">)"})
+    EXPECT_EQ(without_secrets(form), form);
+}
+
 TEST(InputDigest, ManyWrongGuessesFitAPasswordEvenAcrossSeveralResults) {
   const auto digests = [](int pin) {
     std::string all;
