@@ -35,12 +35,14 @@ class DjangoShop : public testing::Test {
     ASSERT_TRUE(site_->running()) << site_->err();
     nginx_.emplace(kHttp1Tls,
                    fmt::format("gzip on; gzip_types *; gzip_min_length 1; location / {{ proxy_pass "
-                               "http://unix:{}; proxy_set_header Host $http_host; }}",
+                               "http://unix:{}; proxy_set_header Host $http_host; "
+                               "proxy_set_header X-Forwarded-Proto $scheme; }}",
                                folder_.path("site.sock")));
     std::string scenario = example("shop.json");
     scenario.replace(scenario.find("1s..3s"), 6, "10ms..30ms");
-    flags_ = nginx_->url_flags("/") +
-             Arguments{"--compressed", "--scenario=" + folder_.write("shop.json", scenario)};
+    flags_ = nginx_->url_flags("/") + Arguments{"--compressed",
+                                                "--scenario=" + folder_.write("shop.json", scenario),
+                                                "-HReferer: " + nginx_->url_flags("/").back()};
     folder_.write("receipt.txt", example("receipt.txt"));
     std::string accounts = "\xef\xbb\xbfName;Password\r\n";
     for (int n = 1; n <= kAccounts; ++n) accounts += fmt::format("user{0};\"example-{0}\"\r\n", n);
@@ -102,6 +104,12 @@ TEST_F(DjangoShop, TryShowsOneRoundWithoutItsSecrets) {
   EXPECT_THAT(shown.out, Not(testing::ContainsRegex("[a-zA-Z0-9]{32}[^a-zA-Z0-9-]")));
   EXPECT_EQ(logged("upload").size(), 1U);
 
+  // The manual says that Django needs the Referer, which is the last flag.
+  const Outcome forbidden =
+      run(Arguments{performance_program(), "try"} + Arguments(flags_.begin(), flags_.end() - 1));
+  EXPECT_THAT(forbidden.out,
+              AllOf(HasSubstr("< 403\n"), HasSubstr("Referer header"), Not(HasSubstr("\n<html"))));
+
   folder_.write("accounts.csv", "name,password\nuser1,mistaken\n");
   const Outcome refused = run(Arguments{performance_program(), "try"} + flags_);
   EXPECT_EQ(refused.status, 1);
@@ -141,6 +149,20 @@ TEST_P(Redirects, LeadOnlyToNamedOriginsAndLeaveCredentialsBehind) {
   EXPECT_EQ(other.stop().size(), 20U);
   EXPECT_EQ(site.stop().size(), 80U);
   EXPECT_EQ(load(flags, {"--allow_origin=" + elsewhere}).status, 3);
+}
+
+TEST_P(Redirects, LeaveSecretVariablesBehindUnderAnyName) {
+  Nginx other(GetParam(), R"(return 200 "[$http_x_tenant][$http_x_pin][$http_x_trace]";)");
+  const std::string elsewhere = other.url_flags("").back();
+  Nginx site(GetParam(), "return 302 " + elsewhere + "/;");
+  const TempFolder folder;
+  const std::string scenario = folder.write("s.json", R"({"format": 1, "variables": {
+      "a": {"list": ["walrus-violet"], "secret": true}, "b": {"list": ["7"], "secret": true}, "c": {"list": ["77"]}},
+      "steps": [{"path": "/", "headers": {"X-Tenant": "id ${a}", "X-Pin": "${b}", "X-Trace": "${c}"},
+                 "expect": {"body": "[][][77]"}}]})");
+  const LoadRun run = load(site.url_flags("/"),
+                           {"-L", "-n2", "-c1", "--allow_origin=" + elsewhere, "--scenario=" + scenario});
+  EXPECT_EQ(run["/requests/valid"], 2) << run;
 }
 
 TEST(WebApplication, AStudyVariesTheUsersAndASearchTheirRate) {

@@ -23,6 +23,11 @@ bool describes_body(std::string_view name) {
   return iequals(name.substr(0, 8), "Content-");
 }
 
+/// A short secret counts only as the whole value, since it could be part of any by chance.
+bool carries(std::string_view value, std::string_view secret) {
+  return secret.size() < 6 ? value == secret : value.find(secret) != std::string_view::npos;
+}
+
 std::string_view host_without_port(std::string_view authority) {
   if (authority.starts_with('[')) return authority.substr(1, authority.find(']') - 1);
   return authority.substr(0, authority.find(':'));
@@ -60,10 +65,17 @@ void Browser::copy_headers() {
   headers.clear();
   fetch.cookies.clear();
   if (has_left_origin) headers.add("Host", context_.origins.host_header(fetch.origin));
+  std::optional<std::vector<std::string>> secrets;  // Costly to find, and most hops have no need of them.
+  const auto stays_behind = [&](std::string_view name, std::string_view value) {
+    if (!may_leave_origin(name, value)) return true;
+    if (describes_body(name) || iequals(name, "User-Agent")) return false;
+    if (!secrets) secrets = user_.secrets();
+    return std::ranges::any_of(*secrets, [&](const std::string& secret) { return carries(value, secret); });
+  };
   for (std::size_t i = 0; i < given.size(); ++i) {
     const auto [name, value] = given[i];
     if (fetch.has_lost_body && describes_body(name)) continue;
-    if (has_left_origin && !may_leave_origin(name, value)) continue;
+    if (has_left_origin && stays_behind(name, value)) continue;
     if (context_.settings.keeps_cookies && iequals(name, "Cookie")) {
       fetch.cookies.append(fetch.cookies.empty() ? "" : "; ").append(value);
     } else {

@@ -133,7 +133,10 @@ void Transcript::on_body(std::string_view piece) {
 }
 
 void Transcript::on_failure(std::string_view cause, const Mismatch& mismatch) {
-  steps_.back().failure = fmt::format("{}: expected {}, got {}", cause, mismatch.expected, mismatch.got);
+  std::string& failure = steps_.back().failure;
+  failure = fmt::format("{}: expected {}, got {}", cause, mismatch.expected, mismatch.got);
+  // An excerpt's own lines could pass for the transcript's.
+  std::ranges::replace(failure, '\n', ' ');
 }
 
 void Transcript::end_step(const PreparedRequest& request, Duration latency, bool is_valid,
