@@ -26,7 +26,9 @@ class Reader {
   void run(bool is_notification) {
     try {
       if (json_ != nullptr) json_->clear();
-      value(next(), is_notification ? Role::kDocument : Role::kOther, 0, 0);
+      CborToken first;
+      next(first);
+      value(first, is_notification ? Role::kDocument : Role::kOther, 0, 0);
       token_at_ = body_.size() - rest_.size();
       if (!rest_.empty()) throw Refusal("malformed CBOR: more bytes follow the first item");
       if (is_notification) envelope_.finish();
@@ -36,9 +38,9 @@ class Reader {
   }
 
  private:
-  CborToken next() {
+  void next(CborToken& token) {
     token_at_ = body_.size() - rest_.size();
-    return take_cbor_token(rest_);
+    take_cbor_token(rest_, token);
   }
 
   bool next_in(CborToken& container, CborToken& item) {
@@ -53,9 +55,18 @@ class Reader {
   }
 
   /// `reference` is the SID that integer keys are relative to.
-  void value(CborToken token, Role role, Sid reference, int depth) {
+  void value(CborToken& token, Role role, Sid reference, int depth) {
+    // Most values are leaves that need only be well formed. This much is small enough to be inlined.
+    if (json_ == nullptr && role == Role::kOther) {
+      if (is_integer(token)) return;
+      if (token.type == CborType::kText) return void(string(token));
+    }
+    any_value(token, role, reference, depth);
+  }
+
+  void any_value(CborToken& token, Role role, Sid reference, int depth) {
     std::uint64_t tag = 0;
-    for (; token.type == CborType::kTag; token = next()) tag = token.number;
+    for (; token.type == CborType::kTag; next(token)) tag = token.number;
 
     if (token.type == CborType::kBreak) throw Refusal("malformed CBOR: a break stands where a value is due");
     if (token.type == CborType::kMap) return map(token, role, reference, depth + 1);
@@ -91,14 +102,18 @@ class Reader {
   }
 
   /// The result lasts until the next call.
-  std::string_view string(CborToken token) {
-    const auto checked = [&](const CborToken& piece) {
-      if (piece.type == CborType::kText && !is_utf8(piece.bytes)) {
-        throw Refusal("malformed CBOR: a text string is not UTF-8");
-      }
-      return piece.bytes;
-    };
-    if (!token.indefinite) return checked(token);
+  std::string_view string(CborToken& token) {
+    return token.indefinite ? joined_pieces(token) : checked(token);
+  }
+
+  static std::string_view checked(const CborToken& piece) {
+    if (piece.type == CborType::kText && !is_utf8(piece.bytes)) {
+      throw Refusal("malformed CBOR: a text string is not UTF-8");
+    }
+    return piece.bytes;
+  }
+
+  std::string_view joined_pieces(CborToken& token) {
     scratch_.clear();
     for (CborToken piece; next_in(token, piece);) {
       if (piece.type != token.type || piece.indefinite) {
@@ -122,26 +137,27 @@ class Reader {
     return true;
   }
 
-  void array(CborToken list, Role item_role, Sid reference, int depth) {
+  void array(CborToken& list, Role item_role, Sid reference, int depth) {
     emit('[');
     for (CborToken item; next_in(list, item); emit(',')) value(item, item_role, reference, depth);
     if (json_ != nullptr) close_json(*json_, ']');
   }
 
-  void map(CborToken pairs, Role role, Sid reference, int depth) {
+  void map(CborToken& pairs, Role role, Sid reference, int depth) {
     if (depth > kMaxNesting) refuse_nesting();
     envelope_.object_value(role);
     emit('{');
-    for (CborToken key; next_in(pairs, key); emit(',')) {
+    for (CborToken key, item; next_in(pairs, key); emit(',')) {
       const Sid sid = key.type == CborType::kText ? 0 : sid_of(key, reference);
       const Role member = sid == 0 ? name_key(key, role) : sid_key(sid, role, reference);
       emit(':');
-      value(next(), member, sid, depth);
+      next(item);
+      value(item, member, sid, depth);
     }
     if (json_ != nullptr) close_json(*json_, '}');
   }
 
-  Role name_key(const CborToken& key, Role parent) {
+  Role name_key(CborToken& key, Role parent) {
     if (keys_ == CborKeys::kSids) throw Refusal("a key is a name, but the media type says id=sid");
     const std::string_view name = string(key);
     if (json_ != nullptr) append_json_string(*json_, name, account_);
@@ -159,9 +175,9 @@ class Reader {
     return envelope_.member(parent, name.local.empty() ? Name{{}, number} : name);
   }
 
-  Sid sid_of(CborToken key, Sid reference) {
+  Sid sid_of(CborToken& key, Sid reference) {
     if (key.type == CborType::kTag && key.number == kAbsoluteSidTag) {
-      key = next();
+      next(key);
       reference = 0;
     }
     return add_sid_delta(reference, key);

@@ -4,69 +4,47 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <bit>
+#include <cmath>
 
 #include "notif/notification.hpp"
 
 namespace hello::notif {
 namespace {
 
-CborToken& token_of(void* context, CborType type) {
-  auto& token = *static_cast<CborToken*>(context);
-  token.type = type;
-  return token;
+/// IEEE 754's binary16: a sign, five bits of exponent and ten of fraction.
+double from_half_precision(std::uint64_t bits) {
+  const auto exponent = static_cast<int>(bits >> 10 & 0x1f);
+  const auto fraction = static_cast<double>(bits & 0x3ff);
+  double value = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
+  if (exponent == 31) value = fraction == 0 ? HUGE_VAL : std::nan("");
+  return (bits & 0x8000) != 0 ? -value : value;
 }
 
-// Generic, because the widths differ between callbacks and between versions of libcbor.
-template <CborType Type>
-constexpr auto kNumber = [](void* context, auto value) { token_of(context, Type).number = value; };
-template <CborType Type>
-constexpr auto kReal = [](void* context, auto value) { token_of(context, Type).real = value; };
-template <CborType Type>
-constexpr auto kBare = [](void* context) { token_of(context, Type); };
-template <CborType Type>
-constexpr auto kIndefinite = [](void* context) { token_of(context, Type).indefinite = true; };
-template <CborType Type>
-constexpr auto kString = [](void* context, cbor_data data, auto size) {
-  token_of(context, Type).bytes = {reinterpret_cast<const char*>(data), size};
-};
+[[noreturn]] void refuse_first_byte(unsigned char first) {
+  throw Refusal(fmt::format("malformed CBOR: no item begins with 0x{:02x}", first));
+}
 
-constexpr cbor_callbacks kCallbacks = {
-    .uint8 = kNumber<CborType::kUnsigned>,
-    .uint16 = kNumber<CborType::kUnsigned>,
-    .uint32 = kNumber<CborType::kUnsigned>,
-    .uint64 = kNumber<CborType::kUnsigned>,
-    .negint64 = kNumber<CborType::kNegative>,
-    .negint32 = kNumber<CborType::kNegative>,
-    .negint16 = kNumber<CborType::kNegative>,
-    .negint8 = kNumber<CborType::kNegative>,
-    .byte_string_start = kIndefinite<CborType::kBytes>,
-    .byte_string = kString<CborType::kBytes>,
-    .string = kString<CborType::kText>,
-    .string_start = kIndefinite<CborType::kText>,
-    .indef_array_start = kIndefinite<CborType::kArray>,
-    .array_start = kNumber<CborType::kArray>,
-    .indef_map_start = kIndefinite<CborType::kMap>,
-    .map_start = kNumber<CborType::kMap>,
-    .tag = kNumber<CborType::kTag>,
-    .float2 = kReal<CborType::kFloat>,
-    .float4 = kReal<CborType::kFloat>,
-    .float8 = kReal<CborType::kDouble>,
-    .undefined = kBare<CborType::kNull>,
-    .null = kBare<CborType::kNull>,
-    .boolean = kNumber<CborType::kBoolean>,
-    .indef_break = kBare<CborType::kBreak>,
-};
-
-/// libcbor refuses some tags and simple values that are well formed.
-CborToken take_unassigned(std::string_view& input) {
+/// A token whose first byte is from 0xe0 to 0xfb.
+CborToken take_float_or_simple_value(std::string_view& input) {
   const auto first = static_cast<unsigned char>(input[0]);
-  const bool is_tag = first >= 0xc0 && first <= 0xd7;
-  const bool is_long_simple = first == 0xf8 && input.size() > 1 && static_cast<unsigned char>(input[1]) >= 32;
-  if (!is_tag && !is_long_simple && (first < 0xe0 || first > 0xf3)) {
-    throw Refusal(fmt::format("malformed CBOR: no item begins with 0x{:02x}", first));
+  // A simple value below 32 has only the form of one byte.
+  if (first == 0xf8 && (input.size() < 2 || static_cast<unsigned char>(input[1]) < 32))
+    refuse_first_byte(first);
+  const std::uint64_t bits = take_cbor_argument(input);
+  switch (first) {
+    case 0xf4:
+    case 0xf5:
+      return {.type = CborType::kBoolean, .number = first & 1U};
+    case 0xf9:
+      return {.type = CborType::kFloat, .real = from_half_precision(bits)};
+    case 0xfa:
+      return {.type = CborType::kFloat, .real = std::bit_cast<float>(static_cast<std::uint32_t>(bits))};
+    case 0xfb:
+      return {.type = CborType::kDouble, .real = std::bit_cast<double>(bits)};
+    default:
+      return {.type = CborType::kNull};
   }
-  input.remove_prefix(is_long_simple ? 2 : 1);
-  return {.type = is_tag ? CborType::kTag : CborType::kNull, .number = first & 0x1fU};
 }
 
 template <typename Encode>
@@ -78,18 +56,17 @@ void append_head(std::string& out, Encode encode, std::uint64_t number) {
 
 }  // namespace
 
-CborToken take_cbor_token(std::string_view& input) {
-  CborToken token;
-  if (!input.empty()) {
-    const cbor_decoder_result result =
-        cbor_stream_decode(reinterpret_cast<cbor_data>(input.data()), input.size(), &kCallbacks, &token);
-    if (result.status == CBOR_DECODER_ERROR) return take_unassigned(input);
-    // Old versions let a string's length wrap around.
-    if (result.status == CBOR_DECODER_FINISHED && token.bytes.size() < input.size()) {
-      input.remove_prefix(result.read);
-      return token;
-    }
-  }
+CborToken take_rare_cbor_token(std::string_view& input) {
+  const auto first = static_cast<unsigned char>(input[0]);
+  if (first >= 0xe0 && first <= 0xfb) return take_float_or_simple_value(input);
+  input.remove_prefix(1);
+  if (first == 0xff) return {.type = CborType::kBreak};
+  const auto type = static_cast<CborType>(first >> 5);
+  if ((first & 0x1f) != 31 || type < CborType::kBytes || type > CborType::kMap) refuse_first_byte(first);
+  return {.type = type, .indefinite = true};
+}
+
+void refuse_cut_cbor() {
   throw Refusal("malformed CBOR: the body ends inside an item");
 }
 

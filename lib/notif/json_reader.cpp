@@ -2,8 +2,11 @@
 
 #include <simdjson.h>
 
+#include <cstring>
+
 #include "notif/envelope.hpp"
 #include "notif/json_scan.hpp"
+#include "notif/json_tokens.hpp"
 
 namespace hello::notif {
 namespace {
@@ -50,11 +53,61 @@ void minify(std::string_view text, std::string& out) {
   out.resize(size);
 }
 
+bool is_ascii(std::string_view text) {
+  std::uint64_t bits = 0;
+  const auto add_eight_bytes = [&](std::size_t offset) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data() + offset, 8);
+    bits |= word;
+  };
+  if (text.size() < 8) {
+    for (const unsigned char c : text) bits |= c;
+  } else {
+    for (std::size_t offset = 0; offset < text.size() - 8; offset += 8) add_eight_bytes(offset);
+    add_eight_bytes(text.size() - 8);
+  }
+  return (bits & 0x8080'8080'8080'8080) == 0;
+}
+
 }  // namespace
 
 struct JsonReader::Parser {
   Parser() {
     if (dom.allocate(kInitialCapacity, kMaxNesting) != simdjson::SUCCESS) throw std::bad_alloc();
+  }
+
+  /// Copies `text` to where simdjson may read beyond its end, and puts a NUL after it.
+  std::string_view pad(std::string_view text) {
+    if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING) {
+      padded.resize(text.size() + simdjson::SIMDJSON_PADDING);
+    }
+    padded[text.copy(padded.data(), text.size())] = '\0';
+    return {padded.data(), text.size()};
+  }
+
+  /// Runs only the first of simdjson's two stages, which takes a fifth of its time. simdjson has no public
+  /// call for that, so this uses the member that it keeps for benchmarks.
+  bool read_tokens(std::string_view text, Role role, Notification& out) {
+    if (text.find('\\') != std::string_view::npos) return false;
+    if (dom.capacity() < text.size() && dom.allocate(text.size(), kMaxNesting) != simdjson::SUCCESS)
+      return false;
+    auto& stages = *dom.implementation;
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+    if (stages.stage1(bytes, text.size(), simdjson::stage1_mode::regular) != simdjson::SUCCESS) return false;
+    const std::span starts(stages.structural_indexes.get(), stages.n_structural_indexes + 1);
+    Envelope envelope(out);
+    if (!check_json_tokens(text, starts, role, envelope)) return false;
+    if (role == Role::kDocument) envelope.finish();
+    return true;
+  }
+
+  bool read_tree(std::string_view text, Role role, Notification& out) {
+    simdjson::dom::element document;
+    if (dom.parse(text.data(), text.size(), false).get(document) != simdjson::SUCCESS) return false;
+    Envelope envelope(out);
+    walk(document, role, envelope);
+    if (role == Role::kDocument) envelope.finish();
+    return true;
   }
 
   simdjson::dom::parser dom;
@@ -77,31 +130,17 @@ void JsonReader::read(std::string_view text, Wanted wanted, Notification& out, M
 }
 
 bool JsonReader::read_with_simdjson(std::string_view text, Wanted wanted, Notification& out) {
-  std::string& padded = parser_->padded;
-  if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING) {
-    padded.resize(text.size() + simdjson::SIMDJSON_PADDING);
-  }
-  text.copy(padded.data(), text.size());
-
-  simdjson::dom::element document;
-  if (parser_->dom.parse(padded.data(), text.size(), false).get(document) != simdjson::SUCCESS) return false;
-  if (!wanted.envelope) return true;
+  const std::string_view padded = parser_->pad(text);
+  const Role role = wanted.envelope ? Role::kDocument : Role::kOther;
   try {
-    Envelope envelope(out);
-    walk(document, Role::kDocument, envelope);
-    envelope.finish();
-    return true;
+    return parser_->read_tokens(padded, role, out) || parser_->read_tree(padded, role, out);
   } catch (const Refusal&) {
     return false;
   }
 }
 
 bool is_utf8(std::string_view text) {
-  unsigned char bits = 0;
-  if (text.size() <= 64) {
-    for (const char c : text) bits |= static_cast<unsigned char>(c);
-    if (bits < 0x80) return true;
-  }
+  if (text.size() <= 64 && is_ascii(text)) return true;
   return simdjson::validate_utf8(text.data(), text.size());
 }
 

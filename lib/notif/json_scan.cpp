@@ -62,7 +62,9 @@ class Scanner final : public Json::json_sax_t {
 
   bool null() override { return other_value(); }
   bool boolean(bool /*value*/) override { return other_value(); }
-  bool number_integer(number_integer_t /*value*/) override { return other_value(); }
+  bool number_integer(number_integer_t value) override {
+    return value == 0 ? number_unsigned(0) : other_value();  // simdjson, too, takes -0 for 0.
+  }
   bool number_unsigned(number_unsigned_t value) override {
     envelope_.unsigned_value(take_role(), value);
     return true;

@@ -24,13 +24,14 @@ class MemoryAccount final : public std::pmr::memory_resource {
 
   /// For the next body.
   void reset() { charged_ = output_charged_ = peak_ = 0; }
+  std::size_t charged() const { return charged_; }
   std::size_t peak() const { return peak_; }
 
   void charge(std::size_t bytes) {
     charged_ += bytes;
     if (charged_ <= peak_) return;
-    peak_ = charged_;
-    if (peak_ > kUnreserved && reserve_) reserve_(peak_);
+    if (charged_ > kUnreserved && reserve_) reserve_(charged_);
+    peak_ = charged_;  // Not before, or a refused amount would count as reserved.
   }
   /// For memory that has been freed. The reservation stays, and serves later charges.
   void release(std::size_t bytes) { charged_ -= bytes; }

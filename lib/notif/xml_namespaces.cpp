@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "notif/xml_tree.hpp"
 
 namespace hello::notif {
 namespace {
@@ -28,13 +27,13 @@ std::string_view module_of(std::string_view uri) {
 
 }  // namespace
 
-Name XmlNamespaces::enter(std::string_view tag, const char** attributes) {
+Name XmlNamespaces::enter(std::string_view tag, XmlAttributes attributes) {
   ++depth_;
-  for (const char** pair = attributes; *pair != nullptr; pair += 2) {
-    if (declares_namespace(pair[0])) declare(pair[0], pair[1]);
+  for (const auto& [name, value] : attributes) {
+    if (declares_namespace(name)) declare(name, value);
   }
-  for (const char** pair = attributes; *pair != nullptr; pair += 2) {
-    if (!declares_namespace(pair[0])) resolve(pair[0]);
+  for (const XmlAttribute& attribute : attributes) {
+    if (!declares_namespace(attribute.name)) resolve(attribute.name);
   }
   return resolve(tag);
 }

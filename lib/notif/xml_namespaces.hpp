@@ -6,6 +6,7 @@
 
 #include "notif/envelope.hpp"
 #include "notif/xml_arena.hpp"
+#include "notif/xml_handler.hpp"
 
 namespace hello::notif {
 
@@ -20,9 +21,9 @@ class XmlNamespaces {
 
   explicit XmlNamespaces(XmlArena& arena) : arena_(arena), prefixes_(&arena), shadowed_(&arena) {}
 
-  /// Takes in the declarations among expat's `attributes`, and resolves `tag`. The module lasts as long as
+  /// Takes in the declarations among `attributes`, and resolves `tag`. The module lasts as long as
   /// the arena. Throws a Refusal for an undeclared prefix.
-  Name enter(std::string_view tag, const char** attributes);
+  Name enter(std::string_view tag, XmlAttributes attributes);
   void leave();
 
   /// An empty `prefix` finds the default namespace.

@@ -1,13 +1,10 @@
 #include "notif/xml_reader.hpp"
 
-#include <fmt/format.h>
-
-#include <exception>
-
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "notif/json_reader.hpp"
+#include "notif/xml_expat.hpp"
 #include "notif/xml_namespaces.hpp"
+#include "notif/xml_scanner.hpp"
 #include "notif/xml_tree.hpp"
 
 namespace hello::notif {
@@ -16,7 +13,7 @@ namespace {
 /// Expat counts bytes in an int, and rounds its buffer up to a power of two.
 constexpr std::size_t kMaxDocumentSize = 1000 * kMiB;
 
-class Reader {
+class Reader final : XmlHandler {
  public:
   Reader(Wanted wanted, Notification& out, std::span<std::byte> scratch, MemoryAccount& account)
       : arena_(scratch, account), account_(account), wanted_(wanted), out_(out), envelope_(out) {
@@ -24,22 +21,20 @@ class Reader {
     open_.push_back({.role = wanted.envelope ? Role::kDocument : Role::kOther});
   }
 
-  void run(std::string_view text) {
-    XML_SetUserData(parser_, this);
-    XML_SetElementHandler(parser_, guarded<&Reader::start>, guarded<&Reader::end>);
-    XML_SetCharacterDataHandler(parser_, guarded<&Reader::characters>);
-    XML_SetStartDoctypeDeclHandler(parser_, guarded<&Reader::doctype>);
-    if (XML_Parse(parser_, text.data(), static_cast<int>(text.size()), XML_TRUE) != XML_STATUS_OK) {
-      if (failure_) std::rethrow_exception(failure_);
-      if (arena_.shortage) std::rethrow_exception(arena_.shortage);
-      throw placed(
-          fmt::format("malformed XML: {}{}", XML_ErrorString(XML_GetErrorCode(parser_)),
-                      is_utf8(text) ? "" : "; the body is not UTF-8: name its charset in Content-Type"));
+  /// False if the text is not ordinary XML, or is refused. Only expat can say where the fault is.
+  bool read_with_scanner(std::string_view text) {
+    try {
+      if (!scan_ordinary_xml(text, *this)) return false;
+    } catch (const Refusal&) {
+      return false;
     }
-    if (wanted_.payload) {
-      out_.payload.clear();
-      append_as_json(out_.payload, *open_[0].last_child, arena_, account_);
-    }
+    write_payload();
+    return true;
+  }
+
+  void read_with_expat(std::string_view text) {
+    parse_xml_with_expat(text, *this, arena_);
+    write_payload();
   }
 
  private:
@@ -50,49 +45,27 @@ class Reader {
     XmlElement* last_child = nullptr;
   };
 
-  /// No exception may pass through expat, which can call again after it has been stopped.
-  template <auto Method, typename... Arguments>
-  static void guarded(void* user_data, Arguments... arguments) {
-    auto& self = *static_cast<Reader*>(user_data);
-    if (self.failure_) return;
-    try {
-      (self.*Method)(arguments...);
-      return;
-    } catch (const Refusal& refusal) {
-      self.failure_ = std::make_exception_ptr(self.placed(refusal.what(), refusal.kind()));
-    } catch (...) {
-      self.failure_ = std::current_exception();
-    }
-    XML_StopParser(self.parser_, XML_FALSE);
-  }
-
-  Refusal placed(std::string_view cause, Refusal::Kind kind = Refusal::Kind::kInvalid) const {
-    return Refusal(fmt::format("{}, at line {}, column {}", cause, XML_GetCurrentLineNumber(parser_),
-                               XML_GetCurrentColumnNumber(parser_) + 1),
-                   kind);
-  }
-
   bool builds_tree() const { return wanted_.payload; }
 
-  void doctype(const char* /*name*/, const char* /*system*/, const char* /*id*/, int /*has_subset*/) {
-    throw Refusal("a DOCTYPE is not allowed");
+  void write_payload() {
+    if (!builds_tree()) return;
+    out_.payload.clear();
+    append_as_json(out_.payload, *open_[0].last_child, arena_, account_);
   }
 
-  void start(const char* raw_tag, const char** attributes) {
+  void start_element(std::string_view tag, XmlAttributes attributes) override {
     if (open_.size() > kMaxNesting) refuse_nesting();
-    nodes_ += 1 + XML_GetSpecifiedAttributeCount(parser_) / 2;
+    nodes_ += 1 + attributes.size();
     if (nodes_ > kMaxNodes) refuse_node_count("elements and attributes");
-    const std::string_view tag = builds_tree() ? arena_.copy(raw_tag) : raw_tag;
-    const Name name = namespaces_.enter(tag, attributes);
+    const Name name = namespaces_.enter(builds_tree() ? arena_.copy(tag) : tag, attributes);
     Open& parent = open_.back();
     envelope_.object_value(parent.role);
     Open opened{.text_from = text_.size()};
     if (Envelope::looks_into(parent.role)) opened.role = envelope_.member(parent.role, name);
     if (builds_tree()) {
       opened.element = add_child(
-          parent, {.tag = tag,
-                   .name = name,
-                   .is_event = opened.role == Role::kEvent || opened.role == Role::kSubscriptionEvent});
+          parent,
+          {.name = name, .is_event = opened.role == Role::kEvent || opened.role == Role::kSubscriptionEvent});
       copy_attributes(attributes, *opened.element);
     }
     open_.push_back(opened);
@@ -109,18 +82,20 @@ class Reader {
     return parent.last_child = child;
   }
 
-  void copy_attributes(const char** attributes, XmlElement& element) {
-    for (XmlAttribute** link = &element.attributes; *attributes != nullptr; attributes += 2) {
-      *link = arena_.make(XmlAttribute{arena_.copy(attributes[0]), arena_.copy(attributes[1])});
+  void copy_attributes(XmlAttributes attributes, XmlElement& element) {
+    XmlAttributeNode** link = &element.attributes;
+    for (const auto& [name, value] : attributes) {
+      if (declares_namespace(name)) continue;
+      *link = arena_.make(XmlAttributeNode{{arena_.copy(name), arena_.copy(value)}});
       link = &(*link)->next;
     }
   }
 
-  void characters(const char* data, int size) {
-    if (builds_tree() || open_.back().role != Role::kOther) text_.append(data, size);
+  void characters(std::string_view text) override {
+    if (builds_tree() || open_.back().role != Role::kOther) text_ += text;
   }
 
-  void end(const char* /*tag*/) {
+  void end_element() override {
     const Open& closed = open_.back();
     if (builds_tree() || closed.role != Role::kOther) {
       const std::string_view text = trim(std::string_view(text_).substr(closed.text_from));
@@ -134,7 +109,6 @@ class Reader {
   }
 
   XmlArena arena_;
-  XML_Parser parser_ = arena_.make_parser();
   XmlNamespaces namespaces_{arena_};
   std::pmr::vector<Open> open_{&arena_};  ///< The document, then the open elements.
   std::pmr::string text_{&arena_};        ///< The text so far of each open element, end to end.
@@ -143,7 +117,6 @@ class Reader {
   Notification& out_;
   Envelope envelope_;
   std::size_t nodes_ = 0;
-  std::exception_ptr failure_;
 };
 
 }  // namespace
@@ -153,7 +126,10 @@ void read_xml(std::string_view text, Wanted wanted, Notification& out, std::span
   if (text.size() > kMaxDocumentSize) {
     throw Refusal("an XML body may have at most " + format_size(kMaxDocumentSize), Refusal::Kind::kTooLarge);
   }
-  Reader(wanted, out, scratch, account).run(text);
+  const std::size_t charged = account.charged();
+  if (Reader(wanted, out, scratch, account).read_with_scanner(text)) return;
+  account.release(account.charged() - charged);
+  Reader(wanted, out, scratch, account).read_with_expat(text);
 }
 
 }  // namespace hello::notif

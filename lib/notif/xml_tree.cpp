@@ -37,20 +37,15 @@ void link_repeats(XmlElement& parent, std::pmr::memory_resource& arena) {
 }
 
 bool is_leaf(const XmlElement& element) {
-  for (const XmlAttribute* attribute = element.attributes; attribute != nullptr;
-       attribute = attribute->next) {
-    if (!declares_namespace(attribute->name)) return false;
-  }
-  return element.first_child == nullptr && !element.is_event;
+  return element.attributes == nullptr && element.first_child == nullptr && !element.is_event;
 }
 
 void append_value(std::string& out, XmlElement& element, std::pmr::memory_resource& arena,
                   MemoryAccount& account) {
   if (is_leaf(element)) return append_json_string(out, element.text, account);
   out += '{';
-  for (const XmlAttribute* attribute = element.attributes; attribute != nullptr;
+  for (const XmlAttributeNode* attribute = element.attributes; attribute != nullptr;
        attribute = attribute->next) {
-    if (declares_namespace(attribute->name)) continue;
     out.append("\"@").append(attribute->name).append("\":");
     append_json_string(out, attribute->value, account);
     out += ',';

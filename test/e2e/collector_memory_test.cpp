@@ -118,7 +118,8 @@ TEST(LargeNotification, OfOrdinaryDataFitsTheDefaults) {
 TEST(LargeNotification, LeavesTheEventLoopToOthers) {
   for (const std::string encoding : {"xml", "json"}) {
     HelloServer server({"--num_threads=1"});
-    const std::string body = encoding == "xml" ? xml("<e>" + numbered("<a", "/>", 200'000) + "</e>")
+    // The comment leaves the XML to expat, which needs memory for each name.
+    const std::string body = encoding == "xml" ? xml("<e><!---->" + numbered("<a", "/>", 200'000) + "</e>")
                                                : json(R"({"a":[)" + repeated("1,", 1'000'000) + "1]}");
     std::atomic<bool> is_done = false;
     auto publisher = std::async(std::launch::async, [&] {
@@ -127,6 +128,7 @@ TEST(LargeNotification, LeavesTheEventLoopToOthers) {
     const auto is_decoding = [&] { return server.metric("hello_buffered_bytes") > 12 * kMiB; };
     EXPECT_NO_THROW(EXPECT_TRUE(eventually(is_decoding)) << encoding);
     is_done = true;
+    publisher.get();
   }
 }
 

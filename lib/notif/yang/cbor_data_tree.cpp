@@ -11,7 +11,11 @@ class Builder {
   Builder(DataTree& tree, const SidItems& sids, std::string_view body)
       : tree_(tree), sids_(sids), rest_(body) {}
 
-  CborToken next() { return take_cbor_token(rest_); }
+  CborToken next() {
+    CborToken token;
+    take_cbor_token(rest_, token);
+    return token;
+  }
 
   /// Fills in `node`, whose name and SID are set.
   void read(CborToken token, DataNode& node, int depth) {

@@ -1,9 +1,9 @@
 #include <cctype>
-#include <exception>
 #include <vector>
 
+#include "notif/xml_expat.hpp"
 #include "notif/xml_namespaces.hpp"
-#include "notif/xml_tree.hpp"
+#include "notif/xml_scanner.hpp"
 #include "notif/yang/data_tree.hpp"
 
 namespace hello::notif::yang {
@@ -16,7 +16,7 @@ bool is_name_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '_' || c == '.';
 }
 
-class Builder {
+class Builder final : XmlHandler {
  public:
   Builder(DataTree& tree, const Vocabulary& vocabulary, MemoryAccount& account, DataNode& document)
       : tree_(tree),
@@ -25,12 +25,12 @@ class Builder {
         open_{{&document, &document.first_child}} {}
 
   void run(std::string_view text) {
-    XML_SetUserData(parser_, this);
-    XML_SetElementHandler(parser_, guarded<&Builder::start>, guarded<&Builder::end>);
-    XML_SetCharacterDataHandler(parser_, guarded<&Builder::characters>);
-    if (XML_Parse(parser_, text.data(), static_cast<int>(text.size()), XML_TRUE) == XML_STATUS_OK) return;
-    if (failure_ || arena_.shortage) std::rethrow_exception(failure_ ? failure_ : arena_.shortage);
-    throw Refusal("malformed XML");
+    // A tree cannot forget its nodes, so the scanner must not give up half way.
+    if (is_ordinary_xml(text)) {
+      scan_ordinary_xml(text, *this);
+    } else {
+      parse_xml_with_expat(text, *this, arena_);
+    }
   }
 
  private:
@@ -39,18 +39,6 @@ class Builder {
     DataNode** next_child;
     std::size_t text_from = 0;
   };
-
-  /// No exception may pass through expat.
-  template <auto Method, typename... Arguments>
-  static void guarded(void* user_data, Arguments... arguments) {
-    auto& self = *static_cast<Builder*>(user_data);
-    try {
-      if (!self.failure_) (self.*Method)(arguments...);
-    } catch (...) {
-      self.failure_ = std::current_exception();
-      XML_StopParser(self.parser_, XML_FALSE);
-    }
-  }
 
   /// The module that `prefix` stands for at this point. Empty if it is not declared.
   XmlPrefix look_up(std::string_view prefix) {
@@ -91,21 +79,22 @@ class Builder {
     }
   }
 
-  void start(const char* tag, const char** attributes) {
+  void start_element(std::string_view tag, XmlAttributes attributes) override {
     namespaces_.enter(tag, attributes);
     DataNode* node = *open_.back().next_child = make_node(tag);
     open_.back().next_child = &node->next;
-    for (DataNode** link = &node->first_attribute; *attributes != nullptr; attributes += 2) {
-      if (declares_namespace(attributes[0])) continue;
-      set_text(*(*link = make_node(attributes[0])), attributes[1]);
+    DataNode** link = &node->first_attribute;
+    for (const auto& [name, value] : attributes) {
+      if (declares_namespace(name)) continue;
+      set_text(*(*link = make_node(name)), value);
       link = &(*link)->next;
     }
     open_.push_back({node, &node->first_child, text_.size()});
   }
 
-  void characters(const char* data, int size) { text_.append(data, size); }
+  void characters(std::string_view text) override { text_ += text; }
 
-  void end(const char* /*tag*/) {
+  void end_element() override {
     const Open closed = open_.back();
     open_.pop_back();
     const std::string_view text = std::string_view(text_).substr(closed.text_from);
@@ -120,12 +109,10 @@ class Builder {
   const Vocabulary& vocabulary_;
   std::array<std::byte, 32 * kKiB> scratch_;
   XmlArena arena_;
-  XML_Parser parser_ = arena_.make_parser();
   XmlNamespaces namespaces_{arena_};
   std::pmr::string text_{&arena_};  ///< The text so far of each open element, end to end.
   std::vector<Open> open_;
   std::string_view last_guess_;
-  std::exception_ptr failure_;
 };
 
 }  // namespace

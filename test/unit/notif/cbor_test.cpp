@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "decoding.hpp"
 
 namespace hello::notif::testing {
@@ -18,6 +20,7 @@ TEST(Cbor, ConvertsValues) {
       {"84 f4 f5 f6 f7", "[false,true,null,null]"},
       {"82 e0 f8ff", "[null,null]"},
       {"83 f93e00 fa3dcccccd fb7ff8000000000000", "[1.5,0.1,null]"},
+      {"85 f90001 f9c400 f97bff f97c00 f97e00", "[5.9604645e-08,-4,65504,null,null]"},
       {"43 010203", R"("AQID")"},
       {"5f 4101 420203 ff", R"("AQID")"},
       {"7f 6122 60 6101 ff", R"("\"\u0001")"},
@@ -93,6 +96,31 @@ TEST(Cbor, RefusalsNameTheCause) {
   const std::string whole = with_value(from_hex("9f 1903e8 7f6161ff ff"));
   for (std::size_t size = 1; size < whole.size(); ++size) {
     EXPECT_THAT(refusal(whole.substr(0, size), kCbor), HasSubstr("ends inside")) << size;
+  }
+}
+
+TEST(Cbor, EveryByteOfATextIsChecked) {
+  for (std::size_t size = 1; size < 70; ++size) {
+    for (std::size_t at = 0; at < size; ++at) {
+      std::string text(size, 'a');
+      text[at] = '\x80';
+      ASSERT_FALSE(is_utf8(text)) << at << " of " << size;
+    }
+  }
+  EXPECT_THAT(refusal(with_value("\xa1" + cbor_text("abcdefgh\x80") + "\x01"), kCbor),
+              HasSubstr("not UTF-8"));
+}
+
+TEST(Cbor, OnlyReservedFirstBytesBeginNoItem) {
+  for (int first = 0; first < 256; ++first) {
+    const int type = first >> 5;
+    const int low_bits = first & 31;
+    const bool is_reserved =
+        (low_bits >= 28 && low_bits <= 30) || (low_bits == 31 && (type < 2 || type == 6));
+    const std::string message = refusal(with_value(static_cast<char>(first) + std::string(" ")), kCbor);
+    EXPECT_EQ(message.find(fmt::format("no item begins with 0x{:02x}", first)) != std::string::npos,
+              is_reserved)
+        << first;
   }
 }
 
