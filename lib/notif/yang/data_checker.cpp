@@ -28,7 +28,12 @@ bool is_list(const lysc_node& schema) {
 void DataChecker::refuse(std::string_view cause) const {
   std::string path = location;
   const lys_module* module = nullptr;
-  for (const auto& [schema, node] : path_) {
+  std::span steps(path_);
+  if (location_has_node && !steps.empty()) {
+    module = steps.front().schema->module;
+    steps = steps.subspan(1);
+  }
+  for (const auto& [schema, node] : steps) {
     path += '/';
     if (std::exchange(module, schema->module) != schema->module) path.append(module->name) += ':';
     path += schema->name;
@@ -208,6 +213,10 @@ std::string DataChecker::check_leaf(const lysc_node& schema, const DataNode& nod
   // For the copies of a long value that are made here and in libyang.
   account_.charge(6 * node.text.size());
   Value value = read_value(modules_, encoding_, schema, node);
+  if (!value.error.empty() && is_foreign_identity(modules_, schema, node)) {
+    refuse(
+        fmt::format(R"(the module of the identity "{}" is not loaded)", printable(node.text, kShownLength)));
+  }
   require(value.error);
   if (value.form == Value::Form::kString) {
     out_.string(value.text);

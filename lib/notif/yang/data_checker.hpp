@@ -42,6 +42,8 @@ class DataChecker {
 
   /// Where a refusal says the data is, if not at the top.
   std::string location;
+  /// Whether `location` ends with the node that is checked, and not with its parent.
+  bool location_has_node = false;
 
  private:
   struct Step {

@@ -57,6 +57,14 @@ Names ImportGraph::with_imports(const Names& modules) const {
   return ordered;
 }
 
+Names ImportGraph::deviators_of(std::string_view name) const {
+  Names found;
+  for (const auto& [other, module] : modules_) {
+    if (module.has_deviations && module.imports.contains(name)) found.push_back(other);
+  }
+  return found;
+}
+
 std::vector<Names> ImportGraph::groups() const {
   // Following `joined` from any module of a group ends at the same one.
   std::map<std::string_view, std::string_view> joined;

@@ -24,6 +24,11 @@ class ImportGraph {
   /// `modules` and all that they import, however indirectly, in the order of `all`.
   Names with_imports(const Names& modules) const;
 
+  bool has_deviations(std::string_view name) const { return modules_.at(name).has_deviations; }
+
+  /// The modules with deviations that import this one.
+  Names deviators_of(std::string_view name) const;
+
   /// Every module, in groups such that no module can break one of another group, except that all may import
   /// the first group. That one has the modules with nothing but definitions, such as types.
   std::vector<Names> groups() const;

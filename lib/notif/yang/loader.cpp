@@ -5,8 +5,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "base/text.hpp"
 #include "notif/yang/import_graph.hpp"
@@ -16,6 +18,19 @@ namespace {
 
 /// A context takes as long to make as a few small modules take to load, so small groups share one.
 constexpr std::size_t kSmallestBatch = 24;
+
+/// After this many faults, a group is likely to have many more, which are cheaper to find in its parts.
+constexpr int kFaultsBeforeSplitting = 8;
+constexpr int kAnyFaults = std::numeric_limits<int>::max();
+
+/// `first`, and then those of `rest` that it lacks.
+Names followed_by(const Names& first, const Names& rest) {
+  Names all = first;
+  for (const std::string_view name : rest) {
+    if (std::ranges::count(first, name) == 0) all.push_back(name);
+  }
+  return all;
+}
 
 /// Finds the modules that load together. One bad module makes libyang drop them all, and it reports only the
 /// first fault. So each fault costs another attempt, in a new context, and attempts are kept small.
@@ -48,13 +63,28 @@ class Selector {
  private:
   /// Rejects modules until the rest of `group` is compiled in `context_`.
   void settle(const Names& group) {
-    while (true) {
+    if (settle_within(group, kFaultsBeforeSplitting)) return;
+    // Only now, since a module that fails in its part might have been mended by a deviation in another.
+    Names part;
+    for (const std::string_view name : group) {
+      if (!graph_.has_deviations(name)) part.push_back(name);
+      if (part.size() == kSmallestBatch) settle_within(std::exchange(part, {}), kAnyFaults);
+    }
+    settle_within(part, kAnyFaults);
+    settle_within(group, kAnyFaults);
+  }
+
+  /// False if it gave up, after `faults` of them.
+  bool settle_within(const Names& group, int faults) {
+    while (faults > 0) {
       const Names modules = with_imports(group);
       if (!parse_each(modules)) continue;
       const std::string cause = context_->compile();
-      if (cause.empty()) return;
+      if (cause.empty()) return true;
       reject_culprit(modules, cause);
+      --faults;
     }
+    return false;
   }
 
   /// Leaves out what has been rejected. libyang still reads such a module if another imports it.
@@ -102,15 +132,15 @@ class Selector {
     if (named == modules.end()) return reject_first_failing(modules, 0, cause);
     if (suspect.is_certain) return reject(*named, cause);
 
-    Names own = with_imports({*named});
+    const Names own = with_imports({*named});
     const std::string own_cause = attempt(own);
     if (own_cause.empty()) {
-      // Another module breaks it, as when a deviation removes the target of its leafref.
-      const std::size_t good = own.size();
-      for (const std::string_view name : modules) {
-        if (std::ranges::count(std::span(own).first(good), name) == 0) own.push_back(name);
-      }
-      return reject_first_failing(own, good, cause);
+      // Another module breaks it. Most often a deviation has removed the target of its leafref.
+      Names likely = graph_.deviators_of(*named);
+      std::erase_if(likely, [&](std::string_view name) { return std::ranges::count(modules, name) == 0; });
+      likely = followed_by(own, with_imports(likely));
+      return reject_first_failing(attempt(likely) == cause ? likely : followed_by(own, modules), own.size(),
+                                  cause);
     }
     if (attempt(std::span(own).first(own.size() - 1)).empty()) return reject(own.back(), own_cause);
     reject_first_failing(own, 0, own_cause);

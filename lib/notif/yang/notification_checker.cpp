@@ -75,9 +75,11 @@ class NotificationChecker {
     checker.check_members(nodes, event, nullptr, "");
     writer.close('}');
     if (checker.steps() > input_.max_steps) {
-      throw TooCostly(fmt::format(
-          "the event's must, when and leafref would take about {} steps to check, over the limit of {}",
-          checker.steps(), input_.max_steps));
+      throw TooCostly(
+          fmt::format("the event has so many entries that are equal, have no key or refer to others, that "
+                      "its must, when, "
+                      "leafref and unique would take about {} steps to check, over the limit of {}",
+                      checker.steps(), input_.max_steps));
     }
     const std::string json = writer.take();
     account_.charge(json.size() + kLibyangNodeSize * checker.node_count());

@@ -44,8 +44,10 @@ const lysc_node* find_target(const Modules& modules, const DataNode& target, con
       break;
     }
     schema = modules.find_child(schema, name);
-    if (schema == nullptr)
-      checker.refuse(fmt::format("the target's \"{}\" is not defined", printable(name.local, 80)));
+    if (schema != nullptr) continue;
+    if (!name.module.empty() && modules.find_module(name.module) == nullptr)
+      checker.refuse(fmt::format("the target's module \"{}\" is not loaded", printable(name.module, 80)));
+    checker.refuse(fmt::format("the target's \"{}\" is not defined", printable(name.local, 80)));
   }
   return schema;
 }
@@ -77,8 +79,9 @@ void check_edit(const UpdateChecker& update, const DataNode& value, const DataNo
   if (!holds_target && schema != nullptr && (schema->nodetype & (LYS_CONTAINER | LYS_LIST)) == 0) {
     checker.refuse(fmt::format("it must hold \"{}\" alone", schema->name));
   }
-  if (holds_target) checker.location += "/..";
+  checker.location_has_node = holds_target;
   std::vector<const DataNode*> nodes;
+  nodes.reserve(members.size());
   for (const DataNode& member : members) nodes.push_back(&member);
   // An entry's keys are in the target already.
   checker.check_members(nodes, value, holds_target ? lysc_data_parent(schema) : schema, "", !holds_target);

@@ -35,6 +35,12 @@ Value::Form form_of(LY_DATA_TYPE type) {
   }
 }
 
+std::string_view json_form(LY_DATA_TYPE type) {
+  if (type == LY_TYPE_BOOL) return "true or false";
+  if (type == LY_TYPE_EMPTY) return "[null]";
+  return form_of(type) == Value::Form::kBare ? "a whole number without quotes" : "in quotes";
+}
+
 /// An XML value's prefixes, as one of libyang's sized arrays.
 struct Prefixes {
   Prefixes(const Modules& modules, const DataNode& node) {
@@ -70,6 +76,9 @@ class ValueReader {
     Value value{.form = form_of(type.basetype)};
     if (extract_text(type, in_union, value.text)) {
       check(type, value);
+    } else if (encoding_ == Encoding::kJson) {
+      value.error = fmt::format("in JSON, a value of the type {} must be {}", type_name(type.basetype),
+                                json_form(type.basetype));
     } else {
       value.error = fmt::format("the value is not in the form that {} has for the type {}",
                                 name_of(encoding_), type_name(type.basetype));

@@ -184,6 +184,23 @@ TEST_F(Yang, SkipsOnlyTheModuleAtFaultAndThoseThatNeedIt) {
   EXPECT_THAT(verdict(R"("types-of-broken:n":{"description":256})"), HasSubstr("256"));
 }
 
+TEST_F(Yang, FindsEachOfManyFaultsAmongModulesThatAugmentTheSameOne) {
+  std::vector<::testing::Matcher<std::string>> expected = {HasSubstr("m is there twice")};
+  for (int i = 10; i < 90; ++i) {
+    const std::string name = "n" + std::to_string(i);
+    const bool is_broken = i % 4 == 1;
+    folder_.write(name + ".yang",
+                  "module " + name + " { namespace 'urn:" + name +
+                      "'; prefix x; import m { prefix m; } augment /m:alarm { leaf l { type " +
+                      (is_broken ? "absent" : "uint8") + "; } } }");
+    if (is_broken) expected.push_back(AllOf(HasSubstr(name + ".yang: "), HasSubstr("absent")));
+  }
+  const auto schema = load_schema(folder_.path());
+  EXPECT_EQ(schema->module_count(), 61);
+  EXPECT_THAT(schema->skipped(), ::testing::UnorderedElementsAreArray(expected));
+  EXPECT_EQ(verdict(R"("m:alarm":{"level":1,"n10:l":1,"n88:l":2})"), "accepted");
+}
+
 TEST_F(Yang, LoadsSubmodulesThatIncludeOthers) {
   folder_.write(
       "top.yang",

@@ -105,7 +105,9 @@ TEST_F(Verdicts, OfEvents) {
       {R"("plant:pump":[{"id":1,"stalled":{}}])", "accepted"},
       {R"("plant:report":{"text":"\ud83d\ude80"})", "accepted"},
       {R"("plant:report":{"text":"a\u0000"})", "control character"},
-      {R"("plant:report":{"total":5})", "/total"},
+      {R"("plant:report":{"total":5})", "uint64 must be in quotes, at /plant:report/total"},
+      {R"("plant:report":{"heat":"5"})", "uint8 must be a whole number without quotes"},
+      {R"("plant:report":{"fuel":"mine:coal"})", R"(the module of the identity "mine:coal" is not loaded)"},
       {R"("plant:report":{"text":"a","text":"b"})", "2 times"},
       {R"("plant:report":{"heat":1,"ice":1})", "has both"},
       {R"("plant:report":{"frost":1})", "\"ice\" is missing"},
@@ -140,6 +142,8 @@ TEST_F(Verdicts, OfUpdatesWithAndWithoutTheirModule) {
       {change("/plant:pump[id='1']", R"("rate":1)"), "accepted"},
       {change("/plant:pump=1/rate", R"("plant:rate":300)"), "300"},
       {change("/", R"("plant:pump":[{"id":1,"rate":300}])"), "300"},
+      {change("/plant:pump=1", R"("plant:pump":[{"rate":300}])"), "at /plant:pump=1/rate"},
+      {change("/mine:shaft", R"("shaft":{})"), R"(module "mine" is not loaded)"},
       {change("/plant:pump=1/speed", R"("speed":1)"), "\"speed\""},
       {"<push-change-update "
        "xmlns='urn:ietf:params:xml:ns:yang:ietf-yang-push'><datastore-changes><yang-patch><edit>"
