@@ -75,6 +75,17 @@ TEST_P(Control, ListsWhatWasSent) {
   EXPECT_EQ(get(server, "/control/requests"), (json{{"total", 0}, {"requests", json::array()}}));
 }
 
+TEST(ControlRoutes, ListTextAsTextWhereverItIsCut) {
+  const HelloServer server({"--control"});
+  for (std::size_t kept = 1; kept <= 3; ++kept) {
+    const std::string start((64 << 10) - kept, 'a');
+    server.curl("/", {}, start + "\U0001F600");
+    EXPECT_TRUE(get(server, "/control/requests")["requests"].back()["body"] == start) << kept;
+  }
+  server.curl("/", {}, "a\xf0");
+  EXPECT_EQ(get(server, "/control/requests")["requests"].back()["body_base64"], "YfA=");
+}
+
 TEST(ControlRoutes, ChangeThePaceAndTheFaultsOfMessages) {
   const HelloServer server({"--control"});
   put(server, R"({"message_interval": 100})");

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -109,6 +110,17 @@ void serve_behaviour(http::Exchange& exchange, Control& control) {
   respond_with_json(exchange, text_of(members));
 }
 
+/// The body if it is UTF-8. Where the list cut it in the middle of a character, that character is left out.
+std::optional<std::string_view> body_as_text(const LoggedRequest& request) {
+  std::string_view body = request.body;
+  const int most_dropped = body.size() < request.body_size ? 3 : 0;
+  for (int dropped = 0; !notif::is_utf8(body); ++dropped) {
+    if (dropped == most_dropped) return std::nullopt;
+    body.remove_suffix(1);
+  }
+  return body;
+}
+
 Json describe(const LoggedRequest& request) {
   std::map<std::string, std::string> headers;
   for (std::size_t i = 0; i < request.headers.size(); ++i) {
@@ -117,14 +129,14 @@ Json describe(const LoggedRequest& request) {
     // HTTP/2 clients send each cookie as a field of its own.
     if (!is_first) field->second.append(field->first == "cookie" ? "; " : ", ").append(value);
   }
-  const bool is_text = notif::is_utf8(request.body);
+  const std::optional<std::string_view> text = body_as_text(request);
   return {{"received_at", format_rfc3339(request.received_at)},
           {"peer", request.peer},
           {"method", request.method},
           {"path", request.path},
           {"query", request.query},
           {"headers", headers},
-          {is_text ? "body" : "body_base64", is_text ? request.body : to_base64(request.body)},
+          {text ? "body" : "body_base64", text ? std::string(*text) : to_base64(request.body)},
           {"body_size", request.body_size}};
 }
 
