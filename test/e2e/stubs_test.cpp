@@ -55,6 +55,20 @@ TEST_P(Stubs, ComeBeforeTheTestRoutesButNotTheServersOwn) {
       503);
 }
 
+TEST_P(Stubs, KeepTheirPathsFromTheTestRoutes) {
+  const HelloServer server(
+      {write(
+          {R"({"request": {"url": "/", "bodyPatterns": [{"equalTo": "right"}]}, "response": {"body": "hit"}})",
+           stub("/get?page=1", "")})},
+      GetParam());
+  EXPECT_EQ(server.curl("/", {}, "right").body, "hit");
+  const CurlResponse miss = server.curl("/", {}, "wrong");
+  EXPECT_EQ(miss.status, 404);
+  EXPECT_THAT(miss.body, HasSubstr(R"(the body does not match {"equalTo":"right"})"));
+  EXPECT_THAT(server.curl("/get?page=2").body, HasSubstr("does not match /get?page=1"));
+  EXPECT_EQ(server.curl("/echo", {}, "wrong").body, "wrong");
+}
+
 TEST_P(Stubs, WaitAndDribble) {
   const HelloServer server(
       {write(

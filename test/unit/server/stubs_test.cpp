@@ -93,6 +93,9 @@ TEST(Stubs, MatchNamedValues) {
   EXPECT_EQ(ask(form, "POST /", "n=1", sent), "hit");
   EXPECT_NE(ask(form, "POST /", "n=1", {sent[0]}), "hit");
   EXPECT_NE(ask(form, "POST /", "n=1", {sent[1]}), "hit");
+  const StubSet older_name = stub_for(R"("basicAuth": {"username": "a", "password": "b"})");
+  EXPECT_EQ(ask(older_name, "GET /", "", sent), "hit");
+  EXPECT_NE(ask(older_name, "GET /"), "hit");
 }
 
 TEST(Stubs, MatchText) {
@@ -250,6 +253,8 @@ TEST(Stubs, WhatIsNotSupportedIsNamedWithItsLine) {
       {R"("url": "/", "urlPath": "/")", "", "not both"},
       {R"("url": "/", "url": "/b")", "", "given twice"},
       {R"("urlPath": "/a?b")", "", "no request can match"},
+      {R"("url": "/a?q=b c")", "", "write a space as %20"},
+      {R"("urlPathTemplate": "/{a}/b c")", "", "write a space as %20"},
       {R"("urlPattern": "/(?!a).*")", "", "RE2"},
       {R"("headers": {"A": "b"})", "", R"("A": write a matcher)"},
       {R"("headers": {"A": {"equalTo": null}})", "", "other than null"},
@@ -298,6 +303,8 @@ TEST(Stubs, BodyFilesStayInsideTheirFolder) {
         ThrowsMessage<UsageError>(testing::AnyOf(HasSubstr("lies outside"), HasSubstr("there is no file"))))
         << name;
   }
+  name_body(R"(sub/a.json\u0000.txt)");
+  EXPECT_THAT([&] { load_mappings(root.path()); }, ThrowsMessage<UsageError>(HasSubstr("zero byte")));
 }
 
 }  // namespace

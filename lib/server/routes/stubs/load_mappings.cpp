@@ -74,6 +74,8 @@ class Loader {
   }
 
   std::shared_ptr<const std::string> body(const std::string& name) {
+    // The system would take it for the end of the name, and read another file.
+    if (name.find('\0') != std::string::npos) throw UsageError("a file's name cannot hold a zero byte");
     const fs::path folder = fs::weakly_canonical(fs::absolute(body_folder_));
     // This resolves both .. and symbolic links, so neither can lead out unnoticed.
     std::error_code missing;

@@ -43,6 +43,8 @@ UrlPattern read_url(const Json& member, std::vector<std::string>& parameter_name
     throw UsageError("no request can match this, since it does not start with /");
   if (!url.includes_query && url.text.find('?') != std::string::npos)
     throw UsageError(R"(no request can match this, since a path has no ?; use "url" or "queryParameters")");
+  if (url.text.find_first_of(" \t\r\n") != std::string::npos)
+    throw UsageError("no request can match this, since a URL has no blank; write a space as %20");
   if (kind == "urlPathTemplate") url.regex.emplace(template_as_regex(url.text, parameter_names));
   return url;
 }
@@ -79,7 +81,7 @@ Condition read_basic_credentials(const Json& object) {
 RequestPattern read_request(const Json& request) {
   allow_only(request, {"method", "url", "urlPattern", "urlPath", "urlPathPattern", "urlPathTemplate",
                        "pathParameters", "queryParameters", "headers", "cookies", "formParameters",
-                       "basicAuthCredentials", "bodyPatterns"});
+                       "basicAuthCredentials", "basicAuth", "bodyPatterns"});
   RequestPattern pattern;
   if (const Json* method = optional_member(request, "method");
       method != nullptr && !iequals(text_of(*method), "ANY")) {
@@ -106,7 +108,7 @@ RequestPattern read_request(const Json& request) {
       condition.group = static_cast<int>(group - groups.begin()) + 1;
     }
   }
-  if (const Json* credentials = optional_member(request, "basicAuthCredentials"))
+  if (const Json* credentials = one_member_of(request, {"basicAuthCredentials", "basicAuth"}))
     pattern.conditions.push_back(read_basic_credentials(*credentials));
   if (const Json* matchers = optional_member(request, "bodyPatterns")) {
     for (const Json& matcher : items_of(*matchers))

@@ -24,6 +24,9 @@ class StubSet {
   /// race for one step, exactly one takes it. Throws as `Candidate::meets` does.
   const Reply* match(Candidate& candidate) const;
 
+  /// Whether a stub's `url` or `urlPath` has this very path.
+  bool names_path(std::string_view path) const { return by_path_.contains(path); }
+
   /// Names the stub that came nearest to matching, and says where the request differs. Empty without stubs.
   std::string explain_miss(Candidate& candidate) const;
 

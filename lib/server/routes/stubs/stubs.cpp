@@ -1,8 +1,10 @@
 #include "server/routes/stubs/stubs.hpp"
 
+#include <fmt/format.h>
 #include <glog/logging.h>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "server/routes/routes.hpp"
 #include "server/routes/stubs/mapping.hpp"
 #include "server/routes/stubs/stub_set.hpp"
@@ -35,11 +37,19 @@ class Responder {
       exchange.refuse(400, error.what());
       return true;
     }
-    if (reply != nullptr) send(*reply, exchange);
-    return reply != nullptr;
+    if (reply != nullptr) {
+      send(*reply, exchange);
+      return true;
+    }
+    // Otherwise a wrong call to a service at /, as with SOAP or JSON-RPC, would get the echo's 200.
+    const http::Request& request = exchange.request();
+    if (!(*stubs_)->names_path(request.path)) return false;
+    exchange.refuse(
+        404, fmt::format("there is nothing at {}; {}", printable(request.path), explain_miss(request)));
+    return true;
   }
 
-  /// Called after `try_serve` has declined the request.
+  /// For a request that `try_serve` has found no stub for.
   std::string explain_miss(const http::Request& request) {
     try {
       Candidate candidate(request, scratch_, memory_);
