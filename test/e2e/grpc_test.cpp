@@ -64,9 +64,9 @@ TEST_F(Grpc, CallsEchoRepeatAndHealthPlainAndOverTls) {
 
 TEST_F(Grpc, TryShowsTheChecksAndTheDecodedReply) {
   const HelloServer server({}, kHttp2);
-  const Outcome tried =
-      performance(Arguments{"try", "--call=grpc.health.v1.Health/Check", "--expect_body_contains=SERV"} +
-                  server.url_flags("/"));
+  const Outcome tried = run(Arguments{performance_program(), "try", "--call=grpc.health.v1.Health/Check",
+                                      "--expect_body_contains=SERV"} +
+                            server.url_flags("/"));
   EXPECT_EQ(tried.status, 0) << tried;
   EXPECT_THAT(tried.out, AllOf(HasSubstr("check: grpc-status 0"), HasSubstr("contains 'SERV'"),
                                HasSubstr(R"({"status":"SERVING"})")));
