@@ -102,7 +102,9 @@ TEST_F(Storage, AFailedWriteIs503AndHealsByItself) {
   EXPECT_EQ(relay(server, notification(3)).status, 204);
   EXPECT_THAT(stored_ids(read_file(path_)), ElementsAre(1, 3));
   const std::string log = server.stop().err;
-  EXPECT_EQ(log.find("File too large"), log.rfind("File too large"));
+  EXPECT_THAT(log, ::testing::ContainsRegex("until this passes: [^\n]*File too large"));
+  EXPECT_EQ(log.find("until this passes"), log.rfind("until this passes"));
+  EXPECT_THAT(log, ::testing::ContainsRegex("https-notif from 127.0.0.1: 503: [^\n]*File too large"));
 }
 
 TEST_F(Storage, AStuckReaderNeitherHoldsPublishersNorTheShutdown) {
