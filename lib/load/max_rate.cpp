@@ -16,6 +16,13 @@ using namespace std::chrono_literals;
 /// in time. A step may fall behind by this share of its length, in the generator or in the server.
 constexpr double kLongestBacklogShare = 0.02;
 
+/// Why no run after this one could tell anything, or nothing. A stopped thread stays so, and its share of the
+/// rate is never sent.
+std::string dead_end(const stats::Result& result) {
+  if (!result.internal_error.empty()) return result.internal_error;
+  return result.has_warning("script_stopped") ? "the script stopped a thread" : "";
+}
+
 /// Runs the steps of one search, and judges each.
 class StepRunner {
  public:
@@ -62,6 +69,7 @@ class StepRunner {
   std::string missed_limit(const stats::Result& result) const {
     const stats::Verdict verdict = stats::judge(result, thresholds_);
     if (!verdict.passed) return verdict.summary();
+    if (std::string problem = dead_end(result); !problem.empty()) return problem;
     if (result.users && result.users->dropped > 0) return "new users found no room";
     const Duration behind = result.send_delay.percentile(90).value_or(0s);
     if (to_seconds(behind) <= kLongestBacklogShare * result.seconds) return {};
@@ -96,12 +104,14 @@ class StepRunner {
 };
 
 /// Half of what a closed loop manages in a second, so that the search starts near the answer but below it.
-double first_rate(const Plan& plan, const SearchHooks& hooks) {
+/// `probed` gets the result of that second, if it was needed.
+double first_rate(const Plan& plan, const SearchHooks& hooks, stats::Result& probed) {
   if (plan.run.has_arrivals()) return *plan.run.users->arrival_rate;
   if (plan.run.rate) return plan.run.rate->opening_rate();
   RunSettings probe = plan.run;
   probe.duration = 1s;
-  return std::max(1.0, std::round(hooks.run(probe, plan.config).request_rate().value_or(0) / 2));
+  probed = hooks.run(probe, plan.config);
+  return std::max(1.0, std::round(probed.request_rate().value_or(0) / 2));
 }
 
 /// Whether more connections would have helped at the step that failed: requests waited for a free one, and
@@ -148,12 +158,13 @@ std::string format_rate(double rate) {
 }
 
 MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
-  RateSearch search(first_rate(plan, hooks));
-  StepRunner runner(plan, hooks);
   MaxRate found;
+  RateSearch search(first_rate(plan, hooks, found.result));
+  found.stop_reason = dead_end(found.result);
+  StepRunner runner(plan, hooks);
   std::vector<stats::SearchStep> steps;
   std::optional<stats::Result> lowest_failure;
-  while (search.next() && !(hooks.is_interrupted && hooks.is_interrupted())) {
+  while (search.next() && found.stop_reason.empty() && !(hooks.is_interrupted && hooks.is_interrupted())) {
     const double rate = *search.next();
     std::string problem;
     try {
@@ -169,11 +180,11 @@ MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
                      passed, passed ? success : "failed: " + problem});
     if (hooks.on_step) hooks.on_step(steps.back());
     // Such a step says nothing of the server, so it must not pass for the server's limit.
-    if (found.result.has_warning("out_of_data")) {
-      found.stop_reason =
-          "the data ran out before the server's limit was found; add rows, or shorten the steps";
-      break;
-    }
+    found.stop_reason =
+        found.result.has_warning("out_of_data")
+            ? "the data ran out before the server's limit was found; add rows, or shorten the steps"
+            : dead_end(found.result);
+    if (!found.stop_reason.empty()) break;
     if (!passed) lowest_failure = found.result;
     search.record(passed);
   }

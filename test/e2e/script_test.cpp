@@ -221,6 +221,38 @@ TEST_F(Script, ErrorsNameTheirLineAndNeverPass) {
   }
 }
 
+TEST_F(Script, AnErrorEndsTheSearchForTheHighestRate) {
+  const Arguments search{"-c1", "-d300ms", "--find_max_rate", "--threshold=error_rate<100%"};
+  // Without a rate, the error comes in the closed loop that finds the first one.
+  for (const Arguments& start : {Arguments{}, {"--rate=50"}}) {
+    const LoadRun run = play("function response()\nerror('boom') end", search + start);
+    EXPECT_EQ(run.status, 1) << run;
+    EXPECT_THAT(run.out, HasSubstr("FAILED: the script failed"));
+    EXPECT_THAT(run.out, testing::AllOf(HasSubstr("test.lua:2: boom"), Not(HasSubstr("generator failed"))));
+    EXPECT_EQ(run.result.value("search", nlohmann::json()).size(), start.size());
+    EXPECT_FALSE(run.result["config"].contains("max_rate"));
+  }
+}
+
+TEST_F(Script, AStoppedThreadEndsTheSearchSinceItsShareOfTheRateIsNotSent) {
+  const LoadRun run = play(
+      "n = 0 function setup(thread) n = n + 1 thread:set('id', n) end "
+      "function response() if id == 1 then wrk.thread:stop() end end",
+      {"-c2", "-t2", "-d500ms", "--find_max_rate", "--rate=40"});
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_THAT(run.out, HasSubstr("The search stops here: the script stopped a thread"));
+  EXPECT_EQ(run.result["search"].size(), 1);
+  EXPECT_FALSE(run.result["config"].contains("max_rate"));
+}
+
+TEST_F(Script, GetsTheWordsAfterTheUrlInAStudy) {
+  const Outcome study = run(Arguments{performance_program(), "study", "--vary=num_connections=1", "-n1",
+                                      "--out=" + folder.path("study")} +
+                            script("function init(args) assert(table.concat(args, ' ') == 'a -b') end") +
+                            Arguments{server.url(), "--", "a", "-b"});
+  EXPECT_EQ(study.status, 0) << study;
+}
+
 TEST_F(Script, AnEndlessLoopCannotOutlastASignalOrTheTimeout) {
   const std::string spin = "io.stderr:write('spinning') while true do pcall(math.abs, 1) end";
   std::vector<std::unique_ptr<Process>> runs;

@@ -67,8 +67,14 @@ study::Study read_study(const CommandLine& command_line) {
       study.flags.push_back({setting.name, setting.value});
     }
   }
-  command_line.forbid_operands(command_line.given("url") ? 0 : 1);
-  for (const std::string& url : command_line.operands()) {
+  const std::vector<std::string>& operands = command_line.operands();
+  const std::size_t urls = command_line.given("url") ? 0 : 1;
+  // A script takes the words after the URL.
+  if (!command_line.given("script")) command_line.forbid_operands(urls);
+  for (std::size_t i = urls; i < operands.size(); ++i)
+    study.flags.push_back({"script_argument", operands[i]});
+  if (urls == 1 && !operands.empty()) {
+    const std::string& url = operands.front();
     if (url.find_first_of(":/") == std::string::npos) {
       throw UsageError(
           fmt::format("unexpected argument '{}': a URL starts with http:// or https://, and a study's file "

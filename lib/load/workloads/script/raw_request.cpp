@@ -57,7 +57,8 @@ constexpr std::string_view kUnendedHeader = "the header does not end with a blan
 
 void read_request_line(Cursor& cursor, RawRequest& request, bool is_first) {
   const std::string_view why = is_first ? "there is no request line like 'GET / HTTP/1.1'"
-                                        : "bytes follow the request, beyond any Content-Length that it has";
+                                        : "bytes follow the request; is its Content-Length too small, or "
+                                          "does a header's value end in a line break?";
   std::string_view line = cursor.take_line(why);
   request.method = take_until(line, ' ');
   const std::size_t blank = line.rfind(' ');

@@ -151,16 +151,26 @@ class ScriptWorkload final : public Workload {
       script.note_error(error.what());
     }
     states_.close();
-    if (const auto stopped = std::ranges::count_if(states_.threads, &ScriptThread::is_stopped)) {
-      script.warn("script_stopped",
-                  fmt::format("The script stopped {} of the {} threads.", stopped, states_.threads.size()));
-    }
     for (stats::Warning& warning : script.warnings()) result.warnings.push_back(std::move(warning));
+    for (stats::Warning& warning : take_warnings()) {
+      if (!result.has_warning(warning.code)) result.warnings.push_back(std::move(warning));
+    }
     if (const std::string error = script.first_error(); !error.empty()) {
       result.complete = false;
       result.internal_error = error;
-      result.warnings.push_back({"script_failed", "The script failed, so this run cannot pass."});
     }
+  }
+
+  /// Each run gets these two, so that a search for the highest rate can end at once.
+  std::vector<stats::Warning> take_warnings() const override {
+    std::vector<stats::Warning> warnings;
+    if (const auto stopped = std::ranges::count_if(states_.threads, &ScriptThread::is_stopped)) {
+      warnings.push_back({"script_stopped", fmt::format("The script stopped {} of the {} threads.", stopped,
+                                                        states_.threads.size())});
+    }
+    if (!states_.script.first_error().empty())
+      warnings.push_back({"script_failed", "The script failed, so this run cannot pass."});
+    return warnings;
   }
 
  private:
