@@ -17,8 +17,8 @@ constexpr std::string_view kEndings[] = {
 
 /// These end ordinary words too, such as monkey and bypass. They count alone, or directly after a prefix
 /// below.
-constexpr std::string_view kWords[] = {"auth", "authcode", "authn", "authz", "csrf", "xsrf",
-                                       "key",  "keyid",    "keys",  "pass",  "sig"};
+constexpr std::string_view kWords[] = {"auth",  "authcode", "authn", "authz", "csrf", "xsrf", "key",
+                                       "keyid", "keys",     "pass",  "psw",   "pswd", "pw",   "sig"};
 constexpr std::string_view kPrefixes[] = {
     "",        "access", "account", "admin",  "api",   "app",          "auth",   "basic",
     "client",  "db",     "license", "master", "pass",  "private",      "secret", "sess",

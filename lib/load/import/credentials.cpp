@@ -12,15 +12,11 @@
 namespace hello::load::import {
 namespace {
 
-/// A shorter value could turn up elsewhere by chance, so it is not looked for.
-constexpr std::size_t kShortestDistinctValue = 8;
-
-bool is_credential(std::string_view name, std::string_view value) {
+bool looks_like_credential(std::string_view name, std::string_view value) {
   static const RE2 kAlsoSecret("(?i).*([cx]srf|nonce|verifier|assertion).*|otp|totp|pin|cvv|cvc|sid|ticket");
   static const RE2 kOnlyDescribes("(?i).*(type|method|url|uri|expires|expiry)");
   static const RE2 kWebToken(R"(eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*)");
   const std::string key(name);
-  if (value.empty() || value.find(kVariableMark) != std::string_view::npos) return false;
   if (RE2::FullMatch(std::string(value), kWebToken)) return true;
   // OAuth's one-time code has a name that ordinary fields have too.
   if (key == "code" && value.size() >= 16 && value.find(' ') == std::string_view::npos) return true;
@@ -33,15 +29,50 @@ bool is_tracking_cookie(std::string_view name) {
   return RE2::FullMatch(std::string(name), kTracking);
 }
 
-bool sends(const RecordedRequest& request, std::string_view value) {
-  std::string sent = form_decoded(request.url.target) + request.url.target + request.body.value_or("");
-  sent += form_decoded(request.body.value_or(""));
-  for (const auto& header : request.headers) sent += header.second;
-  for (const Part& part : request.parts) sent += part.value;
-  return sent.find(value) != std::string::npos;
+/// The names of the fields that the recorded pages hide as they are typed.
+std::set<std::string, std::less<>> password_fields(const Recording& recording) {
+  static const RE2 kInput(R"((?i)(<input\s(?:[^<>]*\s)?type\s*=\s*["']?password\b[^<>]*))");
+  static const RE2 kName(R"((?i)\sname\s*=\s*["']?([^\s"']+))");
+  std::set<std::string, std::less<>> names;
+  for (const RecordedRequest& request : recording.requests) {
+    if (!request.response) continue;
+    re2::StringPiece page(request.response->body);
+    for (std::string tag, name; RE2::FindAndConsume(&page, kInput, &tag);) {
+      if (RE2::PartialMatch(tag, kName, &name)) names.insert(name);
+    }
+  }
+  return names;
 }
 
 }  // namespace
+
+Credentials::Credentials(Recording& recording)
+    : recording_(recording),
+      password_fields_(password_fields(recording)),
+      created_ids_(find_created_ids(recording.requests)) {}
+
+bool Credentials::is_credential(std::string_view name, std::string_view value) const {
+  if (value.empty() || value.find(kVariableMark) != std::string_view::npos) return false;
+  return password_fields_.contains(name) || looks_like_credential(name, value);
+}
+
+std::optional<std::string> Credentials::created_id(std::string_view value, std::string_view path_before) {
+  const auto id = std::find_if(created_ids_.rbegin(), created_ids_.rend(), [&](const CreatedId& each) {
+    return each.step < step_ && each.value == value &&
+           (each.only_after.empty() || each.only_after == path_before);
+  });
+  if (id == created_ids_.rend()) return std::nullopt;
+  auto variable = std::ranges::find_if(variables_, [&](const Variable& each) {
+    return each.step == id->step && each.capture_place == id->pointer;
+  });
+  if (variable == variables_.end()) {
+    variable = variables_.insert(variable, {.name = unused_name(id->name),
+                                            .step = id->step,
+                                            .capture_kind = "json",
+                                            .capture_place = id->pointer});
+  }
+  return "${" + variable->name + "}";
+}
 
 std::string Credentials::unused_name(std::string_view wanted) const {
   static const RE2 kSeparators("[^a-z0-9]+");
@@ -125,7 +156,9 @@ std::string Credentials::struck_out(std::string text) const {
 }
 
 std::string Credentials::field(std::string_view name, std::string_view value) {
-  return is_credential(name, value) ? hide(name.empty() ? "token" : name, value) : free_text(value);
+  if (is_credential(name, value)) return hide(name.empty() ? "token" : name, value);
+  const std::optional<std::string> id = created_id(value);
+  return id ? *id : free_text(value);
 }
 
 std::string Credentials::free_text(std::string_view text) {
@@ -162,6 +195,8 @@ std::string Credentials::encoded_fields(std::string_view text) {
         (decoded.size() >= kShortestDistinctValue && names_by_value_.contains(decoded))) {
       written += literal(name) + "=";
       written += hide(form_decoded(name), decoded);
+    } else if (const std::optional<std::string> id = created_id(decoded)) {
+      written += literal(name) + "=" + *id;
     } else {
       written += literal(whole);
     }
@@ -177,7 +212,17 @@ std::string Credentials::target(std::string_view text) {
   const std::string path(take_until(text, '?'));
   if (std::string session, token; RE2::PartialMatch(path, kInPath, &session, &token))
     hide("token", session + token);
-  std::string written = literal(path);
+  std::string written;
+  std::size_t done = 0;
+  for (std::size_t start = 0, end = 0; start < path.size(); start = end + 1) {
+    end = std::min(path.find('/', start), path.size());
+    if (const auto id =
+            created_id(path.substr(start, end - start), std::string_view(path).substr(0, start))) {
+      written += literal(path.substr(done, start - done)) + *id;
+      done = end;
+    }
+  }
+  written += literal(path.substr(done));
   return has_query ? written + "?" + encoded_fields(text) : written;
 }
 

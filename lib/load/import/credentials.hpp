@@ -1,11 +1,13 @@
 #pragma once
 
+#include "load/import/created_ids.hpp"
 #include "load/import/recording.hpp"
 
 namespace hello::load::import {
 
 /// Keeps a recording's credentials out of its scenario. One that an earlier response gave becomes a capture
-/// in that step, so each user gets its own. Any other becomes an environment variable.
+/// in that step, so each user gets its own. Any other becomes an environment variable. The ID of something
+/// that the recording made is captured too.
 ///
 /// The functions that return text return it as a scenario writes it, with `${name}` for each credential.
 class Credentials {
@@ -20,7 +22,7 @@ class Credentials {
     std::string capture_place;
   };
 
-  explicit Credentials(Recording& recording) : recording_(recording) {}
+  explicit Credentials(Recording& recording);
 
   /// The values that follow are sent by the recording's request at `index`.
   void begin_step(std::size_t index) { step_ = index; }
@@ -41,6 +43,9 @@ class Credentials {
   const std::vector<Variable>& variables() const { return variables_; }
 
  private:
+  bool is_credential(std::string_view name, std::string_view value) const;
+  /// The variable for `value`, if an earlier response gave it as an ID.
+  std::optional<std::string> created_id(std::string_view value, std::string_view path_before = "");
   std::string hide(std::string_view name, std::string_view value);
   /// Escapes `${`, and replaces shell variables and the credentials that are already known.
   std::string literal(std::string_view text);
@@ -50,6 +55,8 @@ class Credentials {
   std::string unused_name(std::string_view wanted) const;
 
   Recording& recording_;
+  std::set<std::string, std::less<>> password_fields_;
+  std::vector<CreatedId> created_ids_;
   std::size_t step_ = 0;
   std::vector<Variable> variables_;
   std::map<std::string, std::string, std::less<>> names_by_value_;

@@ -12,8 +12,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// A scenario's captures read no more of a body.
-constexpr std::size_t kLargestBody = std::size_t{1} << 20;
 constexpr int kDeepestCapture = 16;
 
 std::optional<std::string> pointer_to(const Json& json, const std::string& value, int depth) {
@@ -54,7 +52,7 @@ std::optional<std::pair<std::string, std::string>> find_capture(const RecordedRe
       if (trim(take_until(line, ';')) == value) return {{"cookie", std::string(cookie)}};
     }
   }
-  if (response.body.size() > kLargestBody) return std::nullopt;
+  if (response.body.size() > kLargestCapturedBody) return std::nullopt;
   if (const auto pointer =
           pointer_to(Json::parse(response.body, nullptr, /*allow_exceptions=*/false), value, 0))
     return {{"json", *pointer}};

@@ -41,6 +41,8 @@ class Member {
   }
   std::string text_or_empty() const { return *this ? text() : ""; }
 
+  bool is_true() const { return json_ == true; }
+
   double number_or_zero() const {
     expect(json_.is_number() || json_.is_null(), "a number");
     return *this ? json_.get<double>() : 0;
@@ -103,6 +105,15 @@ RecordedResponse read_response(const Member& json) {
   return response;
 }
 
+/// Chrome's tools say so, and others show only that nothing was transferred.
+bool is_from_cache(const Member& entry) {
+  const Member response = entry["response"];
+  const Member transferred = response["_transferSize"];
+  return entry["_fromCache"] ||
+         (transferred && transferred.number_or_zero() == 0 && response["status"].number_or_zero() == 200 &&
+          !response["_fetchedViaServiceWorker"].is_true());
+}
+
 /// Chrome can give a redirect a later start than the request that follows it.
 void keep_redirects_in_order(std::vector<RecordedRequest>& requests) {
   for (std::size_t i = 1; i < requests.size(); ++i) {
@@ -127,8 +138,12 @@ void read_entry(const Member& entry, Recording& recording) {
   request.end = request.start + from_seconds(std::clamp(entry["time"].number_or_zero() / 1e3, 0.0, 86400.0));
   request.resource_type = to_lower(entry["_resourceType"].text_or_empty());
   request.response = read_response(entry["response"]);
+  request.response->is_from_cache = is_from_cache(entry);
   if (const Member data = json["postData"]) read_body(data, request);
-  if (!request.body && request.parts.empty() && json["bodySize"].number_or_zero() > 0)
+  // For a form with a file in it, only the header may tell.
+  const bool had_body = json["bodySize"].number_or_zero() > 0 ||
+                        to_unsigned(value_of(request.headers, "Content-Length")).value_or(0) > 0;
+  if (had_body && !request.body && request.parts.empty())
     return recording.leave_out("The body was not recorded", describe(request));
   recording.requests.push_back(std::move(request));
 }

@@ -40,6 +40,14 @@ bool is_text(const std::string& bytes) {
   return RE2::FullMatch(bytes, kText);
 }
 
+bool sends(const RecordedRequest& request, std::string_view value) {
+  std::string sent = form_decoded(request.url.target) + request.url.target + request.body.value_or("");
+  sent += form_decoded(request.body.value_or(""));
+  for (const auto& header : request.headers) sent += header.second;
+  for (const Part& part : request.parts) sent += part.value;
+  return sent.find(value) != std::string::npos;
+}
+
 std::string describe(const RecordedRequest& request) {
   const std::string& target = request.url.target;
   return request.method + " " + target.substr(0, target.find_first_of("?;"));

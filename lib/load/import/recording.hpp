@@ -16,6 +16,11 @@
 
 namespace hello::load::import {
 
+/// A shorter value could turn up elsewhere by chance, so it is not looked for.
+inline constexpr std::size_t kShortestDistinctValue = 8;
+/// A scenario's captures read no more of a body.
+inline constexpr std::size_t kLargestCapturedBody = std::size_t{1} << 20;
+
 using NameValues = std::vector<std::pair<std::string, std::string>>;
 
 /// The first value of that name, in any letter case, or empty.
@@ -43,7 +48,8 @@ std::vector<Part> read_multipart(std::string_view content_type, std::string_view
 struct RecordedResponse {
   int status = 0;  ///< 0 if none came.
   NameValues headers;
-  std::string body;  ///< Empty if it was not recorded, or is no text.
+  std::string body;            ///< Empty if it was not recorded, or is no text.
+  bool is_from_cache = false;  ///< The browser did not ask the server.
 };
 
 struct RecordedRequest {
@@ -63,6 +69,9 @@ struct RecordedRequest {
 
 /// `GET /path`, without the query, which may hold a credential.
 std::string describe(const RecordedRequest& request);
+
+/// Whether `value` stands anywhere in the request.
+bool sends(const RecordedRequest& request, std::string_view value);
 
 struct Recording {
   std::vector<RecordedRequest> requests;  ///< In the order of their start.

@@ -62,6 +62,14 @@ std::string obstacle(const RecordedRequest& request) {
   return is_text(sent) && http::is_token(request.method) ? "" : "Not text, so add it with body_file";
 }
 
+/// The first use of a cached response stays, since a new user's cache is empty.
+bool repeats_from_cache(const RecordedRequest& request, const std::vector<RecordedRequest>& earlier) {
+  return request.method == "GET" && request.response && request.response->is_from_cache &&
+         std::ranges::any_of(earlier, [&](const RecordedRequest& other) {
+           return other.method == "GET" && other.url.target == request.url.target;
+         });
+}
+
 /// Whether the browser or the protocol added it, and the application is unlikely to read it.
 bool is_incidental(const std::string& name, std::string_view value, const RecordedRequest& request) {
   static const RE2 kAlways(
@@ -127,6 +135,8 @@ void select_requests(Recording& recording, const Selection& selection) {
     } else if (const std::string reason = obstacle(request); !reason.empty()) {
       recording.leave_out(reason, describe(request));
       last_obstacle = fmt::format("{}: {}", describe(request), reason);
+    } else if (repeats_from_cache(request, kept)) {
+      recording.leave_out("Repeats that the browser's cache answered", describe(request));
     } else if (kept.size() == kMostSteps) {
       recording.leave_out(fmt::format("Past a scenario's limit of {} steps", kMostSteps), describe(request));
     } else {
