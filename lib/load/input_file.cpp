@@ -54,23 +54,6 @@ std::optional<FileKind> kind_of_object(std::string_view text) {
   return std::nullopt;
 }
 
-void refuse_other_kind(const std::string& path, std::string_view text, FileKind expected) {
-  const auto is_recording = [](FileKind kind) { return kind == FileKind::kHar || kind == FileKind::kCurl; };
-  const std::optional<FileKind> kind = guess_file_kind(text);
-  if (!kind || kind == expected || (is_recording(*kind) && is_recording(expected))) return;
-  // In the order of FileKind.
-  constexpr std::string_view kAdvice[] = {
-      "a scenario; run it with --scenario={0}",
-      "a list of targets; run it with --targets={0}",
-      "a wrk script; run it with --script={0}",
-      "a HAR file; make a scenario of it with 'performance import {0}'",
-      "curl commands; make a scenario of them with 'performance import {0}'",
-      "a saved result; show it with 'performance report {0}'",
-  };
-  const std::string advice(kAdvice[static_cast<std::size_t>(*kind)]);
-  throw UsageError(fmt::format(fmt::runtime("'{0}' looks like " + advice), printable(path)));
-}
-
 }  // namespace
 
 std::optional<FileKind> guess_file_kind(std::string_view text) {
@@ -97,6 +80,23 @@ std::optional<FileKind> guess_file_kind(std::string_view text) {
     return FileKind::kScript;
   }
   return std::nullopt;
+}
+
+void refuse_other_kind(const std::string& path, std::string_view text, FileKind expected) {
+  const auto is_recording = [](FileKind kind) { return kind == FileKind::kHar || kind == FileKind::kCurl; };
+  const std::optional<FileKind> kind = guess_file_kind(text);
+  if (!kind || kind == expected || (is_recording(*kind) && is_recording(expected))) return;
+  // In the order of FileKind.
+  constexpr std::string_view kAdvice[] = {
+      "a scenario; run it with --scenario={0}",
+      "a list of targets; run it with --targets={0}",
+      "a wrk script; run it with --script={0}",
+      "a HAR file; make a scenario of it with 'performance import {0}'",
+      "curl commands; make a scenario of them with 'performance import {0}'",
+      "a saved result; show it with 'performance report {0}'",
+  };
+  const std::string advice(kAdvice[static_cast<std::size_t>(*kind)]);
+  throw UsageError(fmt::format(fmt::runtime("'{0}' looks like " + advice), printable(path)));
 }
 
 std::string read_input_file(const std::string& path, FileKind expected, std::size_t limit) {

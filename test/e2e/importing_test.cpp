@@ -106,6 +106,22 @@ TEST_F(Importing, CommandLinesOfGoWrkAndCurlRunAsPasted) {
     EXPECT_EQ(posted["/connections/opened"], 1);
   }
   expect_refusal({"-X"}, "-X needs a value");
+  for (const char* flag : {"--data", "--data-raw"}) expect_refusal({flag, "a=1"}, "did you mean --body?");
+}
+
+TEST_F(Importing, OtherToolsSpellingsWorkInTryAndStudy) {
+  const Arguments pasted{
+      "--connections",  "1",  "--threads=1", "--latency", "-no-ka",
+      "-XPUT",          "-k", "-n1",         "-body",     "@" + files_.write("body", "[1]"),
+      server_.url("/a")};
+  for (const Arguments& command :
+       {Arguments{"try"}, {"study", "--vary=in_flight=1", "--out=" + files_.path("study")}}) {
+    const Outcome outcome = performance(command + pasted);
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(server_.take_requests(),
+                ElementsAre(AllOf(testing::StartsWith("PUT /a "), HasSubstr("Connection: close"),
+                                  testing::EndsWith("[1]"))));
+  }
 }
 
 TEST_F(Importing, TargetsOfEachFormatAreSentInTurn) {
@@ -190,12 +206,12 @@ TEST_F(Importing, AFileOfTheWrongKindSaysWhereItBelongs) {
   };
   for (const auto& [owner, text] : files) {
     const std::string path = files_.write("file", text);
+    const std::string advice = fmt::format("{}{}{}", owner, owner == "import" ? ' ' : '=', path);
     for (const std::string flag : {"--scenario", "--targets", "--script"}) {
       if (flag == "--script" && build_setting("HELLO_WITH_LUA") != "ON") continue;
-      if (flag != owner)
-        expect_refusal({flag, path, server_.url(), "-n1"}, owner + (owner[0] == '-' ? "=" : " ") + path);
+      if (flag != owner) expect_refusal({flag, path, server_.url(), "-n1"}, advice);
     }
-    if (owner != "import") expect_refusal({"import", path}, owner + "=" + path);
+    if (owner != "import") expect_refusal({"import", path}, advice);
   }
 }
 
@@ -302,9 +318,10 @@ TEST_F(Importing, AVisitThatChromiumRecordedIsReplayed) {
 
   const Outcome imported = performance({"import", files_.path("visit.har")});
   ASSERT_EQ(imported.status, 0) << imported;
-  for (const char* secret : {"horse", "cookie-", "form-", "api-"})
+  for (const char* secret : {"horse", "cookie-", "guard-", "api-"})
     EXPECT_THAT(imported.out + imported.err, Not(HasSubstr(secret)));
-  EXPECT_THAT(imported.err, AllOf(HasSubstr("http://localhost:"), HasSubstr("/style.css")));
+  EXPECT_THAT(imported.err,
+              AllOf(HasSubstr("http://localhost:"), HasSubstr("/style.css"), HasSubstr("SCENARIO_PASSWORD")));
   const json steps = json::parse(imported.out)["steps"];
   std::vector<std::pair<std::string, int>> expected;
   for (const json& step : steps) expected.emplace_back(step["name"], step["expect"]["status"]);

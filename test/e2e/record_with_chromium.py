@@ -27,7 +27,8 @@ PASSWORD = "correct horse&battery"
 PAGE = """<!doctype html><link rel=icon href="data:,"><link rel=stylesheet href=/style.css>
 <img src="http://localhost:%d/pixel.gif"><input name="csrf" value="%s">
 <script>onload = async () => {
-  const form = new URLSearchParams({csrf: document.querySelector('input').value, password: '%s'});
+  const typed = '%s';
+  const form = new URLSearchParams({csrf: document.querySelector('input').value, password: typed});
   const {token} = await (await fetch('/login', {method: 'POST', body: form})).json();
   await new Promise(done => setTimeout(done, 400));
   const headers = {Authorization: 'Bearer ' + token};
@@ -91,9 +92,9 @@ class Shop(BaseHTTPRequestHandler):
         if self.path == "/":
             self.answer(302, Location="/shop", Set_Cookie=f"visit=cookie-{secrets.token_hex(8)}")
         elif self.path == "/shop":
-            self.answer(200, PAGE % (Shop.port, f"form-{visit}", PASSWORD), "text/html")
+            self.answer(200, PAGE % (Shop.port, f"guard-{visit}", PASSWORD), "text/html")
         elif self.path == "/login":
-            known = visit and parse_qs(body) == {"csrf": [f"form-{visit}"], "password": [PASSWORD]}
+            known = visit and parse_qs(body) == {"csrf": [f"guard-{visit}"], "password": [PASSWORD]}
             self.answer(200 if known else 403, json.dumps({"token": f"api-{visit}"}), "application/json")
         elif self.path.startswith(("/orders", "/upload")):
             self.answer(201 if self.headers.get("Authorization") == f"Bearer api-{visit}" else 401, "ok")

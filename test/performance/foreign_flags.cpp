@@ -137,6 +137,9 @@ ForeignFlags foreign_flags() {
     if (spelling.name.size() > 3 && !spelling.ours.empty())
       flags.ours_by_name.emplace(spelling.name, spelling.ours);
   }
+  // These are only suggested, since curl would also send them with another Content-Type.
+  for (const std::string_view name : {"data", "data_raw", "data_binary"})
+    flags.ours_by_name.emplace(name, "body");
   return flags;
 }
 

@@ -2,11 +2,10 @@
 
 #include "load/workloads/script/script.hpp"
 
-#include <fmt/format.h>
-
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/transcode.hpp"
+#include "load/input_file.hpp"
 #include "load/plan/parts.hpp"
 
 namespace hello::load {
@@ -34,26 +33,10 @@ std::string read_script(const std::string& path) {
   return std::string(to_utf8(bytes, "", converted));
 }
 
-/// For text that is not Lua: where it belongs, or nothing.
-std::string_view hint_at_kind(std::string_view text) {
-  text = trim(text);
-  const auto holds = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
-  if (text.starts_with("curl ") || (text.starts_with('{') && holds("\"log\"") && holds("\"entries\"")))
-    return "; this looks like a recording, which 'performance import' reads";
-  if (holds("\"steps\"") && (text.starts_with('{') || text.starts_with("//")))
-    return "; this looks like a scenario, which goes in --scenario";
-  for (const char* start : {"/", "http://", "https://", "GET ", "POST ", "PUT ", "{\"method\"", "{\"url\""}) {
-    if (text.starts_with(start)) return "; this looks like a list of targets, which goes in --targets";
-  }
-  return "";
-}
-
 void check_lua(const ScriptSettings& script) {
-  try {
-    script::check_syntax(script);
-  } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}{}", error.what(), hint_at_kind(script.text)));
-  }
+  // First, since `curl 'URL'` is valid Lua.
+  refuse_other_kind(script.file, script.text, FileKind::kScript);
+  script::check_syntax(script);
 }
 
 }  // namespace
