@@ -2,16 +2,40 @@
 
 #include "notif/yang/context.hpp"
 
+#include <fmt/format.h>
+#include <libyang/version.h>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
 namespace hello::notif::yang {
 namespace {
 
-/// Lines count within a part of the body that the sender never saw on its own.
-std::string_view without_line(std::string_view location) {
-  return location.starts_with("Line number") ? "" : location.substr(0, location.rfind(", line number"));
+// libyang 2 gives an error's place as one text, and libyang 3 as a path and a line. A notification's line is
+// left out, because it counts within a part of the body that the sender never saw on its own.
+#if LY_VERSION_MAJOR >= 3
+std::string_view path_of(const ly_err_item& error) {
+  const char* path = error.data_path != nullptr ? error.data_path : error.schema_path;
+  return path != nullptr ? path : "";
 }
+
+std::string location_of(const ly_err_item& error, bool with_line) {
+  const std::string_view path = path_of(error);
+  if (!with_line || error.line == 0) return std::string(path);
+  return fmt::format("{}{}Line number {}.", path, path.empty() ? "" : " ", error.line);
+}
+#else
+std::string_view path_of(const ly_err_item& error) {
+  return error.path != nullptr ? error.path : "";
+}
+
+std::string location_of(const ly_err_item& error, bool with_line) {
+  const std::string_view location = path_of(error);
+  if (with_line) return std::string(location);
+  if (location.starts_with("Line number")) return {};
+  return std::string(location.substr(0, location.rfind(", line number")));
+}
+#endif
 
 /// Null if there are only warnings.
 const ly_err_item* first_error(const ly_ctx* context) {
@@ -84,7 +108,7 @@ Context::Suspect Context::suspect() const {
 
 std::string Context::cause_of(LY_ERR status) {
   const ly_err_item* error = first_error(get());
-  failed_at_ = error != nullptr && error->path != nullptr ? error->path : "";
+  failed_at_ = error != nullptr ? path_of(*error) : "";
   const std::string cause = take_error(/*with_line=*/true);
   if (status == LY_SUCCESS) return {};
   return cause.empty() ? "libyang rejects it, and gives no reason" : cause;
@@ -95,9 +119,7 @@ std::string Context::take_error(bool with_line) const {
   const ly_err_item* error = first_error(get());
   std::string line;
   if (error != nullptr) {
-    const std::string_view location = error->path != nullptr ? error->path : "";
-    line = trim(printable(error->msg, 300) + " " +
-                printable(with_line ? location : without_line(location), 500));
+    line = trim(printable(error->msg, 300) + " " + printable(location_of(*error, with_line), 500));
   }
   forget_errors();
   return line;
