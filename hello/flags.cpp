@@ -133,6 +133,9 @@ An HTTP/1.1 and HTTP/2 server that echoes with a lag, misbehaves on request, and
 notifications (https-notif and UDP-Notif).)",
       .groups =
           {
+              {"Everyday",
+               {"address", "port", "num_threads", "echo_request_lag", "echo_lag_distribution", "fault",
+                "stubs", "control", "sink", "yang_dir", "tls_cert", "tls_key"}},
               {"Listening", {"address", "port", "port_file", "unix_socket", "num_threads"}},
               {"Test routes",
                {"echo", "echo_request_lag", "echo_lag_distribution", "message_interval", "fault", "seed"}},

@@ -5,6 +5,7 @@
 #include <glog/logging.h>
 
 #include <csignal>
+#include <set>
 
 #include "base/text.hpp"
 #include "base/version.hpp"
@@ -50,9 +51,14 @@ std::string flag_entry(const CommandSpec& spec, std::string_view name) {
 
 std::string help_text(const CommandSpec& spec) {
   std::string text = fmt::format("{}\n", trim(spec.usage));
+  // A flag may be both an everyday one and part of a topic. It is shown once, in the first of its groups.
+  std::set<std::string_view> shown;
   for (const FlagGroup& group : spec.groups) {
-    text += fmt::format("\n{}:\n", group.title);
-    for (const std::string_view name : group.flags) text += flag_entry(spec, name);
+    std::string entries;
+    for (const std::string_view name : group.flags) {
+      if (shown.insert(name).second) entries += flag_entry(spec, name);
+    }
+    if (!entries.empty()) text += fmt::format("\n{}:\n{}", group.title, entries);
   }
   text += "\nGeneral:\n";
   text += help_entry("--flagfile", "Read flags from this file, one on each line. # starts a comment.");

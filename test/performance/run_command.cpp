@@ -57,8 +57,17 @@ Usage: performance [flags] [URL]          one run
 Loads an HTTP server, checks every response, and counts only the valid ones.
 
 Exit status: 0 all was valid and every threshold met, 1 not so, 2 bad usage, 3 could not start.)",
-              .groups = {target_flag_group(), load_flag_group(), user_flag_group(), request_flag_group(),
-                         websocket_flag_group(), tls_flag_group(), output_flag_group(), setting_flag_group()},
+              .groups = {{"Everyday",
+                          {"url", "num_connections", "num_threads", "duration", "number_of_requests", "rate",
+                           "header", "body", "scenario", "threshold", "json", "html"}},
+                         target_flag_group(),
+                         load_flag_group(),
+                         user_flag_group(),
+                         request_flag_group(),
+                         websocket_flag_group(),
+                         tls_flag_group(),
+                         output_flag_group(),
+                         setting_flag_group()},
               .short_flags = run_short_flags(),
               .repeatable = {"header", "threshold", "allow_origin", "script_argument"},
               .examples = R"(
