@@ -15,6 +15,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 reports overlaps inside std::string that cannot happen (GCC bug 105329).
   add_compile_options(-Wno-restrict)
+  add_link_options(-Wno-stringop-overflow)
 endif()
 if(HELLO_WERROR)
   add_compile_options(-Werror)

@@ -1,7 +1,8 @@
 # Reading --help, for the scripts beside this one. HELLO and PERFORMANCE are the programs' paths.
 cmake_policy(VERSION 3.25)
 
-set(COMMANDS hello performance "performance study" "performance import" "performance report" "performance merge" "performance compare")
+set(COMMANDS hello performance "performance try" "performance study" "performance import" "performance report"
+             "performance merge" "performance compare")
 
 # CMake's lists give these characters a meaning, so others stand in for them until write_text.
 string(ASCII 1 SEMICOLON)

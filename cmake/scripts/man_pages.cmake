@@ -3,6 +3,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/help.cmake)
 
 set(hello_summary "HTTP echo server and https-notif collector")
 set(performance_summary "HTTP load generator that checks every response")
+set(performance-try_summary "play one round of one user, and show it in full")
 set(performance-study_summary "sweep a load over several settings")
 set(performance-report_summary "draw saved results again")
 set(performance-import_summary "make a scenario of a HAR file or of curl commands")

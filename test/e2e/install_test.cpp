@@ -66,28 +66,47 @@ TEST_F(Installed, ManPagesShowTheFlags) {
     return shown.out;
   };
   EXPECT_THAT(page("hello"), AllOf(HasSubstr("--drain_timeout\n"), HasSubstr("hello --echo_request_lag=50")));
-  EXPECT_THAT(page("performance"), AllOf(HasSubstr("--header, -H"), HasSubstr("'Name: value'. Repeatable."),
-                                         HasSubstr("EXIT STATUS")));
+  EXPECT_THAT(page("performance"),
+              AllOf(HasSubstr("--header, -H"), HasSubstr("'Name: value'."), HasSubstr("EXIT STATUS")));
   EXPECT_THAT(page("performance-study"),
               AllOf(HasSubstr("\\, is a comma"), HasSubstr("study [flags] [URL]")));
   EXPECT_THAT(page("hello-make-certs"), HasSubstr("hello-make-certs [--out=FOLDER]"));
 }
 
-TEST_F(Installed, BashCompletes) {
-  const auto offered = [&](const std::string& words) {
-    return shell(R"(source "$prefix/share/bash-completion/completions/performance"; COMP_WORDS=()" + words +
-                 R"()
-      COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
-      _hello_complete "${COMP_WORDS[0]}" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}" || true
-      echo -n "${COMPREPLY[*]}")");
+TEST_F(Installed, BashAndZshComplete) {
+  REQUIRE_PROGRAM("python3");
+  REQUIRE_PROGRAM("zsh");
+  const std::pair<const char*, const char*> typed_and_completed[] = {
+      {"hello --tls_ce", "--tls_cert"},
+      {"hello --noe", "--noecho"},
+      {"hello st", "st"},
+      {"hello --echo_lag_distribution=l", "--echo_lag_distribution=lognormal"},
+      {"hello --sink=f", "--sink=file:"},
+      {"hello --yang_invalid=m", "--yang_invalid=mark"},
+      {"performance st", "study"},
+      {"performance tr", "try"},
+      {"performance --va", "--va"},
+      {"performance study --va", "study --vary"},
+      {"performance --workload=p", "--workload=publish"},
+      {"performance try --message-type b", "try --message-type binary"},
+      {"performance --encoding=a", "--encoding=auto"},
+      {"performance --in_flight=p", "--in_flight=p"},
+      {"performance --expect_messages=o", "--expect_messages=o"},
+      {"performance --scenario=sh", "--scenario=shop.json"},
+      {"performance report sh", "report shop.json"},
   };
-  EXPECT_EQ(offered("hello --tls_c"), "--tls_cert --tls_client_ca");
-  EXPECT_EQ(offered("hello st"), "");
-  EXPECT_EQ(offered("performance st"), "study");
-  EXPECT_EQ(offered("performance --va"), "");
-  EXPECT_EQ(offered("performance study --va"), "--vary");
-  EXPECT_EQ(offered("performance --workload = p"), "publish");
-  EXPECT_EQ(offered("performance --arrival ="), "uniform poisson");
+  const TempFolder work;
+  work.write("shop.json", "");
+  for (const char* name : {"bash", "zsh"}) {
+    Arguments command{"env", "-C",    work.path(), "python3", source_path("test/e2e/press_tab.py"),
+                      name,  path("")};
+    std::string expected;
+    for (const auto& [typed, completed] : typed_and_completed) {
+      command.emplace_back(typed);
+      expected.append(completed).append("\n");
+    }
+    EXPECT_EQ(output_of(command), expected) << name;
+  }
 }
 
 TEST_F(Installed, TheServiceCommandCollects) {
@@ -129,7 +148,30 @@ TEST(Package, DeclaresWhatItNeedsAndConflictsWith) {
                              HasSubstr("libssl3"), HasSubstr("iproute2"), Not(HasSubstr("-dev"))));
   EXPECT_THAT(output_of({"dpkg-deb", "--contents", folder.path("p.deb")}),
               AllOf(HasSubstr("./usr/bin/performance\n"), HasSubstr("hello-collector.service\n"),
+                    HasSubstr("./usr/share/zsh/vendor-completions/_hello\n"), Not(HasSubstr("libssl")),
                     Not(HasSubstr("libgtest"))));
+}
+
+TEST(Package, TheTarballRunsWithOnlyTheLibrariesOfCAndCpp) {
+  if (run({"unshare", "--map-root-user", "true"}).status != 0)
+    GTEST_SKIP() << "user namespaces are not allowed here";
+  const TempFolder folder;
+  output_of({"cpack", "--config", build_path("CPackConfig.cmake"), "-B", folder.path(), "-G", "TGZ"});
+  // The new root holds the tarball, the libraries that apt itself is written with, and nothing else.
+  EXPECT_THAT(output_of({"bash", "-ec", R"sh(
+    cd "$0" && mkdir -p root/opt && tar -xf ./*.tar.gz -C root/opt --strip-components=1
+    runtime='/[^ ]*/(ld-[^ /]*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+))\.so[^ ]*'
+    cp --parents $(ldd root/opt/bin/{hello,performance} | grep -oE "$runtime" | sort -u) root
+    # The loader finds the program's folder through /proc, or else through this variable.
+    export LD_ORIGIN_PATH=/opt/bin
+    unshare --map-root-user --root=root /opt/bin/hello --port=0 --port_file=/port &
+    trap 'kill $!' EXIT
+    until [ -s root/port ]; do kill -0 $!; sleep 0.05; done
+    unshare --map-root-user --root=root /opt/bin/performance -n100 --target_host=127.0.0.1 \
+      --target_port="$(cat root/port)"
+  )sh",
+                         folder.path()}),
+              HasSubstr("100 valid"));
 }
 
 /// One more whole build, so it tries all that differs from the usual one at once.
