@@ -55,6 +55,23 @@ TEST(Manual, TheFlagReferenceIsWhatHelpSays) {
   }
 }
 
+TEST(Manual, HelpOpensWithADozenEverydayFlagsAndNamesEachFlagOnce) {
+  for (const auto& [program, everyday] :
+       {std::pair(hello_program(), "--echo_request_lag"), {performance_program(), "--threshold"}}) {
+    const std::string help = run({program, "--help"}).out;
+    const auto flags_before = [&](std::size_t end) {
+      std::vector<std::string> flags;
+      for (std::size_t at = 0; (at = help.find("\n  --", at + 1)) < end;)
+        flags.push_back(help.substr(at + 3, help.find_first_of(", \n", at + 3) - at - 3));
+      return flags;
+    };
+    const auto first_group = flags_before(help.find("\n\n", help.find("\nEveryday:\n")));
+    EXPECT_THAT(first_group, testing::AllOf(testing::SizeIs(12), testing::Contains(everyday)));
+    const auto all = flags_before(help.size());
+    for (const std::string& flag : all) EXPECT_EQ(std::ranges::count(all, flag), 1) << flag;
+  }
+}
+
 TEST(Manual, TheReadmesCommandsRun) {
   if (run_in_private_network("/", "true").status != 0) GTEST_SKIP() << "user namespaces are not allowed here";
   const std::vector<std::string> blocks = code_blocks("README.adoc", "sh");
@@ -74,6 +91,12 @@ TEST(Demo, EndsAsTheReadmeShows) {
   ASSERT_EQ(demo.status, 0) << demo;
   EXPECT_THAT(demo.out, HasSubstr("PASSED: every response was valid"));
   EXPECT_EQ(labels(demo.out), labels(read_file(source_path("README.adoc"))));
+
+  const TempFolder study;
+  const std::string next(trim(demo.out.substr(demo.out.rfind("\n  "))));
+  const Outcome outcome =
+      run({"env", "-C", source_path(""), "bash", "-c", next + " -d0.2s --out=$0", study.path()});
+  EXPECT_EQ(outcome.status, 0) << next << outcome;
 }
 
 TEST(Manual, TheLibraryExampleIsTheTestedOne) {
