@@ -20,7 +20,7 @@ THREADED_TESTS=(
   unit.LineSink unit.FileSink unit.Kafka unit.PasswordChecker unit.Api unit.EmbeddedServer unit.AnyLoop
   unit.RunLoad e2e.Control e2e.Logging e2e.Users
   e2e.Passwords e2e.Reload e2e.Storage e2e.Shutdown e2e.CollectorYang e2e.Memory.LongLags e2e.Limits.OutOfConnections
-  e2e.Schedule e2e.EchoLoad.TheServerSees e2e.EchoLoad.CtrlC e2e.Load.AWarmUp e2e.Load.TheLiveLine e2e.DyingServer
+  e2e.Schedule e2e.EchoLoad.TheServerSees e2e.EchoLoad.CtrlC e2e.Load.AWarmUp e2e.LiveView.ShowsAScenario e2e.LiveMetrics.Agree e2e.DyingServer
   e2e.Verdict.DoesNotDepend e2e.Publish.Discovers e2e.Scenario.TheExamples unit.Stubs.EachStep e2e.Stubs.Reload e2e.StubFiles.AResponse
 )
 THREADED_PROGRAMS=(hello performance sink_test server_test api_test net_test)

@@ -22,6 +22,8 @@ PEER_PACKAGES+=(python3-websockets python3-grpcio python3-protobuf protobuf-comp
 PEER_PACKAGES+=(python3-httpbin)
 # Completion is tested in the real shells.
 PEER_PACKAGES+=(zsh)
+# The live view is tested in tmux, and the metrics with promtool.
+PEER_PACKAGES+=(tmux 'promtool|prometheus')
 LINT_PACKAGES=(git python3-venv clang-format-16 clang-tidy-22 shellcheck)
 SANITIZER_PACKAGES=(clang-16 libclang-rt-16-dev llvm-16)
 PYTHON_PACKAGES=(ruff==0.6.9 mypy==1.11.2 hdrhistogram==0.10.3)
@@ -96,7 +98,8 @@ conflict, for example.) If you can do without them, run as root: apt-get install
       chmod +x $policy
     fi
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-remove --no-install-recommends "$@" >/dev/null || exit
-    # Nor should a newly installed nginx start at the next boot.
+    # Nor should a newly installed server start at the next boot.
+    if [[ " $* " == *" prometheus "* ]]; then update-rc.d prometheus disable; fi
     if [[ " $* " == *" nginx-light "* && $0 == no-nginx ]]; then update-rc.d nginx disable; fi
   ' "$([[ -e /usr/sbin/nginx ]] && echo had-nginx || echo no-nginx)" "${missing[@]}"
 }

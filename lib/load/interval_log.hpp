@@ -21,6 +21,9 @@ class IntervalLog {
   /// Adds to the latency of the interval that `at` returned last.
   void record(Duration latency, std::uint64_t times = 1) { latency_.record(latency, times); }
 
+  /// The intervals that have ended so far. Their starts count from the first.
+  const std::vector<stats::Interval>& closed() const { return closed_; }
+
   /// Gives `result` the intervals, and the traffic of those inside the window.
   void finish(TimePoint now, stats::Result& result);
 

@@ -17,6 +17,10 @@ class LatencyLog {
   void add_to(stats::Histogram& first_byte, stats::Histogram& latency) const {
     first_byte.add(equal_);
     first_byte.add(first_byte_);
+    add_latency_to(latency);
+  }
+
+  void add_latency_to(stats::Histogram& latency) const {
     latency.add(equal_);
     latency.add(latency_);
   }

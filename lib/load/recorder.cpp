@@ -83,9 +83,22 @@ void Recorder::count_in_interval(std::uint64_t failures, TimePoint now) {
   failed_so_far.add(failures);
 }
 
+void Recorder::describe_failure(const Request& request, std::string_view cause, const Explain& explain,
+                                TimePoint now) {
+  const Explanation explanation = explain();
+  const stats::Step* step = step_of(request);
+  latest_failure_ = {.time = now,
+                     .cause = std::string(cause),
+                     .step = step != nullptr ? step->name : "",
+                     .url = printable(explanation.url),
+                     .expected = printable(explanation.expected),
+                     .got = printable(explanation.got)};
+}
+
 bool Recorder::count_failure(const Request& request, std::string_view cause, const Explain& explain,
                              TimePoint now) {
   count_in_interval(1, now);
+  if (std::exchange(describes_next_failure_, false)) describe_failure(request, cause, explain, now);
   failing_.failed(request.sent, now);
   if (!failing_by_step_.empty()) failing_by_step_[request.step].failed(request.sent, now);
   if (request.status == 0) {
@@ -177,6 +190,16 @@ void Recorder::unreachable(TimePoint began, TimePoint now) {
   failing_.unreachable(began, now);
 }
 
+void Recorder::fill(Reading& reading, TimePoint now) {
+  intervals_.at(now);  // Closes the seconds in which nothing ended.
+  reading.copy(result_, intervals_.closed());
+  const std::size_t first = reading.first_step;
+  for (std::size_t i = first; i < std::min(result_.steps.size(), first + Reading::kStepsAtOnce); ++i)
+    latencies_[i].add_latency_to(reading.step_latencies[i - first]);
+  reading.latest_failure = latest_failure_;
+  describes_next_failure_ = true;
+}
+
 Recorder::Recording Recorder::finish(TimePoint now) {
   intervals_.finish(now, result_);
   for (std::size_t i = 0; i < latencies_.size(); ++i) {
@@ -193,6 +216,7 @@ Recorder::Recording Recorder::finish(TimePoint now) {
   Recording recording{std::move(result_), last_answer_, outages_.finish(now), failing_.finish(now),
                       warmup_failures_};
   for (OutageLog& step : failing_by_step_) recording.failing_by_step.push_back(step.finish(now));
+  recording.latest_failure = latest_failure_;
   return recording;
 }
 

@@ -8,6 +8,7 @@
 #include "load/interval_log.hpp"
 #include "load/latency_log.hpp"
 #include "load/outage_log.hpp"
+#include "load/progress/reading.hpp"
 #include "load/step_table.hpp"
 
 namespace hello::load {
@@ -47,7 +48,7 @@ class Recorder {
     std::string got;
     std::string url;
   };
-  /// Called only for the first failure of each cause.
+  /// Called only for the first failure of each cause, and for the first after each `fill`.
   using Explain = std::function<Explanation()>;
 
   struct Recording {
@@ -58,6 +59,7 @@ class Recorder {
     std::vector<Span> failing;  ///< When it gave no valid one.
     std::uint64_t warmup_failures = 0;
     std::vector<std::vector<Span>> failing_by_step;
+    std::optional<stats::Progress::Failure> latest_failure;
   };
 
   /// `phases` outlives the recorder. Call `follow_phases` each time that they change.
@@ -113,7 +115,10 @@ class Recorder {
 
   Recording finish(TimePoint now);
 
-  // For the progress line, from any thread. They include the warm-up.
+  /// Copies the figures so far. The next failure will be the `latest_failure` of the next reading.
+  void fill(Reading& reading, TimePoint now);
+
+  // From any thread. They include the warm-up.
   Counter valid_so_far;
   Counter failed_so_far;
   Counter messages_so_far;
@@ -134,6 +139,8 @@ class Recorder {
   void count_in_interval(std::uint64_t failures, TimePoint now);
   /// Returns whether the request belongs to the result.
   bool count_failure(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
+  void describe_failure(const Request& request, std::string_view cause, const Explain& explain,
+                        TimePoint now);
   void record_latency(const Request& request, TimePoint end);
 
   const Phases& phases_;
@@ -151,6 +158,8 @@ class Recorder {
   std::optional<Duration> longest_stream_;  ///< Of those that the server ended.
   std::uint64_t warmup_failures_ = 0;
   std::array<std::uint64_t, 1000> statuses_{};
+  bool describes_next_failure_ = false;  ///< Putting every failure into words would slow a failing run down.
+  std::optional<stats::Progress::Failure> latest_failure_;
 };
 
 }  // namespace hello::load

@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "load/assembly.hpp"
+#include "load/progress/progress_meter.hpp"
 #include "load/server_meter.hpp"
 #include "net/system_loop.hpp"
 #include "stats/trust.hpp"
@@ -68,6 +69,8 @@ class Runner {
     for (std::uint32_t rank = 0; rank < threads; ++rank)
       workers_.push_back(std::make_unique<Worker>(
           context_, environment.make_loop(), workload.target_of_thread(rank, target), Shard{rank, threads}));
+    if (environment.on_progress)
+      progress_.emplace(context_, phases_, workers_, environment.on_progress, loop_.now());
   }
 
   ~Runner() {
@@ -76,6 +79,7 @@ class Runner {
   }
 
   stats::Result run() {
+    if (progress_) progress_->ask(loop_.now());
     connect();
     const TimePoint start = await_start();
     if (phases_.has_warmup()) {
@@ -144,6 +148,7 @@ class Runner {
       const TimePoint now = loop_.now();
       if (sum(&Worker::threw) > 0 || environment_.is_interrupted()) return announce(&Phases::interrupt, now);
       if (now >= until || is_over()) return;
+      if (progress_) progress_->collect(now);
       if (now >= sampled_at_ + kSamplePeriod) {
         sample(now);
       } else {
@@ -159,37 +164,19 @@ class Runner {
 
   void sample(TimePoint now) {
     const Phase phase = phases_.at(now);
-    if (progress_.phase != describe(phase))
-      phase_began_ = phase == Phase::kMeasure ? phases_.window().start : sampled_at_;
-    progress_.phase = describe(phase);
     const std::uint64_t valid = sum(&Worker::valid_so_far);
-    progress_.recent_rate =
-        static_cast<double>(valid - std::exchange(valid_at_sample_, valid)) / to_seconds(now - sampled_at_);
     const std::uint64_t messages = sum(&Worker::messages_so_far);
-    const double message_rate = static_cast<double>(messages - std::exchange(messages_at_sample_, messages)) /
-                                to_seconds(now - sampled_at_);
-    progress_.recent_messages = static_cast<std::uint64_t>(message_rate);
-    sampled_at_ = now;
     // A stream may never end, so its messages show whether the rate is steady.
-    if (phase == Phase::kWarmup && settings_.warm_up_until_steady)
-      warmup_counts_.push_back((messages > 0 ? message_rate : progress_.recent_rate) *
+    const std::uint64_t news = messages > 0 ? messages - messages_at_sample_ : valid - valid_at_sample_;
+    if (phase == Phase::kWarmup && settings_.warm_up_until_steady) {
+      warmup_counts_.push_back(static_cast<double>(news) / to_seconds(now - sampled_at_) *
                                to_seconds(kSamplePeriod));
-    progress_.seconds = to_seconds(now - phase_began_);
-    progress_.valid = valid - warmup_progress_.valid;
-    progress_.failed = sum(&Worker::failed_so_far) - warmup_progress_.failed;
-    progress_.fraction_done = phase == Phase::kMeasure ? std::optional(fraction_done()) : std::nullopt;
-    environment_.on_progress(progress_);
+    }
+    valid_at_sample_ = valid;
+    messages_at_sample_ = messages;
+    sampled_at_ = now;
+    if (progress_) progress_->ask(now);
     if (phase == Phase::kMeasure && ++samples_ % 4 == 0) server_.sample();
-  }
-
-  double fraction_done() const {
-    const auto ended = static_cast<double>(progress_.valid + progress_.failed);
-    const double count = settings_.count
-                             ? std::max(1.0, static_cast<double>(settings_.shard.share_of(*settings_.count)))
-                             : INFINITY;
-    return std::min(1.0,
-                    std::max(ended / count,
-                             settings_.duration ? progress_.seconds / to_seconds(*settings_.duration) : 0));
   }
 
   /// Waits until every connection has opened or failed, or until opening stalls. While no attempt has ended
@@ -237,7 +224,6 @@ class Runner {
 
   void prepare_window() {
     if (phases_.interrupted()) return;
-    warmup_progress_ = {.valid = sum(&Worker::valid_so_far), .failed = sum(&Worker::failed_so_far)};
     server_.begin_window();
     if (settings_.count && !settings_.rate)
       context_.numbers.allow(settings_.shard.share_of(*settings_.count));
@@ -269,9 +255,7 @@ class Runner {
   std::vector<std::unique_ptr<Worker>> workers_;
   std::optional<Duration> start_lateness_;  ///< Behind `start_at`.
 
-  stats::Progress progress_;
-  stats::Progress warmup_progress_;
-  TimePoint phase_began_;
+  std::optional<ProgressMeter> progress_;
   TimePoint sampled_at_ = loop_.now();
   std::uint64_t valid_at_sample_ = 0;
   std::uint64_t messages_at_sample_ = 0;
@@ -314,8 +298,8 @@ stats::Result run(const RunSettings& settings, const http::Target& target, const
                       threads_of(settings));
   net::SystemLoop loop;
   InterruptWatcher interrupt(loop, hooks.interrupt_descriptor);
-  RunEnvironment environment{loop, net::make_system_loop, [&] { return interrupt.fired; }};
-  if (hooks.on_progress) environment.on_progress = hooks.on_progress;
+  const RunEnvironment environment{loop, net::make_system_loop, [&] { return interrupt.fired; },
+                                   hooks.on_progress};
   return run_in(environment, settings, target, workload);
 }
 

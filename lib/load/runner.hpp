@@ -14,7 +14,7 @@ namespace hello::load {
 struct RunHooks {
   /// If set, the run stops with a partial result when this descriptor becomes readable. It is not read from.
   int interrupt_descriptor = -1;
-  /// Called about four times a second, on the caller's thread.
+  /// If set, it is called about four times a second, on the caller's thread. It must not block.
   std::function<void(const stats::Progress&)> on_progress;
 };
 
@@ -30,7 +30,7 @@ struct RunEnvironment {
   net::LoopFactory make_loop;  ///< Called once for each of the run's threads.
   /// Asked each time that `loop` has been stopped, and with each report of progress.
   std::function<bool()> is_interrupted = [] { return false; };
-  std::function<void(const stats::Progress&)> on_progress = [](const stats::Progress&) {};
+  std::function<void(const stats::Progress&)> on_progress;  ///< If not set, no figures are gathered for it.
   /// Called each time that the start or the end of a phase has been decided.
   std::function<void(const Phases&)> on_phases = [](const Phases&) {};
 };

@@ -97,6 +97,25 @@ void Worker::wake() {
   });
 }
 
+void Worker::fill(Reading& reading) {
+  if (done) return;
+  loop_->post([this, &reading] {
+    if (done) return;
+    recorder_.fill(reading, loop_->now());
+    if (user_log_) user_log_->copy_to(reading.counts);
+    reading.is_filled = true;
+    run_.wake_runner();
+  });
+}
+
+bool Worker::fill_if_done(Reading& reading) const {
+  if (!done) return false;
+  reading.copy_final(report_.recording.result);
+  reading.latest_failure = report_.recording.latest_failure;
+  reading.is_filled = true;
+  return true;
+}
+
 void Worker::stop() {
   loop_->stop();
   loop_->join();

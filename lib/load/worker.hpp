@@ -65,6 +65,11 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
   /// Has the thread look again at what all threads share. Any thread may call it.
   void wake();
 
+  /// Has the thread fill `reading` in and then wake the runner, unless its part is over.
+  void fill(Reading& reading);
+  /// If its part is over, fills `reading` in on the caller's thread and returns true. Not after `finish`.
+  bool fill_if_done(Reading& reading) const;
+
   /// Ends the thread wherever it is, and waits for that.
   void stop();
   /// Waits for the thread to end.

@@ -2,33 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "base/metrics_page.hpp"
 #include "base/process.hpp"
 #include "server/udp_notif/figures.hpp"
 
 namespace hello::server {
 namespace {
-
-class Page {
- public:
-  /// Starts a metric. One whose name ends in `_total` is a counter.
-  Page& metric(std::string_view name, std::string_view help) {
-    name_ = name;
-    text += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help,
-                        name.ends_with("_total") ? "counter" : "gauge");
-    return *this;
-  }
-
-  template <typename Number>
-  void sample(Number value, std::string_view labels = "") {
-    text += labels.empty() ? fmt::format("{} {}\n", name_, value)
-                           : fmt::format("{}{{{}}} {}\n", name_, labels, value);
-  }
-
-  std::string text;
-
- private:
-  std::string_view name_;
-};
 
 template <typename Select>
 std::uint64_t sum(const std::deque<LoopCounters>& loops, Select select) {
@@ -37,7 +16,7 @@ std::uint64_t sum(const std::deque<LoopCounters>& loops, Select select) {
   return total;
 }
 
-void add_collector(Page& page, const std::deque<LoopCounters>& loops, const sink::Status& sink) {
+void add_collector(MetricsPage& page, const std::deque<LoopCounters>& loops, const sink::Status& sink) {
   page.metric("hello_notifications_total", "Notifications received, by what became of them.");
   for (std::size_t row = 0; row <= notif::kEncodings.size(); ++row) {
     const bool is_known = row < notif::kEncodings.size();
@@ -54,7 +33,7 @@ void add_collector(Page& page, const std::deque<LoopCounters>& loops, const sink
       .sample(sink.queued_records);
 }
 
-void add_udp_notif(Page& page, const udp_notif::Figures& udp) {
+void add_udp_notif(MetricsPage& page, const udp_notif::Figures& udp) {
   page.metric("hello_udp_port", "The port that takes UDP-Notif.").sample(udp.port);
   page.metric("hello_udp_datagrams_total", "Datagrams sent to that port, by what became of them.");
   for (std::size_t outcome = 0; outcome < udp.datagrams.size(); ++outcome) {
@@ -71,7 +50,7 @@ void add_udp_notif(Page& page, const udp_notif::Figures& udp) {
 
 std::string render_metrics(const std::deque<LoopCounters>& loops, const http::ServerFigures& figures,
                            const sink::Status& sink) {
-  Page page;
+  MetricsPage page;
   const ProcessUsage usage = own_usage();
   page.metric("process_cpu_seconds_total", "User and system CPU time.").sample(usage.cpu_seconds);
   page.metric("process_resident_memory_bytes", "Resident memory.").sample(usage.resident_bytes);

@@ -22,6 +22,8 @@ Command generator_command(const PlannedRun& run, const Workshop& workshop, const
   }
   // A slow link takes seconds to get over the handshakes, and a fast one needs no such wait.
   if (run.link && !value_of(flags, "warmup")) flags.push_back({"warmup", "auto"});
+  // If the run ends early, the last lines of its log must be the reason and not its progress.
+  flags.push_back({"minloglevel", "1"});
   Command command{as_arguments(flags)};
   command.arguments.insert(command.arguments.begin(), workshop.performance);
   return command;

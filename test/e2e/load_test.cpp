@@ -152,13 +152,5 @@ TEST(Load, AWarmUpIsExtra) {
   EXPECT_THAT(timed.out, HasSubstr("\nServer "));
 }
 
-TEST(Load, TheLiveLineIsForTerminalsOnly) {
-  REQUIRE_PROGRAM("script");
-  const HelloServer server;
-  const std::string command = performance_program() + " -d1 --rate=100 " + server.url();
-  EXPECT_THAT(run({"script", "-qec", command, "/dev/null"}).out, HasSubstr("measuring"));
-  EXPECT_EQ(run({"sh", "-c", command}).err, "");
-}
-
 }  // namespace
 }  // namespace hello::e2e

@@ -1,39 +1,73 @@
 #include "loader.hpp"
 
 #include <fmt/format.h>
+#include <glog/logging.h>
 #include <poll.h>
 
 #include <csignal>
 
-#include "report/progress.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "live/display.hpp"
+#include "standard_output.hpp"
 
 namespace hello::performance {
 namespace {
 
-/// One line at the bottom of a terminal, which is gone when the object is.
-class LiveLine {
- public:
-  LiveLine() = default;
-  LiveLine(const LiveLine&) = delete;
-  LiveLine& operator=(const LiveLine&) = delete;
-  ~LiveLine() { show(""); }
+bool logs_everything() {
+  return FLAGS_minloglevel <= google::GLOG_INFO;
+}
 
-  void show(const std::string& text) const {
-    if (on_terminal_) std::fputs(fmt::format("\r{}\x1b[K", text).c_str(), stderr);
+std::unique_ptr<live::MetricsServer> serve_metrics(const std::optional<live::MetricsAddress>& address,
+                                                   const live::Board& board, bool is_shard) {
+  if (!address) return nullptr;
+  std::unique_ptr<live::MetricsServer> server;
+  try {
+    server = std::make_unique<live::MetricsServer>(*address, board);
+  } catch (const StartError& error) {
+    // The advice after the semicolon names the flags of `hello`.
+    std::string_view cause = error.what();
+    throw StartError(fmt::format("{}; check --metrics_port and --metrics_address{}", take_until(cause, ';'),
+                                 is_shard ? ". Shards on one host need a port each, as in 9464+{rank}" : ""));
   }
-
- private:
-  bool on_terminal_ = isatty(STDERR_FILENO) == 1;
-};
+  if (logs_everything() || address->port == 0)
+    fmt::print(stderr, "The live figures are at {}\n", server->url());
+  return server;
+}
 
 }  // namespace
 
-Loader::Loader(load::Plan plan) : prepared_(std::move(plan)), signals_({SIGINT, SIGTERM}) {}
+Loader::Loader(load::Plan plan, const Watching& watching)
+    : prepared_(std::move(plan)),
+      is_brief_(watching.is_brief),
+      metrics_(serve_metrics(watching.metrics, board_, prepared_.plan().run.shard.count > 1)),
+      signals_({SIGINT, SIGTERM}) {}
+
+live::Subject Loader::describe_next_run(const load::RunSettings& settings, const stats::Config& config) {
+  live::Subject subject{.url = stats::config_text(config, "url"),
+                        .shard = {settings.shard.rank, settings.shard.count},
+                        .search_run = plan().finds_max_rate ? ++runs_ : 0,
+                        .asked_rate = stats::config_number(config, "rate"),
+                        .asked_user_rate = stats::config_number(config, "user_rate")};
+  for (const char* setting : {"workload", "scenario", "script", "targets"}) {
+    if (config.contains(setting)) subject.workload = stats::config_text(config, setting);
+  }
+  return subject;
+}
 
 stats::Result Loader::run(const load::RunSettings& settings, stats::Config config) {
-  const LiveLine line;
-  const auto show = [&](const stats::Progress& now) { line.show(report::progress_line(now)); };
-  stats::Result result = prepared_.run(settings, std::move(config), {signals_.descriptor(), show});
+  const live::Subject subject = describe_next_run(settings, config);
+  board_.post({subject});
+  live::Display display(board_, {.is_brief = is_brief_, .logs = logs_everything()});
+  std::optional<StandardOutputDiversion> script_output;
+  if (plan().workload.script && display.shares_standard_output()) {
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);  // As on a terminal, which the diversion hides.
+    script_output.emplace(display.above_view());
+  }
+  load::RunHooks hooks{signals_.descriptor()};
+  if (metrics_ || display.shows_anything())
+    hooks.on_progress = [&](const stats::Progress& progress) { board_.post({subject, progress}); };
+  stats::Result result = prepared_.run(settings, std::move(config), hooks);
   if (pollfd waiting{signals_.descriptor(), POLLIN}; poll(&waiting, 1, 0) == 1)
     signal_status_ = 128 + signals_.wait();
   return result;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "base/signals.hpp"
+#include "live/metrics_server.hpp"
 #include "load/plan.hpp"
 
 namespace hello::performance {
@@ -10,11 +12,16 @@ namespace hello::performance {
 /// A plan made ready, to be run once or several times from a terminal.
 class Loader {
  public:
-  explicit Loader(load::Plan plan);
+  struct Watching {
+    bool is_brief = false;  ///< A terminal gets one line in place of the whole view.
+    std::optional<live::MetricsAddress> metrics;
+  };
+
+  Loader(load::Plan plan, const Watching& watching);
 
   const load::Plan& plan() const { return prepared_.plan(); }
 
-  /// Shows a live line on a terminal. SIGINT and SIGTERM cut the run short.
+  /// Shows its figures as it goes. SIGINT and SIGTERM cut the run short.
   stats::Result run(const load::RunSettings& settings, stats::Config config);
 
   /// Runs a script's `done`, after the last run.
@@ -24,8 +31,14 @@ class Loader {
   std::optional<int> signal_status() const { return signal_status_; }
 
  private:
+  live::Subject describe_next_run(const load::RunSettings& settings, const stats::Config& config);
+
   load::PreparedPlan prepared_;
-  Signals signals_;  ///< Last, so that Ctrl-C still ends a slow look-up.
+  const bool is_brief_;
+  unsigned runs_ = 0;
+  live::Board board_;
+  std::unique_ptr<live::MetricsServer> metrics_;  ///< Null without `--metrics_port`.
+  Signals signals_;                               ///< Last, so that Ctrl-C still ends a slow look-up.
   std::optional<int> signal_status_;
 };
 

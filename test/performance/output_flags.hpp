@@ -3,10 +3,11 @@
 #include <vector>
 
 #include "base/command_line.hpp"
+#include "live/metrics_server.hpp"
 #include "report/outputs.hpp"
 #include "stats/thresholds.hpp"
 
-// The flags of every command that ends in a report.
+// The flags that say where figures go: into a report at the end, or to Prometheus during a run.
 
 namespace hello::performance {
 
@@ -17,5 +18,10 @@ report::Outputs read_outputs(unsigned rank = 0);
 
 /// The limits of every `--threshold`. Warns on standard error of a time that has no unit.
 std::vector<stats::Threshold> read_thresholds(const CommandLine& command_line);
+
+FlagGroup metrics_flag_group();
+
+/// Empty without `--metrics_port`.
+std::optional<live::MetricsAddress> read_metrics_address(const CommandLine& command_line, unsigned rank);
 
 }  // namespace hello::performance

@@ -15,11 +15,12 @@ namespace {
 int run(const CommandLine& command_line) {
   load::Plan checked = read_plan(command_line);
   const report::Outputs outputs = read_outputs(checked.run.shard.rank);
+  const auto metrics = read_metrics_address(command_line, checked.run.shard.rank);
   const bool has_script = checked.workload.script.has_value();
   const int script_output = report::takes_standard_output(outputs) ? STDERR_FILENO : STDOUT_FILENO;
   std::optional<StandardOutputDiversion> diversion;
   if (has_script) diversion.emplace(script_output);
-  Loader loader(std::move(checked));
+  Loader loader(std::move(checked), {.metrics = metrics});
   const load::Plan& plan = loader.plan();
 
   stats::Result result;
@@ -67,6 +68,7 @@ Exit status: 0 all was valid and every threshold met, 1 not so, 2 bad usage, 3 c
                          websocket_flag_group(),
                          tls_flag_group(),
                          output_flag_group(),
+                         metrics_flag_group(),
                          setting_flag_group()},
               .short_flags = run_short_flags(),
               .repeatable = {"header", "threshold", "allow_origin", "script_argument"},

@@ -32,15 +32,17 @@ bool is_among(std::string_view name, const Names& names) {
   return std::ranges::find(names, name) != names.end();
 }
 
-/// A run's flags, without those for output files and shards.
+/// A run's flags, without those for output files, metrics and shards.
 CommandSpec run_spec() {
   CommandSpec spec = run_command().spec;
   for (FlagGroup& group : spec.groups) {
     std::erase_if(group.flags, [](std::string_view name) {
-      return is_among(name, report::output_formats()) || name == "shard" || name == "start_at";
+      return is_among(name, report::output_formats()) || name == "shard" || name == "start_at" ||
+             name.starts_with("metrics_");
     });
     if (is_among("server_pid", group.flags)) group.title = "The figures of a server given by URL";
   }
+  std::erase_if(spec.groups, [](const FlagGroup& group) { return group.flags.empty(); });
   return spec;
 }
 

@@ -11,7 +11,8 @@ namespace {
 
 int try_once(const CommandLine& command_line) {
   load::Transcript transcript;
-  Loader loader(load::one_round_of(read_plan(command_line, load::without_load), transcript));
+  Loader loader(load::one_round_of(read_plan(command_line, load::without_load), transcript),
+                {.is_brief = true});
   const load::Plan& plan = loader.plan();
   stats::Result result = loader.run(plan.run, plan.config);
   loader.conclude(result);

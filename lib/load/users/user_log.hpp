@@ -52,6 +52,14 @@ class UserLog {
   /// At the end of the run, for the users whose last attempt at setup failed.
   void stuck_in_setup(std::uint64_t count) { users_.stuck_in_setup += count; }
 
+  /// For the figures of a run that is still going.
+  void copy_to(stats::Result& counts) const {
+    counts.users = users_;
+    if (!has_rounds_) return;
+    counts.rounds = rounds_;
+    counts.round.add(round_times_);
+  }
+
   /// Leaves `peak` to the runner, since the threads' peaks need not fall together.
   void add_to(stats::Result& result) {
     users_.started += present_;

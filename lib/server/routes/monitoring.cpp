@@ -1,3 +1,4 @@
+#include "base/metrics_page.hpp"
 #include "server/routes/routes.hpp"
 
 namespace hello::server {
@@ -27,7 +28,7 @@ void add_monitoring_routes(Router& router, const RouteContext& context) {
               .is_monitoring = true,
               .serve = [context](http::Exchange& exchange) {
                 http::Response& response = exchange.response();
-                response.content_type = "text/plain; version=0.0.4";
+                response.content_type = MetricsPage::kContentType;
                 response.storage =
                     render_metrics(context.all_counters, context.http.figures(), sink_status(context));
                 response.body = http::Body(response.storage);

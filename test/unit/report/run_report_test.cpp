@@ -5,7 +5,6 @@
 #include "base/errors.hpp"
 #include "report/intervals.hpp"
 #include "report/outputs.hpp"
-#include "report/progress.hpp"
 #include "report/run_page.hpp"
 #include "report/run_text.hpp"
 #include "report/table.hpp"
@@ -110,12 +109,6 @@ TEST(Csv, HasARowPerSecondWithRatesForItsLength) {
   const std::string csv = intervals_csv(result);
   EXPECT_THAT(csv, HasSubstr("\n1,1,measure,0,0,0,0,0,,,,,,,,,,\n2,0.5,measure,250,0,500,8,8,10,10,"));
   EXPECT_THAT(csv, HasSubstr(",mean_ms,p50_ms,p75_ms,p90_ms,p99_ms,p999_ms,p9999_ms,max_ms,p95_ms\n"));
-}
-
-TEST(Progress, FitsALine) {
-  EXPECT_EQ(progress_line({"measuring", 3, 0.3, 12000, 0, 4000}),
-            "measuring 3 s [###       ] 30%  12,000 valid  0 failed  4,000/s");
-  EXPECT_LT(progress_line({"measuring", 1e7, 2, UINT64_MAX, UINT64_MAX, 1e9}).size(), 80);
 }
 
 TEST(Outputs, AreCheckedBeforeTheRun) {

@@ -19,11 +19,16 @@ constexpr Duration kGrace = 1s;
 
 std::atomic<int> live_watchdogs = 0;
 
+/// Ends the process at once. On a terminal it first erases the live view, which lies below the cursor.
+[[noreturn]] void exit_saying(const std::string& message, int status) {
+  write_all(STDERR_FILENO, (isatty(STDERR_FILENO) == 1 ? "\x1b[J" : "") + message);
+  _exit(status);
+}
+
 /// A module or the FFI can call `exit(0)`, which a caller would take for a run that passed.
 void fail_early_exit() {
   if (live_watchdogs == 0) return;
-  write_all(STDERR_FILENO, "FAILED: the script ended the process\n");
-  _exit(1);
+  exit_saying("FAILED: the script ended the process\n", 1);
 }
 
 /// SIGINT or SIGTERM if one is waiting, and otherwise 0.
@@ -87,8 +92,7 @@ void Watchdog::watch(const std::stop_token& stop) {
 }
 
 void Watchdog::end_process(Callback callback, std::string_view why, int status) const {
-  write_all(STDERR_FILENO, fmt::format("\nFAILED: {}: {} {}\n", printable(file_), name_of(callback), why));
-  _exit(status);
+  exit_saying(fmt::format("\nFAILED: {}: {} {}\n", printable(file_), name_of(callback), why), status);
 }
 
 }  // namespace hello::load::script

@@ -1,0 +1,1 @@
+hello_library(live USES hello_http hello_report)
