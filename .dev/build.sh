@@ -34,14 +34,3 @@ build_programs() {
   [[ -f build/CMakeCache.txt ]] || options=(-DHELLO_BUILD_TESTS=OFF)
   build build "${options[@]}" -- hello performance "$@"
 }
-
-# quickly COMMAND...: runs a first build with precompiled headers. It makes the same programs in much less time.
-quickly() {
-  local folder=$PWD/build/precompiled
-  mkdir -p "$folder"
-  # Since ccache adds the headers, the build's commands stay the same, and a later build keeps these objects.
-  # It stores none of them, which saves it a pass of the preprocessor over each file.
-  PRECOMPILED_FOLDER=$folder CCACHE_PREFIX=$PWD/.dev/precompiled-gcc CCACHE_READONLY_DIRECT=1 "$@"
-  # The objects depend on the small headers there, but not on their large precompiled forms.
-  rm -f "$folder"/*.gch
-}
