@@ -59,6 +59,7 @@ Line counts(const stats::RequestCounts& requests) {
 
 Line requests_line(const Progress& progress) {
   Line line = labelled("Requests").add(counts(progress.requests));
+  if (!progress.window_has_begun) return line;  // The warm-up's messages and tokens are not counted.
   if (progress.messages) line.add("; " + counted(progress.messages->received, "message"));
   if (progress.tokens) line.add(", " + counted(progress.tokens->output, "token"));
   return line;

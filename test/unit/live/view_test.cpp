@@ -95,6 +95,9 @@ TEST(View, ChartsTheMessagesOfStreamsThatNeverEnd) {
   EXPECT_THAT(rows, Contains(ContainsRegex("^Messages +40.0/s")));
   EXPECT_THAT(rows, Contains(ContainsRegex("^Gap +25.0 ms +30.0 ms$")));
   EXPECT_THAT(rows, Not(Contains(HasSubstr("p50 now"))));
+  EXPECT_THAT(rows, Contains(HasSubstr("; 40 messages")));
+  snapshot.progress.window_has_begun = false;
+  EXPECT_THAT(view_rows(snapshot, {79, 22}), Contains("Requests  0 valid, 0 failed"));
 }
 
 TEST(View, HasColourOnlyIfAskedTo) {
