@@ -14,6 +14,8 @@ PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv nghttp2-server chromium openm
   "${PACKAGING_PACKAGES[@]}" git groff-base clang-16)
 # Peers of the scenarios and the client.
 PEER_PACKAGES+=(python3-django gunicorn tinyproxy-bin)
+# What the manual's examples read JSON with.
+PEER_PACKAGES+=(jq)
 # Modules that wrk scripts require.
 PEER_PACKAGES+=(lua-cjson lua-socket)
 # Peers of the streams.

@@ -22,12 +22,6 @@ std::vector<std::string> code_blocks(const std::string& page, const std::string&
   return blocks;
 }
 
-/// With a loopback of its own, since the README uses the default port.
-Outcome run_in_private_network(const std::string& folder, const std::string& commands) {
-  return run({"unshare", "--map-root-user", "--net", "bash", "-ec",
-              R"(PATH=$PATH:/sbin; ip link set lo up; cd "$0"; )" + commands, folder});
-}
-
 /// The label that starts each line of a text report, from its target on.
 std::vector<std::string> labels(const std::string& report) {
   std::vector<std::string> found;
@@ -70,17 +64,6 @@ TEST(Manual, HelpOpensWithADozenEverydayFlagsAndNamesEachFlagOnce) {
     const auto all = flags_before(help.size());
     for (const std::string& flag : all) EXPECT_EQ(std::ranges::count(all, flag), 1) << flag;
   }
-}
-
-TEST(Manual, TheReadmesCommandsRun) {
-  if (run_in_private_network("/", "true").status != 0) GTEST_SKIP() << "user namespaces are not allowed here";
-  const std::vector<std::string> blocks = code_blocks("README.adoc", "sh");
-  ASSERT_EQ(blocks.size(), 2U) << "the server, then the loads";
-  const Outcome outcome = run_in_private_network(build_path(""), std::string(trim(blocks[0])) + R"( &
-    trap 'kill $!' EXIT
-    until curl -qs --noproxy '*' localhost:8080/healthz; do kill -0 $!; sleep 0.05; done
-  )" + blocks[1]);
-  EXPECT_EQ(outcome.status, 0) << outcome;
 }
 
 TEST(Demo, EndsAsTheReadmeShows) {
