@@ -44,7 +44,7 @@ class RateProfile {
 
 enum class Arrival { kUniform, kPoisson };
 
-/// One thread's part of the one schedule of a whole job. Request `i` falls to shard `i % shards`; a shard's
+/// One thread's part of the one schedule of a whole job. The shards take the requests in turn; a shard's
 /// requests go round its connections, and those round its threads. So the parts' union is the unsharded
 /// schedule.
 class Schedule {

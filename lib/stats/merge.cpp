@@ -61,16 +61,31 @@ void add_usage(Result& total, const Result& shard) {
   }
 }
 
-void check_overlap(Result& total, double together) {
+/// `start_gap` is from the first shard's start to the last one's, and `end_gap` likewise for their ends.
+void check_overlap(Result& total, double start_gap, double end_gap) {
+  const double together = total.seconds - start_gap - end_gap;
   // Launchers and short runs leave a few milliseconds at either end.
-  if (together > 0 && total.seconds - together <= std::max(0.1 * total.seconds, 0.05)) return;
+  const double allowed = std::max(0.1 * total.seconds, 0.05);
+  if (together > 0 && total.seconds - together <= allowed) return;
+  // Shards that start apart also end apart, so only the rest of the gap at the end has another cause.
+  const bool started_apart = start_gap > allowed / 2 || end_gap < 2 * start_gap;
+  const std::string ended = fmt::format("started together, but one ended {:.2f} s before another", end_gap);
+  const std::string cause =
+      started_apart ? fmt::format(
+                          "started {:.2f} s apart; give them the same --start_at, and check that "
+                          "their clocks agree",
+                          start_gap)
+      : !total.complete ? ended + ", and at least one was cut short"
+      : total.config.contains("number_of_requests")
+          ? ended + "; use --duration without --number_of_requests to keep them all busy to the end"
+          : ended;
   total.warnings.push_back(
       {"shards_not_overlapping",
-       fmt::format("the shards {}, so the server did not get the whole load at once; give them the same "
-                   "--start_at, and check that their clocks agree",
+       fmt::format("the shards {}, so the server did not get the whole load at once: they {}",
                    together <= 0
                        ? "did not overlap in time"
-                       : fmt::format("overlapped for only {:.2f} of {:.2f} s", together, total.seconds))});
+                       : fmt::format("overlapped for only {:.2f} of {:.2f} s", together, total.seconds),
+                   cause)});
 }
 
 }  // namespace
@@ -169,7 +184,7 @@ Result ShardMerger::merged() const {
         total.warnings.push_back({code, fmt::format("shard {}: {}", rank, message)});
     }
   }
-  if (shards_.size() > 1) check_overlap(total, first_end_ - last_start_);
+  if (shards_.size() > 1) check_overlap(total, last_start_ + shift, last_end_ - first_end_);
   add_statistical_warnings(total);
   return total;
 }

@@ -54,6 +54,53 @@ TEST(Distributed, RunsUnderOpenMpiWithRanksInNamespaces) {
   EXPECT_THAT(incomplete.err, HasSubstr("missing shard 3"));
 }
 
+TEST(Distributed, TheMpiExampleOutlivesAShardThatFails) {
+  REQUIRE_PROGRAM("mpirun");
+  const HelloServer server;
+  const TempFolder files;
+  // The last shard begins after the others have failed, and after mpirun would have killed it for that.
+  const std::string slow_host = files.write(
+      "performance", "#!/bin/sh\n[ \"$OMPI_COMM_WORLD_RANK\" != 3 ] || sleep 3\nexec \"$PROGRAM\" \"$@\"\n");
+  std::filesystem::permissions(slow_host, std::filesystem::perms::owner_all);
+  const auto job = [&](const std::string& flag) {
+    return run({"env", "--chdir=" + files.path(), "PATH=" + files.path() + ":/usr/bin:/bin",
+                "PROGRAM=" + performance_program(), "TMPDIR=" + files.path(), "OMPI_ALLOW_RUN_AS_ROOT=1",
+                "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1",
+                "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe", "sh",
+                source_path("docs/examples/distributed/mpi.sh"), server.url(), "--rate=500", "-n51", "-c6",
+                "--start_at=" + format_rfc3339(std::chrono::system_clock::now()), flag});
+  };
+  const Outcome failed = job("--threshold=max<1ns");
+  ASSERT_EQ(failed.status, 1) << failed;
+  ASSERT_TRUE(std::filesystem::exists(files.path("all.json"))) << failed;
+  EXPECT_EQ(json::parse(read_file(files.path("all.json")))["requests"]["valid"], 51);
+
+  // The shards' files are still there, and must not stand in for those of a job that never ran.
+  std::filesystem::remove(files.path("all.json"));
+  EXPECT_NE(job("--timeout=never").status, 0);
+  EXPECT_FALSE(std::filesystem::exists(files.path("all.json")));
+}
+
+TEST(Distributed, AShardWithMoreConnectionsTakesMoreOfTheRequests) {
+  const HelloServer server;
+  const TempFolder files;
+  std::string targets;
+  for (int i = 0; i < 31; ++i) targets += "GET " + server.url("/bytes/" + std::to_string(i)) + "\n";
+  for (const Arguments& pace : {Arguments{}, Arguments{"--rate=1000"}}) {
+    const auto shard = [&](const std::string& flag) {
+      return run(Arguments{performance_program(), flag, "-n31", "-c3", "--json=-",
+                           "--targets=" + files.write("targets", targets)} +
+                 pace)
+          .out;
+    };
+    const std::string first = shard("--shard=0/2");
+    EXPECT_EQ(json::parse(first)["requests"]["valid"], 21);
+    const json merged = json::parse(merge({}, first + shard("--shard=1/2")).out);
+    ASSERT_EQ(merged["steps"].size(), 31);
+    for (const json& step : merged["steps"]) EXPECT_EQ(step["requests"]["valid"], 1) << step["name"];
+  }
+}
+
 TEST(Distributed, MergesTheLogsOfAnIndexedJob) {
   const HelloServer server;
   const auto pod_log = [&](const std::string& index, const std::string& count) {

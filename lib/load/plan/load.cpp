@@ -79,6 +79,7 @@ void plan_shard(const Options& options, RunSettings& run) {
                  : options.user_stages ? "user_stages"
                                        : "num_users",
                  run.connections);
+  run.shard = run.shard.with_connections(run.connections);
   if (run.count) require_enough("number_of_requests", *run.count);
   forbid_together(run.warm_up_until_steady && run.shard.count > 1, "warmup=auto", "shard",
                   "shards must warm up for the same time");
@@ -141,8 +142,7 @@ void plan_load(const Options& options, Plan& plan) {
   plan_length(options, plan);
   plan_shard(options, run);
   plan.workload.shard = run.shard;
-  plan.client.first_address_turn = run.connections / run.shard.count * run.shard.rank +
-                                   std::min<std::uint64_t>(run.shard.rank, run.connections % run.shard.count);
+  plan.client.first_address_turn = run.shard.share_before(run.connections);
   plan.workload.demand = {.users = fewest_users(run), .requests = fewest_requests(run, options.rate)};
   plan_server_watch(options, plan);
   require(run.shard.share_of(run.connections) * run.in_flight <= kMostInFlight,

@@ -27,7 +27,7 @@ class ChatWorkload final : public Workload {
   std::vector<stats::Warning> take_warnings() const override {
     const std::optional<std::size_t> prompts = settings_.chat_bodies->prompt_count();
     // The server's cache outlasts a step of a search, so the count does too.
-    if (!prompts || sent_ * settings_.shard.count <= *prompts) return {};
+    if (!prompts || sent_ <= settings_.shard.share_of(*prompts)) return {};
     return {{"prompts_repeated",
              fmt::format("there were more requests than prompts ({}), so a prefix cache may flatter the time "
                          "to the first token; give more with --prompts",

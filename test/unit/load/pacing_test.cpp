@@ -48,7 +48,7 @@ TEST(Schedule, TheUnionOfAllShardsAndThreadsIsTheWhole) {
     std::vector<double> parts;
     for (std::uint32_t rank = 0; rank < 3; ++rank) {
       for (std::uint32_t thread = 0; thread < 2; ++thread) {
-        const Shard shard{rank, 3};
+        const Shard shard = Shard{rank, 3}.with_connections(10);
         const auto part = times({profile, arrival, 9, 1001, {shard, shard.share_of(10), {thread, 2}}});
         parts.insert(parts.end(), part.begin(), part.end());
       }
@@ -56,6 +56,24 @@ TEST(Schedule, TheUnionOfAllShardsAndThreadsIsTheWhole) {
     std::sort(parts.begin(), parts.end());
     EXPECT_EQ(parts.size(), 1001U);
     EXPECT_EQ(parts, times({profile, arrival, 9, 1001, {}}));
+  }
+}
+
+TEST(Shard, TakesTheRequestsOfItsOwnConnections) {
+  for (const std::uint64_t connections : {3, 4, 5, 6, 11}) {
+    std::uint64_t taken = 0;
+    for (std::uint32_t rank = 0; rank < 3; ++rank) {
+      const Shard shard = Shard{rank, 3}.with_connections(connections);
+      EXPECT_EQ(shard.share_before(100), taken);
+      std::uint64_t index = 0;
+      for (std::uint64_t request = 0; request < 100; ++request) {
+        EXPECT_EQ(shard.share_of(request), index);
+        if (request % connections % 3 != rank) continue;
+        EXPECT_EQ(shard.position(index++), request);
+      }
+      taken += index;
+    }
+    EXPECT_EQ(taken, 100);
   }
 }
 

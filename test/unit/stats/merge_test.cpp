@@ -45,7 +45,19 @@ TEST(Merge, ShardsThatRanOneAfterTheOtherDoNotDoubleTheRate) {
   const Result total = merged({shard(0, 2), late});
   EXPECT_EQ(total.request_rate(), 1000);
   EXPECT_EQ(total.intervals.back().start, 5);
-  EXPECT_TRUE(total.has_warning("shards_not_overlapping"));
+  ASSERT_TRUE(total.has_warning("shards_not_overlapping"));
+  EXPECT_THAT(total.warnings[0].message, testing::ContainsRegex("started 3.00 s apart.*clocks"));
+}
+
+TEST(Merge, DoesNotBlameTheClocksForAShardThatEndedEarly) {
+  Result quick = shard(0, 2, sample_result({1000, 1000}));
+  Result slow = shard(1, 2, sample_result({500, 500, 500, 500}));
+  slow.started_at += 2ms;
+  quick.config["number_of_requests"] = slow.config["number_of_requests"] = 4000;
+  const auto warning = [&] { return merged({quick, slow}).warnings.at(0).message; };
+  EXPECT_THAT(warning(), testing::ContainsRegex("one ended 2.00 s before another; use --duration"));
+  quick.complete = false;
+  EXPECT_THAT(warning(), testing::EndsWith("before another, and at least one was cut short"));
 }
 
 TEST(Merge, KeepsWhatAnyShardWarnedOfAndRecomputesTheRest) {

@@ -29,9 +29,7 @@ class TargetsWorkload final : public Workload {
     while (path_prefix_.ends_with('/')) path_prefix_.remove_suffix(1);
     for (const http::Url& origin : list_.origins()) origin_numbers_.push_back(origins_.add(origin));
     number_steps();
-    const std::uint64_t size = list_.targets().size();
-    const Shard& shard = settings_.shard;
-    first_ = shard.rank * (size / shard.count) + std::min<std::uint64_t>(shard.rank, size % shard.count);
+    first_ = settings_.shard.share_before(list_.targets().size());
   }
 
   std::unique_ptr<User> make_user(std::uint64_t) const override { return std::make_unique<Sender>(*this); }
@@ -102,7 +100,7 @@ class TargetsWorkload final : public Workload {
   /// Each shard goes through the whole list, from a start of its own. So every shard tests every target, and
   /// a job with as many requests as targets sends each once.
   std::size_t target_of(std::uint64_t number) const {
-    return (first_ + number / settings_.shard.count) % step_of_target_.size();
+    return (first_ + settings_.shard.share_of(number)) % step_of_target_.size();
   }
 
   std::size_t origin_of(const TargetList::Target& target) const {
