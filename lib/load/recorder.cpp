@@ -49,6 +49,9 @@ void Recorder::record_latency(const Request& request, TimePoint end) {
   intervals_.record(latency);
   if (!reaches_window(request, end)) return;
   latencies_[request.step].record(time_to_first_byte(request, end), latency);
+  // The row without a name holds the requests that have no step of their own, and is never shown.
+  if (stats::Step* step = step_of(request); step != nullptr && !step->name.empty())
+    step->timeline.record(end - phases_.window().start, latency);
   if (request.tally != nullptr) request.tally->add_latency(latency, /*counts_for_mean=*/true);
   if (!result_.open_loop) return;
   result_.service_time.record(end - request.sent);
@@ -78,8 +81,10 @@ void Recorder::valid(const Request& request, std::uint64_t sent_size, std::uint6
   last_answer_ = std::max(last_answer_, std::optional(now));
 }
 
-void Recorder::count_in_interval(std::uint64_t failures, TimePoint now) {
-  intervals_.at(now).failed += failures;
+void Recorder::count_in_interval(std::string_view cause, std::uint64_t failures, TimePoint now) {
+  stats::Interval& interval = intervals_.at(now);
+  interval.failed += failures;
+  interval.errors[std::string(cause)] += failures;
   failed_so_far.add(failures);
 }
 
@@ -97,7 +102,7 @@ void Recorder::describe_failure(const Request& request, std::string_view cause, 
 
 bool Recorder::count_failure(const Request& request, std::string_view cause, const Explain& explain,
                              TimePoint now) {
-  count_in_interval(1, now);
+  count_in_interval(cause, 1, now);
   if (std::exchange(describes_next_failure_, false)) describe_failure(request, cause, explain, now);
   failing_.failed(request.sent, now);
   if (!failing_by_step_.empty()) failing_by_step_[request.step].failed(request.sent, now);
@@ -148,7 +153,7 @@ void Recorder::timed_out(const Request& request, Duration limit, const Explain& 
 
 void Recorder::unfinished(const Request& request, TimePoint now) {
   if (!reaches_window(request, now)) return;
-  count_in_interval(1, now);
+  count_in_interval("unfinished", 1, now);
   record_latency(request, now);
   ++result_.requests.unfinished;
   if (request.tally != nullptr) request.tally->count(/*is_valid=*/false);
@@ -160,7 +165,7 @@ void Recorder::unfinished(const Request& request, TimePoint now) {
 }
 
 void Recorder::unsent(TimePoint due, std::uint64_t count, TimePoint now) {
-  count_in_interval(count, now);
+  count_in_interval("unsent", count, now);
   if (!is_due_in_window(due)) {
     warmup_failures_ += count;
     return;

@@ -136,7 +136,7 @@ class Recorder {
 
   void find_row(Request& request, std::string_view name);
   void fit_logs_to_steps();
-  void count_in_interval(std::uint64_t failures, TimePoint now);
+  void count_in_interval(std::string_view cause, std::uint64_t failures, TimePoint now);
   /// Returns whether the request belongs to the result.
   bool count_failure(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
   void describe_failure(const Request& request, std::string_view cause, const Explain& explain,

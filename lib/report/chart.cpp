@@ -66,8 +66,8 @@ class Drawing {
     for (const Tick& tick : chart.y.ticks) left_ = std::max(left_, 28 + width_of(tick.label));
     draw_heading();
     draw_legend();
-    top_ += chart.warmup_until ? 22 : 12;
-    draw_warmup();
+    top_ += chart.warmup_until || chart.drain_from ? 22 : 12;
+    draw_phases();
     draw_y_axis();
     draw_x_axis();
     for (std::size_t i = 0; i < chart.series.size(); ++i) draw_series(i);
@@ -134,11 +134,19 @@ class Drawing {
     }
   }
 
-  void draw_warmup() {
-    if (!chart_.warmup_until) return;
-    const double width = x_at(*chart_.warmup_until) - left_;
-    path("band", fmt::format("M{:.1f} {}h{:.1f}v{}H{:.1f}z", left_, top_, width, kPlotHeight, left_));
-    text(left_ + 2, top_ - 4, "", "warm-up");
+  void band(double from, double to) {
+    path("band", fmt::format("M{:.1f} {}H{:.1f}v{}H{:.1f}z", from, top_, to, kPlotHeight, from));
+  }
+
+  void draw_phases() {
+    if (chart_.warmup_until) {
+      band(left_, x_at(*chart_.warmup_until));
+      text(left_ + 2, top_ - 4, "", "warm-up");
+    }
+    if (chart_.drain_from) {
+      band(x_at(*chart_.drain_from), kRight);
+      text(kRight - 2, top_ - 4, "text-anchor=\"end\"", "awaiting the last requests");
+    }
   }
 
   void draw_y_axis() {

@@ -36,6 +36,8 @@ struct Chart {
   bool bars = false;  ///< For categories, which lie at x = 0, 1, 2, ...
   /// The stretch of x below this is shaded as the warm-up.
   std::optional<double> warmup_until;
+  /// The stretch of x above this is shaded as the time in which the last requests were awaited.
+  std::optional<double> drain_from;
 };
 
 /// Every y that the series reach, for choosing an axis.

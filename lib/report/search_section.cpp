@@ -68,7 +68,8 @@ std::string search_steps_html(const stats::Result& result) {
     table.push_back({format_figure(step.asked_rate), format_figure(step.valid_rate), duration_text(step.p99),
                      step.outcome});
   }
-  return charts(result) + html_table(table) + html_note("The rest of this page describes the last step.");
+  return charts(result) + html_table(table) +
+         html_note("The other figures on this page are those of the last step.");
 }
 
 }  // namespace hello::report

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/units.hpp"
 #include "report/summary.hpp"
@@ -64,14 +65,18 @@ Table tally_table(const std::vector<stats::StepTally>& tallies) {
 
 }  // namespace
 
+std::vector<std::size_t> shown_steps(const stats::Result& result) {
+  std::vector<std::size_t> rows(result.steps.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  if (has_many_steps(result)) rows = notable_rows(all_tallies(result));
+  std::erase_if(rows, [&](std::size_t row) { return row >= result.steps.size(); });
+  return rows;
+}
+
 Table step_table(const stats::Result& result) {
   if (result.tallied_steps) return tally_table(all_tallies(result));
   Table table{{"Step", "valid", "not valid", "mean", "p50", "p95", "p99", "max"}};
-  if (has_many_steps(result)) {
-    for (const std::size_t row : notable_rows(all_tallies(result))) add_rows(table, result.steps[row]);
-  } else {
-    for (const stats::Step& step : result.steps) add_rows(table, step);
-  }
+  for (const std::size_t row : shown_steps(result)) add_rows(table, result.steps[row]);
   return table;
 }
 

@@ -25,11 +25,14 @@ std::string seconds_text(double seconds) {
   return seconds < 1 ? format_duration(from_seconds(seconds)) : format_number(seconds, 2) + " s";
 }
 
+std::string shard_text(const Result& result) {
+  return result.shard ? fmt::format("shard {}/{}", result.shard->rank, result.shard->count) : "";
+}
+
 std::string target_text(const Result& result) {
   const stats::Connections& connections = result.connections;
   return joined({config_text(result.config, "url"), connections.protocol, connections.tls_version,
-                 connections.tls_cipher,
-                 result.shard ? fmt::format("shard {}/{}", result.shard->rank, result.shard->count) : ""});
+                 connections.tls_cipher, shard_text(result)});
 }
 
 std::string workload_text(const Result& result) {
@@ -155,7 +158,7 @@ std::string messages_text(const Result& result) {
 std::string tokens_text(const Result& result) {
   if (!result.tokens) return {};
   const auto [output, events] = *result.tokens;
-  const std::string text = joined({format_count(output) + " written", per_second_text(result.token_rate())});
+  std::string text = joined({format_count(output) + " written", per_second_text(result.token_rate())});
   if (events == 0) return text;
   return fmt::format("{} (events were counted{}, since the server sent no usage)", text,
                      events == output ? "" : " for " + format_count(events));
@@ -248,6 +251,13 @@ std::string bottleneck_text(const std::string& bottleneck) {
 
 std::string verdict_line(const stats::Verdict& verdict) {
   return (verdict.passed ? "PASSED: " : "FAILED: ") + verdict.summary();
+}
+
+std::string run_outline(const Result& result) {
+  return joined({date_text(result.started_at), seconds_text(result.seconds),
+                 result.config.contains("scenario") ? config_text(result.config, "scenario")
+                                                    : config_text(result.config, "workload") + " workload",
+                 counted(result.connections.asked, "connection"), shard_text(result)});
 }
 
 std::vector<Fact> run_facts(const Result& result) {

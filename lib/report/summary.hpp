@@ -20,6 +20,9 @@ struct Fact {
 /// `PASSED: ...` or `FAILED: ...`.
 std::string verdict_line(const stats::Verdict& verdict);
 
+/// When the run began, what it sent and for how long, in one line.
+std::string run_outline(const stats::Result& result);
+
 /// Target, requests, sizes, connections, rates, times and resources.
 std::vector<Fact> run_facts(const stats::Result& result);
 
@@ -37,6 +40,9 @@ Table latency_table(const stats::Result& result);
 
 /// A row for each step or, where there are many, for the failing and the slowest.
 Table step_table(const stats::Result& result);
+
+/// The positions in `result.steps` of the steps in that table.
+std::vector<std::size_t> shown_steps(const stats::Result& result);
 
 /// Says which steps that table shows. Empty if it shows all.
 std::string step_table_note(const stats::Result& result);

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "report/headline.hpp"
 #include "report/html.hpp"
 #include "report/intervals.hpp"
 #include "report/sweep_charts.hpp"
@@ -229,7 +230,7 @@ std::string sweep_page(const Sweep& sweep) {
       "client and back. Server CPU is in percent of one core.");
   return html_page(
       names.empty() ? "Study" : fmt::format("Study of {}", fmt::join(names, " by ")), sweep.date,
-      html_verdict(sweep.passed(), verdict_text(sweep)) +
+      html_verdict(sweep.passed(), verdict_text(sweep)) + html_tiles(headline_figures(sweep)) +
           html_section("Failures", html_list(failures(sweep))) +
           html_section("Warnings", html_list(warnings(sweep))) +
           html_section("Charts", figures.empty() ? no_charts : repeats + html_figures(figures)) +

@@ -9,6 +9,11 @@ std::uint64_t Histogram::highest_in(std::size_t bucket) {
   return ((bucket - (doublings << 10) + 1) << doublings) - 1;
 }
 
+double Histogram::rank_of(double percent, std::uint64_t count) {
+  // 99.9% of 1,000 must be rank 999, though the product in binary is a little more.
+  return std::ceil(percent / 100 * static_cast<double>(count) * (1 - 1e-14));
+}
+
 void Histogram::grow(std::size_t index) {
   const std::size_t size = (index | 1023) + 1;
   if (size <= counts_.size()) return;
@@ -46,8 +51,7 @@ std::optional<Duration> Histogram::mean() const {
 
 std::optional<Duration> Histogram::percentile(double percent) const {
   if (count() == 0 || percent <= 0) return min();
-  // 99.9% of 1,000 must be rank 999, though the product in binary is a little more.
-  const double rank = std::ceil(percent / 100 * static_cast<double>(count()) * (1 - 1e-14));
+  const double rank = rank_of(percent, count());
   std::uint64_t seen = 0;
   for (std::size_t i = bucket_of(totals_.min); i < bucket_of(totals_.max); ++i) {
     seen += counts_[i];

@@ -63,6 +63,9 @@ class Histogram {
   /// `percent` is from 0 to 100. The answer is never below the true value, nor more than 0.1% above it.
   std::optional<Duration> percentile(double percent) const;
 
+  /// The place of a percentile among `count` samples in rising order, counted from 1.
+  static double rank_of(double percent, std::uint64_t count);
+
   /// HdrHistogram's index for a value: 2,048 buckets of width 1, then 1,024 for each doubling.
   static constexpr std::size_t bucket_of(std::uint64_t ns) {
     const auto doublings = static_cast<std::size_t>(std::bit_width(ns | 2047) - 11);

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -61,6 +62,14 @@ void add_usage(Result& total, const Result& shard) {
   }
 }
 
+std::vector<Step> delayed(std::vector<Step> steps, double seconds) {
+  for (Step& step : steps) {
+    const LatencyTimeline early = std::exchange(step.timeline, {});
+    step.timeline.add(early, static_cast<std::uint64_t>(seconds));
+  }
+  return steps;
+}
+
 /// `start_gap` is from the first shard's start to the last one's, and `end_gap` likewise for their ends.
 void check_overlap(Result& total, double start_gap, double end_gap) {
   const double together = total.seconds - start_gap - end_gap;
@@ -107,11 +116,17 @@ void ShardMerger::check_belongs(const Result& shard, const std::string& source) 
   }
 }
 
-void ShardMerger::add_window(const Result& shard) {
+void ShardMerger::add_window(Result& shard) {
   using Tenths = std::chrono::duration<std::int64_t, std::deci>;
   Timeline& timeline = timelines_[std::chrono::floor<Tenths>(shard.started_at)];
   timeline.started_at = std::min(timeline.started_at, shard.started_at);
   for (const Interval& interval : shard.intervals) add_interval(timeline.intervals, interval);
+  shard.intervals.clear();
+  std::vector<Step> steps;
+  steps.reserve(shard.steps.size());
+  for (Step& step : shard.steps)
+    steps.push_back({.name = step.name, .timeline = std::exchange(step.timeline, {})});
+  add_steps(timeline.steps, steps);
   const double start = seconds_between(total_.started_at, shard.started_at);
   last_start_ = std::max(last_start_, start);
   first_end_ = std::min(first_end_, start + shard.seconds);
@@ -127,7 +142,6 @@ void ShardMerger::add(Result shard, const std::string& source) {
          "a hidden value, such as a password or a token, is not the same as in another shard"});
   }
   add_window(shard);
-  shard.intervals.clear();
   for (auto& [cause, failures] : shard.errors)
     failures.first_at += seconds_between(total_.started_at, shard.started_at);
   add_counts(total_, shard);
@@ -171,10 +185,16 @@ Result ShardMerger::merged() const {
   total.seconds = last_end_ + shift;
   for (auto& [cause, failures] : total.errors) failures.first_at += shift;
   for (const auto& [tenth, timeline] : timelines_) {
+    const double delay = std::round(seconds_between(total.started_at, timeline.started_at));
     for (Interval interval : timeline.intervals) {
-      interval.start += std::round(seconds_between(total.started_at, timeline.started_at));
+      interval.start += delay;
       add_interval(total.intervals, interval);
     }
+    add_steps(total.steps, delayed(timeline.steps, delay));
+  }
+  for (Step& step : total.steps) {
+    // A shard of release 0.1 has no timelines, and the others' alone would mislead.
+    if (step.timeline.count() != step.latency.count()) step.timeline = {};
   }
 
   std::set<std::string> codes;

@@ -31,15 +31,17 @@ class ShardMerger {
   struct Timeline {
     WallTime started_at = WallTime::max();
     std::vector<Interval> intervals;
+    std::vector<Step> steps;  ///< With only their names and timelines.
   };
 
   void check_belongs(const Result& shard, const std::string& source) const;
   void check_none_missing() const;
-  void add_window(const Result& shard);
+  /// Takes the intervals and the timelines out of `shard`.
+  void add_window(Result& shard);
 
   std::map<std::uint32_t, Entry> shards_;  ///< By rank.
   Result lowest_rank_;                     ///< Its settings stand for the job's.
-  Result total_;  ///< Without intervals. Its times count from the start of the shard that came first.
+  Result total_;  ///< Without `timelines_`. Its times count from the start of the shard that came first.
   std::map<WallTime, Timeline> timelines_;
   double threads_ = 0;
   // In seconds from `total_.started_at`.

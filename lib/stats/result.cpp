@@ -94,6 +94,8 @@ void add_streams(Result& total, const Result& part) {
   }
 }
 
+}  // namespace
+
 void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
   const auto known = static_cast<std::ptrdiff_t>(total.size());
   for (std::ptrdiff_t i = 0; i < std::ssize(part); ++i) {
@@ -107,6 +109,7 @@ void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
     } else {
       add_requests(step->requests, part[i].requests);
       step->latency.add(part[i].latency);
+      step->timeline.add(part[i].timeline);
       step->failed_latency.add(part[i].failed_latency);
       for (const Time& time : kTimes) {
         if (time.of_step != nullptr) (*step.*time.of_step).add(part[i].*time.of_step);
@@ -117,8 +120,6 @@ void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
     }
   }
 }
-
-}  // namespace
 
 std::string_view phase_name(Interval::Phase phase) {
   return phase == Interval::Phase::kWarmup    ? "warmup"
@@ -190,6 +191,7 @@ void add_interval(std::vector<Interval>& intervals, const Interval& part) {
   total->seconds = std::max(total->seconds, part.seconds);
   total->valid += part.valid;
   total->failed += part.failed;
+  for (const auto& [cause, count] : part.errors) total->errors[cause] += count;
   total->messages += part.messages;
   total->payload_sent += part.payload_sent;
   total->payload_received += part.payload_received;

@@ -9,6 +9,7 @@
 
 #include "base/clock.hpp"
 #include "stats/histogram.hpp"
+#include "stats/latency_timeline.hpp"
 
 namespace hello::stats {
 
@@ -59,6 +60,8 @@ struct Interval {
   std::uint64_t payload_received = 0;
   PackedHistogram latency;
   std::uint64_t messages = 0;  ///< Those that streams brought.
+  /// `failed` by cause, with `unfinished` and `unsent` as causes. Results of release 0.1 have none.
+  std::map<std::string, std::uint64_t> errors;
 };
 
 /// `warmup`, `measure` or `drain`.
@@ -75,6 +78,8 @@ struct Step {
   bool in_setup = false;        ///< Each user sends it only at its start, which a warm-up may cover.
   /// Time in the window when every request of this step that was begun failed. Empty if not measured.
   std::optional<double> failing_seconds;
+  /// The samples of `latency`, by when in the window each request ended. Results of release 0.1 have none.
+  LatencyTimeline timeline;
 };
 
 /// The few figures that are kept of a step which has no histograms.
@@ -287,6 +292,9 @@ struct Result {
 
 /// Adds `part` to the interval with the same phase and start, or inserts it. Keeps `intervals` in order.
 void add_interval(std::vector<Interval>& intervals, const Interval& part);
+
+/// Adds each of `part` to the step of the same name, or appends it.
+void add_steps(std::vector<Step>& total, const std::vector<Step>& part);
 
 /// Adds what another thread or shard counted: requests, traffic, errors, statuses, histograms, intervals,
 /// steps, connections and their time. Everything else in `total` is left as it is, including

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <cmath>
+#include <bit>
 #include <nlohmann/json.hpp>
 
 #include "base/errors.hpp"
@@ -181,10 +181,23 @@ std::vector<SearchStep> read_search(const Member& json) {
                                                       .valid_rate = each["valid_rate"].number(0, 1e18),
                                                       .passed = each["passed"].boolean(),
                                                       .outcome = each["outcome"].text()});
-    if (const Member p99 = each["p99_ms"])
-      step.p99 = Duration(std::llround(p99.number(0, kLongestSeconds * 1e3) * 1e6));
+    if (const Member p99 = each["p99_ms"]) step.p99 = p99.milliseconds();
   }
   return search;
+}
+
+LatencyTimeline read_timeline(const Member& json) {
+  const std::uint64_t seconds = json["slice_seconds"].count(1, kLongestSeconds);
+  if (!std::has_single_bit(seconds)) json["slice_seconds"].refuse("must be a power of two");
+  std::vector<CoarseHistogram> slices;
+  for (const Member& each : json["slices"].elements(LatencyTimeline::kMostSlices)) {
+    CoarseHistogram& slice = slices.emplace_back();
+    if (!each) continue;
+    auto decoded = CoarseHistogram::decode(each["buckets"].text(), each["max_ms"].milliseconds());
+    if (!decoded || decoded->count() != each["count"].count()) each["buckets"].refuse("is damaged");
+    slice = std::move(*decoded);
+  }
+  return {seconds, std::move(slices)};
 }
 
 Step read_step(const Member& json, HistogramReader& reader) {
@@ -192,6 +205,7 @@ Step read_step(const Member& json, HistogramReader& reader) {
   step.in_every_round = json["in_every_round"] && json["in_every_round"].boolean();
   step.in_setup = json["in_setup"] && json["in_setup"].boolean();
   step.failing_seconds = json["failing_seconds"].seconds_if_any();
+  if (const Member timeline = json["timeline"]) step.timeline = read_timeline(timeline);
   if (const Member histograms = json["histograms"]) {
     step.failed_latency = reader.unpacked(histograms["failed_latency"]);
     for (const Time& time : kTimes) {
@@ -202,9 +216,7 @@ Step read_step(const Member& json, HistogramReader& reader) {
 }
 
 TalliedSteps read_tallied_steps(const Member& json) {
-  const auto time = [](const Member& ms) {
-    return Duration(ms ? std::llround(ms.number(0, kLongestSeconds * 1e3) * 1e6) : 0);
-  };
+  const auto time = [](const Member& ms) { return ms ? ms.milliseconds() : Duration(); };
   TalliedSteps steps{.count = json["count"].count(),
                      .not_valid = json["not_valid"].count(),
                      .never_sent = json["never_sent"].count(),
@@ -241,6 +253,10 @@ void read_histograms(const Member& json, Result& result) {
                                 each["valid"].count(), each["failed"].count(), each["payload_sent"].count(),
                                 each["payload_received"].count(), reader.packed(each["histogram"]),
                                 each["messages"].count_or_zero()});
+    if (const Member errors = each["errors"]) {
+      for (const std::string& cause : errors.names())
+        result.intervals.back().errors[cause] = errors[cause].count();
+    }
   }
   std::ranges::stable_sort(result.intervals, {}, [](const Interval& interval) {
     return std::pair(interval.phase, interval.start);

@@ -73,6 +73,7 @@ class Member {
 
   double seconds() const { return number(0, kLongestSeconds); }
   std::optional<double> seconds_if_any() const { return *this ? std::optional(seconds()) : std::nullopt; }
+  Duration milliseconds() const { return Duration(std::llround(number(0, kLongestSeconds * 1e3) * 1e6)); }
   double offset() const { return number(-kLongestSeconds, kLongestSeconds); }
 
   std::uint64_t count(double least = 0, double most = kLargestCount) const {

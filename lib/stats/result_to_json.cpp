@@ -80,6 +80,20 @@ Json connection_time_json(const std::optional<ConnectionTime>& time) {
           {"idle", time->idle}};
 }
 
+Json timeline_json(const LatencyTimeline& timeline) {
+  Json slices = Json::array();
+  for (const CoarseHistogram& slice : timeline.slices()) {
+    Json& json = slices.emplace_back();
+    if (slice.count() == 0) continue;
+    json = {{"count", slice.count()},
+            {"p50_ms", or_null(to_milliseconds(slice.percentile(50)))},
+            {"p99_ms", or_null(to_milliseconds(slice.percentile(99)))},
+            {"max_ms", or_null(to_milliseconds(slice.percentile(100)))},
+            {"buckets", slice.encode()}};
+  }
+  return {{"slice_seconds", timeline.slice_seconds()}, {"slices", std::move(slices)}};
+}
+
 Json step_json(const Step& step) {
   Json json{{"name", step.name},
             {"in_every_round", step.in_every_round},
@@ -95,6 +109,7 @@ Json step_json(const Step& step) {
     json[fmt::format("{}_ms", time.name)] = figures_json(step.*time.of_step);
     json["histograms"][std::string(time.name)] = histogram_json(step.*time.of_step);
   }
+  if (!step.timeline.slices().empty()) json["timeline"] = timeline_json(step.timeline);
   return json;
 }
 
@@ -261,6 +276,7 @@ void add_histograms(Json& json, const Result& result) {
                          {"payload_received", interval.payload_received},
                          {"histogram", histogram_json(interval.latency)}});
     if (result.messages) intervals.back()["messages"] = interval.messages;
+    for (const auto& [cause, count] : interval.errors) intervals.back()["errors"][cause] = count;
   }
 }
 

@@ -58,6 +58,36 @@ TEST(ReportPage, OfARunIsReadableAndInert) {
   expect_a_good_page(files.path("run.html"), "warm-up");
 }
 
+TEST(ReportPage, OfMergedShardsShowsFailuresAndEachStepOverTime) {
+  REQUIRE_PROGRAM("chromium");
+  const HelloServer server;
+  const TempFolder files;
+  const nlohmann::json steps = {{{"name", kHostile}, {"path", "/"}},
+                                {{"name", "pay"}, {"path", "/status/200,503"}}};
+  const std::string scenario = files.write("s.json", nlohmann::json{{"format", 1}, {"steps", steps}}.dump());
+  std::string shards;
+  for (const char* shard : {"--shard=0/2", "--shard=1/2"}) {
+    shards += run({performance_program(), server.url(), "--scenario=" + scenario, "--rate=200", "-d2", "-c4",
+                   "-t2", shard, "--json=-"})
+                  .out;
+  }
+  const Outcome merged =
+      run({performance_program(), "merge", "--json=-", "--html=" + files.path("all.html")}, shards);
+  const auto result = nlohmann::json::parse(merged.out);
+  for (const nlohmann::json& step : result["steps"]) {
+    int samples = 0;
+    for (const nlohmann::json& slice : step["timeline"]["slices"])
+      samples += slice.is_null() ? 0 : slice["count"].get<int>();
+    EXPECT_EQ(samples, step["histogram"]["count"]);
+  }
+  int failures = 0;
+  for (const nlohmann::json& second : result["intervals"])
+    failures += second.value("/errors/status"_json_pointer, 0);
+  EXPECT_EQ(failures, result["statuses"]["503"]);
+  EXPECT_THAT(read_file(files.path("all.html")), HasSubstr("<title>pay: latency (ms)"));
+  expect_a_good_page(files.path("all.html"), "Failures over time");
+}
+
 TEST(ReportPage, OfAStudyIsReadableAndInert) {
   REQUIRE_PROGRAM("chromium");
   const TempFolder files;

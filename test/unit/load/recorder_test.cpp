@@ -47,6 +47,32 @@ TEST(Recorder, TheArithmeticOfMbps) {
   EXPECT_NEAR(result.intervals.back().seconds, 0.88, 1e-9);
 }
 
+TEST(Recorder, KeepsEachSecondsCausesAndEachStepsLatencyOverTime) {
+  const RunSettings settings{.duration = 3s, .warmup = 1s};
+  Phases phases(settings);
+  Recorder recorder(phases, false, {{"browse"}, {"pay"}});
+  phases.start(at(-1s));
+  recorder.follow_phases();
+  const auto pay_at = [](Duration time) {
+    Recorder::Request request = sent_at(time);
+    request.step = 1;
+    return request;
+  };
+  recorder.valid(pay_at(-900ms), 1, 1, at(-800ms));
+  recorder.valid(sent_at(100ms), 1, 1, at(110ms));
+  recorder.failed(pay_at(1100ms), "status", no_words, at(1200ms));
+  recorder.unsent(at(1s), 5, at(1500ms));
+  recorder.timed_out(pay_at(500ms), 2s, no_words, at(2500ms));
+  const stats::Result result = recorder.finish(at(3s)).result;
+  using testing::ElementsAre, testing::Pair;
+  EXPECT_THAT(result.intervals.at(1).errors, ElementsAre());
+  EXPECT_THAT(result.intervals.at(2).errors, ElementsAre(Pair("status", 1), Pair("unsent", 5)));
+  EXPECT_THAT(result.intervals.at(3).errors, ElementsAre(Pair("timeout", 1)));
+  EXPECT_EQ(result.steps[0].timeline.slices().at(0).percentile(50), 10ms);
+  EXPECT_EQ(result.steps[1].timeline.slices().at(2).percentile(50), 2s);
+  for (const stats::Step& step : result.steps) EXPECT_EQ(step.timeline.count(), step.latency.count());
+}
+
 TEST(Recorder, RatesCountWhatArrivesInTheWindowAndLatencyWhatWaitsInIt) {
   Recording run({.duration = 2s, .warmup = 1500ms});
   run.recorder.valid(sent_at(-1500ms), 1, 1, at(-1s));

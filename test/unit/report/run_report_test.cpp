@@ -89,6 +89,20 @@ TEST(RunPage, OfASearchLeadsWithTheRateFound) {
   EXPECT_THAT(page, HasSubstr("failed: &#60;late&#62;"));
 }
 
+TEST(RunPage, LeadsWithTheVerdictTheFiguresAndTheMissedLimits) {
+  Result result = sample_result();
+  result.requests.failed = 1000;
+  result.failed_latency.record(std::chrono::seconds(2), 1000);
+  result.warnings.push_back({"code", "a warning"});
+  const std::string page = run_page(result, judge(result, stats::parse_thresholds("p50<1s,error_rate<1%")));
+  std::size_t place = 0;
+  for (const char* text : {">FAILED<", ">1,000/s<", ">10.0 ms</strong> 2.00 s with failures", ">25%<",
+                           ">Missed</dt><dd>error_rate", ">Met</dt><dd>p50", "a warning", "<svg"}) {
+    place = page.find(text, place);
+    ASSERT_NE(place, std::string::npos) << text;
+  }
+}
+
 TEST(RunPage, MarksTheWarmupAndStaysSmallForALongRun) {
   Result result = sample_result(std::vector<std::uint64_t>(3000, 10));
   EXPECT_THAT(run_page(result, {}), Not(HasSubstr(">warm-up<")));

@@ -32,6 +32,14 @@ TEST(Sweep, ReportsTheMedianAndSpreadOfRepeats) {
   EXPECT_THAT(chart_svg(chart_named(sweep, "request_rate")), HasSubstr("class=\"whisker"));
 }
 
+TEST(Sweep, ItsPageLeadsWithTheBestRateOfThoseThatPassed) {
+  Sweep sweep{{run_at({{"encoding", "xml"}}, 100), run_at({{"encoding", "json"}}, 900),
+               run_at({{"encoding", "cbor"}}, 500)}};
+  EXPECT_THAT(sweep_page(sweep), HasSubstr("Highest rate <strong>900/s</strong> encoding=json"));
+  sweep.runs[1].status = SweepRun::Status::kFailed;
+  EXPECT_THAT(sweep_page(sweep), HasSubstr("Highest rate that passed <strong>500/s</strong> encoding=cbor"));
+}
+
 TEST(Sweep, DrawsASeriesPerEncodingAgainstBandwidthUnderTheCeiling) {
   Sweep sweep;
   for (const char* encoding : {"json", "xml", "cbor"}) {

@@ -91,6 +91,30 @@ TEST(Merge, TakesTheLongestOutageAndDoesNotDependOnTheOrder) {
   EXPECT_EQ(total.generator_paused, 0.5);
 }
 
+TEST(Merge, LinesUpFailuresAndStepsOverTime) {
+  Result early = shard(0, 2, sample_scenario({"same", "same"}));
+  Result late = shard(1, 2, early);
+  late.started_at += 2s;
+  for (Result* each : {&early, &late}) {
+    for (int i = 0; i < 1500; ++i) each->steps[1].timeline.record(i * 2ms, each == &early ? 10ms : 70ms);
+  }
+  early.intervals[2].errors = {{"status", 1}};
+  late.intervals[0].errors = {{"status", 2}, {"reset", 4}};
+  const Result total = merged({late, early});
+  EXPECT_EQ(to_json(total), to_json(merged({early, late})));
+  EXPECT_THAT(total.intervals[2].errors,
+              testing::ElementsAre(testing::Pair("reset", 4), testing::Pair("status", 3)));
+  EXPECT_EQ(total.steps[0].timeline.count(), 0);
+  const std::vector<CoarseHistogram>& slices = total.steps[1].timeline.slices();
+  ASSERT_EQ(slices.size(), 5);
+  EXPECT_EQ(slices[1].percentile(99), 10ms);
+  EXPECT_EQ(slices[2].count(), 1000);
+  EXPECT_EQ(slices[3].percentile(1), 70ms);
+
+  late.steps[1].timeline = {};
+  EXPECT_EQ(merged({early, late}).steps[1].timeline.count(), 0) << "a timeline of only some shards";
+}
+
 TEST(Merge, RefusesWhatIsNotOneWholeJob) {
   expect_refusal({shard(0, 4), shard(2, 4)}, "missing shards 1, 3 of 4");
   expect_refusal({shard(0, 2), shard(0, 2), shard(1, 2)}, "shard 0 is repeated");

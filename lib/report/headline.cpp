@@ -1,0 +1,106 @@
+#include "report/headline.hpp"
+
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "stats/metric.hpp"
+#include "stats/times.hpp"
+
+namespace hello::report {
+namespace {
+
+using stats::Result;
+
+std::string rate_text(std::optional<double> rate) {
+  return rate ? stats::format_figure(*rate) + "/s" : "n/a";
+}
+
+Tile request_rate(const Result& result) {
+  const auto asked = stats::config_number(result.config, "rate");
+  return {
+      "Valid responses", rate_text(result.request_rate()),
+      asked && !result.shard ? rate_text(asked) + " asked" : format_count(result.requests.valid) + " in all"};
+}
+
+/// The latency leaves out most failures, so it says what it would be with them wherever that differs.
+Tile latency(const Result& result, std::string label, double percent, std::string detail) {
+  const std::string figure = duration_text(result.latency.percentile(percent));
+  const std::string all = duration_text(all_latency(result).percentile(percent));
+  return {std::move(label), figure, all == figure ? std::move(detail) : all + " with failures"};
+}
+
+Tile stream_time(std::string_view name, const stats::Histogram& time) {
+  return {fmt::format("{}, p50", name), duration_text(time.percentile(50)),
+          "p99 " + duration_text(time.percentile(99))};
+}
+
+Tile failures(const Result& result) {
+  const stats::RequestCounts& requests = result.requests;
+  const auto share = result.error_rate();
+  return {"Not valid", share ? stats::format_percent(*share) : "n/a",
+          fmt::format("{} of {}", format_count(requests.not_valid()),
+                      counted(requests.started() + requests.unsent, "request")),
+          requests.not_valid() != 0};
+}
+
+}  // namespace
+
+std::vector<Tile> headline_figures(const Result& result) {
+  std::vector<Tile> tiles;
+  // Streams that last for the whole run have neither a request rate nor a latency.
+  const bool has_only_open_streams =
+      result.messages && result.messages->left_open != 0 && result.latency.count() == 0;
+  if (!has_only_open_streams) {
+    tiles = {request_rate(result),
+             latency(result, "Latency, p50", 50, "mean " + duration_text(result.latency.mean())),
+             latency(result, "Latency, p99", 99, "max " + duration_text(result.latency.max()))};
+  }
+  tiles.push_back(failures(result));
+  if (result.tokens) {
+    tiles.push_back(
+        {"Tokens", rate_text(result.token_rate()), format_count(result.tokens->output) + " in all"});
+    tiles.push_back(stream_time("First token", result.first_token));
+  } else if (result.first_message.count() != 0 || has_only_open_streams) {
+    tiles.push_back({"Messages", rate_text(result.message_rate()),
+                     format_count(result.messages.value_or(stats::Messages()).received) + " in all"});
+    if (result.first_message.count() != 0)
+      tiles.push_back(stream_time("First message", result.first_message));
+    if (has_only_open_streams) tiles.push_back(stream_time("Gap", result.gap));
+  } else if (result.users) {
+    tiles.push_back({"Users at once", format_count(result.users->peak),
+                     result.rounds ? counted(result.rounds->completed, "round") + " completed" : ""});
+  } else if (const auto received = result.mbps(result.traffic.payload_received);
+             received && result.traffic.payload_sent + result.traffic.payload_received != 0) {
+    const double sent = result.mbps(result.traffic.payload_sent).value_or(0);
+    const bool sends_more = sent > *received;
+    tiles.push_back({sends_more ? "Payload sent" : "Payload received",
+                     stats::format_figure(std::max(sent, *received)) + " Mbps",
+                     fmt::format("{} Mbps {}", stats::format_figure(std::min(sent, *received)),
+                                 sends_more ? "received" : "sent")});
+  }
+  return tiles;
+}
+
+std::vector<Tile> headline_figures(const Sweep& sweep) {
+  const std::vector<Cell> cells = cells_of(sweep);
+  const auto passed = [](const SweepRun* run) { return run->status == SweepRun::Status::kPassed; };
+  std::vector<Tile> tiles;
+  const auto add_extremes = [&](std::string_view figure, std::string_view name, const auto& format) {
+    std::multimap<double, std::string> places;
+    for (const Cell& cell : cells) {
+      const auto spread = cell.spread(figure);
+      if (spread && std::ranges::all_of(cell.runs, passed))
+        places.emplace(spread->median, varied_text(cell.varied()));
+    }
+    if (places.size() < 2 || places.rbegin()->first == 0) return;
+    const std::string_view among = sweep.passed() ? "" : " that passed";
+    for (const auto& [end, place] :
+         {std::pair("Highest", *places.rbegin()), std::pair("Lowest", *places.begin())})
+      tiles.push_back({fmt::format("{} {}{}", end, name, among), format(place.first), place.second});
+  };
+  add_extremes("request_rate", "rate", rate_text);
+  add_extremes("p99_ms", "p99", [](double ms) { return format_duration(from_seconds(ms / 1000)); });
+  return tiles;
+}
+
+}  // namespace hello::report
