@@ -101,7 +101,7 @@ TEST(Sweep, GivesTheSizesOfBodiesThatThereAre) {
 TEST(Sweep, NewColumnsComeAfterTheReleasedOnes) {
   const std::string csv = sweep_csv({{run_at({{"rate", "1"}}, 5)}});
   EXPECT_THAT(csv, HasSubstr(",generator_cores,bottleneck,repeat,status,failure,warnings,file,p95_ms,"));
-  EXPECT_THAT(csv, testing::EndsWith(",run.json,10,10,,,0\n"));
+  EXPECT_THAT(csv, HasSubstr(",run.json,10,10,,,0,"));
 }
 
 TEST(Sweep, SaysWhenThereAreTooManyCombinationsToChart) {
