@@ -10,6 +10,7 @@
 
 #include "notif/json_reader.hpp"
 #include "notif/notification.hpp"
+#include "notif/xml_position.hpp"
 
 namespace hello::notif {
 namespace {
@@ -75,9 +76,8 @@ class Parser {
   }
 
   Refusal placed(std::string_view cause, Refusal::Kind kind = Refusal::Kind::kInvalid) const {
-    return Refusal(fmt::format("{}, at line {}, column {}", cause, XML_GetCurrentLineNumber(parser_),
-                               XML_GetCurrentColumnNumber(parser_) + 1),
-                   kind);
+    const XmlPosition position = position_of(parser_);
+    return Refusal(fmt::format("{}, at line {}, column {}", cause, position.line, position.column), kind);
   }
 
   void doctype(const char* /*name*/, const char* /*system*/, const char* /*id*/, int /*has_subset*/) {

@@ -134,9 +134,9 @@ TEST_F(Yang, SkipsEachFileThatCannotBeUsedAndSaysWhy) {
   };
   const std::string addition =
       "import m { prefix m; } deviation /m:ports/m:port/m:peer { deviate add { units a; } }";
-  write("a.yang", "a", "rpc go { input; }");
+  write("a.yang", "a", "rpc go { leaf l { type string; } }");
   write("b.yang", "b", "import gone { prefix g; }");
-  write("c.yang", "c", "import m { prefix m; } deviation /m:ports { deviate replace { config false; } }");
+  write("c.yang", "c", "import m { prefix m; } deviation /m:ports { deviate replace { units a; } }");
   write("d.yang", "d", addition);
   write("e.yang", "e", addition);
   write("f-new.yang", "f", "revision 2025-01-01; leaf l { type absent; }");

@@ -11,6 +11,7 @@
 #include "base/errors.hpp"
 #include "base/sha256.hpp"
 #include "base/text.hpp"
+#include "notif/xml_position.hpp"
 
 namespace hello::server::stubs {
 namespace {
@@ -43,7 +44,7 @@ class Canonicaliser {
     });
     if (XML_Parse(parser, document.data(), static_cast<int>(document.size()), XML_TRUE) != XML_STATUS_OK) {
       throw UsageError(
-          fmt::format("line {} of the XML: {}", XML_GetCurrentLineNumber(parser),
+          fmt::format("line {} of the XML: {}", notif::position_of(parser).line,
                       refusal_ != nullptr ? refusal_ : XML_ErrorString(XML_GetErrorCode(parser))));
     }
     return digest(open_.front());
