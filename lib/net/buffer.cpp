@@ -6,16 +6,8 @@
 #include <bit>
 #include <new>
 
+#include "base/poison.hpp"
 #include "base/units.hpp"
-
-// The header's macros do nothing without AddressSanitizer, but some compilers ship it only with their
-// runtime.
-#if __has_include(<sanitizer/asan_interface.h>)
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(address, size)
-#define ASAN_UNPOISON_MEMORY_REGION(address, size)
-#endif
 
 namespace hello::net {
 namespace {

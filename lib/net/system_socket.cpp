@@ -12,7 +12,12 @@ namespace {
 
 class SystemSocket final : public Socket {
  public:
-  SystemSocket(Poller& poller, Descriptor fd) : poller_(poller), fd_(std::move(fd)) {}
+  /// Nagle's algorithm never delays a socket's first send, so one that carries a single request is spared the
+  /// call that turns it off.
+  enum class Nagle : std::uint8_t { kOff, kOnAndNothingSent, kOn };
+
+  SystemSocket(Poller& poller, Descriptor fd, Nagle nagle)
+      : poller_(poller), fd_(std::move(fd)), nagle_(nagle) {}
   ~SystemSocket() override { poller_.forget(fd_.get()); }
 
   int watch(Watcher& watcher, bool for_writing_too) override {
@@ -31,11 +36,16 @@ class SystemSocket final : public Socket {
   ssize_t receive(std::span<char> space) override { return receive_from(fd_.get(), space); }
 
   ssize_t send(std::string_view first, std::string_view second, bool before_close) override {
+    before_send();
     const int flags = before_close ? MSG_MORE : 0;
     return second.empty() ? send_to(fd_.get(), first, flags) : send_to(fd_.get(), first, second, flags);
   }
 
-  bool hold_output() override { return poller_.hold_output(fd_.get()); }
+  bool hold_output() override {
+    if (!poller_.hold_output(fd_.get())) return false;
+    before_send();
+    return true;
+  }
 
   std::uint64_t unacknowledged() const override {
     int queued = 0;
@@ -49,6 +59,11 @@ class SystemSocket final : public Socket {
   void reset_on_close() override { set_option(fd_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0}); }
 
  private:
+  void before_send() {
+    if (nagle_ == Nagle::kOn) set_option(fd_.get(), IPPROTO_TCP, TCP_NODELAY, 1);
+    nagle_ = nagle_ == Nagle::kOnAndNothingSent ? Nagle::kOn : Nagle::kOff;
+  }
+
   bool is_unix() const {
     socklen_t size = sizeof family_;
     if (family_ == AF_UNSPEC) ::getsockopt(fd_.get(), SOL_SOCKET, SO_DOMAIN, &family_, &size);
@@ -57,25 +72,27 @@ class SystemSocket final : public Socket {
 
   Poller& poller_;
   Descriptor fd_;
+  Nagle nagle_;
   mutable int family_ = AF_UNSPEC;  ///< Looked up when it is first needed.
 };
 
 }  // namespace
 
 std::unique_ptr<Socket> make_system_socket(Poller& poller, Descriptor connected) {
-  return std::make_unique<SystemSocket>(poller, std::move(connected));
+  return std::make_unique<SystemSocket>(poller, std::move(connected), SystemSocket::Nagle::kOff);
 }
 
 EventLoop::Connecting connect_system_socket(Poller& poller, const Endpoint& peer, const Endpoint* source) {
   Descriptor fd(::socket(peer.data()->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (!fd) return {.error = errno};
-  if (!peer.is_unix()) set_option(fd.get(), IPPROTO_TCP, TCP_NODELAY, 1);
   if (source != nullptr) {
     set_option(fd.get(), IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
     if (::bind(fd.get(), source->data(), source->size()) != 0) return {.error = errno};
   }
   if (::connect(fd.get(), peer.data(), peer.size()) != 0 && errno != EINPROGRESS) return {.error = errno};
-  return {make_system_socket(poller, std::move(fd))};
+  using Nagle = SystemSocket::Nagle;
+  return {std::make_unique<SystemSocket>(poller, std::move(fd),
+                                         peer.is_unix() ? Nagle::kOff : Nagle::kOnAndNothingSent)};
 }
 
 short poll_now(int fd, short events) {

@@ -253,7 +253,17 @@ void ClientConnection::close() {
   state_ = State::kClosed;
 }
 
+/// Whether the socket carried one request in one packet. Its answer then proves that all has arrived, which
+/// saves asking the kernel.
+bool ClientConnection::was_one_packet_answered() const {
+  constexpr std::uint64_t kOnePacket = 1200;
+  const ClientSettings& settings = client_.target_.settings;
+  return !settings.keep_alive && !settings.http2 && !settings.websocket && codec_ &&
+         codec_->responses() == 1 && transport_.bytes_written() - earlier_bytes_written_ <= kOnePacket;
+}
+
 [[gnu::noinline]] void ClientConnection::drop_socket() {
+  const bool has_all_arrived = was_one_packet_answered();
   dialer_.finish();
   timer_.cancel();
   react_soon_.cancel();
@@ -262,7 +272,8 @@ void ClientConnection::close() {
   codec_.reset();
   used_ = false;
   if (transport_.is_open() && dialer_.is_connected()) {
-    const std::uint64_t delivered = bytes_delivered();
+    const std::uint64_t delivered =
+        has_all_arrived ? transport_.bytes_written() - bytes_lost_ : bytes_delivered();
     if (state_ == State::kOpen && transport_.tls() != nullptr) {
       dialer_.keep_ticket();
       transport_.output().clear();
@@ -274,6 +285,7 @@ void ClientConnection::close() {
       transport_.abort();
   }
   transport_.close();
+  earlier_bytes_written_ = transport_.bytes_written();
   if (state_ == State::kOpen) client_.note_closed();
 }
 

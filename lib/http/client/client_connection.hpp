@@ -92,6 +92,7 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
   void on_open_failed(const Failure& failure);
   void reopen(TimePoint now);
   void back_off();
+  bool was_one_packet_answered() const;
   void drop_socket();
   void enqueue(Call& call);
   void resume(Call& call);
@@ -115,6 +116,7 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
   TimePoint opened_at_ = kNever;
   std::uint64_t attempts_ = 0;
   std::uint64_t earlier_responses_ = 0;
+  std::uint64_t earlier_bytes_written_ = 0;
   std::uint64_t bytes_lost_ = 0;  ///< Written to earlier sockets, but never acknowledged.
 };
 

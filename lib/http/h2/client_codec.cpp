@@ -12,10 +12,20 @@ namespace {
 
 using namespace std::string_view_literals;
 
+/// A HEADERS and a DATA frame with next to nothing in them.
+constexpr std::size_t kShortestResponse = 24;
+
 /// HTTP/2 forbids these fields.
 bool steers_http1_connection(std::string_view name, std::string_view value) {
   return iequals(name, "connection") || iequals(name, "keep-alive") || iequals(name, "proxy-connection") ||
          iequals(name, "upgrade") || (iequals(name, "te") && value != "trailers");
+}
+
+void prefetch(const void* object, std::uintptr_t cache_lines) {
+  constexpr std::uintptr_t kCacheLine = 64;
+  if (object == nullptr) return;
+  for (std::uintptr_t line = 0; line < cache_lines; ++line)
+    __builtin_prefetch(static_cast<const char*>(object) + line * kCacheLine);
 }
 
 /// Gives each call a stream.
@@ -77,6 +87,7 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
 
   std::size_t receive(std::string_view bytes, TimePoint now) override {
     now_ = now;
+    prefetch_streams(bytes.size() / kShortestResponse);
     if (!established_ && bytes.starts_with("HTTP/1.")) {
       end_with({"malformed", "it answered in HTTP/1"});
     } else if (const int error = read_frames(bytes)) {
@@ -144,6 +155,19 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
 
   Stream& stream_of(Call& call) { return *std::ranges::find(streams_, &call, &Stream::call); }
   TimePoint now() const { return now_ ? *now_ : transport_.loop().now(); }
+
+  /// With many connections, a stream's state has left the cache by the time its response comes. Asking for
+  /// that of the oldest streams at once makes the waits for memory overlap.
+  void prefetch_streams(std::size_t most) const {
+    std::uint32_t next_id = nghttp2_session_get_next_stream_id(session());
+    for (const Stream& stream : streams_) {
+      if (most-- == 0) return;
+      prefetch(nghttp2_session_find_stream(session(), stream.id), 4);
+      prefetch(stream.call, 6);
+      // Finds nothing, but loads the slot of nghttp2's table that the next request will take.
+      nghttp2_session_find_stream(session(), static_cast<std::int32_t>(std::exchange(next_id, next_id + 2)));
+    }
+  }
 
   /// Takes a stream off the list, and returns its call for the last callback.
   Call& release(Stream& stream) {

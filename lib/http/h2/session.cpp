@@ -2,6 +2,8 @@
 
 #include <new>
 
+#include "http/h2/session_memory.hpp"
+
 // Only an nghttp2 that limits CONTINUATION frames has this function, and its version number does not tell.
 extern "C" [[gnu::weak]] void nghttp2_option_set_max_continuations(nghttp2_option*, std::size_t);
 
@@ -89,8 +91,8 @@ Http2Session::Http2Session(Side side, net::Transport& transport, std::vector<ngh
   nghttp2_option_set_max_send_header_block_length(options, std::size_t{1} << 30);
   if (&nghttp2_option_set_max_continuations != nullptr)
     nghttp2_option_set_max_continuations(options, kMaxContinuationFrames);
-  const int error = side == Side::kServer ? nghttp2_session_server_new2(&session_, kCallbacks, this, options)
-                                          : nghttp2_session_client_new2(&session_, kCallbacks, this, options);
+  const int error = (side == Side::kServer ? nghttp2_session_server_new3 : nghttp2_session_client_new3)(
+      &session_, kCallbacks, this, options, session_memory());
   nghttp2_option_del(options);
   if (error != 0) throw std::bad_alloc();
   settings.push_back({NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, kWindowSize});
@@ -163,7 +165,12 @@ nghttp2_data_provider Http2Session::provider_for(OutgoingBody& body) {
 
 std::uint32_t Http2Session::submit_trailers(std::int32_t id, const Headers& trailers) {
   nghttp2_nv* const fields = field_space(trailers.size());
-  for (std::size_t i = 0; i < trailers.size(); ++i) fields[i] = field(trailers[i].name, trailers[i].value);
+  for (std::size_t i = 0; i < trailers.size(); ++i) {
+    const auto [name, value] = trailers[i];
+    // This one ends every good gRPC call, so it is worth not copying.
+    fields[i] =
+        name == "grpc-status" && value == "0" ? lasting_field("grpc-status", "0") : field(name, value);
+  }
   nghttp2_submit_trailer(session_, id, fields, trailers.size());
   return NGHTTP2_DATA_FLAG_NO_END_STREAM;
 }
