@@ -1,6 +1,7 @@
 """Measures hello and performance against their peers: one core each, interleaved rounds, median ratios."""
 
 import argparse
+import os
 import re
 import resource
 import shutil
@@ -12,11 +13,12 @@ from pathlib import Path
 
 from broker import kafka_broker
 from grpc_rows import grpc_rows
+from io_uring_rows import io_uring_rows
 from measure import measure
 from probes import PROBES
 from rows import Row, client_rows, collector_rows, kafka_row, server_rows
 from script_rows import script_rows
-from servers import BUILD, CORES, make_certificates
+from servers import BUILD, CORES, ROOT, make_certificates
 from stand_in_rows import stand_in_rows
 from udp_rows import UDP_PROBES
 from users import user_rows
@@ -57,6 +59,7 @@ def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:
     for row in [
         *server_rows(),
         *client_rows(),
+        *io_uring_rows(),
         *script_rows(),
         *user_rows(),
         *collector_rows(),
@@ -99,6 +102,7 @@ def main() -> None:
     options = parser.parse_args()
     if len(CORES) < 2:
         sys.exit("the benchmark needs two cores")
+    os.environ["OPENSSL_CONF"] = str(ROOT / "test/bench/openssl.cnf")
     limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
     # Not in /tmp, where a sync may cost nothing.

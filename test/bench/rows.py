@@ -42,7 +42,7 @@ class Row:
         return replace(self, peers=[replace(self.ours, label="the other build", builds=builds)])
 
 
-NEAR_FLOOR = 1 / 1.1
+SERVER_FLOOR_TARGETS = {100: 0.97, 1000: 0.92}  # By the number of connections.
 GREETING = "--expect_body_contains=Hello, world!"
 PIPELINED = Load(depth=16)
 GET = performance(GREETING)
@@ -54,7 +54,7 @@ def server_row(
 ) -> Row:
     peers = [Entry("nginx", nginx, client, target)]
     if client is floor_client and load.depth == 1:
-        peers.append(Entry("floor", floor_server, client, NEAR_FLOOR if load == Load() else None))
+        peers.append(Entry("floor", floor_server, client, SERVER_FLOOR_TARGETS.get(load.connections)))
     return Row(f"hello, {name}", Basis.SERVER_CPU, Entry("hello", hello(), client), peers, load, tls, http2)
 
 
@@ -100,6 +100,13 @@ def server_rows() -> list[Row]:
         server_row("a connection per request", fresh, None, Load()),
         server_row("a full TLS handshake per request", fresh, None, Load(), tls=True),
         Row(
+            "both, the default 2,000 B echo",
+            Basis.WALL,
+            Entry("ours", hello(), performance("--payload_size=2000")),
+            [Entry("wrk against hello", hello(), wrk("post.lua", "2000"))],
+            measures_both=True,
+        ),
+        Row(
             "both, two threads each on two shared cores",
             Basis.WALL,
             Entry("two threads", hello("--num_threads=2"), performance(GREETING, "-t2"), shares_cores=True),
@@ -113,11 +120,11 @@ def client_rows() -> list[Row]:
     cycle = performance(f"--scenario={ROOT}/docs/examples/scenarios/collector-cycle.json")
     closing = wrk(header="Connection: close")
     return [
-        client_row("small GET", GET, {"wrk": (wrk(), 1.1), "floor": (floor_client, NEAR_FLOOR)}, Load()),
+        client_row("small GET", GET, {"wrk": (wrk(), 1.25), "floor": (floor_client, 0.95)}, Load()),
         client_row(
             "2,000 B echo",
             performance("--payload_size=2000"),
-            {"wrk": (wrk("post.lua", "2000"), 1.1)},
+            {"wrk": (wrk("post.lua", "2000"), 1.25)},
             Load(),
         ),
         client_row(
@@ -125,7 +132,7 @@ def client_rows() -> list[Row]:
         ),
         client_row("HTTPS", GET, {"wrk": (wrk(), 1)}, Load(), tls=True),
         client_row("16 pipelined", GET, {"h2load": (h2load, 1)}, PIPELINED),
-        client_row("HTTP/2, 16 streams", GET, {"h2load": (h2load, 0.9)}, PIPELINED, http2=True),
+        client_row("HTTP/2, 16 streams", GET, {"h2load": (h2load, 1.2)}, PIPELINED, http2=True),
         client_row(
             "HTTP/2 over TLS, 16 streams", GET, {"h2load": (h2load, 0.9)}, PIPELINED, tls=True, http2=True
         ),
@@ -135,14 +142,15 @@ def client_rows() -> list[Row]:
         client_row(
             "a connection per request",
             performance(GREETING, "--nokeep_alive"),
-            {"wrk": (closing, None)},
+            {"wrk": (closing, 1.1)},
             Load(),
         ),
     ]
 
 
 def collector_rows() -> list[Row]:
-    targets = {"json": 1.0, "cbor": 1.0, "xml": 0.7}
+    targets = {"json": 1.0, "cbor": 1.0, "xml": 1.1}
+    large_targets = {"json": 1.0, "cbor": 0.8, "xml": 0.45}
     discard = Entry("discard", hello(), publish("json"), 0.5)
     return [
         *(
@@ -150,8 +158,8 @@ def collector_rows() -> list[Row]:
             for name, target in targets.items()
         ),
         *(
-            collector_row(f"7 kB {name.upper()}", publish(name, "--payload_size=7000"), None, Load())
-            for name in targets
+            collector_row(f"7 kB {name.upper()}", publish(name, "--payload_size=7000"), target, Load())
+            for name, target in large_targets.items()
         ),
         *(
             collector_row(f"{count:,} connections", publish("json"), None, Load(count))
