@@ -128,6 +128,12 @@ TEST_P(ManualPage, ShowsWhatItsCommandsPrint) {
       if (command.text.find(peer + " ") == std::string::npos) continue;
       REQUIRE_PROGRAM(peer);
     }
+    for (const auto& [sign, option] : {std::pair<std::string, std::string>(".lua", "HELLO_WITH_LUA"),
+                                       {"--yang_dir", "HELLO_WITH_YANG"},
+                                       {"--call", "HELLO_WITH_PROTOBUF"}}) {
+      if (command.text.find(sign) == std::string::npos) continue;
+      if (build_setting(option) == "OFF") GTEST_SKIP() << "this build has " << option << " off";
+    }
   }
   for (const std::string& difference : differences(transcript))
     ADD_FAILURE() << page_path(GetParam()) << ", " << difference;
