@@ -28,7 +28,11 @@ cmake_dependent_option(HELLO_LTO "Optimise the request path when linking" ON
 if(HELLO_SANITIZE)
   add_compile_options(-fsanitize=${HELLO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   # ThreadSanitizer runs a few light tests, so its build takes longer than they do.
-  add_compile_options($<IF:$<STREQUAL:${HELLO_SANITIZE},thread>,-O0,-O1>)
+  if(HELLO_SANITIZE STREQUAL "thread")
+    add_compile_options(-O0)
+  else()
+    add_compile_options(-O1)
+  endif()
   # The vptr check needs a spare descriptor, and cries wolf in the tests that leave none.
   add_compile_options(-fno-sanitize=vptr)
   add_link_options(-fsanitize=${HELLO_SANITIZE})
