@@ -88,7 +88,6 @@ TEST_P(WebSocketWithPython, GreetingsAndPushesAreNoReplies) {
 }
 
 TEST_P(WebSocketWithPython, AFaultAfterTheLastReplyStillFailsARequest) {
-  if (GetParam().tls) GTEST_SKIP() << "TLS makes no difference";
   // The only message is sent at the start, and the connection stays open until the window ends.
   for (const auto& [path, cause] : {std::pair{"/repeats", "duplicate"}, {"/breaks", "malformed"}}) {
     const LoadRun loaded = load_python(path, {"--rate=0.1", "-d2s"});
