@@ -105,6 +105,7 @@ std::vector<std::string> files_from_reflection(const WorkloadSettings& settings,
   keep_files(client.ask(reflection::kFileWithSymbol, service));
   if (files.empty()) throw unknown_service(service, client);
   for (std::size_t i = 0; i < files.size(); ++i) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `files` may grow below.
     const std::string file = files[i];
     for (const std::string_view name : repeated_field(file, kImport)) {
       if (names.contains(std::string(name))) continue;
