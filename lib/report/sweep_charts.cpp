@@ -224,6 +224,7 @@ std::vector<NamedChart> sweep_charts(const Sweep& sweep) {
   const std::vector<Cell> cells = cells_of(drawn);
   if (cells.empty()) return {};
   std::vector<Dimension> dimensions;
+  dimensions.reserve(cells[0].varied().size());
   for (std::size_t i = 0; i < cells[0].varied().size(); ++i) dimensions.push_back(dimension_at(cells, i));
   Dimension x = *std::ranges::max_element(dimensions, {}, [](const Dimension& each) {
     return std::tuple(each.name == "bandwidth" && each.ticks.size() > 1, each.numeric, each.ticks.size());

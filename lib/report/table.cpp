@@ -54,8 +54,8 @@ std::string table_text(const Table& table) {
     for (std::size_t i = 0; i < row.size(); ++i)
       widths[i] = std::max(widths[i], columns_taken(printable(row[i])));
   }
-  std::vector<bool> to_the_right;
-  for (std::size_t i = 0; i < widths.size(); ++i) to_the_right.push_back(i != 0 && holds_figures(table, i));
+  std::vector<bool> to_the_right(widths.size());
+  for (std::size_t i = 1; i < widths.size(); ++i) to_the_right[i] = holds_figures(table, i);
   std::string text;
   for (const Row& row : table) {
     std::string line;

@@ -66,8 +66,11 @@ double milliseconds_at(const Histogram& histogram, double share) {
 double standard_deviation(const Histogram& histogram) {
   const double mean = *to_milliseconds(histogram.mean());
   double squares = 0;
-  for (double above = 1; above * static_cast<double>(histogram.count()) > 0.1; above *= 0.75)
+  double above = 1;
+  while (above * static_cast<double>(histogram.count()) > 0.1) {
     squares += 0.25 * above * std::pow(milliseconds_at(histogram, 1 - 0.875 * above) - mean, 2);
+    above *= 0.75;
+  }
   return std::sqrt(squares);
 }
 

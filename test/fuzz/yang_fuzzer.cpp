@@ -13,7 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     try {
       decoder.decode(body, {{encoding}});
     } catch (const Refusal&) {
-      // A crash or a leak is what counts.
+      return;  // A crash or a leak is what counts.
     }
   };
 

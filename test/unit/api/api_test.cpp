@@ -76,6 +76,7 @@ TEST_P(Api, AResponseHasALimit) {
 
 TEST_P(Api, VerifiesCertificates) {
   const TemporaryFolder folder;
+  // NOLINTNEXTLINE(bugprone-command-processor): both paths are the test's own.
   ASSERT_EQ(std::system(("'" HELLO_SOURCE_DIR "/certs/make-certs' '--out=" + folder.path() + "'").c_str()),
             0);
   const Server server({.tls_cert = folder.path() + "/server.pem", .tls_key = folder.path() + "/server.key"});
