@@ -1,5 +1,5 @@
 // How often `compare --max_regression=5%` is right about modelled runs. It prints the figures that
-// docs/comparing.adoc gives.
+// docs/thresholds.adoc gives.
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
