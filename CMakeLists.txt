@@ -19,6 +19,7 @@ endif()
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Library.cmake)
 
 if(HELLO_BUILD_TESTS)

@@ -118,7 +118,7 @@ lint() {
   fi
   if ((${#cpp[@]} > 0)); then
     clang-format-16 --dry-run --Werror "${cpp[@]}"
-    configure build -DHELLO_BUILD_TESTS=ON
+    configure build-lint -DHELLO_BUILD_TESTS=ON -DHELLO_UNITY=OFF
     python3 -B .dev/tidy.py "$CACHE/tidy" "${cpp[@]}"
   fi
 }

@@ -44,7 +44,7 @@ def passes(source: str, command: str, cache: Path) -> bool:
     if stamp.exists():
         return True
     # Warnings are g++'s job, and clang does not know all of its options.
-    tidy = [TIDY, "--quiet", "-p", "build", "--extra-arg=-w", source]
+    tidy = [TIDY, "--quiet", "-p", "build-lint", "--extra-arg=-w", source]
     outcome = subprocess.run(tidy, check=False, capture_output=True, text=True)
     if outcome.returncode != 0:
         print(outcome.stdout or outcome.stderr, flush=True)
@@ -56,7 +56,7 @@ def passes(source: str, command: str, cache: Path) -> bool:
 def main() -> int:
     cache = Path(sys.argv[1])
     cache.mkdir(parents=True, exist_ok=True)
-    entries = json.loads(Path("build/compile_commands.json").read_text())
+    entries = json.loads(Path("build-lint/compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
     sources = [name for name in sys.argv[2:] if name.endswith(".cpp")]
     if unbuilt := [name for name in sources if Path(name).resolve() not in commands]:

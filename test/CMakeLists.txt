@@ -1,6 +1,7 @@
 # The program is test/performance in the build folder, so its sources cannot have a CMakeLists.txt of their own.
 file(GLOB performance_sources CONFIGURE_DEPENDS performance/*.cpp)
 add_executable(performance ${performance_sources})
+hello_unity(performance)
 target_link_libraries(performance PRIVATE hello_live hello_load hello_report hello_study)
 
 if(HELLO_BUILD_TESTS)

@@ -1,5 +1,6 @@
 # The one library that others link. It is shared, so that they need none of our dependencies' headers.
 add_library(hello_api SHARED handlers.cpp http_client.cpp load.cpp server.cpp)
+hello_unity(hello_api)
 add_library(hello::api ALIAS hello_api)
 file(GLOB headers CONFIGURE_DEPENDS include/hello/*.hpp)
 target_sources(hello_api PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
@@ -16,5 +17,6 @@ set(program ${PROJECT_SOURCE_DIR}/test/performance)
 file(GLOB flag_files CONFIGURE_DEPENDS ${program}/*_flags.cpp private_flags/*.cpp)
 list(REMOVE_ITEM flag_files ${program}/output_flags.cpp)
 add_library(hello_run_flags OBJECT ${flag_files} ../base/command_line.cpp)
+hello_unity(hello_run_flags)
 target_include_directories(hello_run_flags PRIVATE private_flags ${program})
 target_link_libraries(hello_run_flags PRIVATE hello_load hello_report)

@@ -29,8 +29,8 @@ std::size_t columns_of(std::string_view character) {
   auto code = static_cast<wchar_t>(character.front() & (0x7f >> character.size()));
   for (const char c : character.substr(1)) code = code << 6 | (c & 0x3f);
   // The program's own locale stays "C", where wcwidth knows only ASCII.
-  static const auto kUnicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const auto before = ::uselocale(kUnicode);
+  static const auto kUtf8Locale = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const auto before = ::uselocale(kUtf8Locale);
   const int columns = ::wcwidth(code);
   ::uselocale(before);
   return columns < 0 ? 1 : static_cast<std::size_t>(columns);

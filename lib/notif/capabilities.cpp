@@ -13,8 +13,8 @@
 namespace hello::notif {
 namespace {
 
-constexpr std::string_view kModule = "ietf-https-notif-transport";
-constexpr std::string_view kRoot = "receiver-capabilities";
+constexpr std::string_view kTransportModule = "ietf-https-notif-transport";
+constexpr std::string_view kCapabilitiesRoot = "receiver-capabilities";
 constexpr std::string_view kEntry = "receiver-capability";
 
 // Programs use the first form, and the drafts register the second.
@@ -58,12 +58,13 @@ std::string capabilities_document(MediaType type, EncodingSet accepted) {
   const std::vector<std::string> urns = urns_for(accepted);
   const bool qualified = type.dialect == Dialect::kYangData;
   if (type.encoding == Encoding::kXml) {
-    const std::string space = fmt::format(R"( xmlns="urn:ietf:params:xml:ns:yang:{}")", kModule);
+    const std::string space = fmt::format(R"( xmlns="urn:ietf:params:xml:ns:yang:{}")", kTransportModule);
     std::string entries;
     for (const std::string& urn : urns) entries += fmt::format("<{0}>{1}</{0}>", kEntry, urn);
-    return fmt::format("<{0}{1}>{2}</{0}>", kRoot, qualified ? space : "", entries);
+    return fmt::format("<{0}{1}>{2}</{0}>", kCapabilitiesRoot, qualified ? space : "", entries);
   }
-  const std::string root = qualified ? fmt::format("{}:{}", kModule, kRoot) : std::string(kRoot);
+  const std::string root =
+      qualified ? fmt::format("{}:{}", kTransportModule, kCapabilitiesRoot) : std::string(kCapabilitiesRoot);
   if (type.encoding == Encoding::kJson) {
     return fmt::format(R"({{"{}":{{"{}":["{}"]}}}})", root, kEntry, fmt::join(urns, R"(",")"));
   }
@@ -82,7 +83,7 @@ EncodingSet read_capabilities(std::string_view document) {
   const auto json = nlohmann::json::parse(decoder.decode(document, {{guess_encoding(document)}}).payload);
   EncodingSet listed;
   // XML with one entry gives a string, over which the loop runs once.
-  for (const nlohmann::json& urn : member(member(json, kRoot), kEntry)) {
+  for (const nlohmann::json& urn : member(member(json, kCapabilitiesRoot), kEntry)) {
     if (!urn.is_string()) continue;
     for (const std::string_view form : kUrnForms) {
       for (const Encoding encoding : kEncodings) {

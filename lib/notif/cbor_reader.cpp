@@ -11,10 +11,10 @@
 namespace hello::notif {
 namespace {
 
-class Reader {
+class CborEnvelopeReader {
  public:
-  Reader(std::string_view body, CborKeys keys, const SidItems* sids, Wanted wanted, Notification& out,
-         std::string& scratch, MemoryAccount& account)
+  CborEnvelopeReader(std::string_view body, CborKeys keys, const SidItems* sids, Wanted wanted,
+                     Notification& out, std::string& scratch, MemoryAccount& account)
       : body_(body),
         keys_(keys),
         sids_(sids),
@@ -199,7 +199,7 @@ class Reader {
 
 void read_cbor(std::string_view body, CborKeys keys, const SidItems* sids, Wanted wanted, Notification& out,
                std::string& scratch, MemoryAccount& account) {
-  Reader(body, keys, sids, wanted, out, scratch, account).run(wanted.envelope);
+  CborEnvelopeReader(body, keys, sids, wanted, out, scratch, account).run(wanted.envelope);
 }
 
 }  // namespace hello::notif

@@ -40,9 +40,9 @@ std::string cause_of(std::string_view message) {
   return printable(message.substr(0, message.find("; last read")), 120);
 }
 
-class Scanner final : public Json::json_sax_t {
+class JsonScanner final : public Json::json_sax_t {
  public:
-  Scanner(std::string_view text, Wanted wanted, Notification& out)
+  JsonScanner(std::string_view text, Wanted wanted, Notification& out)
       : text_(text),
         wanted_(wanted),
         envelope_(out),
@@ -147,7 +147,7 @@ void scan_json(std::string_view text, Wanted wanted, Notification& out, MemoryAc
   // more, with each control character spelled in eight bytes.
   const std::size_t worst = 8 * text.size() + 32 * count_marks(text, "\t\n\r");
   account.charge(worst);
-  Scanner(text, wanted, out).run();
+  JsonScanner(text, wanted, out).run();
   account.release(worst);
 }
 

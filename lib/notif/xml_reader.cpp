@@ -13,9 +13,9 @@ namespace {
 /// Expat counts bytes in an int, and rounds its buffer up to a power of two.
 constexpr std::size_t kMaxDocumentSize = 1000 * kMiB;
 
-class Reader final : XmlHandler {
+class XmlEnvelopeReader final : XmlHandler {
  public:
-  Reader(Wanted wanted, Notification& out, std::span<std::byte> scratch, MemoryAccount& account)
+  XmlEnvelopeReader(Wanted wanted, Notification& out, std::span<std::byte> scratch, MemoryAccount& account)
       : arena_(scratch, account), account_(account), wanted_(wanted), out_(out), envelope_(out) {
     open_.reserve(kMaxNesting + 1);
     open_.push_back({.role = wanted.envelope ? Role::kDocument : Role::kOther});
@@ -127,9 +127,9 @@ void read_xml(std::string_view text, Wanted wanted, Notification& out, std::span
     throw Refusal("an XML body may have at most " + format_size(kMaxDocumentSize), Refusal::Kind::kTooLarge);
   }
   const std::size_t charged = account.charged();
-  if (Reader(wanted, out, scratch, account).read_with_scanner(text)) return;
+  if (XmlEnvelopeReader(wanted, out, scratch, account).read_with_scanner(text)) return;
   account.release(account.charged() - charged);
-  Reader(wanted, out, scratch, account).read_with_expat(text);
+  XmlEnvelopeReader(wanted, out, scratch, account).read_with_expat(text);
 }
 
 }  // namespace hello::notif

@@ -37,9 +37,9 @@ constexpr ByteSet kPlainText =
 constexpr ByteSet kBeyondAscii = bytes_where([](int c) { return c >= 0x80; });
 
 /// A method that returns false has met something that is not ordinary, unless its name begins with "take".
-class Scanner {
+class XmlScanner {
  public:
-  Scanner(std::string_view text, XmlHandler& handler)
+  XmlScanner(std::string_view text, XmlHandler& handler)
       : at_(text.data()), end_(text.data() + text.size()), handler_(handler) {}
 
   bool document() {
@@ -176,7 +176,7 @@ struct IdleHandler final : XmlHandler {
 }  // namespace
 
 bool scan_ordinary_xml(std::string_view text, XmlHandler& handler) {
-  return Scanner(text, handler).document();
+  return XmlScanner(text, handler).document();
 }
 
 bool is_ordinary_xml(std::string_view text) {

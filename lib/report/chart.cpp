@@ -17,7 +17,7 @@ constexpr double kLineHeight = 18;
 constexpr std::size_t kMostMarkers = 40;
 
 // Okabe and Ito's colours, which people with any common colour-blindness can tell apart.
-constexpr std::string_view kStyle =
+constexpr std::string_view kChartStyle =
     ".chart{font:12px system-ui,sans-serif;color:#1c2128}.chart text{fill:currentColor}"
     ".chart .title{font-size:14px;font-weight:600}.chart .paper{fill:#fff}"
     ".chart .grid{stroke:currentColor;opacity:.14}.chart .frame{stroke:currentColor;opacity:.6;fill:none}"
@@ -79,7 +79,7 @@ class Drawing {
         "width=\"{2}\" height=\"{3}\">\n<title>{4}</title>\n<style>{5}</style>\n"
         "<rect class=\"paper\" width=\"{0}\" height=\"{1}\"/>\n{6}</svg>\n",
         kWidth, bottom() + 44, kWidth * 1.5, (bottom() + 44) * 1.5,
-        escape(fmt::format("{}: {} against {}", chart_.title, chart_.y.label, chart_.x.label)), kStyle,
+        escape(fmt::format("{}: {} against {}", chart_.title, chart_.y.label, chart_.x.label)), kChartStyle,
         body_);
   }
 

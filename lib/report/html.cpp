@@ -10,7 +10,7 @@
 namespace hello::report {
 namespace {
 
-constexpr std::string_view kStyle = R"(
+constexpr std::string_view kPageStyle = R"(
 :root{color-scheme:light dark;--paper:#fff;--ink:#1c2128;--soft:#57606a;--rule:#d8dee4;--good:#0072b2;--bad:#b84a00}
 @media (prefers-color-scheme:dark){:root{--paper:#14181d;--ink:#e6eaee;--soft:#a3adb8;--rule:#343c46;--good:#56b4e9;--bad:#ff9550}}
 body{margin:0 auto;padding:24px 14px;max-width:1200px;background:var(--paper);color:var(--ink);
@@ -169,7 +169,7 @@ std::string html_page(std::string_view title, std::string_view subtitle, std::st
 </body>
 </html>
 )",
-                     escape(title), kStyle, html_note(subtitle), html, version());
+                     escape(title), kPageStyle, html_note(subtitle), html, version());
 }
 
 }  // namespace hello::report

@@ -12,7 +12,7 @@ using stats::Interval;
 using stats::Result;
 using Intervals = std::vector<Interval>;
 
-constexpr std::size_t kMostPoints = 400;
+constexpr std::size_t kMostPointsInTime = 400;
 
 bool is_drain(const Interval& interval) {
   return interval.phase == Interval::Phase::kDrain;
@@ -40,7 +40,7 @@ Intervals with_stragglers_in_window(const Result& result) {
 /// The run's intervals, with neighbouring seconds joined if it is long. A sliver at the end of a phase joins
 /// the second before it, since its rate alone would be mostly chance.
 Intervals joined_intervals(const Result& result) {
-  const double length = std::ceil(static_cast<double>(result.intervals.size()) / kMostPoints);
+  const double length = std::ceil(static_cast<double>(result.intervals.size()) / kMostPointsInTime);
   Intervals joined;
   for (Interval interval : with_stragglers_in_window(result)) {
     if (interval.seconds < 1e-9 && interval.failed == 0) continue;

@@ -9,24 +9,24 @@
 namespace hello::stats {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 /// Listed even when zero, so that scripts need not test for them.
 constexpr const char* kUsualCauses[] = {"body_mismatch", "status",  "header_mismatch", "capture",
                                         "truncated",     "timeout", "reset",           "closed",
                                         "malformed",     "tls",     "connect"};
 
-Json or_null(std::optional<double> value) {
-  return value ? Json(*value) : Json();
+OrderedJson or_null(std::optional<double> value) {
+  return value ? OrderedJson(*value) : OrderedJson();
 }
 
-Json or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
+OrderedJson or_null(const std::string& text) {
+  return text.empty() ? OrderedJson() : OrderedJson(text);
 }
 
-Json figures_json(const Histogram& histogram) {
-  Json json{{"min", or_null(to_milliseconds(histogram.min()))},
-            {"mean", or_null(to_milliseconds(histogram.mean()))}};
+OrderedJson figures_json(const Histogram& histogram) {
+  OrderedJson json{{"min", or_null(to_milliseconds(histogram.min()))},
+                   {"mean", or_null(to_milliseconds(histogram.mean()))}};
   for (const Percentile& percentile : kPercentiles) {
     json[std::string(percentile.key)] = or_null(to_milliseconds(histogram.percentile(percentile.percent)));
   }
@@ -34,7 +34,7 @@ Json figures_json(const Histogram& histogram) {
   return json;
 }
 
-Json histogram_json(const PackedHistogram& histogram) {
+OrderedJson histogram_json(const PackedHistogram& histogram) {
   const Totals& totals = histogram.totals();
   if (totals.count == 0) return nullptr;
   return {{"count", totals.count},
@@ -44,20 +44,20 @@ Json histogram_json(const PackedHistogram& histogram) {
           {"hdr", histogram.encode()}};
 }
 
-Json histogram_json(const Histogram& histogram) {
+OrderedJson histogram_json(const Histogram& histogram) {
   return histogram_json(PackedHistogram(histogram));
 }
 
-Json requests_json(const RequestCounts& requests) {
+OrderedJson requests_json(const RequestCounts& requests) {
   return {{"started", requests.started()},     {"valid", requests.valid},   {"failed", requests.failed},
           {"unfinished", requests.unfinished}, {"unsent", requests.unsent}, {"resent", requests.resent}};
 }
 
-Json usage_json(const Usage& usage) {
+OrderedJson usage_json(const Usage& usage) {
   return {{"cpu_seconds", usage.cpu_seconds}, {"peak_memory_bytes", usage.peak_memory_bytes}};
 }
 
-Json connections_json(const Connections& connections) {
+OrderedJson connections_json(const Connections& connections) {
   return {{"asked", connections.asked},
           {"never_served", connections.never_served},
           {"opened", connections.opened},
@@ -72,7 +72,7 @@ Json connections_json(const Connections& connections) {
           {"handshake_ms", figures_json(connections.handshake_time)}};
 }
 
-Json connection_time_json(const std::optional<ConnectionTime>& time) {
+OrderedJson connection_time_json(const std::optional<ConnectionTime>& time) {
   if (!time) return nullptr;
   return {{"in_request", time->in_request},
           {"opening", time->opening},
@@ -80,10 +80,10 @@ Json connection_time_json(const std::optional<ConnectionTime>& time) {
           {"idle", time->idle}};
 }
 
-Json timeline_json(const LatencyTimeline& timeline) {
-  Json slices = Json::array();
+OrderedJson timeline_json(const LatencyTimeline& timeline) {
+  OrderedJson slices = OrderedJson::array();
   for (const CoarseHistogram& slice : timeline.slices()) {
-    Json& json = slices.emplace_back();
+    OrderedJson& json = slices.emplace_back();
     if (slice.count() == 0) continue;
     json = {{"count", slice.count()},
             {"p50_ms", or_null(to_milliseconds(slice.percentile(50)))},
@@ -94,16 +94,16 @@ Json timeline_json(const LatencyTimeline& timeline) {
   return {{"slice_seconds", timeline.slice_seconds()}, {"slices", std::move(slices)}};
 }
 
-Json step_json(const Step& step) {
-  Json json{{"name", step.name},
-            {"in_every_round", step.in_every_round},
-            {"in_setup", step.in_setup},
-            {"failing_seconds", or_null(step.failing_seconds)},
-            {"requests", requests_json(step.requests)},
-            {"latency_ms", figures_json(step.latency)},
-            {"all_latency_ms", figures_json(all_latency(step))},
-            {"histogram", histogram_json(step.latency)},
-            {"histograms", {{"failed_latency", histogram_json(step.failed_latency)}}}};
+OrderedJson step_json(const Step& step) {
+  OrderedJson json{{"name", step.name},
+                   {"in_every_round", step.in_every_round},
+                   {"in_setup", step.in_setup},
+                   {"failing_seconds", or_null(step.failing_seconds)},
+                   {"requests", requests_json(step.requests)},
+                   {"latency_ms", figures_json(step.latency)},
+                   {"all_latency_ms", figures_json(all_latency(step))},
+                   {"histogram", histogram_json(step.latency)},
+                   {"histograms", {{"failed_latency", histogram_json(step.failed_latency)}}}};
   for (const Time& time : kTimes) {
     if (time.of_step == nullptr) continue;
     json[fmt::format("{}_ms", time.name)] = figures_json(step.*time.of_step);
@@ -113,7 +113,7 @@ Json step_json(const Step& step) {
   return json;
 }
 
-void add_users(Json& json, const Result& result) {
+void add_users(OrderedJson& json, const Result& result) {
   json["users"] = nullptr;
   json["rounds"] = nullptr;
   if (const auto& users = result.users) {
@@ -126,7 +126,7 @@ void add_users(Json& json, const Result& result) {
     json["rounds"] = {{"completed", rounds->completed}, {"failed", rounds->failed}};
 }
 
-void add_streams(Json& json, const Result& result) {
+void add_streams(OrderedJson& json, const Result& result) {
   json["messages"] = nullptr;
   json["tokens"] = nullptr;
   if (const auto& messages = result.messages) {
@@ -141,13 +141,13 @@ void add_streams(Json& json, const Result& result) {
   }
 }
 
-void add_headline(Json& json, const Result& result) {
+void add_headline(OrderedJson& json, const Result& result) {
   json["format"] = 1;
   json["complete"] = result.complete;
   if (!result.internal_error.empty()) json["internal_error"] = result.internal_error;
-  json["config"] = Json::object();
+  json["config"] = OrderedJson::object();
   for (const auto& [name, value] : result.config) {
-    json["config"][name] = std::visit([](const auto& held) { return Json(held); }, value);
+    json["config"][name] = std::visit([](const auto& held) { return OrderedJson(held); }, value);
   }
   json["checked"] = result.body_checked ? "body" : "status";
   json["payload_decoded"] = result.body_decoded;
@@ -156,7 +156,7 @@ void add_headline(Json& json, const Result& result) {
   json["error_rate"] = or_null(result.error_rate());
   for (const char* cause : kUsualCauses) json["errors"][cause] = 0;
   for (const auto& [cause, failures] : result.errors) json["errors"][cause] = failures.count;
-  json["statuses"] = Json::object();
+  json["statuses"] = OrderedJson::object();
   for (const auto& [status, count] : result.statuses) json["statuses"][std::to_string(status)] = count;
   json["request_rate"] = or_null(result.request_rate());
   json["mbps"] = {{"payload_sent", or_null(result.mbps(result.traffic.payload_sent))},
@@ -170,14 +170,14 @@ void add_headline(Json& json, const Result& result) {
   add_streams(json, result);
   json["outage_seconds"] = or_null(result.outage_seconds);
   json["failing_seconds"] = or_null(result.failing_seconds);
-  json["warnings"] = Json::array();
+  json["warnings"] = OrderedJson::array();
   for (const Warning& warning : result.warnings) {
     json["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
   }
 }
 
-void add_details(Json& json, const Result& result) {
-  json["first_failures"] = Json::object();
+void add_details(OrderedJson& json, const Result& result) {
+  json["first_failures"] = OrderedJson::object();
   for (const auto& [cause, failures] : result.errors) {
     if (failures.count == 0) continue;
     json["first_failures"][cause] = {{"at", failures.first_at},
@@ -203,10 +203,10 @@ void add_details(Json& json, const Result& result) {
   json["generator"] = usage_json(result.generator);
   json["generator"]["busiest_thread"] = result.busiest_thread;
   json["generator"]["paused"] = result.generator_paused;
-  json["server"] = result.server ? usage_json(*result.server) : Json();
+  json["server"] = result.server ? usage_json(*result.server) : OrderedJson();
 }
 
-void add_setting(Json& json, const Result& result) {
+void add_setting(OrderedJson& json, const Result& result) {
   if (const auto& shard = result.shard) {
     json["shard"] = {{"rank", shard->rank},
                      {"count", shard->count},
@@ -220,7 +220,7 @@ void add_setting(Json& json, const Result& result) {
                     {"received_utilisation", link->received_mbps / link->capacity_mbps()}};
   }
   if (const auto& study = result.study) {
-    Json varied = Json::array();
+    OrderedJson varied = OrderedJson::array();
     for (const auto& [name, value] : study->varied) varied.push_back({{"name", name}, {"value", value}});
     json["study"] = {
         {"varied", varied}, {"repeat", study->repeat}, {"bottleneck", or_null(study->bottleneck)}};
@@ -234,8 +234,8 @@ void add_setting(Json& json, const Result& result) {
   }
 }
 
-Json tallied_steps_json(const TalliedSteps& steps) {
-  Json notable = Json::array();
+OrderedJson tallied_steps_json(const TalliedSteps& steps) {
+  OrderedJson notable = OrderedJson::array();
   for (const StepTally& tally : steps.notable) {
     notable.push_back({{"name", tally.name},
                        {"valid", tally.valid},
@@ -253,8 +253,8 @@ Json tallied_steps_json(const TalliedSteps& steps) {
           {"notable", notable}};
 }
 
-void add_histograms(Json& json, const Result& result) {
-  json["steps"] = Json::array();
+void add_histograms(OrderedJson& json, const Result& result) {
+  json["steps"] = OrderedJson::array();
   for (const Step& step : result.steps) json["steps"].push_back(step_json(step));
   if (result.tallied_steps) json["tallied_steps"] = tallied_steps_json(*result.tallied_steps);
   json["histograms"] = {{"latency", histogram_json(result.latency)},
@@ -265,7 +265,7 @@ void add_histograms(Json& json, const Result& result) {
                         {"handshake_time", histogram_json(result.connections.handshake_time)}};
   for (const Time& time : kTimes)
     json["histograms"][std::string(time.name)] = histogram_json(result.*time.of_run);
-  Json& intervals = json["intervals"] = Json::array();
+  OrderedJson& intervals = json["intervals"] = OrderedJson::array();
   for (const Interval& interval : result.intervals) {
     intervals.push_back({{"start", interval.start},
                          {"seconds", interval.seconds},
@@ -280,8 +280,8 @@ void add_histograms(Json& json, const Result& result) {
   }
 }
 
-Json verdict_json(const Verdict& verdict) {
-  Json checks = Json::array();
+OrderedJson verdict_json(const Verdict& verdict) {
+  OrderedJson checks = OrderedJson::array();
   for (const Check& check : verdict.checks) {
     checks.push_back(
         {{"threshold", check.threshold.text}, {"value", or_null(check.value)}, {"passed", check.passed}});
@@ -290,14 +290,14 @@ Json verdict_json(const Verdict& verdict) {
 }
 
 std::string result_line(const Result& result, const Verdict* verdict) {
-  Json json;
+  OrderedJson json;
   add_headline(json, result);
   if (verdict != nullptr) json["verdict"] = verdict_json(*verdict);
   add_details(json, result);
   add_setting(json, result);
   add_histograms(json, result);
   // Escaping all but ASCII keeps the line harmless on a terminal.
-  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+  return json.dump(-1, ' ', true, OrderedJson::error_handler_t::replace);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 # Black-box tests of the real programs.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(e2e_test ${sources})
+hello_unity(e2e_test)
 target_include_directories(e2e_test PRIVATE .)
 target_link_libraries(e2e_test PRIVATE hello_base GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json
                       OpenSSL::SSL ZLIB::ZLIB PkgConfig::nghttp2)

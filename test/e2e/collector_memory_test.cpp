@@ -25,7 +25,7 @@ std::string numbered(const std::string& before, const std::string& after, int co
   return all;
 }
 
-std::string json(const std::string& event) {
+std::string json_notification(const std::string& event) {
   return R"({"ietf-https-notif:notification":{"eventTime":")" + kEventTime + R"(","m:e":)" + event + "}}";
 }
 
@@ -56,10 +56,11 @@ void PrintTo(const Shape& shape, std::ostream* stream) {
 
 /// Each takes many times its size to read.
 const Shape kCostlyShapes[] = {
-    {"json_numbers", "json", [] { return json(R"({"a":[)" + repeated("1,", 4'000'000) + "1]}"); }},
+    {"json_numbers", "json",
+     [] { return json_notification(R"({"a":[)" + repeated("1,", 4'000'000) + "1]}"); }},
     {"json_line_breaks", "json", [] { return "[" + std::string(4 * kMiB, '\n') + "x"; }},
     {"json_latin1", "json;charset=latin1",
-     [] { return json(R"({"a":")" + std::string(15 * kMiB, '\xe9') + "\"}"); }},
+     [] { return json_notification(R"({"a":")" + std::string(15 * kMiB, '\xe9') + "\"}"); }},
     {"xml_names", "xml", [] { return xml("<e>" + numbered("<a", "/>", 900'000) + "</e>"); }},
     {"xml_attributes", "xml", [] { return xml("<e" + numbered(" a", "=''", 900'000) + "/>"); }},
     {"xml_modules", "xml",
@@ -104,10 +105,10 @@ TEST(LargeNotification, OfOrdinaryDataFitsTheDefaults) {
                                  "\n";
   const std::string xml_entry =
       "</name><oper-status>up</oper-status><in-octets>123456789012</in-octets></interface>\n";
-  EXPECT_EQ(
-      relay(server, json(R"({"interface":[)" + numbered(R"({"name":"eth)", json_entry, 230'000) + "{}]}"))
-          .status,
-      204);
+  EXPECT_EQ(relay(server, json_notification(R"({"interface":[)" +
+                                            numbered(R"({"name":"eth)", json_entry, 230'000) + "{}]}"))
+                .status,
+            204);
   EXPECT_EQ(
       relay(server, xml("<e>" + numbered("<interface><name>eth", xml_entry, 145'000) + "</e>"), "xml").status,
       204);
@@ -119,8 +120,9 @@ TEST(LargeNotification, LeavesTheEventLoopToOthers) {
   for (const std::string encoding : {"xml", "json"}) {
     HelloServer server({"--num_threads=1"});
     // The comment leaves the XML to expat, which needs memory for each name.
-    const std::string body = encoding == "xml" ? xml("<e><!---->" + numbered("<a", "/>", 200'000) + "</e>")
-                                               : json(R"({"a":[)" + repeated("1,", 1'000'000) + "1]}");
+    const std::string body = encoding == "xml"
+                                 ? xml("<e><!---->" + numbered("<a", "/>", 200'000) + "</e>")
+                                 : json_notification(R"({"a":[)" + repeated("1,", 1'000'000) + "1]}");
     std::atomic<bool> is_done = false;
     auto publisher = std::async(std::launch::async, [&] {
       while (!is_done) EXPECT_EQ(relay(server, body, encoding).status, 204);
@@ -134,7 +136,7 @@ TEST(LargeNotification, LeavesTheEventLoopToOthers) {
 
 TEST(LargeNotification, WaitsWhileOthersHoldTheBudget) {
   HelloServer server({"--max_buffered_size=64MiB"});
-  const std::string body = json(R"({"a":[)" + repeated("1,", 500'000) + "1]}");
+  const std::string body = json_notification(R"({"a":[)" + repeated("1,", 500'000) + "1]}");
   std::list<HandClient> holders;
   for (int i = 0; i < 3; ++i) {
     HandClient& client = holders.emplace_back(server, kHttp1);

@@ -11,7 +11,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-void expect_refusal(const Arguments& flags, int status, const std::string& cause) {
+void expect_no_start(const Arguments& flags, int status, const std::string& cause) {
   const Outcome outcome = run(Arguments{hello_program(), "--port=0"} + flags);
   EXPECT_EQ(outcome.status, status) << outcome;
   EXPECT_THAT(outcome.err, HasSubstr(cause));
@@ -26,29 +26,29 @@ TEST(Startup, HelpShowsOnlyOurFlags) {
 }
 
 TEST(Startup, BadUsageNamesTheFlag) {
-  expect_refusal({"--echo_lag=5"}, 2, "unknown flag --echo_lag");
-  expect_refusal({"--lag=5"}, 2, "did you mean --echo_request_lag?");
-  expect_refusal({"--tls"}, 2, "did you mean --tls_cert?");
-  expect_refusal({"--address=127.0.0.1:80"}, 2, "give the port with --port");
-  expect_refusal({"--port=70000"}, 2, "--port");
-  expect_refusal({"--echo_request_lag=-1"}, 2, "--echo_request_lag");
-  expect_refusal({"--fault=corupt:0.1"}, 2, "corrupt");
-  expect_refusal({"--fault=reset:0.6,stall:0.6"}, 2, "more than 1");
-  expect_refusal({"--fault=reset:0.1", "--noecho"}, 2, "contradict");
-  expect_refusal({"8080"}, 2, "unexpected argument");
+  expect_no_start({"--echo_lag=5"}, 2, "unknown flag --echo_lag");
+  expect_no_start({"--lag=5"}, 2, "did you mean --echo_request_lag?");
+  expect_no_start({"--tls"}, 2, "did you mean --tls_cert?");
+  expect_no_start({"--address=127.0.0.1:80"}, 2, "give the port with --port");
+  expect_no_start({"--port=70000"}, 2, "--port");
+  expect_no_start({"--echo_request_lag=-1"}, 2, "--echo_request_lag");
+  expect_no_start({"--fault=corupt:0.1"}, 2, "corrupt");
+  expect_no_start({"--fault=reset:0.6,stall:0.6"}, 2, "more than 1");
+  expect_no_start({"--fault=reset:0.1", "--noecho"}, 2, "contradict");
+  expect_no_start({"8080"}, 2, "unexpected argument");
 }
 
 TEST(Startup, APortInUseStopsIt) {
   const HelloServer first;
-  expect_refusal({"--port=" + std::to_string(first.port())}, 1, "Address already in use");
+  expect_no_start({"--port=" + std::to_string(first.port())}, 1, "Address already in use");
 }
 
 TEST(Startup, BadKeysStopIt) {
   const std::string cert = "--tls_cert=" + certificate("server.pem");
-  expect_refusal({cert}, 2, "--tls_key");
-  expect_refusal({cert, "--tls_key=/no/such.key"}, 2, "/no/such.key': No such file");
-  expect_refusal({cert, "--tls_key=" + certificate("client.key")}, 2, "does not match");
-  expect_refusal({cert, "--tls_key=" + certificate("server.pem")}, 2, "no PEM private key");
+  expect_no_start({cert}, 2, "--tls_key");
+  expect_no_start({cert, "--tls_key=/no/such.key"}, 2, "/no/such.key': No such file");
+  expect_no_start({cert, "--tls_key=" + certificate("client.key")}, 2, "does not match");
+  expect_no_start({cert, "--tls_key=" + certificate("server.pem")}, 2, "no PEM private key");
 }
 
 TEST(Startup, CertificatesMayComeFromAWindowsEditor) {

@@ -22,19 +22,20 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-Outcome performance(const Arguments& arguments, std::string_view input = "") {
+Outcome run_performance(const Arguments& arguments, std::string_view input = "") {
   return run(Arguments{performance_program()} + arguments, input);
 }
 
-void expect_refusal(const Arguments& arguments, const std::string& message, std::string_view input = "") {
-  const Outcome outcome = performance(arguments, input);
+void expect_import_refusal(const Arguments& arguments, const std::string& message,
+                           std::string_view input = "") {
+  const Outcome outcome = run_performance(arguments, input);
   EXPECT_EQ(outcome.status, 2) << outcome;
   EXPECT_THAT(outcome.err, AllOf(HasSubstr(message), Not(HasSubstr("hunter2"))));
   EXPECT_EQ(outcome.out, "");
 }
 
 /// Keeps each request's bytes. It answers 500 to a path with `broken` in it, and 200 to any other.
-class RecordingServer {
+class RequestKeeper {
  public:
   std::string url(const std::string& target = "/") const { return server_.url(target); }
   std::string host_line() const { return fmt::format("Host: 127.0.0.1:{}\r\n", server_.port()); }
@@ -70,7 +71,7 @@ class Importing : public testing::Test {
   std::string targets(const std::string& text) { return "--targets=" + files_.write("targets.txt", text); }
 
   TempFolder files_;
-  RecordingServer server_;
+  RequestKeeper server_;
 };
 
 TEST_F(Importing, CommandLinesOfWrkAndWrk2RunAsPasted) {
@@ -81,11 +82,11 @@ TEST_F(Importing, CommandLinesOfWrkAndWrk2RunAsPasted) {
   EXPECT_EQ(run["/config/num_connections"], 4);
   EXPECT_EQ(run["/config/rate"], 1000);
   EXPECT_THAT(run.err, HasSubstr("-B has no effect"));
-  EXPECT_EQ(performance({"-v"}).out, performance({"--version"}).out);
-  EXPECT_THAT(performance({"-?"}).out, AllOf(HasSubstr("Usage:"), Not(HasSubstr("--latency"))));
+  EXPECT_EQ(run_performance({"-v"}).out, run_performance({"--version"}).out);
+  EXPECT_THAT(run_performance({"-?"}).out, AllOf(HasSubstr("Usage:"), Not(HasSubstr("--latency"))));
   for (const char* typo : {"--conections=4", "-conections", "--connection"})
-    expect_refusal({typo}, "did you mean --num_connections?");
-  expect_refusal({"-no-kaa"}, "did you mean --keep_alive?");
+    expect_import_refusal({typo}, "did you mean --num_connections?");
+  expect_import_refusal({"-no-kaa"}, "did you mean --keep_alive?");
 }
 
 TEST_F(Importing, CommandLinesOfGoWrkAndCurlRunAsPasted) {
@@ -105,8 +106,9 @@ TEST_F(Importing, CommandLinesOfGoWrkAndCurlRunAsPasted) {
     EXPECT_EQ(posted.result["config"]["method"], "PUT") << posted;
     EXPECT_EQ(posted["/connections/opened"], 1);
   }
-  expect_refusal({"-X"}, "-X needs a value");
-  for (const char* flag : {"--data", "--data-raw"}) expect_refusal({flag, "a=1"}, "did you mean --body?");
+  expect_import_refusal({"-X"}, "-X needs a value");
+  for (const char* flag : {"--data", "--data-raw"})
+    expect_import_refusal({flag, "a=1"}, "did you mean --body?");
 }
 
 TEST_F(Importing, OtherToolsSpellingsWorkInTryAndStudy) {
@@ -116,7 +118,7 @@ TEST_F(Importing, OtherToolsSpellingsWorkInTryAndStudy) {
       server_.url("/a")};
   for (const Arguments& command :
        {Arguments{"try"}, {"study", "--vary=in_flight=1", "--out=" + files_.path("study")}}) {
-    const Outcome outcome = performance(command + pasted);
+    const Outcome outcome = run_performance(command + pasted);
     EXPECT_EQ(outcome.status, 0) << outcome;
     EXPECT_THAT(server_.take_requests(),
                 ElementsAre(AllOf(testing::StartsWith("PUT /a "), HasSubstr("Connection: close"),
@@ -146,7 +148,7 @@ TEST_F(Importing, TargetsOfEachFormatAreSentInTurn) {
 }
 
 TEST_F(Importing, TargetsOnASecondOriginGetNoCredentialsFromTheCommandLine) {
-  RecordingServer other;
+  RequestKeeper other;
   const LoadRun run = load({targets(server_.url("/a\n") + other.url("/a")), "-c1", "-n2", "-H",
                             "Authorization: x", "-HUser-Agent:"});
   EXPECT_EQ(run.status, 0) << run;
@@ -160,11 +162,11 @@ TEST_F(Importing, ManyTargetsShowTheFailingAndShardsSendEachOnce) {
   for (int i = 0; i < 501; ++i) text += i == 400 ? "/broken\n" : fmt::format("/item/{}\n", i);
   const Arguments job{targets(text), server_.url("/v1/"), "-c4", "-n501", "--threshold=/item/7:p50<1m"};
   for (const char* shard : {"--shard=0/2", "--shard=1/2"})
-    performance(job + Arguments{shard, "--json=" + files_.path("{rank}.json")});
+    run_performance(job + Arguments{shard, "--json=" + files_.path("{rank}.json")});
   const std::vector<std::string> requests = server_.take_requests();
   EXPECT_EQ(std::set(requests.begin(), requests.end()).size(), 501);
   EXPECT_THAT(requests.front(), testing::StartsWith("GET /v1/item/"));
-  const Outcome merged = performance({"merge", files_.path("0.json"), files_.path("1.json")});
+  const Outcome merged = run_performance({"merge", files_.path("0.json"), files_.path("1.json")});
   EXPECT_EQ(merged.status, 1) << merged;
   EXPECT_THAT(merged.out, AllOf(testing::ContainsRegex("\n/broken +0 +1 "), HasSubstr("Of 501 steps")));
   EXPECT_LT(std::ranges::count(merged.out, '\n'), 60);
@@ -190,8 +192,10 @@ TEST_F(Importing, AMalformedListIsRefusedWithItsLine) {
       {"# nothing\n", "has no targets"},
       {"http://127.0.0.1:1/\n", "the command line names"},
   };
-  for (const auto& [text, message] : cases) expect_refusal({targets(text), server_.url(), "-n1"}, message);
-  expect_refusal({targets("/a"), server_.url(), "-n1", "--threshold=/b:p99<1s"}, "no target is named '/b'");
+  for (const auto& [text, message] : cases)
+    expect_import_refusal({targets(text), server_.url(), "-n1"}, message);
+  expect_import_refusal({targets("/a"), server_.url(), "-n1", "--threshold=/b:p99<1s"},
+                        "no target is named '/b'");
   EXPECT_THAT(server_.take_requests(), testing::IsEmpty());
 }
 
@@ -209,9 +213,9 @@ TEST_F(Importing, AFileOfTheWrongKindSaysWhereItBelongs) {
     const std::string advice = fmt::format("{}{}{}", owner, owner == "import" ? ' ' : '=', path);
     for (const std::string flag : {"--scenario", "--targets", "--script"}) {
       if (flag == "--script" && build_setting("HELLO_WITH_LUA") != "ON") continue;
-      if (flag != owner) expect_refusal({flag, path, server_.url(), "-n1"}, advice);
+      if (flag != owner) expect_import_refusal({flag, path, server_.url(), "-n1"}, advice);
     }
-    if (owner != "import") expect_refusal({"import", path}, advice);
+    if (owner != "import") expect_import_refusal({"import", path}, advice);
   }
 }
 
@@ -238,7 +242,7 @@ curl {0}d -A tool -H 'Accept: a/b' -H 'Content-Type: text/plain' --data-raw $'@i
   const auto from_curl = in_any_header_order();
   ASSERT_EQ(from_curl.size(), 4);
 
-  const Outcome imported = performance({"import", "-"}, commands);
+  const Outcome imported = run_performance({"import", "-"}, commands);
   ASSERT_EQ(imported.status, 0) << imported;
   EXPECT_THAT(imported.out + imported.err, Not(testing::AnyOf(HasSubstr("hunter2"), HasSubstr("1234}"),
                                                               HasSubstr(to_base64("ann:hunter2")))));
@@ -266,7 +270,7 @@ TEST_F(Importing, WhatCannotBeImportedIsRefusedWithItsLine) {
        "line 3: entry 1: request.url must be text"},
       {"", "no HTTP request"},
   };
-  for (const auto& [text, message] : cases) expect_refusal({"import", "-"}, message, text);
+  for (const auto& [text, message] : cases) expect_import_refusal({"import", "-"}, message, text);
   EXPECT_NE(run({"test", "-e", marker}).status, 0);
 }
 
@@ -286,7 +290,7 @@ TEST_F(Importing, AHarKeepsOrderAndPausesAndDropsWhatCannotBeReplayed) {
                      entry("04.000", 10, "http://127.0.0.1/?key=hunter2", 200),
                      entry("04.000", 10, "data:,hunter2", 200)};
   const std::string har = json{{"log", {{"entries", entries}}}}.dump();
-  const Outcome imported = performance({"import", "-"}, har);
+  const Outcome imported = run_performance({"import", "-"}, har);
   EXPECT_EQ(json::parse(imported.out)["steps"], json::parse(R"([
       {"name": "/a", "path": "/a", "expect": {"status": 200}},
       {"name": "/b", "path": "/b", "expect": {"status": 404}, "think": "2.5s"},
@@ -294,8 +298,8 @@ TEST_F(Importing, AHarKeepsOrderAndPausesAndDropsWhatCannotBeReplayed) {
   EXPECT_THAT(imported.err,
               AllOf(HasSubstr("GET /cancelled"), HasSubstr("GET /app.js"), HasSubstr("http://127.0.0.1"),
                     HasSubstr("SCENARIO_ACCESS_TOKEN"), Not(HasSubstr("hunter2"))));
-  EXPECT_THAT(performance({"import", "--static_files", "-"}, har).out, HasSubstr("/app.js"));
-  EXPECT_EQ(json::parse(performance({"import", "--origin=127.0.0.1", "-"}, har).out)["steps"].size(), 1);
+  EXPECT_THAT(run_performance({"import", "--static_files", "-"}, har).out, HasSubstr("/app.js"));
+  EXPECT_EQ(json::parse(run_performance({"import", "--origin=127.0.0.1", "-"}, har).out)["steps"].size(), 1);
 }
 
 TEST_F(Importing, AVisitThatChromiumRecordedIsReplayed) {
@@ -316,7 +320,7 @@ TEST_F(Importing, AVisitThatChromiumRecordedIsReplayed) {
   const json order = order_in(take_log());
   ASSERT_FALSE(order.is_null());
 
-  const Outcome imported = performance({"import", files_.path("visit.har")});
+  const Outcome imported = run_performance({"import", files_.path("visit.har")});
   ASSERT_EQ(imported.status, 0) << imported;
   for (const char* secret : {"horse", "cookie-", "guard-", "api-"})
     EXPECT_THAT(imported.out + imported.err, Not(HasSubstr(secret)));
@@ -340,7 +344,7 @@ TEST_F(Importing, AVisitThatChromiumRecordedIsReplayed) {
 
   // Both forms of "Copy as cURL" give the same requests.
   for (const char* file : {"bash.txt", "cmd.txt"}) {
-    const Outcome copied = performance({"import", files_.path(file)});
+    const Outcome copied = run_performance({"import", files_.path(file)});
     ASSERT_EQ(copied.status, 0) << copied;
     EXPECT_THAT(copied.out, Not(testing::AnyOf(HasSubstr("horse"), HasSubstr("cookie-"), HasSubstr("api-"))));
     json copied_steps = json::parse(copied.out)["steps"];

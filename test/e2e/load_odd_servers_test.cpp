@@ -7,7 +7,7 @@
 namespace hello::e2e {
 namespace {
 
-const std::string kOk = "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello";
+const std::string kHelloResponse = "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello";
 
 /// Answers one request and closes.
 ScriptedServer::Script once(const std::string& response) {
@@ -30,12 +30,12 @@ TEST(LegalResponses, AreReadOnAKeptConnection) {
   for (
       const std::string& response : {
           "HTTP/1.1 200\r\nContent-Length: 5\r\n\r\nhello"s,
-          "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + kOk,
+          "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + kHelloResponse,
           "HTTP/1.1 200 OK\r\ntransfer-encoding: Chunked\r\n\r\n2;x=y\r\nhe\r\n3\r\nllo\r\n0\r\nConnection: close\r\n\r\n"s,
           "HTTP/1.0 200 OK\r\nConnection: keep-alive\r\nA: b\r\n c\r\nContent-Length: 5\r\n\r\nhello"s,
           "HTTP/1.1 200 OK\r\nSet-Cookie: " + std::string(100'000, 'x') +
               "\r\nContent-Length: 5\r\n\r\nhello",
-          kOk + "\r\n",
+          kHelloResponse + "\r\n",
       }) {
     const ScriptedServer server(ScriptedServer::answering(response));
     const LoadRun run = load({server.url(), "-n9", "-c1", "--in_flight=2", "--expect_body_contains=hello"});
@@ -64,7 +64,7 @@ TEST(LegalResponses, OfAnySizeNeedLittleMemory) {
 }
 
 TEST(OddServers, OneThatClosesIdleConnectionsIsNoFailure) {
-  const ScriptedServer server(once(kOk));
+  const ScriptedServer server(once(kHelloResponse));
   const LoadRun run = load({server.url(), "-n4", "-c1", "--rate=2"});
   EXPECT_EQ(run.status, 0) << run;
   EXPECT_GE(server.connections(), 4);
@@ -76,7 +76,7 @@ TEST(OddServers, OneThatClosesUnannouncedAfterEachAnswerIsNoFailure) {
     if (socket.read_message().header.empty()) return;
     ++seen;
     socket.cork();
-    socket.send(kOk);
+    socket.send(kHelloResponse);
   });
   const LoadRun run = load({server.url(), "-n50", "-c2"});
   EXPECT_EQ(run.status, 0) << run;
@@ -111,7 +111,7 @@ TEST(BrokenServers, FailByCause) {
       {"SSH-2.0-OpenSSH\r\n", "malformed"},
       {"HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab", "malformed"},
       {"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n", "malformed"},
-      {kOk + kOk, "malformed"},
+      {kHelloResponse + kHelloResponse, "malformed"},
       {"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n", "truncated"},
       {"HTTP/1.1 200 OK\r\nContent-Le", "truncated"},
       {"", "closed"},
@@ -126,7 +126,7 @@ TEST(BrokenServers, FailByCause) {
 }
 
 TEST(BrokenServers, EndlessOnesEndOnTimeInLittleMemory) {
-  const ScriptedServer sane(once(kOk));
+  const ScriptedServer sane(once(kHelloResponse));
   const double usual = load({sane.url(), "-n1"})["/generator/peak_memory_bytes"];
   const std::string chunked = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n";
   for (const auto& [start, part, cause] :

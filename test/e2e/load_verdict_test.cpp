@@ -17,7 +17,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-const std::string kOk = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n";
+const std::string kEmptyResponse = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n";
 
 /// Plays an HTTP/2 server that answers each request with `frames(stream)`.
 ScriptedServer::Script answering_http2(const std::function<std::string(std::uint32_t)>& frames) {
@@ -35,7 +35,7 @@ TEST(Verdict, SlowFailuresCountInTheLatency) {
     while (!socket.read_message().header.empty()) {
       const bool fails = ++requests % 25 == 0;
       if (fails) std::this_thread::sleep_for(1s);
-      socket.send(fails ? "HTTP/1.1 504 Gateway Timeout\r\nContent-Length: 0\r\n\r\n" : kOk);
+      socket.send(fails ? "HTTP/1.1 504 Gateway Timeout\r\nContent-Length: 0\r\n\r\n" : kEmptyResponse);
     }
   });
   const LoadRun run = load({server.url(), "-n200", "-c20", "--threshold=p99<900ms,error_rate<5%"});
@@ -107,7 +107,7 @@ TEST(Verdict, AStepThatIsDownCountsByItsTime) {
     for (std::string header; !(header = socket.read_message().header).empty();) {
       const bool fails = header.starts_with("GET /b") && ++served > 100;
       if (fails) std::this_thread::sleep_for(500ms);
-      socket.send(fails ? "HTTP/1.1 504 Gateway Timeout\r\nContent-Length: 0\r\n\r\n" : kOk);
+      socket.send(fails ? "HTTP/1.1 504 Gateway Timeout\r\nContent-Length: 0\r\n\r\n" : kEmptyResponse);
     }
   });
   const TempFolder files;
@@ -179,7 +179,8 @@ TEST(Verdict, AnEarlyAnswerIsValidAndCountsOnlyTheBytesThatArrived) {
   for (const bool stays : {true, false}) {
     const ScriptedServer server([stays](RawSocket& socket) {
       if (socket.read_message(false).header.empty()) return;
-      socket.send(stays ? kOk : "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
+      socket.send(stays ? kEmptyResponse
+                        : "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
       eventually([&] { return socket.ended(); });
     });
     const LoadRun run = load({server.url(), body, "-n3", "-c1", "--timeout=20s"});
@@ -211,7 +212,7 @@ TEST_P(VerdictOnNginx, RequestsBehindItsCloseAreResentAndNoneStarves) {
 TEST(Verdict, ARaceWithAnUnannouncedCloseIsNamedAndResendWinsIt) {
   const ScriptedServer server([](RawSocket& socket) {
     if (socket.read_message().header.empty()) return;
-    socket.send(kOk);
+    socket.send(kEmptyResponse);
     socket.read_message();
   });
   const LoadRun plain = load({server.url(), "-n20", "-c1"});

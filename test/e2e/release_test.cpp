@@ -27,7 +27,7 @@ std::string succeed(const Arguments& command) {
   return outcome.out;
 }
 
-std::string performance(const Arguments& arguments) {
+std::string performance_output(const Arguments& arguments) {
   return succeed(Arguments{performance_program()} + arguments);
 }
 
@@ -84,8 +84,8 @@ void expect_same_columns(const std::string& released, const std::string& now) {
 void expect_same_result(const std::string& name, const Arguments& command) {
   SCOPED_TRACE(name);
   const TempFolder out;
-  performance(command + Arguments{"--json=" + out.path("json"), "--csv=" + out.path("csv"),
-                                  "--hlog=" + out.path("hlog"), "--html=" + out.path("html")});
+  performance_output(command + Arguments{"--json=" + out.path("json"), "--csv=" + out.path("csv"),
+                                         "--hlog=" + out.path("hlog"), "--html=" + out.path("html")});
   const std::string released = fixture("results/" + name);
   expect_same_members(Json::parse(read_file(released + ".json")), Json::parse(read_file(out.path("json"))),
                       "");
@@ -139,15 +139,16 @@ TEST(Release, AComparisonShowsTheSameChanges) {
   };
   const auto released = changes(read_file(fixture("results/comparison.txt")));
   EXPECT_EQ(released.size(), 9);
-  EXPECT_THAT(changes(performance({"compare", fixture("results/closed.json"), fixture("results/open.json")})),
-              testing::IsSupersetOf(released));
+  EXPECT_THAT(
+      changes(performance_output({"compare", fixture("results/closed.json"), fixture("results/open.json")})),
+      testing::IsSupersetOf(released));
 }
 
 TEST(Release, AStudyReportsAndResumes) {
   const TempFolder work;
   std::filesystem::copy(fixture("study"), work.path("study"));
   expect_same_columns(read_file(fixture("study/results.csv")),
-                      performance({"report", work.path("study"), "--csv=-"}));
+                      performance_output({"report", work.path("study"), "--csv=-"}));
 
   const std::string kept = "study/run-001-X_Author_______1-0.json";
   const std::string lost = work.path("study/run-004-X_Author_______2-1.json");
@@ -212,8 +213,8 @@ TEST(Release, ScenariosSendTheSameRequests) {
         }
       });
       // The release had no default User-Agent.
-      performance({"--scenario=" + fixture(name + ".json"), "-c1", "-n15", "--seed=3", "-H",
-                   "Host: localhost", "-H", "User-Agent:", server.url("/base")});
+      performance_output({"--scenario=" + fixture(name + ".json"), "-c1", "-n15", "--seed=3", "-H",
+                          "Host: localhost", "-H", "User-Agent:", server.url("/base")});
     }
     EXPECT_EQ(requests, Json::parse(read_file(fixture(name + ".requests.json")))) << name;
   }

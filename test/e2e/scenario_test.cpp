@@ -8,7 +8,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-std::string example(const std::string& name) {
+std::string example_scenario_flag(const std::string& name) {
   return "--scenario=" + source_path("docs/examples/scenarios/" + name + ".json");
 }
 
@@ -24,14 +24,15 @@ class Scenario : public OverProtocols {
 RUN_OVER_ALL_PROTOCOLS(Scenario);
 
 TEST_P(Scenario, TheExamplesPass) {
-  const LoadRun cycle = load(server_.target_flags(), {example("collector-cycle"), "-c1", "-n60"});
+  const LoadRun cycle =
+      load(server_.target_flags(), {example_scenario_flag("collector-cycle"), "-c1", "-n60"});
   EXPECT_EQ(cycle["/requests/valid"], 60) << cycle;
   EXPECT_EQ(cycle.result.at("steps").size(), 6);
   EXPECT_EQ(cycle.result.at("config").at("scenario"), "collector-cycle.json");
   const LoadRun accept =
-      load(server_.target_flags(), {example("capabilities"), "-c4", "--in_flight=4", "-n2000"});
+      load(server_.target_flags(), {example_scenario_flag("capabilities"), "-c4", "--in_flight=4", "-n2000"});
   EXPECT_EQ(accept["/requests/valid"], 2000) << accept;
-  const LoadRun accounts = load(server_.target_flags(), {example("accounts"), "-c4", "-n40"});
+  const LoadRun accounts = load(server_.target_flags(), {example_scenario_flag("accounts"), "-c4", "-n40"});
   EXPECT_EQ(accounts["/requests/valid"], 40) << accounts;
 }
 
@@ -59,7 +60,7 @@ TEST(ScenarioFlags, MistakesAreRefused) {
   const HelloServer server;
   const TempFolder files;
   const Arguments command = Arguments{performance_program(), "-n1"} + server.target_flags();
-  const Outcome both = run(command + Arguments{example("capabilities"), "--body=x"});
+  const Outcome both = run(command + Arguments{example_scenario_flag("capabilities"), "--body=x"});
   EXPECT_EQ(both.status, 2);
   EXPECT_THAT(both.err, HasSubstr("contradict"));
   const Outcome typo = run(command + Arguments{"--scenario=" + files.write("s.json", R"({"step": []})")});

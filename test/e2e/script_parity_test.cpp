@@ -27,7 +27,7 @@ std::string with_sorted_header(const RawResponse& request) {
 }
 
 /// Answers the first requests of each connection, keeps them, and then says nothing more.
-class RecordingServer {
+class ConnectionRecorder {
  public:
   std::string url(const std::string& target) const { return server_.url(target); }
 
@@ -204,7 +204,7 @@ TEST_P(ScriptUnderWrk, SendsTheSameRequests) {
   folder.write("script.lua", pattern.script);
   folder.write("paths.txt", "/one\n/two\n");
   folder.write("verbs.lua", "return {usual = 'DELETE'}");
-  RecordingServer server;
+  ConnectionRecorder server;
   const auto record = [&](const std::string& program) {
     const std::string count = std::to_string(pattern.threads);
     return server.record(
@@ -239,7 +239,7 @@ TEST(ScriptUnderWrkAtItsEnd, SeesTheSameFigures) {
       print(requests.total, last == latency.max, latency.min <= latency.mean, latency:percentile(50) % 1,
             type(latency.stdev), type(requests.max), require("cjson").encode(summary):sub(1, 1), summary.duration > 0)
     end)");
-  RecordingServer server;
+  ConnectionRecorder server;
   const Arguments flags{"-t2", "-c2", "-d2s", "--timeout=30s", "-s", script, server.url("/")};
   const std::string theirs = run(Arguments{"wrk"} + flags).out;
   const std::string last_line = theirs.substr(theirs.find("done: "));

@@ -11,7 +11,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-const std::string kOk = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";
+const std::string kOkResponse = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";
 
 class Script : public testing::Test {
  protected:
@@ -25,7 +25,7 @@ class Script : public testing::Test {
   }
 
   TempFolder folder;
-  ScriptedServer server{ScriptedServer::answering(kOk)};
+  ScriptedServer server{ScriptedServer::answering(kOkResponse)};
 };
 
 TEST_F(Script, SendsItsBytesUnchangedAndABatchInOneWrite) {
@@ -36,8 +36,8 @@ TEST_F(Script, SendsItsBytesUnchangedAndABatchInOneWrite) {
   const ScriptedServer strict([&](RawSocket& socket) {
     for (std::string arrived; !(arrived = socket.read(batch.size())).empty();) {
       EXPECT_EQ(arrived, batch);
-      socket.send(kOk);
-      socket.send(kOk.substr(0, kOk.size() - 2) + kOk);
+      socket.send(kOkResponse);
+      socket.send(kOkResponse.substr(0, kOkResponse.size() - 2) + kOkResponse);
     }
   });
   const LoadRun run = load(script("local f = io.open('" + folder.write("batch", batch) +
@@ -278,7 +278,7 @@ TEST_F(Script, AnEndlessLoopCannotOutlastASignalOrTheTimeout) {
 }
 
 TEST_F(Script, ReachesAnotherAddressOnlyIfTheUserAllowsIt) {
-  const ScriptedServer other(ScriptedServer::answering(kOk));
+  const ScriptedServer other(ScriptedServer::answering(kOkResponse));
   const std::string text = "function setup(thread) thread.addr = wrk.lookup('127.0.0.1', " +
                            std::to_string(other.port()) + ")[1] end";
   const LoadRun refused = play(text);
@@ -292,7 +292,7 @@ TEST_F(Script, ReachesAnotherAddressOnlyIfTheUserAllowsIt) {
 
 TEST_F(Script, CannotNameAnotherOriginToAProxy) {
   const ScriptedServer proxy([&](RawSocket& socket) {
-    for (std::string header; !(header = socket.read_message().header).empty(); socket.send(kOk))
+    for (std::string header; !(header = socket.read_message().header).empty(); socket.send(kOkResponse))
       EXPECT_THAT(header, testing::StartsWith("GET " + server.url("/")));
   });
   for (const std::string path : {"http://127.0.0.1:1/x", "@127.0.0.1:1/x"}) {

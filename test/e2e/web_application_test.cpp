@@ -16,7 +16,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-std::string example(const std::string& name) {
+std::string read_example(const std::string& name) {
   return read_file(source_path("docs/examples/scenarios/" + name));
 }
 
@@ -38,12 +38,12 @@ class DjangoShop : public testing::Test {
                                "http://unix:{}; proxy_set_header Host $http_host; "
                                "proxy_set_header X-Forwarded-Proto $scheme; }}",
                                folder_.path("site.sock")));
-    std::string scenario = example("shop.json");
+    std::string scenario = read_example("shop.json");
     scenario.replace(scenario.find("1s..3s"), 6, "10ms..30ms");
     flags_ = nginx_->url_flags("/") + Arguments{"--compressed",
                                                 "--scenario=" + folder_.write("shop.json", scenario),
                                                 "-HReferer: " + nginx_->url_flags("/").back()};
-    folder_.write("receipt.txt", example("receipt.txt"));
+    folder_.write("receipt.txt", read_example("receipt.txt"));
     std::string accounts = "\xef\xbb\xbfName;Password\r\n";
     for (int n = 1; n <= kAccounts; ++n) accounts += fmt::format("user{0};\"example-{0}\"\r\n", n);
     folder_.write("accounts.csv", accounts);
@@ -80,7 +80,7 @@ TEST_F(DjangoShop, EachAccountLogsInExactlyOnceOverTwoShards) {
   std::multiset<std::string> everyone;
   for (int n = 1; n <= kAccounts; ++n) everyone.insert(fmt::format("user{}", n));
   EXPECT_EQ(logged("login"), everyone);
-  EXPECT_EQ(logged("upload").count(fmt::format("Receipt {}", example("receipt.txt").size())), uploads);
+  EXPECT_EQ(logged("upload").count(fmt::format("Receipt {}", read_example("receipt.txt").size())), uploads);
 
   const Outcome merged =
       run({performance_program(), "merge", "--json=-", folder_.write("0.json", shards[0].result.dump()),
@@ -118,7 +118,7 @@ TEST_F(DjangoShop, TryShowsOneRoundWithoutItsSecrets) {
 }
 
 TEST(WebApplication, TheManualOpensWithTheTestedScenario) {
-  const std::string scenario = example("shop.json");
+  const std::string scenario = read_example("shop.json");
   EXPECT_THAT(read_file(source_path("docs/scenarios.adoc")), HasSubstr(scenario));
   EXPECT_LE(std::ranges::count(scenario, '\n'), 25);
 }

@@ -18,7 +18,7 @@ namespace import = load::import;
 
 constexpr std::size_t kLargestRecording = 512 * kMiB;
 
-int run(const CommandLine& command_line) {
+int import_recording(const CommandLine& command_line) {
   if (command_line.operands().empty())
     throw UsageError("name a HAR file or a file of curl commands, or - for standard input");
   command_line.forbid_operands(1);
@@ -55,7 +55,7 @@ and runs nothing. Credentials become environment variables, and standard error l
            .examples = R"(
   performance import shop.har > shop.json
   performance import - < curl.txt > order.json)"},
-          run};
+          import_recording};
 }
 
 }  // namespace hello::performance

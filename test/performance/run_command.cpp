@@ -12,7 +12,7 @@
 namespace hello::performance {
 namespace {
 
-int run(const CommandLine& command_line) {
+int run_once(const CommandLine& command_line) {
   load::Plan checked = read_plan(command_line);
   const report::Outputs outputs = read_outputs(checked.run.shard.rank);
   const auto metrics = read_metrics_address(command_line, checked.run.shard.rank);
@@ -78,7 +78,7 @@ Exit status: 0 all was valid and every threshold met, 1 not so, 2 bad usage, 3 c
   performance --rate=1000 --threshold='p99<20ms' --json=result.json)",
               .foreign_flags = foreign_flags(),
           },
-          run};
+          run_once};
 }
 
 }  // namespace hello::performance

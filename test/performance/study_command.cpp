@@ -112,7 +112,7 @@ void check_runs(study::Study& study) {
   }
 }
 
-int run(const CommandLine& command_line) {
+int run_sweep(const CommandLine& command_line) {
   study::Study study = read_study(command_line);
   check_runs(study);
   for (const std::string& queue : command_line.values("link_queue")) {
@@ -148,7 +148,7 @@ Exit status: 0 every run passed, 1 not so, 2 bad usage, 3 no run could start.)";
   performance study --vary=num_connections=1,10,100 --vary=server.echo_request_lag=0,10 -d3s
   performance study --workload=publish --tls --vary=bandwidth=1mbit,10mbit --vary=encoding=json,cbor
   performance study --flagfile=payloads.flags --out=payloads)";
-  return {spec, run};
+  return {spec, run_sweep};
 }
 
 }  // namespace hello::performance

@@ -12,19 +12,19 @@
 namespace hello::load::import {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr std::size_t kLineWidth = 110;
 constexpr std::size_t kLargestScenario = 4 * kMiB;
 /// A shorter gap is the browser's own work, not a person's pause.
 constexpr Duration kShortestPause = std::chrono::milliseconds(100);
 
-std::string compact(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+std::string compact(const OrderedJson& value) {
+  return value.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
 /// JSON as people write it: a value stays on one line if it fits into `room` columns.
-std::string laid_out(const Json& value, std::size_t indent, std::size_t room) {
+std::string laid_out(const OrderedJson& value, std::size_t indent, std::size_t room) {
   if (!value.is_structured() || value.empty()) return compact(value);
   const bool fits = compact(value).size() * 11 / 10 <= room;
   const std::string line_start = "\n" + std::string(indent + 2, ' ');
@@ -58,12 +58,12 @@ std::string step_name(const std::string& method, std::string_view path, std::map
 }
 
 /// Without `capture` and `think`, which depend on later requests.
-Json write_step(const RecordedRequest& request, Credentials& credentials,
-                std::map<std::string, int>& name_uses) {
+OrderedJson write_step(const RecordedRequest& request, Credentials& credentials,
+                       std::map<std::string, int>& name_uses) {
   const std::string path = credentials.target(request.url.target);
-  Json body = Json::object();
+  OrderedJson body = OrderedJson::object();
   const bool body_implies_type = write_body(request, credentials, body);
-  Json step{{"name", step_name(request.method, path, name_uses)}};
+  OrderedJson step{{"name", step_name(request.method, path, name_uses)}};
   if (request.method != (body.empty() ? "GET" : "POST")) step["method"] = request.method;
   step["path"] = path;
   for (const auto& [name, value] : request.headers) {
@@ -77,8 +77,8 @@ Json write_step(const RecordedRequest& request, Credentials& credentials,
   return step;
 }
 
-Json write_steps(const std::vector<RecordedRequest>& requests, Credentials& credentials) {
-  Json steps = Json::array();
+OrderedJson write_steps(const std::vector<RecordedRequest>& requests, Credentials& credentials) {
+  OrderedJson steps = OrderedJson::array();
   std::map<std::string, int> name_uses;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     credentials.begin_step(i);
@@ -88,7 +88,7 @@ Json write_steps(const std::vector<RecordedRequest>& requests, Credentials& cred
 }
 
 /// Requests may overlap, so a pause begins when all earlier ones have ended.
-void add_pauses(const std::vector<RecordedRequest>& requests, Json& steps) {
+void add_pauses(const std::vector<RecordedRequest>& requests, OrderedJson& steps) {
   Duration busy_until = requests.front().end;
   for (std::size_t i = 1; i < requests.size(); ++i) {
     if (const Duration pause = requests[i].start - busy_until; pause >= kShortestPause)
@@ -158,15 +158,16 @@ ImportedScenario write_scenario(Recording recording, std::string_view source) {
   const auto left_out = recording.left_out;
   write_steps(recording.requests, credentials);
   recording.left_out = left_out;
-  Json steps = write_steps(recording.requests, credentials);
+  OrderedJson steps = write_steps(recording.requests, credentials);
 
   std::string arguments = "--scenario=FILE ";
   for (const std::string& flag : recording.run_flags) arguments += flag + " ";
   const http::Url& url = recording.requests.front().url;
   arguments += http::Url{url.tls, url.host, url.port}.text();
 
-  Json scenario{{"format", 1},
-                {"description", fmt::format("From {}. Run: performance {}", printable(source), arguments)}};
+  OrderedJson scenario{
+      {"format", 1},
+      {"description", fmt::format("From {}. Run: performance {}", printable(source), arguments)}};
   if (recording.keeps_cookies) scenario["cookies"] = true;
   if (recording.follows_redirects) scenario["follow_redirects"] = true;
   for (const Credentials::Variable& variable : credentials.variables()) {

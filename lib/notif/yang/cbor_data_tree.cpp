@@ -6,9 +6,9 @@ namespace {
 
 using Kind = DataNode::Kind;
 
-class Builder {
+class CborTreeBuilder {
  public:
-  Builder(DataTree& tree, const SidItems& sids, std::string_view body)
+  CborTreeBuilder(DataTree& tree, const SidItems& sids, std::string_view body)
       : tree_(tree), sids_(sids), rest_(body) {}
 
   CborToken next() {
@@ -109,7 +109,7 @@ class Builder {
 
 const DataNode& DataTree::read_cbor(std::string_view body) {
   DataNode& root = *make(DataNode{});
-  Builder builder(*this, vocabulary_.sids, body);
+  CborTreeBuilder builder(*this, vocabulary_.sids, body);
   builder.read(builder.next(), root, 0);
   return root;
 }

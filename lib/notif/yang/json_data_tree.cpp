@@ -9,9 +9,9 @@ namespace {
 using Json = nlohmann::json;
 using Kind = DataNode::Kind;
 
-class Builder final : public Json::json_sax_t {
+class JsonTreeBuilder final : public Json::json_sax_t {
  public:
-  Builder(DataTree& tree, DataNode*& root) : tree_(tree), open_{{nullptr, &root}} {}
+  JsonTreeBuilder(DataTree& tree, DataNode*& root) : tree_(tree), open_{{nullptr, &root}} {}
 
   bool null() override { return add(Kind::kNull, "null"); }
   bool boolean(bool value) override { return add(Kind::kBoolean, value ? "true" : "false"); }
@@ -76,7 +76,7 @@ const DataNode& DataTree::read_json(std::string_view text) {
   // The parser keeps a token twice, in buffers that double.
   account_.charge(4 * text.size());
   DataNode* root = nullptr;
-  Builder builder(*this, root);
+  JsonTreeBuilder builder(*this, root);
   Json::sax_parse(text, &builder);
   account_.release(4 * text.size());
   return *root;

@@ -16,9 +16,9 @@ bool is_name_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '_' || c == '.';
 }
 
-class Builder final : XmlHandler {
+class XmlTreeBuilder final : XmlHandler {
  public:
-  Builder(DataTree& tree, const Vocabulary& vocabulary, MemoryAccount& account, DataNode& document)
+  XmlTreeBuilder(DataTree& tree, const Vocabulary& vocabulary, MemoryAccount& account, DataNode& document)
       : tree_(tree),
         vocabulary_(vocabulary),
         arena_(scratch_, account),
@@ -119,7 +119,7 @@ class Builder final : XmlHandler {
 
 const DataNode& DataTree::read_xml(std::string_view text) {
   DataNode& document = *make(DataNode{.kind = DataNode::Kind::kObject});
-  Builder(*this, vocabulary_, account_, document).run(text);
+  XmlTreeBuilder(*this, vocabulary_, account_, document).run(text);
   return document;
 }
 

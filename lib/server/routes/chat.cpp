@@ -15,7 +15,7 @@
 namespace hello::server {
 namespace {
 
-using Json = simdjson::simdjson_result<simdjson::dom::element>;
+using JsonElement = simdjson::simdjson_result<simdjson::dom::element>;
 
 constexpr std::uint64_t kDefaultTokens = 16;
 constexpr std::uint64_t kMostTokens = 100'000;
@@ -35,14 +35,14 @@ struct ChatRequest {
   bool wants_usage = false;
 };
 
-bool is_true(const Json& value) {
+bool is_true(const JsonElement& value) {
   bool flag = false;
   return value.get(flag) == simdjson::SUCCESS && flag;
 }
 
 ChatRequest read_request(std::string_view body) {
   simdjson::dom::parser parser;
-  const Json json = parser.parse(body.data(), body.size());
+  const JsonElement json = parser.parse(body.data(), body.size());
   if (!json.is_object()) throw UsageError("the body is not a JSON object");
   if (!json["messages"].at(0).is_object())
     throw UsageError("\"messages\" must be a list of one object or more");
@@ -50,7 +50,7 @@ ChatRequest read_request(std::string_view body) {
                       .is_streamed = is_true(json["stream"]),
                       .wants_usage = is_true(json["stream_options"]["include_usage"])};
   for (const char* name : {"max_tokens", "max_completion_tokens"}) {
-    const Json limit = json[name];
+    const JsonElement limit = json[name];
     if (limit.error() != simdjson::SUCCESS || limit.is_null()) continue;
     if (limit.get(request.tokens) != simdjson::SUCCESS || request.tokens == 0 || request.tokens > kMostTokens)
       throw UsageError(

@@ -14,18 +14,18 @@
 namespace hello::server {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr std::size_t kLongestChange = 4 * kKiB;
 
 /// A member of `/control`. Its value is read as the flag of the same name is.
 struct Member {
   std::string_view name;
-  Json (*get)(const Behaviour&);
+  OrderedJson (*get)(const Behaviour&);
   void (*set)(Behaviour&, std::string_view text);
 };
 
-Json as_milliseconds(Duration lag) {
+OrderedJson as_milliseconds(Duration lag) {
   constexpr Duration kMillisecond = std::chrono::milliseconds(1);
   if (lag % kMillisecond == Duration::zero()) return lag / kMillisecond;
   return std::chrono::duration<double, std::milli>(lag).count();
@@ -35,11 +35,11 @@ constexpr Member kMembers[] = {
     {"echo_request_lag", [](const Behaviour& now) { return as_milliseconds(now.lag.mean); },
      [](Behaviour& next, std::string_view text) { next.lag.mean = parse_mean_lag(text); }},
     {"echo_lag_distribution",
-     [](const Behaviour& now) { return Json(format_lag_distribution(now.lag.distribution)); },
+     [](const Behaviour& now) { return OrderedJson(format_lag_distribution(now.lag.distribution)); },
      [](Behaviour& next, std::string_view text) { next.lag.distribution = parse_lag_distribution(text); }},
     {"message_interval", [](const Behaviour& now) { return as_milliseconds(now.message_interval); },
      [](Behaviour& next, std::string_view text) { next.message_interval = parse_mean_lag(text); }},
-    {"fault", [](const Behaviour& now) { return Json(format_faults(now.faults)); },
+    {"fault", [](const Behaviour& now) { return OrderedJson(format_faults(now.faults)); },
      [](Behaviour& next, std::string_view text) { next.faults = parse_faults(text); }},
 };
 
@@ -52,23 +52,23 @@ const Member& member_named(std::string_view name) {
   throw UsageError(fmt::format("'{}' is not one of {}", printable(name), fmt::join(names, ", ")));
 }
 
-Json parse_change(std::string_view body) {
+OrderedJson parse_change(std::string_view body) {
   if (body.size() > kLongestChange)
     throw UsageError(fmt::format("the body is over the limit of {}", format_size(kLongestChange)));
   try {
-    Json change = Json::parse(body);
+    OrderedJson change = OrderedJson::parse(body);
     if (change.is_object()) return change;
-  } catch (const Json::exception& error) {
+  } catch (const OrderedJson::exception& error) {
     const std::string_view cause = error.what();
     throw UsageError("the body is not JSON: " + printable(cause.substr(cause.find("] ") + 2)));
   }
   throw UsageError(R"(the body must be a JSON object, like {"echo_request_lag": 50})");
 }
 
-void apply_change(const Json& change, Behaviour& behaviour) {
+void apply_change(const OrderedJson& change, Behaviour& behaviour) {
   for (const auto& item : change.items()) {
     const Member& member = member_named(item.key());
-    const Json& value = item.value();
+    const OrderedJson& value = item.value();
     try {
       if (!value.is_string() && !value.is_number())
         throw UsageError("give a string or a number, as for the flag");
@@ -80,8 +80,8 @@ void apply_change(const Json& change, Behaviour& behaviour) {
 }
 
 /// A header's bytes that are not UTF-8 become U+FFFD.
-std::string text_of(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+std::string text_of(const OrderedJson& json) {
+  return json.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
 void respond_with_json(http::Exchange& exchange, std::string text) {
@@ -98,14 +98,14 @@ void respond_with_json(http::Exchange& exchange, std::string text) {
 void serve_behaviour(http::Exchange& exchange, Control& control) {
   if (exchange.request().method == "PUT") {
     try {
-      const Json change = parse_change(exchange.request().body);
+      const OrderedJson change = parse_change(exchange.request().body);
       control.change([&](Behaviour& behaviour) { apply_change(change, behaviour); });
     } catch (const UsageError& error) {
       return exchange.refuse(400, error.what());
     }
   }
   const Behaviour behaviour = control.behaviour();
-  Json members;
+  OrderedJson members;
   for (const Member& member : kMembers) members[std::string(member.name)] = member.get(behaviour);
   respond_with_json(exchange, text_of(members));
 }
@@ -121,7 +121,7 @@ std::optional<std::string_view> body_as_text(const LoggedRequest& request) {
   return body;
 }
 
-Json describe(const LoggedRequest& request) {
+OrderedJson describe(const LoggedRequest& request) {
   std::map<std::string, std::string> headers;
   for (std::size_t i = 0; i < request.headers.size(); ++i) {
     const auto [name, value] = request.headers[i];

@@ -66,7 +66,7 @@ std::string one_of_1500(std::uint64_t number) {
   return fmt::format("s{}", number % 1500);
 }
 
-stats::Verdict judge(const stats::Result& result, std::string_view limits) {
+stats::Verdict judge_by(const stats::Result& result, std::string_view limits) {
   return stats::judge(result, stats::parse_thresholds(limits));
 }
 
@@ -82,15 +82,15 @@ TEST(NamedSteps, ThreadsAddUpByNameAndAStepThatNeverAppearedMeetsNoLimit) {
     EXPECT_EQ(step.latency.mean(), step.name == "quick" ? 10ms : 80ms);
   }
   EXPECT_FALSE(result.tallied_steps);
-  EXPECT_TRUE(judge(result, "quick:p99<20ms,*:max<90ms").passed);
-  EXPECT_FALSE(judge(result, "*:p50<20ms").passed);
-  EXPECT_EQ(judge(result, "absent:p99<1s").summary(), "missed absent:p99<1s: there is no such step");
+  EXPECT_TRUE(judge_by(result, "quick:p99<20ms,*:max<90ms").passed);
+  EXPECT_FALSE(judge_by(result, "*:p50<20ms").passed);
+  EXPECT_EQ(judge_by(result, "absent:p99<1s").summary(), "missed absent:p99<1s: there is no such step");
 }
 
 TEST(NamedSteps, ALimitForEveryStepFailsIfNoneWasNamed) {
   const stats::Result result = run_named({.count = 20}, [](std::uint64_t) { return ""; });
-  EXPECT_TRUE(judge(result, "").passed);
-  EXPECT_FALSE(judge(result, "*:p99<1s").passed);
+  EXPECT_TRUE(judge_by(result, "").passed);
+  EXPECT_FALSE(judge_by(result, "*:p99<1s").passed);
 }
 
 TEST(ManySteps, TheSlowestAndTheFailingAreKeptAndJudged) {
@@ -105,11 +105,11 @@ TEST(ManySteps, TheSlowestAndTheFailingAreKeptAndJudged) {
   const stats::StepTally& failing = tallied.notable.at(stats::failing_steps(tallied.notable, 1).at(0));
   EXPECT_EQ(std::tuple(failing.name, failing.valid, failing.not_valid), std::tuple("s901", 0U, 2U));
 
-  EXPECT_TRUE(judge(result, "error_rate<1%,s1400:p99<11ms,*:p99<81ms").passed);
-  EXPECT_TRUE(judge(result, "*:error_rate<=100%").passed);
-  EXPECT_THAT(judge(result, "error_rate<1%,*:p99<79ms").summary(), HasSubstr("longest request took 80"));
+  EXPECT_TRUE(judge_by(result, "error_rate<1%,s1400:p99<11ms,*:p99<81ms").passed);
+  EXPECT_TRUE(judge_by(result, "*:error_rate<=100%").passed);
+  EXPECT_THAT(judge_by(result, "error_rate<1%,*:p99<79ms").summary(), HasSubstr("longest request took 80"));
   for (const char* limit : {"*:error_rate<50%", "*:request_rate>0", "s1300:p99<1s"})
-    EXPECT_FALSE(judge(result, fmt::format("error_rate<1%,{}", limit)).passed) << limit;
+    EXPECT_FALSE(judge_by(result, fmt::format("error_rate<1%,{}", limit)).passed) << limit;
 }
 
 TEST(ManySteps, ShardsThatNamedDifferentStepsMerge) {
@@ -124,7 +124,7 @@ TEST(ManySteps, ShardsThatNamedDifferentStepsMerge) {
   const stats::TalliedSteps& tallied = merged.tallied_steps.value();
   EXPECT_EQ(tallied.notable.at(stats::slowest_steps(tallied.notable, 1).at(0)).valid, 2U);
   EXPECT_EQ(tallied.not_valid, 2U);
-  EXPECT_FALSE(judge(merged, "error_rate<1%,*:p99<79ms").passed);
+  EXPECT_FALSE(judge_by(merged, "error_rate<1%,*:p99<79ms").passed);
 }
 
 }  // namespace

@@ -4,15 +4,13 @@
 
 // The phases and the pacer are told the time, so these tests need no clock.
 
+#include "instants.hpp"
+
 namespace hello::load {
 namespace {
 
 using namespace std::chrono_literals;
 using testing::ElementsAre;
-
-TimePoint at(Duration time) {
-  return TimePoint(1h + time);
-}
 
 /// Each change of phase that is known so far.
 std::vector<std::pair<Duration, Phase>> changes(const Phases& phases) {

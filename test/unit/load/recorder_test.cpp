@@ -2,15 +2,13 @@
 
 #include <gmock/gmock.h>
 
+#include "instants.hpp"
+
 namespace hello::load {
 namespace {
 
 using namespace std::chrono_literals;
 using Kind = stats::Interval::Phase;
-
-TimePoint at(Duration time) {
-  return TimePoint(1h + time);
-}
 
 Recorder::Request sent_at(Duration time, int status = 200) {
   return {.due = at(time),

@@ -12,7 +12,7 @@ namespace {
 using Json = nlohmann::json;
 using ::testing::HasSubstr;
 
-constexpr std::string_view kModule = R"(module plant {
+constexpr std::string_view kPlantModule = R"(module plant {
   yang-version 1.1; namespace "urn:acme:works"; prefix p;
   identity fuel; identity coal { base fuel; }
   list pump {
@@ -58,7 +58,7 @@ constexpr std::string_view kPushModule = R"(module ietf-yang-push {
 class Verdicts : public ::testing::Test {
  protected:
   Verdicts() {
-    folder_.write("plant.yang", kModule);
+    folder_.write("plant.yang", kPlantModule);
     Json items = {{{"namespace", "identity"}, {"identifier", "coal"}, {"sid", "99"}}};
     int sid = 100;
     for (const std::string path :

@@ -9,18 +9,18 @@
 namespace hello::load {
 namespace {
 
-using Json = simdjson::simdjson_result<simdjson::dom::element>;
+using JsonElement = simdjson::simdjson_result<simdjson::dom::element>;
 
 constexpr std::size_t kExcerptSize = 180;
 constexpr std::uint64_t kMostTokens = 1'000'000'000;
 
 /// Empty unless it is text.
-std::string_view text_of(const Json& value) {
+std::string_view text_of(const JsonElement& value) {
   std::string_view text;
   return value.get(text) == simdjson::SUCCESS ? text : std::string_view();
 }
 
-bool is_set(const Json& value) {
+bool is_set(const JsonElement& value) {
   return value.error() == simdjson::SUCCESS && !value.is_null();
 }
 
@@ -32,15 +32,15 @@ struct Output {
 };
 
 /// Gives the pieces of the answer's text to `text_check`.
-Output read_output(const Json& choice, ResponseCheck& text_check) {
+Output read_output(const JsonElement& choice, ResponseCheck& text_check) {
   Output output;
-  const auto add_answer = [&](const Json& value) {
+  const auto add_answer = [&](const JsonElement& value) {
     const std::string_view text = text_of(value);
     if (text.empty()) return;
     output.has_answer = true;
     text_check.on_body(text);
   };
-  const Json delta = choice["delta"];
+  const JsonElement delta = choice["delta"];
   add_answer(delta["content"]);
   if (simdjson::dom::array parts; delta["content"].get(parts) == simdjson::SUCCESS) {
     for (const simdjson::dom::element part : parts) {
@@ -92,7 +92,7 @@ void ChatReader::read_event(const EventParser::Event& event, Found& found) {
   if (is_done_) return;
 
   thread_local simdjson::dom::parser parser;
-  const Json chunk = parser.parse(data.data(), data.size());
+  const JsonElement chunk = parser.parse(data.data(), data.size());
   if (!chunk.is_object()) return break_off_at(data, "malformed", "a JSON object or [DONE]");
   if (is_set(chunk["error"]) || text_of(chunk["object"]) == "error")
     return break_off_at(data, "stream_error", "a completion");
@@ -107,7 +107,7 @@ void ChatReader::read_event(const EventParser::Event& event, Found& found) {
       reasoning_tokens_ = std::min(number, kMostTokens);
   }
 
-  const Json choice = chunk["choices"].at(0);
+  const JsonElement choice = chunk["choices"].at(0);
   if (!choice.is_object()) return;
   const std::string_view finish_reason = text_of(choice["finish_reason"]);
   if (is_given_up(finish_reason))

@@ -53,7 +53,7 @@ std::string type_url(const pb::Descriptor& type) {
 }
 
 /// Returns null unless `bytes` are a message of the prototype's type.
-std::unique_ptr<pb::Message> parse(const pb::Message& prototype, std::string_view bytes) {
+std::unique_ptr<pb::Message> parse_message(const pb::Message& prototype, std::string_view bytes) {
   std::unique_ptr<pb::Message> message(prototype.New());
   if (!message->ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return nullptr;
   return message;
@@ -161,12 +161,12 @@ std::vector<std::string> Method::replies_from_json(std::string_view json) const 
 }
 
 bool Method::is_reply(std::string_view message) const {
-  return parse(*schema_->reply, message) != nullptr;
+  return parse_message(*schema_->reply, message) != nullptr;
 }
 
 std::optional<std::string> Method::reply_to_json(std::string_view message) const {
   // The printer needs the fields in the order in which libprotobuf writes them, and checks nothing.
-  const std::unique_ptr<pb::Message> reply = parse(*schema_->reply, message);
+  const std::unique_ptr<pb::Message> reply = parse_message(*schema_->reply, message);
   pb::util::JsonPrintOptions options;
   options.always_print_primitive_fields = true;
   std::string json;
@@ -179,8 +179,8 @@ std::optional<std::string> Method::reply_to_json(std::string_view message) const
 }
 
 bool Method::replies_are_equal(std::string_view a, std::string_view b) const {
-  const std::unique_ptr<pb::Message> first = parse(*schema_->reply, a);
-  const std::unique_ptr<pb::Message> second = parse(*schema_->reply, b);
+  const std::unique_ptr<pb::Message> first = parse_message(*schema_->reply, a);
+  const std::unique_ptr<pb::Message> second = parse_message(*schema_->reply, b);
   if (!first || !second) return false;
   first->DiscardUnknownFields();
   second->DiscardUnknownFields();

@@ -13,7 +13,7 @@ namespace {
 using Kind = Source::Kind;
 
 constexpr std::size_t kMaxInlineRows = 100'000;
-constexpr std::size_t kMaxColumns = 1000;
+constexpr std::size_t kMaxInlineColumns = 1000;
 constexpr std::int64_t kLargestNumber = 1'000'000'000'000'000;
 
 /// The names that follow `${variable.` in the steps, each once.
@@ -26,7 +26,7 @@ std::vector<std::string> used_columns(std::string_view variable, std::string_vie
     const std::size_t end = start.find_first_of("}\"");
     if (end == std::string_view::npos || start[end] != '}') continue;
     const std::string_view name = trim(start.substr(0, end));
-    if (name.starts_with(prefix) && columns.size() <= kMaxColumns)
+    if (name.starts_with(prefix) && columns.size() <= kMaxInlineColumns)
       columns.emplace(name.substr(prefix.size()));
   }
   return {columns.begin(), columns.end()};
@@ -50,13 +50,13 @@ void read_csv_file(const Reader& reader, const Node& variable, const Node& file,
 std::vector<std::string> read_table(const Node& table, Source& source) {
   table.allow_only({"columns", "rows"});
   std::vector<std::string> columns;
-  for (const Node& column : table.require("columns", R"(["id", "status"])").elements(kMaxColumns)) {
+  for (const Node& column : table.require("columns", R"(["id", "status"])").elements(kMaxInlineColumns)) {
     columns.push_back(column.text());
     check_name(column, source.name + "." + columns.back());
   }
   source.table = Table(columns.size());
   for (const Node& row : table.require("rows", "[[1, 200]]").elements(kMaxInlineRows)) {
-    const std::vector<Node> cells = row.elements(kMaxColumns);
+    const std::vector<Node> cells = row.elements(kMaxInlineColumns);
     if (cells.size() != columns.size())
       row.fail(fmt::format("give {} values, one per column", columns.size()));
     for (const Node& cell : cells) source.table.add_cell(cell.text());

@@ -48,7 +48,7 @@ int percentile(lua_State* lua) {
   return 1;
 }
 
-int read_member(lua_State* lua) {
+int read_stats_member(lua_State* lua) {
   const Statistics& statistics = statistics_argument(lua);
   if (lua_type(lua, 2) == LUA_TNUMBER) {
     push(lua, statistics.value_at_rank(lua_tonumber(lua, 2)));
@@ -103,7 +103,7 @@ void push_statistics(lua_State* lua, const Counts& counts, std::optional<double>
   for (const auto& [value, count] : counts) squares += count * (value - mean) * (value - mean);
   const double stdev = std::sqrt(squares / std::max(1.0, rank - 1));
   push_object(lua, Statistics{samples, exact_mean.value_or(mean), stdev, as_in_wrk2}, kStatisticsType,
-              {{"__index", read_member}, {"__len", length}, {"__call", value_and_count}});
+              {{"__index", read_stats_member}, {"__len", length}, {"__call", value_and_count}});
 }
 
 double microseconds(Duration time) {

@@ -13,7 +13,7 @@ namespace hello::load::script {
 namespace {
 
 /// What stays on the stack, so that no request has to look it up by name.
-enum Slot : std::uint8_t {
+enum StackSlot : std::uint8_t {
   kRequestName = WrkState::kWrk + 1,
   kResponseName,
   kDelayName,

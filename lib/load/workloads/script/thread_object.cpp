@@ -90,7 +90,7 @@ int stop_thread(lua_State* lua) {
   return 0;
 }
 
-int read_member(lua_State* lua) {
+int read_thread_member(lua_State* lua) {
   const std::string_view name = text_argument(lua, 2);
   if (name == "get") lua_pushcfunction(lua, get_global);
   if (name == "set") lua_pushcfunction(lua, set_global);
@@ -113,7 +113,7 @@ int write_member(lua_State* lua) {
 
 void push_thread_object(lua_State* lua, ScriptThread& thread) {
   push_object(lua, ThreadObject{&thread}, kThreadType,
-              {{"__index", read_member}, {"__newindex", write_member}});
+              {{"__index", read_thread_member}, {"__newindex", write_member}});
 }
 
 }  // namespace hello::load::script

@@ -16,7 +16,7 @@
 namespace hello::server::stubs {
 namespace {
 
-constexpr std::size_t kDeepestNesting = 128;
+constexpr std::size_t kDeepestXmlNesting = 128;
 /// Expat repeats a namespace's name for each element and attribute in it, so a long one multiplies the work.
 constexpr std::size_t kLongestNamespace = 256;
 
@@ -73,7 +73,7 @@ class Canonicaliser {
 
   void open(const char** attributes) {
     end_text();
-    if (open_.size() > kDeepestNesting) refuse("it is nested deeper than the limit of 128 levels");
+    if (open_.size() > kDeepestXmlNesting) refuse("it is nested deeper than the limit of 128 levels");
     Element& element = open_.emplace_back();
     for (; *attributes != nullptr; attributes += 2)
       element.parts[std::string("@") + attributes[0]] = attributes[1];

@@ -12,7 +12,7 @@
 namespace hello::server::stubs {
 namespace {
 
-constexpr std::size_t kDeepestNesting = 128;
+constexpr std::size_t kDeepestJsonNesting = 128;
 
 /// An iterator over text that leaves its position where others can see it, since the parser does not tell.
 struct TrackedIterator {
@@ -78,7 +78,8 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     value = {type, static_cast<std::uint32_t>(position_ - start_ - 1), std::exchange(name_, {}),
              std::move(text)};
     if (!value.is_structured()) return true;
-    if (open_.size() == kDeepestNesting) throw UsageError("it is nested deeper than the limit of 128 levels");
+    if (open_.size() == kDeepestJsonNesting)
+      throw UsageError("it is nested deeper than the limit of 128 levels");
     open_.push_back(&value);
     return true;
   }

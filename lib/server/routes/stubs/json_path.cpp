@@ -17,7 +17,7 @@ namespace {
 
 using Nodes = JsonPath::Nodes;
 using Select = decltype(JsonPath::Step::select);
-using Condition = std::function<bool(const Json& node, const Json& root)>;
+using FilterCondition = std::function<bool(const Json& node, const Json& root)>;
 /// One side of a comparison: null if it is missing. `made` can hold a value that is not in the document.
 using Operand = std::function<const Json*(const Json& node, const Json& root, Json& made)>;
 
@@ -60,7 +60,7 @@ Select select_slices(std::vector<Slice> slices) {
 }
 
 /// As in WireMock, a filter tests each item of an array, and an object as a whole.
-Select select_where(Condition condition) {
+Select select_where(FilterCondition condition) {
   return [holds = std::move(condition)](const Json& node, const Json& root, Nodes& selected) {
     if (node.is_object() && holds(node, root)) selected.push_back(&node);
     if (!node.is_array()) return;
@@ -195,32 +195,32 @@ class Parser {
     return names.empty() ? select_slices(std::move(slices)) : select_names(std::move(names));
   }
 
-  Condition any_of() {
-    Condition left = all_of();
+  FilterCondition any_of() {
+    FilterCondition left = all_of();
     if (!take_after_blanks("||")) return left;
     return [a = std::move(left), b = any_of()](const Json& node, const Json& root) {
       return a(node, root) || b(node, root);
     };
   }
 
-  Condition all_of() {
-    Condition left = single();
+  FilterCondition all_of() {
+    FilterCondition left = single();
     if (!take_after_blanks("&&")) return left;
     return [a = std::move(left), b = all_of()](const Json& node, const Json& root) {
       return a(node, root) && b(node, root);
     };
   }
 
-  Condition single() {
+  FilterCondition single() {
     if (take_after_blanks("!"))
       return [inner = single()](const Json& node, const Json& root) { return !inner(node, root); };
     if (!take("(")) return comparison();
-    Condition inner = any_of();
+    FilterCondition inner = any_of();
     expect(")");
     return inner;
   }
 
-  Condition comparison() {
+  FilterCondition comparison() {
     using Test = bool (*)(std::partial_ordering);
     static constexpr std::pair<std::string_view, Test> kOperators[] = {
         {"==", [](std::partial_ordering order) { return std::is_eq(order); }},
