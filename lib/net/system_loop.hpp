@@ -12,6 +12,9 @@ namespace hello::net {
 /// The event loop of the real machine: the steady clock, the kernel's sockets, and a thread.
 class SystemLoop final : public EventLoop, private Watcher {
  public:
+  /// The most that a loop opens for itself: the epoll set, the mail signal, three for Asio, and the io_uring.
+  static constexpr std::uint64_t kOwnDescriptors = 6;
+
   /// Throws a StartError when there are no descriptors left.
   SystemLoop();
   ~SystemLoop() override;

@@ -137,6 +137,22 @@ TEST(Load, TenThousandConnectionsWaitAtOnce) {
   EXPECT_LT(run["/seconds"], 30) << "a sleeping thread for each would take hours";
 }
 
+TEST(Load, TheLimitOnOpenFilesThatItAsksForIsEnough) {
+  const HelloServer server;
+  const auto load_within = [&](const std::string& limit) {
+    return Load(server.target_flags() + Arguments{"-t24", "-c96", "-n3000", "--nokeep_alive"},
+                {"prlimit", "--nofile=" + limit})
+        .wait();
+  };
+  const std::string refusal = load_within("100").err;
+  constexpr std::string_view kAdvice = "'ulimit -n ";
+  ASSERT_NE(refusal.find(kAdvice), std::string::npos) << refusal;
+  const LoadRun run =
+      load_within(std::to_string(std::stoi(refusal.substr(refusal.find(kAdvice) + kAdvice.size()))));
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_EQ(run["/connections/failed"], 0) << run;
+}
+
 TEST(Load, AWarmUpIsExtra) {
   const HelloServer server({"--echo_request_lag=100"});
   const LoadRun counted = load(server.target_flags(), {"-n10", "-c10", "-t2", "--warmup=250ms"});

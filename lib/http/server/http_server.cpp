@@ -14,8 +14,9 @@ namespace hello::http {
 namespace {
 
 std::uint64_t connection_limit(const ServerSettings& settings) {
-  // Each loop has five of its own; the rest are for logs, sinks and certificates.
-  const std::uint64_t set_aside = 23 + 5 * std::uint64_t{settings.threads};
+  constexpr std::uint64_t kForLogsSinksAndCertificates = 23;
+  const std::uint64_t set_aside =
+      kForLogsSinksAndCertificates + net::SystemLoop::kOwnDescriptors * settings.threads;
   const std::uint64_t descriptors = descriptor_limit();
   const std::uint64_t needed = set_aside + std::max<std::uint64_t>(settings.max_connections, 1);
   if (descriptors < needed) {

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #include <deque>
+#include <filesystem>
 #include <thread>
 
 #include "base/random.hpp"
@@ -66,6 +67,24 @@ TEST_F(Batch, UsesIoUringWhereverItIsAllowed) {
   // With no parameters, a kernel that allows the call answers EFAULT.
   const bool is_allowed = ::syscall(SYS_io_uring_setup, 1, nullptr) < 0 && errno == EFAULT;
   std::jthread([&] { EXPECT_EQ(BulkIo().has_ring(), is_allowed); }).join();
+}
+
+TEST_F(Batch, ALoopOpensNoMoreDescriptorsThanAreSetAsideForIt) {
+  const auto open_descriptors = [] {
+    return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd"));
+  };
+  const auto before = open_descriptors();
+  SystemLoop loop;
+  {
+    const Echo first(loop);
+    const Echo second(loop);
+    loop.run_ready();
+    first.ask("one");
+    second.ask("two");
+    loop.run_ready();
+    EXPECT_EQ(first.answer() + second.answer(), "onetwo");
+  }
+  EXPECT_LE(static_cast<std::uint64_t>(open_descriptors() - before), SystemLoop::kOwnDescriptors);
 }
 
 TEST_F(Batch, EachSocketGetsItsOwnBytesWithinOneTurn) {
