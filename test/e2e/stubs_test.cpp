@@ -46,7 +46,9 @@ TEST_P(Stubs, ComeBeforeTheTestRoutesButNotTheServersOwn) {
       {write({stub("/healthz", ""),
               R"({"request": {}, "response": {"status": 418, "headers": {"A": ["1", "2"]}}})"})},
       GetParam());
-  EXPECT_EQ(server.curl("/").status, 418);
+  for (const char* path :
+       {"/", "/echo", "/ack", "/bytes/1", "/events", "/ws", "/v1/chat/completions", "/hello.Echo/Echo"})
+    EXPECT_EQ(server.curl(path).status, 418) << path;
   EXPECT_THAT(server.curl("/get").header, HasSubstr("a: 1\r\na: 2\r\n"));
   EXPECT_EQ(server.curl("/healthz").body, "ok\n");
   EXPECT_THAT(server.stop().err, HasSubstr("will never answer"));

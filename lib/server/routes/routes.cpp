@@ -19,13 +19,13 @@ constexpr void (*kRoutes[])(Router&, const RouteContext&) = {
     ROUTES(add_control_routes),      // /control, /control/requests
     add_own_routes,
     ROUTES(add_collector_routes),   // /relay-notification, /capabilities
-    ROUTES(add_websocket_route),    // /ws
     ROUTES(add_monitoring_routes),  // /healthz, /metrics
     ROUTES(add_stubs),              // --stubs
     ROUTES(add_echo_routes),        // /, /echo
     ROUTES(add_ack_route),          // /ack
     ROUTES(add_bytes_route),        // /bytes/N
     ROUTES(add_events_route),       // /events
+    ROUTES(add_websocket_route),    // /ws
     ROUTES(add_chat_route),         // /v1/chat/completions
     ROUTES(add_grpc_routes),        // hello.Echo, health, reflection
     ROUTES(add_httpbin_routes),     // /get, /post, /status/CODE and the rest of httpbin
