@@ -212,10 +212,6 @@ std::vector<std::string> CommandLine::values(std::string_view name) const {
   return found;
 }
 
-void CommandLine::forbid_together(std::string_view a, std::string_view b, std::string_view why) const {
-  if (given(a) && given(b)) throw contradiction(a, b, why);
-}
-
 void CommandLine::forbid_operands(std::size_t allowed) const {
   if (operands_.size() <= allowed) return;
   throw UsageError(

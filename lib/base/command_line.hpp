@@ -73,9 +73,6 @@ class CommandLine {
   /// All the values of a repeatable flag.
   std::vector<std::string> values(std::string_view name) const;
 
-  /// Throws if both flags were given. `why` completes "--a and --b contradict each other: ".
-  void forbid_together(std::string_view a, std::string_view b, std::string_view why) const;
-
   /// Throws if there are more than `allowed` arguments that are not flags.
   void forbid_operands(std::size_t allowed = 0) const;
 

@@ -27,7 +27,6 @@ class EncodingSet {
   }
 
   constexpr void add(Encoding encoding) { bits_ |= bit(encoding); }
-  constexpr void remove(Encoding encoding) { bits_ &= ~bit(encoding); }
   constexpr bool has(Encoding encoding) const { return (bits_ & bit(encoding)) != 0; }
   constexpr bool empty() const { return bits_ == 0; }
   bool operator==(const EncodingSet&) const = default;

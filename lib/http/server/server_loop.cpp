@@ -55,7 +55,7 @@ void ServerLoop::retire(ServerConnection& connection) {
 }
 
 void ServerLoop::begin_shutdown() {
-  shutdown_began_ = events_->now();
+  shutting_down_ = true;
   for (auto next = connections_.begin(); next != connections_.end();) (next++)->announce_shutdown();
   sweep_.start_after(kShutdownGrace);
 }

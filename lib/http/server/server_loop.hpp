@@ -23,7 +23,7 @@ class ServerLoop {
   MemoryBudget::Share& memory() { return memory_; }
   RequestHandler& handler() { return *handler_; }
   std::string_view date() const { return {date_.data(), kDateSize}; }
-  bool shutting_down() const { return shutdown_began_ != kNever; }
+  bool shutting_down() const { return shutting_down_; }
 
   void set_tls(const std::optional<net::TlsContext>& tls) { tls_ = tls; }
   /// The caller has already counted it in `open_connections`.
@@ -67,7 +67,7 @@ class ServerLoop {
   net::Timer sweep_;
   net::Timer destroy_retired_;
   TimePoint next_trim_;
-  TimePoint shutdown_began_ = kNever;
+  bool shutting_down_ = false;
   std::array<char, kDateSize + 1> date_{};
 };
 

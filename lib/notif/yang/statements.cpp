@@ -56,7 +56,6 @@ std::vector<Statement> outline(std::string_view text) {
     const std::string_view token = text.substr(at, end - at);
     if (first == ';' || first == '{') {
       current.depth = static_cast<int>(open.size());
-      current.body = end;
       if (first == ';') current.end = end;
       if (first == '{') open.push_back(statements.size());
       if (current.depth <= kDeepest) statements.push_back(current);

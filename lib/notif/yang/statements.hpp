@@ -11,7 +11,6 @@ struct Statement {
   std::string_view keyword;
   std::string_view argument;  ///< Without its quotes. Of strings that are joined by `+`, the first.
   std::size_t begin = 0;      ///< Offset of the keyword.
-  std::size_t body = 0;       ///< Offset after the `{` or `;`.
   std::size_t end = 0;        ///< Offset after the `}` or `;`. 0 if the text ends before that.
   int depth = 0;              ///< 0 for `module` and `submodule`.
 };

@@ -29,8 +29,6 @@ struct Receipt {
   /// kUnavailable means that there was no room, in the memory budget or the sink, or that the sink failed.
   Outcome outcome = Outcome::kAccepted;
   std::string_view cause;  ///< One printable line. Empty for kAccepted.
-  notif::Encoding encoding = notif::Encoding::kJson;
-  std::string_view peer;
   void* tag = nullptr;
   bool is_decoded = false;  ///< It is a notification, whether or not it could be stored.
   std::optional<std::uint64_t> subscription_id;

@@ -73,7 +73,6 @@ Intake::Job& Intake::new_job(const Arrival& arrival) {
   job.listener = this;
   job.outcome = sink::Outcome::kPending;
   job.encoding = arrival.content.type.encoding;
-  job.peer = arrival.peer;
   job.tag = arrival.tag;
   return job;
 }
@@ -126,8 +125,8 @@ void Intake::explain_sink_failure(Job& job) const {
 void Intake::finish(Job& job) {
   context_.memory.give(job.verdict.record_size);
   if (job.outcome != sink::Outcome::kStored) explain_sink_failure(job);
-  const Receipt receipt{job.verdict.outcome,    job.verdict.cause,          job.encoding, job.peer, job.tag,
-                        job.verdict.is_decoded, job.verdict.subscription_id};
+  const Receipt receipt{job.verdict.outcome, job.verdict.cause, job.tag, job.verdict.is_decoded,
+                        job.verdict.subscription_id};
   context_.counters
       .notifications[static_cast<std::size_t>(job.encoding)][static_cast<std::size_t>(receipt.outcome)]
       .add();

@@ -31,15 +31,11 @@ class Intake final : private sink::Listener {
   /// another. Whether `--encodings` allows the encoding is for the caller to check.
   void submit(const Arrival& arrival);
 
-  /// How many arrivals have had no receipt yet. A transport that is draining waits for 0.
-  std::size_t unfinished() const { return jobs_.size() - free_jobs_.size(); }
-
  private:
   /// An arrival from `submit` until its receipt.
   struct Job : sink::Ticket {
     RecordMaker::Verdict verdict;
     notif::Encoding encoding = notif::Encoding::kJson;
-    std::string peer;
     void* tag = nullptr;
   };
   struct Background;

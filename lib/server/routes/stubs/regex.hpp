@@ -21,13 +21,10 @@ class Regex {
   /// What group `number`, from 1, matched in `text`, which must match.
   std::string_view group(std::string_view text, int number) const;
 
-  /// What every matching text starts with.
-  const std::string& prefix() const { return prefix_; }
-
  private:
   std::shared_ptr<const re2::RE2> utf8_;
   std::shared_ptr<const re2::RE2> bytes_;  ///< For text that is not UTF-8, such as an upload.
-  std::string prefix_;
+  std::string prefix_;                     ///< What every matching text starts with.
 };
 
 }  // namespace hello::server::stubs
