@@ -24,12 +24,9 @@ void log_what_may_surprise(const server::Settings& settings) {
   }
   LOG_IF(WARNING, !settings.auth_file.empty() && !settings.http.tls && settings.http.unix_socket.empty())
       << "Without --tls_cert, passwords cross the network in clear text.";
-  const bool is_guarded =
-      !settings.auth_file.empty() || (settings.http.tls && !settings.http.tls->client_ca_file.empty());
-  LOG_IF(WARNING, settings.controlled == server::Controlled::kOverHttp && !is_guarded)
+  LOG_IF(WARNING, settings.controlled == server::Controlled::kOverHttp && !settings.is_guarded())
       << "Whoever can connect can read the requests of others at /control/requests, and change the faults. "
-         "To ask "
-         "for a password, use --auth_file.";
+         "To ask for a password, use --auth_file.";
 }
 
 /// Fixes glibc's thresholds. By default they grow until each thread keeps 64 MiB of freed memory, which

@@ -8,29 +8,12 @@
 
 #include "base/text.hpp"
 #include "notif/envelope.hpp"
+#include "notif/json_cursor.hpp"
 
 namespace hello::notif {
 namespace {
 
 using Json = nlohmann::json;
-
-/// An input iterator that lets its owner see how far the parser has read.
-struct Cursor {
-  using iterator_category = std::input_iterator_tag;
-  using value_type = char;
-  using difference_type = std::ptrdiff_t;
-  using pointer = const char*;
-  using reference = const char&;
-
-  reference operator*() const { return **at; }
-  Cursor& operator++() {
-    ++*at;
-    return *this;
-  }
-  bool operator==(const Cursor& other) const { return *at == *other.at; }
-
-  const char** at;
-};
 
 /// The cause alone, out of "[id] parse error at line 1, column 2: syntax error while parsing value - CAUSE;
 /// last read: '...'; expected ...".
@@ -51,7 +34,7 @@ class JsonScanner final : public Json::json_sax_t {
   void run() {
     const char* end = text_.data() + text_.size();
     try {
-      Json::sax_parse(Cursor{&at_}, Cursor{&end}, this);
+      Json::sax_parse(JsonCursor{&at_}, JsonCursor{&end}, this);
       // The parser takes a NUL for the end of the input.
       if (at_[-1] == '\0') throw Refusal("malformed JSON: a NUL byte follows the value");
       if (wanted_.envelope) envelope_.finish();

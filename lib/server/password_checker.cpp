@@ -1,11 +1,9 @@
 #include "server/password_checker.hpp"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <random>
 
 #include "base/errors.hpp"
+#include "server/thread_priority.hpp"
 
 namespace hello::server {
 namespace {
@@ -105,8 +103,7 @@ PasswordChecker::Digest PasswordChecker::pop_next() {
 
 void PasswordChecker::work() {
   // On a busy core, the clients that are already admitted come first.
-  const auto thread = static_cast<id_t>(::gettid());
-  ::setpriority(PRIO_PROCESS, thread, ::getpriority(PRIO_PROCESS, thread) + kWorkerNiceness);
+  lower_thread_priority(kWorkerNiceness);
 
   std::unique_lock lock(mutex_);
   while (true) {

@@ -56,9 +56,9 @@ Server::~Server() {
 std::unique_ptr<Router> Server::make_router(const http::LoopResources& resources) {
   LoopCounters& counters = counters_[resources.index];
   Random seeds(settings_.seed, resources.index);
-  const bool needs_certificate = settings_.http.tls && !settings_.http.tls->client_ca_file.empty();
-  auto router = std::make_unique<Router>(Guard(needs_certificate, passwords_.get(), resources.loop),
-                                         Random(seeds.next()), counters.requests);
+  auto router =
+      std::make_unique<Router>(Guard(settings_.needs_certificate(), passwords_.get(), resources.loop),
+                               Random(seeds.next()), counters.requests);
   router->set_lags(settings_.lag, settings_.message_interval);
   const auto faults = std::make_shared<FaultInjector>(settings_.faults, Random(seeds.next()),
                                                       resources.memory, counters.faults);

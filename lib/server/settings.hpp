@@ -32,6 +32,10 @@ struct Settings {
   Controlled controlled = Controlled::kNo;
   /// Optional. Called for each event loop, to add the routes of a library's user.
   std::function<void(Router&, const RouteContext&)> add_own_routes;
+
+  bool needs_certificate() const { return http.tls && !http.tls->client_ca_file.empty(); }
+  /// Whether a client must show a password or a certificate.
+  bool is_guarded() const { return !auth_file.empty() || needs_certificate(); }
 };
 
 }  // namespace hello::server

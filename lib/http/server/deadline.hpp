@@ -27,7 +27,7 @@ struct Activity {
 /// for it.
 class Deadline {
  public:
-  /// A transfer slower than this, on average, runs out of time in the end.
+  /// A peer that keeps sending or reading more slowly than this, on average, is disconnected.
   static constexpr double kSlowestBytesPerSecond = 128;
   /// A lingering peer that is silent for this long has stopped sending, and closing will not destroy its
   /// answer.

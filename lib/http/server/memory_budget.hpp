@@ -14,7 +14,7 @@ class MemoryBudget {
 
   std::uint64_t used() const { return used_.load(std::memory_order_relaxed); }
 
-  /// One thread's access. It keeps a little in hand, so that small requests touch nothing shared.
+  /// One thread's access. It draws 64 KiB ahead, so that small requests never touch the shared counter.
   class Share {
    public:
     explicit Share(MemoryBudget& budget) : budget_(budget) {}

@@ -147,8 +147,7 @@ bool ServerExchange::claim(std::size_t body_capacity) {
     memory_.set(size);
     return true;
   }
-  reject(503, fmt::format("the server holds all that --max_buffered_size ({}) allows; try again",
-                          format_size(loop_.settings().max_buffered_size)));
+  reject(503, loop_.settings().no_memory_cause());
   return false;
 }
 

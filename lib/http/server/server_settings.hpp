@@ -26,6 +26,11 @@ struct ServerSettings {
 
   /// The part of `max_buffered_size` that is set aside for buffers kept for reuse.
   std::uint64_t spare_buffer_size() const { return max_buffered_size / 8; }
+  /// The cause of a 503 for a request that does not fit in `max_buffered_size` at present.
+  std::string no_memory_cause() const {
+    return "the server holds all that --max_buffered_size (" + format_size(max_buffered_size) +
+           ") allows; try again";
+  }
 };
 
 inline constexpr std::uint32_t kMaxRequestHeaderSize = 32 * kKiB;

@@ -23,17 +23,11 @@ struct EventsQuery {
 EventsQuery read_query(std::string_view query, const RouteContext& context) {
   EventsQuery asked{.interval = context.message_interval};
   const std::uint64_t largest = std::min<std::uint64_t>(kLargestEvent, context.settings.http.max_body_size);
-  while (!query.empty()) {
-    std::string_view value = take_until(query, '&');
-    const std::string_view name = take_until(value, '=');
-    try {
-      if (name == "count") asked.count = count_between(0, kMostEvents)(http::percent_decoded(value));
-      if (name == "interval") asked.interval = parse_mean_lag(http::percent_decoded(value));
-      if (name == "size") asked.size = size_between(0, largest)(http::percent_decoded(value));
-    } catch (const UsageError& error) {
-      throw UsageError(fmt::format("?{}: {}", name, error.what()));
-    }
-  }
+  for_each_parameter(query, [&](std::string_view name, std::string_view value) {
+    if (name == "count") asked.count = count_between(0, kMostEvents)(http::percent_decoded(value));
+    if (name == "interval") asked.interval = parse_mean_lag(http::percent_decoded(value));
+    if (name == "size") asked.size = size_between(0, largest)(http::percent_decoded(value));
+  });
   return asked;
 }
 

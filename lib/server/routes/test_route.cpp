@@ -18,16 +18,10 @@ int parse_status(std::string_view text) {
 }  // namespace
 
 void apply_test_query(std::string_view query, http::Response& response) {
-  while (!query.empty()) {
-    std::string_view value = take_until(query, '&');
-    const std::string_view name = take_until(value, '=');
-    try {
-      if (name == "lag") response.delay = parse_mean_lag(http::percent_decoded(value));
-      if (name == "status") response.status = parse_status(http::percent_decoded(value));
-    } catch (const UsageError& error) {
-      throw UsageError(fmt::format("?{}: {}", name, error.what()));
-    }
-  }
+  for_each_parameter(query, [&](std::string_view name, std::string_view value) {
+    if (name == "lag") response.delay = parse_mean_lag(http::percent_decoded(value));
+    if (name == "status") response.status = parse_status(http::percent_decoded(value));
+  });
 }
 
 }  // namespace hello::server

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "server/routes/routes.hpp"
 
 // A test route exists to be loaded: it obeys `?lag=`, `?status=` and `--fault`, and `--noecho` removes it.
@@ -8,6 +9,21 @@
 namespace hello::server {
 
 inline constexpr std::string_view kOctetStream = "application/octet-stream";
+
+/// Calls `read(name, value)` for each parameter, with both still percent-encoded. Puts the parameter's name
+/// in front of any UsageError.
+template <typename Read>
+void for_each_parameter(std::string_view query, const Read& read) {
+  while (!query.empty()) {
+    std::string_view value = take_until(query, '&');
+    const std::string_view name = take_until(value, '=');
+    try {
+      read(name, value);
+    } catch (const UsageError& error) {
+      throw UsageError("?" + std::string(name) + ": " + error.what());
+    }
+  }
+}
 
 /// Applies `lag` and `status`, or throws a UsageError. Other parameters are ignored, since clients add their
 /// own to get past caches.

@@ -149,9 +149,7 @@ void Receiver::on_missed(const Address& address, std::uint32_t publisher_id, std
 
 void Receiver::refuse(const Message& message, Outcome outcome, std::string_view cause) {
   const auto encoding = message.format.encoding();
-  const std::size_t row = encoding ? static_cast<std::size_t>(*encoding) : notif::kEncodings.size();
-  context_.counters.notifications[row][static_cast<std::size_t>(encoding ? outcome : Outcome::kUnsupported)]
-      .add();
+  count_notification(context_.counters.notifications, encoding, encoding ? outcome : Outcome::kUnsupported);
   lose(message.key.source.address, for_datagrams(outcome), message.datagrams, cause);
 }
 

@@ -1,7 +1,6 @@
 #include "server/routes/collector/background_thread.hpp"
 
-#include <sys/resource.h>
-#include <unistd.h>
+#include "server/thread_priority.hpp"
 
 namespace hello::server {
 
@@ -27,8 +26,7 @@ void BackgroundThread::post(std::function<void()> task) {
 void BackgroundThread::work() {
   // About a quarter of a core that an event loop wants too, so that the tasks still end under full load.
   constexpr int kNiceness = 5;
-  const auto self = static_cast<id_t>(::gettid());
-  ::setpriority(PRIO_PROCESS, self, ::getpriority(PRIO_PROCESS, self) + kNiceness);
+  lower_thread_priority(kNiceness);
 
   std::unique_lock lock(mutex_);
   while (true) {

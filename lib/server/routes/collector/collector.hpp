@@ -41,4 +41,11 @@ using OutcomeCounters = std::array<Counter, kOutcomeNames.size()>;
 /// By encoding. The last is for media types that are none of ours.
 using NotificationCounters = std::array<OutcomeCounters, notif::kEncodings.size() + 1>;
 
+/// `encoding` is empty for a media type that is none of ours.
+inline void count_notification(NotificationCounters& counters, std::optional<notif::Encoding> encoding,
+                               Outcome outcome) {
+  const std::size_t row = encoding ? static_cast<std::size_t>(*encoding) : notif::kEncodings.size();
+  counters[row][static_cast<std::size_t>(outcome)].add();
+}
+
 }  // namespace hello::server

@@ -80,7 +80,7 @@ Intake::Job& Intake::new_job(const Arrival& arrival) {
 void Intake::submit_in_background(const Arrival& arrival, Job& job) {
   const std::size_t copied = arrival.keeps_body ? 0 : arrival.body.size();
   if (!context_.memory.has(copied)) {
-    job.verdict = {Outcome::kUnavailable, no_memory_cause(context_.settings)};
+    job.verdict = {Outcome::kUnavailable, context_.settings.http.no_memory_cause()};
     job.outcome = sink::Outcome::kStored;
     return finish(job);
   }
@@ -127,9 +127,7 @@ void Intake::finish(Job& job) {
   if (job.outcome != sink::Outcome::kStored) explain_sink_failure(job);
   const Receipt receipt{job.verdict.outcome, job.verdict.cause, job.tag, job.verdict.is_decoded,
                         job.verdict.subscription_id};
-  context_.counters
-      .notifications[static_cast<std::size_t>(job.encoding)][static_cast<std::size_t>(receipt.outcome)]
-      .add();
+  count_notification(context_.counters.notifications, job.encoding, receipt.outcome);
   if (context_.sink == nullptr && receipt.is_stored()) warn_once_of_discarding();
   on_receipt_(receipt);
   free_jobs_.push_back(&job);

@@ -23,11 +23,6 @@ Outcome outcome_of(const Refusal& refusal) {
 
 }  // namespace
 
-std::string no_memory_cause(const Settings& settings) {
-  return fmt::format("the server holds all that --max_buffered_size ({}) allows; try again",
-                     format_size(settings.http.max_buffered_size));
-}
-
 RecordMaker::RecordMaker(const Settings& settings, http::MemoryBudget::Share& memory, sink::Sink* sink,
                          std::string_view transport, bool is_on_loop)
     : settings_(settings),
@@ -65,7 +60,8 @@ sink::Outcome RecordMaker::submit(const Arrival& arrival, Verdict& verdict, sink
     record = decoder_.record(std::chrono::system_clock::now(), arrival.peer, arrival.peer_port);
     // The decoder has already reserved the record of a large body.
     decoding_memory_.set(decoding_memory_.size() - std::min(decoding_memory_.size(), record.size()));
-    if (!memory_.has(record.size())) throw Refusal(no_memory_cause(settings_), Refusal::Kind::kNoMemoryNow);
+    if (!memory_.has(record.size()))
+      throw Refusal(settings_.http.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
   } catch (const Refusal& refusal) {
     verdict.outcome = outcome_of(refusal);
     verdict.cause = refusal.what();
@@ -88,7 +84,7 @@ void RecordMaker::reserve_for_decoding(std::size_t total) {
         Refusal::Kind::kTooLarge);
   }
   if (!decoding_memory_.try_set(total))
-    throw Refusal(no_memory_cause(settings_), Refusal::Kind::kNoMemoryNow);
+    throw Refusal(settings_.http.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
 }
 
 }  // namespace hello::server

@@ -48,7 +48,4 @@ class RecordMaker {
   notif::Decoder decoder_;
 };
 
-/// The cause of a refusal for want of memory.
-std::string no_memory_cause(const Settings& settings);
-
 }  // namespace hello::server

@@ -39,9 +39,8 @@ void Relay::serve(http::Exchange& exchange) {
 
 void Relay::refuse_as_unsupported(http::Exchange& exchange, const std::optional<notif::ContentType>& content,
                                   std::string_view cause) {
-  const std::size_t row =
-      content ? static_cast<std::size_t>(content->type.encoding) : notif::kEncodings.size();
-  context_.counters.notifications[row][static_cast<std::size_t>(Outcome::kUnsupported)].add();
+  const auto encoding = content ? std::optional(content->type.encoding) : std::nullopt;
+  count_notification(context_.counters.notifications, encoding, Outcome::kUnsupported);
   exchange.refuse(415, cause);
 }
 

@@ -106,8 +106,7 @@ class Service {
     const Settings& settings = context.settings;
     workspace_.tls = settings.http.tls.has_value();
     // /headers shows the Authorization that a browser adds by itself, which another site must not read.
-    workspace_.allows_cors =
-        settings.auth_file.empty() && (!workspace_.tls || settings.http.tls->client_ca_file.empty());
+    workspace_.allows_cors = !settings.is_guarded();
     workspace_.choices = Random(settings.seed, context.index);
     std::random_device entropy;
     workspace_.unique = Random(std::uint64_t{entropy()} << 32 | entropy());

@@ -32,7 +32,7 @@ class Candidate {
     return pattern.method.empty() || pattern.method == request.method;
   }
   bool has_url(const UrlPattern& pattern);
-  /// The request must have the URL. Throws a Refusal, or a UsageError for too many fields.
+  /// Call it only if `has_url(url)`. Throws a Refusal, or a UsageError for too many fields.
   bool meets(const Condition& condition, const UrlPattern& url);
 
   const http::Request& request;

@@ -1,12 +1,12 @@
 #include "server/routes/stubs/json.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "notif/json_cursor.hpp"
 #include "notif/json_text.hpp"
 
 namespace hello::server::stubs {
@@ -14,30 +14,12 @@ namespace {
 
 constexpr std::size_t kDeepestJsonNesting = 128;
 
-/// An iterator over text that leaves its position where others can see it, since the parser does not tell.
-struct TrackedIterator {
-  using iterator_category = std::input_iterator_tag;
-  using value_type = char;
-  using difference_type = std::ptrdiff_t;
-  using pointer = const char*;
-  using reference = const char&;
-
-  const char** position;
-
-  reference operator*() const { return **position; }
-  TrackedIterator& operator++() {
-    ++*position;
-    return *this;
-  }
-  bool operator==(const TrackedIterator& other) const { return *position == *other.position; }
-};
-
 class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
   Json build(std::string_view text, Comments comments) {
     start_ = position_ = text.data();
     const char* end = text.data() + text.size();
-    nlohmann::json::sax_parse(TrackedIterator{&position_}, TrackedIterator{&end}, this,
+    nlohmann::json::sax_parse(notif::JsonCursor{&position_}, notif::JsonCursor{&end}, this,
                               nlohmann::json::input_format_t::json, true, comments == Comments::kAllowed);
     return std::move(root_);
   }

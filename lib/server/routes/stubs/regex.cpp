@@ -1,13 +1,13 @@
 #include "server/routes/stubs/regex.hpp"
 
 #include <re2/re2.h>
-#include <simdjson.h>
 
 #include <algorithm>
 #include <vector>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "notif/json_reader.hpp"
 
 namespace hello::server::stubs {
 namespace {
@@ -19,10 +19,6 @@ std::shared_ptr<const RE2> compile(const std::string& pattern, RE2::Options::Enc
   options.set_dot_nl(true);
   options.set_encoding(encoding);
   return std::make_shared<const RE2>(pattern, options);
-}
-
-bool is_utf8(std::string_view text) {
-  return text.empty() || simdjson::validate_utf8(text.data(), text.size());
 }
 
 }  // namespace
@@ -41,12 +37,12 @@ Regex::Regex(const std::string& pattern)
 
 bool Regex::matches(std::string_view text) const {
   return text.starts_with(prefix_) &&
-         RE2::FullMatch({text.data(), text.size()}, is_utf8(text) ? *utf8_ : *bytes_);
+         RE2::FullMatch({text.data(), text.size()}, notif::is_utf8(text) ? *utf8_ : *bytes_);
 }
 
 std::string_view Regex::group(std::string_view text, int number) const {
   std::vector<re2::StringPiece> groups(static_cast<std::size_t>(number) + 1);
-  (is_utf8(text) ? utf8_ : bytes_)
+  (notif::is_utf8(text) ? utf8_ : bytes_)
       ->Match({text.data(), text.size()}, 0, text.size(), RE2::ANCHOR_BOTH, groups.data(), number + 1);
   return {groups.back().data(), groups.back().size()};
 }

@@ -24,7 +24,8 @@ class Responder {
         random_(~context.settings.seed, context.index) {}
 
   bool try_serve(http::Exchange& exchange) {
-    // A count of this loop's own, so that the loops do not contend for one when responses hold the stubs.
+    // Each response keeps the stubs alive through a shared_ptr. Wrapping it in another gives this loop a
+    // reference count of its own, so that the loops do not contend for one.
     if (latest_.refresh()) stubs_ = std::make_shared<const std::shared_ptr<const StubSet>>(latest_.value());
     const Reply* reply = nullptr;
     try {

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+
+namespace hello::notif {
+
+/// An iterator over text for nlohmann's SAX parser, which does not say how far it has read. The position is
+/// kept in a variable of the caller's, where the handler can see it.
+struct JsonCursor {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+
+  reference operator*() const { return **position; }
+  JsonCursor& operator++() {
+    ++*position;
+    return *this;
+  }
+  bool operator==(const JsonCursor& other) const { return *position == *other.position; }
+
+  const char** position;
+};
+
+}  // namespace hello::notif
