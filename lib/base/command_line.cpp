@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/files.hpp"
+#include "base/flag_file.hpp"
 #include "base/flag_warnings.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
@@ -22,43 +23,6 @@ std::map<std::string, std::vector<std::string>, std::less<>> overridden_values;
 std::string type_of(const std::string& name) {
   gflags::CommandLineFlagInfo info;
   return gflags::GetCommandLineFlagInfo(name.c_str(), &info) ? info.type : "";
-}
-
-std::string_view unquote(std::string_view value) {
-  const bool quoted =
-      value.size() >= 2 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'');
-  return quoted ? value.substr(1, value.size() - 2) : value;
-}
-
-/// A flag file's line as one or two arguments: `--flag=value`, `--flag = "value"`, `--flag value` or an
-/// operand.
-std::pair<std::string, std::optional<std::string>> split_line(std::string_view line) {
-  const std::size_t end = line.find_first_of("= \t");
-  if (!line.starts_with('-') || end == std::string_view::npos) return {std::string(line), std::nullopt};
-  const std::string flag(line.substr(0, end));
-  const std::string_view rest = trim(line.substr(end));
-  if (rest.starts_with('=')) return {flag + "=" + std::string(unquote(trim(rest.substr(1)))), std::nullopt};
-  return {flag, std::string(unquote(rest))};
-}
-
-/// A `#` starts a comment at the start of a line, or when it stands between blanks outside quotes.
-std::string_view without_comment(std::string_view line) {
-  if (line.starts_with('#')) return {};
-  char quote = '\0';
-  const auto is_blank = [&](std::size_t at) {
-    return at == line.size() || line[at] == ' ' || line[at] == '\t';
-  };
-  for (std::size_t at = 1; at < line.size(); ++at) {
-    const char c = line[at];
-    if (c == quote) {
-      quote = '\0';
-    } else if (quote == '\0' && (c == '"' || c == '\'')) {
-      quote = c;
-    } else if (quote == '\0' && c == '#' && is_blank(at - 1) && is_blank(at + 1)) {
-      return trim(line.substr(0, at));
-    }
-  }
-  return line;
 }
 
 }  // namespace
@@ -189,7 +153,7 @@ void CommandLine::read_flag_file(const std::string& path, int depth) {
         throw UsageError(
             fmt::format("'{}' is not a flag; write one --flag=value on each line", printable(line)));
       }
-      const auto [argument, following] = split_line(line);
+      const auto [argument, following] = split_flag_line(line);
       if (!read_argument(argument, following ? &*following : nullptr, depth) && following) {
         throw UsageError(
             fmt::format("'{}' is left over; write one flag on each line", printable(*following)));

@@ -9,6 +9,7 @@
 #include "http/grpc/framing.hpp"
 #include "http/grpc/status.hpp"
 #include "http/h2/closed_streams.hpp"
+#include "http/h2/server_stream.hpp"
 #include "http/h2/session.hpp"
 #include "http/server/server_loop.hpp"
 
@@ -95,8 +96,8 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
       const ServerExchange& exchange = *stream.exchange;
       const auto id = static_cast<std::uint64_t>(stream.id);
       if (!exchange.header_ended()) return {Phase::kHeader, id};
-      if (has_unsent(stream)) return {Phase::kWrite, id, body_bytes_sent_};
-      if (!exchange.request_ended() && !is_lagging(exchange)) return {Phase::kBody, id, body_bytes_received_};
+      if (stream.has_unsent()) return {Phase::kWrite, id, body_bytes_sent_};
+      if (!exchange.request_ended() && !stream.is_lagging()) return {Phase::kBody, id, body_bytes_received_};
       working = working || !exchange.stalled();
     }
     return {working ? Phase::kWorking : requests_ == 0 ? Phase::kHeader : Phase::kIdle, requests_};
@@ -112,7 +113,9 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
       }
       // If nothing else has happened on the connection, the connection's deadline ends both.
       const bool is_alone = open_streams_ == 1 && stream.requests_at_first_check == requests_;
-      if (stream.deadline->expired(activity_of(stream), now) && !is_alone) expired.push_back(stream.id);
+      const Activity waiting =
+          is_reading_paused_ ? Activity{Activity::Phase::kWorking} : stream.activity(session());
+      if (stream.deadline->expired(waiting, now) && !is_alone) expired.push_back(stream.id);
     }
     for (const std::int32_t id : expired) time_out(id);
     if (!expired.empty()) transmit();
@@ -141,16 +144,7 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
   }
 
  private:
-  struct Stream : boost::intrusive::list_base_hook<> {
-    ServerExchange* exchange = nullptr;
-    OutgoingBody body;
-    std::optional<Deadline> deadline;  ///< Made at the first check, which most streams do not live to see.
-    std::uint64_t requests_at_first_check = 0;
-    std::int32_t id = 0;
-    bool head_sent = false;
-    bool has_timed_out = false;
-    bool is_grpc = false;
-  };
+  using Stream = Http2ServerStream;
 
   /// What the header that is being read says about its body.
   struct Announcement {
@@ -171,24 +165,6 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     };
     return nghttp2_session_get_outbound_queue_size(session()) > kMaxConcurrentStreams ||
            std::any_of(streams_.begin(), streams_.end(), answers_its_body);
-  }
-
-  /// What one stream waits for from the peer, apart from what holds up the whole connection.
-  Activity activity_of(const Stream& stream) const {
-    const ServerExchange& exchange = *stream.exchange;
-    if (!exchange.header_ended() || is_lagging(exchange) || is_reading_paused_) return {Phase::kWorking};
-    if (has_unsent(stream)) {
-      const bool has_window = nghttp2_session_get_stream_remote_window_size(session(), stream.id) > 0;
-      return {has_window ? Phase::kWorking : Phase::kWrite, 0, stream.body.sent};
-    }
-    if (!exchange.request_ended()) return {Phase::kBody, 0, exchange.body_received()};
-    return {exchange.stalled() ? Phase::kIdle : Phase::kWorking};
-  }
-
-  static bool is_lagging(const ServerExchange& exchange) { return exchange.answered() && !exchange.due(); }
-
-  static bool has_unsent(const Stream& stream) {
-    return stream.body.stream != nullptr ? !stream.body.stream->pending().empty() : !stream.body.done();
   }
 
   /// Ends one stream, with a 408 if it has no answer yet.

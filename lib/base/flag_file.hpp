@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// The syntax of one line of a flag file.
+
+namespace hello {
+
+/// A `#` starts a comment at the start of a line, or when it stands between blanks outside quotes.
+std::string_view without_comment(std::string_view line);
+
+/// The line as one or two arguments: `--flag=value`, `--flag = "value"`, `--flag value` or an operand.
+std::pair<std::string, std::optional<std::string>> split_flag_line(std::string_view line);
+
+}  // namespace hello
