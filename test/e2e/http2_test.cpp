@@ -3,7 +3,6 @@
 #include "support/hello_server.hpp"
 #include "support/load_run.hpp"
 #include "support/raw_http2.hpp"
-#include "support/scripted_server.hpp"
 
 // What only HTTP/2 has. All other tests run over it too.
 
@@ -131,24 +130,6 @@ TEST(Http2Streams, AnEndlessDownloadNeitherSheltersNorStarvesAnUpload) {
   EXPECT_EQ(next_body_of(5), "read");
 }
 
-/// A field block in frames of 4 KiB, which ends its stream.
-std::string field_block(std::uint32_t stream, const std::string& fields) {
-  std::string frames;
-  for (std::size_t at = 0; at < fields.size(); at += 4096) {
-    const int flags = (at == 0 ? h2::kEndStream : 0) | (at + 4096 >= fields.size() ? h2::kEndHeaders : 0);
-    frames += Frame{at == 0 ? h2::kHeaders : h2::kContinuation, static_cast<std::uint8_t>(flags), stream,
-                    fields.substr(at, 4096)}
-                  .bytes();
-  }
-  return frames;
-}
-
-std::string padding_fields(int count, std::size_t size) {
-  std::string fields;
-  for (int i = 0; i < count; ++i) fields += h2::field("a", std::string(size, 'b'));
-  return fields;
-}
-
 TEST(Http2Streams, HeadersAndTrailersHaveTheLimitsOfHttp1) {
   const HelloServer server({}, kHttp2);
   RawSocket client = server.connect();
@@ -156,15 +137,15 @@ TEST(Http2Streams, HeadersAndTrailersHaveTheLimitsOfHttp1) {
   const std::string start = h2::request(1, "GET", "/", true).substr(9);
   const std::size_t room = 32'768 - "GET / HTTP/1.1\r\nhost: x\r\na: \r\n\r\n"s.size();
   std::uint32_t stream = 1;
-  for (const auto& [fields, answer] : {std::pair(padding_fields(1, room), "Hello"),
-                                       {padding_fields(1, room + 1), "over the limit of 32"},
-                                       {padding_fields(10, 30'000), "over the limit of 32"},
-                                       {padding_fields(999, 20), "Hello"},
-                                       {padding_fields(1000, 20), "more fields than"}}) {
-    client.send(field_block(stream += 2, start + fields));
+  for (const auto& [fields, answer] : {std::pair(h2::padding_fields(1, room), "Hello"),
+                                       {h2::padding_fields(1, room + 1), "over the limit of 32"},
+                                       {h2::padding_fields(10, 30'000), "over the limit of 32"},
+                                       {h2::padding_fields(999, 20), "Hello"},
+                                       {h2::padding_fields(1000, 20), "more fields than"}}) {
+    client.send(h2::field_block(stream += 2, start + fields));
     EXPECT_THAT(h2::read_until(client, h2::kData).payload, HasSubstr(answer)) << fields.size();
   }
-  client.send(h2::request(101, "POST", "/", false) + field_block(101, padding_fields(2, 20'000)));
+  client.send(h2::request(101, "POST", "/", false) + h2::field_block(101, h2::padding_fields(2, 20'000)));
   EXPECT_THAT(h2::read_until(client, h2::kData).payload, HasSubstr("trailers are over the limit"));
   EXPECT_EQ(server.curl("/" + std::string(40'000, 'x')).status, 414);
 
@@ -213,94 +194,6 @@ TEST_P(Http2Server, PerformanceAgreesWithNghttpd) {
       load(protocol_flags(GetParam()), {"--target_port=" + port, tls ? "--tls" : "--notls", "-n100", "-c2",
                                         "--in_flight=16", "--payload_size=300KB"});
   EXPECT_EQ(run.status, 0) << run;
-}
-
-/// Sends what `answer` makes of each request's stream.
-ScriptedServer::Script http2_script(const std::function<std::string(std::uint32_t)>& answer) {
-  return [answer](RawSocket& socket) {
-    socket.read(h2::kMagic.size());
-    socket.send(Frame{h2::kSettings}.bytes());
-    for (Frame frame; (frame = h2::read_until(socket, h2::kHeaders)).type != h2::kNone;)
-      socket.send(answer(frame.stream));
-  };
-}
-
-TEST(Http2Client, UnprocessedRequestsGoAgainAndCountOnce) {
-  std::atomic<int> answered = 0;
-  const ScriptedServer server(http2_script([&](std::uint32_t stream) {
-    if (stream == 3) return Frame{h2::kReset, 0, stream, h2::u32(7)}.bytes();
-    if (stream == 11) return Frame{h2::kGoaway, 0, 0, h2::u32(9) + h2::u32(0)}.bytes();
-    if (stream > 11) return ""s;
-    ++answered;
-    return h2::response(stream, 200);
-  }));
-  const LoadRun run = load({server.url(), "--http2", "-n100", "-c2", "--in_flight=16"});
-  EXPECT_EQ(run.status, 0) << run;
-  EXPECT_EQ(run["/requests/started"], 100);
-  EXPECT_EQ(answered, 100);
-}
-
-TEST(Http2Client, AServerThatAllowsNoStreamIsNotWaitedForForEver) {
-  const ScriptedServer server([](RawSocket& socket) {
-    socket.send(Frame{h2::kSettings, 0, 0, "\0\3"s + h2::u32(0)}.bytes());
-    socket.read_to_end();
-  });
-  const LoadRun run = load({server.url(), "--http2", "-n1", "-c1", "--timeout=1s"});
-  EXPECT_EQ(run.status, 3);
-  EXPECT_THAT(run.err, HasSubstr("allow a stream"));
-}
-
-TEST(Http2Client, ResetsAreCountedByCause) {
-  const ScriptedServer server(http2_script([](std::uint32_t stream) {
-    return Frame{h2::kReset, 0, stream, h2::u32(stream == 1 ? 2 : stream == 3 ? 8 : 11)}.bytes();
-  }));
-  const LoadRun run = load({server.url(), "--http2", "-n5", "-c1"});
-  EXPECT_EQ(run["/errors/reset"], 1);
-  EXPECT_EQ(run["/errors/reset_cancel"], 1);
-  EXPECT_EQ(run["/errors/reset_enhance_your_calm"], 3);
-}
-
-TEST(Http2Client, NamesItsOwnLimitsOnAHeader) {
-  for (const auto& [fields, limit] : {std::pair(padding_fields(8, 30'000), ""),
-                                      {padding_fields(9, 30'000), "this client's limit of 256"},
-                                      {padding_fields(1, 70'000), "this client's limit of 64"}}) {
-    const ScriptedServer server(http2_script([all = h2::field(":status", "200") + fields](
-                                                 std::uint32_t stream) { return field_block(stream, all); }));
-    const LoadRun run = load({server.url(), "--http2", "-n1", "-c1"});
-    EXPECT_EQ(run["/requests/valid"], *limit == '\0' ? 1 : 0) << run;
-    EXPECT_THAT(run.result.dump(), HasSubstr(limit));
-  }
-}
-
-TEST(Http2Client, BrokenServersFailByCause) {
-  const std::vector<std::pair<std::function<std::string(std::uint32_t)>, std::string>> cases = {
-      {[](std::uint32_t stream) {
-         return Frame{h2::kReset, 0, stream, h2::u32(7)}.bytes();
-       },
-       "closed"},
-      {[](std::uint32_t) { return std::string(100, '\xff'); }, "malformed"},
-      {[](std::uint32_t stream) {
-         return Frame{h2::kHeaders, 5, stream, h2::field("a", "b")}.bytes();
-       },
-       "malformed"},
-      {[](std::uint32_t stream) {
-         std::string frames = Frame{h2::kHeaders, 0, stream, h2::field(":status", "200")}.bytes();
-         for (int i = 0; i < 40; ++i)
-           frames += Frame{h2::kContinuation, 0, stream, h2::field("a", std::string(16'000, 'b'))}.bytes();
-         return frames;
-       },
-       "malformed"},
-      {[](std::uint32_t stream) {
-         return Frame{h2::kHeaders, 4, stream, h2::field(":status", "200")}.bytes();
-       },
-       "timeout"},
-  };
-  for (const auto& [answer, cause] : cases) {
-    const ScriptedServer server(http2_script(answer));
-    const LoadRun run =
-        load({server.url(), "--http2", "-n2", "-c2", cause == "timeout" ? "--timeout=2s" : "--timeout=30s"});
-    EXPECT_EQ(run["/errors/" + cause], 2) << run;
-  }
 }
 
 }  // namespace

@@ -48,6 +48,23 @@ std::string field(std::string_view name, std::string_view value) {
   return '\0' + literal(name) + literal(value);
 }
 
+std::string field_block(std::uint32_t stream, const std::string& fields) {
+  std::string frames;
+  for (std::size_t at = 0; at < fields.size(); at += 4096) {
+    const int flags = (at == 0 ? kEndStream : 0) | (at + 4096 >= fields.size() ? kEndHeaders : 0);
+    frames += Frame{at == 0 ? kHeaders : kContinuation, static_cast<std::uint8_t>(flags), stream,
+                    fields.substr(at, 4096)}
+                  .bytes();
+  }
+  return frames;
+}
+
+std::string padding_fields(int count, std::size_t size) {
+  std::string fields;
+  for (int i = 0; i < count; ++i) fields += field("a", std::string(size, 'b'));
+  return fields;
+}
+
 std::string preface(std::uint32_t window) {
   return std::string(kMagic) + Frame{kSettings, 0, 0, "\0\4"s + u32(window)}.bytes() +
          Frame{kWindowUpdate, 0, 0, u32(1 << 30)}.bytes();

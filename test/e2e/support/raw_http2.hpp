@@ -44,6 +44,10 @@ Frame read_until(RawSocket& socket, Type type);
 
 /// A field in HPACK, uncompressed.
 std::string field(std::string_view name, std::string_view value);
+/// `count` fields, each with a value of `size` bytes.
+std::string padding_fields(int count, std::size_t size);
+/// A field block in frames of 4 KiB, which ends its stream.
+std::string field_block(std::uint32_t stream, const std::string& fields);
 
 /// What a client starts with. `window` is for each stream.
 std::string preface(std::uint32_t window = 1 << 30);

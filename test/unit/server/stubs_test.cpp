@@ -5,11 +5,9 @@
 #include <atomic>
 #include <thread>
 
-#include "../temporary_folder.hpp"
-#include "base/errors.hpp"
 #include "base/text.hpp"
-#include "server/routes/stubs/mapping.hpp"
 #include "server/routes/stubs/stub_set.hpp"
+#include "stubs_from_text.hpp"
 
 namespace hello::server::stubs {
 namespace {
@@ -17,14 +15,7 @@ namespace {
 using namespace std::literals;
 using testing::HasSubstr;
 using testing::Not;
-using testing::ThrowsMessage;
 using HeaderList = std::vector<std::pair<std::string_view, std::string_view>>;
-
-std::vector<Stub> read(std::string_view text) {
-  return read_mappings(text, "m.json", [](const std::string&) -> std::shared_ptr<const std::string> {
-    throw UsageError("no files");
-  });
-}
 
 /// The body of the stub that answers `line`, such as `GET /a?b`, or else why none does.
 std::string ask(const StubSet& stubs, std::string_view line, std::string_view body = "",
@@ -48,7 +39,8 @@ std::string ask(const StubSet& stubs, std::string_view line, std::string_view bo
 }
 
 StubSet stub_for(std::string_view request) {
-  return StubSet(read(fmt::format(R"({{"request": {{{}}}, "response": {{"body": "hit"}}}})", request)));
+  return StubSet(
+      stubs_from_text(fmt::format(R"({{"request": {{{}}}, "response": {{"body": "hit"}}}})", request)));
 }
 
 void expect_bodies(std::string_view matcher, const std::vector<std::string_view>& matching,
@@ -168,7 +160,7 @@ TEST(Stubs, RefuseBodiesPastTheLimits) {
 }
 
 TEST(Stubs, TheLowestPriorityWinsAndThenTheNewest) {
-  const StubSet stubs(read(R"({"mappings": [
+  const StubSet stubs(stubs_from_text(R"({"mappings": [
       {"priority": 1, "request": {"urlPathPattern": "/a.*", "method": "PUT"}, "response": {"body": "urgent"}},
       {"request": {"urlPathPattern": "/a.*"}, "response": {"body": "old pattern"}},
       {"request": {"urlPath": "/a"}, "response": {"body": "plain"}},
@@ -182,7 +174,7 @@ TEST(Stubs, TheLowestPriorityWinsAndThenTheNewest) {
 }
 
 TEST(Stubs, EachStepOfAScenarioIsTakenOnceAcrossThreads) {
-  const StubSet stubs(read(R"({"mappings": [
+  const StubSet stubs(stubs_from_text(R"({"mappings": [
       {"scenarioName": "s", "requiredScenarioState": "Started", "newScenarioState": "b", "request": {}, "response": {"body": "tick"}},
       {"scenarioName": "s", "requiredScenarioState": "b", "newScenarioState": "Started", "request": {}, "response": {"body": "tock"}}]})"));
   std::atomic<int> ticks = 0;
@@ -202,7 +194,7 @@ TEST(Stubs, EachStepOfAScenarioIsTakenOnceAcrossThreads) {
 }
 
 TEST(Stubs, AMissNamesTheNearestStubButNoSecret) {
-  const StubSet stubs(read(R"({"mappings": [
+  const StubSet stubs(stubs_from_text(R"({"mappings": [
       {"name": "users", "request": {"method": "GET", "url": "/api/users"}, "response": {}},
       {"request": {"method": "GET", "url": "/api/orders?page=1"}, "response": {}},
       {"request": {"url": "/me", "headers": {"Authorization": {"equalTo": "Bearer s3cret"}, "X-A": {"equalTo": "1"}}}, "response": {}},
@@ -219,92 +211,6 @@ TEST(Stubs, AMissNamesTheNearestStubButNoSecret) {
   EXPECT_THAT(ask(stubs, "GET /job"), HasSubstr(R"(in the state "Started", not "later")"));
   EXPECT_THAT(ask(stub_for(R"("bodyPatterns": [{"equalToJson": "{\"password\": \"s3cret\"}"}])"), "GET /"),
               Not(HasSubstr("s3cret")));
-}
-
-TEST(Stubs, DelaysFollowTheirDistributions) {
-  const auto sorted_draws = [](std::string_view members) {
-    const Reply reply = read(fmt::format(R"({{"request": {{}}, "response": {{{}}}}})", members)).at(0).reply;
-    Random random(1);
-    std::vector<double> milliseconds(4000);
-    for (double& each : milliseconds) each = 1000 * to_seconds(reply.draw_delay(random));
-    std::ranges::sort(milliseconds);
-    return milliseconds;
-  };
-  const auto uniform = sorted_draws(
-      R"("fixedDelayMilliseconds": 100, "delayDistribution": {"type": "uniform", "lower": 10, "upper": 30})");
-  EXPECT_NEAR(uniform.front(), 110, 0.1);
-  EXPECT_NEAR(uniform.back(), 130, 0.1);
-  const auto lognormal =
-      sorted_draws(R"("delayDistribution": {"type": "lognormal", "median": 80, "sigma": 0.5})");
-  EXPECT_NEAR(lognormal[2000], 80, 3);
-  EXPECT_NEAR(lognormal[3365], 132, 6);  // One sigma up.
-  EXPECT_LE(
-      sorted_draws(R"("delayDistribution": {"type": "lognormal", "median": 80, "sigma": 1, "maxValue": 90})")
-          .back(),
-      90);
-}
-
-TEST(Stubs, WhatIsNotSupportedIsNamedWithItsLine) {
-  const std::string_view cases[][3] = {
-      {"", R"("transformers": ["response-template"])",
-       R"(m.json:3: "transformers": this member is not supported)"},
-      {R"("urlpath": "/")", "",
-       R"(m.json:2: "urlpath": this member is not supported; did you mean "urlPath"?)"},
-      {R"("url": "/", "urlPath": "/")", "", "not both"},
-      {R"("url": "/", "url": "/b")", "", "given twice"},
-      {R"("urlPath": "/a?b")", "", "no request can match"},
-      {R"("url": "/a?q=b c")", "", "write a space as %20"},
-      {R"("urlPathTemplate": "/{a}/b c")", "", "write a space as %20"},
-      {R"("urlPattern": "/(?!a).*")", "", "RE2"},
-      {R"("headers": {"A": "b"})", "", R"("A": write a matcher)"},
-      {R"("headers": {"A": {"equalTo": null}})", "", "other than null"},
-      {R"("headers": {"A": {"contains": "b", "caseInsensitive": true}})", "",
-       R"("caseInsensitive": this member)"},
-      {R"("bodyPatterns": [{"matchesXPath": "/a"}])", "", R"("matchesXPath": this member)"},
-      {R"("bodyPatterns": [{"matchesJsonPath": "$[?(@.a in [1])]"}])", "", "at 'in [1])]'"},
-      {R"("bodyPatterns": [{"equalToJson": {"a": "${json-unit.matches:x}"}}])", "", "placeholder"},
-      {R"("bodyPatterns": [{"equalToXml": "<a>"}])", "", "line 1 of the XML"},
-      {"", R"("status": 99)", "200 to 999"},
-      {"", R"("body": {})", "jsonBody"},
-      {"", R"("headers": {"A": "b\r\nC: d"})", "line break"},
-      {"", R"("body": "abc", "headers": {"Content-Length": 2})", "has 3 bytes"},
-      {"", R"("fault": "SLOW")", "EMPTY_RESPONSE"},
-      {"", R"("status": 200,)", "line 3"},
-  };
-  for (const auto& [request, response, cause] : cases) {
-    const std::string text =
-        fmt::format("{{\n\"request\": {{{}}},\n\"response\": {{{}}}}}", request, response);
-    EXPECT_THAT([&] { read(text); }, ThrowsMessage<UsageError>(HasSubstr(std::string(cause)))) << text;
-  }
-}
-
-TEST(Stubs, BodyFilesStayInsideTheirFolder) {
-  const TemporaryFolder root;
-  for (const char* folder : {"mappings/deep", "mappings/.drafts", "__files/sub", "__files2"})
-    std::filesystem::create_directories(root / folder);
-  root.write("mappings/.drafts/bad.json", "{");
-  root.write("__files/sub/a.json", "a\r\n");
-  const std::string outside = root.write("__files2/secret", "secret");
-  std::filesystem::create_symlink(outside, root / "__files/link");
-  const auto name_body = [&](const std::string& name) {
-    root.write(
-        "mappings/deep/m.json",
-        fmt::format(
-            "\xef\xbb\xbf// A note\r\n{{\"request\": {{}}, \"response\": {{\"bodyFileName\": \"{}\"}}}}",
-            name));
-  };
-  name_body("sub/a.json");
-  for (const char* path : {"", "mappings/", "mappings/deep/m.json"})
-    EXPECT_EQ(*load_mappings(root / path).at(0).reply.body, "a\r\n");
-  for (const std::string& name : {"../__files2/secret"s, "link"s, "none/../link"s, outside}) {
-    name_body(name);
-    EXPECT_THAT(
-        [&] { load_mappings(root.path()); },
-        ThrowsMessage<UsageError>(testing::AnyOf(HasSubstr("lies outside"), HasSubstr("there is no file"))))
-        << name;
-  }
-  name_body(R"(sub/a.json\u0000.txt)");
-  EXPECT_THAT([&] { load_mappings(root.path()); }, ThrowsMessage<UsageError>(HasSubstr("zero byte")));
 }
 
 }  // namespace
