@@ -87,8 +87,7 @@ void Receiver::give_up() {
 }
 
 void Receiver::on_message(const Message& message) {
-  using State = Message::State;
-  if (message.state == State::kDuplicate)
+  if (message.state == Message::State::kDuplicate)
     return figures_.count(DatagramOutcome::kDuplicate, message.datagrams);
   const MessageKey& key = message.key;
   Pending& pending = pending_.emplace_back();
@@ -96,14 +95,14 @@ void Receiver::on_message(const Message& message) {
              key.publisher_id,
              {.id = key.message_id, .port = key.source.port, .is_identified = false, .time = now_},
              message.began};
-  if (message.state == State::kWhole) {
+  if (message.state == Message::State::kWhole) {
     submit(message, pending);
-  } else if (message.state == State::kTooLarge) {
+  } else if (message.state == Message::State::kTooLarge) {
     refuse(message, Outcome::kTooLarge,
            fmt::format("the message is over the limit of {} (--max_body_size)",
                        format_size(context_.settings.http.max_body_size)));
   } else {
-    const bool is_evicted = message.state == State::kEvicted;
+    const bool is_evicted = message.state == Message::State::kEvicted;
     figures_.incomplete_messages.add();
     lose(key.source.address, is_evicted ? DatagramOutcome::kEvicted : DatagramOutcome::kIncomplete,
          message.datagrams,
