@@ -10,13 +10,15 @@ namespace hello::load {
 namespace {
 
 /// Makes up to `most` of the interval's valid requests failures, and returns how many.
-std::uint64_t fail_in(stats::Interval& interval, std::uint64_t most, stats::Traffic& traffic) {
+std::uint64_t fail_in(stats::Interval& interval, std::uint64_t most, const std::string& cause,
+                      stats::Traffic& traffic) {
   const std::uint64_t count = std::min(most, interval.valid);
   if (count == 0) return 0;
   const std::uint64_t sent = interval.payload_sent / interval.valid * count;
   const std::uint64_t received = interval.payload_received / interval.valid * count;
   interval.valid -= count;
   interval.failed += count;
+  interval.errors[cause] += count;
   interval.payload_sent -= sent;
   interval.payload_received -= received;
   if (interval.phase == stats::Interval::Phase::kMeasure) {
@@ -38,7 +40,7 @@ void fail_last(stats::Result& result, std::uint64_t count, const std::string& ca
                               .url = stats::config_text(result.config, "url")};
   result.errors.try_emplace(cause, first).first->second.count += count;
   for (auto interval = result.intervals.rbegin(); interval != result.intervals.rend(); ++interval)
-    count -= fail_in(*interval, count, result.traffic);
+    count -= fail_in(*interval, count, cause, result.traffic);
   count_replies_as_messages(result);
 }
 

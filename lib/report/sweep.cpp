@@ -169,8 +169,7 @@ bool SweepBuilder::tells_runs_apart(const std::string& name, const std::set<std:
   return false;
 }
 
-Sweep SweepBuilder::finish() && {
-  if (one_study_) return std::move(sweep_);
+void SweepBuilder::vary_by_settings() {
   // A digest is worth a column only if it tells apart runs that the other settings do not.
   for (const char* digest : {"content_digest", "hidden_digest"}) {
     if (differing_.erase(digest) > 0 && tells_runs_apart(digest, differing_)) differing_.insert(digest);
@@ -181,6 +180,19 @@ Sweep SweepBuilder::finish() && {
     run.varied.clear();
     for (const std::string& name : differing_) run.varied.emplace_back(name, setting(i, name));
     run.repeat = ++repeats[run.varied];
+  }
+}
+
+Sweep SweepBuilder::finish() && {
+  if (!one_study_) vary_by_settings();
+  const std::vector<std::string> names = names_of(sweep_.runs.front().varied);
+  for (SweepRun& run : without_result_) {
+    // Beside the runs of another study, its settings are not known.
+    if (names_of(run.varied) != names) {
+      run.varied.clear();
+      for (const std::string& name : names) run.varied.emplace_back(name, "n/a");
+    }
+    sweep_.runs.push_back(std::move(run));
   }
   return std::move(sweep_);
 }

@@ -62,15 +62,21 @@ class SweepBuilder {
  public:
   void add(const stats::Result& result, std::string file);
 
+  /// Adds a run of a study that left no result, because it failed or has yet to be made. These come last.
+  void add_without_result(SweepRun run) { without_result_.push_back(std::move(run)); }
+
   /// At least one result must have been added.
   Sweep finish() &&;
 
  private:
+  void vary_by_settings();
+
   /// A setting of one run, as text.
   std::string setting(std::size_t run, const std::string& name) const;
   bool tells_runs_apart(const std::string& name, const std::set<std::string>& others) const;
 
   Sweep sweep_;
+  std::vector<SweepRun> without_result_;
   bool one_study_ = true;
   stats::Config first_config_;
   std::set<std::string> differing_;

@@ -110,6 +110,25 @@ TEST_F(Study, MarksAFailedRunGoesOnAndTriesItAgain) {
   EXPECT_EQ(read_file(out + "/run-003-good.json"), kept);
 }
 
+TEST_F(Study, ARunWithoutAResultStillFailsUnderANewThreshold) {
+  ASSERT_EQ(
+      study({"-n10", "--server=broken=false {port}", "--server=good=" + hello_program() + " --port={port}"})
+          .status,
+      1);
+  const Arguments judge{performance_program(), "report", "--threshold=p99<1m", out};
+  const Outcome alone = run(judge);
+  EXPECT_EQ(alone.status, 1);
+  EXPECT_THAT(alone.out,
+              AllOf(HasSubstr("FAILED: 1 of 2 runs"), HasSubstr("server=broken: the server ended")));
+
+  const std::string other = files.path("other");
+  ASSERT_EQ(
+      run({performance_program(), "study", "--out=" + other, "-n10", "--vary=num_connections=2"}).status, 0);
+  const Outcome together = run(judge + Arguments{other});
+  EXPECT_EQ(together.status, 1);
+  EXPECT_THAT(together.out, HasSubstr("FAILED: 1 of 3 runs"));
+}
+
 TEST_F(Study, AnInterruptedOneReportsWhatItHas) {
   Process running(command({"--vary=duration=0.1,100", "--rate=50"}));
   ASSERT_TRUE(eventually([&] { return running.err().find("[2/2]") != std::string::npos; }));
@@ -118,6 +137,9 @@ TEST_F(Study, AnInterruptedOneReportsWhatItHas) {
   EXPECT_EQ(outcome.status, 130);
   EXPECT_THAT(outcome.out, HasSubstr("UNFINISHED: 1 of 2"));
   EXPECT_THAT(column("duration"), ElementsAre("0.1"));
+  const Outcome judged = run({performance_program(), "report", "--threshold=p99<1m", out});
+  EXPECT_EQ(judged.status, 1);
+  EXPECT_THAT(judged.out, HasSubstr("UNFINISHED: 1 of 2"));
   EXPECT_EQ(processes(), 0);
 }
 

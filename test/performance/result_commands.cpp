@@ -98,6 +98,13 @@ int run_report(const CommandLine& command_line) {
     builder.add(result, name);
     last = std::move(result);
   });
+  for (const std::string& path : paths) {
+    if (!is_folder(path)) continue;
+    report::Sweep planned = study::read_sweep(path);
+    for (report::SweepRun& run : planned.runs) {
+      if (run.file.empty()) builder.add_without_result(std::move(run));
+    }
+  }
   const report::Sweep sweep = std::move(builder).finish();
   if (sweep.runs.size() == 1) return report_one(outputs, last) || !judging ? 0 : 1;
   report::write_outputs(outputs, sweep);
