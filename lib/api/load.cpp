@@ -9,6 +9,7 @@
 #include "report/run_text.hpp"
 #include "report/summary.hpp"
 #include "stats/result_json.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello {
 

@@ -82,6 +82,10 @@ std::string Url::text() const {
   return fmt::format("{}{}://{}{}", websocket ? "ws" : "http", tls ? "s" : "", authority(), target);
 }
 
+bool same_origin(const Url& a, const Url& b) {
+  return a.tls == b.tls && a.port == b.port && iequals(a.host, b.host);
+}
+
 Url parse_url(std::string_view text) {
   text = trim(text);
   const std::string_view start = text.substr(0, text.find_first_of("/?#"));

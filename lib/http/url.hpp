@@ -21,6 +21,9 @@ struct Url {
   std::string text() const;
 };
 
+/// Whether both have the same host, in any letter case, the same port, and TLS or none.
+bool same_origin(const Url& a, const Url& b);
+
 /// Reads an http or https URL as people type it: `host:port/path` means http, and characters that a path or
 /// query cannot hold are escaped. Throws a UsageError.
 Url parse_url(std::string_view text);

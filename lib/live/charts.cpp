@@ -9,7 +9,7 @@
 
 #include "base/units.hpp"
 #include "live/phrases.hpp"
-#include "report/summary.hpp"
+#include "report/wording.hpp"
 
 namespace hello::live {
 namespace {
@@ -45,7 +45,8 @@ std::string time_text(std::optional<double> seconds) {
 }
 
 std::vector<Chart> charts_of(const stats::Progress& progress) {
-  std::vector<Chart> charts{{"Rate now", Style::kRate, [](const Figures& of) { return of.rate; }, rate_text}};
+  std::vector<Chart> charts{
+      {"Rate now", Style::kRate, [](const Figures& of) { return of.rate; }, report::rate_text}};
   if (progress.messages) {
     charts[0].label = "Messages";
     charts[0].value = [](const Figures& of) { return of.message_rate; };

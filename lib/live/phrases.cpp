@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "report/summary.hpp"
+#include "report/wording.hpp"
 #include "stats/metric.hpp"
 
 namespace hello::live {
@@ -24,10 +24,6 @@ std::string clock_text(double seconds) {
 
 }  // namespace
 
-std::string rate_text(std::optional<double> rate) {
-  return rate ? stats::format_figure(*rate) + "/s" : "n/a";
-}
-
 std::string place_text(const Subject& subject) {
   std::string text;
   if (subject.shard.count > 1) text = fmt::format("shard {}/{}", subject.shard.rank, subject.shard.count);
@@ -35,7 +31,7 @@ std::string place_text(const Subject& subject) {
   text += fmt::format("{}search run {}", text.empty() ? "" : ", ", subject.search_run);
   if (subject.asked_user_rate)
     return fmt::format("{} at {} new users/s", text, stats::format_figure(*subject.asked_user_rate));
-  return subject.asked_rate ? text + " at " + rate_text(subject.asked_rate) : text;
+  return subject.asked_rate ? text + " at " + report::rate_text(subject.asked_rate) : text;
 }
 
 std::string phase_text(const stats::Progress& progress) {
@@ -69,7 +65,7 @@ std::string log_line(const Snapshot& snapshot) {
   line +=
       fmt::format(": {} valid, {}", format_count(progress.requests.valid), failed_text(progress.requests));
   const stats::Progress::Figures& recent = progress.last_ten_seconds;
-  if (recent.rate) line += ", " + rate_text(recent.rate);
+  if (recent.rate) line += ", " + report::rate_text(recent.rate);
   if (progress.messages && recent.message_rate)
     line += fmt::format(", {} messages/s", stats::format_figure(*recent.message_rate));
   if (recent.p50)

@@ -9,9 +9,6 @@
 
 namespace hello::live {
 
-/// `1,200/s`, or `n/a`.
-std::string rate_text(std::optional<double> rate);
-
 /// `shard 0/2`, `search run 3 at 1,420/s`, or empty.
 std::string place_text(const Subject& subject);
 

@@ -10,7 +10,7 @@
 #include "base/units.hpp"
 #include "live/charts.hpp"
 #include "live/phrases.hpp"
-#include "report/summary.hpp"
+#include "report/wording.hpp"
 
 namespace hello::live {
 namespace {
@@ -141,7 +141,7 @@ Line single_line(const Progress& progress) {
   if (progress.fraction_done) line.add(" " + percent_text(*progress.fraction_done));
   line.add("  ").add(counts(progress.requests));
   const Progress::Figures now = progress.last_second();
-  if (now.rate) line.add(", " + rate_text(now.rate));
+  if (now.rate) line.add(", " + report::rate_text(now.rate));
   return now.p99 ? line.add(", p99 " + duration_text(now.p99)) : line;
 }
 

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <set>
 
 #include "base/errors.hpp"
@@ -54,8 +55,8 @@ std::optional<FileKind> kind_of_object(std::string_view text) {
   return std::nullopt;
 }
 
-}  // namespace
-
+/// What `text` is, judged by how it begins or by the members of its first JSON object. It need not be whole
+/// or well formed. Empty if it looks like none of them.
 std::optional<FileKind> guess_file_kind(std::string_view text) {
   text = trim(text.substr(0, kExaminedSize));
   while (text.starts_with('#')) {
@@ -81,6 +82,8 @@ std::optional<FileKind> guess_file_kind(std::string_view text) {
   }
   return std::nullopt;
 }
+
+}  // namespace
 
 void refuse_other_kind(const std::string& path, std::string_view text, FileKind expected) {
   const auto is_recording = [](FileKind kind) { return kind == FileKind::kHar || kind == FileKind::kCurl; };

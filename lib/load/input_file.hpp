@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,10 +8,6 @@
 namespace hello::load {
 
 enum class FileKind { kScenario, kTargets, kScript, kHar, kCurl, kResult };
-
-/// What `text` is, judged by how it begins or by the members of its first JSON object. It need not be whole
-/// or well formed. Empty if it looks like none of them.
-std::optional<FileKind> guess_file_kind(std::string_view text);
 
 /// Throws a UsageError that says how to use the file, if its `text` is plainly not of the `expected` kind.
 /// HAR and curl count as one kind here.

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "load/rate_search.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::load {
 namespace {
@@ -80,7 +81,7 @@ class StepRunner {
   /// are counted, not taken from the rate, so it does not matter how many a Poisson schedule happened to
   /// draw.
   std::string shortfall(const stats::Result& result) {
-    const auto due = static_cast<double>(result.requests.started() + result.requests.unsent);
+    const auto due = static_cast<double>(result.requests.due());
     double ended = 0;  // The thresholds have already allowed the failures among them.
     for (const stats::Interval& interval : result.intervals) {
       if (interval.phase == stats::Interval::Phase::kMeasure)

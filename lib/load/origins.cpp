@@ -31,7 +31,7 @@ std::size_t Origins::add(const http::Url& url) {
 
 std::optional<std::size_t> Origins::find(const http::Url& url) const {
   for (std::size_t i = 0; i < urls_.size(); ++i) {
-    if (url.tls == urls_[i].tls && url.port == urls_[i].port && iequals(url.host, urls_[i].host)) return i;
+    if (same_origin(url, urls_[i])) return i;
   }
   if (url.tls == urls_[0].tls && is_named_by(url, host_headers_[0])) return 0;
   return std::nullopt;

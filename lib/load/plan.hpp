@@ -9,7 +9,9 @@
 
 // From options to a result:
 //
-//   const stats::Result result = run_plan(make_plan({.url = "http://localhost:8080/", .rate = 100}));
+//   const PreparedPlan prepared(make_plan({.url = "http://localhost:8080/", .rate = 100}));
+//   stats::Result result = prepared.run({});
+//   prepared.conclude(result);
 
 namespace hello::load {
 
@@ -53,13 +55,6 @@ class PreparedPlan {
   http::Target target_;
   std::unique_ptr<Workload> workload_;
 };
-
-inline stats::Result run_plan(Plan plan, const RunHooks& hooks = {}) {
-  const PreparedPlan prepared(std::move(plan));
-  stats::Result result = prepared.run(hooks);
-  prepared.conclude(result);
-  return result;
-}
 
 /// The `threshold_without_unit` warning, if a limit on a time is a bare number. That means seconds, where
 /// other tools read milliseconds.

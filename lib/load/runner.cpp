@@ -6,8 +6,8 @@
 #include "load/assembly.hpp"
 #include "load/progress/progress_meter.hpp"
 #include "load/server_meter.hpp"
+#include "load/steady_rate.hpp"
 #include "net/system_loop.hpp"
-#include "stats/trust.hpp"
 
 namespace hello::load {
 namespace {
@@ -210,7 +210,7 @@ class Runner {
     announce(&Phases::start, std::max(start, soonest_start()));
     if (settings_.warm_up_until_steady) {
       wait(phases_.warmup().start + kLongestSteadyWait,
-           [&] { return attempts_ended() >= connections_ && stats::is_steady(warmup_counts_); });
+           [&] { return attempts_ended() >= connections_ && is_steady(warmup_counts_); });
       announce(&Phases::end_warmup, loop_.now() + kNoticeWhenBusy);
     }
     if (phases_.needs_settling()) {

@@ -2,6 +2,7 @@
 
 #include "load/browser/transcript.hpp"
 #include "load/plan.hpp"
+#include "stats/verdict.hpp"
 
 // One round of one user, through the same code as a run.
 

@@ -7,7 +7,8 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "report/summary.hpp"
+#include "report/table.hpp"
+#include "report/wording.hpp"
 #include "stats/change.hpp"
 #include "stats/percentiles.hpp"
 #include "stats/settings.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
+#include "report/wording.hpp"
 #include "stats/metric.hpp"
 #include "stats/times.hpp"
 
@@ -10,10 +11,6 @@ namespace hello::report {
 namespace {
 
 using stats::Result;
-
-std::string rate_text(std::optional<double> rate) {
-  return rate ? stats::format_figure(*rate) + "/s" : "n/a";
-}
 
 Tile request_rate(const Result& result) {
   const auto asked = stats::config_number(result.config, "rate");
@@ -38,8 +35,7 @@ Tile failures(const Result& result) {
   const stats::RequestCounts& requests = result.requests;
   const auto share = result.error_rate();
   return {"Not valid", share ? stats::format_percent(*share) : "n/a",
-          fmt::format("{} of {}", format_count(requests.not_valid()),
-                      counted(requests.started() + requests.unsent, "request")),
+          fmt::format("{} of {}", format_count(requests.not_valid()), counted(requests.due(), "request")),
           requests.not_valid() != 0};
 }
 
@@ -48,8 +44,7 @@ Tile failures(const Result& result) {
 std::vector<Tile> headline_figures(const Result& result) {
   std::vector<Tile> tiles;
   // Streams that last for the whole run have neither a request rate nor a latency.
-  const bool has_only_open_streams =
-      result.messages && result.messages->left_open != 0 && result.latency.count() == 0;
+  const bool has_only_open_streams = result.has_open_streams() && result.latency.count() == 0;
   if (!has_only_open_streams) {
     tiles = {request_rate(result),
              latency(result, "Latency, p50", 50, "mean " + duration_text(result.latency.mean())),

@@ -4,7 +4,7 @@
 
 #include "report/sweep.hpp"
 #include "stats/result.hpp"
-#include "stats/thresholds.hpp"
+#include "stats/verdict.hpp"
 
 // JUnit XML, which CI servers show as a list of tests.
 

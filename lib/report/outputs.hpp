@@ -6,7 +6,7 @@
 
 #include "report/sweep.hpp"
 #include "stats/result.hpp"
-#include "stats/thresholds.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::report {
 

@@ -5,7 +5,9 @@
 #include "report/headline.hpp"
 #include "report/html.hpp"
 #include "report/run_charts.hpp"
+#include "report/run_tables.hpp"
 #include "report/search_section.hpp"
+#include "report/step_rows.hpp"
 
 namespace hello::report {
 namespace {

@@ -1,9 +1,9 @@
-// The tables of one run. The declarations are in summary.hpp.
+#include "report/run_tables.hpp"
 
 #include <fmt/format.h>
 
 #include "base/units.hpp"
-#include "report/summary.hpp"
+#include "report/wording.hpp"
 #include "stats/percentiles.hpp"
 #include "stats/times.hpp"
 
@@ -12,10 +12,6 @@ namespace {
 
 using stats::Histogram;
 using stats::Result;
-
-bool same_figures(const Row& a, const Row& b) {
-  return std::equal(a.begin() + 1, a.end(), b.begin() + 1, b.end());
-}
 
 }  // namespace
 
@@ -61,7 +57,7 @@ Table latency_table(const Result& result) {
   if (Row all = row_of("With failures", all_latency(result)); !same_figures(all, table.back()))
     table.push_back(std::move(all));
   if (result.open_loop) table.push_back(row_of("Service time", result.service_time));
-  if (result.messages && result.messages->left_open != 0) {
+  if (result.has_open_streams()) {
     const Row no_data = row_of("", Histogram());
     std::erase_if(table, [&](const Row& row) { return same_figures(row, no_data); });
   }

@@ -4,6 +4,8 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "report/run_tables.hpp"
+#include "report/step_rows.hpp"
 #include "report/summary.hpp"
 
 namespace hello::report {

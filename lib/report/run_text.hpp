@@ -3,7 +3,7 @@
 #include <string>
 
 #include "stats/result.hpp"
-#include "stats/thresholds.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::report {
 

@@ -4,6 +4,7 @@
 
 #include "report/chart.hpp"
 #include "report/html.hpp"
+#include "report/wording.hpp"
 #include "stats/percentiles.hpp"
 #include "stats/thresholds.hpp"
 

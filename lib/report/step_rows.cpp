@@ -1,4 +1,4 @@
-// What a report shows of a run's steps, and of the limits on them. The declarations are in summary.hpp.
+#include "report/step_rows.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/units.hpp"
-#include "report/summary.hpp"
+#include "report/wording.hpp"
 #include "stats/step_tallies.hpp"
 #include "stats/times.hpp"
 
@@ -47,7 +47,7 @@ Row step_row(std::string label, const stats::RequestCounts& requests, const stat
 void add_rows(Table& table, const stats::Step& step) {
   table.push_back(step_row(step.name, step.requests, step.latency));
   Row all = step_row("  with failures", step.requests, all_latency(step));
-  if (std::equal(all.begin() + 1, all.end(), table.back().begin() + 1)) return;
+  if (same_figures(all, table.back())) return;
   all[1] = all[2] = "";
   table.push_back(std::move(all));
 }

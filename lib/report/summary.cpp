@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "report/wording.hpp"
 
 namespace hello::report {
 namespace {
@@ -109,9 +110,9 @@ std::string connections_text(const Result& result) {
                  connections.failed != 0 ? counted(connections.failed, "failed attempt") : ""});
 }
 
-std::string rate_text(const Result& result) {
+std::string request_rate_text(const Result& result) {
   const auto rate = result.request_rate();
-  const bool none_ended = result.messages && result.messages->left_open != 0 && rate == 0;
+  const bool none_ended = result.has_open_streams() && rate == 0;
   const std::string achieved = none_ended ? "no stream ended inside the window"
                                : rate     ? format_figure(*rate) + " valid responses/s"
                                           : "n/a";
@@ -226,29 +227,6 @@ std::string usage_text(const Result& result, const stats::Usage& usage) {
 
 }  // namespace
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
-}
-
-std::string date_text(WallTime time) {
-  return format_rfc3339(time).substr(0, 19).replace(10, 1, " ") + " UTC";
-}
-
-std::string duration_text(std::optional<Duration> duration) {
-  return duration ? format_duration(*duration) : "n/a";
-}
-
-std::string varied_text(const stats::Varied& varied) {
-  std::vector<std::string> parts;
-  for (const auto& [name, value] : varied) parts.push_back(fmt::format("{}={}", name, value));
-  return joined(parts);
-}
-
-std::string bottleneck_text(const std::string& bottleneck) {
-  if (bottleneck == "connections") return "too few connections";
-  return bottleneck == "rate" ? "none at this rate" : bottleneck;
-}
-
 std::string verdict_line(const stats::Verdict& verdict) {
   return (verdict.passed ? "PASSED: " : "FAILED: ") + verdict.summary();
 }
@@ -263,7 +241,6 @@ std::string run_outline(const Result& result) {
 std::vector<Fact> run_facts(const Result& result) {
   const stats::Traffic& traffic = result.traffic;
   const auto found = config_number(result.config, "max_rate");
-  const bool has_open_streams = result.messages && result.messages->left_open != 0;
   std::vector<Fact> facts{
       {"Study", result.study ? varied_text(result.study->varied) : ""},
       {"Rate found",
@@ -275,11 +252,11 @@ std::vector<Fact> run_facts(const Result& result) {
       {"Rounds", rounds_text(result.rounds)},
       {"Statuses", statuses_text(result)},
       {"Outage", outage_text(result)},
-      {"Content size", has_open_streams ? "" : content_text(traffic)},
+      {"Content size", result.has_open_streams() ? "" : content_text(traffic)},
       {"Connections", connections_text(result)},
       {"Addresses", addresses_text(result)},
       {"Connection time", connection_time_text(result.connection_time)},
-      {"Request rate", rate_text(result)},
+      {"Request rate", request_rate_text(result)},
       {"Messages", messages_text(result)},
       {"Tokens", tokens_text(result)},
       {"Payload rate",

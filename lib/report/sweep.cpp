@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "report/summary.hpp"
+#include "report/run_tables.hpp"
+#include "report/wording.hpp"
 #include "stats/settings.hpp"
-#include "stats/thresholds.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::report {
 namespace {

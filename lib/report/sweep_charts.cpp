@@ -5,7 +5,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "report/summary.hpp"
+#include "report/wording.hpp"
 
 namespace hello::report {
 namespace {

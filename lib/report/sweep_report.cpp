@@ -11,6 +11,7 @@
 #include "report/html.hpp"
 #include "report/intervals.hpp"
 #include "report/sweep_charts.hpp"
+#include "report/wording.hpp"
 
 namespace hello::report {
 namespace {

@@ -39,6 +39,10 @@ bool holds_figures(const Table& table, std::size_t column) {
   });
 }
 
+bool same_figures(const Row& a, const Row& b) {
+  return std::equal(a.begin() + 1, a.end(), b.begin() + 1, b.end());
+}
+
 void drop_empty_columns(Table& table, std::size_t first) {
   for (std::size_t column = table[0].size(); column-- > first;) {
     if (!std::all_of(table.begin() + 1, table.end(), [&](const Row& row) { return row[column].empty(); }))

@@ -12,6 +12,9 @@ using Table = std::vector<Row>;
 /// Whether a column holds only figures, which read best when aligned to the right.
 bool holds_figures(const Table& table, std::size_t column);
 
+/// Whether two rows agree in all but their first cell, which is the label.
+bool same_figures(const Row& a, const Row& b);
+
 /// Drops the columns, from `first` on, that have nothing under their heading.
 void drop_empty_columns(Table& table, std::size_t first = 0);
 

@@ -19,7 +19,8 @@ bool is_drain(const Interval& interval) {
 }
 
 /// Requests that failed just after the window move into its last second. As a point of their own, they would
-/// look like a recovery or a spike. So do those that failed after one shard's window, but within another's.
+/// look like a recovery or a spike. In merged shards, those that failed after one shard's window move into
+/// the second that holds them.
 Intervals with_stragglers_in_window(const Result& result) {
   Intervals intervals;
   for (const Interval& each : result.intervals) {

@@ -58,7 +58,7 @@ class Side {
     std::uint64_t count = 0;
     for (const auto& [run, step] : parts_) {
       const RequestCounts& counts = step != nullptr ? step->requests : run->requests;
-      count += counts.started() + counts.unsent;
+      count += counts.due();
     }
     return count;
   }

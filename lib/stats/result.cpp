@@ -165,7 +165,7 @@ std::optional<double> Result::token_rate() const {
 }
 
 std::optional<double> Result::error_rate() const {
-  const std::uint64_t due = requests.started() + requests.unsent;
+  const std::uint64_t due = requests.due();
   if (due == 0) return std::nullopt;
   return static_cast<double>(requests.not_valid()) / static_cast<double>(due);
 }

@@ -25,6 +25,7 @@ struct RequestCounts {
   std::uint64_t resent = 0;      ///< How often a request was sent again. Not part of `started()`.
 
   std::uint64_t started() const { return valid + failed + unfinished; }
+  std::uint64_t due() const { return started() + unsent; }
   std::uint64_t not_valid() const { return failed + unfinished + unsent; }
 };
 
@@ -288,6 +289,7 @@ struct Result {
   std::optional<double> mbps(std::uint64_t bytes) const;
 
   bool has_warning(std::string_view code) const;
+  bool has_open_streams() const { return messages && messages->left_open != 0; }
 };
 
 /// Adds `part` to the interval with the same phase and start, or inserts it. Keeps `intervals` in order.

@@ -1,3 +1,5 @@
+#include "stats/result_files.hpp"
+
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>

@@ -5,6 +5,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "stats/result_json.hpp"
 #include "stats/result_member.hpp"
 #include "stats/times.hpp"

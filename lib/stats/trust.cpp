@@ -5,12 +5,11 @@
 
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "stats/percentiles.hpp"
-#include "stats/thresholds.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::stats {
 namespace {
@@ -81,8 +80,7 @@ std::string close_race(const Result& result) {
   if (static_cast<double>(result.close_races) <= (result.outage_seconds > 0 ? in_flight : 0)) return {};
   return fmt::format(
       "{} of the failures look like a race: the server closed a kept-alive connection, without saying so, "
-      "just "
-      "as a request was sent on it; {}",
+      "just as a request was sent on it; {}",
       format_count(result.close_races),
       config_text(result.config, "workload") == "chat" ? "--nokeep_alive opens a connection for each request"
       : result.config.contains("proxy")
@@ -96,8 +94,7 @@ std::string uploads_cut_short(const Result& result) {
   if (result.uploads_cut_short == 0) return {};
   return fmt::format(
       "the server answered {} of the requests before it had taken the whole body; the payload rate counts "
-      "only "
-      "the bytes that it took",
+      "only the bytes that it took",
       format_count(result.uploads_cut_short));
 }
 
@@ -207,21 +204,6 @@ void add_statistical_warnings(Result& result) {
     std::erase_if(result.warnings, [&](const Warning& old) { return old.code == warning.code; });
     if (!warning.message.empty()) result.warnings.push_back(warning);
   }
-}
-
-bool is_steady(const std::vector<double>& counts_per_quarter_second) {
-  const auto quarters = std::ssize(counts_per_quarter_second);
-  const std::ptrdiff_t length = std::max<std::ptrdiff_t>(2, quarters / 4);
-  if (quarters < 3 * length) return false;
-  Thirds thirds;
-  auto from = counts_per_quarter_second.end() - 3 * length;
-  for (double& count : thirds.counts) {
-    count = std::accumulate(from, from + length, 0.0);
-    from += length;
-  }
-  const bool enough_to_tell = thirds.mean() >= 50 || quarters >= 32;
-  return enough_to_tell && thirds.least() > 0 &&
-         thirds.most() - thirds.least() <= 0.1 * thirds.mean() + 2 * std::sqrt(thirds.mean());
 }
 
 }  // namespace hello::stats

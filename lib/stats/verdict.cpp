@@ -1,4 +1,4 @@
-// Judges a result by its thresholds. The declarations are in thresholds.hpp.
+#include "stats/verdict.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,7 +9,6 @@
 #include "base/units.hpp"
 #include "stats/blame.hpp"
 #include "stats/percentiles.hpp"
-#include "stats/thresholds.hpp"
 
 namespace hello::stats {
 namespace {
@@ -130,7 +129,7 @@ std::vector<Check> apply_all(const std::vector<Threshold>& thresholds, const Res
 }
 
 std::string describe_errors(std::uint64_t errors, const RequestCounts& requests) {
-  const std::uint64_t due = requests.started() + requests.unsent;
+  const std::uint64_t due = requests.due();
   return fmt::format("{} of {} requests ({}) got no valid response", format_count(errors), format_count(due),
                      format_percent(static_cast<double>(errors) / static_cast<double>(due)));
 }

@@ -12,7 +12,9 @@
 #include "base/text.hpp"
 #include "report/sweep_charts.hpp"
 #include "report/sweep_report.hpp"
+#include "stats/result_files.hpp"
 #include "stats/result_json.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::study {
 namespace {

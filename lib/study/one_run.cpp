@@ -6,7 +6,7 @@
 #include "base/files.hpp"
 #include "base/secrets.hpp"
 #include "base/standard_input.hpp"
-#include "stats/result_json.hpp"
+#include "stats/result_files.hpp"
 
 namespace hello::study {
 namespace {

@@ -10,7 +10,9 @@
 #include "report/run_text.hpp"
 #include "report/sweep_report.hpp"
 #include "stats/merge.hpp"
+#include "stats/result_files.hpp"
 #include "stats/result_json.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello {
 namespace {

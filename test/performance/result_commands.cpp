@@ -12,9 +12,10 @@
 #include "output_flags.hpp"
 #include "report/comparison.hpp"
 #include "stats/merge.hpp"
-#include "stats/result_json.hpp"
+#include "stats/result_files.hpp"
 #include "stats/step_tallies.hpp"
 #include "stats/trust.hpp"
+#include "stats/verdict.hpp"
 #include "study/folder.hpp"
 
 DEFINE_string(max_regression, "", "Exit 1 if a figure is worse by more than this, like 5%, plus the noise.");

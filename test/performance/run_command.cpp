@@ -8,6 +8,7 @@
 #include "run_flags.hpp"
 #include "search_output.hpp"
 #include "standard_output.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::performance {
 namespace {

@@ -5,6 +5,7 @@
 #include "loader.hpp"
 #include "report/summary.hpp"
 #include "run_flags.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::performance {
 namespace {

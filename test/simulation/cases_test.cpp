@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "checks.hpp"
-#include "stats/thresholds.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::simulation {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "checks.hpp"
-#include "stats/thresholds.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::simulation {
 namespace {

@@ -1,6 +1,6 @@
 #include "checks.hpp"
 
-#include "stats/thresholds.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::simulation {
 namespace {

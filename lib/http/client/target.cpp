@@ -21,8 +21,7 @@ std::string_view tls_hint(std::string_view detail) {
     return "The server does not speak the version of HTTP asked for; see --http2.";
   if (mentions("did not end"))
     return "Check that the port speaks HTTPS. If it does, the generator or the server is short of CPU time "
-           "for "
-           "so many handshakes at once: use fewer connections, or a longer --timeout.";
+           "for so many handshakes at once: use fewer connections, or a longer --timeout.";
   if (mentions("alert"))
     return "The server may want a client certificate, or another: see --client_cert and --client_key.";
   return "Check that the port speaks HTTPS.";
@@ -93,7 +92,7 @@ std::vector<net::Endpoint> first_hop(const ClientSettings& settings) {
 ClientSettings ClientSettings::for_origin(const Url& other) const {
   ClientSettings result = *this;
   result.url = other;
-  if (other.tls == url.tls && iequals(other.host, url.host) && other.port == url.port) return result;
+  if (same_origin(other, url)) return result;
   result.tls = {.verify = tls.verify, .ca_file = tls.ca_file, .resume = tls.resume};
   result.unix_socket.clear();
   result.connect_to.reset();

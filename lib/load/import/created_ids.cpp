@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "load/workloads/scenario/limits.hpp"
 
 namespace hello::load::import {
 namespace {
@@ -33,7 +34,7 @@ void collect(const Json& json, const Json::json_pointer& place, int depth, std::
 std::vector<CreatedId> ids_in_response(const RecordedRequest& request) {
   std::vector<CreatedId> ids;
   if (request.method == "POST" && request.response && request.response->status / 100 == 2 &&
-      request.response->body.size() <= kLargestCapturedBody) {
+      request.response->body.size() <= scenario::kMaxInspectedBody) {
     collect(Json::parse(request.response->body, nullptr, /*allow_exceptions=*/false), Json::json_pointer(), 1,
             ids);
   }

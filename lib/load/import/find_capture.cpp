@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "load/import/credentials.hpp"
+#include "load/workloads/scenario/limits.hpp"
 
 namespace hello::load::import {
 namespace {
@@ -52,7 +53,7 @@ std::optional<std::pair<std::string, std::string>> find_capture(const RecordedRe
       if (trim(take_until(line, ';')) == value) return {{"cookie", std::string(cookie)}};
     }
   }
-  if (response.body.size() > kLargestCapturedBody) return std::nullopt;
+  if (response.body.size() > scenario::kMaxInspectedBody) return std::nullopt;
   if (const auto pointer =
           pointer_to(Json::parse(response.body, nullptr, /*allow_exceptions=*/false), value, 0))
     return {{"json", *pointer}};

@@ -18,8 +18,6 @@ namespace hello::load::import {
 
 /// A shorter value could turn up elsewhere by chance, so it is not looked for.
 inline constexpr std::size_t kShortestDistinctValue = 8;
-/// A scenario's captures read no more of a body.
-inline constexpr std::size_t kLargestCapturedBody = std::size_t{1} << 20;
 
 using NameValues = std::vector<std::pair<std::string, std::string>>;
 

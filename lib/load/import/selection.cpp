@@ -9,12 +9,12 @@
 #include "http/headers.hpp"
 #include "load/import/recording.hpp"
 #include "load/origins.hpp"
+#include "load/workloads/scenario/limits.hpp"
 
 namespace hello::load::import {
 namespace {
 
-// These keep the result inside a scenario's limits.
-constexpr std::size_t kMostSteps = 100;
+/// This keeps the result inside the limit of a scenario's size.
 constexpr std::size_t kLargestBody = 256 * kKiB;
 
 std::string origin_of(const http::Url& url) {
@@ -137,8 +137,9 @@ void select_requests(Recording& recording, const Selection& selection) {
       last_obstacle = fmt::format("{}: {}", describe(request), reason);
     } else if (repeats_from_cache(request, kept)) {
       recording.leave_out("Repeats that the browser's cache answered", describe(request));
-    } else if (kept.size() == kMostSteps) {
-      recording.leave_out(fmt::format("Past a scenario's limit of {} steps", kMostSteps), describe(request));
+    } else if (kept.size() == scenario::kMaxSteps) {
+      recording.leave_out(fmt::format("Past a scenario's limit of {} steps", scenario::kMaxSteps),
+                          describe(request));
     } else {
       select_headers(request, dropped_headers);
       kept.push_back(std::move(request));

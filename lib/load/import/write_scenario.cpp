@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "load/import/step_body.hpp"
+#include "load/workloads/scenario/limits.hpp"
 
 namespace hello::load::import {
 namespace {
@@ -15,7 +16,6 @@ namespace {
 using OrderedJson = nlohmann::ordered_json;
 
 constexpr std::size_t kLineWidth = 110;
-constexpr std::size_t kLargestScenario = 4 * kMiB;
 /// A shorter gap is the browser's own work, not a person's pause.
 constexpr Duration kShortestPause = std::chrono::milliseconds(100);
 
@@ -182,9 +182,9 @@ ImportedScenario write_scenario(Recording recording, std::string_view source) {
   add_notes(recording);
 
   std::string json = laid_out(scenario, 0, 0) + "\n";
-  if (json.size() > kLargestScenario)
-    throw UsageError(
-        fmt::format("its scenario would be past the limit of {}", format_size(kLargestScenario)));
+  if (json.size() > load::scenario::kMaxScenarioSize)
+    throw UsageError(fmt::format("its scenario would be past the limit of {}",
+                                 format_size(load::scenario::kMaxScenarioSize)));
   return {std::move(json), remarks(recording, credentials, "performance try " + arguments)};
 }
 

@@ -13,8 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t kMostInFlight = 2'000'000;
-
 void check_search(const Options& options) {
   const auto forbid = [](std::string_view flag, const auto& option) {
     forbid_together(option.has_value(), "find_max_rate", flag,
@@ -112,13 +110,12 @@ void plan_server_watch(const Options& options, Plan& plan) {
   if (const auto agent = plan.workload.headers.find("User-Agent"))
     run.server_metrics_headers.add("User-Agent", *agent);
   // The target's credentials go to the target alone.
-  const http::Url& target = plan.client.url;
-  const bool same_origin = url.tls == target.tls && url.host == target.host && url.port == target.port;
+  const bool is_on_target = same_origin(url, plan.client.url);
   const auto authorization = plan.workload.headers.find("Authorization");
-  if (!same_origin) run.server_metrics->tls.server_name.clear();
+  if (!is_on_target) run.server_metrics->tls.server_name.clear();
   if (!url.credentials.empty()) {
     run.server_metrics_headers.add("Authorization", http::basic_authorization(url.credentials));
-  } else if (same_origin && authorization) {
+  } else if (is_on_target && authorization) {
     run.server_metrics_headers.add("Authorization", *authorization);
   }
 }

@@ -27,6 +27,9 @@ inline constexpr Bounds kPayloadBounds{0, 16 * kMiB};
 inline constexpr Bounds kFragmentBounds{1, 1024 * kMiB};
 inline constexpr Bounds kPidBounds{1, INT32_MAX};
 
+/// The most requests that one process may have in flight, over all its connections.
+inline constexpr std::uint64_t kMostInFlight = 2'000'000;
+
 /// What a caller asks of a run. Each member means what the `performance` flag of the same name does, and an
 /// empty optional is a flag that was left out. `make_plan` checks them all.
 struct Options {

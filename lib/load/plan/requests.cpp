@@ -10,12 +10,12 @@
 #include "base/text.hpp"
 #include "load/input_file.hpp"
 #include "load/plan/parts.hpp"
+#include "load/workloads/scenario/limits.hpp"
 
 namespace hello::load {
 namespace {
 
 constexpr std::size_t kLargestBodyFile = 1024 * kMiB;
-constexpr std::size_t kLargestScenario = 4 * kMiB;
 
 std::string read_body_file(std::string_view flag, const std::string& path) {
   return for_flag(flag, [&] {
@@ -92,7 +92,7 @@ void plan_scenario(const Options& options, Plan& plan, InputDigest& digest) {
   plan.config["scenario"] = printable(path.substr(path.rfind('/') + 1));
   plan_headers(options, plan, digest);
 
-  plan.workload.scenario_text = read_input_file(path, FileKind::kScenario, kLargestScenario);
+  plan.workload.scenario_text = read_input_file(path, FileKind::kScenario, scenario::kMaxScenarioSize);
 }
 
 }  // namespace

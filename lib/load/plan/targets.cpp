@@ -29,9 +29,7 @@ void digest_targets(const TargetList& list, InputDigest& digest) {
 }
 
 void check_origins(const TargetList& list, const http::Url& url, const std::string& file) {
-  const auto is_url = [&](const http::Url& origin) {
-    return origin.tls == url.tls && origin.port == url.port && iequals(origin.host, url.host);
-  };
+  const auto is_url = [&](const http::Url& origin) { return same_origin(origin, url); };
   const auto is_path = [](const TargetList::Target& target) { return !target.head->origin; };
   // The user may have meant to send the list to another server than the one that it names.
   if (std::ranges::none_of(list.origins(), is_url) && std::ranges::none_of(list.targets(), is_path)) {

@@ -5,6 +5,7 @@
 
 #include "base/random.hpp"
 #include "http/client/content_decoder.hpp"
+#include "http/client/cookie_date.hpp"
 #include "http/client/cookie_jar.hpp"
 
 namespace hello::http {

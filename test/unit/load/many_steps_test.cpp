@@ -6,7 +6,7 @@
 #include "stats/merge.hpp"
 #include "stats/result_json.hpp"
 #include "stats/step_tallies.hpp"
-#include "stats/thresholds.hpp"
+#include "stats/verdict.hpp"
 
 // Steps that users name during a run, and runs with more steps than get histograms.
 

@@ -5,6 +5,7 @@
 // The phases and the pacer are told the time, so these tests need no clock.
 
 #include "instants.hpp"
+#include "load/steady_rate.hpp"
 
 namespace hello::load {
 namespace {
@@ -135,6 +136,15 @@ TEST(OpenLoop, DroppingKeepsToTheWindowAndTheStages) {
   std::uint64_t dropped = 0;
   while (const auto backlog = run.pacer.drop(at(9s), at(9s))) dropped += backlog->count;
   EXPECT_EQ(dropped, 2'000'000U);
+}
+
+TEST(SteadyRate, WaitsForALevelRateAndEnoughResponses) {
+  EXPECT_FALSE(is_steady({}));
+  EXPECT_TRUE(is_steady({900, 1000, 1010, 990, 1000, 1005}));
+  EXPECT_FALSE(is_steady({100, 200, 400, 600, 800, 1000}));
+  EXPECT_FALSE(is_steady(std::vector<double>(12, 4)));
+  EXPECT_TRUE(is_steady(std::vector<double>(32, 4)));
+  EXPECT_FALSE(is_steady(std::vector<double>(80, 0)));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include "load/runner.hpp"
 #include "scenario_support.hpp"
 #include "stats/result_json.hpp"
-#include "stats/thresholds.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::load::scenario {
 namespace {

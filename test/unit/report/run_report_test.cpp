@@ -9,6 +9,7 @@
 #include "report/run_text.hpp"
 #include "report/table.hpp"
 #include "stats/result_json.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::report {
 namespace {

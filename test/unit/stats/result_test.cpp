@@ -4,6 +4,7 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "sample_result.hpp"
+#include "stats/result_files.hpp"
 #include "stats/result_json.hpp"
 
 namespace hello::stats {

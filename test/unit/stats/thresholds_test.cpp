@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "sample_result.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::stats {
 namespace {

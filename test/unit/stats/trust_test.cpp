@@ -157,14 +157,5 @@ TEST(Trust, SetsStarvedConnectionsOnlyAgainstServedOnes) {
   EXPECT_EQ(warning(result, "connections_never_served"), "");
 }
 
-TEST(Steady, WaitsForALevelRateAndEnoughResponses) {
-  EXPECT_FALSE(is_steady({}));
-  EXPECT_TRUE(is_steady({900, 1000, 1010, 990, 1000, 1005}));
-  EXPECT_FALSE(is_steady({100, 200, 400, 600, 800, 1000}));
-  EXPECT_FALSE(is_steady(std::vector<double>(12, 4)));
-  EXPECT_TRUE(is_steady(std::vector<double>(32, 4)));
-  EXPECT_FALSE(is_steady(std::vector<double>(80, 0)));
-}
-
 }  // namespace
 }  // namespace hello::stats

@@ -2,7 +2,7 @@
 
 #include "base/errors.hpp"
 #include "sample_result.hpp"
-#include "stats/thresholds.hpp"
+#include "stats/verdict.hpp"
 
 namespace hello::stats {
 namespace {

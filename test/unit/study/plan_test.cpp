@@ -4,7 +4,8 @@
 
 #include "base/errors.hpp"
 #include "base/secrets.hpp"
-#include "report/summary.hpp"
+#include "report/wording.hpp"
+#include "study/command_text.hpp"
 #include "study/shell.hpp"
 
 namespace hello::study {
@@ -67,6 +68,15 @@ TEST(Plan, TheCommandIsTheSameInAnyOrderAndHoldsNoSecret) {
             R"(performance study --rate=2 --user='ann:***' --vary='header=Cookie: ***,X: 1\,2')");
   const auto runs = plan_runs({{}, {{"user", {"a:x", "a:y"}}}});
   EXPECT_EQ(runs[1].place.varied[0].second, "a:*** #2");
+}
+
+TEST(Plan, TheCommandKeepsEveryValueOfARepeatableFlag) {
+  EXPECT_EQ(command_text({{{"script_argument", "b"},
+                           {"allow_origin", "http://a.test"},
+                           {"script_argument", "a"},
+                           {"allow_origin", "http://b.test"}}}),
+            "performance study --allow_origin=http://a.test --allow_origin=http://b.test "
+            "--script_argument=b --script_argument=a");
 }
 
 TEST(Secrets, AreHiddenWhereverTheyAreNamed) {

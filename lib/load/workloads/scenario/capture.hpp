@@ -5,12 +5,11 @@
 #include "base/units.hpp"
 #include "load/user.hpp"
 #include "load/workloads/scenario/json_body.hpp"
+#include "load/workloads/scenario/limits.hpp"
 #include "load/workloads/scenario/pattern.hpp"
 
 namespace hello::load::scenario {
 
-/// Captures, patterns and JSON checks need the whole body in memory.
-inline constexpr std::size_t kMaxInspectedBody = kMiB;
 inline constexpr std::size_t kMaxCapturedValue = 64 * kKiB;
 
 /// A value to take from a response.

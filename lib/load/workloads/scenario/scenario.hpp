@@ -6,12 +6,10 @@
 #include "load/workload.hpp"
 #include "load/workloads/scenario/capture.hpp"
 #include "load/workloads/scenario/json_check.hpp"
+#include "load/workloads/scenario/limits.hpp"
 #include "load/workloads/scenario/values.hpp"
 
 namespace hello::load::scenario {
-
-/// Of `setup`, and of `steps`.
-inline constexpr std::size_t kMaxSteps = 100;
 
 /// By index into `Scenario::steps`.
 using StepSet = std::bitset<2 * kMaxSteps>;

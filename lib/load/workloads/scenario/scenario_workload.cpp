@@ -11,7 +11,6 @@
 namespace hello::load::scenario {
 namespace {
 
-constexpr std::size_t kMaxScenarioSize = 4 * kMiB;
 constexpr std::size_t kMaxDataFileSize = 256 * kMiB;
 
 class ScenarioWorkload final : public Workload {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "load/workloads/script/lua_stack.hpp"
+#include "stats/times.hpp"
 
 namespace hello::load::script {
 namespace {
@@ -42,9 +43,8 @@ const Statistics& statistics_argument(lua_State* lua) {
 
 int percentile(lua_State* lua) {
   const Statistics& statistics = statistics_argument(lua);
-  // 99.9% of 1,000 must be rank 999, though the product in binary is a little more.
-  const double rank = std::ceil(luaL_checknumber(lua, 2) / 100 * statistics.count() * (1 - 1e-14));
-  push(lua, statistics.value_at_rank(rank));
+  const auto count = static_cast<std::uint64_t>(statistics.count());
+  push(lua, statistics.value_at_rank(stats::Histogram::rank_of(luaL_checknumber(lua, 2), count)));
   return 1;
 }
 
@@ -173,8 +173,7 @@ void call_done(Interpreter& main, const stats::Result& result) {
   lua_State* const lua = main.lua();
   push_member(lua, LUA_GLOBALSINDEX, "done");
   push_summary(lua, result);
-  stats::Histogram latency = result.latency;
-  latency.add(result.failed_latency);
+  const stats::Histogram latency = stats::all_latency(result);
   push_statistics(lua, microseconds_in(latency), microseconds(latency.mean().value_or(Duration())),
                   result.open_loop);
   push_statistics(lua, thread_rates_in(result, main.script().settings.threads), std::nullopt,

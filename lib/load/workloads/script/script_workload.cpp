@@ -15,8 +15,6 @@
 namespace hello::load::script {
 namespace {
 
-constexpr std::uint64_t kMostJoinedInFlight = 2'000'000;
-
 /// A script's Lua states, which last through all runs of a plan, and their life before and after those.
 class States {
  public:
@@ -181,8 +179,8 @@ class ScriptWorkload final : public Workload {
     };
     if (settings.in_flight != 1 && settings.in_flight != joined) refuse("so leave out --in_flight");
     if (joined > kInFlightBounds.most) refuse(fmt::format("over the limit of {}", kInFlightBounds.most));
-    if (joined * settings.shard.share_of(settings.connections) > kMostJoinedInFlight)
-      refuse(fmt::format("and times --num_connections that is over the limit of {}", kMostJoinedInFlight));
+    if (joined * settings.shard.share_of(settings.connections) > kMostInFlight)
+      refuse(fmt::format("and times --num_connections that is over the limit of {}", kMostInFlight));
     return static_cast<std::uint32_t>(joined);
   }
 

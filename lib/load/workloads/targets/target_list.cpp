@@ -49,8 +49,7 @@ void TargetList::add(WrittenTarget written) {
 
 std::size_t TargetList::origin_of(const http::Url& url) {
   for (std::size_t i = 0; i < origins_.size(); ++i) {
-    if (origins_[i].tls == url.tls && origins_[i].port == url.port && iequals(origins_[i].host, url.host))
-      return i;
+    if (same_origin(origins_[i], url)) return i;
   }
   if (origins_.size() == kMostOrigins)
     throw UsageError(fmt::format("past the limit of {} origins", kMostOrigins));

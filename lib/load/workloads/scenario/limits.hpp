@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/units.hpp"
+
+// The limits of a scenario that `performance import` must keep to as well.
+
+namespace hello::load::scenario {
+
+/// Of its file, in bytes.
+inline constexpr std::size_t kMaxScenarioSize = 4 * kMiB;
+
+/// Of `setup`, and of `steps`.
+inline constexpr std::size_t kMaxSteps = 100;
+
+/// Captures, patterns and JSON checks need the whole body in memory.
+inline constexpr std::size_t kMaxInspectedBody = kMiB;
+
+}  // namespace hello::load::scenario

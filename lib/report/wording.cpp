@@ -1,0 +1,38 @@
+#include "report/wording.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/units.hpp"
+#include "stats/metric.hpp"
+
+namespace hello::report {
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+}
+
+std::string date_text(WallTime time) {
+  return format_rfc3339(time).substr(0, 19).replace(10, 1, " ") + " UTC";
+}
+
+std::string duration_text(std::optional<Duration> duration) {
+  return duration ? format_duration(*duration) : "n/a";
+}
+
+std::string varied_text(const stats::Varied& varied) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : varied) parts.push_back(fmt::format("{}={}", name, value));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string bottleneck_text(const std::string& bottleneck) {
+  if (bottleneck == "connections") return "too few connections";
+  return bottleneck == "rate" ? "none at this rate" : bottleneck;
+}
+
+std::string rate_text(std::optional<double> rate) {
+  return rate ? stats::format_figure(*rate) + "/s" : "n/a";
+}
+
+}  // namespace hello::report

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "stats/result.hpp"
+
+// How every report, and the live view, writes a value.
+
+namespace hello::report {
+
+/// `bandwidth=1mbit, encoding=xml`.
+std::string varied_text(const stats::Varied& varied);
+
+std::string bottleneck_text(const std::string& bottleneck);
+
+/// `1 thread`, `2,000 connections`.
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// `2024-02-01 12:00:00 UTC`.
+std::string date_text(WallTime time);
+
+/// `n/a` when there is none.
+std::string duration_text(std::optional<Duration> duration);
+
+/// `1,200/s`, or `n/a`.
+std::string rate_text(std::optional<double> rate);
+
+}  // namespace hello::report
