@@ -20,6 +20,8 @@ bool BulkIo::has_ring() {
     // The flag came with Linux 5.18, so older kernels, whose io_uring is less mature, do without.
     if (io_uring_queue_init(kMostTransfers, ring.get(), IORING_SETUP_SUBMIT_ALL) == 0)
       ring_.reset(ring.release());
+    // A sandbox may let a ring be made, and still forbid its use.
+    if (ring_ && io_uring_enter(ring_->ring_fd, 0, 0, 0, nullptr) < 0) ring_.reset();
   }
   return ring_ != nullptr;
 }

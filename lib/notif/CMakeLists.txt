@@ -1,3 +1,5 @@
+# A program that validates nothing must be able to leave this file out, and libyang with it.
+set_source_files_properties(schema.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 hello_library(notif USES hello_base simdjson::simdjson nlohmann_json::nlohmann_json EXPAT::EXPAT PkgConfig::cbor
                          ZLIB::ZLIB $<TARGET_NAME_IF_EXISTS:PkgConfig::yang>)
 target_compile_definitions(hello_notif PUBLIC HELLO_WITH_YANG=$<BOOL:${HELLO_WITH_YANG}>)

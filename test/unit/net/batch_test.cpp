@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "../../tools/forbid_system_call.hpp"
 #include "base/random.hpp"
 #include "net/system_loop.hpp"
 #include "net/transport.hpp"
@@ -67,6 +68,13 @@ TEST_F(Batch, UsesIoUringWhereverItIsAllowed) {
   // With no parameters, a kernel that allows the call answers EFAULT.
   const bool is_allowed = ::syscall(SYS_io_uring_setup, 1, nullptr) < 0 && errno == EFAULT;
   std::jthread([&] { EXPECT_EQ(BulkIo().has_ring(), is_allowed); }).join();
+}
+
+TEST_F(Batch, DoesWithoutARingThatMayBeMadeButNotUsed) {
+  std::jthread([] {
+    ASSERT_TRUE(forbid_system_call(SYS_io_uring_enter));
+    EXPECT_FALSE(BulkIo().has_ring());
+  }).join();
 }
 
 TEST_F(Batch, ALoopOpensNoMoreDescriptorsThanAreSetAsideForIt) {
