@@ -97,7 +97,7 @@ void Connection::fail_unconnected(std::uint64_t number, TimePoint due, const htt
   if (agent.begin_request(number, due, now) != nullptr) agent.fail_unconnected(failure, now);
 }
 
-[[gnu::noinline]] void Connection::on_batch_member_ready(UserAgent& agent, bool is_last, TimePoint now) {
+void Connection::on_batch_member_ready(UserAgent& agent, bool is_last, TimePoint now) {
   batch_.push_back(&agent);
   if (!is_last) return;
   ready_.insert(ready_.end(), batch_.begin(), batch_.end());

@@ -112,7 +112,7 @@ void Dispatcher::hand_over_if_stranded(TimePoint now) {
   set_stranded(cannot_send && pacer_.next_due() != kNever);
 }
 
-[[gnu::noinline]] void Dispatcher::offer_to_schedule(Connection& connection, TimePoint now) {
+void Dispatcher::offer_to_schedule(Connection& connection, TimePoint now) {
   enqueue(connection);
   follow_schedule(now);
 }

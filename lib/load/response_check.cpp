@@ -76,7 +76,7 @@ void ResponseCheck::on_status(int status) {
   if (!expected_->statuses.contains(status)) keep_ = std::max(keep_, kExcerptSize);
 }
 
-[[gnu::noinline]] void ResponseCheck::note_field(std::string_view name, std::string_view value) {
+void ResponseCheck::note_field(std::string_view name, std::string_view value) {
   const auto is_named = [&](const HeaderExpectation& header) { return iequals(header.name, name); };
   if (expected_->keep_headers || iequals(name, kGrpcStatus) || iequals(name, kGrpcMessage) ||
       iequals(name, kLocation) || iequals(name, kContentEncoding) ||

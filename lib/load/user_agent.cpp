@@ -33,7 +33,7 @@ void UserAgent::act_for(std::unique_ptr<User> user) {
   round_time_ = {};
 }
 
-[[gnu::noinline]] void UserAgent::send_by_browser(TimePoint now) {
+void UserAgent::send_by_browser(TimePoint now) {
   browser_->send(prepared_, now);
 }
 
@@ -65,7 +65,7 @@ void UserAgent::take_next_action(TimePoint now) {
   }
 }
 
-[[gnu::noinline]] void UserAgent::pause(Wait wait, TimePoint now) {
+void UserAgent::pause(Wait wait, TimePoint now) {
   if (!wait.is_thinking) round_time_ += wait.time;
   if (wait.is_thinking && transcript_of(connection_.thread()) != nullptr) wait.time = {};
   net::EventLoop& loop = connection_.thread().loop;
@@ -99,7 +99,7 @@ void UserAgent::end_request(TimePoint now, bool is_valid) {
   if (connection_.thread().user_log == nullptr || end_step(now, is_valid)) take_next_action(now);
 }
 
-[[gnu::noinline]] bool UserAgent::end_step(TimePoint now, bool is_valid) {
+bool UserAgent::end_step(TimePoint now, bool is_valid) {
   ThreadContext& thread = connection_.thread();
   if (Transcript* transcript = transcript_of(thread))
     transcript->end_step(prepared_, now - record_.sent, is_valid, user_->account());
@@ -158,8 +158,8 @@ void UserAgent::fail_unconnected(const http::Failure& failure, TimePoint now) {
   fail(failure.cause, explain, now);
 }
 
-[[gnu::noinline]] void UserAgent::fail(std::string_view cause, const std::function<Mismatch()>& explain,
-                                       TimePoint end, std::string_view place) {
+void UserAgent::fail(std::string_view cause, const std::function<Mismatch()>& explain, TimePoint end,
+                     std::string_view place) {
   const auto explain_safely = [&] {
     Recorder::Explanation explanation = without_secrets(explain());
     if (!place.empty()) explanation.expected.append(" at ").append(place);
@@ -173,7 +173,7 @@ void UserAgent::fail_unconnected(const http::Failure& failure, TimePoint now) {
   end_request(end, false);
 }
 
-[[gnu::noinline]] void UserAgent::time_out(TimePoint now) {
+void UserAgent::time_out(TimePoint now) {
   ThreadContext& thread = connection_.thread();
   record_.resends = times_resent();
   if (prepared_.reader != nullptr) return time_out_stream(now);

@@ -9,7 +9,7 @@
 
 namespace hello::load {
 
-[[gnu::noinline]] void UserAgent::begin_stream(TimePoint now) {
+void UserAgent::begin_stream(TimePoint now) {
   ThreadContext& thread = connection_.thread();
   if (!stream_) stream_ = std::make_unique<FollowedStream>(thread.loop, [this] { close_stream_if_over(); });
   stream_->record = {.awaits_text = prepared_.reader->expects_text()};
@@ -18,7 +18,7 @@ namespace hello::load {
   thread.recorder.stream_began();
 }
 
-[[gnu::noinline]] void UserAgent::read_stream(std::string_view piece) {
+void UserAgent::read_stream(std::string_view piece) {
   if (stream_->is_broken || piece.empty()) return;
   if (!prepared_.expectation->statuses.contains(record_.status)) return;
   ThreadContext& thread = connection_.thread();
@@ -67,7 +67,7 @@ std::optional<CheckFailure> UserAgent::stream_fault(bool has_ended) const {
   return prepared_.reader->fault(has_ended && !stream_->is_broken);
 }
 
-[[gnu::noinline]] void UserAgent::complete_stream(const http::Completion& completion) {
+void UserAgent::complete_stream(const http::Completion& completion) {
   const TimePoint end = completion.time;
   std::optional<CheckFailure> failure = stream_fault(/*has_ended=*/true);
   if (!failure) failure = user_->check(check_);

@@ -141,7 +141,7 @@ Worker::Report Worker::finish() {
   return std::move(report_);
 }
 
-[[gnu::noinline]] void Worker::enter_phase(TimePoint now) {
+void Worker::enter_phase(TimePoint now) {
   const Phase before = std::exchange(phase_, phases_.at(now));
   next_phase_at_ = phases_.next_change(now);
   phase_timer_.start_at(next_phase_at_);
@@ -212,7 +212,7 @@ void Worker::on_progress(Connection& connection, TimePoint now) {
   if (!connection.has_request_in_flight()) on_idle(connection, now);
 }
 
-[[gnu::noinline]] void Worker::on_idle(Connection& connection, TimePoint now) {
+void Worker::on_idle(Connection& connection, TimePoint now) {
   if (winding_down_ || (!population_ && connection.has_no_user_left())) {
     close(connection, now);
   } else if (population_) {

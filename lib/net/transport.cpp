@@ -60,9 +60,7 @@ void Transport::watch(bool for_writing_too) {
   if (const int error = socket_->watch(*this, for_writing_too)) end_with(socket_error(error));
 }
 
-// Each stack frame that is open across a system call costs a mispredicted return, so the path to the calls is
-// inlined into this function. The rarer paths are kept out, or each would copy the whole handler again.
-[[gnu::flatten]] void Transport::on_ready(Readiness readiness) {
+void Transport::on_ready(Readiness readiness) {
   may_have_input_ = may_have_input_ || readiness.readable;
   peer_closed_ = peer_closed_ || readiness.peer_closed;
   if (state_ == State::kConnecting) return continue_deferred_work();
@@ -75,7 +73,7 @@ bool Transport::wants_read_ahead() const {
   return state_ == State::kOpen && !paused_ && !congested_ && !end_ && !last_read_was_large_;
 }
 
-[[gnu::noinline]] void Transport::continue_deferred_work() {
+void Transport::continue_deferred_work() {
   const std::uint32_t closes = closes_;
   if (state_ == State::kConnecting && !end_) finish_connecting();
   if (closes != closes_ || (state_ == State::kConnecting && !end_)) return;
@@ -94,7 +92,7 @@ void Transport::finish_connecting() {
   if (closes == closes_) flush();
 }
 
-[[gnu::noinline]] void Transport::continue_writing() {
+void Transport::continue_writing() {
   congested_ = false;
   flush();
   if (!congested_) handler_.on_writable();
@@ -105,7 +103,7 @@ void Transport::continue_reading(const Transfer* read_ahead) {
   for (int reads = 0; read_ahead != nullptr || (may_have_input_ && !paused_ && !end_); ++reads) {
     if (reads == kMostReadsPerTurn) return deferred_work_.start_after({});
     // Whatever the peer sent next may depend on what we have written.
-    if (output_held_) flush_held_output();
+    if (output_held_) flush();
     use_read(read_ahead != nullptr ? *std::exchange(read_ahead, nullptr) : read());
     if (closes != closes_) return;
   }
@@ -113,7 +111,7 @@ void Transport::continue_reading(const Transfer* read_ahead) {
   if (!watched_) watch(/*for_writing_too=*/false);
 }
 
-[[gnu::noinline]] void Transport::report_end() {
+void Transport::report_end() {
   // A failed write is reported after the input, which may hold an early answer, unless reading is paused. A
   // handler that has heard of a plain close may still be writing, so it hears of the failure as well.
   if (write_error_ != 0 && (paused_ || end_reported_) && !(end_ && end_->is_failure())) {
@@ -158,7 +156,7 @@ void Transport::use_read(const Transfer& read) {
   }
 }
 
-[[gnu::noinline]] void Transport::decrypt(std::string_view bytes) {
+void Transport::decrypt(std::string_view bytes) {
   const std::uint32_t closes = closes_;
   const bool was_secure = tls_->handshake_done();
   bytes = tls_->decrypt(bytes, loop_.scratch().decrypted);
@@ -179,7 +177,7 @@ void Transport::deliver(std::string_view bytes) {
   if (closes == closes_) unused_input_.append(bytes.substr(used));
 }
 
-[[gnu::noinline]] void Transport::deliver_after_unused(std::string_view bytes) {
+void Transport::deliver_after_unused(std::string_view bytes) {
   const std::uint32_t closes = closes_;
   // Moved out first, since the handler may close the transport while it still looks at the bytes.
   Buffer input(loop_.buffers());
@@ -218,10 +216,6 @@ void Transport::flush_soon() {
   output_held_ = state_ == State::kOpen && !congested_ && !output_.empty() && output_.size() <= kUsualRead &&
                  socket_->hold_output();
   if (!output_held_) flush();
-}
-
-[[gnu::noinline]] void Transport::flush_held_output() {
-  flush();
 }
 
 std::string_view Transport::release_output() {
@@ -300,7 +294,7 @@ void Transport::abort() {
 
 void Transport::close() {
   if (!is_open()) return;
-  if (output_held_) flush_held_output();
+  if (output_held_) flush();
   ++closes_;
   state_ = State::kClosed;
   socket_.reset();

@@ -137,7 +137,6 @@ class Transport final : private Watcher {
   void end_with(TransportEnd end);
   void watch(bool for_writing_too);
   std::size_t write_through(std::string_view bytes);
-  void flush_held_output();
   void encrypt_output();
   std::size_t send(std::string_view bytes);
   std::size_t account_for_send(ssize_t result, std::size_t size_after_buffer);

@@ -33,7 +33,7 @@ void Router::dispatch(http::Exchange& exchange, const Route* route) const {
   serves(route, exchange.request().method) ? route->serve(exchange) : refuse(exchange, route);
 }
 
-[[gnu::noinline]] void Router::refuse(http::Exchange& exchange, const Route* route) const {
+void Router::refuse(http::Exchange& exchange, const Route* route) const {
   const http::Request& request = exchange.request();
   if (request.method == "CONNECT") return exchange.refuse(501, "this server is not a proxy");
   if (!request.path.starts_with('/'))

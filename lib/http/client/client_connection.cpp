@@ -52,7 +52,7 @@ void ClientConnection::send(Call& call, const ClientRequest& request) {
   if (state_ == State::kNew || state_ == State::kOnDemand) open();
 }
 
-[[gnu::noinline]] void ClientConnection::enqueue(Call& call) {
+void ClientConnection::enqueue(Call& call) {
   const auto order = [](const Call* each) { return each->attempts_.order; };
   waiting_.insert(std::ranges::lower_bound(waiting_, order(&call), std::greater(), order), &call);
 }
@@ -137,7 +137,7 @@ void ClientConnection::start_codec() {
   react_to_change(client_.loop_.now());
 }
 
-[[gnu::noinline]] std::size_t ClientConnection::on_data_from_proxy(std::string_view bytes) {
+std::size_t ClientConnection::on_data_from_proxy(std::string_view bytes) {
   std::string_view rest = bytes;
   if (dialer_.on_data(rest)) start_codec();
   // An HTTP/2 server may speak first, and its bytes may come together with the proxy's.
@@ -159,7 +159,7 @@ void ClientConnection::on_writable() {
   react(client_.loop_.now());
 }
 
-[[gnu::noinline]] void ClientConnection::on_end(const net::TransportEnd& end) {
+void ClientConnection::on_end(const net::TransportEnd& end) {
   if (!codec_) return dialer_.on_end(end);
   codec_->on_end(end);
   react_to_change(client_.loop_.now());
@@ -172,7 +172,7 @@ void ClientConnection::react(TimePoint now) {
   observer_.on_progress(now);
 }
 
-[[gnu::noinline]] void ClientConnection::react_to_change(TimePoint now) {
+void ClientConnection::react_to_change(TimePoint now) {
   if (codec_ && codec_->ending()) {
     if (state_ != State::kOpen) return dialer_.on_http_ended(*codec_->ending(), codec_->established());
     return reopen(now);
@@ -262,7 +262,7 @@ bool ClientConnection::was_one_packet_answered() const {
          codec_->responses() == 1 && transport_.bytes_written() - earlier_bytes_written_ <= kOnePacket;
 }
 
-[[gnu::noinline]] void ClientConnection::drop_socket() {
+void ClientConnection::drop_socket() {
   const bool has_all_arrived = was_one_packet_answered();
   dialer_.finish();
   timer_.cancel();

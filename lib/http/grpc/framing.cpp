@@ -46,7 +46,7 @@ std::optional<std::size_t> MessageReader::read_prefix(std::string_view prefix) {
   return std::nullopt;
 }
 
-[[gnu::noinline]] void MessageReader::refuse_prefix(unsigned char flag, std::size_t size) {
+void MessageReader::refuse_prefix(unsigned char flag, std::size_t size) {
   if (flag > 1) {
     error_ = {Kind::kMalformed, fmt::format("a message whose first byte is {:#04x}, not 0 or 1", flag)};
   } else if (flag == 1) {
@@ -72,7 +72,7 @@ std::optional<std::string_view> MessageReader::next(std::string_view& input) {
   return gather(input);
 }
 
-[[gnu::noinline]] std::optional<std::string_view> MessageReader::gather(std::string_view& input) {
+std::optional<std::string_view> MessageReader::gather(std::string_view& input) {
   const auto fill_to = [&](std::size_t wanted) {
     const std::string_view piece = input.substr(0, wanted - std::min(wanted, partial_.size()));
     partial_ += piece;

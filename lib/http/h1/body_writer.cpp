@@ -17,7 +17,7 @@ void append_chunk(net::Buffer& output, std::string_view piece) {
 
 }  // namespace
 
-[[gnu::noinline]] bool write_body_in_chunks(OutgoingBody& body, net::Transport& transport) {
+bool write_body_in_chunks(OutgoingBody& body, net::Transport& transport) {
   while (body.sent < body.size) {
     if (transport.output().size() >= net::Transport::kFullOutput) transport.flush();
     if (transport.congested()) return false;
@@ -29,8 +29,7 @@ void append_chunk(net::Buffer& output, std::string_view piece) {
   return true;
 }
 
-[[gnu::noinline]] bool write_streamed_body(OutgoingBody& body, net::Transport& transport,
-                                           StreamFraming framing) {
+bool write_streamed_body(OutgoingBody& body, net::Transport& transport, StreamFraming framing) {
   if (transport.congested()) return false;
   BodyStream& stream = *body.stream;
   net::Buffer& output = transport.output();

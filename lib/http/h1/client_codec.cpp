@@ -20,8 +20,7 @@ constexpr std::uint64_t kSmallUpload = 4 * kKiB;
 constexpr std::uint64_t kLateAcknowledged = 64 * kKiB;
 
 /// Puts the origin in front of a raw request's path, and the proxy's header lines after its first line.
-[[gnu::noinline]] void write_forwarded_raw_head(net::Buffer& output, std::string_view head,
-                                                const Forwarding& forwarding) {
+void write_forwarded_raw_head(net::Buffer& output, std::string_view head, const Forwarding& forwarding) {
   const std::string_view line = head.substr(0, head.find('\n') + 1);
   const std::size_t target = line.find(' ') + 1;
   output.append(line.substr(0, target));
@@ -118,7 +117,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     return bytes.size() - input.size();
   }
 
-  [[gnu::flatten]] void transmit() override {
+  void transmit() override {
     while (bodies_written_ < in_flight_ && !transport_.congested()) {
       Request& request = requests_[bodies_written_];
       const ClientRequest& message = request.call->request();
@@ -189,9 +188,6 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     return write_body(upload_, transport_, message.upgrade ? StreamFraming::kRaw : StreamFraming::kChunked);
   }
 
-  /// A call of its own, or all of `transmit` would be inlined into the reading path once more.
-  [[gnu::noinline]] void transmit_held_bytes() { transmit(); }
-
   // Of the oldest request.
   std::uint64_t body_written() const {
     return bodies_written_ > 0 ? requests_.front().body_size : upload_.sent;
@@ -207,7 +203,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     if (response_.status == 101 && message.upgrade) {
       stage_ = Stage::kUpgraded;
       if (message.stream != nullptr) message.stream->start();
-      return transmit_held_bytes();
+      return transmit();
     }
     // Left for the next request, a second copy of a response would pass for its answer.
     if (in_flight_ == 1 && !is_blank(rest) && !rest.starts_with("HTTP/1.1 408"))
@@ -239,7 +235,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
   }
 
   /// Completes the oldest request as the last one on this connection.
-  [[gnu::noinline]] void complete_and_end(TimePoint time) {
+  void complete_and_end(TimePoint time) {
     const std::uint64_t missing = undelivered();
     // A server that has not got the whole of one request has not seen those behind it.
     if (missing > 0 || bodies_written_ == 0) heads_written_ = 1;
@@ -250,7 +246,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
   }
 
   /// Ends every call that is left. Those that began after `delivered` on the wire never reached the server.
-  [[gnu::noinline]] void end_with(const Failure& failure, std::uint64_t delivered = UINT64_MAX) {
+  void end_with(const Failure& failure, std::uint64_t delivered = UINT64_MAX) {
     if (!ending_) ending_ = failure;
     for (std::size_t i = 0; i < requests_.size(); ++i) {
       Call* call = requests_[i].call;

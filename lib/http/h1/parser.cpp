@@ -62,7 +62,7 @@ bool is_host(std::string_view text) {
 }
 
 /// Looks at the lines of `text` up to the first empty one, where a body could begin.
-[[gnu::noinline]] bool has_bare_line_feed(std::string_view text) {
+bool has_bare_line_feed(std::string_view text) {
   for (std::size_t at = 0; (at = text.find('\n', at)) != std::string_view::npos; ++at) {
     if (at == 0 || text[at - 1] != '\r') return true;
     if (text.substr(at + 1).starts_with("\r\n")) break;

@@ -6,7 +6,7 @@
 namespace hello::http {
 namespace {
 
-[[gnu::noinline]] std::string_view status_line(int status) {
+std::string_view status_line(int status) {
   // Never destroyed, since a server that is someone's static object still answers during exit.
   static const auto& kLines = *new std::vector<std::string>([] {
     std::vector<std::string> lines(1000);

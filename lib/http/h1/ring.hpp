@@ -30,7 +30,7 @@ class Ring {
   void clear() { size_ = 0; }
 
  private:
-  [[gnu::noinline]] void grow() {
+  void grow() {
     std::vector<Element> larger(2 * slots_.size());
     for (std::size_t i = 0; i < size_; ++i) larger[i] = (*this)[i];
     slots_.swap(larger);

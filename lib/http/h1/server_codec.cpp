@@ -57,7 +57,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
 
   void on_response_ready(ServerExchange&) override {}
 
-  [[gnu::flatten]] void transmit() override {
+  void transmit() override {
     if (!queue_.empty()) write_responses();
     if (!transport_.is_open() || writing_ == Writing::kHandedOver) return;
     if (writing_ == Writing::kOver || (reading_over() && queue_.empty()) || waits_in_vain()) {
@@ -202,7 +202,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
   }
 
   /// Refuses the request that is arriving, unless it has been answered, and reads no further.
-  [[gnu::noinline]] void give_up(int status, std::string_view cause) {
+  void give_up(int status, std::string_view cause) {
     if (arriving_ == nullptr && !parser_.in_body()) begin_request();
     if (arriving_ != nullptr) arriving_->reject(status, cause);
     stop_reading();
@@ -219,7 +219,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
     if (pending.exchange->request_ended() && writing_ != Writing::kUpgraded) end_reading();
   }
 
-  [[gnu::noinline]] void write_responses() {
+  void write_responses() {
     while (!queue_.empty() && writing_ < Writing::kOver && !transport_.congested()) {
       Pending& pending = queue_.front();
       ServerExchange& exchange = *pending.exchange;
@@ -261,7 +261,7 @@ class Http1ServerCodec final : public ServerCodec, private Http1Parser::Handler 
     write_response_head(transport_.output(), response, framing, connection_.loop().date());
   }
 
-  [[gnu::noinline]] void write_malformed(Pending& pending) {
+  void write_malformed(Pending& pending) {
     const Response& response = pending.exchange->response();
     if (response.delivery == Delivery::kBadChunk) {
       pending.exchange->begin_response();

@@ -34,7 +34,7 @@ using Delivery = Response::Delivery;
 
 /// A gRPC client shows neither the status nor the body of an HTTP error, so it gets both in gRPC's own
 /// fields.
-[[gnu::noinline]] void restate_error_for_grpc(Response& response) {
+void restate_error_for_grpc(Response& response) {
   grpc::add_status(response.headers, grpc::code_of_refusal(response.status), response.storage);
   response.status = 200;
   response.content_type = grpc::kContentType;

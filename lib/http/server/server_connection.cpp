@@ -56,7 +56,7 @@ void ServerConnection::transmit() {
     start_next_codec();
 }
 
-[[gnu::noinline]] void ServerConnection::start_next_codec() {
+void ServerConnection::start_next_codec() {
   http_ended_ = false;
   if (!transport_.is_open() || is_finishing()) return;
   codec_ = std::move(next_codec_);

@@ -130,7 +130,7 @@ void ServerExchange::end_request() {
   call_handler([&] { loop_.handler().on_request(*this); });
 }
 
-[[gnu::noinline]] void ServerExchange::add_upgraded_bytes(std::string_view bytes) {
+void ServerExchange::add_upgraded_bytes(std::string_view bytes) {
   call_handler([&] { streaming_->handler->on_data(bytes); });
 }
 

@@ -79,7 +79,7 @@ class ClientWebSocketCodec final : public ClientCodec {
     return ending_ ? bytes.size() : bytes.size() - input.size();
   }
 
-  [[gnu::flatten]] void transmit() override {
+  void transmit() override {
     while (Call* call = writer_.write_message()) {
       count_write(*call);
       --unwritten_;
@@ -111,7 +111,7 @@ class ClientWebSocketCodec final : public ClientCodec {
   };
 
   /// Returns whether frames follow.
-  [[gnu::noinline]] bool read_handshake(std::string_view& input) {
+  bool read_handshake(std::string_view& input) {
     if (!handshake_->read(input)) {
       ending_ = handshake_->failure();
       return false;
@@ -126,7 +126,7 @@ class ClientWebSocketCodec final : public ClientCodec {
     return true;
   }
 
-  [[gnu::noinline]] void on_control(const Message& frame) {
+  void on_control(const Message& frame) {
     if (frame.opcode == Opcode::kPing) return send_control({Opcode::kPong, frame.payload});
     if (frame.opcode == Opcode::kClose) {
       const Close close = Close::from_payload(frame.payload);
@@ -151,7 +151,7 @@ class ClientWebSocketCodec final : public ClientCodec {
     writer_.write_close(why);
   }
 
-  [[gnu::noinline]] void refuse(const Close& error) {
+  void refuse(const Close& error) {
     Failure failure{"malformed", std::string(error.reason)};
     if (error.code == CloseCode::kTooBig) failure.detail += " of " + format_size(settings_.largest_reply);
     send_close(error);
@@ -190,8 +190,7 @@ class ClientWebSocketCodec final : public ClientCodec {
 
   /// Ends every call but `cancelled`. The oldest that awaits a reply fails with `first`, the others with
   /// `rest`.
-  [[gnu::noinline]] void end_with(const Failure& first, const Failure& rest,
-                                  const Call* cancelled = nullptr) {
+  void end_with(const Failure& first, const Failure& rest, const Call* cancelled = nullptr) {
     if (!ending_) ending_ = first;
     const bool oldest_is_unwritten = !matcher_.awaits_reply();
     const bool oldest_has_begun = writer_.has_begun_message();

@@ -29,7 +29,7 @@ void ClientWriter::add_control(const Message& frame) {
   controls_.push_back({frame.opcode, std::string(frame.payload)});
 }
 
-[[gnu::noinline]] void ClientWriter::write_controls() {
+void ClientWriter::write_controls() {
   for (const Control& control : controls_)
     write_frame(transport_.output(), {control.opcode, control.payload}, next_mask());
   controls_.clear();

@@ -104,8 +104,7 @@ bool Reader::accepts(const Head& head) {
   return !error_;
 }
 
-[[gnu::noinline]] std::optional<Message> Reader::read_control_frame(const Head& head,
-                                                                    std::string_view& input) {
+std::optional<Message> Reader::read_control_frame(const Head& head, std::string_view& input) {
   if (input.size() < head.size + head.payload_size) return std::nullopt;
   input.remove_prefix(head.size);
   control_.commit(
@@ -134,7 +133,7 @@ std::optional<Message> Reader::end_message(std::string_view payload) {
   return Message{opcode, payload};
 }
 
-[[gnu::noinline]] std::nullopt_t Reader::fail(CloseCode code, const char* reason) {
+std::nullopt_t Reader::fail(CloseCode code, const char* reason) {
   error_ = Close{code, reason};
   return std::nullopt;
 }

@@ -118,8 +118,8 @@ void ReplyMatcher::settle() {
   call->on_complete({answered_.time, call->request().body.size()});
 }
 
-[[gnu::noinline]] void ReplyMatcher::on_unexpected(const Message& message, std::uint64_t stamp,
-                                                   TimePoint first_byte, TimePoint now) {
+void ReplyMatcher::on_unexpected(const Message& message, std::uint64_t stamp, TimePoint first_byte,
+                                 TimePoint now) {
   std::optional<Sent> sent = take_match(stamp, 0);
   if (!sent) {
     if (std::erase(lost_stamps_, stamp) > 0) {
@@ -164,7 +164,7 @@ void ReplyMatcher::on_duplicate(std::uint64_t stamp) {
   }
 }
 
-[[gnu::noinline]] void ReplyMatcher::on_stray(const Message& message, TimePoint first_byte, TimePoint now) {
+void ReplyMatcher::on_stray(const Message& message, TimePoint first_byte, TimePoint now) {
   std::size_t position = 0;
   while (position < awaited_.size() && awaited_[position].got_stray) ++position;
   if (position == awaited_.size() || strays_ == Strays::kUnasked) {

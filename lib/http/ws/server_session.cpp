@@ -56,7 +56,7 @@ class ServerWebSocketCodec final : public ServerCodec, private ServerSession {
   void on_input_end() override { close_when_answered({CloseCode::kNone}); }
   void on_response_ready(ServerExchange&) override {}
 
-  [[gnu::flatten]] void transmit() override {
+  void transmit() override {
     if (state_ != State::kOpen || !unsent_.empty()) [[unlikely]] {
       if (!transmit_rest()) return;
     }
@@ -119,7 +119,7 @@ class ServerWebSocketCodec final : public ServerCodec, private ServerSession {
     }
   }
 
-  [[gnu::noinline]] void refuse(const Close& error) {
+  void refuse(const Close& error) {
     const std::string reason =
         error.code == CloseCode::kTooBig
             ? fmt::format("{} of {} (--max_body_size)", error.reason, format_size(settings().max_body_size))
@@ -136,7 +136,7 @@ class ServerWebSocketCodec final : public ServerCodec, private ServerSession {
   }
 
   /// Sends what had to wait, and ends the connection when that is due. Returns whether it goes on.
-  [[gnu::noinline]] bool transmit_rest() {
+  bool transmit_rest() {
     if (state_ == State::kResetting) {
       transport_.flush();
       connection_.abort();
@@ -176,7 +176,7 @@ class ServerWebSocketCodec final : public ServerCodec, private ServerSession {
   }
 
   /// Sends the first `sent_size` bytes of the payload without a copy, as far as the peer takes them.
-  [[gnu::noinline]] void send_frame(const Message& message, std::size_t sent_size) {
+  void send_frame(const Message& message, std::size_t sent_size) {
     net::Buffer& output = takes_output() ? transport_.output() : unsent_;
     output.commit(put_frame_head(output.prepare(kLargestFrameHead), message.opcode, /*is_final=*/true,
                                  message.payload.size(), std::nullopt));
@@ -188,7 +188,7 @@ class ServerWebSocketCodec final : public ServerCodec, private ServerSession {
     connection_.transmit_soon();
   }
 
-  [[gnu::noinline]] void close(const Close& why) override {
+  void close(const Close& why) override {
     if (!may_send()) return;
     send({Opcode::kClose, why.payload()});
     state_ = State::kClosing;

@@ -64,7 +64,7 @@ class WebSocketEcho final : public http::ws::MessageHandler {
 
   bool is_caught_up() const { return waiting_.empty() && !is_silent_; }
 
-  [[gnu::noinline]] void enqueue(const Message& message, TimePoint due, std::optional<Fault> fault) {
+  void enqueue(const Message& message, TimePoint due, std::optional<Fault> fault) {
     if (is_silent_ || !session_.hold(memory_for(message.payload))) return;
     waiting_.push_back({message.opcode, std::string(message.payload), due, fault});
     if (waiting_.size() == 1 || waiting_.front().fault == Fault::kReorder) send_due_answers();

@@ -47,8 +47,8 @@ StepAccount ReplyCheck::account(bool expects_equal) const {
   return told;
 }
 
-[[gnu::noinline]] std::optional<CheckFailure> ReplyCheck::decode_and_check(std::string_view reply,
-                                                                           const std::string* expected) {
+std::optional<CheckFailure> ReplyCheck::decode_and_check(std::string_view reply,
+                                                         const std::string* expected) {
   const bool is_equal =
       expected != nullptr && (reply == *expected || method_.replies_are_equal(reply, *expected));
   const std::optional<std::string> json = text_.empty() ? std::nullopt : method_.reply_to_json(reply);

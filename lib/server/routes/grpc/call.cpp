@@ -18,8 +18,8 @@ namespace {
 
 using Kind = http::grpc::FramingError::Kind;
 
-[[gnu::noinline]] std::optional<Call> begin_with_timeout(http::Exchange& exchange, const net::EventLoop& loop,
-                                                         std::string_view text) {
+std::optional<Call> begin_with_timeout(http::Exchange& exchange, const net::EventLoop& loop,
+                                       std::string_view text) {
   const std::optional<Duration> timeout = http::grpc::parse_timeout(text);
   if (!timeout) {
     end_call(exchange, Code::kInternal,
@@ -32,7 +32,7 @@ using Kind = http::grpc::FramingError::Kind;
   return std::nullopt;
 }
 
-[[gnu::noinline]] void refuse_framing(http::Exchange& exchange, const http::grpc::FramingError& error) {
+void refuse_framing(http::Exchange& exchange, const http::grpc::FramingError& error) {
   if (error.kind == Kind::kCompressed) exchange.response().headers.add("grpc-accept-encoding", "identity");
   end_call(exchange, code_of(error), "the request has " + error.text);
 }
@@ -73,7 +73,7 @@ std::optional<Call> read_call(http::Exchange& exchange, const net::EventLoop& lo
   return call;
 }
 
-[[gnu::noinline]] void end_call(http::Exchange& exchange, Code code, std::string_view cause) {
+void end_call(http::Exchange& exchange, Code code, std::string_view cause) {
   http::grpc::add_status(exchange.response().headers, code, cause);
   exchange.respond();
 }
