@@ -9,6 +9,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
+#include "base/files_read.hpp"
 #include "base/text.hpp"
 #include "base/transcode.hpp"
 
@@ -74,6 +75,7 @@ std::string read_file(const std::string& path, std::size_t limit) {
   // Standard input cannot be opened anew if it is a socket, or another user's pipe.
   if (!file && path == "/dev/stdin") file = Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
   if (!file) fail("read", path, errno);
+  note_file_read(file.get());
   std::string content;
   // Growing step by step would take up to three times the size of a large file.
   if (struct stat status{}; ::fstat(file.get(), &status) == 0)

@@ -2,11 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <bit>
-#include <clocale>
-#include <cwchar>
-
+#include "base/columns.hpp"
 #include "base/text.hpp"
 
 namespace hello::live {
@@ -14,27 +10,6 @@ namespace {
 
 constexpr std::size_t kLongestText = 4000;
 constexpr std::string_view kEllipsis = "...";
-
-/// Removes and returns the first character of valid UTF-8.
-std::string_view take_character(std::string_view& text) {
-  const auto length = std::max(1, std::countl_one(static_cast<unsigned char>(text.front())));
-  const std::string_view character = text.substr(0, static_cast<std::size_t>(length));
-  text.remove_prefix(character.size());
-  return character;
-}
-
-/// The columns that a terminal gives a character: two for most of Chinese, and none for an accent.
-std::size_t columns_of(std::string_view character) {
-  if (character.size() == 1) return 1;
-  auto code = static_cast<wchar_t>(character.front() & (0x7f >> character.size()));
-  for (const char c : character.substr(1)) code = code << 6 | (c & 0x3f);
-  // The program's own locale stays "C", where wcwidth knows only ASCII.
-  static const auto kUtf8Locale = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const auto before = ::uselocale(kUtf8Locale);
-  const int columns = ::wcwidth(code);
-  ::uselocale(before);
-  return columns < 0 ? 1 : static_cast<std::size_t>(columns);
-}
 
 /// Where the terminal is not set up for UTF-8, some of its bytes are control characters.
 std::string as_ascii(std::string_view text) {
@@ -62,9 +37,7 @@ Line& Line::add(const Line& more) {
 
 std::size_t Line::width() const {
   std::size_t columns = 0;
-  for (const Piece& piece : pieces_) {
-    for (std::string_view rest = piece.text; !rest.empty();) columns += columns_of(take_character(rest));
-  }
+  for (const Piece& piece : pieces_) columns += columns_of(piece.text);
   return columns;
 }
 

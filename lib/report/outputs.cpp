@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "base/files.hpp"
+#include "base/files_read.hpp"
 #include "base/flag_values.hpp"
 #include "base/text.hpp"
 #include "report/intervals.hpp"
@@ -52,6 +54,16 @@ std::filesystem::path destination(const std::string& path) {
   return error ? std::filesystem::path(path) : resolved;
 }
 
+int text_descriptor(const Outputs& outputs) {
+  return takes_standard_output(outputs) ? STDERR_FILENO : STDOUT_FILENO;
+}
+
+/// A file or a pipe has no limit.
+std::size_t terminal_columns(int descriptor) {
+  winsize size{};
+  return ::ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : SIZE_MAX;
+}
+
 void write_report(const Outputs& outputs, const std::string& text,
                   const std::function<std::string(const Format&)>& render) {
   std::vector<std::string> problems;
@@ -71,8 +83,7 @@ void write_report(const Outputs& outputs, const std::string& text,
       }
     }
   }
-  if (const int error = write_all(takes_standard_output(outputs) ? STDERR_FILENO : STDOUT_FILENO, text);
-      error != 0 && error != EPIPE) {
+  if (const int error = write_all(text_descriptor(outputs), text); error != 0 && error != EPIPE) {
     problems.push_back("cannot write the report: " + errno_text(error));
   }
   if (!problems.empty()) throw UsageError(fmt::format("{}", fmt::join(problems, "; ")));
@@ -100,6 +111,11 @@ void check_outputs(const Outputs& outputs) {
     if (!outputs.contains(format.name)) continue;
     const std::string& path = outputs.at(format.name);
     for_flag(format.name, [&] { check_writable(path); });
+    if (!is_standard_output(path) && was_read(path)) {
+      throw UsageError(
+          fmt::format("--{} would write over '{}', which is an input; give the output another name",
+                      format.name, printable(path)));
+    }
     const auto [other, is_new] = taken.emplace(destination(path), format.name);
     if (!is_new && path != "/dev/null") {
       throw UsageError(fmt::format("--{} and --{} both write to {}; give each its own file", other->second,
@@ -110,7 +126,7 @@ void check_outputs(const Outputs& outputs) {
 }
 
 void write_outputs(const Outputs& outputs, const Result& result, const Verdict& verdict) {
-  write_report(outputs, run_text(result, verdict),
+  write_report(outputs, run_text(result, verdict, terminal_columns(text_descriptor(outputs))),
                [&](const Format& format) { return format.of_run(result, verdict); });
 }
 

@@ -19,7 +19,7 @@ std::string line(std::string_view label, std::string_view text) {
 
 }  // namespace
 
-std::string run_text(const stats::Result& result, const stats::Verdict& verdict) {
+std::string run_text(const stats::Result& result, const stats::Verdict& verdict, std::size_t columns) {
   std::string text = printable(verdict_line(verdict), kLongestLine) + "\n";
   for (const Fact& check : check_lines(verdict)) text += line(check.label, check.text);
   for (const stats::Warning& warning : result.warnings) text += line("Warning", warning.message);
@@ -32,9 +32,9 @@ std::string run_text(const stats::Result& result, const stats::Verdict& verdict)
   }
   text += '\n';
   for (const Fact& fact : run_facts(result)) text += line(fact.label, fact.text);
-  text += '\n' + table_text(latency_table(result));
+  text += '\n' + table_text_within(latency_table(result), columns, {"p75", "p90", "min", "p99.99", "p95"});
   if (const Table steps = step_table(result); steps.size() > 1) {
-    text += '\n' + table_text(steps);
+    text += '\n' + table_text_within(steps, columns, {"mean", "max"});
     if (const std::string note = step_table_note(result); !note.empty()) text += note + '\n';
   }
   return text;

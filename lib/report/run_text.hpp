@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "stats/result.hpp"
@@ -8,6 +9,8 @@
 namespace hello::report {
 
 /// The one-screen report: verdict, warnings and failures first, then the figures. Safe for a terminal.
-std::string run_text(const stats::Result& result, const stats::Verdict& verdict);
+/// Its tables leave out their lesser figures to fit into `columns`.
+std::string run_text(const stats::Result& result, const stats::Verdict& verdict,
+                     std::size_t columns = SIZE_MAX);
 
 }  // namespace hello::report

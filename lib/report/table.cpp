@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/columns.hpp"
 #include "base/text.hpp"
 
 namespace hello::report {
@@ -9,10 +10,6 @@ namespace {
 
 constexpr std::size_t kLongestCell = 1000;
 constexpr std::size_t kLongestFigure = 24;
-
-std::size_t columns_taken(std::string_view utf8) {
-  return std::ranges::count_if(utf8, [](char c) { return (c & 0xc0) != 0x80; });
-}
 
 bool starts_formula(std::string_view text) {
   return trim(text).substr(0, 1).find_first_of("=+-@") == 0;
@@ -56,7 +53,7 @@ std::string table_text(const Table& table) {
   for (const Row& row : table) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], columns_taken(printable(row[i])));
+      widths[i] = std::max(widths[i], columns_of(printable(row[i])));
   }
   std::vector<bool> to_the_right(widths.size());
   for (std::size_t i = 1; i < widths.size(); ++i) to_the_right[i] = holds_figures(table, i);
@@ -65,12 +62,30 @@ std::string table_text(const Table& table) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
       const std::string cell = printable(row[i]);
-      const std::string padding(widths[i] - columns_taken(cell), ' ');
+      const std::string padding(widths[i] - columns_of(cell), ' ');
       line.append(to_the_right[i] ? padding : cell).append(to_the_right[i] ? cell : padding).append("  ");
     }
     text.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
   }
   return text;
+}
+
+std::string table_text_within(const Table& table, std::size_t columns, const Row& dispensable) {
+  const auto fits = [&](std::string_view text) {
+    while (!text.empty()) {
+      if (columns_of(take_until(text, '\n')) > columns) return false;
+    }
+    return true;
+  };
+  Table narrower = table;
+  for (const std::string& heading : dispensable) {
+    if (fits(table_text(narrower))) break;
+    const auto column = std::ranges::find(narrower[0], heading) - narrower[0].begin();
+    for (Row& row : narrower) {
+      if (column < std::ssize(row)) row.erase(row.begin() + column);
+    }
+  }
+  return table_text(fits(table_text(narrower)) ? narrower : table);
 }
 
 std::string table_csv(const Table& table) {

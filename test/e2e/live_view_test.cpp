@@ -92,6 +92,12 @@ TEST_F(LiveView, ShowsAScenarioInPlaceAndIsGoneAfterCtrlC) {
   expect_clean_end();
 }
 
+TEST_F(LiveView, TheReportsTablesFitTheTerminal) {
+  enter(fmt::format("{} -n1000 -c2 {}", performance_program(), server_.url()));
+  expect_clean_end();
+  EXPECT_THAT(screen_, ContainsRegex("\n +mean [^\n]* p50 [^\n]* p99 +p99.9 +max\nRequest time "));
+}
+
 TEST_F(LiveView, FollowsAResizeAndNoColor) {
   enter("NO_COLOR=1 " + command(""));
   ASSERT_TRUE(shows(ContainsRegex("Rate now +[0-9.]+/s")));

@@ -1,3 +1,4 @@
+#include "base/files.hpp"
 #include "base/version.hpp"
 #include "support/hello_server.hpp"
 #include "support/load_run.hpp"
@@ -36,9 +37,47 @@ TEST(Usage, MistakesNameTheFlagAndSendNothing) {
       {{"--shard=2/2"}, "--shard"},
       {{"--csv=/no/such/folder/out.csv"}, "/no/such/folder"},
       {{"stray"}, "unexpected argument 'stray'"},
+      {{server.url("/other")}, "--targets"},
+      {{"--json", R"({"a": 1})"}, "use --body"},
+      {{"--json=[1]"}, "use --body"},
+      {{"--json", "@order.json"}, "--body_file"},
+      {{"-d", R"({"a": 1})"}, "use --body"},
+      {{"-d", "a=1"}, "use --body"},
   };
   for (const auto& [flags, message] : mistakes) expect_exit(load({server.url()}, flags), 2, message);
+  expect_exit(run({performance_program(), "tyr", "-n1", server.url()}), 2, "'tyr': it is no command");
   EXPECT_EQ(server.connections(), 0);
+}
+
+TEST(Usage, NoOutputReplacesAnInput) {
+  const ScriptedServer server([](RawSocket&) {});
+  const TempFolder files;
+  const std::string accounts = files.write("accounts.csv", "name\nada\n");
+  const std::string scenario = files.write("shop.json", R"({"format": 1,
+    "variables": {"user": {"csv": "accounts.csv"}}, "steps": [{"path": "/${user.name}"}]})");
+  const std::string flags = files.write("run.flags", "-c1\n");
+  const std::string ca = files.write("ca.pem", read_file(certificate("ca.pem")));
+  const auto expect_kept = [&](const Arguments& inputs, const std::string& output, const std::string& path) {
+    const std::string before = read_file(path);
+    expect_exit(run(Arguments{performance_program(), "-n1", output, path} + inputs), 2,
+                output + " would write over");
+    EXPECT_EQ(read_file(path), before);
+  };
+  expect_kept({"--scenario=" + scenario, server.url()}, "--json", files.path("./shop.json"));
+  expect_kept({"--scenario=" + scenario, server.url()}, "--csv", accounts);
+  expect_kept({"--body_file=" + scenario, server.url()}, "--html", scenario);
+  expect_kept({"--flagfile=" + flags, server.url()}, "--junit", flags);
+  expect_kept({"--ca_cert=" + ca, "https://127.0.0.1:" + std::to_string(server.port())}, "--hlog", ca);
+  EXPECT_EQ(server.connections(), 0);
+}
+
+TEST(Usage, AnEmptyThresholdGetsAWarning) {
+  const HelloServer server;
+  const TempFolder files;
+  const std::string result = files.path("result.json");
+  expect_exit(run({performance_program(), "-n1", "--threshold=", "--json=" + result, server.url()}), 0,
+              "--threshold is empty");
+  expect_exit(run({performance_program(), "report", "--threshold=", result}), 0, "--threshold is empty");
 }
 
 TEST(Usage, AnUnreachableTargetExits3WithAHint) {
@@ -69,6 +108,8 @@ TEST(Usage, TheWrongSchemeIsExplained) {
   const LoadRun run = load({"-n1", "--target_port=" + std::to_string(secure.port())});
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out, HasSubstr("HTTPS"));
+  expect_exit(load({"-n1", "--workload=publish", "--target_port=" + std::to_string(secure.port())}), 3,
+              "write https://");
 }
 
 TEST(Usage, TheRequestIsWhatWasAsked) {

@@ -105,10 +105,26 @@ Translation translate_switch(const Flag& flag, const Spelling& spelling) {
   return {std::string(spelling.ours), is_on == (spelling.form == Form::kSwitch) ? "true" : "false"};
 }
 
+/// curl's `-d` and `--json` take a body, and ours a duration and a file's name. Read as ours, the second
+/// would let a run pass that never sent the body.
+void refuse_curls_body(const Flag& flag) {
+  const std::string_view value = trim(flag.value.value_or(""));
+  const bool is_json =
+      (value.starts_with('{') && value.ends_with('}') && value.find("{rank}") == value.npos) ||
+      (value.starts_with('[') && value.ends_with(']'));
+  const bool is_body = is_json || value.starts_with('@');
+  constexpr std::string_view kAdvice = "To send a body, as with curl, use --body or --body_file";
+  if (flag.typed == "--json" && is_body)
+    throw UsageError(fmt::format("--json names the file for the result. {}", kAdvice));
+  if (flag.typed == "-d" && (is_body || value.find('=') != value.npos))
+    throw UsageError(fmt::format("-d is the --duration. {}", kAdvice));
+}
+
 std::optional<Translation> translate(const std::string& argument, const std::string* following,
                                      const std::vector<std::string>& arguments) {
   const Flag flag(argument, following);
   const std::string_view value = flag.value.value_or("");
+  refuse_curls_body(flag);
   // These three are our flags too, and have the other tool's meaning only in the form that it uses.
   if (flag.typed == "-body" && value.starts_with('@'))
     return flag.with_value("body_file", std::string(value.substr(1)));

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "base/files_read.hpp"
 #include "base/program.hpp"
 #include "commands.hpp"
 
@@ -14,5 +15,6 @@ int main(int argc, char** argv) {
   const auto named = arguments.empty() ? subcommands.end() : subcommands.find(arguments.front());
   if (named != subcommands.end()) arguments.erase(arguments.begin());
   const Command command = named == subcommands.end() ? run_command() : named->second();
+  hello::remember_files_read();
   return hello::run_program(command.spec, arguments, 3, command.run);
 }

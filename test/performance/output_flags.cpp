@@ -4,6 +4,7 @@
 
 #include "base/flag_warnings.hpp"
 #include "load/plan.hpp"
+#include "run_flags.hpp"
 
 DEFINE_string(
     threshold, "",
@@ -56,7 +57,7 @@ report::Outputs read_outputs(unsigned rank) {
 }
 
 std::vector<stats::Threshold> read_thresholds(const CommandLine& command_line) {
-  const std::string text = load::joined_thresholds(command_line.values("threshold"));
+  const std::string text = load::joined_thresholds(threshold_lists(command_line));
   auto thresholds = for_flag("threshold", [&] { return stats::parse_thresholds(text); });
   if (const auto warning = load::unit_warning(thresholds)) print_warning(warning->message);
   return thresholds;

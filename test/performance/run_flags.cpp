@@ -31,8 +31,16 @@ std::map<char, std::string_view> run_short_flags() {
           {'T', "timeout"}};
 }
 
+std::vector<std::string> threshold_lists(const CommandLine& command_line) {
+  std::vector<std::string> lists = command_line.values("threshold");
+  // A CI job's variable that is not set would otherwise open the gate unnoticed.
+  if (std::ranges::any_of(lists, [](const std::string& list) { return trim(list).empty(); }))
+    print_warning("a --threshold is empty, so it sets no limit");
+  return lists;
+}
+
 load::Plan read_plan(const CommandLine& command_line, void (*adjust)(load::Options&)) {
-  load::Options options{.thresholds = command_line.values("threshold")};
+  load::Options options{.thresholds = threshold_lists(command_line)};
   read_target(command_line, options);
   read_request(command_line, options);
   read_websocket(command_line, options);

@@ -13,6 +13,9 @@ load::Plan read_plan(const CommandLine& command_line, void (*adjust)(load::Optio
 
 std::map<char, std::string_view> run_short_flags();
 
+/// The value of each `--threshold`. Warns on standard error of an empty one.
+std::vector<std::string> threshold_lists(const CommandLine& command_line);
+
 // Its parts, each with its own flags.
 FlagGroup target_flag_group();
 FlagGroup tls_flag_group();

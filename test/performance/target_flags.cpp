@@ -33,16 +33,21 @@ namespace hello::performance {
 namespace {
 
 std::optional<std::string> read_url(const CommandLine& command_line) {
-  // A script takes the words after the URL.
-  if (!command_line.given("script")) command_line.forbid_operands(command_line.given("url") ? 0 : 1);
-  if (command_line.operands().empty() || command_line.given("url")) return IF_GIVEN(url);
-  const std::string& text = command_line.operands().front();
-  if (text.find_first_of(":/.") == std::string::npos && text != "localhost") {
+  const std::vector<std::string>& words = command_line.operands();
+  const bool is_bare = !words.empty() && !command_line.given("url");
+  if (is_bare && words[0].find_first_of(":/.") == std::string::npos && words[0] != "localhost") {
     throw UsageError(
-        fmt::format("unexpected argument '{}': it is no command, and a URL starts with http:// or https://",
-                    printable(text)));
+        fmt::format("unexpected argument '{}': it is no command in first place, and a URL starts with "
+                    "http:// or https://",
+                    printable(words[0])));
   }
-  return text;
+  // A script takes the words after the URL.
+  if (!command_line.given("script")) {
+    if (is_bare && words.size() > 1 && words[1].find("://") != std::string::npos)
+      throw UsageError("a run takes one URL; to load several, list them in a file for --targets");
+    command_line.forbid_operands(is_bare ? 1 : 0);
+  }
+  return is_bare ? words[0] : IF_GIVEN(url);
 }
 
 }  // namespace

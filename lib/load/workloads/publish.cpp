@@ -42,6 +42,8 @@ Encoding discover(const WorkloadSettings& settings, const http::Target& target) 
   };
   constexpr std::string_view kSkipIt =
       "Check the URL's path, or skip discovery with --encoding=json, xml or cbor.";
+  if (response.status == 400 && !target.settings.url.tls)
+    throw failure("answered 400", fmt::format("If the port speaks HTTPS, write https://. {}", kSkipIt));
   if (response.status / 100 != 2) {
     throw failure(fmt::format("answered {}", response.status), response.status == 401 ? "Check --user."
                                                                : response.status == 403

@@ -36,6 +36,20 @@ TEST(RunText, FitsOneScreenAndNamesTheProtocol) {
   EXPECT_LE(std::ranges::count(text, '\n'), 24);
 }
 
+TEST(TableText, AlignsWideCharactersAndAccents) {
+  EXPECT_EQ(table_text({{"Step", "n"}, {"購物車", "1"}, {"e\u0301", "2"}}),
+            "Step    n\n購物車  1\ne\u0301       2\n");
+}
+
+TEST(TableText, DropsOnlyTheColumnsThatItMustToFit) {
+  const Table table{{"", "a", "b", "c"}, {"x", "1", "2", "3"}};
+  const Row dispensable{"absent", "b", "a"};
+  EXPECT_EQ(table_text_within(table, 10, dispensable), table_text(table));
+  EXPECT_EQ(table_text_within(table, 9, dispensable), "   a  c\nx  1  3\n");
+  EXPECT_EQ(table_text_within(table, 4, dispensable), "   c\nx  3\n");
+  EXPECT_EQ(table_text_within(table, 3, dispensable), table_text(table));
+}
+
 TEST(RunReports, SayThatThereIsNoDataInsteadOfZero) {
   EXPECT_THAT(text_of({}), AllOf(testing::StartsWith("FAILED"), ContainsRegex("Request time +n/a"),
                                  HasSubstr("only the status"), Not(ContainsRegex("nan|inf"))));
