@@ -136,7 +136,8 @@ void write_outputs(const Outputs& outputs, const Sweep& sweep) {
     throw UsageError(fmt::format(
         "--{} holds one result, but there are several; use --csv or --html, or merge shards", format.name));
   }
-  write_report(outputs, sweep_text(sweep), [&](const Format& format) { return format.of_sweep(sweep); });
+  write_report(outputs, sweep_text(sweep, terminal_columns(text_descriptor(outputs))),
+               [&](const Format& format) { return format.of_sweep(sweep); });
 }
 
 }  // namespace hello::report

@@ -164,28 +164,43 @@ Table median_table(const Sweep& sweep, bool for_terminal) {
   return table;
 }
 
-/// A table with more columns than fit a page is cut in two where the latencies begin. Both halves start with
-/// the varied values.
-std::string median_tables_html(const Sweep& sweep) {
-  constexpr std::size_t kMostColumns = 12;
-  Table rates = median_table(sweep, false);
+/// Cuts a table in two where the latencies begin. Both halves start with the varied values.
+std::vector<Table> halves(const Sweep& sweep, Table rates) {
   const auto varied = std::ssize(varied_names(sweep));
   const auto is_time = [](const std::string& heading) { return heading.ends_with(" ms"); };
   const auto cut = std::find_if(rates[0].begin() + varied, rates[0].end(), is_time) - rates[0].begin();
-  if (rates[0].size() <= kMostColumns || cut == std::ssize(rates[0])) return html_table(rates);
+  if (cut == std::ssize(rates[0])) return {rates};
   Table latencies = rates;
   for (Row& row : rates) row.resize(cut);
   for (Row& row : latencies) row.erase(row.begin() + varied, row.begin() + cut);
-  return html_table(rates) + html_table(latencies);
+  return {rates, latencies};
+}
+
+std::string median_tables_html(const Sweep& sweep) {
+  constexpr std::size_t kMostColumns = 12;
+  const Table whole = median_table(sweep, false);
+  if (whole[0].size() <= kMostColumns) return html_table(whole);
+  std::string html;
+  for (const Table& half : halves(sweep, whole)) html += html_table(half);
+  return html;
+}
+
+std::string median_tables_text(const Sweep& sweep, std::size_t columns) {
+  const Table whole = median_table(sweep, true);
+  if (fits_within(whole, columns)) return "\n" + table_text(whole);
+  std::string text;
+  for (const Table& half : halves(sweep, whole))
+    text += "\n" + table_text_within(half, columns, {"server MiB", "p95 ms"});
+  return text;
 }
 
 }  // namespace
 
-std::string sweep_text(const Sweep& sweep) {
+std::string sweep_text(const Sweep& sweep, std::size_t columns) {
   std::string text = verdict_text(sweep) + "\n";
   for (const std::string& line : failures(sweep)) text += fmt::format("Failed   {}\n", printable(line, 1000));
   for (const std::string& line : warnings(sweep)) text += fmt::format("Warning  {}\n", printable(line, 1000));
-  text += "\n" + table_text(median_table(sweep, true));
+  text += median_tables_text(sweep, columns);
   return has_repeats(sweep) ? text + "Figures are medians of the repeats.\n" : text;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "report/sweep.hpp"
@@ -7,7 +8,8 @@
 namespace hello::report {
 
 /// The verdict, the failures, the warnings and a table of medians. Safe for a terminal.
-std::string sweep_text(const Sweep& sweep);
+/// A table that is wider than `columns` is cut in two.
+std::string sweep_text(const Sweep& sweep, std::size_t columns = SIZE_MAX);
 
 /// A row for each run that has ended: the varied values, the figures, then how it went.
 std::string sweep_csv(const Sweep& sweep);

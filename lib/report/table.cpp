@@ -70,22 +70,24 @@ std::string table_text(const Table& table) {
   return text;
 }
 
+bool fits_within(const Table& table, std::size_t columns) {
+  const std::string text = table_text(table);
+  for (std::string_view rest = text; !rest.empty();) {
+    if (columns_of(take_until(rest, '\n')) > columns) return false;
+  }
+  return true;
+}
+
 std::string table_text_within(const Table& table, std::size_t columns, const Row& dispensable) {
-  const auto fits = [&](std::string_view text) {
-    while (!text.empty()) {
-      if (columns_of(take_until(text, '\n')) > columns) return false;
-    }
-    return true;
-  };
   Table narrower = table;
   for (const std::string& heading : dispensable) {
-    if (fits(table_text(narrower))) break;
+    if (fits_within(narrower, columns)) break;
     const auto column = std::ranges::find(narrower[0], heading) - narrower[0].begin();
     for (Row& row : narrower) {
       if (column < std::ssize(row)) row.erase(row.begin() + column);
     }
   }
-  return table_text(fits(table_text(narrower)) ? narrower : table);
+  return table_text(fits_within(narrower, columns) ? narrower : table);
 }
 
 std::string table_csv(const Table& table) {

@@ -21,7 +21,10 @@ void drop_empty_columns(Table& table, std::size_t first = 0);
 /// In aligned columns, safe for a terminal.
 std::string table_text(const Table& table);
 
-/// The same, without as many of the `dispensable` columns, in that order, as it takes to fit a terminal,
+/// Whether no line of its text is wider than `columns`.
+bool fits_within(const Table& table, std::size_t columns);
+
+/// Its text without as many of the `dispensable` columns, in that order, as it takes to fit a terminal,
 /// which would otherwise break a line in the middle of a figure. A table that cannot be made to fit stays
 /// whole.
 std::string table_text_within(const Table& table, std::size_t columns, const Row& dispensable);

@@ -27,6 +27,9 @@ TEST(Sweep, ReportsTheMedianAndSpreadOfRepeats) {
   const stats::Varied varied{{"encoding", "xml"}};
   const Sweep sweep{{run_at(varied, 100), run_at(varied, 900, 2), run_at(varied, 200, 3)}};
   EXPECT_THAT(sweep_text(sweep), testing::ContainsRegex("xml +200 +100 to 900"));
+  EXPECT_THAT(sweep_text(sweep), testing::ContainsRegex("requests/s[^\n]*p99 ms"));
+  EXPECT_THAT(sweep_text(sweep, 70),
+              testing::ContainsRegex("\nxml +200 +100 to 900[^\n]*\n(.*\n)?\n[a-z]+ +p50 ms[^\n]*p99 ms"));
   EXPECT_THAT(sweep_csv(sweep), testing::StartsWith("encoding,request_rate,link_mbps,"));
   EXPECT_THAT(sweep_csv(sweep), HasSubstr("\nxml,900,9.9,"));
   EXPECT_THAT(chart_svg(chart_named(sweep, "request_rate")), HasSubstr("class=\"whisker"));
