@@ -25,7 +25,7 @@ class HistogramReader {
     const auto largest = static_cast<double>(Histogram::kLargest);
     const Totals totals{json["count"].count(), json["min_ns"].count(0, largest),
                         json["max_ns"].count(0, largest), read_sum(json["sum_ns"])};
-    const std::string& text = json["hdr"].text();
+    const std::string_view text = json["hdr"].text();
     PackedHistogram histogram;
     try {
       histogram = PackedHistogram::decode(text, totals);
@@ -283,7 +283,7 @@ Result from_json(std::string_view text) {
   }
   Result result;
   result.complete = json["complete"].boolean();
-  const std::string& checked = json["checked"].text();
+  const std::string_view checked = json["checked"].text();
   if (checked != "body" && checked != "status") json["checked"].refuse("must be body or status");
   result.body_checked = checked == "body";
   result.body_decoded = json["payload_decoded"] && json["payload_decoded"].boolean();
