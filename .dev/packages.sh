@@ -7,7 +7,7 @@ BUILD_PACKAGES=(g++ make cmake ninja-build 'pkgconf|pkg-config' ccache openssl '
   libssl-dev libgflags-dev libgoogle-glog-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libexpat1-dev libcbor-dev
   zlib1g-dev libnghttp2-dev libcrypt-dev libre2-dev libcsv-dev libbrotli-dev libzstd-dev liburing-dev librdkafka-dev
   'libyang2-dev|libyang-dev' libluajit-5.1-dev libprotobuf-dev)
-TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev curl ca-certificates iproute2 util-linux)
+TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev curl ca-certificates iproute2 util-linux lua-socket)
 PACKAGING_PACKAGES=(dpkg-dev file)
 BENCH_PACKAGES=(python3 nginx-light wrk nghttp2-client)
 PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv nghttp2-server chromium openmpi-bin kcat maven default-jre-headless
@@ -16,8 +16,8 @@ PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv nghttp2-server chromium openm
 PEER_PACKAGES+=(python3-django gunicorn tinyproxy-bin)
 # What the manual's examples read JSON with.
 PEER_PACKAGES+=(jq)
-# Modules that wrk scripts require.
-PEER_PACKAGES+=(lua-cjson lua-socket)
+# A module that wrk scripts require.
+PEER_PACKAGES+=(lua-cjson)
 # Peers of the streams.
 PEER_PACKAGES+=(python3-websockets python3-grpcio python3-protobuf protobuf-compiler)
 # What the httpbin routes are compared with.

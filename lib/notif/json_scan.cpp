@@ -18,6 +18,8 @@ using Json = nlohmann::json;
 /// The cause alone, out of "[id] parse error at line 1, column 2: syntax error while parsing value - CAUSE;
 /// last read: '...'; expected ...".
 std::string cause_of(std::string_view message) {
+  // Since version 3.11.3, nlohmann words this one as advice to a programmer.
+  if (message.find("parse an empty input") < message.find("; last read")) return "unexpected end of input";
   const std::size_t dash = message.substr(0, 160).find(" - ");
   message.remove_prefix(dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2);
   return printable(message.substr(0, message.find("; last read")), 120);

@@ -72,6 +72,7 @@ def soak(trials: list[Trial], folder: Path, seconds: int) -> bool:
                 "--payload_size=2000",
                 f"-d{seconds}",
                 f"--json={result}",
+                "--minloglevel=1",
                 *trial.flags,
             ]
             generator = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))

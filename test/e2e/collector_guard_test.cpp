@@ -84,7 +84,7 @@ TEST_P(ClientCertificates, MustBePresentCurrentAndOurs) {
   const std::string request = run({"openssl", "req", "-new", "-config", "/dev/null", "-subj", "/CN=old",
                                    "-key", certificate("client.key")})
                                   .out;
-  const Outcome expired = run({"openssl", "x509", "-req", "-days", "-1", "-CA", certificate("ca.pem"),
+  const Outcome expired = run({"openssl", "x509", "-req", "-days", "0", "-CA", certificate("ca.pem"),
                                "-CAkey", certificate("ca.key")},
                               request);
   ASSERT_EQ(expired.status, 0) << expired;

@@ -36,7 +36,8 @@ class Users : public testing::Test {
   void serve(http::Exchange& exchange) {
     const http::Request& request = exchange.request();
     std::string line = std::string(request.method) + " " + std::string(request.path);
-    for (const std::string_view part : {request.headers.find("Cookie").value_or(""), request.body}) {
+    const std::string_view cookie = request.headers.find("Cookie").value_or("");
+    for (const std::string_view part : {cookie, request.body}) {
       if (!part.empty()) line.append(" ").append(part);
     }
     seen_.push_back({line, simulation_.now()});
