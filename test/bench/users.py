@@ -11,7 +11,7 @@ from servers import BUILD, CORES, ROOT, Site, free_port, hello, pinned, running
 
 USERS = 15_000
 THINK_SECONDS = 1
-SECONDS = 10
+SECONDS = 40  # Each end of the window cuts a pause of every user, which blurs the mean of a short one.
 SESSION = ROOT / "test/bench/session.json"
 
 
