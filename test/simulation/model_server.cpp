@@ -3,8 +3,6 @@
 namespace hello::simulation {
 
 using Close = ServerModel::Close;
-using Excess = ServerModel::Excess;
-
 ModelServer::ModelServer(net::Simulation& simulation, const Scenario& scenario, ServerLog& log)
     : simulation_(simulation),
       model_(scenario.server),
@@ -39,8 +37,8 @@ void ModelServer::on_attempt(net::IncomingConnection incoming) {
       Connection{std::move(incoming), log_.sockets.emplace_back(SocketLog{now()}), make_wire(http2_)});
   connection.incoming.capture(
       [this, &connection](std::string_view bytes) { on_captured(connection, bytes); });
-  const bool is_excess = admitted_ >= model_.most_connections && model_.excess != Excess::kWaits;
-  if (is_during(model_.outage) || (is_excess && model_.excess == Excess::kIsRefused))
+  const bool is_excess = admitted_ >= model_.most_connections && model_.excess != ServerModel::Excess::kWaits;
+  if (is_during(model_.outage) || (is_excess && model_.excess == ServerModel::Excess::kIsRefused))
     return end(connection, false);
   if (model_.kernel_accepts || is_excess) accept(connection);
   if (is_excess) return end(connection, false);
