@@ -27,7 +27,7 @@ DEFINE_string(message_interval, "0",
 DEFINE_string(
     fault, "",
     "KIND:FRACTION,... Spoil that share of the test routes' responses. Kinds: corrupt, truncate, stale, "
-    "warning, overload, reset, stall; for messages also drop, duplicate, reorder.");
+    "warning, overload, reset, stall, drop, duplicate or reorder. The last three are for messages.");
 DEFINE_uint64(seed, 1, "Seed for faults and lags.");
 DEFINE_bool(
     control, false,

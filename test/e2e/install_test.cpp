@@ -82,6 +82,7 @@ TEST_F(Installed, BashAndZshComplete) {
       {"hello st", "st"},
       {"hello --echo_lag_distribution=l", "--echo_lag_distribution=lognormal"},
       {"hello --sink=f", "--sink=file:"},
+      {"hello --fault=ov", "--fault=overload:"},
       {"hello --yang_invalid=m", "--yang_invalid=mark"},
       {"performance st", "study"},
       {"performance tr", "try"},
