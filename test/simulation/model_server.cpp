@@ -3,6 +3,7 @@
 namespace hello::simulation {
 
 using Close = ServerModel::Close;
+
 ModelServer::ModelServer(net::Simulation& simulation, const Scenario& scenario, ServerLog& log)
     : simulation_(simulation),
       model_(scenario.server),
