@@ -48,7 +48,7 @@ def execute(command: list[str]) -> tuple[str, float]:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
-        raise RuntimeError(f"{' '.join(command)} failed:\n{errors}")
+        raise RuntimeError(f"{' '.join(command)} failed:\n{errors or output}")
     return output, usage.ru_utime + usage.ru_stime
 
 

@@ -43,7 +43,8 @@ class Pair:
         for stream in (self.output, self.errors):
             stream.seek(0)
         if status != 0:
-            raise RuntimeError(f"{self.client.args!r} failed:\n{self.errors.read()}")
+            # A verdict of FAILED gives its reasons in the output.
+            raise RuntimeError(f"{self.client.args!r} failed:\n{self.errors.read() or self.output.read()}")
         return self.entry.client.read(self.output.read(), self.load)
 
 
