@@ -23,7 +23,7 @@ THREADED_TESTS=(
   e2e.Schedule e2e.EchoLoad.TheServerSees e2e.EchoLoad.CtrlC e2e.Load.AWarmUp e2e.LiveView.ShowsAScenario e2e.LiveMetrics.Agree e2e.DyingServer
   e2e.Verdict.DoesNotDepend e2e.Publish.Discovers e2e.Scenario.TheExamples unit.Stubs.EachStep e2e.Stubs.Reload e2e.StubFiles.AResponse
 )
-THREADED_PROGRAMS=(hello performance sink_test server_test api_test net_test)
+THREADED_PROGRAMS=(hello performance collector_test services_test server_test api_test net_test)
 
 # threaded_tests FOLDER
 # Prints one pattern for all of THREADED_TESTS. Fails if one of them matches nothing, as after a test is renamed.

@@ -2,8 +2,8 @@
 
 #include <gflags/gflags.h>
 
-#include "base/command_line.hpp"
 #include "base/text.hpp"
+#include "cli/command_line.hpp"
 #include "notif/schema.hpp"
 
 namespace {

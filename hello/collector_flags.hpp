@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "base/command_line.hpp"
-#include "server/routes/collector/collector.hpp"
+#include "cli/command_line.hpp"
+#include "collector/collector.hpp"
 
 namespace hello {
 

@@ -3,8 +3,8 @@
 #include <gflags/gflags.h>
 
 #include "base/files.hpp"
-#include "base/flag_warnings.hpp"
 #include "base/process.hpp"
+#include "cli/flag_warnings.hpp"
 #include "collector_flags.hpp"
 #include "net/endpoint.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "base/command_line.hpp"
+#include "cli/command_line.hpp"
 #include "server/settings.hpp"
 
 namespace hello {

@@ -2,7 +2,7 @@
 file(GLOB performance_sources CONFIGURE_DEPENDS performance/*.cpp)
 add_executable(performance ${performance_sources})
 hello_unity(performance)
-target_link_libraries(performance PRIVATE hello_live hello_load hello_report hello_study)
+target_link_libraries(performance PRIVATE hello_live hello_generator hello_import hello_report hello_study)
 
 if(HELLO_BUILD_TESTS)
   find_package(GTest REQUIRED)

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "hello/server.hpp"
-#include "server/routes/routes.hpp"
+#include "server/routes.hpp"
 #include "server/shared_value.hpp"
 
 namespace hello::api {

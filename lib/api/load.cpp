@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "load/max_rate.hpp"
+#include "generator/max_rate.hpp"
+#include "judge/verdict.hpp"
 #include "private_flags/read_plan.hpp"
 #include "public_errors.hpp"
 #include "report/run_text.hpp"
 #include "report/summary.hpp"
-#include "stats/result_json.hpp"
-#include "stats/verdict.hpp"
+#include "results/result_json.hpp"
 
 namespace hello {
 

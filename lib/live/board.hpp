@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "stats/progress.hpp"
+#include "results/progress.hpp"
 
 namespace hello::live {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "live/line.hpp"
-#include "stats/progress.hpp"
+#include "results/progress.hpp"
 
 namespace hello::live {
 

@@ -6,8 +6,8 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "judge/metric.hpp"
 #include "report/wording.hpp"
-#include "stats/metric.hpp"
 
 namespace hello::live {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <tuple>
 
-#include "base/flag_values.hpp"
 #include "base/text.hpp"
+#include "cli/flag_values.hpp"
 
 namespace hello::notif {
 namespace {

@@ -1,1 +1,1 @@
-hello_library(report USES hello_stats)
+hello_library(report USES hello_judge)

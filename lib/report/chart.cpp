@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "judge/metric.hpp"
 #include "report/html.hpp"
-#include "stats/metric.hpp"
 
 namespace hello::report {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "judge/change.hpp"
 #include "report/axis.hpp"
-#include "stats/change.hpp"
 
 namespace hello::report {
 

@@ -7,11 +7,11 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "judge/change.hpp"
 #include "report/table.hpp"
 #include "report/wording.hpp"
-#include "stats/change.hpp"
-#include "stats/percentiles.hpp"
-#include "stats/settings.hpp"
+#include "results/percentiles.hpp"
+#include "results/settings.hpp"
 
 namespace hello::report {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
+#include "judge/metric.hpp"
 #include "report/wording.hpp"
-#include "stats/metric.hpp"
-#include "stats/times.hpp"
+#include "results/times.hpp"
 
 namespace hello::report {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "report/html.hpp"
 #include "report/sweep.hpp"
-#include "stats/result.hpp"
+#include "results/result.hpp"
 
 namespace hello::report {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "report/table.hpp"
-#include "stats/percentiles.hpp"
+#include "results/percentiles.hpp"
 
 namespace hello::report {
 namespace {

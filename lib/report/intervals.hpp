@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "stats/result.hpp"
+#include "results/result.hpp"
 
 // A run second by second, for other tools.
 

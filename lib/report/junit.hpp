@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "judge/verdict.hpp"
 #include "report/sweep.hpp"
-#include "stats/result.hpp"
-#include "stats/verdict.hpp"
+#include "results/result.hpp"
 
 // JUnit XML, which CI servers show as a list of tests.
 

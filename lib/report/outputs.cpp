@@ -9,14 +9,14 @@
 
 #include "base/files.hpp"
 #include "base/files_read.hpp"
-#include "base/flag_values.hpp"
 #include "base/text.hpp"
+#include "cli/flag_values.hpp"
 #include "report/intervals.hpp"
 #include "report/junit.hpp"
 #include "report/run_page.hpp"
 #include "report/run_text.hpp"
 #include "report/sweep_report.hpp"
-#include "stats/result_json.hpp"
+#include "results/result_json.hpp"
 
 namespace hello::report {
 namespace {

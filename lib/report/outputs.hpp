@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "judge/verdict.hpp"
 #include "report/sweep.hpp"
-#include "stats/result.hpp"
-#include "stats/verdict.hpp"
+#include "results/result.hpp"
 
 namespace hello::report {
 

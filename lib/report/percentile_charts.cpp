@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "report/run_charts.hpp"
-#include "stats/percentiles.hpp"
-#include "stats/times.hpp"
+#include "results/percentiles.hpp"
+#include "results/times.hpp"
 
 namespace hello::report {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "report/chart.hpp"
-#include "stats/result.hpp"
+#include "results/result.hpp"
 
 // The charts of one run. Each function leaves out those for which the run has no data.
 

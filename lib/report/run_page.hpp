@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "stats/result.hpp"
-#include "stats/verdict.hpp"
+#include "judge/verdict.hpp"
+#include "results/result.hpp"
 
 namespace hello::report {
 

@@ -4,8 +4,8 @@
 
 #include "base/units.hpp"
 #include "report/wording.hpp"
-#include "stats/percentiles.hpp"
-#include "stats/times.hpp"
+#include "results/percentiles.hpp"
+#include "results/times.hpp"
 
 namespace hello::report {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "report/table.hpp"
-#include "stats/result.hpp"
+#include "results/result.hpp"
 
 // The tables of one run's failures and times.
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include "stats/result.hpp"
-#include "stats/verdict.hpp"
+#include "judge/verdict.hpp"
+#include "results/result.hpp"
 
 namespace hello::report {
 

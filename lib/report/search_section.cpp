@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "judge/thresholds.hpp"
 #include "report/chart.hpp"
 #include "report/html.hpp"
 #include "report/wording.hpp"
-#include "stats/percentiles.hpp"
-#include "stats/thresholds.hpp"
+#include "results/percentiles.hpp"
 
 namespace hello::report {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "stats/result.hpp"
+#include "results/result.hpp"
 
 // What the report of a capacity search says beyond that of its last run. Both are empty for other runs.
 

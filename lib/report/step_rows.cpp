@@ -7,8 +7,8 @@
 
 #include "base/units.hpp"
 #include "report/wording.hpp"
-#include "stats/step_tallies.hpp"
-#include "stats/times.hpp"
+#include "results/step_tallies.hpp"
+#include "results/times.hpp"
 
 namespace hello::report {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "judge/verdict.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
-#include "stats/verdict.hpp"
 
 // What a report shows of a run's steps, and of the limits on them.
 

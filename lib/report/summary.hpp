@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "stats/result.hpp"
-#include "stats/verdict.hpp"
+#include "judge/verdict.hpp"
+#include "results/result.hpp"
 
 // What a report says about one run, in the same words on the terminal and on the page. The text is not yet
 // escaped for either.

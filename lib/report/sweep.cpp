@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "judge/verdict.hpp"
 #include "report/run_tables.hpp"
 #include "report/wording.hpp"
-#include "stats/settings.hpp"
-#include "stats/verdict.hpp"
+#include "results/settings.hpp"
 
 namespace hello::report {
 namespace {

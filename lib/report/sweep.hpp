@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "stats/change.hpp"
-#include "stats/result.hpp"
+#include "judge/change.hpp"
+#include "results/result.hpp"
 
 namespace hello::report {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "report/run_charts.hpp"
-#include "stats/percentiles.hpp"
+#include "results/percentiles.hpp"
 
 namespace hello::report {
 namespace {

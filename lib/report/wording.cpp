@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/units.hpp"
-#include "stats/metric.hpp"
+#include "judge/metric.hpp"
 
 namespace hello::report {
 

@@ -1,1 +1,1 @@
-hello_library(server HOT USES hello_http hello_notif hello_sink OpenSSL::Crypto PkgConfig::crypt PkgConfig::re2)
+hello_library(server HOT USES hello_cli hello_http hello_collector hello_services OpenSSL::Crypto PkgConfig::crypt)

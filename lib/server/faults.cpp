@@ -5,8 +5,8 @@
 #include <numeric>
 #include <optional>
 
-#include "base/flag_values.hpp"
 #include "base/text.hpp"
+#include "cli/flag_values.hpp"
 #include "server/connection_state.hpp"
 
 namespace hello::server {

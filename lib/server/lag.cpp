@@ -6,9 +6,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/flag_values.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "cli/flag_values.hpp"
 
 namespace hello::server {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "server/routes/routes.hpp"
+#include "server/routes.hpp"
 
 namespace hello::server {
 

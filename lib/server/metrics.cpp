@@ -4,7 +4,7 @@
 
 #include "base/metrics_page.hpp"
 #include "base/process.hpp"
-#include "server/udp_notif/figures.hpp"
+#include "collector/udp_notif/figures.hpp"
 
 namespace hello::server {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "base/counter.hpp"
+#include "collector/collector.hpp"
 #include "http/server/http_server.hpp"
 #include "server/faults.hpp"
-#include "server/routes/collector/collector.hpp"
 
 namespace hello::server {
 

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <glog/logging.h>
 
-#include "base/flag_values.hpp"
+#include "cli/flag_values.hpp"
+#include "collector/udp_notif/service.hpp"
 #include "server/control.hpp"
 #include "server/password_checker.hpp"
-#include "server/routes/routes.hpp"
-#include "server/routes/stubs/stubs.hpp"
-#include "server/udp_notif/service.hpp"
+#include "server/routes.hpp"
+#include "services/stubs/stubs.hpp"
 
 namespace hello::server {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <functional>
 
+#include "collector/collector.hpp"
 #include "http/server/server_settings.hpp"
 #include "server/faults.hpp"
 #include "server/lag.hpp"
-#include "server/routes/collector/collector.hpp"
 
 namespace hello::server {
 

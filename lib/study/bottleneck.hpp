@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "stats/result.hpp"
+#include "results/result.hpp"
 
 namespace hello::study {
 

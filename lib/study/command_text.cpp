@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/secrets.hpp"
+#include "cli/secrets.hpp"
 #include "study/shell.hpp"
 
 namespace hello::study {

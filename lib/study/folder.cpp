@@ -10,11 +10,11 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "judge/verdict.hpp"
 #include "report/sweep_charts.hpp"
 #include "report/sweep_report.hpp"
-#include "stats/result_files.hpp"
-#include "stats/result_json.hpp"
-#include "stats/verdict.hpp"
+#include "results/result_files.hpp"
+#include "results/result_json.hpp"
 
 namespace hello::study {
 namespace {

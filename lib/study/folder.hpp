@@ -6,7 +6,7 @@
 
 #include "base/descriptor.hpp"
 #include "report/sweep.hpp"
-#include "stats/result.hpp"
+#include "results/result.hpp"
 #include "study/manifest.hpp"
 
 namespace hello::study {

@@ -4,9 +4,9 @@
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
-#include "base/secrets.hpp"
-#include "base/standard_input.hpp"
-#include "stats/result_files.hpp"
+#include "cli/secrets.hpp"
+#include "cli/standard_input.hpp"
+#include "results/result_files.hpp"
 
 namespace hello::study {
 namespace {

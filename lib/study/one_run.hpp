@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stats/result.hpp"
+#include "results/result.hpp"
 #include "study/plan.hpp"
 #include "study/server_under_test.hpp"
 

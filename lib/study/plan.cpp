@@ -4,10 +4,10 @@
 
 #include <set>
 
-#include "base/flag_values.hpp"
-#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "cli/flag_values.hpp"
+#include "cli/secrets.hpp"
 
 namespace hello::study {
 namespace {

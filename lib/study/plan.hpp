@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "stats/result.hpp"
+#include "results/result.hpp"
 #include "study/shaped_link.hpp"
 
 namespace hello::study {

@@ -7,8 +7,8 @@
 
 #include "base/errors.hpp"
 #include "base/process.hpp"
-#include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "cli/secrets.hpp"
 #include "study/shell.hpp"
 
 namespace hello::study {

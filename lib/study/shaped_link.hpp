@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "stats/result.hpp"
+#include "results/result.hpp"
 #include "study/child.hpp"
 #include "study/link_meter.hpp"
 #include "study/network_pair.hpp"

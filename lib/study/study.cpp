@@ -6,9 +6,9 @@
 #include <set>
 
 #include "base/files.hpp"
-#include "base/flag_values.hpp"
-#include "base/input_digest.hpp"
 #include "base/text.hpp"
+#include "cli/flag_values.hpp"
+#include "cli/input_digest.hpp"
 #include "report/wording.hpp"
 #include "study/command_text.hpp"
 #include "study/folder.hpp"

@@ -3,7 +3,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(e2e_test ${sources})
 hello_unity(e2e_test)
 target_include_directories(e2e_test PRIVATE .)
-target_link_libraries(e2e_test PRIVATE hello_base GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json
+target_link_libraries(e2e_test PRIVATE hello_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json
                       OpenSSL::SSL ZLIB::ZLIB PkgConfig::nghttp2)
 target_compile_definitions(e2e_test PRIVATE HELLO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(e2e_test PRIVATE -O0)

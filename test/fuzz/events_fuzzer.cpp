@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "load/workloads/chat/chat_reader.hpp"
+#include "workloads/chat/chat_reader.hpp"
 
 using namespace hello::load;
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "grpc/fields.hpp"
+#include "grpc/status.hpp"
 #include "grpc_transcript.hpp"
-#include "http/grpc/fields.hpp"
-#include "http/grpc/status.hpp"
 
 namespace {
 

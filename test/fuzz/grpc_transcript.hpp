@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "http/grpc/framing.hpp"
+#include "grpc/framing.hpp"
 
 namespace hello::http::grpc {
 

@@ -4,7 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "stats/histogram.hpp"
+#include "results/histogram.hpp"
 
 namespace {
 

@@ -1,18 +1,18 @@
 #include <cstdlib>
 
-#include "../unit/stats/sample_result.hpp"
+#include "../unit/judge/sample_result.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "judge/verdict.hpp"
 #include "report/comparison.hpp"
 #include "report/intervals.hpp"
 #include "report/junit.hpp"
 #include "report/run_page.hpp"
 #include "report/run_text.hpp"
 #include "report/sweep_report.hpp"
-#include "stats/merge.hpp"
-#include "stats/result_files.hpp"
-#include "stats/result_json.hpp"
-#include "stats/verdict.hpp"
+#include "results/merge.hpp"
+#include "results/result_files.hpp"
+#include "results/result_json.hpp"
 
 namespace hello {
 namespace {

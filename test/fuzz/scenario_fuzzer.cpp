@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "base/errors.hpp"
-#include "load/workloads/scenario/scenario.hpp"
+#include "workloads/scenario/scenario.hpp"
 
 using namespace hello;
 

@@ -3,8 +3,8 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "server/routes/stubs/mapping.hpp"
-#include "server/routes/stubs/stub_set.hpp"
+#include "services/stubs/mapping.hpp"
+#include "services/stubs/stub_set.hpp"
 
 using namespace hello;
 using namespace hello::server::stubs;

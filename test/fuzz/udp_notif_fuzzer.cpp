@@ -5,8 +5,8 @@
 #include <set>
 #include <string>
 
-#include "server/udp_notif/gap_counter.hpp"
-#include "server/udp_notif/reassembler.hpp"
+#include "collector/udp_notif/gap_counter.hpp"
+#include "collector/udp_notif/reassembler.hpp"
 
 namespace {
 

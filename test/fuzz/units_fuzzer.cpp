@@ -7,12 +7,12 @@
 #include "base/text.hpp"
 #include "base/transcode.hpp"
 #include "base/units.hpp"
+#include "engine/pace/schedule.hpp"
+#include "engine/response_check.hpp"
+#include "engine/server_meter.hpp"
 #include "http/url.hpp"
-#include "load/response_check.hpp"
-#include "load/schedule.hpp"
-#include "load/server_meter.hpp"
+#include "judge/thresholds.hpp"
 #include "server/faults.hpp"
-#include "stats/thresholds.hpp"
 
 namespace {
 

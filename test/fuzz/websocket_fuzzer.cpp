@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "http/ws/handshake.hpp"
 #include "websocket_transcript.hpp"
+#include "ws/handshake.hpp"
 
 namespace {
 

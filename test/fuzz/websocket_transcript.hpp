@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "http/ws/reader.hpp"
+#include "ws/reader.hpp"
 
 namespace hello::http::ws {
 

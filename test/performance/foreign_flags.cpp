@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "base/flag_warnings.hpp"
 #include "base/text.hpp"
+#include "cli/flag_warnings.hpp"
 
 namespace hello::performance {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/command_line.hpp"
+#include "cli/command_line.hpp"
 
 namespace hello::performance {
 

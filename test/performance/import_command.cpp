@@ -4,8 +4,8 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
-#include "load/import/recording.hpp"
-#include "load/input_file.hpp"
+#include "import/recording.hpp"
+#include "workloads/common/input_file.hpp"
 
 DEFINE_string(origin, "",
               "Keep the requests to this origin, like https://api.example.com. Default: the first page's.");

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "base/signals.hpp"
+#include "generator/plan.hpp"
 #include "live/metrics_server.hpp"
-#include "load/plan.hpp"
 
 namespace hello::performance {
 

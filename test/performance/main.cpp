@@ -1,7 +1,7 @@
 #include <map>
 
 #include "base/files_read.hpp"
-#include "base/program.hpp"
+#include "cli/program.hpp"
 #include "commands.hpp"
 
 int main(int argc, char** argv) {

@@ -2,8 +2,8 @@
 
 #include <gflags/gflags.h>
 
-#include "base/flag_warnings.hpp"
-#include "load/plan.hpp"
+#include "cli/flag_warnings.hpp"
+#include "generator/plan.hpp"
 #include "run_flags.hpp"
 
 DEFINE_string(

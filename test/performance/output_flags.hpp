@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "base/command_line.hpp"
+#include "cli/command_line.hpp"
+#include "judge/thresholds.hpp"
 #include "live/metrics_server.hpp"
 #include "report/outputs.hpp"
-#include "stats/thresholds.hpp"
 
 // The flags that say where figures go: into a report at the end, or to Prometheus during a run.
 

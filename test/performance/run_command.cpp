@@ -3,12 +3,12 @@
 #include "base/files.hpp"
 #include "commands.hpp"
 #include "foreign_flags.hpp"
+#include "judge/verdict.hpp"
 #include "loader.hpp"
 #include "output_flags.hpp"
 #include "run_flags.hpp"
 #include "search_output.hpp"
 #include "standard_output.hpp"
-#include "stats/verdict.hpp"
 
 namespace hello::performance {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/command_line.hpp"
-#include "load/plan.hpp"
+#include "cli/command_line.hpp"
+#include "generator/plan.hpp"
 
 // The flags of one run, read into the options of a plan. Every function throws a UsageError that names the
 // flag.

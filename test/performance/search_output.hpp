@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "load/max_rate.hpp"
+#include "generator/max_rate.hpp"
 #include "loader.hpp"
 
 namespace hello::performance {

@@ -2,8 +2,8 @@
 #include <gflags/gflags.h>
 
 #include "base/files.hpp"
-#include "base/flag_warnings.hpp"
 #include "base/text.hpp"
+#include "cli/flag_warnings.hpp"
 #include "commands.hpp"
 #include "output_flags.hpp"
 #include "run_flags.hpp"

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "load/trial.hpp"
+#include "generator/trial.hpp"
+#include "judge/verdict.hpp"
 #include "loader.hpp"
 #include "report/summary.hpp"
 #include "run_flags.hpp"
-#include "stats/verdict.hpp"
 
 namespace hello::performance {
 namespace {

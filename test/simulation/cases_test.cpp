@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "checks.hpp"
-#include "stats/verdict.hpp"
+#include "judge/verdict.hpp"
 
 namespace hello::simulation {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "checks.hpp"
-#include "stats/verdict.hpp"
+#include "judge/verdict.hpp"
 
 namespace hello::simulation {
 namespace {

@@ -1,6 +1,6 @@
 #include "checks.hpp"
 
-#include "stats/verdict.hpp"
+#include "judge/verdict.hpp"
 
 namespace hello::simulation {
 namespace {

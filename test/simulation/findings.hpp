@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "stats/histogram.hpp"
+#include "results/histogram.hpp"
 
 namespace hello::simulation {
 

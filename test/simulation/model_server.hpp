@@ -1,8 +1,8 @@
 #pragma once
 
-#include "net/simulation.hpp"
 #include "scenario.hpp"
 #include "server_log.hpp"
+#include "simulation/simulation.hpp"
 #include "wire.hpp"
 
 namespace hello::simulation {

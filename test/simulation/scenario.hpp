@@ -1,7 +1,7 @@
 #pragma once
 
-#include "load/phases.hpp"
-#include "load/run_settings.hpp"
+#include "engine/phases.hpp"
+#include "engine/run_settings.hpp"
 
 namespace hello::simulation {
 

@@ -1,7 +1,7 @@
 #include "trial.hpp"
 
 #include "base/errors.hpp"
-#include "load/runner.hpp"
+#include "engine/runner.hpp"
 #include "model_server.hpp"
 
 namespace hello::simulation {

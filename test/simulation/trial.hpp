@@ -1,8 +1,8 @@
 #pragma once
 
+#include "results/result.hpp"
 #include "scenario.hpp"
 #include "server_log.hpp"
-#include "stats/result.hpp"
 
 namespace hello::simulation {
 

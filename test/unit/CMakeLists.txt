@@ -7,7 +7,7 @@ foreach(name IN LISTS entries)
     file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
     add_executable(${name}_test ${sources})
     hello_unity(${name}_test)
-    target_link_libraries(${name}_test PRIVATE hello_${name} hello_base GTest::gmock GTest::gtest_main rapidcheck)
+    target_link_libraries(${name}_test PRIVATE hello_${name} hello_simulation GTest::gmock GTest::gtest_main rapidcheck)
     target_compile_definitions(${name}_test PRIVATE HELLO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     # Test code runs once: compiling it quickly matters more.
     target_compile_options(${name}_test PRIVATE -O0)

@@ -2,7 +2,7 @@
 
 #include "http/client/target.hpp"
 #include "http/server/server_loop.hpp"
-#include "net/simulation.hpp"
+#include "simulation/simulation.hpp"
 
 namespace hello {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "load/plan.hpp"
+#include "generator/plan.hpp"
 
 namespace hello::private_flags {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "http/grpc/framing.hpp"
-#include "http/grpc/status.hpp"
+#include "grpc/framing.hpp"
+#include "grpc/status.hpp"
 #include "http/h2/closed_streams.hpp"
 #include "http/h2/server_stream.hpp"
 #include "http/h2/session.hpp"

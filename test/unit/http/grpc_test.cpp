@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "../../fuzz/grpc_transcript.hpp"
-#include "http/grpc/fields.hpp"
-#include "http/grpc/status.hpp"
+#include "grpc/fields.hpp"
+#include "grpc/status.hpp"
 
 namespace hello::http::grpc {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "../../fuzz/websocket_transcript.hpp"
 #include "base/random.hpp"
-#include "http/ws/client_settings.hpp"
-#include "http/ws/handshake.hpp"
-#include "http/ws/server_session.hpp"
 #include "simulated_peers.hpp"
+#include "ws/client_settings.hpp"
+#include "ws/handshake.hpp"
+#include "ws/server_session.hpp"
 
 namespace hello::http::ws {
 namespace {

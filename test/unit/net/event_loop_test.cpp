@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "net/simulation.hpp"
 #include "net/system_loop.hpp"
+#include "simulation/simulation.hpp"
 
 namespace hello::net {
 namespace {

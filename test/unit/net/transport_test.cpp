@@ -4,7 +4,7 @@
 
 #include "base/random.hpp"
 #include "net/listener.hpp"
-#include "net/simulation.hpp"
+#include "simulation/simulation.hpp"
 
 namespace hello::net {
 namespace {

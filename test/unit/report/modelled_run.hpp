@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "../stats/sample_result.hpp"
+#include "../judge/sample_result.hpp"
 #include "base/random.hpp"
 
 // Seeded results of a modelled server, for measuring how often `compare` is right.

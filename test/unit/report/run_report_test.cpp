@@ -1,15 +1,15 @@
 #include <gmock/gmock.h>
 
-#include "../stats/sample_result.hpp"
+#include "../judge/sample_result.hpp"
 #include "../temporary_folder.hpp"
 #include "base/errors.hpp"
+#include "judge/verdict.hpp"
 #include "report/intervals.hpp"
 #include "report/outputs.hpp"
 #include "report/run_page.hpp"
 #include "report/run_text.hpp"
 #include "report/table.hpp"
-#include "stats/result_json.hpp"
-#include "stats/verdict.hpp"
+#include "results/result_json.hpp"
 
 namespace hello::report {
 namespace {

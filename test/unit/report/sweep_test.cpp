@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "../stats/sample_result.hpp"
+#include "../judge/sample_result.hpp"
 #include "report/sweep_charts.hpp"
 #include "report/sweep_report.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "../stats/sample_result.hpp"
+#include "../judge/sample_result.hpp"
 #include "study/link_meter.hpp"
 
 namespace hello::study {

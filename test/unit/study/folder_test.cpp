@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "../stats/sample_result.hpp"
+#include "../judge/sample_result.hpp"
 #include "../temporary_folder.hpp"
 #include "base/errors.hpp"
 

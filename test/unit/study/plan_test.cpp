@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/errors.hpp"
-#include "base/secrets.hpp"
+#include "cli/secrets.hpp"
 #include "report/wording.hpp"
 #include "study/command_text.hpp"
 #include "study/shell.hpp"

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/command_line.hpp"
+
+namespace hello {
+
+/// What every `main` does: sets up logging, reads the command line, answers `--help` and `--version`, calls
+/// `body`, and turns exceptions into a message and an exit status: 2 for a UsageError, `failure_status`
+/// otherwise.
+int run_program(const CommandSpec& spec, const std::vector<std::string>& arguments, int failure_status,
+                const std::function<int(const CommandLine&)>& body);
+
+}  // namespace hello

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "collector/collector.hpp"
+#include "notif/media_type.hpp"
+
+// What a transport gives to the collector, and what it gets back.
+
+namespace hello::server {
+
+/// One whole notification, as a transport received it.
+struct Arrival {
+  std::string_view body;
+  notif::ContentType content;  ///< `{{encoding}}` is enough.
+  bool gzipped = false;
+  std::string_view peer;        ///< The publisher's address, without the port.
+  std::uint16_t peer_port = 0;  ///< 0 if it is not known.
+  /// The caller keeps `body` until the receipt, and counts it in the memory budget. Otherwise `body` need
+  /// only last for the call, and is copied if another thread is to read it.
+  bool keeps_body = false;
+  void* tag = nullptr;  ///< The caller's own. It comes back in the receipt.
+};
+
+/// What became of an arrival. Its text lasts only for the call that delivers it.
+struct Receipt {
+  /// kUnavailable means that there was no room, in the memory budget or the sink, or that the sink failed.
+  Outcome outcome = Outcome::kAccepted;
+  std::string_view cause;  ///< One printable line. Empty for kAccepted.
+  void* tag = nullptr;
+  bool is_decoded = false;  ///< It is a notification, whether or not it could be stored.
+  std::optional<std::uint64_t> subscription_id;
+
+  bool is_stored() const { return outcome == Outcome::kAccepted || outcome == Outcome::kMarked; }
+};
+
+}  // namespace hello::server

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "collector/arrival.hpp"
+#include "collector/record_maker.hpp"
+#include "server/routes.hpp"
+
+namespace hello::server {
+
+/// Where every transport hands in its notifications. It validates each, stores it, counts it in
+/// `hello_notifications_total`, and gives the transport a receipt. It belongs to one event loop.
+///
+/// A body that would hold the loop for more than a few milliseconds is decoded on another thread, so a later,
+/// smaller one can overtake it. The sink must be closed before this is destroyed. Arrivals that are still
+/// unfinished then get no receipt.
+class Intake final : private sink::Listener {
+ public:
+  using OnReceipt = std::function<void(const Receipt&)>;
+
+  /// `transport` is a literal for the record's member of that name, or empty to leave the member out.
+  Intake(const RouteContext& context, std::string_view transport, OnReceipt on_receipt);
+  ~Intake();
+
+  /// `on_receipt` is called once for each arrival, on the loop, during this call or later. It may submit
+  /// another. Whether `--encodings` allows the encoding is for the caller to check.
+  void submit(const Arrival& arrival);
+
+ private:
+  /// An arrival from `submit` until its receipt.
+  struct Job : sink::Ticket {
+    RecordMaker::Verdict verdict;
+    notif::Encoding encoding = notif::Encoding::kJson;
+    void* tag = nullptr;
+  };
+  struct Background;
+
+  Job& new_job(const Arrival& arrival);
+  void submit_in_background(const Arrival& arrival, Job& job);
+  void explain_sink_failure(Job& job) const;
+  void finish(Job& job);
+  void on_settled(std::span<sink::Ticket* const> tickets) override;
+  void finish_settled();
+
+  RouteContext context_;
+  std::string_view transport_;
+  OnReceipt on_receipt_;
+  RecordMaker maker_;
+  net::Timer commit_;  ///< Expires once the notifications that arrived together have been submitted.
+  std::deque<Job> jobs_;
+  std::vector<Job*> free_jobs_;
+  std::vector<sink::Ticket*> finishing_;
+
+  std::mutex settled_mutex_;
+  std::vector<sink::Ticket*> settled_;
+
+  std::unique_ptr<Background> background_;  ///< Null until a large body comes. Its thread uses the above.
+};
+
+}  // namespace hello::server

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "collector/arrival.hpp"
+#include "http/server/memory_budget.hpp"
+#include "notif/decoder.hpp"
+#include "server/settings.hpp"
+
+namespace hello::server {
+
+/// Validates notifications and submits their records to the sink, within the memory budget. For one thread.
+class RecordMaker {
+ public:
+  struct Verdict {
+    Outcome outcome = Outcome::kAccepted;  ///< If it is kAccepted or kMarked, the sink has the last word.
+    std::string cause;
+    std::size_t record_size = 0;  ///< Taken from the memory budget. The caller gives it back.
+    bool is_decoded = false;
+    std::optional<std::uint64_t> subscription_id;
+  };
+
+  /// `sink` is null to discard. `transport` is a literal. With `is_on_loop`, a small body that proves to be
+  /// much work gets kTooLarge, and is to be submitted again on another thread.
+  RecordMaker(const Settings& settings, http::MemoryBudget::Share& memory, sink::Sink* sink,
+              std::string_view transport, bool is_on_loop);
+
+  /// Fills in `verdict`, and only then submits the record. If this returns kPending, the sink will settle
+  /// `ticket`, perhaps before the return. If there is no record, it returns kStored.
+  sink::Outcome submit(const Arrival& arrival, Verdict& verdict, sink::Ticket& ticket);
+
+  /// Makes the work on a large body, now or later, end early. Any thread may call it.
+  void cancel() { is_cancelled_ = true; }
+
+ private:
+  /// Throws a Refusal if the memory budget cannot cover `total` bytes.
+  void reserve_for_decoding(std::size_t total);
+
+  const Settings& settings_;
+  http::MemoryBudget::Share& memory_;
+  sink::Sink* sink_;
+  http::MemoryBudget::Claim decoding_memory_{memory_};
+  std::size_t body_size_ = 0;
+  std::atomic<bool> is_cancelled_ = false;
+  notif::Decoder decoder_;
+};
+
+}  // namespace hello::server

@@ -1,0 +1,147 @@
+#include "collector/udp_notif/reassembler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/units.hpp"
+
+namespace hello::server::udp_notif {
+namespace {
+
+using Fit = Segments::Fit;
+using State = Message::State;
+
+constexpr Duration kEchoTimeout = std::chrono::seconds(1);
+constexpr std::size_t kMostRemembered = 16'384;
+constexpr std::size_t kLargestKept = 512 * kKiB;
+
+/// An entry's nodes in an `AgingMap`, with the allocator's overhead.
+constexpr std::size_t kEntrySize = 400;
+
+std::size_t remembered_size(const std::vector<std::uint64_t>& digests) {
+  return kEntrySize + digests.size() * sizeof(std::uint64_t);
+}
+
+}  // namespace
+
+void Reassembler::add(const Source& source, const Datagram& datagram, TimePoint now) {
+  const MessageKey key{source, datagram.publisher_id, datagram.message_id};
+  if (datagram.is_segment) {
+    expire(now);
+    add_segment(key, datagram, now);
+    return keep_within_limit();
+  }
+  const bool fits = datagram.payload.size() <= limits_.message_size;
+  on_message_({fits ? State::kWhole : State::kTooLarge, key, datagram.format, 1, now,
+               fits ? datagram.payload : std::string_view()});
+}
+
+void Reassembler::add_segment(const MessageKey& key, const Datagram& segment, TimePoint now) {
+  const std::uint64_t digest = digest_of(segment);
+  const Finished* const earlier = finished_.find(key);
+  const bool is_echo = earlier != nullptr && segment.segment_number < earlier->digests.size() &&
+                       earlier->digests[segment.segment_number] == digest;
+  Assembly* assembly = unfinished_.find(key);
+  if (assembly == nullptr) {
+    if (is_echo) return add_echo(key, segment, digest, now);
+    assembly = &begin_message(key, segment, digest, now);
+  } else if (const Fit fit = assembly->segments.fit(segment, digest); fit != Fit::kNew) {
+    if (fit == Fit::kRepeat || is_echo) return on_message_({State::kDuplicate, key, segment.format, 1, now});
+    give_up(unfinished_, key, State::kIncomplete);
+    assembly = &begin_message(key, segment, digest, now);
+  }
+  store(*assembly, segment, digest);
+  if (assembly->segments.is_complete()) finish(key, now);
+}
+
+void Reassembler::add_echo(const MessageKey& key, const Datagram& segment, std::uint64_t digest,
+                           TimePoint now) {
+  Assembly* echo = echoes_.find(key);
+  if (echo == nullptr) {
+    echo = &echoes_.renew(key);
+    echo->began = now;
+  }
+  if (echo->segments.fit(segment, digest) != Fit::kNew)
+    return on_message_({State::kDuplicate, key, segment.format, 1, now});
+  store(*echo, segment, digest);
+  if (echo->segments.is_complete()) give_up(echoes_, key, State::kDuplicate);
+}
+
+Reassembler::Assembly& Reassembler::begin_message(const MessageKey& key, const Datagram& segment,
+                                                  std::uint64_t digest, TimePoint now) {
+  Assembly& assembly = unfinished_.renew(key);
+  const Assembly* const echo = echoes_.find(key);
+  const Finished* const earlier = finished_.find(key);
+  // Joining a late repeat to another message would store what nobody sent. So echoes are taken for this
+  // message's beginning only if nothing with this key has come out of order.
+  if (echo != nullptr && earlier != nullptr && earlier->was_in_order && echo->segments.is_in_order() &&
+      segment.segment_number == echo->segments.count() && echo->segments.fit(segment, digest) == Fit::kNew) {
+    assembly = echoes_.take(key);
+  } else {
+    if (echo != nullptr) give_up(echoes_, key, State::kDuplicate);
+    assembly.segments = std::exchange(spare_, {});
+  }
+  assembly.began = now;
+  return assembly;
+}
+
+void Reassembler::store(Assembly& assembly, const Datagram& segment, std::uint64_t digest) {
+  assembly.segments.add(segment, digest, limits_.message_size);
+  memory_size_ -= assembly.counted_size;
+  assembly.counted_size = kEntrySize + assembly.segments.memory_size();
+  memory_size_ += assembly.counted_size;
+}
+
+void Reassembler::finish(const MessageKey& key, TimePoint now) {
+  Assembly assembly = unfinished_.take(key);
+  Segments& segments = assembly.segments;
+  memory_size_ -= assembly.counted_size;
+  if (finished_.find(key) != nullptr) forget(key);
+  Finished& finished = finished_.renew(key);
+  finished = {segments.digests_by_number(), segments.is_in_order(), now};
+  memory_size_ += remembered_size(finished.digests);
+
+  const bool fits = !segments.is_too_large();
+  on_message_({fits ? State::kWhole : State::kTooLarge, key, segments.format(), segments.count(),
+               assembly.began, fits ? segments.join(joined_) : std::string_view()});
+  if (joined_.capacity() > kLargestKept) std::string().swap(joined_);
+  if (segments.memory_size() > std::min(kLargestKept, limits_.memory_size / 16)) return;
+  segments.clear();
+  spare_ = std::move(segments);
+}
+
+void Reassembler::give_up(Assemblies& assemblies, MessageKey key, State state) {
+  const Assembly assembly = assemblies.take(key);
+  const Segments& segments = assembly.segments;
+  memory_size_ -= assembly.counted_size;
+  if (state != State::kDuplicate && segments.is_too_large()) state = State::kTooLarge;
+  on_message_({state, key, segments.format(), segments.count(), assembly.began});
+}
+
+void Reassembler::forget(const MessageKey& key) {
+  memory_size_ -= remembered_size(finished_.take(key).digests);
+}
+
+void Reassembler::keep_within_limit() {
+  if (finished_.size() > kMostRemembered) forget(finished_.oldest().first);
+  while (memory_size_ > limits_.memory_size) {
+    if (!echoes_.empty()) {
+      give_up(echoes_, echoes_.oldest().first, State::kDuplicate);
+    } else if (!finished_.empty()) {
+      forget(finished_.oldest().first);
+    } else {
+      give_up(unfinished_, unfinished_.oldest().first, State::kEvicted);
+    }
+  }
+}
+
+void Reassembler::expire(TimePoint now) {
+  while (!unfinished_.empty() && oldest() + kTimeout <= now)
+    give_up(unfinished_, unfinished_.oldest().first, State::kIncomplete);
+  while (!echoes_.empty() && echoes_.oldest().second.began + kEchoTimeout <= now)
+    give_up(echoes_, echoes_.oldest().first, State::kDuplicate);
+  while (!finished_.empty() && finished_.oldest().second.time + kTimeout <= now)
+    forget(finished_.oldest().first);
+}
+
+}  // namespace hello::server::udp_notif

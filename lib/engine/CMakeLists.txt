@@ -1,0 +1,1 @@
+hello_library(engine HOT USES hello_http hello_results)

@@ -1,0 +1,228 @@
+#include "engine/ledger/recorder.hpp"
+
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace hello::load {
+namespace {
+
+/// A request that never saw a byte counts at its age, as it does in the latency.
+Duration time_to_first_byte(const Recorder::Request& request, TimePoint end) {
+  return std::min(request.first_byte, end) - request.due;
+}
+
+}  // namespace
+
+Recorder::Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps,
+                   StepTable* step_table)
+    : phases_(phases), intervals_(phases) {
+  result_.open_loop = open_loop;
+  result_.steps = std::move(steps);
+  result_.connection_time.emplace();
+  if (step_table != nullptr) {
+    step_finder_.emplace(*step_table);
+    result_.steps.resize(StepTable::kNoRow + 1);
+  }
+  fit_logs_to_steps();
+}
+
+void Recorder::fit_logs_to_steps() {
+  latencies_.resize(std::max<std::size_t>(1, result_.steps.size()));
+  failed_latencies_.resize(latencies_.size());
+  failing_by_step_.resize(result_.steps.size());
+}
+
+void Recorder::find_row(Request& request, std::string_view name) {
+  StepTable::Entry* entry = step_finder_->find(std::exchange(request.step, StepTable::kNoRow), name);
+  if (entry == nullptr) return;
+  request.step = entry->row;
+  if (entry->row == StepTable::kNoRow) request.tally = &entry->tally;
+  while (result_.steps.size() <= entry->row) {
+    result_.steps.push_back({.name = step_finder_->row_name(result_.steps.size())});
+    fit_logs_to_steps();
+  }
+}
+
+void Recorder::record_latency(const Request& request, TimePoint end) {
+  const Duration latency = end - request.due;
+  intervals_.record(latency);
+  if (!reaches_window(request, end)) return;
+  latencies_[request.step].record(time_to_first_byte(request, end), latency);
+  // The row without a name holds the requests that have no step of their own, and is never shown.
+  if (stats::Step* step = step_of(request); step != nullptr && !step->name.empty())
+    step->timeline.record(end - phases_.window().start, latency);
+  if (request.tally != nullptr) request.tally->add_latency(latency, /*counts_for_mean=*/true);
+  if (!result_.open_loop) return;
+  result_.service_time.record(end - request.sent);
+  result_.send_delay.record(request.sent - request.due);
+}
+
+void Recorder::valid(const Request& request, std::uint64_t sent_size, std::uint64_t received_size,
+                     TimePoint now) {
+  stats::Interval& interval = intervals_.at(now);
+  valid_so_far.add();
+  ++interval.valid;
+  interval.payload_sent += sent_size;
+  interval.payload_received += received_size;
+  outages_.succeeded(request.sent, now);
+  failing_.succeeded(request.sent, now);
+  if (!failing_by_step_.empty()) failing_by_step_[request.step].succeeded(request.sent, now);
+  record_latency(request, now);
+  if (!is_due_in_window(request.due)) return;
+  ++result_.requests.valid;
+  if (request.tally != nullptr) request.tally->count(/*is_valid=*/true);
+  result_.requests.resent += request.resends;
+  ++statuses_[request.status];
+  if (stats::Step* step = step_of(request)) {
+    ++step->requests.valid;
+    step->requests.resent += request.resends;
+  }
+  last_answer_ = std::max(last_answer_, std::optional(now));
+}
+
+void Recorder::count_in_interval(std::string_view cause, std::uint64_t failures, TimePoint now) {
+  stats::Interval& interval = intervals_.at(now);
+  interval.failed += failures;
+  interval.errors[std::string(cause)] += failures;
+  failed_so_far.add(failures);
+}
+
+void Recorder::describe_failure(const Request& request, std::string_view cause, const Explain& explain,
+                                TimePoint now) {
+  const Explanation explanation = explain();
+  const stats::Step* step = step_of(request);
+  latest_failure_ = {.time = now,
+                     .cause = std::string(cause),
+                     .step = step != nullptr ? step->name : "",
+                     .url = printable(explanation.url),
+                     .expected = printable(explanation.expected),
+                     .got = printable(explanation.got)};
+}
+
+bool Recorder::count_failure(const Request& request, std::string_view cause, const Explain& explain,
+                             TimePoint now) {
+  count_in_interval(cause, 1, now);
+  if (std::exchange(describes_next_failure_, false)) describe_failure(request, cause, explain, now);
+  failing_.failed(request.sent, now);
+  if (!failing_by_step_.empty()) failing_by_step_[request.step].failed(request.sent, now);
+  if (request.status == 0) {
+    // The attempt to connect has been noted already, and is better evidence.
+    if (cause != "connect") outages_.failed(request.sent, now);
+  } else {
+    outages_.succeeded(request.sent, request.first_byte);
+  }
+  if (!reaches_window(request, now)) {
+    ++warmup_failures_;
+    return false;
+  }
+  if (request.tally != nullptr) request.tally->count(/*is_valid=*/false);
+  stats::Step* step = step_of(request);
+  for (stats::RequestCounts* counts : {&result_.requests, step != nullptr ? &step->requests : nullptr}) {
+    if (counts == nullptr) continue;
+    ++counts->failed;
+    counts->resent += request.resends;
+  }
+  stats::Failures& failures = result_.errors[std::string(cause)];
+  if (failures.count++ == 0) {
+    const Explanation explanation = explain();
+    failures.first_at = to_seconds(now - phases_.window().start);
+    failures.expected = printable(explanation.expected);
+    failures.got = printable(explanation.got);
+    failures.url = printable(explanation.url);
+    if (step != nullptr) failures.step = step->name;
+  }
+  return true;
+}
+
+void Recorder::failed(const Request& request, std::string_view cause, const Explain& explain, TimePoint now) {
+  if (!count_failure(request, cause, explain, now)) return;
+  if (request.status != 0) ++statuses_[request.status];
+  failed_latencies_[request.step].record(time_to_first_byte(request, now), now - request.due);
+  if (request.tally != nullptr) request.tally->add_latency(now - request.due, /*counts_for_mean=*/false);
+  last_answer_ = std::max(last_answer_, std::optional(now));
+}
+
+void Recorder::timed_out(const Request& request, Duration limit, const Explain& explain, TimePoint now) {
+  const bool counts = count_failure(request, "timeout", explain, now);
+  // A request that was lost with an earlier one's timeout would have waited at least as long.
+  const TimePoint end = std::max(now, request.sent + limit);
+  if (counts) return record_latency(request, end);
+  intervals_.record(end - request.due);
+}
+
+void Recorder::unfinished(const Request& request, TimePoint now) {
+  if (!reaches_window(request, now)) return;
+  count_in_interval("unfinished", 1, now);
+  record_latency(request, now);
+  ++result_.requests.unfinished;
+  if (request.tally != nullptr) request.tally->count(/*is_valid=*/false);
+  result_.requests.resent += request.resends;
+  if (stats::Step* step = step_of(request)) {
+    ++step->requests.unfinished;
+    step->requests.resent += request.resends;
+  }
+}
+
+void Recorder::unsent(TimePoint due, std::uint64_t count, TimePoint now) {
+  count_in_interval("unsent", count, now);
+  if (!is_due_in_window(due)) {
+    warmup_failures_ += count;
+    return;
+  }
+  intervals_.record(now - due, count);
+  result_.requests.unsent += count;
+  result_.latency.record(now - due, count);
+  result_.first_byte.record(now - due, count);
+}
+
+void Recorder::opened(const http::Opening& opening, TimePoint now) {
+  outages_.reached(now);
+  stats::Connections& connections = result_.connections;
+  ++connections.opened;
+  if (opening.address != nullptr) ++connections.addresses[*opening.address];
+  connections.connect_time.record(opening.connect_time);
+  if (opening.tls == nullptr) return;
+  connections.handshake_time.record(*opening.handshake_time);
+  ++(opening.tls->resumed() ? connections.resumed_handshakes : connections.full_handshakes);
+  if (!connections.tls_version.empty()) return;
+  connections.tls_version = opening.tls->version();
+  connections.tls_cipher = opening.tls->cipher();
+}
+
+void Recorder::unreachable(TimePoint began, TimePoint now) {
+  outages_.unreachable(began, now);
+  failing_.unreachable(began, now);
+}
+
+void Recorder::fill(Reading& reading, TimePoint now) {
+  intervals_.at(now);  // Closes the seconds in which nothing ended.
+  reading.copy(result_, intervals_.closed());
+  const std::size_t first = reading.first_step;
+  for (std::size_t i = first; i < std::min(result_.steps.size(), first + Reading::kStepsAtOnce); ++i)
+    latencies_[i].add_latency_to(reading.step_latencies[i - first]);
+  reading.latest_failure = latest_failure_;
+  describes_next_failure_ = true;
+}
+
+Recorder::Recording Recorder::finish(TimePoint now) {
+  intervals_.finish(now, result_);
+  for (std::size_t i = 0; i < latencies_.size(); ++i) {
+    const auto add_to = [&](auto& figures) {
+      latencies_[i].add_to(figures.first_byte, figures.latency);
+      failed_latencies_[i].add_to(figures.first_byte, figures.failed_latency);
+    };
+    add_to(result_);
+    if (i < result_.steps.size()) add_to(result_.steps[i]);
+  }
+  for (std::size_t status = 0; status < statuses_.size(); ++status) {
+    if (statuses_[status] != 0) result_.statuses[static_cast<int>(status)] = statuses_[status];
+  }
+  Recording recording{std::move(result_), last_answer_, outages_.finish(now), failing_.finish(now),
+                      warmup_failures_};
+  for (OutageLog& step : failing_by_step_) recording.failing_by_step.push_back(step.finish(now));
+  recording.latest_failure = latest_failure_;
+  return recording;
+}
+
+}  // namespace hello::load

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "base/counter.hpp"
+#include "engine/ledger/interval_log.hpp"
+#include "engine/ledger/latency_log.hpp"
+#include "engine/ledger/outage_log.hpp"
+#include "engine/ledger/step_table.hpp"
+#include "engine/progress/reading.hpp"
+#include "http/client/dialer.hpp"
+
+namespace hello::load {
+
+/// Turns one thread's outcomes into its part of the result. It is told the time, and never reads a clock.
+///
+/// A request belongs to the result if it was due inside the window. One from the warm-up that is still
+/// waiting when the window begins takes up the window's time, so its latency counts too, and so does its
+/// failure. Rates count the valid responses that arrive inside the window, so those left over from the
+/// warm-up make up for those still in flight at the end.
+class Recorder {
+ public:
+  struct Request {
+    TimePoint due;
+    TimePoint sent;  ///< The first time.
+    std::size_t step = 0;
+    TimePoint first_byte = kNever;
+    int status = 0;  ///< 0 if no response began.
+    std::uint32_t resends = 0;
+    StepTable::Tally* tally = nullptr;  ///< Set if its step has no row.
+  };
+
+  /// What has been seen so far of a response that is a stream. A text is a message with a model's output.
+  struct Stream {
+    bool awaits_text = false;
+    TimePoint last_message = kNever;
+    TimePoint first_text = kNever;
+    TimePoint last_text = kNever;
+    std::uint64_t texts = 0;
+    std::uint64_t texts_in_window = 0;
+    std::uint64_t bytes_in_window = 0;
+  };
+
+  /// A failure in words, with no secret in them.
+  struct Explanation {
+    std::string expected;
+    std::string got;
+    std::string url;
+  };
+  /// Called only for the first failure of each cause, and for the first after each `fill`.
+  using Explain = std::function<Explanation()>;
+
+  struct Recording {
+    stats::Result result;
+    /// When the last request of the window was answered, well or badly. A timeout is no answer.
+    std::optional<TimePoint> last_answer;
+    std::vector<Span> outages;  ///< When the server gave no response.
+    std::vector<Span> failing;  ///< When it gave no valid one.
+    std::uint64_t warmup_failures = 0;
+    std::vector<std::vector<Span>> failing_by_step;
+    std::optional<stats::Progress::Failure> latest_failure;
+  };
+
+  /// `phases` outlives the recorder. Call `follow_phases` each time that they change.
+  Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps,
+           StepTable* step_table = nullptr);
+  void follow_phases() { intervals_.follow_phases(); }
+
+  /// Call this as a request begins. In a run with a StepTable, it turns the workload's step into a row.
+  void find_step(Request& request, std::string_view name) {
+    if (step_finder_) [[unlikely]] {
+      find_row(request, name);
+    }
+  }
+
+  // Each request ends in exactly one of these.
+  void valid(const Request& request, std::uint64_t sent_size, std::uint64_t received_size, TimePoint now);
+  void failed(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
+  void timed_out(const Request& request, Duration limit, const Explain& explain, TimePoint now);
+  void unfinished(const Request& request, TimePoint now);
+  void unsent(TimePoint due, std::uint64_t count, TimePoint now);
+  /// A stream was healthy when the run closed it. Unless it `is_valid` so far, it counts as no request.
+  void left_open(const Request& request, const Stream& stream, bool is_valid, TimePoint now);
+
+  // The messages of a stream, beside its outcome.
+  void stream_began();
+  void stream_advanced(const Request& request, Stream& stream, std::uint32_t messages,
+                       std::uint32_t with_text, std::size_t bytes, TimePoint now);
+  /// It ended and was valid. `tokens` is the server's own count, with those that it did not show.
+  void stream_completed(const Request& request, const Stream& stream, std::optional<std::uint64_t> tokens,
+                        std::uint64_t hidden_tokens, TimePoint now);
+  /// The wait for its next message was given up, and counts at its age.
+  void stream_fell_silent(const Request& request, const Stream& stream, TimePoint now);
+  /// Whether the run is waiting for its requests to end, after the warm-up or after the window.
+  bool is_winding_down(TimePoint now) const {
+    return now >= phases_.window().end || (now >= phases_.warmup().end && now < phases_.window().start);
+  }
+
+  // Remarks on a request, beside its outcome.
+  void upload_cut_short(const Request& request) {
+    result_.uploads_cut_short += is_due_in_window(request.due);
+  }
+  void close_race(const Request& request) { result_.close_races += is_due_in_window(request.due); }
+
+  void opened(const http::Opening& opening, TimePoint now);
+  void open_failed() { ++result_.connections.failed; }
+  /// An attempt to connect that began at `began` has failed while no connection was open.
+  void unreachable(TimePoint began, TimePoint now);
+
+  /// A connection spent `span` on `activity`. Only the part inside the window counts.
+  void spent(double stats::ConnectionTime::*activity, const Span& span) {
+    (*result_.connection_time).*activity += to_seconds(span.overlap(phases_.window()));
+  }
+
+  Recording finish(TimePoint now);
+
+  /// Copies the figures so far. The next failure will be the `latest_failure` of the next reading.
+  void fill(Reading& reading, TimePoint now);
+
+  // From any thread. They include the warm-up.
+  Counter valid_so_far;
+  Counter failed_so_far;
+  Counter messages_so_far;
+
+ private:
+  bool is_due_in_window(TimePoint due) const { return due >= phases_.window().start; }
+  /// Whether any of a request's time lies in the window or after it.
+  bool reaches_window(const Request& request, TimePoint end) const {
+    const Span& window = phases_.window();
+    return request.due >= window.start || (end > window.start && window.end > window.start);
+  }
+  stats::Step* step_of(const Request& request) {
+    return result_.steps.empty() ? nullptr : &result_.steps[request.step];
+  }
+
+  void find_row(Request& request, std::string_view name);
+  void fit_logs_to_steps();
+  void count_in_interval(std::string_view cause, std::uint64_t failures, TimePoint now);
+  /// Returns whether the request belongs to the result.
+  bool count_failure(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
+  void describe_failure(const Request& request, std::string_view cause, const Explain& explain,
+                        TimePoint now);
+  void record_latency(const Request& request, TimePoint end);
+
+  const Phases& phases_;
+  stats::Result result_;
+  IntervalLog intervals_;
+  std::optional<StepTable::Finder> step_finder_;
+  // By step, or one for all if there are no steps.
+  std::vector<LatencyLog> latencies_;
+  std::vector<LatencyLog> failed_latencies_;
+  OutageLog outages_;
+  OutageLog failing_;
+  std::vector<OutageLog> failing_by_step_;
+  std::optional<TimePoint> last_answer_;
+  std::optional<Duration> longest_gap_;     ///< Of those that a message ended.
+  std::optional<Duration> longest_stream_;  ///< Of those that the server ended.
+  std::uint64_t warmup_failures_ = 0;
+  std::array<std::uint64_t, 1000> statuses_{};
+  bool describes_next_failure_ = false;  ///< Putting every failure into words would slow a failing run down.
+  std::optional<stats::Progress::Failure> latest_failure_;
+};
+
+}  // namespace hello::load

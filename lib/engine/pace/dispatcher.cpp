@@ -1,0 +1,145 @@
+#include "engine/pace/dispatcher.hpp"
+
+namespace hello::load {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// At high rates, waking for each request would cost more than sending it. The wait counts as latency.
+constexpr Duration kShortestSleep = 40us;
+
+/// A core is slow to wake from a long sleep, so it is woken early, and sleeps briefly for the rest.
+constexpr Duration kLongSleep = 2ms;
+constexpr Duration kEarlyWake = 250us;
+
+/// A thread this far behind saves time by putting as many requests in one write as a connection takes.
+constexpr Duration kFallingBehind = 200us;
+
+}  // namespace
+
+Dispatcher::Dispatcher(const RunSettings& settings, Pacer& pacer, Handover& handover, ThreadContext& thread,
+                       std::deque<Connection>& connections)
+    : settings_(settings),
+      pacer_(pacer),
+      handover_(handover),
+      thread_(thread),
+      connections_(connections),
+      alarm_(thread.loop, [this] { follow_schedule(thread_.loop.now()); }) {}
+
+void Dispatcher::begin(Phase phase) {
+  pacer_.begin(phase);
+  alarm_.cancel();
+  shares_schedule_ = pacer_.is_open_loop() && phase == Phase::kMeasure && settings_.threads > 1;
+  if (pacer_.is_open_loop()) return follow_schedule(thread_.loop.now());
+  // A small count is spread over the connections, not poured into the first one's pipeline.
+  const std::uint64_t fair_share = settings_.count && phase == Phase::kMeasure
+                                       ? (*settings_.count - 1) / settings_.connections + 1
+                                       : UINT64_MAX;
+  for (Connection& connection : connections_) {
+    if (!connection.can_start()) continue;
+    // Going round thousands of connections takes a while, and that delay is not the server's.
+    const TimePoint now = thread_.loop.now();
+    connection.forget_wait(now);
+    fill(connection, fair_share, now);
+  }
+}
+
+void Dispatcher::stop() {
+  alarm_.cancel();
+  set_stranded(false);
+}
+
+inline std::optional<DueRequest> Dispatcher::take(const Connection& connection, TimePoint now) {
+  if (shares_schedule_ && handover_.oldest() < pacer_.next_due()) [[unlikely]] {
+    if (const std::optional<DueRequest> request = handover_.take(now)) return request;
+  }
+  return pacer_.take(connection.ready_since(), now);
+}
+
+void Dispatcher::fill(Connection& connection, std::uint64_t most, TimePoint now) {
+  std::uint64_t started = 0;
+  for (; started < most && connection.can_start(); ++started) {
+    const std::optional<DueRequest> request = take(connection, now);
+    if (!request) break;
+    connection.start(request->number, request->due, now);
+  }
+  if (started > 0) connection.flush(now);
+}
+
+void Dispatcher::fail_due_request(Connection& connection, const http::Failure& failure, TimePoint now) {
+  if (!connection.has_ready_user()) return;
+  drop_expired(now);
+  if (const std::optional<DueRequest> request = take(connection, now))
+    connection.fail_unconnected(request->number, request->due, failure, now);
+}
+
+void Dispatcher::start_waiting_requests(TimePoint now) {
+  if (pacer_.is_open_loop()) return;
+  for (Connection& connection : connections_) {
+    fill(connection, UINT64_MAX, now);  // It may have opened this very moment.
+    while (connection.is_waiting_for_socket()) {
+      const std::optional<DueRequest> request = pacer_.take(connection.ready_since(), now);
+      if (!request) break;
+      connection.start(request->number, request->due, now);
+    }
+  }
+}
+
+void Dispatcher::drop_backlog(TimePoint due_by, TimePoint now) {
+  while (const std::optional<Pacer::Backlog> backlog = pacer_.drop(due_by, now))
+    thread_.recorder.unsent(backlog->due, backlog->count, now);
+}
+
+void Dispatcher::drop_handed_over(TimePoint due_by, TimePoint now) {
+  while (const std::optional<DueRequest> request = handover_.take(due_by))
+    thread_.recorder.unsent(request->due, 1, now);
+}
+
+void Dispatcher::drop_expired(TimePoint now) {
+  const TimePoint due_by = now - thread_.timeout();
+  if (next_due() > due_by) return;
+  drop_backlog(due_by, now);
+  if (shares_schedule_) drop_handed_over(due_by, now);
+}
+
+void Dispatcher::set_stranded(bool stranded) {
+  if (std::exchange(stranded_, stranded) != stranded) handover_.count_stranded(stranded);
+}
+
+void Dispatcher::hand_over_if_stranded(TimePoint now) {
+  const bool cannot_send = !any_has_room() && thread_.client.open_connections() == 0;
+  if (cannot_send && pacer_.next_due() <= now) handover_.give(pacer_, now);
+  set_stranded(cannot_send && pacer_.next_due() != kNever);
+}
+
+void Dispatcher::offer_to_schedule(Connection& connection, TimePoint now) {
+  enqueue(connection);
+  follow_schedule(now);
+}
+
+void Dispatcher::enqueue(Connection& connection) {
+  if (!connection.can_start()) return;
+  if (connection.continues_round()) connection.unlink();
+  if (!connection.is_linked())
+    (connection.continues_round() ? in_mid_round_ : between_rounds_).push_back(connection);
+}
+
+void Dispatcher::follow_schedule(TimePoint now) {
+  drop_expired(now);
+  while (next_due() <= now && any_has_room()) {
+    Connection& connection = (in_mid_round_.empty() ? between_rounds_ : in_mid_round_).front();
+    connection.unlink();
+    // Requests go round the connections, so that none waits behind another needlessly.
+    const bool share_a_write = !any_has_room() || now - next_due() > kFallingBehind;
+    fill(connection, share_a_write ? UINT64_MAX : 1, now);
+    enqueue(connection);
+    now = thread_.loop.now();
+  }
+  if (shares_schedule_) hand_over_if_stranded(now);
+  const TimePoint due = pacer_.next_due();
+  if (due == kNever || !(any_has_room() || stranded_) || alarm_.pending()) return;
+  if (due <= now) return alarm_.start_at(now + kLongSleep);  // The handover is full.
+  alarm_.start_at(due - now > kLongSleep ? due - kEarlyWake : std::max(due, now + kShortestSleep));
+}
+
+}  // namespace hello::load

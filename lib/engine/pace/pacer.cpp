@@ -1,0 +1,48 @@
+#include "engine/pace/pacer.hpp"
+
+namespace hello::load {
+
+void Pacer::begin(Phase phase) {
+  const bool is_warmup = phase == Phase::kWarmup;
+  span_ = is_warmup ? &phases_.warmup() : &phases_.window();
+  if (!is_warmup && settings_.count) numbers_.forget();
+  if (!settings_.rate) return;
+  schedule_.emplace(
+      is_warmup ? RateProfile::constant(settings_.rate->opening_rate()) : *settings_.rate, settings_.arrival,
+      settings_.seed, is_warmup ? std::nullopt : settings_.count,
+      Schedule::Part{settings_.shard, settings_.shard.share_of(settings_.connections), thread_});
+  look_ahead();
+}
+
+void Pacer::look_ahead() {
+  const double seconds = schedule_->next();
+  next_due_ = std::isinf(seconds) ? kNever : span_->start + from_seconds(seconds);
+}
+
+std::optional<DueRequest> Pacer::take_scheduled(TimePoint now) {
+  if (span_ == &phases_.warmup() && now >= span_->end) next_due_ = kNever;
+  const TimePoint due = next_due();
+  if (due > now) return std::nullopt;
+  schedule_->advance();
+  look_ahead();
+  return DueRequest{settings_.shard.position(*numbers_.take()), due};
+}
+
+std::optional<Pacer::Backlog> Pacer::drop(TimePoint due_by, TimePoint now) {
+  const TimePoint oldest = next_due();
+  if (oldest > due_by) return std::nullopt;
+  const TimePoint alike_until = std::min({due_by, span_->end, oldest + (now - oldest) / 1024});
+  const std::uint64_t count = schedule_->skip(to_seconds(alike_until - span_->start));
+  look_ahead();
+  return Backlog{oldest, count};
+}
+
+bool Pacer::finished(TimePoint now) const {
+  return is_open_loop() ? next_due() == kNever : now >= span_->end || count_reached();
+}
+
+bool Pacer::count_reached() const {
+  return is_open_loop() ? schedule_ && schedule_->count_reached() : numbers_.exhausted();
+}
+
+}  // namespace hello::load

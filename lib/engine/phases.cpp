@@ -1,0 +1,58 @@
+#include "engine/phases.hpp"
+
+namespace hello::load {
+
+std::string_view describe(Phase phase) {
+  constexpr std::string_view kNames[] = {"connecting", "waiting",   "warming up",
+                                         "warming up", "measuring", "finishing"};
+  return kNames[static_cast<std::size_t>(phase)];
+}
+
+Phases::Phases(const RunSettings& settings)
+    : has_warmup_(settings.warm_up_until_steady || settings.warmup > Duration::zero()),
+      has_count_(settings.count.has_value()),
+      warmup_length_(settings.warm_up_until_steady ? std::nullopt : std::optional(settings.warmup)),
+      window_length_(settings.duration) {}
+
+void Phases::start(TimePoint time) {
+  if (interrupted_) return;
+  if (!has_warmup_) return open_window(time);
+  warmup_.start = time;
+  if (warmup_length_) end_warmup(time + *warmup_length_);
+}
+
+void Phases::end_warmup(TimePoint time) {
+  if (interrupted_) return;
+  warmup_.end = time;
+  if (!needs_settling()) open_window(time);
+}
+
+void Phases::open_window(TimePoint time) {
+  if (interrupted_) return;
+  window_ = {time, window_length_ ? time + *window_length_ : kNever};
+}
+
+void Phases::interrupt(TimePoint time) {
+  if (interrupted_) return;
+  interrupted_ = time;
+  for (TimePoint* moment : {&warmup_.start, &warmup_.end, &window_.start, &window_.end})
+    *moment = std::min(*moment, time);
+}
+
+Phase Phases::at(TimePoint time) const {
+  if (time >= window_.end) return Phase::kDrain;
+  if (time >= window_.start) return Phase::kMeasure;
+  if (time >= warmup_.end) return Phase::kSettling;
+  if (time >= warmup_.start) return Phase::kWarmup;
+  return connected_ ? Phase::kWaiting : Phase::kConnecting;
+}
+
+TimePoint Phases::next_change(TimePoint time) const {
+  TimePoint next = kNever;
+  for (const TimePoint moment : {warmup_.start, warmup_.end, window_.start, window_.end}) {
+    if (moment > time) next = std::min(next, moment);
+  }
+  return next;
+}
+
+}  // namespace hello::load

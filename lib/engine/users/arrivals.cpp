@@ -1,0 +1,81 @@
+// Users that arrive on a schedule, whatever the server does. One that finds no room is treated as a late
+// request is: its first request counts from when it was due, and after `--timeout` it counts as unsent.
+
+#include "engine/users/population.hpp"
+#include "engine/users/user_log.hpp"
+
+namespace hello::load {
+namespace {
+
+class Arrivals final : public Population {
+ public:
+  explicit Arrivals(const Context& context)
+      : Population(context),
+        room_(context.thread.share_of(context.settings.shard.share_of(context.settings.connections))),
+        schedule_(RateProfile::constant(*context.settings.users->arrival_rate), context.settings.arrival,
+                  context.settings.seed, context.settings.users->most_arrivals,
+                  {context.settings.shard, context.settings.shard.share_of(context.settings.connections),
+                   context.thread}),
+        vacant_{&context.connections.front()} {}
+
+ private:
+  TimePoint next_due() const { return time_at(schedule_.next()); }
+  bool has_room() const { return !vacant_.empty() || context_.connections.size() < room_; }
+
+  TimePoint catch_up(TimePoint now) override {
+    const Duration patience = context_.shared.timeout();
+    drop(now - patience, now);
+    admit_due(now);
+    const TimePoint due = next_due();
+    return due == kNever || has_room() ? due : due + patience;
+  }
+
+  void admit_due(TimePoint now) {
+    while (next_due() <= now && has_room() && is_running()) {
+      if (vacant_.empty()) vacant_.push_back(&add_connection());
+      Connection& connection = *vacant_.back();
+      vacant_.pop_back();
+      const TimePoint due = next_due();
+      const std::uint64_t index = schedule_.position();
+      schedule_.advance();
+      admit(connection, index, UserAgent::Stay::kOneRound, due, context_.shared.loop.now());
+    }
+  }
+
+  /// Many go at once if their ages are within 0.1% of each other, so that the cost does not depend on the
+  /// rate.
+  void drop(TimePoint due_by, TimePoint now) {
+    const Span& window = context_.phases.window();
+    for (TimePoint oldest; (oldest = next_due()) <= due_by;) {
+      const TimePoint phase_end = oldest < window.start ? window.start : window.end;
+      const TimePoint alike_until = std::min({due_by, phase_end, oldest + (now - oldest) / 1024});
+      const std::uint64_t count = schedule_.skip(to_seconds(alike_until - start_));
+      context_.shared.recorder.unsent(oldest, count, now);
+      context_.shared.user_log->dropped(count, oldest);
+    }
+  }
+
+  bool expects_more() const override { return !schedule_.count_reached(); }
+
+  void on_vacated(Connection& connection) override {
+    vacant_.push_back(&connection);
+    if (vacant_.size() == 1) look_again_soon();
+  }
+
+  void on_stop(TimePoint now) override {
+    admit_due(now);
+    drop(now, now);
+  }
+
+  const std::uint64_t room_;
+  Schedule schedule_;
+  std::vector<Connection*> vacant_;
+};
+
+}  // namespace
+
+std::unique_ptr<Population> make_arrivals(const Population::Context& context) {
+  return std::make_unique<Arrivals>(context);
+}
+
+}  // namespace hello::load

@@ -1,0 +1,1 @@
+hello_library(generator USES hello_workloads hello_judge)

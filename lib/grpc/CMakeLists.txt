@@ -1,0 +1,1 @@
+hello_library(grpc HOT USES hello_http)

@@ -1,0 +1,1 @@
+hello_library(import USES hello_workloads)

@@ -1,0 +1,72 @@
+#include "import/created_ids.hpp"
+
+#include <re2/re2.h>
+
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "base/text.hpp"
+#include "workloads/scenario/limits.hpp"
+
+namespace hello::load::import {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kDeepestId = 3;
+constexpr std::size_t kMostIdsInResponse = 50;
+
+/// Fills in `value`, `name` and `pointer`. Outer members come first.
+void collect(const Json& json, const Json::json_pointer& place, int depth, std::vector<CreatedId>& ids) {
+  static const RE2 kName(R"((?i:(.*[_-])?(id|uuid|guid))|.*[a-z](Id|ID|Uuid))");
+  static const RE2 kValue(R"([\w-]+)");
+  if (!json.is_object() || depth > kDeepestId) return;
+  for (const auto& [name, member] : json.items()) {
+    const std::string value = member.is_string()           ? member.get<std::string>()
+                              : member.is_number_integer() ? member.dump()
+                                                           : "";
+    if (ids.size() < kMostIdsInResponse && RE2::FullMatch(name, kName) && RE2::FullMatch(value, kValue))
+      ids.push_back({.value = value, .name = name, .pointer = (place / name).to_string()});
+  }
+  for (const auto& [name, member] : json.items()) collect(member, place / name, depth + 1, ids);
+}
+
+std::vector<CreatedId> ids_in_response(const RecordedRequest& request) {
+  std::vector<CreatedId> ids;
+  if (request.method == "POST" && request.response && request.response->status / 100 == 2 &&
+      request.response->body.size() <= scenario::kMaxInspectedBody) {
+    collect(Json::parse(request.response->body, nullptr, /*allow_exceptions=*/false), Json::json_pointer(), 1,
+            ids);
+  }
+  return ids;
+}
+
+}  // namespace
+
+std::vector<CreatedId> find_created_ids(const std::vector<RecordedRequest>& requests) {
+  std::vector<CreatedId> found;
+  for (std::size_t step = 0; step < requests.size(); ++step) {
+    std::string_view target = requests[step].url.target;
+    std::string_view path = take_until(target, '?');
+    if (path.ends_with('/')) path.remove_suffix(1);
+    bool has_own_id = false;
+    for (CreatedId& id : ids_in_response(requests[step])) {
+      // The outermost `id` is that of what was made, and the rest are those of its relations.
+      const bool is_own = iequals(id.name, "id") && !has_own_id;
+      has_own_id |= is_own;
+      const auto sends_it = [&](const RecordedRequest& request) { return sends(request, id.value); };
+      if (id.value.size() < kShortestDistinctValue) {
+        if (!is_own) continue;
+        id.only_after = std::string(path) + "/";
+      } else if (std::ranges::any_of(std::span(requests).first(step + 1), sends_it)) {
+        continue;
+      }
+      if (is_own) id.name = std::string(path.substr(path.rfind('/') + 1)) + " id";
+      id.step = step;
+      found.push_back(std::move(id));
+    }
+  }
+  return found;
+}
+
+}  // namespace hello::load::import

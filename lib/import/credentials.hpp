@@ -1,0 +1,71 @@
+#pragma once
+
+#include "import/created_ids.hpp"
+#include "import/recording.hpp"
+
+namespace hello::load::import {
+
+/// Keeps a recording's credentials out of its scenario. One that an earlier response gave becomes a capture
+/// in that step, so each user gets its own. Any other becomes an environment variable. The ID of something
+/// that the recording made is captured too.
+///
+/// The functions that return text return it as a scenario writes it, with `${name}` for each credential.
+class Credentials {
+ public:
+  struct Variable {
+    std::string name;
+    std::string environment_name;  ///< Empty for a capture.
+    std::string purpose;           ///< In words, for the person who must set it.
+    // For a capture.
+    std::size_t step = 0;
+    std::string capture_kind;  ///< `json`, `header`, `cookie` or `regex`.
+    std::string capture_place;
+  };
+
+  explicit Credentials(Recording& recording);
+
+  /// The values that follow are sent by the recording's request at `index`.
+  void begin_step(std::size_t index) { step_ = index; }
+
+  /// The value of a form's field, a query's parameter or a JSON member.
+  std::string field(std::string_view name, std::string_view value);
+  /// Empty if the header is not needed.
+  std::optional<std::string> header(std::string_view name, std::string_view value);
+  /// A path with its query, or a form, which stay percent-encoded.
+  std::string target(std::string_view text);
+  std::string encoded_fields(std::string_view text);
+  /// Text of no known structure.
+  std::string free_text(std::string_view text);
+
+  /// Text for a person, with `***` in place of the credentials that were found.
+  std::string struck_out(std::string text) const;
+
+  const std::vector<Variable>& variables() const { return variables_; }
+
+ private:
+  bool is_credential(std::string_view name, std::string_view value) const;
+  /// The variable for `value`, if an earlier response gave it as an ID.
+  std::optional<std::string> created_id(std::string_view value, std::string_view path_before = "");
+  std::string hide(std::string_view name, std::string_view value);
+  /// Escapes `${`, and replaces shell variables and the credentials that are already known.
+  std::string literal(std::string_view text);
+  std::string shell_variable(std::string_view environment_name);
+  std::optional<std::string> cookies(std::string_view header_value);
+  bool was_set_earlier(std::string_view cookie_name) const;
+  std::string unused_name(std::string_view wanted) const;
+
+  Recording& recording_;
+  std::set<std::string, std::less<>> password_fields_;
+  std::vector<CreatedId> created_ids_;
+  std::size_t step_ = 0;
+  std::vector<Variable> variables_;
+  std::map<std::string, std::string, std::less<>> names_by_value_;
+};
+
+/// How a scenario would capture `value` from `response`: the kind of capture and its place. `name` is what
+/// the request that sent the value called it.
+std::optional<std::pair<std::string, std::string>> find_capture(const RecordedResponse& response,
+                                                                std::string_view name,
+                                                                const std::string& value);
+
+}  // namespace hello::load::import

@@ -1,0 +1,175 @@
+#include "import/curl_command.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <utility>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "http/headers.hpp"
+#include "import/shell_words.hpp"
+
+namespace hello::load::import {
+
+void CurlCommand::apply(Effect effect, std::string_view ours, std::string_view value) {
+  switch (effect) {
+    case Effect::kNone:
+      return;
+    case Effect::kRunFlag:
+      recording_.run_flags.emplace(ours);
+      return;
+    case Effect::kUrl:
+      urls_.emplace_back(value);
+      return;
+    case Effect::kMethod:
+      method_ = value;
+      return;
+    case Effect::kHead:
+      method_ = "HEAD";
+      return;
+    case Effect::kGet:
+      data_goes_in_query_ = true;
+      return;
+    case Effect::kHeader:
+      return add_header(value);
+    case Effect::kNamedHeader:
+      return add_header(fmt::format("{}{}", ours, value));
+    case Effect::kUser:
+      return add_header("Authorization: " + http::basic_authorization(std::string(value)));
+    case Effect::kCookie:
+      if (value.find('=') != std::string_view::npos) return add_header(fmt::format("Cookie: {}", value));
+      recording_.leave_out("Cookie files, since each user keeps its own cookies", std::string(value));
+      [[fallthrough]];
+    case Effect::kCookieJar:
+      recording_.keeps_cookies = true;
+      return;
+    case Effect::kLocation:
+      recording_.follows_redirects = true;
+      return;
+    case Effect::kNoGlobbing:
+      globs_ = false;
+      return;
+    case Effect::kJson:
+      is_json_ = true;
+      [[fallthrough]];
+    case Effect::kData:
+      return value.starts_with('@') ? send_file(value.substr(1)) : add_data(value);
+    case Effect::kDataRaw:
+      return add_data(value);
+    case Effect::kDataUrlEncode:
+      return add_encoded_data(value);
+    case Effect::kUpload:
+      is_upload_ = true;
+      return send_file(value);
+    case Effect::kForm:
+      return add_part(value, /*is_literal=*/false);
+    case Effect::kFormString:
+      return add_part(value, /*is_literal=*/true);
+  }
+}
+
+void CurlCommand::add_header(std::string_view line) {
+  // To curl, `Name;` is an empty header, and `Name:` takes away one of its own.
+  const bool has_colon = line.find(':', 1) != std::string_view::npos;
+  if (!has_colon && !line.ends_with(';')) throw UsageError("write a header like 'Name: value'");
+  const std::size_t end = has_colon ? line.find(':', 1) : line.size() - 1;
+  const std::string_view name = trim(line.substr(0, end));
+  const std::string_view value = trim(line.substr(end + 1));
+  if (has_colon && value.empty()) return removed_headers_.push_back(to_lower(name));
+  if (!http::is_token(name.substr(name.starts_with(':') ? 1 : 0)) || !http::is_field_value(value))
+    throw UsageError("a header has a blank in its name, or a line break in its value");
+  request_.headers.emplace_back(name, value);
+}
+
+void CurlCommand::add_data(std::string_view data) {
+  request_.body =
+      fmt::format("{}{}{}", request_.body.value_or(""), request_.body && !is_json_ ? "&" : "", data);
+}
+
+void CurlCommand::send_file(std::string_view path) {
+  if (path == "-" || path.empty()) throw UsageError("a scenario cannot read standard input; name a file");
+  if (!request_.body_file.empty()) throw UsageError("a step can send only one file as its body");
+  request_.body_file = path;
+}
+
+void CurlCommand::add_encoded_data(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string_view::npos && text.find('@') != std::string_view::npos)
+    throw UsageError("a scenario cannot URL-encode a file; write its text in the command");
+  const std::size_t start = equals == std::string_view::npos ? 0 : equals + 1;
+  add_data(fmt::format("{}{}", text.substr(0, equals == 0 ? 0 : start), form_encoded(text.substr(start))));
+}
+
+void CurlCommand::add_part(std::string_view text, bool is_literal) {
+  if (text.find('=') == std::string_view::npos)
+    throw UsageError("write a field like name=value or name=@file");
+  const auto unquoted = [](std::string_view word) {
+    const bool is_quoted = word.size() >= 2 && word.front() == '"' && word.back() == '"';
+    return std::string(is_quoted ? word.substr(1, word.size() - 2) : word);
+  };
+  Part& part = request_.parts.emplace_back(Part{.name = std::string(take_until(text, '='))});
+  if (is_literal || !text.starts_with('@')) {
+    if (!is_literal && (text.starts_with('<') || text.find(";type=") != std::string_view::npos))
+      throw UsageError("a scenario's text fields have no type and come from no file; use name=@file");
+    part.value = is_literal ? std::string(text) : unquoted(text);
+    return;
+  }
+  part.file = unquoted(take_until(text, ';').substr(1));
+  if (part.file == "-" || part.file.empty())
+    throw UsageError("a scenario cannot read standard input; name a file");
+  for (std::string_view option : split(text, ';')) {
+    const std::string_view name = take_until(option, '=');
+    if (name != "type" && name != "filename") throw UsageError("a file can have only a type and a filename");
+    (name == "type" ? part.content_type : part.filename) = unquoted(option);
+  }
+}
+
+void CurlCommand::add_default_header(std::string_view name, std::string_view value) {
+  if (value_of(request_.headers, name).empty() && std::ranges::count(removed_headers_, to_lower(name)) == 0)
+    request_.headers.emplace_back(name, value);
+}
+
+http::Url CurlCommand::read_url(std::string text) const {
+  static const RE2 kGlob(R"((^|[^\\])(\[\w+-\w+(:\d+)?\]|\{[^{}":]*,[^{}":]*\}))");
+  static const RE2 kEscapedBracket(R"(\\([\[\]{}]))");
+  if (globs_ && RE2::PartialMatch(text, kGlob))
+    throw UsageError("curl makes many URLs of [1-9] or {a,b}; write one, and vary it in the scenario");
+  if (globs_) RE2::GlobalReplace(&text, kEscapedBracket, R"(\1)");
+  static const RE2 kVariableInHost(
+      fmt::format("^(\\w+://)?([^/?]*@)?[^/?@]*{}[^/?@]*([/?]|$)", kVariableMark));
+  if (RE2::PartialMatch(text, kVariableInHost))
+    throw UsageError("write the server's name in place of the variable");
+  return http::parse_url(text);
+}
+
+void CurlCommand::finish(Duration time) {
+  if (urls_.empty()) throw UsageError("the command has no URL");
+  const bool sends_file = !request_.body_file.empty();
+  const int bodies = request_.body.has_value() + sends_file + !request_.parts.empty();
+  if (bodies > 1 || (data_goes_in_query_ && sends_file))
+    throw UsageError("a step has one body: data, a file or a multipart form");
+  const std::string query =
+      data_goes_in_query_ ? std::exchange(request_.body, std::nullopt).value_or("") : "";
+  if (is_json_) {
+    add_default_header("Content-Type", "application/json");
+    add_default_header("Accept", "application/json");
+  } else if (request_.body || (sends_file && !is_upload_)) {
+    add_default_header("Content-Type", "application/x-www-form-urlencoded");
+  }
+  const bool posts = bodies == 1 && !data_goes_in_query_;
+  request_.method = !method_.empty() ? method_ : is_upload_ ? "PUT" : posts ? "POST" : "GET";
+  if (!http::is_token(request_.method)) throw UsageError("write a method like GET or POST");
+  request_.start = request_.end = time;
+  for (const std::string& text : urls_) {
+    RecordedRequest& request = recording_.requests.emplace_back(request_);
+    request.url = read_url(text);
+    std::string& target = request.url.target;
+    if (is_upload_ && target.ends_with('/'))
+      target += http::escaped_target(request.body_file.substr(request.body_file.rfind('/') + 1));
+    if (!query.empty())
+      target += (target.find('?') == std::string::npos ? "?" : "&") + http::escaped_target(query);
+  }
+}
+
+}  // namespace hello::load::import

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "import/recording.hpp"
+
+namespace hello::load::import {
+
+/// The request that one curl command's flags describe. Each function throws a UsageError for what a scenario
+/// cannot do.
+class CurlCommand {
+ public:
+  /// What a flag does.
+  enum class Effect {
+    kNone,  ///< It changes only curl's own output, or how long curl waits.
+    kRunFlag,
+    kUrl,
+    kMethod,
+    kHead,
+    kGet,
+    kHeader,
+    kNamedHeader,
+    kUser,
+    kCookie,
+    kCookieJar,
+    kLocation,
+    kNoGlobbing,
+    kData,
+    kDataRaw,
+    kDataUrlEncode,
+    kJson,
+    kUpload,
+    kForm,
+    kFormString,
+  };
+
+  explicit CurlCommand(Recording& recording) : recording_(recording) {}
+
+  /// `ours` is the run's flag for `kRunFlag`, and the start of the header's line for `kNamedHeader`.
+  void apply(Effect effect, std::string_view ours, std::string_view value);
+
+  /// Adds a request for each URL to the recording.
+  void finish(Duration time);
+
+ private:
+  void add_header(std::string_view line);
+  void add_data(std::string_view data);
+  void send_file(std::string_view path);
+  void add_encoded_data(std::string_view text);
+  void add_part(std::string_view text, bool is_literal);
+  void add_default_header(std::string_view name, std::string_view value);
+  http::Url read_url(std::string text) const;
+
+  Recording& recording_;
+  RecordedRequest request_;
+  std::vector<std::string> urls_;
+  std::string method_;
+  std::vector<std::string> removed_headers_;  ///< In lower case.
+  bool data_goes_in_query_ = false;
+  bool is_json_ = false;
+  bool is_upload_ = false;
+  bool globs_ = true;
+};
+
+}  // namespace hello::load::import

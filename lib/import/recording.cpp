@@ -1,0 +1,91 @@
+#include "import/recording.hpp"
+
+#include <re2/re2.h>
+
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+
+#include "base/text.hpp"
+
+namespace hello::load::import {
+namespace {
+
+/// The first group of `pattern` in `text`, if it matches.
+std::optional<std::string> first_group(std::string_view text, const RE2& pattern) {
+  std::string group;
+  if (!RE2::PartialMatch(re2::StringPiece(text.data(), text.size()), pattern, &group)) return std::nullopt;
+  return group;
+}
+
+}  // namespace
+
+std::string_view value_of(const NameValues& fields, std::string_view name) {
+  const auto found =
+      std::ranges::find_if(fields, [&](const auto& field) { return iequals(field.first, name); });
+  return found == fields.end() ? std::string_view() : found->second;
+}
+
+std::string form_encoded(std::string_view text) {
+  return boost::urls::encode(text, boost::urls::unreserved_chars);
+}
+
+std::string form_decoded(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace(spaced, '+', ' ');
+  return http::percent_decoded(spaced);
+}
+
+bool is_text(const std::string& bytes) {
+  static const RE2 kText(R"([^\x00\x{D800}-\x{DFFF}]*)");
+  return RE2::FullMatch(bytes, kText);
+}
+
+bool sends(const RecordedRequest& request, std::string_view value) {
+  std::string sent = form_decoded(request.url.target) + request.url.target + request.body.value_or("");
+  sent += form_decoded(request.body.value_or(""));
+  for (const auto& header : request.headers) sent += header.second;
+  for (const Part& part : request.parts) sent += part.value;
+  return sent.find(value) != std::string::npos;
+}
+
+std::string describe(const RecordedRequest& request) {
+  const std::string& target = request.url.target;
+  return request.method + " " + target.substr(0, target.find_first_of("?;"));
+}
+
+void Recording::leave_out(const std::string& reason, std::string what) {
+  left_out[reason].push_back(std::move(what));
+}
+
+std::vector<Part> read_multipart(std::string_view content_type, std::string_view body) {
+  static const RE2 kBoundary(R"re((?i)^multipart/form-data.*boundary="?([^";]+))re");
+  static const RE2 kName(R"re((?i)[; ]name="([^"]*)")re");
+  static const RE2 kFilename(R"re((?i)filename="(?:[^"]*[/\\])?([^"]*)")re");
+  static const RE2 kType(R"re((?im)^content-type: *([^\r\n]*))re");
+  const std::optional<std::string> boundary = first_group(content_type, kBoundary);
+  if (!boundary || !body.starts_with("--" + *boundary)) return {};
+  body.remove_prefix(boundary->size() + 2);
+  // Copying a command can turn CRLF into LF.
+  const std::string line_end = body.starts_with('\r') ? "\r\n" : "\n";
+  const std::string delimiter = line_end + "--" + *boundary;
+  std::vector<Part> parts;
+  while (!body.starts_with("--")) {
+    const std::size_t head_size = body.find(line_end + line_end);
+    const std::size_t end = body.find(delimiter);
+    if (end == std::string_view::npos || head_size > end) return {};
+    const std::string_view head = body.substr(0, head_size);
+    const std::optional<std::string> name = first_group(head, kName);
+    if (!name) return {};
+    Part& part = parts.emplace_back(Part{.name = *name, .file = first_group(head, kFilename).value_or("")});
+    const std::size_t start = std::min(end, head_size + 2 * line_end.size());
+    if (part.file.empty()) {
+      part.value = body.substr(start, end - start);
+    } else {
+      part.content_type = first_group(head, kType).value_or("");
+    }
+    body.remove_prefix(end + delimiter.size());
+  }
+  return parts;
+}
+
+}  // namespace hello::load::import

@@ -1,0 +1,1 @@
+hello_library(judge USES hello_results)

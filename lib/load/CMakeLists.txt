@@ -1,9 +1,0 @@
-if(NOT HELLO_WITH_LUA)
-  file(GLOB script_sources workloads/script/*.cpp)
-  set_source_files_properties(${script_sources} PROPERTIES HEADER_FILE_ONLY ON)
-endif()
-hello_library(load HOT USES hello_http hello_notif hello_stats simdjson::simdjson nlohmann_json::nlohmann_json
-                            PkgConfig::re2 ${CSV_LIBRARY} $<TARGET_NAME_IF_EXISTS:PkgConfig::luajit>
-                            $<TARGET_NAME_IF_EXISTS:PkgConfig::protobuf>)
-target_compile_definitions(hello_load PUBLIC HELLO_WITH_LUA=$<BOOL:${HELLO_WITH_LUA}>
-                                             HELLO_WITH_PROTOBUF=$<BOOL:${HELLO_WITH_PROTOBUF}>)

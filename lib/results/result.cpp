@@ -1,0 +1,224 @@
+#include "results/result.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "results/step_tallies.hpp"
+#include "results/times.hpp"
+
+namespace hello::stats {
+namespace {
+
+/// Threads may work out the same start with different rounding.
+constexpr double kSameStart = 1e-6;
+
+void add_requests(RequestCounts& total, const RequestCounts& part) {
+  total.valid += part.valid;
+  total.failed += part.failed;
+  total.unfinished += part.unfinished;
+  total.unsent += part.unsent;
+  total.resent += part.resent;
+}
+
+void add_traffic(Traffic& total, const Traffic& part) {
+  total.valid_responses += part.valid_responses;
+  total.payload_sent += part.payload_sent;
+  total.payload_received += part.payload_received;
+  total.socket_sent += part.socket_sent;
+  total.socket_received += part.socket_received;
+}
+
+void add_failures(Failures& total, const Failures& part) {
+  const std::uint64_t count = total.count + part.count;
+  if (part.count != 0 && (total.count == 0 || part.first_at < total.first_at)) total = part;
+  total.count = count;
+}
+
+/// Behind a load balancer, connections may not all agree on the same protocol or cipher.
+void add_name(std::string& names, const std::string& name) {
+  if (name.empty() || fmt::format(", {}, ", names).find(fmt::format(", {}, ", name)) != std::string::npos) {
+    return;
+  }
+  names += names.empty() ? name : ", " + name;
+}
+
+void add_connections(Connections& total, const Connections& part) {
+  total.asked += part.asked;
+  total.never_served += part.never_served;
+  total.opened += part.opened;
+  total.failed += part.failed;
+  total.full_handshakes += part.full_handshakes;
+  total.resumed_handshakes += part.resumed_handshakes;
+  total.connect_time.add(part.connect_time);
+  total.handshake_time.add(part.handshake_time);
+  add_name(total.protocol, part.protocol);
+  add_name(total.tls_version, part.tls_version);
+  add_name(total.tls_cipher, part.tls_cipher);
+  for (const auto& [address, opened] : part.addresses) total.addresses[address] += opened;
+}
+
+void add_connection_time(std::optional<ConnectionTime>& total, const std::optional<ConnectionTime>& part) {
+  if (!part) return;
+  if (!total) total.emplace();
+  total->in_request += part->in_request;
+  total->opening += part->opening;
+  total->thinking += part->thinking;
+  total->idle += part->idle;
+}
+
+void add_users(Result& total, const Result& part) {
+  if (part.users) {
+    if (!total.users) total.users.emplace();
+    for (const auto count : {&Users::started, &Users::peak, &Users::dropped, &Users::stuck_in_setup})
+      (*total.users).*count += (*part.users).*count;
+  }
+  if (part.rounds) {
+    if (!total.rounds) total.rounds.emplace();
+    total.rounds->completed += part.rounds->completed;
+    total.rounds->failed += part.rounds->failed;
+  }
+}
+
+void add_streams(Result& total, const Result& part) {
+  if (part.messages) {
+    if (!total.messages) total.messages.emplace();
+    total.messages->received += part.messages->received;
+    total.messages->left_open += part.messages->left_open;
+  }
+  if (part.tokens) {
+    if (!total.tokens) total.tokens.emplace();
+    total.tokens->output += part.tokens->output;
+    total.tokens->counted_as_events += part.tokens->counted_as_events;
+  }
+}
+
+}  // namespace
+
+void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
+  const auto known = static_cast<std::ptrdiff_t>(total.size());
+  for (std::ptrdiff_t i = 0; i < std::ssize(part); ++i) {
+    const auto same_name = [&](const Step& step) { return step.name == part[i].name; };
+    // Position comes first, because two steps may share a name.
+    const auto step = i < known && same_name(total[i])
+                          ? total.begin() + i
+                          : std::find_if(total.begin(), total.begin() + known, same_name);
+    if (step == total.begin() + known) {
+      total.push_back(part[i]);
+    } else {
+      add_requests(step->requests, part[i].requests);
+      step->latency.add(part[i].latency);
+      step->timeline.add(part[i].timeline);
+      step->failed_latency.add(part[i].failed_latency);
+      for (const Time& time : kTimes) {
+        if (time.of_step != nullptr) (*step.*time.of_step).add(part[i].*time.of_step);
+      }
+      step->in_every_round = step->in_every_round || part[i].in_every_round;
+      step->in_setup = step->in_setup || part[i].in_setup;
+      step->failing_seconds = std::max(step->failing_seconds, part[i].failing_seconds);
+    }
+  }
+}
+
+std::string_view phase_name(Interval::Phase phase) {
+  return phase == Interval::Phase::kWarmup    ? "warmup"
+         : phase == Interval::Phase::kMeasure ? "measure"
+                                              : "drain";
+}
+
+std::string config_text(const Config& config, const std::string& name) {
+  const auto found = config.find(name);
+  if (found == config.end()) return {};
+  return std::visit(
+      []<typename Value>(const Value& value) {
+        if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+          return fmt::format("{}", fmt::join(value, ","));
+        } else {
+          return fmt::format("{}", value);
+        }
+      },
+      found->second);
+}
+
+std::optional<double> config_number(const Config& config, const std::string& name) {
+  const auto found = config.find(name);
+  if (found == config.end()) return std::nullopt;
+  if (const auto* whole = std::get_if<std::int64_t>(&found->second)) return static_cast<double>(*whole);
+  if (const auto* number = std::get_if<double>(&found->second)) return *number;
+  return std::nullopt;
+}
+
+std::optional<double> Result::request_rate() const {
+  if (seconds < 1e-9) return std::nullopt;
+  return static_cast<double>(traffic.valid_responses) / seconds;
+}
+
+std::optional<double> Result::message_rate() const {
+  if (!messages || seconds < 1e-9) return std::nullopt;
+  return static_cast<double>(messages->received) / seconds;
+}
+
+std::optional<double> Result::token_rate() const {
+  if (!tokens || seconds < 1e-9) return std::nullopt;
+  return static_cast<double>(tokens->output) / seconds;
+}
+
+std::optional<double> Result::error_rate() const {
+  const std::uint64_t due = requests.due();
+  if (due == 0) return std::nullopt;
+  return static_cast<double>(requests.not_valid()) / static_cast<double>(due);
+}
+
+std::optional<double> Result::mbps(std::uint64_t bytes) const {
+  if (seconds < 1e-9) return std::nullopt;
+  return static_cast<double>(bytes) * 8 / 1e6 / seconds;
+}
+
+bool Result::has_warning(std::string_view code) const {
+  return std::ranges::any_of(warnings, [&](const Warning& warning) { return warning.code == code; });
+}
+
+void add_interval(std::vector<Interval>& intervals, const Interval& part) {
+  const auto before = [](const Interval& a, const Interval& b) {
+    return a.phase != b.phase ? a.phase < b.phase : a.start < b.start - kSameStart;
+  };
+  const auto total = std::lower_bound(intervals.begin(), intervals.end(), part, before);
+  if (total == intervals.end() || before(part, *total)) {
+    intervals.insert(total, part);
+    return;
+  }
+  total->seconds = std::max(total->seconds, part.seconds);
+  total->valid += part.valid;
+  total->failed += part.failed;
+  for (const auto& [cause, count] : part.errors) total->errors[cause] += count;
+  total->messages += part.messages;
+  total->payload_sent += part.payload_sent;
+  total->payload_received += part.payload_received;
+  Histogram latency = total->latency.unpack();
+  latency.add(part.latency.unpack());
+  total->latency = PackedHistogram(latency);
+}
+
+void add_counts(Result& total, const Result& part) {
+  add_requests(total.requests, part.requests);
+  add_traffic(total.traffic, part.traffic);
+  for (const auto& [cause, failures] : part.errors) add_failures(total.errors[cause], failures);
+  for (const auto& [status, count] : part.statuses) total.statuses[status] += count;
+  total.close_races += part.close_races;
+  total.uploads_cut_short += part.uploads_cut_short;
+  total.latency.add(part.latency);
+  total.failed_latency.add(part.failed_latency);
+  for (const Time& time : kTimes) (total.*time.of_run).add(part.*time.of_run);
+  total.service_time.add(part.service_time);
+  total.send_delay.add(part.send_delay);
+  for (const Interval& interval : part.intervals) add_interval(total.intervals, interval);
+  add_users(total, part);
+  add_streams(total, part);
+  add_steps(total.steps, part.steps);
+  add_tallied_steps(total.tallied_steps, part.tallied_steps);
+  add_connections(total.connections, part.connections);
+  add_connection_time(total.connection_time, part.connection_time);
+}
+
+}  // namespace hello::stats

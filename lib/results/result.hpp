@@ -1,0 +1,306 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "results/histogram.hpp"
+#include "results/latency_timeline.hpp"
+
+namespace hello::stats {
+
+/// The limits of a saved result. Tools such as jq keep counts exact up to here.
+inline constexpr std::uint64_t kLargestCount = std::uint64_t{1} << 53;
+inline constexpr double kLongestSeconds = 3.5e7;
+
+struct RequestCounts {
+  std::uint64_t valid = 0;
+  std::uint64_t failed = 0;
+  std::uint64_t unfinished = 0;  ///< Still in flight when the run ended.
+  std::uint64_t unsent = 0;      ///< Due, but never written.
+  std::uint64_t resent = 0;      ///< How often a request was sent again. Not part of `started()`.
+
+  std::uint64_t started() const { return valid + failed + unfinished; }
+  std::uint64_t due() const { return started() + unsent; }
+  std::uint64_t not_valid() const { return failed + unfinished + unsent; }
+};
+
+/// What happened inside the measuring window. Rates come from these alone.
+struct Traffic {
+  std::uint64_t valid_responses = 0;
+  std::uint64_t payload_sent = 0;  ///< Bytes in the bodies of those valid exchanges.
+  std::uint64_t payload_received = 0;
+  std::uint64_t socket_sent = 0;  ///< Every byte that the peer acknowledged, headers and TLS included.
+  std::uint64_t socket_received = 0;
+};
+
+/// All failures of one cause, and the first of them. The texts are already `printable`.
+struct Failures {
+  std::uint64_t count = 0;
+  double first_at = 0;  ///< Seconds into the window.
+  std::string expected;
+  std::string got;
+  std::string step;  ///< Empty outside a scenario.
+  std::string url;   ///< With its secrets hidden. Empty if no request was involved.
+};
+
+/// One second of the run, by when each request ended.
+struct Interval {
+  /// Seconds from the start of the window: a whole number, negative in the warm-up (where it need not be
+  /// whole). Intervals after the window, while requests in flight are settled, start at its end.
+  double start = 0;
+  double seconds = 1;  ///< Less for the last interval of a phase.
+  enum class Phase { kWarmup, kMeasure, kDrain } phase = Phase::kMeasure;
+  std::uint64_t valid = 0;
+  std::uint64_t failed = 0;  ///< With the unfinished and the unsent.
+  std::uint64_t payload_sent = 0;
+  std::uint64_t payload_received = 0;
+  PackedHistogram latency;
+  std::uint64_t messages = 0;  ///< Those that streams brought.
+  /// `failed` by cause, with `unfinished` and `unsent` as causes. Results of release 0.1 have none.
+  std::map<std::string, std::uint64_t> errors;
+};
+
+/// `warmup`, `measure` or `drain`.
+std::string_view phase_name(Interval::Phase phase);
+
+/// One step of a scenario or a script, or one of a list of targets.
+struct Step {
+  std::string name;
+  RequestCounts requests;
+  Histogram latency;
+  Histogram failed_latency;     ///< The failed requests that `latency` leaves out.
+  Histogram first_byte;         ///< From when a request was due to the first byte of its response.
+  bool in_every_round = false;  ///< True in an ordered scenario. In a mix, chance may leave a step out.
+  bool in_setup = false;        ///< Each user sends it only at its start, which a warm-up may cover.
+  /// Time in the window when every request of this step that was begun failed. Empty if not measured.
+  std::optional<double> failing_seconds;
+  /// The samples of `latency`, by when in the window each request ended. Results of release 0.1 have none.
+  LatencyTimeline timeline;
+};
+
+/// The few figures that are kept of a step which has no histograms.
+struct StepTally {
+  std::string name;
+  std::uint64_t valid = 0;
+  std::uint64_t not_valid = 0;
+  std::uint64_t samples = 0;  ///< How many latencies `mean` is of.
+  Duration mean{};
+  Duration longest{};  ///< With the failed requests.
+};
+
+/// The steps that have only a tally, because the run has so many.
+struct TalliedSteps {
+  std::uint64_t count = 0;  ///< Of shards that named different steps, a lower bound.
+  std::uint64_t not_valid = 0;
+  // What a limit for every step is judged by. In merged shards these are upper bounds.
+  std::uint64_t never_sent = 0;
+  Duration longest{};
+  double highest_error_rate = 0;
+
+  std::vector<StepTally> notable;   ///< The slowest, and those with the most failures.
+  bool counts_are_partial = false;  ///< Those lack the requests of any shard in which they were not notable.
+};
+
+/// Where the connections spent the window, in seconds, summed over all of them.
+struct ConnectionTime {
+  double in_request = 0;
+  double opening = 0;   ///< Connecting, in a handshake, or waiting to try again.
+  double thinking = 0;  ///< In a pause that the scenario asked for.
+  double idle = 0;      ///< With no request due.
+
+  double total() const { return in_request + opening + thinking + idle; }
+};
+
+/// The simulated users of a scenario, or of a run that was asked for some.
+struct Users {
+  std::uint64_t started = 0;         ///< All that were there in the window, whenever they began.
+  std::uint64_t peak = 0;            ///< The most at one time. Of shards, the sum of their peaks.
+  std::uint64_t dropped = 0;         ///< Arrivals that were due, but found no room in time.
+  std::uint64_t stuck_in_setup = 0;  ///< Still there at the end, and their last attempt at setup had failed.
+};
+
+/// Passes through all steps of a scenario. A round has failed if any of its steps has.
+struct Rounds {
+  std::uint64_t completed = 0;
+  std::uint64_t failed = 0;
+};
+
+/// The events or replies that streams brought inside the window.
+struct Messages {
+  std::uint64_t received = 0;
+  std::uint64_t left_open = 0;  ///< How many streams were still healthy when the run closed them.
+};
+
+/// What a language model wrote inside the window.
+struct Tokens {
+  std::uint64_t output = 0;
+  std::uint64_t counted_as_events = 0;  ///< Of those, how many came without a `usage` that counts them.
+};
+
+/// One run of a capacity search, at one rate.
+struct SearchStep {
+  double asked_rate = 0;  ///< Requests a second.
+  double valid_rate = 0;  ///< Valid responses a second.
+  std::optional<Duration> p99;
+  bool passed = false;
+  std::string outcome;  ///< One line that says why it passed or failed.
+};
+
+struct Connections {
+  std::uint64_t asked = 0;
+  std::uint64_t never_served = 0;  ///< Of those asked for, how many had work to do but never got a response.
+  std::uint64_t opened = 0;        ///< With reconnections.
+  std::uint64_t failed = 0;        ///< Attempts to connect that failed.
+  std::uint64_t full_handshakes = 0;
+  std::uint64_t resumed_handshakes = 0;
+  Histogram connect_time;
+  Histogram handshake_time;
+  std::string protocol;     ///< `HTTP/1.1` or `HTTP/2`.
+  std::string tls_version;  ///< Empty without TLS.
+  std::string tls_cipher;
+  std::map<std::string, std::uint64_t> addresses;  ///< How many were opened to each of the server's.
+};
+
+/// CPU time inside the window, and the most resident memory seen.
+struct Usage {
+  double cpu_seconds = 0;
+  std::uint64_t peak_memory_bytes = 0;
+};
+
+/// A reason not to trust the figures.
+struct Warning {
+  std::string code;  ///< Stable, for scripts: `generator_saturated`, `schedule_slipped`, ...
+  std::string message;
+};
+
+struct Shard {
+  std::uint32_t rank = 0;
+  std::uint32_t count = 1;
+  std::optional<double> start_late_seconds;  ///< Behind `--start_at`.
+};
+
+/// What a study's shaped link carried during the window, by the kernel's count, frame headers included.
+struct Link {
+  std::uint64_t bits_per_second = 0;  ///< Its capacity, each way.
+  double sent_mbps = 0;               ///< Client to server.
+  double received_mbps = 0;
+
+  double capacity_mbps() const { return static_cast<double>(bits_per_second) / 1e6; }
+};
+
+/// The flags that a study varied and their values in one run, as typed and in their order.
+using Varied = std::vector<std::pair<std::string, std::string>>;
+
+/// A run's place in a study.
+struct StudyPlace {
+  Varied varied;
+  std::uint32_t repeat = 1;  ///< Counted from 1.
+  std::string bottleneck;    ///< `link`, `server`, `generator`, `connections`, or `rate` if it kept to one.
+};
+
+/// The run's settings by flag name, in base units (seconds, bytes), with no secrets. `url` and `workload` are
+/// always there. In a shard they are the whole job's.
+using ConfigValue = std::variant<bool, std::int64_t, double, std::string, std::vector<std::string>>;
+using Config = std::map<std::string, ConfigValue>;
+
+/// A setting as text, or empty if it is absent. Lists are joined with commas.
+std::string config_text(const Config& config, const std::string& name);
+std::optional<double> config_number(const Config& config, const std::string& name);
+
+/// The unit of the rate that a capacity search with these settings varies.
+inline std::string_view searched_unit(const Config& config) {
+  return config.contains("user_rate") ? "new users/s" : "requests/s";
+}
+
+/// Everything measured in one run, or in one thread or shard of it. It holds only what can be added up; rates
+/// and percentiles are derived.
+struct Result {
+  Config config;
+  bool complete = true;        ///< False if a signal or a dead server cut the run short.
+  std::string internal_error;  ///< The message of an exception that ended the run, or empty.
+  bool body_checked = false;
+  bool body_decoded = false;  ///< Compressed responses were decoded, and their payload is counted as decoded.
+  bool open_loop = false;
+  WallTime started_at;  ///< The start of the window.
+  double seconds = 0;   ///< The length of the window.
+  double warmup_seconds = 0;
+  std::optional<Shard> shard;
+
+  RequestCounts requests;
+  Traffic traffic;
+  std::map<std::string, Failures> errors;  ///< By cause: `body_mismatch`, `status`, `timeout`, ...
+  std::map<int, std::uint64_t> statuses;
+  /// Requests that failed on a reused connection before any byte of an answer: the server closed it just as
+  /// they were sent. `--resend` sends the idempotent ones again.
+  std::uint64_t close_races = 0;
+  /// Valid responses that came before the server had taken the whole request body.
+  std::uint64_t uploads_cut_short = 0;
+  /// Time in the window when the server could not be reached. Empty if the run did not measure it.
+  std::optional<double> outage_seconds;
+  /// Time in the window when every request that was begun failed, for any cause. It includes outages.
+  std::optional<double> failing_seconds;
+
+  /// From when a request was due. It also holds the warm-up's requests that were still waiting when the
+  /// window began, so its count may exceed `requests.valid`.
+  Histogram latency;
+  /// The failed requests that `latency` leaves out, and the waits of connections that never opened.
+  Histogram failed_latency;
+  Histogram first_byte;    ///< From when a request was due to the first byte of its response.
+  Histogram service_time;  ///< From when it was written. Open loop only.
+  Histogram send_delay;    ///< From due to written. Open loop only.
+  Histogram round;         ///< From when a completed round was due to its end, less the thinking.
+  Histogram first_message;
+  Histogram gap;  ///< Between one message of a stream and the next.
+  Histogram first_token;
+  Histogram per_token;
+  std::optional<Users> users;
+  std::optional<Rounds> rounds;
+  std::optional<Messages> messages;
+  std::optional<Tokens> tokens;
+  std::vector<Interval> intervals;
+  std::vector<Step> steps;
+  std::optional<TalliedSteps> tallied_steps;  ///< Those that are not among `steps`.
+  Connections connections;
+  std::optional<ConnectionTime> connection_time;
+
+  Usage generator;
+  /// The largest share of the window, from 0 to 1, that a generator thread was busy.
+  double busiest_thread = 0;
+  /// The largest share of the window, from 0 to 1, that a generator thread was ready but was not let run, as
+  /// under a CPU quota.
+  double generator_paused = 0;
+  std::optional<Usage> server;
+  std::vector<Warning> warnings;
+  std::optional<Link> link;
+  std::optional<StudyPlace> study;
+  /// The steps of the capacity search that ended with this run. The setting `max_rate` is the rate found.
+  std::vector<SearchStep> search;
+
+  // Empty when there is no data.
+  std::optional<double> request_rate() const;
+  std::optional<double> message_rate() const;
+  std::optional<double> token_rate() const;
+  std::optional<double> error_rate() const;
+  std::optional<double> mbps(std::uint64_t bytes) const;
+
+  bool has_warning(std::string_view code) const;
+  bool has_open_streams() const { return messages && messages->left_open != 0; }
+};
+
+/// Adds `part` to the interval with the same phase and start, or inserts it. Keeps `intervals` in order.
+void add_interval(std::vector<Interval>& intervals, const Interval& part);
+
+/// Adds each of `part` to the step of the same name, or appends it.
+void add_steps(std::vector<Step>& total, const std::vector<Step>& part);
+
+/// Adds what another thread or shard counted: requests, traffic, errors, statuses, histograms, intervals,
+/// steps, connections and their time. Everything else in `total` is left as it is, including
+/// `outage_seconds`, `failing_seconds` and `generator_paused`, which do not add up.
+void add_counts(Result& total, const Result& part);
+
+}  // namespace hello::stats

@@ -1,0 +1,313 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "results/percentiles.hpp"
+#include "results/result_json.hpp"
+#include "results/times.hpp"
+
+namespace hello::stats {
+namespace {
+
+using OrderedJson = nlohmann::ordered_json;
+
+/// Listed even when zero, so that scripts need not test for them.
+constexpr const char* kUsualCauses[] = {"body_mismatch", "status",  "header_mismatch", "capture",
+                                        "truncated",     "timeout", "reset",           "closed",
+                                        "malformed",     "tls",     "connect"};
+
+OrderedJson or_null(std::optional<double> value) {
+  return value ? OrderedJson(*value) : OrderedJson();
+}
+
+OrderedJson or_null(const std::string& text) {
+  return text.empty() ? OrderedJson() : OrderedJson(text);
+}
+
+OrderedJson figures_json(const Histogram& histogram) {
+  OrderedJson json{{"min", or_null(to_milliseconds(histogram.min()))},
+                   {"mean", or_null(to_milliseconds(histogram.mean()))}};
+  for (const Percentile& percentile : kPercentiles) {
+    json[std::string(percentile.key)] = or_null(to_milliseconds(histogram.percentile(percentile.percent)));
+  }
+  json["max"] = or_null(to_milliseconds(histogram.max()));
+  return json;
+}
+
+OrderedJson histogram_json(const PackedHistogram& histogram) {
+  const Totals& totals = histogram.totals();
+  if (totals.count == 0) return nullptr;
+  return {{"count", totals.count},
+          {"min_ns", totals.min},
+          {"max_ns", totals.max},
+          {"sum_ns", fmt::format("{}", totals.sum)},
+          {"hdr", histogram.encode()}};
+}
+
+OrderedJson histogram_json(const Histogram& histogram) {
+  return histogram_json(PackedHistogram(histogram));
+}
+
+OrderedJson requests_json(const RequestCounts& requests) {
+  return {{"started", requests.started()},     {"valid", requests.valid},   {"failed", requests.failed},
+          {"unfinished", requests.unfinished}, {"unsent", requests.unsent}, {"resent", requests.resent}};
+}
+
+OrderedJson usage_json(const Usage& usage) {
+  return {{"cpu_seconds", usage.cpu_seconds}, {"peak_memory_bytes", usage.peak_memory_bytes}};
+}
+
+OrderedJson connections_json(const Connections& connections) {
+  return {{"asked", connections.asked},
+          {"never_served", connections.never_served},
+          {"opened", connections.opened},
+          {"failed", connections.failed},
+          {"full_handshakes", connections.full_handshakes},
+          {"resumed_handshakes", connections.resumed_handshakes},
+          {"protocol", or_null(connections.protocol)},
+          {"tls_version", or_null(connections.tls_version)},
+          {"tls_cipher", or_null(connections.tls_cipher)},
+          {"addresses", connections.addresses},
+          {"connect_ms", figures_json(connections.connect_time)},
+          {"handshake_ms", figures_json(connections.handshake_time)}};
+}
+
+OrderedJson connection_time_json(const std::optional<ConnectionTime>& time) {
+  if (!time) return nullptr;
+  return {{"in_request", time->in_request},
+          {"opening", time->opening},
+          {"thinking", time->thinking},
+          {"idle", time->idle}};
+}
+
+OrderedJson timeline_json(const LatencyTimeline& timeline) {
+  OrderedJson slices = OrderedJson::array();
+  for (const CoarseHistogram& slice : timeline.slices()) {
+    OrderedJson& json = slices.emplace_back();
+    if (slice.count() == 0) continue;
+    json = {{"count", slice.count()},
+            {"p50_ms", or_null(to_milliseconds(slice.percentile(50)))},
+            {"p99_ms", or_null(to_milliseconds(slice.percentile(99)))},
+            {"max_ms", or_null(to_milliseconds(slice.percentile(100)))},
+            {"buckets", slice.encode()}};
+  }
+  return {{"slice_seconds", timeline.slice_seconds()}, {"slices", std::move(slices)}};
+}
+
+OrderedJson step_json(const Step& step) {
+  OrderedJson json{{"name", step.name},
+                   {"in_every_round", step.in_every_round},
+                   {"in_setup", step.in_setup},
+                   {"failing_seconds", or_null(step.failing_seconds)},
+                   {"requests", requests_json(step.requests)},
+                   {"latency_ms", figures_json(step.latency)},
+                   {"all_latency_ms", figures_json(all_latency(step))},
+                   {"histogram", histogram_json(step.latency)},
+                   {"histograms", {{"failed_latency", histogram_json(step.failed_latency)}}}};
+  for (const Time& time : kTimes) {
+    if (time.of_step == nullptr) continue;
+    json[fmt::format("{}_ms", time.name)] = figures_json(step.*time.of_step);
+    json["histograms"][std::string(time.name)] = histogram_json(step.*time.of_step);
+  }
+  if (!step.timeline.slices().empty()) json["timeline"] = timeline_json(step.timeline);
+  return json;
+}
+
+void add_users(OrderedJson& json, const Result& result) {
+  json["users"] = nullptr;
+  json["rounds"] = nullptr;
+  if (const auto& users = result.users) {
+    json["users"] = {{"started", users->started},
+                     {"peak", users->peak},
+                     {"dropped", users->dropped},
+                     {"stuck_in_setup", users->stuck_in_setup}};
+  }
+  if (const auto& rounds = result.rounds)
+    json["rounds"] = {{"completed", rounds->completed}, {"failed", rounds->failed}};
+}
+
+void add_streams(OrderedJson& json, const Result& result) {
+  json["messages"] = nullptr;
+  json["tokens"] = nullptr;
+  if (const auto& messages = result.messages) {
+    json["messages"] = {{"received", messages->received},
+                        {"rate", or_null(result.message_rate())},
+                        {"streams_left_open", messages->left_open}};
+  }
+  if (const auto& tokens = result.tokens) {
+    json["tokens"] = {{"output", tokens->output},
+                      {"rate", or_null(result.token_rate())},
+                      {"counted_as_events", tokens->counted_as_events}};
+  }
+}
+
+void add_headline(OrderedJson& json, const Result& result) {
+  json["format"] = 1;
+  json["complete"] = result.complete;
+  if (!result.internal_error.empty()) json["internal_error"] = result.internal_error;
+  json["config"] = OrderedJson::object();
+  for (const auto& [name, value] : result.config) {
+    json["config"][name] = std::visit([](const auto& held) { return OrderedJson(held); }, value);
+  }
+  json["checked"] = result.body_checked ? "body" : "status";
+  json["payload_decoded"] = result.body_decoded;
+  json["seconds"] = result.seconds;
+  json["requests"] = requests_json(result.requests);
+  json["error_rate"] = or_null(result.error_rate());
+  for (const char* cause : kUsualCauses) json["errors"][cause] = 0;
+  for (const auto& [cause, failures] : result.errors) json["errors"][cause] = failures.count;
+  json["statuses"] = OrderedJson::object();
+  for (const auto& [status, count] : result.statuses) json["statuses"][std::to_string(status)] = count;
+  json["request_rate"] = or_null(result.request_rate());
+  json["mbps"] = {{"payload_sent", or_null(result.mbps(result.traffic.payload_sent))},
+                  {"payload_received", or_null(result.mbps(result.traffic.payload_received))},
+                  {"socket_sent", or_null(result.mbps(result.traffic.socket_sent))},
+                  {"socket_received", or_null(result.mbps(result.traffic.socket_received))}};
+  json["latency_ms"] = figures_json(result.latency);
+  json["all_latency_ms"] = figures_json(all_latency(result));
+  for (const Time& time : kTimes) json[fmt::format("{}_ms", time.name)] = figures_json(result.*time.of_run);
+  add_users(json, result);
+  add_streams(json, result);
+  json["outage_seconds"] = or_null(result.outage_seconds);
+  json["failing_seconds"] = or_null(result.failing_seconds);
+  json["warnings"] = OrderedJson::array();
+  for (const Warning& warning : result.warnings) {
+    json["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
+  }
+}
+
+void add_details(OrderedJson& json, const Result& result) {
+  json["first_failures"] = OrderedJson::object();
+  for (const auto& [cause, failures] : result.errors) {
+    if (failures.count == 0) continue;
+    json["first_failures"][cause] = {{"at", failures.first_at},
+                                     {"expected", failures.expected},
+                                     {"got", failures.got},
+                                     {"step", or_null(failures.step)},
+                                     {"url", or_null(failures.url)}};
+  }
+  json["close_races"] = result.close_races;
+  json["uploads_cut_short"] = result.uploads_cut_short;
+  json["started_at"] = format_rfc3339(result.started_at);
+  json["warmup_seconds"] = result.warmup_seconds;
+  json["open_loop"] = result.open_loop;
+  json["service_time_ms"] = figures_json(result.service_time);
+  json["send_delay_ms"] = figures_json(result.send_delay);
+  json["traffic"] = {{"valid_responses", result.traffic.valid_responses},
+                     {"payload_sent", result.traffic.payload_sent},
+                     {"payload_received", result.traffic.payload_received},
+                     {"socket_sent", result.traffic.socket_sent},
+                     {"socket_received", result.traffic.socket_received}};
+  json["connections"] = connections_json(result.connections);
+  json["connection_seconds"] = connection_time_json(result.connection_time);
+  json["generator"] = usage_json(result.generator);
+  json["generator"]["busiest_thread"] = result.busiest_thread;
+  json["generator"]["paused"] = result.generator_paused;
+  json["server"] = result.server ? usage_json(*result.server) : OrderedJson();
+}
+
+void add_setting(OrderedJson& json, const Result& result) {
+  if (const auto& shard = result.shard) {
+    json["shard"] = {{"rank", shard->rank},
+                     {"count", shard->count},
+                     {"start_late_seconds", or_null(shard->start_late_seconds)}};
+  }
+  if (const auto& link = result.link) {
+    json["link"] = {{"bits_per_second", link->bits_per_second},
+                    {"sent_mbps", link->sent_mbps},
+                    {"received_mbps", link->received_mbps},
+                    {"sent_utilisation", link->sent_mbps / link->capacity_mbps()},
+                    {"received_utilisation", link->received_mbps / link->capacity_mbps()}};
+  }
+  if (const auto& study = result.study) {
+    OrderedJson varied = OrderedJson::array();
+    for (const auto& [name, value] : study->varied) varied.push_back({{"name", name}, {"value", value}});
+    json["study"] = {
+        {"varied", varied}, {"repeat", study->repeat}, {"bottleneck", or_null(study->bottleneck)}};
+  }
+  for (const SearchStep& step : result.search) {
+    json["search"].push_back({{"asked_rate", step.asked_rate},
+                              {"valid_rate", step.valid_rate},
+                              {"p99_ms", or_null(to_milliseconds(step.p99))},
+                              {"passed", step.passed},
+                              {"outcome", step.outcome}});
+  }
+}
+
+OrderedJson tallied_steps_json(const TalliedSteps& steps) {
+  OrderedJson notable = OrderedJson::array();
+  for (const StepTally& tally : steps.notable) {
+    notable.push_back({{"name", tally.name},
+                       {"valid", tally.valid},
+                       {"not_valid", tally.not_valid},
+                       {"samples", tally.samples},
+                       {"mean_ms", or_null(tally.samples == 0 ? std::nullopt : to_milliseconds(tally.mean))},
+                       {"longest_ms", *to_milliseconds(tally.longest)}});
+  }
+  return {{"count", steps.count},
+          {"not_valid", steps.not_valid},
+          {"never_sent", steps.never_sent},
+          {"longest_ms", *to_milliseconds(steps.longest)},
+          {"highest_error_rate", steps.highest_error_rate},
+          {"counts_are_partial", steps.counts_are_partial},
+          {"notable", notable}};
+}
+
+void add_histograms(OrderedJson& json, const Result& result) {
+  json["steps"] = OrderedJson::array();
+  for (const Step& step : result.steps) json["steps"].push_back(step_json(step));
+  if (result.tallied_steps) json["tallied_steps"] = tallied_steps_json(*result.tallied_steps);
+  json["histograms"] = {{"latency", histogram_json(result.latency)},
+                        {"failed_latency", histogram_json(result.failed_latency)},
+                        {"service_time", histogram_json(result.service_time)},
+                        {"send_delay", histogram_json(result.send_delay)},
+                        {"connect_time", histogram_json(result.connections.connect_time)},
+                        {"handshake_time", histogram_json(result.connections.handshake_time)}};
+  for (const Time& time : kTimes)
+    json["histograms"][std::string(time.name)] = histogram_json(result.*time.of_run);
+  OrderedJson& intervals = json["intervals"] = OrderedJson::array();
+  for (const Interval& interval : result.intervals) {
+    intervals.push_back({{"start", interval.start},
+                         {"seconds", interval.seconds},
+                         {"phase", phase_name(interval.phase)},
+                         {"valid", interval.valid},
+                         {"failed", interval.failed},
+                         {"payload_sent", interval.payload_sent},
+                         {"payload_received", interval.payload_received},
+                         {"histogram", histogram_json(interval.latency)}});
+    if (result.messages) intervals.back()["messages"] = interval.messages;
+    for (const auto& [cause, count] : interval.errors) intervals.back()["errors"][cause] = count;
+  }
+}
+
+OrderedJson verdict_json(const Verdict& verdict) {
+  OrderedJson checks = OrderedJson::array();
+  for (const Check& check : verdict.checks) {
+    checks.push_back(
+        {{"threshold", check.threshold.text}, {"value", or_null(check.value)}, {"passed", check.passed}});
+  }
+  return {{"passed", verdict.passed}, {"summary", verdict.summary()}, {"thresholds", checks}};
+}
+
+std::string result_line(const Result& result, const Verdict* verdict) {
+  OrderedJson json;
+  add_headline(json, result);
+  if (verdict != nullptr) json["verdict"] = verdict_json(*verdict);
+  add_details(json, result);
+  add_setting(json, result);
+  add_histograms(json, result);
+  // Escaping all but ASCII keeps the line harmless on a terminal.
+  return json.dump(-1, ' ', true, OrderedJson::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string to_json(const Result& result) {
+  return result_line(result, nullptr);
+}
+
+std::string to_json(const Result& result, const Verdict& verdict) {
+  return result_line(result, &verdict);
+}
+
+}  // namespace hello::stats

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "results/result.hpp"
+
+namespace hello::stats {
+
+struct SettingDifference {
+  std::string name;
+  std::string first;  ///< `not set` if it is absent.
+  std::string second;
+};
+
+/// The settings in which two runs differ, apart from those that only say where results go, when to start, or
+/// which process to watch.
+std::vector<SettingDifference> differing_settings(const Config& first, const Config& second);
+
+}  // namespace hello::stats

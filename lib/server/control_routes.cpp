@@ -1,0 +1,174 @@
+#include "server/control.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+#include <optional>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "notif/json_reader.hpp"
+#include "server/routes.hpp"
+
+namespace hello::server {
+namespace {
+
+using OrderedJson = nlohmann::ordered_json;
+
+constexpr std::size_t kLongestChange = 4 * kKiB;
+
+/// A member of `/control`. Its value is read as the flag of the same name is.
+struct Member {
+  std::string_view name;
+  OrderedJson (*get)(const Behaviour&);
+  void (*set)(Behaviour&, std::string_view text);
+};
+
+OrderedJson as_milliseconds(Duration lag) {
+  constexpr Duration kMillisecond = std::chrono::milliseconds(1);
+  if (lag % kMillisecond == Duration::zero()) return lag / kMillisecond;
+  return std::chrono::duration<double, std::milli>(lag).count();
+}
+
+constexpr Member kMembers[] = {
+    {"echo_request_lag", [](const Behaviour& now) { return as_milliseconds(now.lag.mean); },
+     [](Behaviour& next, std::string_view text) { next.lag.mean = parse_mean_lag(text); }},
+    {"echo_lag_distribution",
+     [](const Behaviour& now) { return OrderedJson(format_lag_distribution(now.lag.distribution)); },
+     [](Behaviour& next, std::string_view text) { next.lag.distribution = parse_lag_distribution(text); }},
+    {"message_interval", [](const Behaviour& now) { return as_milliseconds(now.message_interval); },
+     [](Behaviour& next, std::string_view text) { next.message_interval = parse_mean_lag(text); }},
+    {"fault", [](const Behaviour& now) { return OrderedJson(format_faults(now.faults)); },
+     [](Behaviour& next, std::string_view text) { next.faults = parse_faults(text); }},
+};
+
+const Member& member_named(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Member& member : kMembers) {
+    if (member.name == name) return member;
+    names.push_back(member.name);
+  }
+  throw UsageError(fmt::format("'{}' is not one of {}", printable(name), fmt::join(names, ", ")));
+}
+
+OrderedJson parse_change(std::string_view body) {
+  if (body.size() > kLongestChange)
+    throw UsageError(fmt::format("the body is over the limit of {}", format_size(kLongestChange)));
+  try {
+    OrderedJson change = OrderedJson::parse(body);
+    if (change.is_object()) return change;
+  } catch (const OrderedJson::exception& error) {
+    const std::string_view cause = error.what();
+    throw UsageError("the body is not JSON: " + printable(cause.substr(cause.find("] ") + 2)));
+  }
+  throw UsageError(R"(the body must be a JSON object, like {"echo_request_lag": 50})");
+}
+
+void apply_change(const OrderedJson& change, Behaviour& behaviour) {
+  for (const auto& item : change.items()) {
+    const Member& member = member_named(item.key());
+    const OrderedJson& value = item.value();
+    try {
+      if (!value.is_string() && !value.is_number())
+        throw UsageError("give a string or a number, as for the flag");
+      member.set(behaviour, value.is_string() ? value.get<std::string>() : value.dump());
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}", member.name, error.what()));
+    }
+  }
+}
+
+/// A header's bytes that are not UTF-8 become U+FFFD.
+std::string text_of(const OrderedJson& json) {
+  return json.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
+}
+
+void respond_with_json(http::Exchange& exchange, std::string text) {
+  if (!exchange.reserve(text.size())) return;
+  http::Response& response = exchange.response();
+  response.content_type = "application/json";
+  response.headers.add("X-Content-Type-Options", "nosniff");
+  response.headers.add("Cache-Control", "no-store");
+  response.storage = std::move(text) + '\n';
+  response.body = http::Body(response.storage);
+  exchange.respond();
+}
+
+void serve_behaviour(http::Exchange& exchange, Control& control) {
+  if (exchange.request().method == "PUT") {
+    try {
+      const OrderedJson change = parse_change(exchange.request().body);
+      control.change([&](Behaviour& behaviour) { apply_change(change, behaviour); });
+    } catch (const UsageError& error) {
+      return exchange.refuse(400, error.what());
+    }
+  }
+  const Behaviour behaviour = control.behaviour();
+  OrderedJson members;
+  for (const Member& member : kMembers) members[std::string(member.name)] = member.get(behaviour);
+  respond_with_json(exchange, text_of(members));
+}
+
+/// The body if it is UTF-8. Where the list cut it in the middle of a character, that character is left out.
+std::optional<std::string_view> body_as_text(const LoggedRequest& request) {
+  std::string_view body = request.body;
+  const int most_dropped = body.size() < request.body_size ? 3 : 0;
+  for (int dropped = 0; !notif::is_utf8(body); ++dropped) {
+    if (dropped == most_dropped) return std::nullopt;
+    body.remove_suffix(1);
+  }
+  return body;
+}
+
+OrderedJson describe(const LoggedRequest& request) {
+  std::map<std::string, std::string> headers;
+  for (std::size_t i = 0; i < request.headers.size(); ++i) {
+    const auto [name, value] = request.headers[i];
+    const auto [field, is_first] = headers.try_emplace(to_lower(name), value);
+    // HTTP/2 clients send each cookie as a field of its own.
+    if (!is_first) field->second.append(field->first == "cookie" ? "; " : ", ").append(value);
+  }
+  const std::optional<std::string_view> text = body_as_text(request);
+  return {{"received_at", format_rfc3339(request.received_at)},
+          {"peer", request.peer},
+          {"method", request.method},
+          {"path", request.path},
+          {"query", request.query},
+          {"headers", headers},
+          {text ? "body" : "body_base64", text ? std::string(*text) : to_base64(request.body)},
+          {"body_size", request.body_size}};
+}
+
+void serve_requests(http::Exchange& exchange, RequestLog& log) {
+  if (exchange.request().method == "DELETE") {
+    log.clear();
+    exchange.response().status = 204;
+    return exchange.respond();
+  }
+  const RequestLog::Contents contents = log.contents();
+  std::string text = fmt::format(R"({{"total":{},"requests":[)", contents.total);
+  for (const auto& request : contents.requests)
+    text.append(request == contents.requests.front() ? "\n" : ",\n").append(text_of(describe(*request)));
+  respond_with_json(exchange, std::move(text) + "]}");
+}
+
+}  // namespace
+
+// Only PUT and DELETE change anything. A browser sends neither to another origin without CORS headers, which
+// these routes never give.
+void add_control_routes(Router& router, const RouteContext& context) {
+  if (context.settings.controlled != Controlled::kOverHttp) return;
+  Control& control = *context.control;
+  router.add({.path = "/control",
+              .methods = {"GET", "PUT"},
+              .is_monitoring = true,
+              .serve = [&control](http::Exchange& exchange) { serve_behaviour(exchange, control); }});
+  router.add(
+      {.path = "/control/requests",
+       .methods = {"GET", "DELETE"},
+       .is_monitoring = true,
+       .serve = [&control](http::Exchange& exchange) { serve_requests(exchange, control.requests()); }});
+}
+
+}  // namespace hello::server

@@ -1,0 +1,39 @@
+#include "base/metrics_page.hpp"
+#include "server/routes.hpp"
+
+namespace hello::server {
+namespace {
+
+sink::Status sink_status(const RouteContext& context) {
+  return context.sink != nullptr ? context.sink->status() : sink::Status{};
+}
+
+}  // namespace
+
+void add_monitoring_routes(Router& router, const RouteContext& context) {
+  router.add({.path = "/healthz",
+              .methods = {"GET"},
+              .is_monitoring = true,
+              .is_public = true,
+              .serve = [context](http::Exchange& exchange) {
+                if (const std::string problem = sink_status(context).problem; !problem.empty()) {
+                  return exchange.refuse(503, "notifications cannot be stored: " + problem);
+                }
+                exchange.response().content_type = "text/plain";
+                exchange.response().body = http::Body("ok\n");
+                exchange.respond();
+              }});
+  router.add({.path = "/metrics",
+              .methods = {"GET"},
+              .is_monitoring = true,
+              .serve = [context](http::Exchange& exchange) {
+                http::Response& response = exchange.response();
+                response.content_type = MetricsPage::kContentType;
+                response.storage =
+                    render_metrics(context.all_counters, context.http.figures(), sink_status(context));
+                response.body = http::Body(response.storage);
+                exchange.respond();
+              }});
+}
+
+}  // namespace hello::server

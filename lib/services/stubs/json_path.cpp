@@ -1,0 +1,36 @@
+#include "services/stubs/json_path.hpp"
+
+#include <unordered_set>
+
+namespace hello::server::stubs {
+namespace {
+
+void descend(const JsonPath::Step& step, const Json& node, const Json& root,
+             std::unordered_set<const Json*>& seen, JsonPath::Nodes& selected) {
+  if (!node.is_structured() || !seen.insert(&node).second) return;
+  step.select(node, root, selected);
+  for (const Json& item : node.items) descend(step, item, root, seen, selected);
+}
+
+}  // namespace
+
+JsonPath::Nodes JsonPath::select(const Json& start, const Json& root, Json& length) const {
+  Nodes nodes{&start};
+  for (const Step& step : steps) {
+    Nodes selected;
+    std::unordered_set<const Json*> seen;
+    for (const Json* node : nodes)
+      step.descends ? descend(step, *node, root, seen, selected) : step.select(*node, root, selected);
+    // A value that was reached in two ways would double the work of every later step.
+    seen.clear();
+    if (selected.size() > 1)
+      std::erase_if(selected, [&](const Json* node) { return !seen.insert(node).second; });
+    nodes = std::move(selected);
+  }
+  if (!ends_in_length || nodes.empty()) return nodes;
+  if (!nodes.front()->is_structured()) return {};
+  length = {.type = Json::Type::kNumber, .text = std::to_string(nodes.front()->items.size())};
+  return {&length};
+}
+
+}  // namespace hello::server::stubs

@@ -1,0 +1,114 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <iterator>
+#include <map>
+
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "services/stubs/mapping.hpp"
+
+namespace hello::server::stubs {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kLargestMappingFile = 16 * kMiB;
+constexpr std::size_t kLargestTotal = 256 * kMiB;
+constexpr std::size_t kMostStubs = 100'000;
+
+/// The `__files` beside the mappings in `folder`, or else beside the `mappings` folder that they are in.
+fs::path body_folder_for(const fs::path& folder) {
+  if (fs::is_directory(folder / "__files")) return folder / "__files";
+  for (fs::path each = fs::canonical(folder); each.has_relative_path(); each = each.parent_path()) {
+    if (each.filename() == "mappings") return each.parent_path() / "__files";
+  }
+  return folder / "__files";
+}
+
+/// Hidden entries are left out: editors keep drafts in them, and Kubernetes a second copy of each file.
+std::vector<fs::path> mapping_files_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
+       entry != end; ++entry) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with('.') || name == "__files") {
+      entry.disable_recursion_pending();
+    } else if (iequals(entry->path().extension().string(), ".json") && !entry->is_directory()) {
+      files.push_back(entry->path());
+    }
+  }
+  if (files.empty())
+    throw UsageError(fmt::format("there is no .json file under '{}'", printable(folder.string())));
+  std::ranges::sort(files);
+  return files;
+}
+
+class Loader {
+ public:
+  explicit Loader(fs::path body_folder) : body_folder_(std::move(body_folder)) {}
+
+  std::vector<Stub> load(const std::vector<fs::path>& files) {
+    std::vector<Stub> stubs;
+    for (const fs::path& file : files) {
+      // Reading a pipe could wait for ever, and would find it empty at a reload.
+      if (fs::exists(file) && !fs::is_regular_file(file))
+        throw UsageError(fmt::format("'{}' is not a regular file", printable(file.string())));
+      const std::string text = counted(read_text_file(file, kLargestMappingFile));
+      std::vector<Stub> read =
+          read_mappings(text, file.string(), [this](const std::string& name) { return body(name); });
+      std::ranges::move(read, std::back_inserter(stubs));
+      if (stubs.size() > kMostStubs) throw UsageError("there are more stubs than the limit of 100,000");
+    }
+    return stubs;
+  }
+
+ private:
+  std::string counted(std::string content) {
+    total_size_ += content.size();
+    if (total_size_ > kLargestTotal)
+      throw UsageError("the mappings and their body files are over the limit of 256 MiB");
+    return content;
+  }
+
+  std::shared_ptr<const std::string> body(const std::string& name) {
+    // The system would take it for the end of the name, and read another file.
+    if (name.find('\0') != std::string::npos) throw UsageError("a file's name cannot hold a zero byte");
+    const fs::path folder = fs::weakly_canonical(fs::absolute(body_folder_));
+    // This resolves both .. and symbolic links, so neither can lead out unnoticed.
+    std::error_code missing;
+    const fs::path file = fs::canonical(folder / name, missing);
+    if (!missing && std::ranges::mismatch(folder, file).in1 != folder.end())
+      throw UsageError(fmt::format("'{}' lies outside '{}'", printable(name), printable(folder.string())));
+    if (missing || !fs::is_regular_file(file))
+      throw UsageError(
+          fmt::format("there is no file '{}' in '{}'", printable(name), printable(folder.string())));
+    std::shared_ptr<const std::string>& bytes = bodies_[file];
+    if (!bytes) bytes = std::make_shared<const std::string>(counted(read_file(file)));
+    return bytes;
+  }
+
+  fs::path body_folder_;
+  std::map<fs::path, std::shared_ptr<const std::string>> bodies_;
+  std::size_t total_size_ = 0;
+};
+
+}  // namespace
+
+std::vector<Stub> load_mappings(const std::string& path) {
+  try {
+    const fs::path given = fs::canonical(path);
+    if (!fs::is_directory(given))
+      return Loader(body_folder_for(fs::absolute(path).parent_path())).load({path});
+    const fs::path mappings = fs::path(path) / "mappings";
+    return Loader(body_folder_for(given))
+        .load(mapping_files_in(fs::is_directory(mappings) ? mappings : fs::path(path)));
+  } catch (const fs::filesystem_error& error) {
+    const std::string where = error.path1().empty() ? path : error.path1().string();
+    throw UsageError(fmt::format("cannot read '{}': {}", printable(where), error.code().message()));
+  }
+}
+
+}  // namespace hello::server::stubs

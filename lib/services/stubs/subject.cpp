@@ -1,0 +1,56 @@
+#include "services/stubs/subject.hpp"
+
+#include <utility>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "notif/memory_account.hpp"
+#include "services/stubs/canonical_xml.hpp"
+
+namespace hello::server::stubs {
+namespace {
+
+constexpr std::size_t kLargestDocument = kMiB;
+
+/// Returns `parse()`, or nothing for a malformed document.
+template <typename Parse>
+auto if_well_formed(const Parse& parse) -> std::optional<decltype(parse())> {
+  try {
+    return parse();
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void Subject::claim(std::string_view marks, std::size_t bytes_per_mark) {
+  const std::string_view document = text.value_or("");
+  if (document.size() > kLargestDocument)
+    throw Refusal{413,
+                  "a stub compares this body as JSON or XML, and it is over the limit of 1 MiB for that"};
+  if (!claim_.try_set(claim_.size() + 3 * document.size() +
+                      bytes_per_mark * notif::count_marks(document, marks)))
+    throw Refusal{503, "the server holds all that --max_buffered_size allows; try again"};
+}
+
+const Json* Subject::json() {
+  constexpr std::string_view kFirstCharacters = "{[\"-0123456789tfn\xef";
+  if (!std::exchange(has_tried_json_, true) && text &&
+      trim(*text).substr(0, 1).find_first_of(kFirstCharacters) == 0) {
+    // An array may have twice the room that it needs, and holds its old room as well while it grows.
+    claim(",[{", 3 * sizeof(Json));
+    json_ = if_well_formed([this] { return parse_json(text.value_or(""), Comments::kRefused); });
+  }
+  return json_ ? &*json_ : nullptr;
+}
+
+const std::string* Subject::xml() {
+  if (!std::exchange(has_tried_xml_, true) && text && trim(*text).substr(0, 1).find_first_of("<\xef") == 0) {
+    claim("<=", kKiB);
+    xml_ = if_well_formed([this] { return canonical_xml(text.value_or("")); });
+  }
+  return xml_ ? &*xml_ : nullptr;
+}
+
+}  // namespace hello::server::stubs

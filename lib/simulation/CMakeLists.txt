@@ -1,0 +1,1 @@
+hello_library(simulation USES hello_net)

@@ -1,0 +1,136 @@
+#include "workloads/chat/chat_reader.hpp"
+
+#include <simdjson.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace hello::load {
+namespace {
+
+using JsonElement = simdjson::simdjson_result<simdjson::dom::element>;
+
+constexpr std::size_t kExcerptSize = 180;
+constexpr std::uint64_t kMostTokens = 1'000'000'000;
+
+/// Empty unless it is text.
+std::string_view text_of(const JsonElement& value) {
+  std::string_view text;
+  return value.get(text) == simdjson::SUCCESS ? text : std::string_view();
+}
+
+bool is_set(const JsonElement& value) {
+  return value.error() == simdjson::SUCCESS && !value.is_null();
+}
+
+/// What the model wrote in one choice of either endpoint.
+struct Output {
+  bool has_answer = false;
+  bool has_reasoning = false;
+  bool has_other = false;
+};
+
+/// Gives the pieces of the answer's text to `text_check`.
+Output read_output(const JsonElement& choice, ResponseCheck& text_check) {
+  Output output;
+  const auto add_answer = [&](const JsonElement& value) {
+    const std::string_view text = text_of(value);
+    if (text.empty()) return;
+    output.has_answer = true;
+    text_check.on_body(text);
+  };
+  const JsonElement delta = choice["delta"];
+  add_answer(delta["content"]);
+  if (simdjson::dom::array parts; delta["content"].get(parts) == simdjson::SUCCESS) {
+    for (const simdjson::dom::element part : parts) {
+      add_answer(part["text"]);
+      if (is_set(part["thinking"])) output.has_reasoning = true;
+    }
+  }
+  if (!output.has_answer) add_answer(choice["text"]);
+  for (const char* member : {"reasoning_content", "reasoning"}) {
+    if (!text_of(delta[member]).empty()) output.has_reasoning = true;
+  }
+  output.has_other = !text_of(delta["refusal"]).empty() || is_set(delta["tool_calls"].at(0)) ||
+                     !text_of(delta["function_call"]["arguments"]).empty();
+  return output;
+}
+
+bool is_given_up(std::string_view finish_reason) {
+  return finish_reason.ends_with("error") || finish_reason == "abort" ||
+         finish_reason == "insufficient_system_resource";
+}
+
+}  // namespace
+
+void ChatReader::reset() {
+  EventReader::reset();
+  text_check_.begin(expected_text_);
+  text_check_.on_status(200);
+  tokens_.reset();
+  reasoning_tokens_ = outputs_ = 0;
+  shows_reasoning_ = has_finish_reason_ = is_done_ = false;
+}
+
+std::uint64_t ChatReader::hidden_tokens() const {
+  // If that left fewer tokens than events, the reasoning came as text, or is counted apart.
+  const bool is_hidden = !shows_reasoning_ && reasoning_tokens_ + outputs_ <= tokens_.value_or(0);
+  return is_hidden ? reasoning_tokens_ : 0;
+}
+
+void ChatReader::break_off_at(std::string_view data, std::string_view cause, const char* expected) {
+  break_off(cause, expected, "the event '" + std::string(data.substr(0, kExcerptSize)) + "'");
+}
+
+void ChatReader::read_event(const EventParser::Event& event, Found& found) {
+  const std::string_view data = trim(*event.data);
+  if (event.type == "error") return break_off_at(data, "stream_error", "a completion");
+  if (data.empty() || event.type == "ping") return;
+  if (is_done_) return break_off_at(data, "malformed", "nothing after [DONE]");
+  is_done_ = data == "[DONE]";
+  if (is_done_) return;
+
+  thread_local simdjson::dom::parser parser;
+  const JsonElement chunk = parser.parse(data.data(), data.size());
+  if (!chunk.is_object()) return break_off_at(data, "malformed", "a JSON object or [DONE]");
+  if (is_set(chunk["error"]) || text_of(chunk["object"]) == "error")
+    return break_off_at(data, "stream_error", "a completion");
+
+  std::uint64_t number = 0;
+  if (chunk["sequence_number"].get(number) == simdjson::SUCCESS) sequence().add(number);
+  if (chunk["usage"]["completion_tokens"].get(number) == simdjson::SUCCESS) {
+    if (number > kMostTokens) return break_off_at(data, "malformed", "at most a billion tokens");
+    // A server that does not count fills in a zero.
+    if (number > 0) tokens_ = number;
+    if (chunk["usage"]["completion_tokens_details"]["reasoning_tokens"].get(number) == simdjson::SUCCESS)
+      reasoning_tokens_ = std::min(number, kMostTokens);
+  }
+
+  const JsonElement choice = chunk["choices"].at(0);
+  if (!choice.is_object()) return;
+  const std::string_view finish_reason = text_of(choice["finish_reason"]);
+  if (is_given_up(finish_reason))
+    return break_off_at(data, "stream_error", "a completion that the server does not give up");
+  has_finish_reason_ = has_finish_reason_ || !finish_reason.empty();
+  ++found.messages;
+  const Output output = read_output(choice, text_check_);
+  if (!output.has_answer && !output.has_reasoning && !output.has_other) return;
+  ++found.with_text;
+  ++outputs_;
+  shows_reasoning_ = shows_reasoning_ || output.has_reasoning;
+}
+
+std::optional<CheckFailure> ChatReader::fault_at_end() const {
+  if (!has_finish_reason_ || !is_done_) {
+    return CheckFailure{
+        "truncated",
+        {"a finish_reason and then [DONE]",
+         is_done_ ? "[DONE] with no finish_reason before it" : "a stream that ended without [DONE]"}};
+  }
+  if (outputs_ == 0) return CheckFailure{"body_mismatch", {"a completion with some output", "an empty one"}};
+  const std::string_view cause = text_check_.verdict();
+  return cause.empty() ? std::nullopt : std::optional(CheckFailure{cause, text_check_.explain()});
+}
+
+}  // namespace hello::load

@@ -1,0 +1,227 @@
+// The only file that uses libprotobuf.
+
+#include "workloads/grpc/method.hpp"
+
+#include "base/errors.hpp"
+
+#if HELLO_WITH_PROTOBUF
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/descriptor.pb.h>
+#include <google/protobuf/descriptor_database.h>
+#include <google/protobuf/dynamic_message.h>
+#include <google/protobuf/util/json_util.h>
+#include <google/protobuf/util/message_differencer.h>
+#include <google/protobuf/util/type_resolver_util.h>
+
+#include <mutex>
+
+#include "base/text.hpp"
+#include "cli/secrets.hpp"
+#include "workloads/grpc/json_messages.hpp"
+
+namespace hello::load::grpc {
+namespace {
+
+namespace pb = google::protobuf;
+
+constexpr std::size_t kMostNamesListed = 20;
+constexpr const char* kTypeHost = "type.googleapis.com";
+
+/// Keeps the first reason why descriptors do not fit together.
+struct FirstError final : pb::DescriptorPool::ErrorCollector {
+  void AddError(const std::string& file, const std::string&, const pb::Message*, ErrorLocation,
+                const std::string& message) override {
+    if (text.empty()) text = printable(fmt::format("{}: {}", file, message), 400);
+  }
+
+  std::string text;
+};
+
+std::string listed(std::vector<std::string> names) {
+  if (names.size() > kMostNamesListed) {
+    names.resize(kMostNamesListed);
+    names.emplace_back("...");
+  }
+  return names.empty() ? "none" : printable(fmt::format("{}", fmt::join(names, ", ")), 2000);
+}
+
+std::string type_url(const pb::Descriptor& type) {
+  return fmt::format("{}/{}", kTypeHost, type.full_name());
+}
+
+/// Returns null unless `bytes` are a message of the prototype's type.
+std::unique_ptr<pb::Message> parse_message(const pb::Message& prototype, std::string_view bytes) {
+  std::unique_ptr<pb::Message> message(prototype.New());
+  if (!message->ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return nullptr;
+  return message;
+}
+
+}  // namespace
+
+struct Method::Schema {
+  Schema(const std::vector<std::string>& files, std::string_view name) {
+    add_files(files);
+    const pb::ServiceDescriptor& service = find_service(std::string(take_until(name, '/')));
+    method = service.FindMethodByName(std::string(name));
+    if (method == nullptr) {
+      std::vector<std::string> names;
+      names.reserve(static_cast<std::size_t>(service.method_count()));
+      for (int i = 0; i < service.method_count(); ++i) names.push_back(service.method(i)->name());
+      throw UsageError(
+          fmt::format("--call: {} has no method {}; it has {}", service.full_name(), name, listed(names)));
+    }
+    reply = factory.GetPrototype(method->output_type());
+  }
+
+  void add_files(const std::vector<std::string>& files) {
+    for (const std::string& bytes : files) {
+      pb::FileDescriptorProto file;
+      if (!file.ParseFromString(bytes)) throw UsageError("the schema holds a descriptor that cannot be read");
+      for (const auto& service : file.service())
+        service_names.push_back(file.package() + (file.package().empty() ? "" : ".") + service.name());
+      given.Add(file);  // It declines a file that it has, as sets that were joined repeat their imports.
+    }
+  }
+
+  const pb::ServiceDescriptor& find_service(const std::string& name) const {
+    if (const pb::ServiceDescriptor* service = pool.FindServiceByName(name)) return *service;
+    if (!error.text.empty()) {
+      throw UsageError(fmt::format(
+          "the schema of {} cannot be used ({}); make a --protoset with protoc's --include_imports", name,
+          error.text));
+    }
+    throw UsageError(
+        fmt::format("--call: the schema has no service {}; it has {}", name, listed(service_names)));
+  }
+
+  std::vector<std::string> from_json(const pb::Descriptor& type, std::string_view json) const {
+    const bool is_array_itself = type.well_known_type() == pb::Descriptor::WELLKNOWNTYPE_LISTVALUE ||
+                                 type.well_known_type() == pb::Descriptor::WELLKNOWNTYPE_VALUE;
+    std::vector<std::string> messages;
+    for (const std::string& item : split_json_messages(json, /*split_array=*/!is_array_itself)) {
+      const auto status =
+          pb::util::JsonToBinaryString(resolver.get(), type_url(type), item, &messages.emplace_back());
+      if (status.ok()) continue;
+      std::vector<std::string> names;
+      names.reserve(static_cast<std::size_t>(type.field_count()));
+      for (int i = 0; i < type.field_count(); ++i) names.push_back(type.field(i)->name());
+      // libprotobuf quotes the value that it refuses.
+      const std::string why = holds_secret(item) ? "a name or a value does not fit"
+                                                 : printable(trim(std::string(status.message())));
+      throw UsageError(fmt::format("not a {} ({}); its fields are {}", type.full_name(), why, listed(names)));
+    }
+    return messages;
+  }
+
+  std::vector<std::string> service_names;
+  pb::SimpleDescriptorDatabase given;
+  pb::DescriptorPoolDatabase well_known{*pb::DescriptorPool::generated_pool()};
+  pb::MergedDescriptorDatabase all{&given, &well_known};
+  FirstError error;
+  pb::DescriptorPool pool{&all, &error};
+  std::unique_ptr<pb::util::TypeResolver> resolver{
+      pb::util::NewTypeResolverForDescriptorPool(kTypeHost, &pool)};
+  pb::DynamicMessageFactory factory{&pool};
+  const pb::MethodDescriptor* method = nullptr;
+  const pb::Message* reply = nullptr;
+};
+
+void Method::require_support() {}
+
+Method::Method(const std::vector<std::string>& files, std::string_view name) {
+  // libprotobuf would write a line to standard error for each reply that it cannot parse.
+  static std::once_flag silenced;
+  std::call_once(silenced, [] { pb::SetLogHandler(nullptr); });
+  schema_ = std::make_unique<Schema>(files, name);
+}
+
+Method::~Method() = default;
+
+bool Method::streams_requests() const {
+  return schema_->method->client_streaming();
+}
+
+bool Method::streams_replies() const {
+  return schema_->method->server_streaming();
+}
+
+std::string Method::reply_type() const {
+  return schema_->method->output_type()->full_name();
+}
+
+std::vector<std::string> Method::requests_from_json(std::string_view json) const {
+  return schema_->from_json(*schema_->method->input_type(), json);
+}
+
+std::vector<std::string> Method::replies_from_json(std::string_view json) const {
+  return schema_->from_json(*schema_->method->output_type(), json);
+}
+
+bool Method::is_reply(std::string_view message) const {
+  return parse_message(*schema_->reply, message) != nullptr;
+}
+
+std::optional<std::string> Method::reply_to_json(std::string_view message) const {
+  // The printer needs the fields in the order in which libprotobuf writes them, and checks nothing.
+  const std::unique_ptr<pb::Message> reply = parse_message(*schema_->reply, message);
+  pb::util::JsonPrintOptions options;
+  options.always_print_primitive_fields = true;
+  std::string json;
+  if (!reply || !pb::util::BinaryToJsonString(schema_->resolver.get(), type_url(*reply->GetDescriptor()),
+                                              reply->SerializeAsString(), &json, options)
+                     .ok()) {
+    return std::nullopt;
+  }
+  return with_plain_angle_brackets(std::move(json));
+}
+
+bool Method::replies_are_equal(std::string_view a, std::string_view b) const {
+  const std::unique_ptr<pb::Message> first = parse_message(*schema_->reply, a);
+  const std::unique_ptr<pb::Message> second = parse_message(*schema_->reply, b);
+  if (!first || !second) return false;
+  first->DiscardUnknownFields();
+  second->DiscardUnknownFields();
+  pb::util::DefaultFieldComparator values;
+  values.set_treat_nan_as_equal(true);
+  pb::util::MessageDifferencer differencer;
+  differencer.set_field_comparator(&values);
+  return differencer.Compare(*first, *second);
+}
+
+}  // namespace hello::load::grpc
+
+#else
+
+namespace hello::load::grpc {
+
+struct Method::Schema {};
+
+void Method::require_support() {
+  throw UsageError(
+      "this build has no libprotobuf, which --call, --protoset, --body and the --expect_body flags need for "
+      "gRPC; build with -DHELLO_WITH_PROTOBUF=ON");
+}
+
+Method::Method(const std::vector<std::string>&, std::string_view) {
+  require_support();
+}
+
+// No object exists in such a build, so the rest is never called.
+// clang-format off
+Method::~Method() = default;
+bool Method::streams_requests() const { return false; }
+bool Method::streams_replies() const { return false; }
+std::string Method::reply_type() const { return {}; }
+std::vector<std::string> Method::requests_from_json(std::string_view) const { return {}; }
+std::vector<std::string> Method::replies_from_json(std::string_view) const { return {}; }
+bool Method::is_reply(std::string_view) const { return false; }
+std::optional<std::string> Method::reply_to_json(std::string_view) const { return {}; }
+bool Method::replies_are_equal(std::string_view, std::string_view) const { return false; }
+// clang-format on
+
+}  // namespace hello::load::grpc
+
+#endif

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/workload.hpp"
+
+namespace hello::load::grpc {
+
+/// Asks the server for the descriptor of the file that declares the settings' service, and for those of all
+/// its imports. Blocks. Throws a UsageError if the server has no such service, and otherwise a StartError.
+std::vector<std::string> files_from_reflection(const WorkloadSettings& settings, const http::Target& target);
+
+}  // namespace hello::load::grpc

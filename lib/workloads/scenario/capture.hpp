@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "base/units.hpp"
+#include "engine/user.hpp"
+#include "workloads/scenario/json_body.hpp"
+#include "workloads/scenario/limits.hpp"
+#include "workloads/scenario/pattern.hpp"
+
+namespace hello::load::scenario {
+
+inline constexpr std::size_t kMaxCapturedValue = 64 * kKiB;
+
+/// A value to take from a response.
+struct Capture {
+  enum class From : std::uint8_t { kJson, kHeader, kCookie, kRegex };
+
+  From from = From::kJson;
+  std::string key;  ///< A JSON pointer, a name, or the text of `pattern`.
+  std::optional<Pattern> pattern;
+  std::size_t slot = 0;
+
+  bool reads_body() const { return from == From::kJson || from == From::kRegex; }
+
+  /// Stores the value and returns empty, or returns what came instead, in words that quote nothing of the
+  /// response. `json` is the response's body.
+  std::string_view take(const ResponseCheck& response, JsonBody& json, std::string& value) const;
+
+  CheckFailure failure(std::string got) const;
+};
+
+}  // namespace hello::load::scenario

@@ -1,0 +1,167 @@
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "workloads/scenario/reader.hpp"
+
+namespace hello::load::scenario {
+namespace {
+
+using Test = JsonCheck::Test;
+using Type = JsonValue::Type;
+
+constexpr std::size_t kMaxExpectedElements = 1000;
+
+void read_statuses_of(const Source& source, std::size_t slot, Step& step) {
+  step.status_slot = slot;
+  for (std::size_t row = 0; row < source.table.rows(); ++row) {
+    const std::string_view cell = source.table.cell(row, slot - source.first_slot);
+    if (step.status_by_value.contains(cell)) continue;
+    step.status_by_value.emplace(cell, step.statuses.size());
+    try {
+      step.statuses.emplace_back(cell);
+    } catch (const UsageError& error) {
+      if (source.file.empty()) throw;
+      throw UsageError(fmt::format("{} {}", source.describe_row(row), error.what()));
+    }
+  }
+}
+
+void read_status(Reader& reader, const Node& node) {
+  std::string text;
+  for (const Node& item : node.is_array() ? node.elements(500) : std::vector<Node>{node}) {
+    text.append(text.empty() ? "" : ",");
+    text += to_double(item.text()) ? std::to_string(item.integer(100, 599)) : std::string(trim(item.text()));
+  }
+  node.blame([&] {
+    if (!text.starts_with("${") || !text.ends_with('}')) {
+      reader.step().statuses.emplace_back(text);
+      return;
+    }
+    const std::size_t slot =
+        reader.resolve(trim(std::string_view(text).substr(2, text.size() - 3)), Place::kText);
+    const std::optional<std::size_t> index = reader.scenario.slots[slot].source;
+    if (!index || reader.scenario.sources[*index].kind != Source::Kind::kTable)
+      throw UsageError("take a status from a list or a table's column");
+    read_statuses_of(reader.scenario.sources[*index], slot, reader.step());
+  });
+}
+
+/// A pointer that can never match must not pass as `"exists": false`.
+void check_pointer(const Node& node, std::string_view pointer) {
+  if (!pointer.empty() && !pointer.starts_with('/')) node.fail("write a JSON pointer, like /items/0/id");
+  if (pointer.find("${") != std::string_view::npos) node.fail("a JSON pointer takes no variables");
+  for (std::size_t at = 0; (at = pointer.find('~', at)) != std::string_view::npos; ++at) {
+    const std::string_view escape = pointer.substr(at, 2);
+    if (escape != "~0" && escape != "~1") node.fail("in a JSON pointer, write ~ as ~0, and a name's / as ~1");
+  }
+}
+
+std::string pointer_to_member(std::string pointer, std::string_view name) {
+  pointer += '/';
+  for (const char c : name) pointer += c == '~' ? "~0" : c == '/' ? "~1" : std::string(1, c);
+  return pointer;
+}
+
+void read_json_value(Reader& reader, const Node& value, const std::string& pointer) {
+  JsonCheck check{.pointer = pointer, .type = value.type()};
+  std::vector<Node> children;
+  if (check.type == Type::kObject) children = value.members();
+  if (check.type == Type::kArray && value.json() != "[]") children = value.elements(kMaxExpectedElements);
+  check.number = check.type == Type::kNumber ? value.number() : static_cast<long double>(children.size());
+  if (check.type == Type::kString || check.type == Type::kBoolean)
+    check.text = reader.compile(value, value.text(), Place::kText);
+  reader.step().json_checks.push_back(std::move(check));
+  for (const Node& child : children) read_json_value(reader, child, pointer_to_member(pointer, child.name()));
+}
+
+void read_json_conditions(Reader& reader, const Node& node) {
+  const std::string& pointer = node.name();
+  // In the order of JsonCheck::Test.
+  const std::vector<std::string_view> names = {"equals",     "min",        "max",   "length",
+                                               "min_length", "max_length", "exists"};
+  const std::vector<Node> conditions = node.members();
+  if (conditions.empty()) node.fail(R"(give a condition; to expect an empty object, write {"equals": {}})");
+  node.allow_only(names);
+  for (const Node& condition : conditions) {
+    JsonCheck check{pointer, static_cast<Test>(std::ranges::find(names, condition.name()) - names.begin())};
+    if (check.test == Test::kEquals) {
+      read_json_value(reader, condition, pointer);
+      continue;
+    }
+    if (check.test == Test::kExists) {
+      if (!condition.boolean()) check.test = Test::kAbsent;
+      if (check.test == Test::kAbsent && conditions.size() > 1)
+        node.fail("what does not exist meets no other condition");
+    } else if (check.test == Test::kMin || check.test == Test::kMax) {
+      check.number = condition.number();
+    } else {
+      check.number = static_cast<long double>(condition.integer(0, kMaxInspectedBody));
+    }
+    reader.step().json_checks.push_back(std::move(check));
+  }
+  for (const auto& [least, most] : {std::pair("min", "max"), std::pair("min_length", "max_length")}) {
+    const auto low = node.find(least);
+    const auto high = node.find(most);
+    if (low && high && low->number() > high->number())
+      node.fail(fmt::format("{} is greater than {}", least, most));
+  }
+}
+
+void read_json_checks(Reader& reader, const Node& node) {
+  if (node.members().empty()) node.fail(R"(this would check nothing; add a place, like "/state": "done")");
+  for (const Node& member : node.members()) {
+    check_pointer(member, member.name());
+    member.is_object() ? read_json_conditions(reader, member)
+                       : read_json_value(reader, member, member.name());
+  }
+}
+
+Pattern read_pattern(const Node& node) {
+  const std::string text = node.text();
+  return node.blame([&] { return Pattern(text); });
+}
+
+}  // namespace
+
+void read_expectation(Reader& reader, const Node& node) {
+  node.allow_only({"status", "headers", "body", "body_contains", "body_matches", "json"});
+  reader.step().checks_body =
+      node.find("body") || node.find("body_contains") || node.find("body_matches") || node.find("json");
+  if (const auto status = node.find("status")) read_status(reader, *status);
+  for (const Node& field : header_nodes(node))
+    reader.step().expected_headers.push_back(
+        {field.name(), reader.compile(field, trim(field.text()), Place::kText)});
+  if (const auto body = node.find("body"))
+    reader.step().expected_body = reader.compile(*body, body->text(), Place::kText);
+  if (const auto part = node.find("body_contains")) {
+    if (part->text().empty()) part->fail("empty text would check nothing; leave it out");
+    reader.step().expected_text = reader.compile(*part, part->text(), Place::kText);
+  }
+  if (const auto pattern = node.find("body_matches")) reader.step().expected_pattern = read_pattern(*pattern);
+  if (const auto json = node.find("json")) read_json_checks(reader, *json);
+}
+
+void read_capture(Reader& reader, const Node& node) {
+  // In the order of Capture::From.
+  const std::vector<std::string_view> kinds = {"json", "header", "cookie", "regex"};
+  node.allow_only(kinds);
+  const Node given = node.exactly_one_of(kinds);
+  Capture capture{static_cast<Capture::From>(std::ranges::find(kinds, given.name()) - kinds.begin()),
+                  given.text()};
+  if (capture.from == Capture::From::kRegex) {
+    capture.pattern = read_pattern(given);
+    if (capture.pattern->group_count() > 1)
+      given.fail("give one group to capture; write the others as (?:...)");
+  } else if (capture.from == Capture::From::kJson) {
+    if (!capture.key.empty() && !capture.key.starts_with('/'))
+      given.fail("write a JSON pointer, like /data/token");
+  } else if (!http::is_token(capture.key)) {
+    given.fail("write a name without spaces or a colon");
+  }
+  check_name(node, node.name());
+  capture.slot = reader.add_slot(
+      node, {.name = node.name(), .captured_by = reader.scenario.steps.size() - 1, .is_secret = true});
+  reader.step().captures.push_back(std::move(capture));
+}
+
+}  // namespace hello::load::scenario

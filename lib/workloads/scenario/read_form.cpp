@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "base/text.hpp"
+#include "cli/secrets.hpp"
+#include "workloads/scenario/reader.hpp"
+
+namespace hello::load::scenario {
+namespace {
+
+constexpr std::size_t kMaxRepeats = 1000;
+
+/// A field's one value, or the values of an array, for each of which the field is sent.
+std::vector<Node> values_of(const Node& field) {
+  return field.is_array() ? field.elements(kMaxRepeats) : std::vector<Node>{field};
+}
+
+void note_if_secret(Reader& reader, const Node& field, const Node& value) {
+  if (is_secret_name(field.name()))
+    reader.step().secret_fields.push_back(reader.compile(value, value.text(), Place::kText));
+}
+
+/// A name in Content-Disposition, quoted as browsers quote it.
+std::string quoted_name(std::string_view name) {
+  std::string out = "\"";
+  for (const char c : name)
+    out += c == '"' ? "%22" : c == '\r' ? "%0D" : c == '\n' ? "%0A" : std::string(1, c);
+  return out + '"';
+}
+
+/// Servers often refuse an upload whose type is not what a browser would send.
+std::string media_type_of(const std::filesystem::path& file) {
+  constexpr std::pair<std::string_view, const char*> kTypes[] = {
+      {".csv", "text/csv"},        {".gif", "image/gif"},         {".jpeg", "image/jpeg"},
+      {".jpg", "image/jpeg"},      {".json", "application/json"}, {".pdf", "application/pdf"},
+      {".png", "image/png"},       {".txt", "text/plain"},        {".webp", "image/webp"},
+      {".xml", "application/xml"}, {".zip", "application/zip"}};
+  for (const auto& [extension, type] : kTypes) {
+    if (iequals(file.extension().string(), extension)) return type;
+  }
+  return "application/octet-stream";
+}
+
+void append_file_part(Reader& reader, const Node& part) {
+  part.allow_only({"file", "filename", "content_type"});
+  const Node file = part.require("file", R"("photo.png")");
+  const std::string content = reader.read_file(file);
+  if (const std::string_view why = why_unsafe(content, Place::kMultipart); !why.empty()) file.fail(why);
+  const std::filesystem::path path = file.text();
+  const auto type = part.find("content_type");
+  if (type && !http::is_field_value(type->text())) type->fail("remove the line break or control character");
+
+  Template& body = reader.step().body;
+  body.append_verbatim("; filename=");
+  if (const auto filename = part.find("filename")) {
+    body.append(reader.compile(*filename, quoted_name(filename->text()), Place::kFileName));
+  } else {
+    body.append_verbatim(quoted_name(path.filename().string()));
+  }
+  body.append_verbatim(
+      fmt::format("\r\nContent-Type: {}\r\n\r\n", type ? type->text() : media_type_of(path)));
+  body.append_verbatim(content);
+  reader.step().sends_file = true;
+}
+
+}  // namespace
+
+std::string read_form(Reader& reader, const Node& form) {
+  Template& body = reader.step().body;
+  std::string_view separator;
+  for (const Node& field : form.members()) {
+    for (const Node& value : values_of(field)) {
+      body.append_verbatim(
+          fmt::format("{}{}=", std::exchange(separator, "&"), escaped(field.name(), Place::kForm)));
+      body.append(reader.compile(value, value.text(), Place::kForm).with_text_escaped(Place::kForm));
+      note_if_secret(reader, field, value);
+    }
+  }
+  return "application/x-www-form-urlencoded";
+}
+
+std::string read_multipart(Reader& reader, const Node& multipart) {
+  Template& body = reader.step().body;
+  for (const Node& field : multipart.members()) {
+    for (const Node& value : values_of(field)) {
+      body.append_verbatim(fmt::format("--{}\r\nContent-Disposition: form-data; name={}", kMultipartBoundary,
+                                       quoted_name(field.name())));
+      if (value.is_object()) {
+        append_file_part(reader, value);
+      } else {
+        if (const std::string_view why = why_unsafe(value.text(), Place::kMultipart); !why.empty())
+          value.fail(why);
+        body.append_verbatim("\r\n\r\n");
+        body.append(reader.compile(value, value.text(), Place::kMultipart));
+        note_if_secret(reader, field, value);
+      }
+      body.append_verbatim("\r\n");
+    }
+  }
+  body.append_verbatim(fmt::format("--{}--\r\n", kMultipartBoundary));
+  return fmt::format("multipart/form-data; boundary={}", kMultipartBoundary);
+}
+
+}  // namespace hello::load::scenario

@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "workloads/scenario/read_headers.hpp"
+
+namespace hello::load::scenario {
+namespace {
+
+/// Percent-encodes what a request line cannot hold, and leaves each `${name}` alone.
+std::string encode_path(std::string_view path) {
+  std::string out;
+  bool in_name = false;
+  for (const char c : path) {
+    const auto byte = static_cast<unsigned char>(c);
+    in_name = c != '}' && (in_name || (out.ends_with("${") && !out.ends_with("$${")));
+    out += !in_name && (byte <= ' ' || byte >= 0x7f || c == '#') ? fmt::format("%{:02X}", byte)
+                                                                 : std::string(1, c);
+  }
+  return out;
+}
+
+/// With no declared type, the body's first character decides.
+Place place_in_body(std::string_view content_type, std::string_view body) {
+  const std::string type = to_lower(trim(take_until(content_type, ';')));
+  const std::string_view start = type.empty() ? trim(body) : "";
+  if (type.ends_with("json") || start.starts_with('{') || start.starts_with('[')) return Place::kJsonValue;
+  if (type.ends_with("xml") || type.ends_with("html") || start.starts_with('<')) return Place::kXml;
+  return type.ends_with("urlencoded") ? Place::kForm : Place::kText;
+}
+
+void read_path(Reader& reader, const Node& node) {
+  std::string path(trim(node.text()));
+  if (!path.starts_with('/')) node.fail("start the path with /, and give the server on the command line");
+  std::string_view query = reader.common.target;
+  std::string_view prefix = take_until(query, '?');
+  while (prefix.ends_with('/')) prefix.remove_suffix(1);
+  if (!query.empty()) path.append(path.find('?') == std::string::npos ? "?" : "&").append(query);
+  reader.step().target = reader.compile(node, encode_path(std::string(prefix) + path), Place::kPath);
+}
+
+/// Adds the origin of `url`, if it has one.
+void add_origin(Scenario& scenario, std::string_view url, const Node& node, const std::string& whose) {
+  if (url.find("//") == std::string_view::npos && scenario.origins.resolve({0, "/"}, url)) return;
+  try {
+    const http::Url resolved = scenario.origins.resolve_anywhere({0, "/"}, url);
+    if (!resolved.credentials.empty())
+      throw UsageError("a name and password in it would not be sent; use a header");
+    scenario.origins.add(resolved);
+  } catch (const UsageError& error) {
+    node.fail(fmt::format("{} is no URL to load: {}", whose, error.what()));
+  }
+}
+
+/// Adds the origins that a URL has with the file's own values: with each row of each table in turn.
+void add_origins(Scenario& scenario, const Template& url, const Node& node) {
+  Values values(scenario.slots.size());
+  Random random(0);
+  for (const Source& source : scenario.sources) source.draw(random, 0, values);
+  std::string scratch;
+  std::set<std::size_t> sources;
+  for (const std::size_t slot : url.slots()) sources.insert(scenario.slots[slot].source.value_or(0));
+  for (const std::size_t index : sources) {
+    const Source& source = scenario.sources[index];
+    for (std::size_t row = 0; row < source.table.rows(); ++row) {
+      source.store_row(row, values);
+      add_origin(scenario, url.render(values, scratch), node,
+                 fmt::format("{} of ${{{}}} gives what", source.describe_row(row), source.name));
+    }
+  }
+  add_origin(scenario, url.render(values, scratch), node, "this");
+  constexpr std::uint64_t kSamples = 20;
+  for (std::uint64_t number = 1; number <= kSamples; ++number) {
+    for (const std::size_t index : sources) scenario.sources[index].draw(random, number, values);
+    if (!scenario.origins.resolve({0, "/"}, url.render(values, scratch)))
+      node.fail(
+          "take the scheme, host and port from one list or table, so that all are known before the run");
+  }
+}
+
+/// In `https://api.example.com/${id}`, no capture can change the origin.
+void add_origin_before_variables(Scenario& scenario, std::string_view url, const Node& node) {
+  const std::string_view fixed = url.substr(0, url.find("${"));
+  const std::size_t slashes = fixed.find("://");
+  if (slashes == std::string_view::npos || fixed.find('/') < slashes) return;
+  if (fixed.find_first_of("/?", slashes + 3) != std::string_view::npos)
+    add_origin(scenario, fixed, node, "this");
+}
+
+void read_url(Reader& reader, const Node& node) {
+  Scenario& scenario = reader.scenario;
+  Step& step = reader.step();
+  step.target = reader.compile(node, trim(node.text()), Place::kText);
+  step.target_is_url = scenario.has_urls = true;
+  step.is_fixed = false;
+  add_origin_before_variables(scenario, trim(node.text()), node);
+  // So far, `needs` has only the URL's captures. The last of those steps answers for where the URL leads.
+  for (std::size_t i = scenario.steps.size(); i-- > 0;) {
+    if (step.needs[i]) return scenario.steps[i].completes_urls.push_back(scenario.steps.size() - 1);
+  }
+  add_origins(scenario, step.target, node);
+}
+
+/// `type` is the Content-Type that the user gave, if any. Returns the one that the body has by default.
+std::string read_body(Reader& reader, const Node& body, std::string_view type) {
+  if (body.name() == "form") return read_form(reader, body);
+  if (body.name() == "multipart") return read_multipart(reader, body);
+  if (body.name() == "json") {
+    reader.step().body = reader.compile(body, body.json(), Place::kJsonValue);
+    return "application/json";
+  }
+  reader.step().sends_file = body.name() == "body_file";
+  reader.step().body = reader.step().sends_file
+                           ? Template::verbatim(reader.read_file(body))
+                           : reader.compile(body, body.text(), place_in_body(type, body.text()));
+  return "";
+}
+
+}  // namespace
+
+std::vector<Node> header_nodes(const Node& node) {
+  const auto headers = node.find("headers");
+  std::vector<Node> fields = headers ? headers->members() : std::vector<Node>();
+  for (const Node& field : fields) {
+    if (!http::is_token(field.name())) field.fail("write a header's name without spaces or a colon");
+    if (!http::is_field_value(field.text())) field.fail("remove the line break or control character");
+  }
+  return fields;
+}
+
+void read_request(Reader& reader, const Node& node) {
+  Step& step = reader.step();
+  const std::optional<Node> body = node.at_most_one_of({"body", "json", "form", "multipart", "body_file"});
+  step.method = body ? "POST" : "GET";
+  if (const auto method = node.find("method")) {
+    step.method = http::usual_spelling(trim(method->text()));
+    if (!http::is_token(step.method)) method->fail("write a method like GET or POST");
+  }
+  if (const auto target = node.at_most_one_of({"path", "url"}); target && target->name() == "url") {
+    read_url(reader, *target);
+  } else {
+    read_path(reader, node.require("path", R"("/")"));
+  }
+
+  const auto [own, claims] = read_headers(reader, node);
+  const http::Headers& common = reader.common.headers;
+  const bool is_form = node.find("form") || node.find("multipart");
+  if (node.find("multipart") && own.find("Content-Type"))
+    node.fail("leave out Content-Type: a multipart body has its own, which names its boundary");
+  for (std::size_t i = 0; i < common.size(); ++i) {
+    const auto [name, value] = common[i];
+    if (own.find(name) || (is_form && iequals(name, "Content-Type"))) continue;
+    step.headers.push_back({std::string(name), Template::verbatim(value), !may_leave_origin(name, value)});
+  }
+  if (body) {
+    const std::string_view type =
+        own.find("Content-Type").value_or(is_form ? "" : common.find("Content-Type").value_or(""));
+    const std::string default_type = read_body(reader, *body, type);
+    if (type.empty() && !default_type.empty())
+      step.headers.push_back({"Content-Type", Template::verbatim(default_type)});
+  }
+  follow_claims(reader, node, claims);
+}
+
+}  // namespace hello::load::scenario

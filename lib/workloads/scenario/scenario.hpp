@@ -1,0 +1,106 @@
+#pragma once
+
+#include <bitset>
+#include <map>
+
+#include "engine/workload.hpp"
+#include "workloads/scenario/capture.hpp"
+#include "workloads/scenario/json_check.hpp"
+#include "workloads/scenario/limits.hpp"
+#include "workloads/scenario/values.hpp"
+
+namespace hello::load::scenario {
+
+/// By index into `Scenario::steps`.
+using StepSet = std::bitset<2 * kMaxSteps>;
+
+struct HeaderTemplate {
+  std::string name;
+  Template value;
+  bool is_for_target_only = false;  ///< It is the command line's Host, or one of its credentials.
+};
+
+/// A pause is drawn evenly from this range.
+struct ThinkTime {
+  Duration least{};
+  Duration most{};
+};
+
+struct Retry {
+  Duration interval{};
+  Duration limit{};  ///< From the first attempt.
+};
+
+struct Step {
+  std::string name;
+  std::uint64_t weight = 1;
+  ThinkTime think;
+  std::optional<Retry> retry;
+
+  std::string method;
+  Template target;
+  bool target_is_url = false;  ///< It is to be resolved against the previous request.
+  std::vector<HeaderTemplate> headers;
+  Template body;
+  bool sends_file = false;
+  http::BodyFraming framing = http::BodyFraming::kUsual;
+  bool closes_connection = false;
+  std::vector<Template> secret_fields;  ///< The values of form fields with names like `password`.
+
+  /// One, or one for each different value of `status_slot`.
+  std::vector<StatusSet> statuses;
+  std::optional<std::size_t> status_slot;
+  std::map<std::string, std::size_t, std::less<>> status_by_value;
+  std::vector<HeaderTemplate> expected_headers;
+  std::optional<Template> expected_body;
+  Template expected_text;
+  std::optional<Pattern> expected_pattern;
+  std::vector<JsonCheck> json_checks;
+  bool checks_body = false;
+
+  std::vector<Capture> captures;
+  std::vector<std::size_t>
+      completes_urls;    ///< The later steps whose `url` needs no capture after this step's.
+  StepSet needs;         ///< The steps whose captures it uses.
+  bool is_fixed = true;  ///< Its request and its expectation are the same every time.
+};
+
+struct Scenario {
+  bool is_mix = false;
+  bool keeps_cookies = false;
+  bool follows_redirects = false;
+  Origins origins;  ///< Those of the command line, and those that a `url` spells out.
+  std::vector<Source> sources;
+  std::vector<Slot> slots;
+  std::vector<Step> steps;  ///< Those of `setup`, then those of a round.
+  std::size_t setup_size = 0;
+  bool has_urls = false;
+  std::string first_target;  ///< The command line's path and query, for resolving a first `url`.
+};
+
+/// What reading a scenario needs from outside its text.
+struct ReadContext {
+  http::Url url;
+  std::optional<Origins> origins;  ///< If empty, only that of `url`.
+  Demand demand;
+  /// The bytes of a file that the scenario names. Throws a UsageError.
+  std::function<std::string(const std::string& name)> read_file;
+  /// Null for a variable that is not set.
+  std::function<const char*(const char* name)> environment;
+};
+
+/// `text` is UTF-8. Every step gets the headers of `common` that it does not set, and every `path` its target
+/// as a prefix. Throws a UsageError that names the place, the line and the fix.
+Scenario read_scenario(std::string_view text, const http::ClientRequest& common,
+                       const ReadContext& context = {});
+
+/// Reads `settings.scenario_file` and the files that it names. An error begins with the scenario's name.
+Scenario load_scenario(const WorkloadSettings& settings, const http::Url& url);
+
+/// Of `settings`, only the seed and the shard count.
+std::unique_ptr<Workload> play(Scenario scenario, const WorkloadSettings& settings);
+
+std::unique_ptr<Workload> make_scenario_workload(const WorkloadSettings& settings,
+                                                 const http::Target& target);
+
+}  // namespace hello::load::scenario

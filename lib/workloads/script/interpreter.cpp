@@ -1,0 +1,157 @@
+#include "workloads/script/interpreter.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "base/text.hpp"
+#include "workloads/script/lua_stack.hpp"
+
+namespace hello::load::script {
+namespace {
+
+constexpr int kErrorHandler = 1;
+
+lua_State* new_state() {
+  lua_State* lua = luaL_newstate();
+  if (lua == nullptr) throw StartError("there is no memory for a Lua state");
+  return lua;
+}
+
+/// Pushes the script as a function, or else the error. LuaJIT trusts bytecode, so only text is taken.
+bool compile(lua_State* lua, const ScriptSettings& script) {
+  return luaL_loadbufferx(lua, script.text.data(), script.text.size(), ("@" + script.file).c_str(), "t") == 0;
+}
+
+/// `file:line` of the script's innermost frame, or nothing if a tail call has replaced them all.
+std::string current_place(lua_State* lua, const std::string& file) {
+  lua_Debug frame{};
+  for (int level = 0; lua_getstack(lua, level, &frame) != 0; ++level) {
+    lua_getinfo(lua, "Sl", &frame);
+    if (frame.currentline > 0 && frame.source == "@" + file)
+      return fmt::format("{}:{}", frame.short_src, frame.currentline);
+  }
+  return {};
+}
+
+/// Puts the script's file and line before an error that lacks them, as one from `assert` or a module does.
+int locate_error(lua_State* lua) {
+  luaL_callmeta(lua, 1, "__tostring");
+  const std::string message = lua_isstring(lua, -1) != 0
+                                  ? std::string(text_at(lua, -1))
+                                  : fmt::format("an error of type {} was raised", luaL_typename(lua, 1));
+  const auto& interpreter = context_of<Interpreter>(lua);
+  std::string place = current_place(lua, interpreter.script().settings.file);
+  if (place.empty()) {
+    std::string_view name = name_of(interpreter.running());
+    place = interpreter.place_of(take_until(name, '('));
+  }
+  const bool has_place = message.starts_with(place.substr(0, place.rfind(':')) + ":");
+  push(lua, has_place ? message : fmt::format("{}: {}", place, message));
+  return 1;
+}
+
+/// Lets `require` find a module beside the script, after all the places where wrk looks.
+void search_script_folder(lua_State* lua, const std::string& file) {
+  const std::string folder = std::filesystem::path(file).parent_path();
+  if (folder.empty()) return;
+  push_member(lua, LUA_GLOBALSINDEX, "package");
+  push_member(lua, lua_gettop(lua), "path");
+  push(lua, fmt::format(";{}/?.lua", folder));
+  lua_concat(lua, 2);
+  pop_into_member(lua, "path");
+  lua_pop(lua, 1);
+}
+
+/// Stands in for `require`, its upvalue. Older releases of LuaSocket and cjson left a global, which scripts
+/// use.
+int require_leaving_global(lua_State* lua) {
+  const std::string_view name = text_argument(lua, 1);
+  lua_pushvalue(lua, lua_upvalueindex(1));
+  lua_pushvalue(lua, 1);
+  lua_call(lua, 1, 1);
+  const int module = lua_gettop(lua);
+  if ((name == "socket" || name == "cjson") && push_member(lua, LUA_GLOBALSINDEX, name) == LUA_TNIL) {
+    push(lua, name);
+    lua_pushvalue(lua, module);
+    lua_rawset(lua, LUA_GLOBALSINDEX);
+  }
+  lua_settop(lua, module);
+  return 1;
+}
+
+}  // namespace
+
+void check_syntax(const ScriptSettings& script) {
+  const std::unique_ptr<lua_State, decltype(&lua_close)> lua(new_state(), lua_close);
+  if (!compile(lua.get(), script)) throw UsageError(printable(text_at(lua.get(), -1)));
+}
+
+Interpreter::Interpreter(Script& script, std::size_t state)
+    : script_(script), activity_(script.watchdog.activity(state)), lua_(new_state()) {
+  luaL_openlibs(lua_);
+  lua_settop(lua_, 0);
+  lua_pushlightuserdata(lua_, this);
+  lua_pushcclosure(lua_, locate_error, 1);
+  push_member(lua_, LUA_GLOBALSINDEX, "os");
+  set_functions(lua_, this, {{"exit", refuse_exit}});
+  lua_pop(lua_, 1);
+  lua_getglobal(lua_, "require");
+  lua_pushcclosure(lua_, require_leaving_global, 1);
+  lua_setglobal(lua_, "require");
+  search_script_folder(lua_, script.settings.file);
+}
+
+int Interpreter::refuse_exit(lua_State* lua) {
+  auto& interpreter = context_of<Interpreter>(lua);
+  const std::string& file = interpreter.script_.settings.file;
+  const std::string place = current_place(lua, file);
+  interpreter.tried_to_exit_ = true;
+  push(lua, interpreter.script_.note_error((place.empty() ? file : place) + ": os.exit was called"));
+  return lua_error(lua);
+}
+
+void Interpreter::run_top_level() {
+  const Running running(*this, Callback::kTopLevel);
+  if (!compile(lua_, script_.settings)) fail_call();
+  call(0, 0);
+}
+
+void Interpreter::call(int arguments, int results) {
+  if (lua_pcall(lua_, arguments, results, kErrorHandler) != 0 || tried_to_exit_) [[unlikely]]
+    fail_call();
+}
+
+void Interpreter::fail_call() {
+  if (tried_to_exit_) throw ScriptError(script_.first_error());
+  std::string_view message = text_at(lua_, -1);
+  // `require` goes on to list each file that it tried.
+  if (const std::size_t list = message.find(":\n\tno field"); list != std::string_view::npos)
+    message = message.substr(0, list);
+  script_.fail(message.empty() ? script_.settings.file + ": an error was raised" : std::string(message));
+}
+
+bool Interpreter::defines(std::string_view function) const {
+  const bool is_function = push_member(lua_, LUA_GLOBALSINDEX, function) == LUA_TFUNCTION;
+  lua_pop(lua_, 1);
+  return is_function;
+}
+
+std::string Interpreter::place_of(std::string_view function) const {
+  if (!defines(function)) return script_.settings.file;
+  push_member(lua_, LUA_GLOBALSINDEX, function);
+  lua_Debug definition{};
+  lua_getinfo(lua_, ">S", &definition);
+  if (definition.linedefined <= 0) return script_.settings.file;
+  return fmt::format("{}:{}", definition.short_src, definition.linedefined);
+}
+
+void Interpreter::close() {
+  if (lua_ == nullptr) return;
+  const Running running(*this, Callback::kFinalizer);
+  lua_close(lua_);
+  lua_ = nullptr;
+}
+
+}  // namespace hello::load::script

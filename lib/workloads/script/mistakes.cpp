@@ -1,0 +1,184 @@
+#include "workloads/script/mistakes.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <map>
+
+#include "base/text.hpp"
+#include "workloads/script/lua_stack.hpp"
+
+namespace hello::load::script {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+const Names kCallbacks = {"setup", "init", "delay", "request", "response", "done"};
+const Names kRequestMembers = {"method", "path", "headers", "body"};
+const Names kOwnFunctions = {"format", "lookup",  "connect", "resolve", "setup",
+                             "init",   "request", "time_us", "step",    "fail"};
+
+bool is_among(std::string_view name, const Names& names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+/// The script without its line comments, for guesses about what it uses.
+class Source {
+ public:
+  explicit Source(std::string text) : text_(std::move(text)) {
+    RE2::GlobalReplace(&text_, RE2("--[^\r\n]*", RE2::Latin1), "");
+  }
+
+  bool has(const std::string& pattern) const { return RE2::PartialMatch(text_, RE2(pattern, RE2::Latin1)); }
+
+  /// Whether `name` stands only in its definition.
+  bool names_once(const std::string& name) const {
+    const std::string word = "\\b" + RE2::QuoteMeta(name) + "\\b";
+    return has(word) && !has("(?s)" + word + ".*" + word);
+  }
+
+ private:
+  std::string text_;
+};
+
+/// The Lua type of each member that has a name.
+std::map<std::string, int> members_of(lua_State* lua, int table) {
+  std::map<std::string, int> members;
+  for (lua_pushnil(lua); lua_next(lua, table) != 0; lua_pop(lua, 1)) {
+    if (lua_type(lua, -2) == LUA_TSTRING) members.emplace(text_at(lua, -2), lua_type(lua, -1));
+  }
+  return members;
+}
+
+/// The callback that a function with a name like `onResponse` or `reqest` was meant to be, or empty.
+std::string_view intended_callback(std::string_view name) {
+  std::string word = to_lower(name);
+  RE2::Replace(&word, "^(on|handle|wrk)_?", "");
+  return is_among(word, kCallbacks) ? *std::ranges::find(kCallbacks, word) : closest_match(word, kCallbacks);
+}
+
+void warn_never_called(Script& script, const std::string& function, std::string_view callback) {
+  script.warn(
+      "script_never_called",
+      fmt::format(
+          "The script's {} is never called{}.", printable(function),
+          callback.empty() ? "" : fmt::format("; the callback is a global function named {}", callback)));
+}
+
+void check_globals(WrkState& state, const Source& source) {
+  for (const auto& [name, type] : members_of(state.lua(), LUA_GLOBALSINDEX)) {
+    if (type != LUA_TFUNCTION || is_among(name, kCallbacks)) continue;
+    const std::string_view callback = intended_callback(name);
+    if (!callback.empty() && !state.defines(callback) && source.names_once(name))
+      warn_never_called(state.script(), name, callback);
+  }
+  for (const std::string_view callback : kCallbacks) {
+    const std::string name(callback);
+    if (!state.defines(name) && source.names_once(name) &&
+        source.has(fmt::format(R"(\blocal\s+(function\s+{0}\b|{0}\s*=\s*function\b))", name))) {
+      warn_never_called(state.script(), "local function " + name, callback);
+    }
+  }
+}
+
+void check_wrk_members(WrkState& state, const Source& source) {
+  for (const auto& [name, type] : members_of(state.lua(), WrkState::kWrk)) {
+    if (is_among(name, kOwnFunctions) || is_among(name, kRequestMembers) ||
+        is_among(name, {"scheme", "host", "port", "thread", "shard"}))
+      continue;
+    if (!source.has("wrk\\." + RE2::QuoteMeta(name) + "\\b") ||
+        source.has(fmt::format(R"((?s)wrk[.:]{0}\b.*wrk[.:]{0}\b)", RE2::QuoteMeta(name)))) {
+      continue;
+    }
+    if (type == LUA_TFUNCTION) {
+      warn_never_called(state.script(), "wrk." + name, intended_callback(name));
+    } else {
+      state.script().warn("script_unused_setting",
+                          fmt::format("The script sets wrk.{}, which nothing reads; a request is made of "
+                                      "wrk.method, wrk.path, wrk.headers and wrk.body.",
+                                      printable(name)));
+    }
+  }
+}
+
+void check_destination(WrkState& state) {
+  const http::Url& url = state.script().target.settings.url;
+  const std::map<std::string_view, std::string> parts = {
+      {"scheme", url.tls ? "https" : "http"}, {"host", url.host}, {"port", std::to_string(url.port)}};
+  for (const auto& [name, value] : parts) {
+    if (push_member(state.lua(), WrkState::kWrk, name) != LUA_TNIL && text_at(state.lua(), -1) != value) {
+      state.script().warn(
+          "script_other_origin",
+          fmt::format("The script changes wrk.{}, but its requests still go to {}.", name, url.authority()));
+    }
+    lua_pop(state.lua(), 1);
+  }
+}
+
+}  // namespace
+
+void warn_of_replaced_request(WrkState& state) {
+  const bool is_defined = push_member(state.lua(), WrkState::kWrk, "request") == LUA_TFUNCTION;
+  lua_pop(state.lua(), 1);
+  // A script that replaces `wrk.init` too keeps its own.
+  if (is_defined && !Source(state.script().settings.text).has(R"(wrk\.init\b)"))
+    warn_never_called(state.script(), "wrk.request", "request");
+}
+
+void warn_of_unused_definitions(WrkState& state) {
+  const Source source(state.script().settings.text);
+  check_globals(state, source);
+  check_wrk_members(state, source);
+  check_destination(state);
+  if (!state.script().settings.arguments.empty() && !state.defines("init") && !source.has(R"(wrk\.init\b)")) {
+    state.script().warn(
+        "script_unused_arguments",
+        "The words after the URL are the script's arguments, but it has no init() to read them.");
+  }
+}
+
+void RequestMistakes::warn_of_lost_headers(const RawRequest& request) {
+  is_first_ = false;
+  const http::Headers& given = script_.workload.headers;
+  const http::Headers sent = fields_of(request);
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (sent.find(given[i].name)) continue;
+    script_.warn(
+        "script_lost_header",
+        fmt::format("The script's first request lacks the {} header of the command line. A table given "
+                    "to wrk.format replaces wrk.headers.",
+                    given[i].name));
+  }
+}
+
+void RequestMistakes::check_method(const RawRequest& request) {
+  if (request.method != "GET" && request.method != "HEAD") return;
+  warned_of_body_ = true;
+  script_.warn("script_body_on_get",
+               fmt::format("The script sends a body with {}, which most servers ignore; to post it, set "
+                           "wrk.method = \"POST\".",
+                           request.method));
+}
+
+void RequestMistakes::warn_of_missing_host() {
+  warned_of_host_ = true;
+  if (!script_.settings.sends_raw_bytes) return;
+  script_.warn("script_without_host",
+               "The script sends a request without a Host header, which most servers refuse. wrk.format adds "
+               "one only from init() on, not at the top level.");
+}
+
+void RequestMistakes::check_origin(std::string_view origin) {
+  if (origin.empty() || origin == own_origin_) return;
+  const std::string target = script_.target.settings.url.authority();
+  const std::string_view authority = origin.substr(origin.find_last_of("/@") + 1);
+  if (iequals(authority, target)) {
+    own_origin_ = origin;
+    return;
+  }
+  warned_of_origin_ = true;
+  script_.warn("script_other_origin", fmt::format("The script's requests name {}, but they are sent to {}.",
+                                                  printable(authority), target));
+}
+
+}  // namespace hello::load::script

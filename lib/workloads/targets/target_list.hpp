@@ -1,0 +1,84 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/workload.hpp"
+#include "http/headers.hpp"
+#include "http/url.hpp"
+
+namespace hello::load {
+
+/// One target as its file spells it.
+struct WrittenTarget {
+  std::string method;  ///< Empty for the run's default.
+  std::string url;     ///< A URL, or a path with its query.
+  http::Headers headers;
+  const std::string* body = nullptr;  ///< Kept by the list. Null for the run's default.
+
+  /// Throws a UsageError for a header that cannot be sent.
+  void add_header(std::string_view name, std::string_view value);
+};
+
+/// The requests of a `--targets` file, in its order. Targets share all that they have in common, so a million
+/// take little more memory than their paths.
+class TargetList {
+ public:
+  static constexpr std::size_t kMostTargets = 1'000'000;
+  static constexpr std::size_t kMostOrigins = Origins::kMost;
+
+  /// All of a request but its path and body.
+  struct Head {
+    std::string method;
+    http::Headers headers;
+    std::optional<std::size_t> origin;  ///< An index into `origins()`. Empty for a path.
+  };
+
+  struct Target {
+    std::string path;  ///< With its query, percent-encoded.
+    const Head* head;
+    const std::string* body;
+  };
+
+  // Each throws a UsageError for what is malformed or past a limit.
+  void add(WrittenTarget written);
+  const std::string* keep_body(std::string body);
+  /// Reads each file only once.
+  const std::string* keep_body_file(const std::string& path);
+
+  const std::deque<Target>& targets() const { return targets_; }
+  const std::deque<std::string>& bodies() const { return bodies_; }
+  /// The origins that the file spells out, in the order in which they first appear.
+  const std::vector<http::Url>& origins() const { return origins_; }
+
+ private:
+  std::size_t origin_of(const http::Url& url);
+
+  std::deque<Target> targets_;
+  std::unordered_map<std::string, Head> heads_;
+  std::vector<http::Url> origins_;
+  std::deque<std::string> bodies_;
+  std::map<std::string, const std::string*> body_files_;
+  std::size_t body_bytes_ = 0;
+};
+
+/// Reads a list of URLs or paths, or either of vegeta's formats. Throws a UsageError that names the file, the
+/// line and the cause.
+std::shared_ptr<const TargetList> read_targets(std::string_view text, const std::string& file);
+
+/// One line of vegeta's JSON format. Throws a UsageError.
+WrittenTarget read_json_target(std::string_view line, TargetList& list);
+
+/// The name of a target's step: its path, with the method unless that is GET, and with the origin if the list
+/// has several. Secrets are hidden.
+std::string target_step_name(const WorkloadSettings& settings, const TargetList::Target& target);
+
+/// Sends `settings.targets` in turn.
+std::unique_ptr<Workload> make_targets_workload(const WorkloadSettings& settings, const http::Target& target);
+
+}  // namespace hello::load

@@ -1,0 +1,1 @@
+hello_library(ws HOT USES hello_http)
