@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "commands.hpp"
 #include "import/recording.hpp"
-#include "workloads/common/input_file.hpp"
 
 DEFINE_string(origin, "",
               "Keep the requests to this origin, like https://api.example.com. Default: the first page's.");
@@ -27,7 +26,7 @@ int import_recording(const CommandLine& command_line) {
 
   const std::string path =
       command_line.operands().front() == "-" ? "/dev/stdin" : command_line.operands().front();
-  const std::string text = load::read_input_file(path, load::FileKind::kHar, kLargestRecording);
+  const std::string text = read_text_file(path, kLargestRecording);
   import::ImportedScenario scenario;
   try {
     import::Recording recording =

@@ -9,7 +9,6 @@
 #include "cli/secrets.hpp"
 #include "cli/standard_input.hpp"
 #include "generator/plan/parts.hpp"
-#include "workloads/common/input_file.hpp"
 #include "workloads/scenario/limits.hpp"
 
 namespace hello::load {
@@ -92,7 +91,7 @@ void plan_scenario(const Options& options, Plan& plan, InputDigest& digest) {
   plan.config["scenario"] = printable(path.substr(path.rfind('/') + 1));
   plan_headers(options, plan, digest);
 
-  plan.workload.scenario_text = read_input_file(path, FileKind::kScenario, scenario::kMaxScenarioSize);
+  plan.workload.scenario_text = read_text_file(path, scenario::kMaxScenarioSize);
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "base/transcode.hpp"
 #include "generator/plan/parts.hpp"
-#include "workloads/common/input_file.hpp"
 
 namespace hello::load {
 
@@ -31,12 +30,6 @@ std::string read_script(const std::string& path) {
   const std::string bytes = read_file(path, kLargestScript);
   std::string converted;
   return std::string(to_utf8(bytes, "", converted));
-}
-
-void check_lua(const ScriptSettings& script) {
-  // First, since `curl 'URL'` is valid Lua.
-  refuse_other_kind(script.file, script.text, FileKind::kScript);
-  script::check_syntax(script);
 }
 
 }  // namespace
@@ -65,7 +58,7 @@ void plan_script(const Options& options, Plan& plan, InputDigest& digest) {
       // A browser adds headers, and a proxy would forward a whole URL to whatever origin it names.
       .sends_raw_bytes = !client.http2 && !plan.run.browser.any() && (!client.proxy || client.tunnels()),
   };
-  for_flag("script", [&] { check_lua(*workload.script); });
+  for_flag("script", [&] { script::check_syntax(*workload.script); });
   if (!options.expect_status) workload.expected_statuses = StatusSet("1xx,2xx,3xx");
 
   workload.name = "script";

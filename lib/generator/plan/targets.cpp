@@ -4,9 +4,9 @@
 
 #include <set>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "generator/plan/parts.hpp"
-#include "workloads/common/input_file.hpp"
 #include "workloads/targets/target_list.hpp"
 
 namespace hello::load {
@@ -53,9 +53,8 @@ void read_targets_file(const Options& options, Plan& plan) {
   forbid("script", options.script);
   forbid("workload", options.workload);
   forbid("payload_size", options.payload_size);
-  plan.workload.targets = for_flag("targets", [&] {
-    return read_targets(read_input_file(path, FileKind::kTargets, kLargestTargetsFile), path);
-  });
+  plan.workload.targets =
+      for_flag("targets", [&] { return read_targets(read_text_file(path, kLargestTargetsFile), path); });
 }
 
 std::optional<http::Url> origin_from_targets(const Options& options, const Plan& plan) {

@@ -16,9 +16,10 @@ constexpr std::size_t kMaxSlots = 1000;
 ThinkTime read_think_time(const Node& node) {
   const std::string text = node.text();
   const std::size_t dots = text.find("..");
+  const std::string most = dots == std::string::npos ? text : text.substr(dots + 2);
   const ThinkTime think = node.blame([&] {
-    const Duration least = parse_duration(trim(text.substr(0, dots)));
-    return ThinkTime{least, dots == std::string::npos ? least : parse_duration(trim(text.substr(dots + 2)))};
+    return ThinkTime{parse_duration(trim(text.substr(0, dots))), parse_duration(trim(most)),
+                     to_double(trim(most)).has_value()};
   });
   if (think.least > think.most) node.fail("write the shorter time first, each with its unit, like 500ms..2s");
   return think;

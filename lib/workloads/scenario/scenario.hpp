@@ -24,6 +24,7 @@ struct HeaderTemplate {
 struct ThinkTime {
   Duration least{};
   Duration most{};
+  bool is_bare = false;  ///< `most` was written without a unit, and so was taken for seconds.
 };
 
 struct Retry {
