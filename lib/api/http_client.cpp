@@ -13,8 +13,7 @@ constexpr std::chrono::milliseconds kLongestTimeout = std::chrono::hours(24 * 36
 
 http::Target target_for(const http::Url& url, const ClientOptions& options) {
   if (options.timeout.count() <= 0) throw Error("timeout must be more than zero");
-  if (url.target.find('?') != std::string::npos)
-    throw Error("a query belongs in a request's target, not in the client's URL");
+  if (url.path() != url.target) throw Error("a query belongs in a request's target, not in the client's URL");
   return http::Target({.url = url,
                        .tls = {.verify = !options.insecure,
                                .ca_file = options.ca_cert,
@@ -26,14 +25,13 @@ http::Target target_for(const http::Url& url, const ClientOptions& options) {
 
 std::string full_target(std::string_view prefix, const std::string& target) {
   if (!target.starts_with('/')) throw Error("the target '" + printable(target) + "' does not start with /");
-  while (prefix.ends_with('/')) prefix.remove_suffix(1);
   return std::string(prefix) + http::escaped_target(target);
 }
 
 http::ClientRequest checked(const Request& request, const http::Url& url) {
   if (!http::is_token(request.method)) throw Error("'" + printable(request.method) + "' is not a method");
   http::ClientRequest out{.method = request.method,
-                          .target = full_target(url.target, request.target),
+                          .target = full_target(url.path_prefix(), request.target),
                           .body = http::Body(request.body)};
   for (const auto& [name, value] : request.headers) {
     http::check_request_field(name, value);

@@ -73,6 +73,25 @@ Url to_url(const urls::url& parsed) {
 
 }  // namespace
 
+std::string_view query_of(std::string_view target) {
+  take_until(target, '?');
+  return target;
+}
+
+void add_query(std::string& target, std::string_view fields) {
+  if (!fields.empty()) target.append(path_of(target) == target ? "?" : "&").append(fields);
+}
+
+std::string_view origin_in(std::string_view target) {
+  const std::size_t scheme_end = target.starts_with('/') ? std::string_view::npos : target.find("://");
+  if (scheme_end == std::string_view::npos) return {};
+  return target.substr(0, target.find_first_of("/?", scheme_end + 3));
+}
+
+std::string_view Url::path_prefix() const {
+  return path().substr(0, path().find_last_not_of('/') + 1);
+}
+
 std::string Url::authority() const {
   const std::string name = host.find(':') == std::string::npos ? host : "[" + host + "]";
   return port == (tls ? 443 : 80) ? name : fmt::format("{}:{}", name, port);
@@ -108,7 +127,7 @@ Url resolve_url(const Url& base, std::string_view reference) {
   Url url = to_url(urls::url(resolved.buffer()));
   // It also keeps each `..` that would climb above the root, which servers refuse and browsers drop.
   while (url.target.starts_with("/../")) url.target.erase(0, 3);
-  if (url.target == "/.." || url.target.starts_with("/..?")) url.target.erase(1, 2);
+  if (url.path() == "/..") url.set_path("/");
   return url;
 }
 

@@ -6,6 +6,18 @@
 
 namespace hello::http {
 
+/// The parts of a request's target, without the `?` between them.
+inline std::string_view path_of(std::string_view target) {
+  return target.substr(0, target.find('?'));
+}
+std::string_view query_of(std::string_view target);
+
+/// Adds encoded fields to the target's query. Empty `fields` change nothing.
+void add_query(std::string& target, std::string_view fields);
+
+/// The `http://host` of a target in absolute form, and otherwise empty.
+std::string_view origin_in(std::string_view target);
+
 struct Url {
   bool tls = false;
   std::string host;  ///< An IPv6 address has no brackets.
@@ -13,6 +25,13 @@ struct Url {
   std::string target = "/";  ///< Path and query, percent-encoded.
   std::string credentials;   ///< `user:password`, decoded, or empty.
   bool websocket = false;    ///< The scheme is ws or wss.
+
+  std::string_view path() const { return path_of(target); }
+  std::string_view query() const { return query_of(target); }
+  /// The path without its final slashes, to go before another path.
+  std::string_view path_prefix() const;
+  /// Keeps the query.
+  void set_path(std::string_view encoded) { target.replace(0, path().size(), encoded); }
 
   /// The value of the Host header: with the port, unless it is the scheme's own.
   std::string authority() const;

@@ -46,9 +46,7 @@ std::vector<CreatedId> ids_in_response(const RecordedRequest& request) {
 std::vector<CreatedId> find_created_ids(const std::vector<RecordedRequest>& requests) {
   std::vector<CreatedId> found;
   for (std::size_t step = 0; step < requests.size(); ++step) {
-    std::string_view target = requests[step].url.target;
-    std::string_view path = take_until(target, '?');
-    if (path.ends_with('/')) path.remove_suffix(1);
+    const std::string_view path = requests[step].url.path_prefix();
     bool has_own_id = false;
     for (CreatedId& id : ids_in_response(requests[step])) {
       // The outermost `id` is that of what was made, and the rest are those of its relations.

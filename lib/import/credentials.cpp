@@ -208,8 +208,7 @@ std::string Credentials::encoded_fields(std::string_view text) {
 
 std::string Credentials::target(std::string_view text) {
   static const RE2 kInPath(R"((?i);jsessionid=([^/;]+)|/(eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]+))");
-  const bool has_query = text.find('?') != std::string_view::npos;
-  const std::string path(take_until(text, '?'));
+  const std::string path(http::path_of(text));
   if (std::string session, token; RE2::PartialMatch(path, kInPath, &session, &token))
     hide("token", session + token);
   std::string written;
@@ -223,7 +222,7 @@ std::string Credentials::target(std::string_view text) {
     }
   }
   written += literal(path.substr(done));
-  return has_query ? written + "?" + encoded_fields(text) : written;
+  return path == text ? written : written + "?" + encoded_fields(http::query_of(text));
 }
 
 bool Credentials::was_set_earlier(std::string_view cookie_name) const {

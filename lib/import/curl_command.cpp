@@ -167,8 +167,7 @@ void CurlCommand::finish(Duration time) {
     std::string& target = request.url.target;
     if (is_upload_ && target.ends_with('/'))
       target += http::escaped_target(request.body_file.substr(request.body_file.rfind('/') + 1));
-    if (!query.empty())
-      target += (target.find('?') == std::string::npos ? "?" : "&") + http::escaped_target(query);
+    http::add_query(target, http::escaped_target(query));
   }
 }
 

@@ -51,7 +51,7 @@ std::string pause_text(Duration pause) {
 /// `POST /orders`, with a number if an earlier step has that name. It is made of the path as written, so that
 /// it holds no credential.
 std::string step_name(const std::string& method, std::string_view path, std::map<std::string, int>& uses) {
-  std::string name = (method == "GET" ? "" : method + " ") + printable(take_until(path, '?'), 60);
+  std::string name = (method == "GET" ? "" : method + " ") + printable(http::path_of(path), 60);
   std::erase_if(name, [](char c) { return c == '$' || c == '<' || c == '>'; });
   const int use = ++uses[name];
   return use == 1 ? name : fmt::format("{} ({})", name, use);

@@ -95,8 +95,7 @@ void Browser::add_own_headers(TimePoint now) {
   const std::optional<std::string_view> host = fetch.origin == fetch.first.origin
                                                    ? fetch.first.request->headers.find("Host")
                                                    : context_.origins.host_header(fetch.origin);
-  const std::string_view target = fetch.request.target;
-  fetch.cookie_place = {host ? host_without_port(*host) : origin.host, target.substr(0, target.find('?')),
+  fetch.cookie_place = {host ? host_without_port(*host) : origin.host, http::path_of(fetch.request.target),
                         origin.tls};
   jar_.append_to(fetch.cookies, fetch.cookie_place, now);
   if (!fetch.cookies.empty()) headers.add("Cookie", fetch.cookies);

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "http/server/server_connection.hpp"
 #include "http/server/server_loop.hpp"
+#include "http/url.hpp"
 
 namespace hello::http {
 namespace {
@@ -29,13 +30,6 @@ void empty_out(std::string& text) {
 void empty_out(Headers& headers) {
   headers.clear();
   if (headers.memory_size() > kLargestKept) std::exchange(headers, {});
-}
-
-/// `http://host/path` names the same resource as `/path`.
-std::string_view without_origin(std::string_view target) {
-  const std::size_t scheme_end = target.starts_with('/') ? std::string_view::npos : target.find("://");
-  if (scheme_end == std::string_view::npos) return target;
-  return target.substr(std::min(target.size(), target.find_first_of("/?", scheme_end + 3)));
 }
 
 }  // namespace
@@ -72,7 +66,9 @@ void ServerExchange::set_target(std::string_view target) {
   header_size_ += target.size();
   if (header_size_ > kMaxRequestHeaderSize) return;
   if (target_ != target) target_ = target;
-  request_.query = without_origin(target_);
+  request_.query = target_;
+  // `http://host/path` names the same resource as `/path`.
+  if (!target.starts_with('/')) request_.query.remove_prefix(origin_in(target).size());
   request_.path = take_until(request_.query, '?');
   if (request_.path.empty()) request_.path = "/";
 }

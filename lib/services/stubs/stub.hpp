@@ -8,6 +8,7 @@
 
 #include "base/random.hpp"
 #include "http/server/exchange.hpp"
+#include "http/url.hpp"
 #include "services/echo/dribble.hpp"
 #include "services/stubs/matcher.hpp"
 #include "services/stubs/regex.hpp"
@@ -32,7 +33,7 @@ struct UrlPattern {
 
   bool is_plain() const { return !regex && !text.empty(); }
   /// Of a plain URL.
-  std::string_view path() const { return std::string_view(text).substr(0, text.find('?')); }
+  std::string_view path() const { return http::path_of(text); }
 };
 
 struct RequestPattern {

@@ -26,7 +26,7 @@ class AckWorkload final : public Workload {
       : payloads_(settings),
         request_(base_request(settings, url, "POST", "application/octet-stream")),
         expectation_{.statuses = settings.expected_statuses, .keep_body = kLongestAnswer} {
-    if (request_.target == "/" || request_.target.starts_with("/?")) request_.target.insert(1, "ack");
+    if (url.path() == "/") request_.target.insert(1, "ack");
     const http::Body start = payloads_.common_start();
     common_start_.update(start.excerpt(0, start.size()));
   }

@@ -63,8 +63,7 @@ class MethodWorkload final : public Workload {
 http::ClientRequest request_for(const WorkloadSettings& settings, const http::Url& url,
                                 std::string_view method) {
   http::ClientRequest request = base_request(settings, url, "POST", http::grpc::kContentType);
-  const std::size_t query = std::min(url.target.find('?'), url.target.size());
-  request.target.insert(query, fmt::format("{}{}", url.target[query - 1] == '/' ? "" : "/", method));
+  request.target.insert(url.path().size(), fmt::format("{}{}", url.path().ends_with('/') ? "" : "/", method));
   if (!request.headers.find("te")) request.headers.add("te", "trailers");
   request.framing = http::BodyFraming::kChunked;  // gRPC clients send no Content-Length.
   return request;

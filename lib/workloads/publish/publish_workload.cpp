@@ -20,11 +20,9 @@ constexpr std::uint64_t kMostHeld = 4096 * kMiB;
 
 /// The URL's path is the prefix, unless someone has pasted the whole endpoint.
 http::Url resource(http::Url url, std::string_view path) {
-  const std::size_t query = std::min(url.target.find('?'), url.target.size());
-  std::string_view prefix = std::string_view(url.target).substr(0, query);
-  while (prefix.ends_with('/')) prefix.remove_suffix(1);
+  std::string_view prefix = url.path_prefix();
   if (prefix.ends_with(notif::kRelayPath)) prefix.remove_suffix(notif::kRelayPath.size());
-  url.target = fmt::format("{}{}{}", prefix, path, url.target.substr(query));
+  url.set_path(fmt::format("{}{}", prefix, path));
   return url;
 }
 
@@ -37,8 +35,7 @@ Encoding discover(const WorkloadSettings& settings, const http::Target& target) 
   const http::FetchedResponse response = http::Fetcher(target, kMiB).fetch(request);
 
   const auto failure = [&](std::string_view cause, std::string_view advice) {
-    return StartError(
-        fmt::format("GET {} {}. {}", request.target.substr(0, request.target.find('?')), cause, advice));
+    return StartError(fmt::format("GET {} {}. {}", http::path_of(request.target), cause, advice));
   };
   constexpr std::string_view kSkipIt =
       "Check the URL's path, or skip discovery with --encoding=json, xml or cbor.";

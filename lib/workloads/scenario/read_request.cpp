@@ -31,10 +31,9 @@ Place place_in_body(std::string_view content_type, std::string_view body) {
 void read_path(Reader& reader, const Node& node) {
   std::string path(trim(node.text()));
   if (!path.starts_with('/')) node.fail("start the path with /, and give the server on the command line");
-  std::string_view query = reader.common.target;
-  std::string_view prefix = take_until(query, '?');
+  http::add_query(path, http::query_of(reader.common.target));
+  std::string_view prefix = http::path_of(reader.common.target);
   while (prefix.ends_with('/')) prefix.remove_suffix(1);
-  if (!query.empty()) path.append(path.find('?') == std::string::npos ? "?" : "&").append(query);
   reader.step().target = reader.compile(node, encode_path(std::string(prefix) + path), Place::kPath);
 }
 

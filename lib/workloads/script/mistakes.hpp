@@ -24,7 +24,7 @@ class RequestMistakes {
       warn_of_lost_headers(request);
     if (!warned_of_body_ && (request.content_length > 0 || request.is_chunked)) check_method(request);
     if (!warned_of_host_ && !request.has_host) warn_of_missing_host();
-    if (!warned_of_origin_ && request.target.front() != '/') check_origin(origin_of(request.target));
+    if (!warned_of_origin_ && request.target.front() != '/') check_origin(http::origin_in(request.target));
   }
 
  private:

@@ -152,16 +152,9 @@ http::Headers fields_of(const RawRequest& request) {
   return fields;
 }
 
-std::string_view origin_of(std::string_view target) {
-  if (target.starts_with('/')) return {};
-  const std::size_t scheme_end = target.find("://");
-  if (scheme_end == std::string_view::npos) return {};
-  return target.substr(0, target.find_first_of("/?", scheme_end + 3));
-}
-
 void send_unchanged(const RawRequest& raw, http::ClientRequest& request) {
   if (request.method != raw.method) request.method = raw.method;
-  request.target = raw.target.substr(origin_of(raw.target).size());
+  request.target = raw.target.substr(http::origin_in(raw.target).size());
   request.raw_head = raw.head;
   request.closes_connection = raw.closes_connection;
   request.body = http::Body(raw.body);
@@ -169,7 +162,7 @@ void send_unchanged(const RawRequest& raw, http::ClientRequest& request) {
 
 void translate(const RawRequest& raw, const http::Url& url, http::ClientRequest& request,
                std::string& storage) {
-  const std::string_view origin = origin_of(raw.target);
+  const std::string_view origin = http::origin_in(raw.target);
   const std::string_view path = raw.target.substr(origin.size());
   request.method = raw.method;
   // Behind a proxy's `http://host`, anything but a slash would become part of the host.

@@ -37,9 +37,6 @@ void split_requests(std::string_view bytes, std::vector<RawRequest>& requests);
 /// The fields of the header, unchecked.
 http::Headers fields_of(const RawRequest& request);
 
-/// The scheme and authority of a target that is a whole URL, and otherwise nothing.
-std::string_view origin_of(std::string_view target);
-
 /// Makes `request` send exactly the bytes of `raw`, over HTTP/1.1.
 void send_unchanged(const RawRequest& raw, http::ClientRequest& request);
 

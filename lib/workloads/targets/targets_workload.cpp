@@ -24,9 +24,8 @@ class TargetsWorkload final : public Workload {
         origins_(settings.origins.value_or(Origins(url))),
         expectation_{.statuses = settings.expected_statuses, .body_contains = settings.expected_text} {
     if (settings_.expected_body) expectation_.body = http::Body(*settings_.expected_body);
-    common_query_ = url_.target;
-    path_prefix_ = take_until(common_query_, '?');
-    while (path_prefix_.ends_with('/')) path_prefix_.remove_suffix(1);
+    common_query_ = url_.query();
+    path_prefix_ = url_.path_prefix();
     for (const http::Url& origin : list_.origins()) origin_numbers_.push_back(origins_.add(origin));
     number_steps();
     first_ = settings_.shard.share_before(list_.targets().size());
@@ -132,8 +131,7 @@ class TargetsWorkload final : public Workload {
   void write_path_and_body(const TargetList::Target& target, http::ClientRequest& request) const {
     const bool is_path = !target.head->origin;
     request.target.assign(is_path ? path_prefix_ : "").append(target.path);
-    if (is_path && !common_query_.empty())
-      request.target.append(target.path.find('?') == std::string::npos ? "?" : "&").append(common_query_);
+    if (is_path) http::add_query(request.target, common_query_);
     request.body = target.body != nullptr ? http::Body(*target.body)
                    : settings_.body       ? http::Body(*settings_.body)
                                           : http::Body();

@@ -56,5 +56,25 @@ TEST(Url, ResolvesReferences) {
     EXPECT_THROW(resolve_url(base, bad), UsageError) << bad;
 }
 
+TEST(Url, HasAPathAndAQuery) {
+  Url url = parse_url("http://h/a//?next=/b?c");
+  EXPECT_EQ(url.path(), "/a//");
+  EXPECT_EQ(url.path_prefix(), "/a");
+  EXPECT_EQ(url.query(), "next=/b?c");
+  url.set_path("/longer");
+  add_query(url.target, "d=1");
+  EXPECT_EQ(url.target, "/longer?next=/b?c&d=1");
+
+  url = parse_url("http://h");
+  EXPECT_EQ(url.path_prefix(), "");
+  EXPECT_EQ(url.query(), "");
+  add_query(url.target, "");
+  add_query(url.target, "d=1");
+  EXPECT_EQ(url.target, "/?d=1");
+
+  EXPECT_EQ(origin_in("http://h:1?a=/"), "http://h:1");
+  EXPECT_EQ(origin_in("/go?to=http://h/"), "");
+}
+
 }  // namespace
 }  // namespace hello::http
