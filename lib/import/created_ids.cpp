@@ -2,41 +2,39 @@
 
 #include <re2/re2.h>
 
-#include <nlohmann/json.hpp>
 #include <span>
 
 #include "base/text.hpp"
+#include "json/document.hpp"
 #include "workloads/scenario/limits.hpp"
 
 namespace hello::load::import {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr int kDeepestId = 3;
 constexpr std::size_t kMostIdsInResponse = 50;
 
 /// Fills in `value`, `name` and `pointer`. Outer members come first.
-void collect(const Json& json, const Json::json_pointer& place, int depth, std::vector<CreatedId>& ids) {
+void collect(const json::Value& json, const std::string& place, int depth, std::vector<CreatedId>& ids) {
   static const RE2 kName(R"((?i:(.*[_-])?(id|uuid|guid))|.*[a-z](Id|ID|Uuid))");
   static const RE2 kValue(R"([\w-]+)");
   if (!json.is_object() || depth > kDeepestId) return;
-  for (const auto& [name, member] : json.items()) {
-    const std::string value = member.is_string()           ? member.get<std::string>()
-                              : member.is_number_integer() ? member.dump()
-                                                           : "";
-    if (ids.size() < kMostIdsInResponse && RE2::FullMatch(name, kName) && RE2::FullMatch(value, kValue))
-      ids.push_back({.value = value, .name = name, .pointer = (place / name).to_string()});
+  for (const json::Value& member : json.items) {
+    if (ids.size() < kMostIdsInResponse && (member.is_string() || member.is_integer()) &&
+        RE2::FullMatch(member.name, kName) && RE2::FullMatch(member.text, kValue)) {
+      ids.push_back(
+          {.value = member.text, .name = member.name, .pointer = place + json::pointer_step(member.name)});
+    }
   }
-  for (const auto& [name, member] : json.items()) collect(member, place / name, depth + 1, ids);
+  for (const json::Value& member : json.items)
+    collect(member, place + json::pointer_step(member.name), depth + 1, ids);
 }
 
 std::vector<CreatedId> ids_in_response(const RecordedRequest& request) {
   std::vector<CreatedId> ids;
   if (request.method == "POST" && request.response && request.response->status / 100 == 2 &&
       request.response->body.size() <= scenario::kMaxInspectedBody) {
-    collect(Json::parse(request.response->body, nullptr, /*allow_exceptions=*/false), Json::json_pointer(), 1,
-            ids);
+    if (const auto body = json::try_parse(request.response->body)) collect(*body, "", 1, ids);
   }
   return ids;
 }

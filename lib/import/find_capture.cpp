@@ -2,25 +2,19 @@
 
 #include <re2/re2.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "import/credentials.hpp"
+#include "json/document.hpp"
 #include "workloads/scenario/limits.hpp"
 
 namespace hello::load::import {
 namespace {
 
-using Json = nlohmann::json;
-
-constexpr int kDeepestCapture = 16;
-
-std::optional<std::string> pointer_to(const Json& json, const std::string& value, int depth) {
-  if (json.is_string() && json.get_ref<const std::string&>() == value) return "";
-  if (!json.is_structured() || depth == kDeepestCapture) return std::nullopt;
-  for (const auto& member : json.items()) {
-    if (const auto rest = pointer_to(member.value(), value, depth + 1))
-      return (Json::json_pointer() / member.key()).to_string() + *rest;
+std::optional<std::string> pointer_to(const json::Value& json, const std::string& value) {
+  if ((json.is_string() || json.is_number()) && json.text == value) return "";
+  for (std::size_t i = 0; i < json.items.size(); ++i) {
+    if (const auto rest = pointer_to(json.items[i], value))
+      return json::pointer_step(json.is_object() ? json.items[i].name : std::to_string(i)) + *rest;
   }
   return std::nullopt;
 }
@@ -54,8 +48,7 @@ std::optional<std::pair<std::string, std::string>> find_capture(const RecordedRe
     }
   }
   if (response.body.size() > scenario::kMaxInspectedBody) return std::nullopt;
-  if (const auto pointer =
-          pointer_to(Json::parse(response.body, nullptr, /*allow_exceptions=*/false), value, 0))
+  if (const auto pointer = pointer_to(json::try_parse(response.body).value_or(json::Value()), value))
     return {{"json", *pointer}};
   if (response.body.find(value) == std::string::npos) return std::nullopt;
   if (const auto pattern = pattern_for(response.body, name, value)) return {{"regex", *pattern}};

@@ -84,7 +84,7 @@ struct Recording {
   void leave_out(const std::string& reason, std::string what);
 };
 
-// Both throw a UsageError that begins with the line.
+// Both throw a UsageError that names the place.
 Recording read_har(const std::string& text);
 Recording read_curl_commands(std::string_view text);
 

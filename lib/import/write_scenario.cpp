@@ -1,46 +1,21 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "import/step_body.hpp"
+#include "json/value.hpp"
 #include "workloads/scenario/limits.hpp"
 
 namespace hello::load::import {
 namespace {
 
-using OrderedJson = nlohmann::ordered_json;
-
 constexpr std::size_t kLineWidth = 110;
 /// A shorter gap is the browser's own work, not a person's pause.
 constexpr Duration kShortestPause = std::chrono::milliseconds(100);
-
-std::string compact(const OrderedJson& value) {
-  return value.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
-}
-
-/// JSON as people write it: a value stays on one line if it fits into `room` columns.
-std::string laid_out(const OrderedJson& value, std::size_t indent, std::size_t room) {
-  if (!value.is_structured() || value.empty()) return compact(value);
-  const bool fits = compact(value).size() * 11 / 10 <= room;
-  const std::string line_start = "\n" + std::string(indent + 2, ' ');
-  std::string text;
-  for (const auto& member : value.items()) {
-    const std::string name = value.is_object() ? compact(member.key()) + ": " : "";
-    const std::size_t left = kLineWidth - std::min(kLineWidth, indent + 2 + name.size());
-    text += fmt::format("{}{}{}{}", text.empty() ? "" : ",",
-                        !fits          ? line_start
-                        : text.empty() ? ""
-                                       : " ",
-                        name, laid_out(member.value(), indent + 2, fits ? SIZE_MAX : left));
-  }
-  if (!fits) text += "\n" + std::string(indent, ' ');
-  return value.is_object() ? "{" + text + "}" : "[" + text + "]";
-}
 
 std::string pause_text(Duration pause) {
   const double seconds = to_seconds(pause);
@@ -58,41 +33,46 @@ std::string step_name(const std::string& method, std::string_view path, std::map
 }
 
 /// Without `capture` and `think`, which depend on later requests.
-OrderedJson write_step(const RecordedRequest& request, Credentials& credentials,
+json::Value write_step(const RecordedRequest& request, Credentials& credentials,
                        std::map<std::string, int>& name_uses) {
   const std::string path = credentials.target(request.url.target);
-  OrderedJson body = OrderedJson::object();
+  json::Value body;
   const bool body_implies_type = write_body(request, credentials, body);
-  OrderedJson step{{"name", step_name(request.method, path, name_uses)}};
-  if (request.method != (body.empty() ? "GET" : "POST")) step["method"] = request.method;
-  step["path"] = path;
+  json::Value step;
+  step.set("name", json::string(step_name(request.method, path, name_uses)));
+  if (request.method != (body.items.empty() ? "GET" : "POST"))
+    step.set("method", json::string(request.method));
+  step.set("path", json::string(path));
   for (const auto& [name, value] : request.headers) {
     if (body_implies_type && iequals(name, "Content-Type")) continue;
-    if (const auto written = credentials.header(name, value)) step["headers"][name] = *written;
+    if (const auto written = credentials.header(name, value))
+      step.member("headers").set(name, json::string(*written));
   }
-  step.update(body);
-  // The headers that made the request conditional are gone.
-  if (request.response)
-    step["expect"]["status"] = request.response->status == 304 ? 200 : request.response->status;
+  for (json::Value& member : body.items) step.items.push_back(std::move(member));
+  if (request.response) {
+    // The headers that made the request conditional are gone.
+    const int status = request.response->status == 304 ? 200 : request.response->status;
+    step.member("expect").set("status", json::integer(status));
+  }
   return step;
 }
 
-OrderedJson write_steps(const std::vector<RecordedRequest>& requests, Credentials& credentials) {
-  OrderedJson steps = OrderedJson::array();
+json::Value write_steps(const std::vector<RecordedRequest>& requests, Credentials& credentials) {
+  json::Value steps = json::array();
   std::map<std::string, int> name_uses;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     credentials.begin_step(i);
-    steps.push_back(write_step(requests[i], credentials, name_uses));
+    steps.items.push_back(write_step(requests[i], credentials, name_uses));
   }
   return steps;
 }
 
 /// Requests may overlap, so a pause begins when all earlier ones have ended.
-void add_pauses(const std::vector<RecordedRequest>& requests, OrderedJson& steps) {
+void add_pauses(const std::vector<RecordedRequest>& requests, json::Value& steps) {
   Duration busy_until = requests.front().end;
   for (std::size_t i = 1; i < requests.size(); ++i) {
     if (const Duration pause = requests[i].start - busy_until; pause >= kShortestPause)
-      steps[i - 1]["think"] = pause_text(pause);
+      steps.items[i - 1].set("think", json::string(pause_text(pause)));
     busy_until = std::max(busy_until, requests[i].end);
   }
 }
@@ -158,30 +138,32 @@ ImportedScenario write_scenario(Recording recording, std::string_view source) {
   const auto left_out = recording.left_out;
   write_steps(recording.requests, credentials);
   recording.left_out = left_out;
-  OrderedJson steps = write_steps(recording.requests, credentials);
+  json::Value steps = write_steps(recording.requests, credentials);
 
   std::string arguments = "--scenario=FILE ";
   for (const std::string& flag : recording.run_flags) arguments += flag + " ";
   const http::Url& url = recording.requests.front().url;
   arguments += http::Url{url.tls, url.host, url.port}.text();
 
-  OrderedJson scenario{
-      {"format", 1},
-      {"description", fmt::format("From {}. Run: performance {}", printable(source), arguments)}};
-  if (recording.keeps_cookies) scenario["cookies"] = true;
-  if (recording.follows_redirects) scenario["follow_redirects"] = true;
+  json::Value scenario;
+  scenario.set("format", json::integer(1));
+  scenario.set("description",
+               json::string(fmt::format("From {}. Run: performance {}", printable(source), arguments)));
+  if (recording.keeps_cookies) scenario.set("cookies", json::boolean(true));
+  if (recording.follows_redirects) scenario.set("follow_redirects", json::boolean(true));
   for (const Credentials::Variable& variable : credentials.variables()) {
     if (variable.environment_name.empty()) {
-      steps[variable.step]["capture"][variable.name][variable.capture_kind] = variable.capture_place;
+      json::Value& capture = steps.items[variable.step].member("capture").member(variable.name);
+      capture.set(variable.capture_kind, json::string(variable.capture_place));
     } else {
-      scenario["variables"][variable.name] = {{"env", variable.environment_name}, {"secret", true}};
+      scenario.member("variables").member(variable.name).set("env", json::string(variable.environment_name));
     }
   }
   add_pauses(recording.requests, steps);
-  scenario["steps"] = std::move(steps);
+  scenario.set("steps", std::move(steps));
   add_notes(recording);
 
-  std::string json = laid_out(scenario, 0, 0) + "\n";
+  std::string json = scenario.laid_out(kLineWidth) + "\n";
   if (json.size() > load::scenario::kMaxScenarioSize)
     throw UsageError(fmt::format("its scenario would be past the limit of {}",
                                  format_size(load::scenario::kMaxScenarioSize)));

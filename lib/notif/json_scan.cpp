@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "json/cursor.hpp"
 #include "notif/envelope.hpp"
-#include "notif/json_cursor.hpp"
 
 namespace hello::notif {
 namespace {
@@ -36,7 +36,7 @@ class JsonScanner final : public Json::json_sax_t {
   void run() {
     const char* end = text_.data() + text_.size();
     try {
-      Json::sax_parse(JsonCursor{&at_}, JsonCursor{&end}, this);
+      Json::sax_parse(json::Cursor{&at_}, json::Cursor{&end}, this);
       // The parser takes a NUL for the end of the input.
       if (at_[-1] == '\0') throw Refusal("malformed JSON: a NUL byte follows the value");
       if (wanted_.envelope) envelope_.finish();

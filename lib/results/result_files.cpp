@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/transcode.hpp"
+#include "json/document.hpp"
 #include "results/result_json.hpp"
 
 namespace hello::stats {
@@ -96,11 +97,16 @@ class Scanner {
  private:
   Result read(std::string_view text, std::size_t at, const Extent& extent) {
     found_ = true;
+    const auto unreadable = [&](std::size_t line_in_result, std::string_view problem) {
+      const auto before = static_cast<std::size_t>(lines_ + std::ranges::count(text.substr(0, at), '\n'));
+      return UnreadableResult(fmt::format("line {}: {}", before + line_in_result, problem));
+    };
     try {
       return read_object(text.substr(at), extent);
+    } catch (const json::Error& error) {
+      throw unreadable(error.line, error.detail);
     } catch (const UsageError& error) {
-      throw UnreadableResult(fmt::format(
-          "line {}: {}", lines_ + std::ranges::count(text.substr(0, at), '\n') + 1, error.what()));
+      throw unreadable(1, error.what());
     }
   }
 

@@ -1,19 +1,18 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <nlohmann/json.hpp>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "json/document.hpp"
 #include "results/result_json.hpp"
-#include "results/result_member.hpp"
 #include "results/times.hpp"
 
 namespace hello::stats {
 namespace {
 
-using Json = nlohmann::json;
+using Member = json::Node;
 
 constexpr std::size_t kHistogramBudget = 512 * kMiB;
 
@@ -149,8 +148,19 @@ void read_resources(const Member& json, Result& result) {
   if (json["server"]) result.server = read_usage(json["server"]);
 }
 
+ConfigValue read_config_value(const Member& json) {
+  if (json.value().type == json::Value::Type::kBoolean) return json.boolean();
+  if (json.value().is_integer()) return json.integer(INT64_MIN, INT64_MAX);
+  if (json.value().is_number()) return static_cast<double>(json.number());
+  if (!json.is_array()) return json.text();
+  std::vector<std::string> list;
+  for (const Member& element : json.elements()) list.push_back(element.text());
+  return list;
+}
+
 void read_setting(const Member& json, Result& result) {
-  for (const std::string& name : json["config"].names()) result.config[name] = json["config"][name].setting();
+  for (const std::string& name : json["config"].names())
+    result.config[name] = read_config_value(json["config"][name]);
   try {
     thresholds_of(result);
   } catch (const UsageError& error) {
@@ -240,7 +250,7 @@ Interval::Phase read_phase(const Member& json) {
 
 void read_histograms(const Member& json, Result& result) {
   HistogramReader reader;
-  const Member histograms = json["histograms"];
+  const Member histograms = json.require("histograms");
   result.latency = reader.unpacked(histograms["latency"]);
   result.failed_latency = reader.unpacked(histograms["failed_latency"]);
   for (const Time& time : kTimes) result.*time.of_run = reader.unpacked(histograms[std::string(time.name)]);
@@ -264,20 +274,11 @@ void read_histograms(const Member& json, Result& result) {
   });
 }
 
-Json parse(std::string_view text) {
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw UsageError("the result is not valid JSON:" + printable(message.substr(message.find(']') + 1)));
-  }
-}
-
 }  // namespace
 
 Result from_json(std::string_view text) {
-  const Json document = parse(text);
-  const Member json(document, "");
+  const json::Document document(text, {.most_entries = 10'000, .advice = "the result is damaged"});
+  const Member json = document.root();
   if (const std::uint64_t format = json["format"].count(); format != 1) {
     throw UsageError(fmt::format("the result has format {}, but this version reads only format 1", format));
   }

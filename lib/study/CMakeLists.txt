@@ -1,1 +1,1 @@
-hello_library(study USES hello_report nlohmann_json::nlohmann_json OpenSSL::Crypto)
+hello_library(study USES hello_report hello_json OpenSSL::Crypto)

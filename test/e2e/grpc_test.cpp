@@ -129,7 +129,7 @@ TEST_F(Grpc, MistakesInTheFlagsAreNamed) {
       {{"--call=hello.Echo/Shout"}, "it has Echo, Repeat"},
       {{"--workload=grpc", R"(--body={"txet": "a"})"}, "its fields are text, payload"},
       {{"--workload=grpc", "--body=text"}, "--body: not valid JSON"},
-      {{"--workload=grpc", "--body=" + std::string(10000, '[')}, "nested more than 100 deep"},
+      {{"--workload=grpc", "--body=" + std::string(10000, '[')}, "nested deeper than the limit of 100"},
       {{"--workload=grpc", "--expect_messages=2"}, "has one reply"},
       {{"--workload=grpc", "--method=GET"}, "name a gRPC method with --call"},
       {{"--call=hello.Echo/Repeat", "--payload_size=5"}, "give the message with --body"},

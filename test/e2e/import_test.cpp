@@ -50,6 +50,15 @@ curl {0}d -A tool -H 'Accept: a/b' -H 'Content-Type: text/plain' --data-raw $'@i
   EXPECT_EQ(in_any_header_order(), from_curl);
 }
 
+TEST_F(Importing, NumbersKeepTheirDigitsBesideSecrets) {
+  const Outcome imported = run_performance(
+      {"import", "-"},
+      R"(curl localhost:1 --json '{"price":49.90,"id":1234567890123456789,"cvv":"737","key":"size",)"
+      R"("note":"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmVk"}')");
+  EXPECT_THAT(imported.out, AllOf(HasSubstr(R"("price": 49.90)"), HasSubstr(R"("id": 1234567890123456789)"),
+                                  HasSubstr(R"("cvv": "${cvv}")"), HasSubstr(R"("note": "${note}")")));
+}
+
 TEST_F(Importing, WhatCannotBeImportedIsRefusedWithItsLine) {
   const std::string marker = files_.path("ran");
   const std::pair<std::string, std::string> cases[] = {
@@ -61,9 +70,9 @@ TEST_F(Importing, WhatCannotBeImportedIsRefusedWithItsLine) {
       {"curl localhost\n  -H 'A: hunter2'", "line 2: a command begins with a flag"},
       {"curl localhost/?a=1&b=2", "put the URL or the data in quotes"},
       {"curl -s", "line 1: the command has no URL"},
-      {"{\"log\": {\n\"entries\": [\n\"hunter2", "line 3: syntax error"},
+      {"{\"log\": {\n\"entries\": [\n\"hunter2", "line 3: not valid JSON"},
       {"{\"log\": {\"entries\": [\n\n{\"request\": {\"url\": 5}}]}}",
-       "line 3: entry 1: request.url must be text"},
+       "line 3: /log/entries/0/request/url: must be a whole URL"},
       {"", "no HTTP request"},
   };
   for (const auto& [text, message] : cases) expect_import_refusal({"import", "-"}, message, text);

@@ -75,7 +75,7 @@ TEST_F(Importing, AMalformedListIsRefusedWithItsLine) {
       {"GET /a\nlocalhost:8080/b\n", "line 2: this is no header"},
       {"GET /a\n\nAuthorization: hunter2\n", "line 3: a header or a body must follow"},
       {"POST /a\n@no-such-body\n", "line 2: "},
-      {"{\"url\": \"/a\"}\n{\"url\": \"/hunter2\n", "line 2: syntax error"},
+      {"{\"url\": \"/a\"}\n{\"url\": \"/hunter2\n", "line 2: not valid JSON"},
       {R"({"url": "/a", "body": "hunter2!"})", "line 1: \"body\" must be in base64"},
       {R"({"url": "/a", "headers": {}})", "line 1: unknown member \"headers\""},
       {"# nothing\n", "has no targets"},

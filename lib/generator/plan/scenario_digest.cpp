@@ -2,7 +2,7 @@
 
 #include "cli/secrets.hpp"
 #include "generator/plan/parts.hpp"
-#include "workloads/scenario/document.hpp"
+#include "json/document.hpp"
 #include "workloads/scenario/scenario.hpp"
 
 namespace hello::load {
@@ -42,7 +42,8 @@ void add_value(Json& value, bool is_secret, InputDigest& digest) {
 }  // namespace
 
 void digest_scenario(std::string_view text, InputDigest& digest) {
-  Json document = Json::parse(scenario::Node::parse(text).json());
+  // Stored results hold digests of numbers as nlohmann spells them.
+  Json document = Json::parse(json::parse(text, scenario::kScenarioRules).dump());
   if (document.is_object()) document.erase("description");
   add_value(document, false, digest);
 }

@@ -2,17 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "json/document.hpp"
 #include "notif/yang/source_files.hpp"
 
 namespace hello::notif::yang {
 namespace {
-
-using Json = nlohmann::json;
 
 SidItem data_item(const std::string& path) {
   SidItem item{.path = path};
@@ -26,20 +23,16 @@ SidItem data_item(const std::string& path) {
 
 /// Also reads the form of the drafts before the RFC: no root, `items`, and SIDs as numbers.
 SidItems parse_sid_file(const std::string& text) {
-  const Json document = Json::parse(text);
-  const Json& file =
-      document.contains("ietf-sid-file:sid-file") ? document["ietf-sid-file:sid-file"] : document;
-  const std::string module = file.at("module-name");
+  const json::Document document(text);
+  const json::Node file = document.root().find("ietf-sid-file:sid-file").value_or(document.root());
+  const std::string& module = file["module-name"].text();
   SidItems items;
-  for (const Json& item : file.at(file.contains("items") ? "items" : "item")) {
-    const Json& number = item.at("sid");
-    const std::string digits =
-        number.is_string() ? number.get<std::string>() : std::to_string(number.get<Sid>());
-    const auto sid = static_cast<Sid>(to_unsigned(digits).value_or(0));
-    if (sid <= 0) throw UsageError(fmt::format("\"{}\" is not a SID", digits));
-    const std::string identifier = item.at("identifier");
-    if (item.at("namespace") == "data") items[sid] = data_item(identifier);
-    if (item.at("namespace") == "identity") items[sid] = {module, identifier, ""};
+  for (const json::Node& item : file[file["items"] ? "items" : "item"].elements()) {
+    const auto sid = static_cast<Sid>(to_unsigned(item["sid"].text()).value_or(0));
+    if (sid <= 0) item["sid"].refuse(fmt::format("\"{}\" is not a SID", item["sid"].text()));
+    const std::string& identifier = item["identifier"].text();
+    if (item["namespace"].text() == "data") items[sid] = data_item(identifier);
+    if (item["namespace"].text() == "identity") items[sid] = {module, identifier, ""};
   }
   return items;
 }

@@ -5,31 +5,32 @@
 namespace hello::server::stubs {
 namespace {
 
-void descend(const JsonPath::Step& step, const Json& node, const Json& root,
-             std::unordered_set<const Json*>& seen, JsonPath::Nodes& selected) {
+void descend(const JsonPath::Step& step, const json::Value& node, const json::Value& root,
+             std::unordered_set<const json::Value*>& seen, JsonPath::Nodes& selected) {
   if (!node.is_structured() || !seen.insert(&node).second) return;
   step.select(node, root, selected);
-  for (const Json& item : node.items) descend(step, item, root, seen, selected);
+  for (const json::Value& item : node.items) descend(step, item, root, seen, selected);
 }
 
 }  // namespace
 
-JsonPath::Nodes JsonPath::select(const Json& start, const Json& root, Json& length) const {
+JsonPath::Nodes JsonPath::select(const json::Value& start, const json::Value& root,
+                                 json::Value& length) const {
   Nodes nodes{&start};
   for (const Step& step : steps) {
     Nodes selected;
-    std::unordered_set<const Json*> seen;
-    for (const Json* node : nodes)
+    std::unordered_set<const json::Value*> seen;
+    for (const json::Value* node : nodes)
       step.descends ? descend(step, *node, root, seen, selected) : step.select(*node, root, selected);
     // A value that was reached in two ways would double the work of every later step.
     seen.clear();
     if (selected.size() > 1)
-      std::erase_if(selected, [&](const Json* node) { return !seen.insert(node).second; });
+      std::erase_if(selected, [&](const json::Value* node) { return !seen.insert(node).second; });
     nodes = std::move(selected);
   }
   if (!ends_in_length || nodes.empty()) return nodes;
   if (!nodes.front()->is_structured()) return {};
-  length = {.type = Json::Type::kNumber, .text = std::to_string(nodes.front()->items.size())};
+  length = {.type = json::Value::Type::kNumber, .text = std::to_string(nodes.front()->items.size())};
   return {&length};
 }
 

@@ -4,17 +4,17 @@
 #include <string_view>
 #include <vector>
 
-#include "services/stubs/json.hpp"
+#include "json/value.hpp"
 
 namespace hello::server::stubs {
 
 /// A JSONPath expression, in the part of WireMock's dialect that the manual lists.
 struct JsonPath {
-  using Nodes = std::vector<const Json*>;
+  using Nodes = std::vector<const json::Value*>;
 
   struct Step {
     /// Adds what the step selects from `node`. `root` is the whole document.
-    std::function<void(const Json& node, const Json& root, Nodes& selected)> select;
+    std::function<void(const json::Value& node, const json::Value& root, Nodes& selected)> select;
     bool descends = false;  ///< It follows `..`, so it also applies to everything inside the node.
   };
 
@@ -22,7 +22,7 @@ struct JsonPath {
   static JsonPath parse(std::string_view text);
 
   /// The values that the path leads to from `start`. `length` holds the one that `.length()` makes.
-  Nodes select(const Json& start, const Json& root, Json& length) const;
+  Nodes select(const json::Value& start, const json::Value& root, json::Value& length) const;
 
   std::vector<Step> steps;
   bool is_definite = true;  ///< It leads to one value at most.

@@ -17,21 +17,22 @@ namespace {
 
 using Nodes = JsonPath::Nodes;
 using Select = decltype(JsonPath::Step::select);
-using FilterCondition = std::function<bool(const Json& node, const Json& root)>;
+using FilterCondition = std::function<bool(const json::Value& node, const json::Value& root)>;
 /// One side of a comparison: null if it is missing. `made` can hold a value that is not in the document.
-using Operand = std::function<const Json*(const Json& node, const Json& root, Json& made)>;
+using Operand =
+    std::function<const json::Value*(const json::Value& node, const json::Value& root, json::Value& made)>;
 
 /// Also bounds how deeply the parser recurses.
 constexpr std::size_t kLongestExpression = 1000;
 
-void select_all(const Json& node, const Json&, Nodes& selected) {
-  for (const Json& item : node.items) selected.push_back(&item);
+void select_all(const json::Value& node, const json::Value&, Nodes& selected) {
+  for (const json::Value& item : node.items) selected.push_back(&item);
 }
 
 Select select_names(std::vector<std::string> names) {
-  return [wanted = std::move(names)](const Json& node, const Json&, Nodes& selected) {
+  return [wanted = std::move(names)](const json::Value& node, const json::Value&, Nodes& selected) {
     for (const std::string& name : wanted) {
-      if (const Json* member = node.find(name)) selected.push_back(member);
+      if (const json::Value* member = node.find(name)) selected.push_back(member);
     }
   };
 }
@@ -40,7 +41,7 @@ Select select_names(std::vector<std::string> names) {
 using Slice = std::pair<std::int64_t, std::int64_t>;
 
 Select select_slices(std::vector<Slice> slices) {
-  return [wanted = std::move(slices)](const Json& node, const Json&, Nodes& selected) {
+  return [wanted = std::move(slices)](const json::Value& node, const json::Value&, Nodes& selected) {
     const std::int64_t size = node.is_array() ? std::ssize(node.items) : 0;
     const auto place = [&](std::int64_t at) {
       return std::clamp<std::int64_t>(at < 0 ? at + size : at, 0, size);
@@ -54,22 +55,22 @@ Select select_slices(std::vector<Slice> slices) {
 
 /// As in WireMock, a filter tests each item of an array, and an object as a whole.
 Select select_where(FilterCondition condition) {
-  return [holds = std::move(condition)](const Json& node, const Json& root, Nodes& selected) {
+  return [holds = std::move(condition)](const json::Value& node, const json::Value& root, Nodes& selected) {
     if (node.is_object() && holds(node, root)) selected.push_back(&node);
     if (!node.is_array()) return;
-    for (const Json& item : node.items) {
+    for (const json::Value& item : node.items) {
       if (holds(item, root)) selected.push_back(&item);
     }
   };
 }
 
 /// A number equals a string that spells it, as in WireMock.
-std::partial_ordering compare(const Json* a, const Json* b) {
+std::partial_ordering compare(const json::Value* a, const json::Value* b) {
   constexpr auto kUnordered = std::partial_ordering::unordered;
   if (a == nullptr || b == nullptr || a->is_structured() || b->is_structured()) return kUnordered;
-  if (a->type != Json::Type::kNumber && b->type != Json::Type::kNumber)
+  if (a->type != json::Value::Type::kNumber && b->type != json::Value::Type::kNumber)
     return a->type == b->type ? a->text <=> b->text : kUnordered;
-  if (is_same_number(a->text, b->text)) return std::partial_ordering::equivalent;
+  if (json::is_same_number(*a, *b)) return std::partial_ordering::equivalent;
   const auto first = to_double(a->text);
   const auto second = to_double(b->text);
   return a->type == b->type && first && second && *first != *second ? *first <=> *second : kUnordered;
@@ -191,7 +192,7 @@ class Parser {
   FilterCondition any_of() {
     FilterCondition left = all_of();
     if (!take_after_blanks("||")) return left;
-    return [a = std::move(left), b = any_of()](const Json& node, const Json& root) {
+    return [a = std::move(left), b = any_of()](const json::Value& node, const json::Value& root) {
       return a(node, root) || b(node, root);
     };
   }
@@ -199,14 +200,15 @@ class Parser {
   FilterCondition all_of() {
     FilterCondition left = single();
     if (!take_after_blanks("&&")) return left;
-    return [a = std::move(left), b = all_of()](const Json& node, const Json& root) {
+    return [a = std::move(left), b = all_of()](const json::Value& node, const json::Value& root) {
       return a(node, root) && b(node, root);
     };
   }
 
   FilterCondition single() {
     if (take_after_blanks("!"))
-      return [inner = single()](const Json& node, const Json& root) { return !inner(node, root); };
+      return
+          [inner = single()](const json::Value& node, const json::Value& root) { return !inner(node, root); };
     if (!take("(")) return comparison();
     FilterCondition inner = any_of();
     expect(")");
@@ -226,15 +228,16 @@ class Parser {
     Operand left = operand();
     for (const auto& [token, test] : kOperators) {
       if (!take_after_blanks(token)) continue;
-      return [a = std::move(left), b = operand(), holds = test](const Json& node, const Json& root) {
-        Json made[2];
+      return [a = std::move(left), b = operand(), holds = test](const json::Value& node,
+                                                                const json::Value& root) {
+        json::Value made[2];
         return holds(compare(a(node, root, made[0]), b(node, root, made[1])));
       };
     }
     // With no pattern either, the value only has to be there.
-    return [a = std::move(left), regex = pattern()](const Json& node, const Json& root) {
-      Json made;
-      const Json* value = a(node, root, made);
+    return [a = std::move(left), regex = pattern()](const json::Value& node, const json::Value& root) {
+      json::Value made;
+      const json::Value* value = a(node, root, made);
       return value != nullptr && (!regex || (!value->is_structured() && regex->matches(value->text)));
     };
   }
@@ -249,22 +252,23 @@ class Parser {
   Operand operand() {
     const bool is_from_root = take_after_blanks("$");
     if (!is_from_root && !take("@"))
-      return [value = literal()](const Json&, const Json&, Json&) { return &value; };
+      return [value = literal()](const json::Value&, const json::Value&, json::Value&) { return &value; };
     JsonPath parsed = steps();
     if (!parsed.is_definite) throw UsageError("a path inside a JSONPath's filter must lead to one value");
-    return [is_from_root, path = std::move(parsed)](const Json& node, const Json& root, Json& made) {
+    return [is_from_root, path = std::move(parsed)](const json::Value& node, const json::Value& root,
+                                                    json::Value& made) {
       const Nodes found = path.select(is_from_root ? root : node, root, made);
       return found.empty() ? nullptr : found.front();
     };
   }
 
-  Json literal() {
-    if (auto text = string()) return {.type = Json::Type::kString, .text = std::move(*text)};
+  json::Value literal() {
+    if (auto text = string()) return {.type = json::Value::Type::kString, .text = std::move(*text)};
     const std::string_view from = rest_;
     const std::string text(word(" )]=!<>&|"));
     if (text == "null") return {};
-    if (text == "true" || text == "false") return {.type = Json::Type::kBoolean, .text = text};
-    if (to_double(text)) return {.type = Json::Type::kNumber, .text = text};
+    if (text == "true" || text == "false") return {.type = json::Value::Type::kBoolean, .text = text};
+    if (to_double(text)) return {.type = json::Value::Type::kNumber, .text = text};
     rest_ = from;
     fail();
   }

@@ -15,18 +15,19 @@ namespace {
 constexpr std::string_view kOptionalMember = "${json-unit.ignore-element}";
 constexpr std::size_t kMostUnorderedItems = 1000;
 
-std::function<bool(const Json&)> read_placeholder(const std::string& text) {
+std::function<bool(const json::Value&)> read_placeholder(const std::string& text) {
   constexpr std::string_view kRegex = "${json-unit.regex}";
-  const auto of_type = [](Json::Type type) {
-    return [type](const Json& value) { return value.type == type; };
+  const auto of_type = [](json::Value::Type type) {
+    return [type](const json::Value& value) { return value.type == type; };
   };
-  if (text == "${json-unit.ignore}" || text == kOptionalMember) return [](const Json&) { return true; };
-  if (text == "${json-unit.any-string}") return of_type(Json::Type::kString);
-  if (text == "${json-unit.any-number}") return of_type(Json::Type::kNumber);
-  if (text == "${json-unit.any-boolean}") return of_type(Json::Type::kBoolean);
+  if (text == "${json-unit.ignore}" || text == kOptionalMember)
+    return [](const json::Value&) { return true; };
+  if (text == "${json-unit.any-string}") return of_type(json::Value::Type::kString);
+  if (text == "${json-unit.any-number}") return of_type(json::Value::Type::kNumber);
+  if (text == "${json-unit.any-boolean}") return of_type(json::Value::Type::kBoolean);
   if (!text.starts_with(kRegex))
     throw UsageError(fmt::format("the placeholder {} is not supported", printable(text, 60)));
-  return [regex = Regex(text.substr(kRegex.size()))](const Json& value) {
+  return [regex = Regex(text.substr(kRegex.size()))](const json::Value& value) {
     return value.is_string() && regex.matches(value.text);
   };
 }
@@ -36,7 +37,7 @@ std::function<bool(const Json&)> read_placeholder(const std::string& text) {
 class Assignment {
  public:
   /// Adds an expected item with the actual items that fit it. Returns false if not all can have one.
-  bool add(std::vector<const Json*> fitting) {
+  bool add(std::vector<const json::Value*> fitting) {
     fitting_.push_back(std::move(fitting));
     visited_.assign(fitting_.size(), false);
     return place(fitting_.size() - 1);
@@ -46,68 +47,68 @@ class Assignment {
   bool place(std::size_t expected) {
     if (visited_[expected]) return false;
     visited_[expected] = true;
-    for (const Json* actual : fitting_[expected]) {
+    for (const json::Value* actual : fitting_[expected]) {
       if (holders_.try_emplace(actual, expected).second) return true;
     }
-    return std::ranges::any_of(fitting_[expected], [&](const Json* actual) {
+    return std::ranges::any_of(fitting_[expected], [&](const json::Value* actual) {
       const bool is_freed = place(holders_[actual]);
       if (is_freed) holders_[actual] = expected;
       return is_freed;
     });
   }
 
-  std::vector<std::vector<const Json*>> fitting_;
-  std::map<const Json*, std::size_t> holders_;
+  std::vector<std::vector<const json::Value*>> fitting_;
+  std::map<const json::Value*, std::size_t> holders_;
   std::vector<bool> visited_;
 };
 
 }  // namespace
 
-JsonPattern::JsonPattern(Json expected, Leniency leniency)
+JsonPattern::JsonPattern(json::Value expected, Leniency leniency)
     : expected_(std::move(expected)), leniency_(leniency) {
   read_placeholders(expected_);
 }
 
-void JsonPattern::read_placeholders(const Json& value) {
+void JsonPattern::read_placeholders(const json::Value& value) {
   if (value.is_string() && (value.text.starts_with("${json-unit.") || value.text.starts_with("#{json-unit.")))
     placeholders_[value.text] = read_placeholder(value.text);
   if (value.is_array() && leniency_.ignores_array_order && value.items.size() > kMostUnorderedItems)
     throw UsageError("with ignoreArrayOrder, an array is limited to 1,000 items");
-  for (const Json& item : value.items) read_placeholders(item);
+  for (const json::Value& item : value.items) read_placeholders(item);
 }
 
-bool JsonPattern::is_equal(const Json& expected, const Json& actual) const {
+bool JsonPattern::is_equal(const json::Value& expected, const json::Value& actual) const {
   if (const auto found = placeholders_.find(expected.text); found != placeholders_.end())
     return found->second(actual);
   if (expected.type != actual.type) return false;
   if (expected.is_object()) return has_equal_members(expected, actual);
   if (expected.is_array()) return has_equal_items(expected, actual);
-  return expected.type == Json::Type::kNumber ? is_same_number(expected.text, actual.text)
-                                              : expected.text == actual.text;
+  return expected.type == json::Value::Type::kNumber ? json::is_same_number(expected, actual)
+                                                     : expected.text == actual.text;
 }
 
-bool JsonPattern::has_equal_members(const Json& expected, const Json& actual) const {
-  const auto is_met = [&](const Json& member) {
-    const Json* found = actual.find(member.name);
+bool JsonPattern::has_equal_members(const json::Value& expected, const json::Value& actual) const {
+  const auto is_met = [&](const json::Value& member) {
+    const json::Value* found = actual.find(member.name);
     return found != nullptr ? is_equal(member, *found) : member.text == kOptionalMember;
   };
-  const auto is_expected = [&](const Json& member) { return expected.find(member.name) != nullptr; };
+  const auto is_expected = [&](const json::Value& member) { return expected.find(member.name) != nullptr; };
   return std::ranges::all_of(expected.items, is_met) &&
          (leniency_.ignores_extra_elements || std::ranges::all_of(actual.items, is_expected));
 }
 
-bool JsonPattern::has_equal_items(const Json& expected, const Json& actual) const {
+bool JsonPattern::has_equal_items(const json::Value& expected, const json::Value& actual) const {
   const std::size_t count = expected.items.size();
   if (leniency_.ignores_extra_elements ? actual.items.size() < count : actual.items.size() != count)
     return false;
   if (!leniency_.ignores_array_order) {
     return std::equal(expected.items.begin(), expected.items.end(), actual.items.begin(),
-                      [this](const Json& a, const Json& b) { return is_equal(a, b); });
+                      [this](const json::Value& a, const json::Value& b) { return is_equal(a, b); });
   }
   Assignment assignment;
-  for (const Json& item : expected.items) {
+  for (const json::Value& item : expected.items) {
     // With as many choices as there are expected items, one is always left.
-    std::vector<const Json*> fitting;
+    std::vector<const json::Value*> fitting;
     for (auto each = actual.items.begin(); each != actual.items.end() && fitting.size() < count; ++each) {
       if (is_equal(item, *each)) fitting.push_back(&*each);
     }

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "services/stubs/json.hpp"
+#include "json/value.hpp"
 
 namespace hello::server::stubs {
 
@@ -17,19 +17,19 @@ class JsonPattern {
   };
 
   /// Throws a UsageError for a placeholder that is not supported.
-  JsonPattern(Json expected, Leniency leniency);
+  JsonPattern(json::Value expected, Leniency leniency);
 
-  bool matches(const Json& actual) const { return is_equal(expected_, actual); }
+  bool matches(const json::Value& actual) const { return is_equal(expected_, actual); }
 
  private:
-  void read_placeholders(const Json& value);
-  bool is_equal(const Json& expected, const Json& actual) const;
-  bool has_equal_members(const Json& expected, const Json& actual) const;
-  bool has_equal_items(const Json& expected, const Json& actual) const;
+  void read_placeholders(const json::Value& value);
+  bool is_equal(const json::Value& expected, const json::Value& actual) const;
+  bool has_equal_members(const json::Value& expected, const json::Value& actual) const;
+  bool has_equal_items(const json::Value& expected, const json::Value& actual) const;
 
-  Json expected_;
+  json::Value expected_;
   Leniency leniency_;
-  std::map<std::string, std::function<bool(const Json&)>> placeholders_;  ///< By their whole text.
+  std::map<std::string, std::function<bool(const json::Value&)>> placeholders_;  ///< By their whole text.
 };
 
 }  // namespace hello::server::stubs

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "json/node.hpp"
 #include "services/stubs/stub.hpp"
 
 // WireMock's mapping files.
@@ -23,8 +24,8 @@ std::vector<Stub> read_mappings(std::string_view text, std::string_view file,
 /// UsageError.
 std::vector<Stub> load_mappings(const std::string& path);
 
-// The two halves of a stub. Both throw a MappingError.
-RequestPattern read_request(const Json& request);
-Reply read_response(const Json& response, const BodyFileReader& read_body_file);
+// The two halves of a stub. Both throw a json::Error.
+RequestPattern read_request(const json::Node& request);
+Reply read_response(const json::Node& response, const BodyFileReader& read_body_file);
 
 }  // namespace hello::server::stubs

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "services/stubs/json.hpp"
+#include "json/node.hpp"
 #include "services/stubs/subject.hpp"
 
 namespace hello::server::stubs {
@@ -11,6 +11,6 @@ namespace hello::server::stubs {
 using Matcher = std::function<bool(Subject&)>;
 
 /// Reads an object such as `{"contains": "x"}`. Throws a MappingError.
-Matcher read_matcher(const Json& object);
+Matcher read_matcher(const json::Node& object);
 
 }  // namespace hello::server::stubs

@@ -2,40 +2,38 @@
 
 #include <algorithm>
 #include <climits>
-#include <span>
 
 #include "base/text.hpp"
+#include "json/document.hpp"
 #include "services/stubs/mapping.hpp"
-#include "services/stubs/members.hpp"
 
 namespace hello::server::stubs {
 namespace {
 
-ScenarioStep read_step(const Json& mapping) {
-  const Json* name = optional_member(mapping, "scenarioName");
+ScenarioStep read_step(const json::Node& mapping) {
+  const auto name = mapping.find("scenarioName");
   const auto state = [&](std::string_view member_name) -> std::optional<std::string> {
-    const Json* member = optional_member(mapping, member_name);
-    if (member == nullptr) return std::nullopt;
-    if (name == nullptr || text_of(*name).empty())
-      throw MappingError(*member, R"(this needs a "scenarioName")");
-    return text_of(*member);
+    const auto member = mapping.find(member_name);
+    if (!member) return std::nullopt;
+    if (!name || name->text().empty()) member->refuse(R"(this needs a "scenarioName")");
+    return member->text();
   };
-  return {name != nullptr ? text_of(*name) : "", state("requiredScenarioState"), state("newScenarioState")};
+  return {name ? name->text() : "", state("requiredScenarioState"), state("newScenarioState")};
 }
 
-Stub read_stub(const Json& mapping, const std::string& place, const BodyFileReader& read_body_file) {
+Stub read_stub(const json::Node& mapping, const std::string& place, const BodyFileReader& read_body_file) {
   // Those from "id" on only describe the stub, or say how WireMock saves it.
-  allow_only(mapping,
-             {"request", "response", "name", "priority", "scenarioName", "requiredScenarioState",
-              "newScenarioState", "id", "uuid", "metadata", "persistent", "insertionIndex", "$schema"});
+  mapping.allow_only({"request", "response", "name", "priority", "scenarioName", "requiredScenarioState",
+                      "newScenarioState", "id", "uuid", "metadata", "persistent", "insertionIndex",
+                      "$schema"});
   Stub stub{.label = place,
-            .request = read_request(required_member(mapping, "request")),
-            .reply = read_response(required_member(mapping, "response"), read_body_file),
+            .request = read_request(mapping.require("request")),
+            .reply = read_response(mapping.require("response"), read_body_file),
             .step = read_step(mapping)};
-  if (const Json* name = optional_member(mapping, "name"))
-    stub.label = fmt::format("\"{}\" at {}", printable(text_of(*name), 60), place);
-  if (const Json* priority = optional_member(mapping, "priority"))
-    stub.priority = integer_of(*priority, INT_MIN, INT_MAX);
+  if (const auto name = mapping.find("name"))
+    stub.label = fmt::format("\"{}\" at {}", printable(name->text(), 60), place);
+  if (const auto priority = mapping.find("priority"))
+    stub.priority = static_cast<int>(priority->integer(INT_MIN, INT_MAX));
   return stub;
 }
 
@@ -53,16 +51,15 @@ std::vector<Stub> read_mappings(std::string_view text, std::string_view file,
     return fmt::format("{}:{}", printable(file), line);
   };
   try {
-    const Json root = parse_json(text, Comments::kAllowed);
-    const Json* list = root.find("mappings");
-    if (list != nullptr) allow_only(root, {"mappings", "meta", "$schema"});
-    if (root.is_array()) throw MappingError(root, R"(write several stubs as {"mappings": [...]})");
+    const json::Document document(text, {.allows_comments = true, .null_is_missing = true});
+    const json::Node root = document.root();
+    if (root.is_array()) root.refuse(R"(write several stubs as {"mappings": [...]})");
+    const auto list = root.find("mappings");
+    if (list) root.allow_only({"mappings", "meta", "$schema"});
     std::vector<Stub> stubs;
-    for (const Json& mapping : list != nullptr ? std::span(items_of(*list)) : std::span(&root, 1))
-      stubs.push_back(read_stub(mapping, place_of(mapping.offset), read_body_file));
+    for (const json::Node& mapping : list ? list->elements() : std::vector{root})
+      stubs.push_back(read_stub(mapping, place_of(mapping.value().offset), read_body_file));
     return stubs;
-  } catch (const MappingError& error) {
-    throw UsageError(fmt::format("{}: {}", place_of(error.offset), error.what()));
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("{}: {}", printable(file), error.what()));
   }

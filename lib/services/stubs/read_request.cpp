@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "cli/secrets.hpp"
 #include "services/stubs/mapping.hpp"
-#include "services/stubs/members.hpp"
 
 namespace hello::server::stubs {
 namespace {
@@ -32,9 +31,9 @@ std::string template_as_regex(std::string_view text, std::vector<std::string>& n
   }
 }
 
-UrlPattern read_url(const Json& member, std::vector<std::string>& parameter_names) {
-  const std::string& kind = member.name;
-  UrlPattern url{.text = text_of(member), .includes_query = !kind.starts_with("urlPath")};
+UrlPattern read_url(const json::Node& member, std::vector<std::string>& parameter_names) {
+  const std::string& kind = member.name();
+  UrlPattern url{.text = member.text(), .includes_query = !kind.starts_with("urlPath")};
   if (kind.ends_with("Pattern")) {
     url.regex.emplace(url.text);
     return url;
@@ -49,13 +48,13 @@ UrlPattern read_url(const Json& member, std::vector<std::string>& parameter_name
   return url;
 }
 
-Condition read_condition(Part part, const Json& matcher) {
-  Condition condition{part, matcher.name, read_matcher(matcher), printable(matcher.dump(), 100)};
-  const bool is_absent = matcher.find("absent") != nullptr;
+Condition read_condition(Part part, const json::Node& matcher) {
+  Condition condition{part, matcher.name(), read_matcher(matcher), printable(matcher.value().dump(), 100)};
+  const bool is_absent = matcher.find("absent").has_value();
   // JSON that is written inside a string has its quotes escaped, which would hide a secret's name.
   std::string unescaped = condition.wording;
   std::erase(unescaped, '\\');
-  if (!is_absent && (part == Part::kCookie || is_secret_name(matcher.name) || holds_secret(unescaped)))
+  if (!is_absent && (part == Part::kCookie || is_secret_name(matcher.name()) || holds_secret(unescaped)))
     condition.wording.clear();
   // In WireMock a missing cookie fails every other matcher, even one such as doesNotMatch.
   if (part == Part::kCookie && !is_absent)
@@ -65,10 +64,9 @@ Condition read_condition(Part part, const Json& matcher) {
   return condition;
 }
 
-Condition read_basic_credentials(const Json& object) {
-  allow_only(object, {"username", "password"});
-  const std::string expected =
-      text_of(required_member(object, "username")) + ':' + text_of(required_member(object, "password"));
+Condition read_basic_credentials(const json::Node& object) {
+  object.allow_only({"username", "password"});
+  const std::string expected = object.require("username").text() + ':' + object.require("password").text();
   const auto matcher = [encoded = to_base64(expected)](Subject& subject) {
     std::string_view value = subject.text.value_or("");
     return iequals(take_until(value, ' '), "Basic") && trim(value) == encoded;
@@ -78,40 +76,39 @@ Condition read_basic_credentials(const Json& object) {
 
 }  // namespace
 
-RequestPattern read_request(const Json& request) {
-  allow_only(request, {"method", "url", "urlPattern", "urlPath", "urlPathPattern", "urlPathTemplate",
-                       "pathParameters", "queryParameters", "headers", "cookies", "formParameters",
-                       "basicAuthCredentials", "basicAuth", "bodyPatterns"});
+RequestPattern read_request(const json::Node& request) {
+  request.allow_only({"method", "url", "urlPattern", "urlPath", "urlPathPattern", "urlPathTemplate",
+                      "pathParameters", "queryParameters", "headers", "cookies", "formParameters",
+                      "basicAuthCredentials", "basicAuth", "bodyPatterns"});
   RequestPattern pattern;
-  if (const Json* method = optional_member(request, "method");
-      method != nullptr && !iequals(text_of(*method), "ANY")) {
-    if (!http::is_token(method->text)) throw MappingError(*method, "write one method, such as GET, or ANY");
-    pattern.method = http::usual_spelling(method->text);
+  if (const auto method = request.find("method"); method && !iequals(method->text(), "ANY")) {
+    if (!http::is_token(method->text())) method->refuse("write one method, such as GET, or ANY");
+    pattern.method = http::usual_spelling(method->text());
   }
   std::vector<std::string> groups;
-  if (const Json* url =
-          one_member_of(request, {"url", "urlPattern", "urlPath", "urlPathPattern", "urlPathTemplate"}))
-    pattern.url = blaming(*url, [&] { return read_url(*url, groups); });
+  if (const auto url =
+          request.at_most_one_of({"url", "urlPattern", "urlPath", "urlPathPattern", "urlPathTemplate"}))
+    pattern.url = url->blame([&] { return read_url(*url, groups); });
 
   for (const auto& [name, part] : {std::pair("pathParameters", Part::kPathParameter),
                                    {"queryParameters", Part::kQueryParameter},
                                    {"headers", Part::kHeader},
                                    {"cookies", Part::kCookie},
                                    {"formParameters", Part::kFormParameter}}) {
-    const Json* matchers = optional_member(request, name);
-    if (matchers == nullptr) continue;
-    for (const Json& matcher : members_of(*matchers)) {
+    const auto matchers = request.find(name);
+    if (!matchers) continue;
+    for (const json::Node& matcher : matchers->members()) {
       Condition& condition = pattern.conditions.emplace_back(read_condition(part, matcher));
       if (part != Part::kPathParameter) continue;
-      const auto group = std::ranges::find(groups, matcher.name);
-      if (group == groups.end()) throw MappingError(matcher, R"("urlPathTemplate" has no part of this name)");
+      const auto group = std::ranges::find(groups, matcher.name());
+      if (group == groups.end()) matcher.refuse(R"("urlPathTemplate" has no part of this name)");
       condition.group = static_cast<int>(group - groups.begin()) + 1;
     }
   }
-  if (const Json* credentials = one_member_of(request, {"basicAuthCredentials", "basicAuth"}))
+  if (const auto credentials = request.at_most_one_of({"basicAuthCredentials", "basicAuth"}))
     pattern.conditions.push_back(read_basic_credentials(*credentials));
-  if (const Json* matchers = optional_member(request, "bodyPatterns")) {
-    for (const Json& matcher : items_of(*matchers))
+  if (const auto matchers = request.find("bodyPatterns")) {
+    for (const json::Node& matcher : matchers->elements())
       pattern.conditions.push_back(read_condition(Part::kBody, matcher));
   }
   return pattern;

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <climits>
-#include <span>
 
 #include "base/text.hpp"
-#include "cli/flag_values.hpp"
 #include "server/fields.hpp"
 #include "server/lag.hpp"
 #include "services/stubs/mapping.hpp"
@@ -22,14 +20,14 @@ constexpr std::size_t kLargestHeader = 32 * kKiB;
 /// No client takes this for a status line or for the size of a chunk.
 constexpr std::string_view kGarbage = "]] this is not HTTP, on purpose [[\r\n\r\n";
 
-std::shared_ptr<const std::string> read_body(const Json* member, const BodyFileReader& read_body_file) {
-  if (member == nullptr) return std::make_shared<const std::string>();
-  if (member->name == "bodyFileName")
-    return blaming(*member, [&] { return read_body_file(text_of(*member)); });
-  if (member->name == "jsonBody") return std::make_shared<const std::string>(member->dump());
-  if (member->name == "base64Body") return std::make_shared<const std::string>(base64_bytes_of(*member));
-  if (member->is_structured()) throw MappingError(*member, R"(write a string here, or use "jsonBody")");
-  return std::make_shared<const std::string>(member->text);
+std::shared_ptr<const std::string> read_body(const std::optional<json::Node>& member,
+                                             const BodyFileReader& read_body_file) {
+  if (!member) return std::make_shared<const std::string>();
+  if (member->name() == "bodyFileName") return member->blame([&] { return read_body_file(member->text()); });
+  if (member->name() == "jsonBody") return std::make_shared<const std::string>(member->value().dump());
+  if (member->name() == "base64Body") return std::make_shared<const std::string>(base64_bytes_of(*member));
+  if (member->value().is_structured()) member->refuse(R"(write a string here, or use "jsonBody")");
+  return std::make_shared<const std::string>(member->text());
 }
 
 /// Recorded mappings hold the headers with which the real server framed its response. Each is accepted if
@@ -62,20 +60,20 @@ void read_header(const std::string& name, std::string_view value, Reply& reply) 
   }
 }
 
-void read_headers(const Json& headers, Reply& reply) {
-  for (const Json& header : members_of(headers)) {
-    for (const Json& value : header.is_array() ? std::span(header.items) : std::span(&header, 1))
-      blaming(header, [&] { read_header(header.name, trim(text_of(value)), reply); });
+void read_headers(const json::Node& headers, Reply& reply) {
+  for (const json::Node& header : headers.members()) {
+    for (const json::Node& value : header.is_array() ? header.elements() : std::vector{header})
+      header.blame([&] { read_header(header.name(), trim(value.text()), reply); });
   }
 }
 
-DelayDraw read_lognormal(const Json& object) {
-  allow_only(object, {"type", "median", "sigma", "maxValue"});
-  const Duration median = milliseconds_of(required_member(object, "median"));
-  const double sigma = number_of(required_member(object, "sigma"), 0, 10);
-  const Json* limit = optional_member(object, "maxValue");
-  const Duration longest = limit != nullptr ? milliseconds_of(*limit) : Lag::kLongest;
-  if (limit != nullptr && longest < median) throw MappingError(*limit, "it cannot be less than the median");
+DelayDraw read_lognormal(const json::Node& object) {
+  object.allow_only({"type", "median", "sigma", "maxValue"});
+  const Duration median = milliseconds_of(object.require("median"));
+  const double sigma = object.require("sigma").number(0, 10);
+  const auto limit = object.find("maxValue");
+  const Duration longest = limit ? milliseconds_of(*limit) : Lag::kLongest;
+  if (limit && longest < median) limit->refuse("it cannot be less than the median");
   return [=](Random& random) {
     // As in WireMock, a draw that is too long is repeated, so that the longest delay does not become a common
     // one.
@@ -86,41 +84,38 @@ DelayDraw read_lognormal(const Json& object) {
   };
 }
 
-DelayDraw read_distribution(const Json& object) {
-  const Json& type = required_member(object, "type");
-  if (blaming(type, [&] { return parse_choice(text_of(type), {"lognormal", "uniform"}); }) == 0)
-    return read_lognormal(object);
-  allow_only(object, {"type", "lower", "upper"});
-  const Duration lower = milliseconds_of(required_member(object, "lower"));
-  const Duration upper = milliseconds_of(required_member(object, "upper"));
-  if (upper < lower) throw MappingError(object, R"("upper" cannot be less than "lower")");
+DelayDraw read_distribution(const json::Node& object) {
+  const json::Node type = object.require("type");
+  if (type.choice({"lognormal", "uniform"}) == 0) return read_lognormal(object);
+  object.allow_only({"type", "lower", "upper"});
+  const Duration lower = milliseconds_of(object.require("lower"));
+  const Duration upper = milliseconds_of(object.require("upper"));
+  if (upper < lower) object.refuse(R"("upper" cannot be less than "lower")");
   return [=](Random& random) { return lower + from_seconds(to_seconds(upper - lower) * random.fraction()); };
 }
 
-DelayDraw read_delay(const Json& response) {
-  const Json* fixed = optional_member(response, "fixedDelayMilliseconds");
-  const Json* distribution = optional_member(response, "delayDistribution");
-  if (fixed == nullptr && distribution == nullptr) return nullptr;
-  return [base = fixed != nullptr ? milliseconds_of(*fixed) : Duration::zero(),
-          draw = distribution != nullptr ? read_distribution(*distribution) : nullptr](Random& random) {
+DelayDraw read_delay(const json::Node& response) {
+  const auto fixed = response.find("fixedDelayMilliseconds");
+  const auto distribution = response.find("delayDistribution");
+  if (!fixed && !distribution) return nullptr;
+  return [base = fixed ? milliseconds_of(*fixed) : Duration::zero(),
+          draw = distribution ? read_distribution(*distribution) : nullptr](Random& random) {
     return draw ? base + draw(random) : base;
   };
 }
 
-Dribble read_dribble(const Json& object, std::uint64_t size) {
-  allow_only(object, {"numberOfChunks", "totalDuration"});
-  const auto asked =
-      static_cast<std::uint64_t>(integer_of(required_member(object, "numberOfChunks"), 1, INT_MAX));
+Dribble read_dribble(const json::Node& object, std::uint64_t size) {
+  object.allow_only({"numberOfChunks", "totalDuration"});
+  const auto asked = static_cast<std::uint64_t>(object.require("numberOfChunks").integer(1, INT_MAX));
   const std::uint64_t pieces = std::clamp<std::uint64_t>(size, 1, asked);
   return {.pieces = pieces,
           .piece_size = size / pieces,
-          .duration = milliseconds_of(required_member(object, "totalDuration"))};
+          .duration = milliseconds_of(object.require("totalDuration"))};
 }
 
 /// A fault takes the place of the status, the headers and the body.
-Reply read_fault(const Json& fault) {
-  const std::size_t kind = parse_choice(
-      text_of(fault),
+Reply read_fault(const json::Node& fault) {
+  const std::size_t kind = fault.choice(
       {"EMPTY_RESPONSE", "RANDOM_DATA_THEN_CLOSE", "MALFORMED_RESPONSE_CHUNK", "CONNECTION_RESET_BY_PEER"});
   constexpr Delivery kDeliveries[] = {Delivery::kRawBytes, Delivery::kRawBytes, Delivery::kBadChunk,
                                       Delivery::kReset};
@@ -130,19 +125,18 @@ Reply read_fault(const Json& fault) {
 
 }  // namespace
 
-Reply read_response(const Json& response, const BodyFileReader& read_body_file) {
-  allow_only(response, {"status", "headers", "body", "jsonBody", "base64Body", "bodyFileName",
-                        "fixedDelayMilliseconds", "delayDistribution", "chunkedDribbleDelay", "fault"});
-  const Json* body = one_member_of(response, {"body", "jsonBody", "base64Body", "bodyFileName"});
+Reply read_response(const json::Node& response, const BodyFileReader& read_body_file) {
+  response.allow_only({"status", "headers", "body", "jsonBody", "base64Body", "bodyFileName",
+                       "fixedDelayMilliseconds", "delayDistribution", "chunkedDribbleDelay", "fault"});
+  const auto body = response.at_most_one_of({"body", "jsonBody", "base64Body", "bodyFileName"});
   Reply reply{.body = read_body(body, read_body_file)};
-  if (const Json* status = optional_member(response, "status")) reply.status = integer_of(*status, 200, 999);
-  if (const Json* dribble = optional_member(response, "chunkedDribbleDelay"))
+  if (const auto status = response.find("status")) reply.status = static_cast<int>(status->integer(200, 999));
+  if (const auto dribble = response.find("chunkedDribbleDelay"))
     reply.dribble = read_dribble(*dribble, reply.body->size());
-  if (const Json* headers = optional_member(response, "headers")) read_headers(*headers, reply);
-  if (reply.content_type.empty() && body != nullptr && body->name == "jsonBody")
+  if (const auto headers = response.find("headers")) read_headers(*headers, reply);
+  if (reply.content_type.empty() && body && body->name() == "jsonBody")
     reply.content_type = "application/json";
-  if (const Json* fault = optional_member(response, "fault"))
-    reply = blaming(*fault, [&] { return read_fault(*fault); });
+  if (const auto fault = response.find("fault")) reply = read_fault(*fault);
   reply.draw_delay = read_delay(response);
   return reply;
 }

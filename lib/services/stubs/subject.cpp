@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "json/document.hpp"
 #include "notif/memory_account.hpp"
 #include "services/stubs/canonical_xml.hpp"
 
@@ -11,16 +12,6 @@ namespace hello::server::stubs {
 namespace {
 
 constexpr std::size_t kLargestDocument = kMiB;
-
-/// Returns `parse()`, or nothing for a malformed document.
-template <typename Parse>
-auto if_well_formed(const Parse& parse) -> std::optional<decltype(parse())> {
-  try {
-    return parse();
-  } catch (const UsageError&) {
-    return std::nullopt;
-  }
-}
 
 }  // namespace
 
@@ -34,13 +25,13 @@ void Subject::claim(std::string_view marks, std::size_t bytes_per_mark) {
     throw Refusal{503, "the server holds all that --max_buffered_size allows; try again"};
 }
 
-const Json* Subject::json() {
+const json::Value* Subject::json() {
   constexpr std::string_view kFirstCharacters = "{[\"-0123456789tfn\xef";
   if (!std::exchange(has_tried_json_, true) && text &&
       trim(*text).substr(0, 1).find_first_of(kFirstCharacters) == 0) {
     // An array may have twice the room that it needs, and holds its old room as well while it grows.
-    claim(",[{", 3 * sizeof(Json));
-    json_ = if_well_formed([this] { return parse_json(text.value_or(""), Comments::kRefused); });
+    claim(",[{", 3 * sizeof(json::Value));
+    json_ = json::try_parse(text.value_or(""));
   }
   return json_ ? &*json_ : nullptr;
 }
@@ -48,7 +39,11 @@ const Json* Subject::json() {
 const std::string* Subject::xml() {
   if (!std::exchange(has_tried_xml_, true) && text && trim(*text).substr(0, 1).find_first_of("<\xef") == 0) {
     claim("<=", kKiB);
-    xml_ = if_well_formed([this] { return canonical_xml(text.value_or("")); });
+    try {
+      xml_ = canonical_xml(text.value_or(""));
+    } catch (const UsageError&) {
+      return nullptr;
+    }
   }
   return xml_ ? &*xml_ : nullptr;
 }

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "http/server/memory_budget.hpp"
-#include "services/stubs/json.hpp"
+#include "json/value.hpp"
 
 namespace hello::server::stubs {
 
@@ -23,7 +23,7 @@ class Subject {
       : text(value), memory(share), claim_(share) {}
 
   // Null if the text is missing or is not such a document. Both throw a Refusal.
-  const Json* json();
+  const json::Value* json();
   /// As `canonical_xml` gives it.
   const std::string* xml();
 
@@ -35,7 +35,7 @@ class Subject {
   void claim(std::string_view marks, std::size_t bytes_per_mark);
 
   http::MemoryBudget::Claim claim_;
-  std::optional<Json> json_;
+  std::optional<json::Value> json_;
   std::optional<std::string> xml_;
   bool has_tried_json_ = false;
   bool has_tried_xml_ = false;

@@ -4,18 +4,17 @@
 
 #include <array>
 #include <iterator>
-#include <nlohmann/json.hpp>
+#include <span>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "cli/flag_values.hpp"
+#include "json/document.hpp"
 
 namespace hello::load {
 namespace {
 
-using Json = nlohmann::json;
-
-constexpr int kDeepestJson = 64;
+constexpr json::Rules kChatRules{.deepest = 64};
 constexpr std::size_t kLargestTotal = 1024 * kMiB;
 
 /// Stands for the made-up prompt while the rest of the body is written.
@@ -26,57 +25,65 @@ constexpr std::array kCharacters{"a lighthouse keeper", "a tram driver", "an ast
 constexpr std::array kPlaces{"a flooded town",  "a desert railway", "an empty library", "a mountain pass",
                              "a winter market", "a space station",  "a fishing port",   "an old theatre"};
 
-/// Is discarded if the text is not JSON.
-Json parse(std::string_view text) {
-  const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
-    if (depth > kDeepestJson) throw UsageError(fmt::format("it nests deeper than {} levels", kDeepestJson));
-    return true;
-  };
-  return Json::parse(text, limit_depth, /*allow_exceptions=*/false);
-}
-
-std::string dump(const Json& body) {
-  return body.dump(-1, ' ', false, Json::error_handler_t::replace);
+/// As in a JSON merge patch, objects are merged and null removes a member.
+void merge_into(json::Value& body, const json::Value& extra) {
+  for (const json::Value& member : extra.items) {
+    const json::Value* known = body.find(member.name);
+    if (member.is_null()) {
+      std::erase_if(body.items, [&](const json::Value& each) { return each.name == member.name; });
+    } else if (member.is_object() && known != nullptr && known->is_object()) {
+      merge_into(body.member(member.name), member);
+    } else {
+      body.set(member.name, member);
+    }
+  }
 }
 
 /// A body with all but its prompt.
-Json common_members(const ChatBodies::Settings& settings) {
-  const Json extra = settings.body ? parse(*settings.body) : Json::object();
-  if (!extra.is_object())
-    throw UsageError("for chat it must be a JSON object of members to add, like {\"ignore_eos\": true}");
+json::Value common_members(const ChatBodies::Settings& settings) {
+  constexpr std::string_view kAdvice =
+      R"(for chat it must be a JSON object of members to add, like {"ignore_eos": true})";
+  const json::Value extra =
+      settings.body ? json::parse(*settings.body, {.deepest = kChatRules.deepest, .advice = kAdvice})
+                    : json::object();
+  if (!extra.is_object()) throw UsageError(std::string(kAdvice));
   // Servers refuse the two names for the limit together.
-  const bool uses_old_name = settings.takes_plain_prompt || extra.contains("max_tokens");
+  const bool uses_old_name = settings.takes_plain_prompt || extra.find("max_tokens") != nullptr;
   const char* limit = uses_old_name ? "max_tokens" : "max_completion_tokens";
-  Json body{{limit, ChatBodies::kDefaultMaxTokens}, {"stream", true}};
-  body["stream_options"]["include_usage"] = true;
-  body.merge_patch(extra);
-  if (body["stream"] != true) throw UsageError("chat measures streams, so \"stream\" must stay true");
+  json::Value body;
+  body.set(limit, json::integer(ChatBodies::kDefaultMaxTokens));
+  body.set("stream", json::boolean(true));
+  body.member("stream_options").set("include_usage", json::boolean(true));
+  merge_into(body, extra);
+  if (body.member("stream").dump() != "true")
+    throw UsageError("chat measures streams, so \"stream\" must stay true");
   // The tokens of several answers at once would seem to come that much faster.
-  if (body.contains("n") && body["n"] != 1)
+  if (const json::Value* answers = body.find("n"); answers != nullptr && answers->to_number() != 1)
     throw UsageError("chat times one answer to each request, so \"n\" must stay 1");
-  if (settings.model) body["model"] = *settings.model;
-  if (settings.max_tokens) body[limit] = *settings.max_tokens;
+  if (settings.model) body.set("model", json::string(*settings.model));
+  if (settings.max_tokens) body.set(limit, json::integer(static_cast<std::int64_t>(*settings.max_tokens)));
   return body;
 }
 
 /// `entry` is a prompt, or an object that holds one.
-Json with_prompt(Json body, const Json& entry, bool takes_plain_prompt) {
-  if (!takes_plain_prompt && entry.contains("messages") && entry["messages"].is_array()) {
-    body["messages"] = entry["messages"];
-    return body;
-  }
-  const Json& prompt = entry.contains("prompt") ? entry["prompt"] : entry;
-  if (!prompt.is_string()) {
+std::string with_prompt(json::Value body, const json::Value& entry, bool takes_plain_prompt) {
+  const json::Value* messages = entry.find("messages");
+  const json::Value* prompt = entry.is_object() ? entry.find("prompt") : &entry;
+  if (!takes_plain_prompt && messages != nullptr && messages->is_array()) {
+    body.set("messages", *messages);
+  } else if (prompt == nullptr || !prompt->is_string()) {
     throw UsageError(takes_plain_prompt
                          ? "it is not an object with the text \"prompt\""
                          : "it is not an object with the text \"prompt\" or the list \"messages\"");
-  }
-  if (takes_plain_prompt) {
-    body["prompt"] = prompt;
+  } else if (takes_plain_prompt) {
+    body.set("prompt", *prompt);
   } else {
-    body["messages"] = Json::array({Json{{"role", "user"}, {"content", prompt}}});
+    json::Value message;
+    message.set("role", json::string("user"));
+    message.set("content", *prompt);
+    body.set("messages", json::array({message}));
   }
-  return body;
+  return body.dump();
 }
 
 /// A plain prompt may begin with a bracket too, as `[INST]` does.
@@ -96,12 +103,12 @@ void refuse_preamble_to_json(std::string_view text) {
 }
 
 /// The file is a JSON list, JSON objects one to a line, or plain prompts one to a line.
-std::vector<std::string> bodies_from_file(const Json& common, const ChatBodies::Settings& settings) {
+std::vector<std::string> bodies_from_file(const json::Value& common, const ChatBodies::Settings& settings) {
   std::vector<std::string> bodies;
   std::size_t total = 0;
-  const auto add = [&](const Json& entry, std::string_view unit, std::size_t place) {
+  const auto add = [&](std::string_view unit, std::size_t place, const auto& read_entry) {
     try {
-      total += bodies.emplace_back(dump(with_prompt(common, entry, settings.takes_plain_prompt))).size();
+      total += bodies.emplace_back(with_prompt(common, read_entry(), settings.takes_plain_prompt)).size();
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{} {}: {}", unit, place, error.what()));
     }
@@ -110,17 +117,19 @@ std::vector<std::string> bodies_from_file(const Json& common, const ChatBodies::
   };
   std::string_view text = *settings.prompts;
   const std::string_view whole = trim(text);
-  if (const Json document = parse(whole); document.is_structured()) {
-    for (const Json& entry : document.is_array() ? document : Json::array({document}))
-      add(entry, "entry", bodies.size() + 1);
-  } else if (begins_like_json_list(whole)) {
-    throw UsageError("the file begins like a JSON list, but is not valid JSON");
+  const std::optional<json::Value> document =
+      begins_like_json_list(whole) ? json::parse(text, kChatRules) : json::try_parse(text, kChatRules);
+  if (document && document->is_structured()) {
+    for (const json::Value& entry :
+         document->is_array() ? std::span(document->items) : std::span(&*document, 1))
+      add("entry", bodies.size() + 1, [&] { return entry; });
   } else {
     refuse_preamble_to_json(whole);
     const bool holds_objects = whole.starts_with('{');
     for (std::size_t number = 1; !text.empty(); ++number) {
       const std::string_view line = trim(take_until(text, '\n'));
-      if (!line.empty()) add(holds_objects ? parse(line) : Json(line), "line", number);
+      if (line.empty()) continue;
+      add("line", number, [&] { return holds_objects ? json::parse(line, kChatRules) : json::string(line); });
     }
   }
   if (bodies.empty()) throw UsageError("the file has no prompt");
@@ -130,14 +139,14 @@ std::vector<std::string> bodies_from_file(const Json& common, const ChatBodies::
 }  // namespace
 
 ChatBodies::ChatBodies(const Settings& settings) {
-  const Json common = for_flag("body", [&] { return common_members(settings); });
-  if (common.contains("messages") || common.contains("prompt")) {
+  const json::Value common = for_flag("body", [&] { return common_members(settings); });
+  if (common.find("messages") != nullptr || common.find("prompt") != nullptr) {
     if (settings.prompts) throw contradiction("prompts", "body", "the body has a prompt of its own");
-    given_ = {dump(common)};
+    given_ = {common.dump()};
   } else if (settings.prompts) {
     given_ = for_flag("prompts", [&] { return bodies_from_file(common, settings); });
   } else {
-    const std::string text = dump(with_prompt(common, Json(kPlaceholder), settings.takes_plain_prompt));
+    const std::string text = with_prompt(common, json::string(kPlaceholder), settings.takes_plain_prompt);
     const std::size_t place = text.find(kPlaceholder);
     before_prompt_ = text.substr(0, place);
     // Without a chat template, a model takes a finished sentence for the end of the text, and writes nothing.

@@ -1,35 +1,16 @@
 #include "workloads/grpc/json_messages.hpp"
 
-#include <fmt/format.h>
-
-#include <nlohmann/json.hpp>
-
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/transcode.hpp"
+#include "json/document.hpp"
 
 namespace hello::load::grpc {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-/// libprotobuf takes no more, and writing JSON out recurses.
-constexpr int kDeepest = 100;
-
-Json parse(std::string_view text) {
-  const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
-    if (depth > kDeepest) throw UsageError(fmt::format("the JSON is nested more than {} deep", kDeepest));
-    return true;
-  };
-  try {
-    return Json::parse(text, limit_depth);
-  } catch (const Json::parse_error& error) {
-    throw UsageError(
-        fmt::format(R"(not valid JSON at byte {}; write a message like {{"name": "value"}})", error.byte));
-  } catch (const Json::out_of_range&) {
-    throw UsageError("the JSON holds a number that is too large");
-  }
-}
+/// libprotobuf takes no deeper nesting.
+constexpr json::Rules kMessageRules{
+    .allows_repeats = false, .deepest = 100, .advice = R"(write a message like {"name": "value"})"};
 
 }  // namespace
 
@@ -37,12 +18,12 @@ std::vector<std::string> split_json_messages(std::string_view text, bool split_a
   std::string storage;
   text = trim(to_utf8(text, "", storage));
   if (text.empty()) return {"{}"};
-  const Json json = parse(text);
+  const json::Value json = json::parse(text, kMessageRules);
   if (!split_array || !json.is_array()) return {json.dump()};
-  if (json.empty()) throw UsageError("the array holds no message");
+  if (json.items.empty()) throw UsageError("the array holds no message");
   std::vector<std::string> items;
-  items.reserve(json.size());
-  for (const Json& item : json) items.push_back(item.dump());
+  items.reserve(json.items.size());
+  for (const json::Value& item : json.items) items.push_back(item.dump());
   return items;
 }
 

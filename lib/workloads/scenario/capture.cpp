@@ -9,7 +9,7 @@ std::string_view take_json(JsonBody& json, std::string_view pointer, std::string
   using enum JsonValue::Type;
   if (!json.is_valid()) return "a body that is not JSON";
   const JsonValue found = json.at(pointer);
-  if (found.type == kAbsent) return "JSON with nothing there";
+  if (!found.type) return "JSON with nothing there";
   if (found.type == kNull || found.type == kObject || found.type == kArray)
     return "null, an object or an array there";
   if (found.type == kNumber && found.text.empty()) {

@@ -1,19 +1,21 @@
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "json/value.hpp"
 
 namespace hello::load::scenario {
 
 /// What a JSON document has at one place.
 struct JsonValue {
-  enum class Type : std::uint8_t { kAbsent, kNull, kBoolean, kNumber, kString, kArray, kObject };
+  using Type = json::Value::Type;
 
-  Type type = Type::kAbsent;
-  std::string_view text;   ///< Of a string, unescaped; or of a truth value or an integer.
-  long double number = 0;  ///< Wide enough for any 64-bit integer.
-  std::size_t size = 0;    ///< Of an array or an object.
+  std::optional<Type> type;  ///< Empty if it has nothing there.
+  std::string_view text;     ///< Of a string, unescaped; or of a truth value or an integer.
+  long double number = 0;    ///< Wide enough for any 64-bit integer.
+  std::size_t size = 0;      ///< Of an array or an object.
 };
 
 /// A response's body, parsed once however many checks and captures read it. All the objects of a thread share
@@ -28,7 +30,7 @@ class JsonBody {
   /// The value's `text` lasts until the next call.
   JsonValue at(std::string_view pointer);
 
-  /// The value as minified JSON. It must exist.
+  /// The value as minified JSON, with each number as it was written. It must exist.
   std::string json_at(std::string_view pointer) const;
 
  private:
@@ -36,6 +38,7 @@ class JsonBody {
   bool is_parsed_ = false;
   bool is_valid_ = false;
   char digits_[24] = {};
+  std::optional<json::Value> tree_;  ///< Only for a body with an integer that is too long for simdjson.
 };
 
 }  // namespace hello::load::scenario

@@ -40,9 +40,9 @@ bool holds(const JsonCheck& check, const JsonValue& value, std::string_view text
     case Test::kMax:
       return value.type == Type::kNumber && value.number <= check.number;
     case Test::kExists:
-      return value.type != Type::kAbsent;
+      return value.type.has_value();
     case Test::kAbsent:
-      return value.type == Type::kAbsent;
+      return !value.type;
     default:
       const std::optional<std::size_t> length = length_of(value);
       const auto wanted = static_cast<std::size_t>(check.number);
@@ -101,7 +101,7 @@ std::optional<CheckFailure> JsonCheck::apply(JsonBody& body, const Values& value
   if (holds(*this, value, expected)) return std::nullopt;
 
   const bool is_secret = leads_to_secret(pointer);
-  std::string got = value.type == Type::kAbsent              ? "nothing"
+  std::string got = !value.type                              ? "nothing"
                     : is_secret && value.type != Type::kNull ? "***"
                                                              : body.json_at(pointer).substr(0, kExcerptSize);
   const bool is_about_length = test == Test::kLength || test == Test::kMinLength ||

@@ -9,8 +9,6 @@ namespace {
 using Test = JsonCheck::Test;
 using Type = JsonValue::Type;
 
-constexpr std::size_t kMaxExpectedElements = 1000;
-
 void read_statuses_of(const Source& source, std::size_t slot, Step& step) {
   step.status_slot = slot;
   for (std::size_t row = 0; row < source.table.rows(); ++row) {
@@ -28,7 +26,7 @@ void read_statuses_of(const Source& source, std::size_t slot, Step& step) {
 
 void read_status(Reader& reader, const Node& node) {
   std::string text;
-  for (const Node& item : node.is_array() ? node.elements(500) : std::vector<Node>{node}) {
+  for (const Node& item : node.is_array() ? node.nonempty_elements(500) : std::vector<Node>{node}) {
     text.append(text.empty() ? "" : ",");
     text += to_double(item.text()) ? std::to_string(item.integer(100, 599)) : std::string(trim(item.text()));
   }
@@ -48,30 +46,28 @@ void read_status(Reader& reader, const Node& node) {
 
 /// A pointer that can never match must not pass as `"exists": false`.
 void check_pointer(const Node& node, std::string_view pointer) {
-  if (!pointer.empty() && !pointer.starts_with('/')) node.fail("write a JSON pointer, like /items/0/id");
-  if (pointer.find("${") != std::string_view::npos) node.fail("a JSON pointer takes no variables");
+  if (!pointer.empty() && !pointer.starts_with('/')) node.refuse("write a JSON pointer, like /items/0/id");
+  if (pointer.find("${") != std::string_view::npos) node.refuse("a JSON pointer takes no variables");
   for (std::size_t at = 0; (at = pointer.find('~', at)) != std::string_view::npos; ++at) {
     const std::string_view escape = pointer.substr(at, 2);
-    if (escape != "~0" && escape != "~1") node.fail("in a JSON pointer, write ~ as ~0, and a name's / as ~1");
+    if (escape != "~0" && escape != "~1")
+      node.refuse("in a JSON pointer, write ~ as ~0, and a name's / as ~1");
   }
 }
 
-std::string pointer_to_member(std::string pointer, std::string_view name) {
-  pointer += '/';
-  for (const char c : name) pointer += c == '~' ? "~0" : c == '/' ? "~1" : std::string(1, c);
-  return pointer;
-}
-
-void read_json_value(Reader& reader, const Node& value, const std::string& pointer) {
-  JsonCheck check{.pointer = pointer, .type = value.type()};
-  std::vector<Node> children;
-  if (check.type == Type::kObject) children = value.members();
-  if (check.type == Type::kArray && value.json() != "[]") children = value.elements(kMaxExpectedElements);
-  check.number = check.type == Type::kNumber ? value.number() : static_cast<long double>(children.size());
-  if (check.type == Type::kString || check.type == Type::kBoolean)
-    check.text = reader.compile(value, value.text(), Place::kText);
+void read_json_value(Reader& reader, const Node& node, const std::string& pointer) {
+  const json::Value& value = node.value();
+  JsonCheck check{.pointer = pointer, .type = value.type};
+  check.number = value.is_number() ? node.number() : static_cast<long double>(value.items.size());
+  if (value.is_string() || value.type == Type::kBoolean)
+    check.text = reader.compile(node, value.text, Place::kText);
   reader.step().json_checks.push_back(std::move(check));
-  for (const Node& child : children) read_json_value(reader, child, pointer_to_member(pointer, child.name()));
+  if (!value.is_structured()) return;
+  std::size_t index = 0;
+  for (const Node& child : value.is_object() ? node.members() : node.elements()) {
+    const std::string step = value.is_object() ? child.name() : std::to_string(index++);
+    read_json_value(reader, child, pointer + json::pointer_step(step));
+  }
 }
 
 void read_json_conditions(Reader& reader, const Node& node) {
@@ -80,7 +76,7 @@ void read_json_conditions(Reader& reader, const Node& node) {
   const std::vector<std::string_view> names = {"equals",     "min",        "max",   "length",
                                                "min_length", "max_length", "exists"};
   const std::vector<Node> conditions = node.members();
-  if (conditions.empty()) node.fail(R"(give a condition; to expect an empty object, write {"equals": {}})");
+  if (conditions.empty()) node.refuse(R"(give a condition; to expect an empty object, write {"equals": {}})");
   node.allow_only(names);
   for (const Node& condition : conditions) {
     JsonCheck check{pointer, static_cast<Test>(std::ranges::find(names, condition.name()) - names.begin())};
@@ -91,7 +87,7 @@ void read_json_conditions(Reader& reader, const Node& node) {
     if (check.test == Test::kExists) {
       if (!condition.boolean()) check.test = Test::kAbsent;
       if (check.test == Test::kAbsent && conditions.size() > 1)
-        node.fail("what does not exist meets no other condition");
+        node.refuse("what does not exist meets no other condition");
     } else if (check.test == Test::kMin || check.test == Test::kMax) {
       check.number = condition.number();
     } else {
@@ -103,12 +99,12 @@ void read_json_conditions(Reader& reader, const Node& node) {
     const auto low = node.find(least);
     const auto high = node.find(most);
     if (low && high && low->number() > high->number())
-      node.fail(fmt::format("{} is greater than {}", least, most));
+      node.refuse(fmt::format("{} is greater than {}", least, most));
   }
 }
 
 void read_json_checks(Reader& reader, const Node& node) {
-  if (node.members().empty()) node.fail(R"(this would check nothing; add a place, like "/state": "done")");
+  if (node.members().empty()) node.refuse(R"(this would check nothing; add a place, like "/state": "done")");
   for (const Node& member : node.members()) {
     check_pointer(member, member.name());
     member.is_object() ? read_json_conditions(reader, member)
@@ -134,7 +130,7 @@ void read_expectation(Reader& reader, const Node& node) {
   if (const auto body = node.find("body"))
     reader.step().expected_body = reader.compile(*body, body->text(), Place::kText);
   if (const auto part = node.find("body_contains")) {
-    if (part->text().empty()) part->fail("empty text would check nothing; leave it out");
+    if (part->text().empty()) part->refuse("empty text would check nothing; leave it out");
     reader.step().expected_text = reader.compile(*part, part->text(), Place::kText);
   }
   if (const auto pattern = node.find("body_matches")) reader.step().expected_pattern = read_pattern(*pattern);
@@ -151,12 +147,12 @@ void read_capture(Reader& reader, const Node& node) {
   if (capture.from == Capture::From::kRegex) {
     capture.pattern = read_pattern(given);
     if (capture.pattern->group_count() > 1)
-      given.fail("give one group to capture; write the others as (?:...)");
+      given.refuse("give one group to capture; write the others as (?:...)");
   } else if (capture.from == Capture::From::kJson) {
     if (!capture.key.empty() && !capture.key.starts_with('/'))
-      given.fail("write a JSON pointer, like /data/token");
+      given.refuse("write a JSON pointer, like /data/token");
   } else if (!http::is_token(capture.key)) {
-    given.fail("write a name without spaces or a colon");
+    given.refuse("write a name without spaces or a colon");
   }
   check_name(node, node.name());
   capture.slot = reader.add_slot(

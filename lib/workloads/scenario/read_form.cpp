@@ -14,7 +14,7 @@ constexpr std::size_t kMaxRepeats = 1000;
 
 /// A field's one value, or the values of an array, for each of which the field is sent.
 std::vector<Node> values_of(const Node& field) {
-  return field.is_array() ? field.elements(kMaxRepeats) : std::vector<Node>{field};
+  return field.is_array() ? field.nonempty_elements(kMaxRepeats) : std::vector<Node>{field};
 }
 
 void note_if_secret(Reader& reader, const Node& field, const Node& value) {
@@ -47,10 +47,10 @@ void append_file_part(Reader& reader, const Node& part) {
   part.allow_only({"file", "filename", "content_type"});
   const Node file = part.require("file", R"("photo.png")");
   const std::string content = reader.read_file(file);
-  if (const std::string_view why = why_unsafe(content, Place::kMultipart); !why.empty()) file.fail(why);
+  if (const std::string_view why = why_unsafe(content, Place::kMultipart); !why.empty()) file.refuse(why);
   const std::filesystem::path path = file.text();
   const auto type = part.find("content_type");
-  if (type && !http::is_field_value(type->text())) type->fail("remove the line break or control character");
+  if (type && !http::is_field_value(type->text())) type->refuse("remove the line break or control character");
 
   Template& body = reader.step().body;
   body.append_verbatim("; filename=");
@@ -91,7 +91,7 @@ std::string read_multipart(Reader& reader, const Node& multipart) {
         append_file_part(reader, value);
       } else {
         if (const std::string_view why = why_unsafe(value.text(), Place::kMultipart); !why.empty())
-          value.fail(why);
+          value.refuse(why);
         body.append_verbatim("\r\n\r\n");
         body.append(reader.compile(value, value.text(), Place::kMultipart));
         note_if_secret(reader, field, value);

@@ -38,9 +38,9 @@ OwnHeaders read_headers(Reader& reader, const Node& step) {
   for (const Node& field : headers->members()) {
     const std::string& name = field.name();
     const std::string value = field.text();
-    if (!http::is_pasted_header_name(name)) field.fail("write a header's name without spaces or a colon");
-    if (!http::is_field_value(value)) field.fail("remove the line break or control character");
-    if (own.written.find(name)) field.fail("this header is given twice; keep one");
+    if (!http::is_pasted_header_name(name)) field.refuse("write a header's name without spaces or a colon");
+    if (!http::is_field_value(value)) field.refuse("remove the line break or control character");
+    if (own.written.find(name)) field.refuse("this header is given twice; keep one");
     own.written.add(name, value);
     const auto sent = field.blame([&] { return own.claims.take(name, trim(value)); });
     if (sent && !is_left_out(name, *sent)) add_header(reader, field, name, *sent);
@@ -48,7 +48,7 @@ OwnHeaders read_headers(Reader& reader, const Node& step) {
   if (const auto& authority = own.claims.authority) {
     if (const auto host = own.written.find("Host")) {
       if (!iequals(trim(*host), *authority))
-        headers->fail(":authority and Host contradict each other: give one");
+        headers->refuse(":authority and Host contradict each other: give one");
     } else {
       own.written.add("Host", *authority);
       add_header(reader, *headers, "Host", *authority);

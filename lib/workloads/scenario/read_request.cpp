@@ -30,7 +30,7 @@ Place place_in_body(std::string_view content_type, std::string_view body) {
 
 void read_path(Reader& reader, const Node& node) {
   std::string path(trim(node.text()));
-  if (!path.starts_with('/')) node.fail("start the path with /, and give the server on the command line");
+  if (!path.starts_with('/')) node.refuse("start the path with /, and give the server on the command line");
   http::add_query(path, http::query_of(reader.common.target));
   std::string_view prefix = http::path_of(reader.common.target);
   while (prefix.ends_with('/')) prefix.remove_suffix(1);
@@ -46,7 +46,7 @@ void add_origin(Scenario& scenario, std::string_view url, const Node& node, cons
       throw UsageError("a name and password in it would not be sent; use a header");
     scenario.origins.add(resolved);
   } catch (const UsageError& error) {
-    node.fail(fmt::format("{} is no URL to load: {}", whose, error.what()));
+    node.refuse(fmt::format("{} is no URL to load: {}", whose, error.what()));
   }
 }
 
@@ -71,7 +71,7 @@ void add_origins(Scenario& scenario, const Template& url, const Node& node) {
   for (std::uint64_t number = 1; number <= kSamples; ++number) {
     for (const std::size_t index : sources) scenario.sources[index].draw(random, number, values);
     if (!scenario.origins.resolve({0, "/"}, url.render(values, scratch)))
-      node.fail(
+      node.refuse(
           "take the scheme, host and port from one list or table, so that all are known before the run");
   }
 }
@@ -104,7 +104,7 @@ std::string read_body(Reader& reader, const Node& body, std::string_view type) {
   if (body.name() == "form") return read_form(reader, body);
   if (body.name() == "multipart") return read_multipart(reader, body);
   if (body.name() == "json") {
-    reader.step().body = reader.compile(body, body.json(), Place::kJsonValue);
+    reader.step().body = reader.compile(body, body.value().dump(), Place::kJsonValue);
     return "application/json";
   }
   reader.step().sends_file = body.name() == "body_file";
@@ -120,8 +120,8 @@ std::vector<Node> header_nodes(const Node& node) {
   const auto headers = node.find("headers");
   std::vector<Node> fields = headers ? headers->members() : std::vector<Node>();
   for (const Node& field : fields) {
-    if (!http::is_token(field.name())) field.fail("write a header's name without spaces or a colon");
-    if (!http::is_field_value(field.text())) field.fail("remove the line break or control character");
+    if (!http::is_token(field.name())) field.refuse("write a header's name without spaces or a colon");
+    if (!http::is_field_value(field.text())) field.refuse("remove the line break or control character");
   }
   return fields;
 }
@@ -132,7 +132,7 @@ void read_request(Reader& reader, const Node& node) {
   step.method = body ? "POST" : "GET";
   if (const auto method = node.find("method")) {
     step.method = http::usual_spelling(trim(method->text()));
-    if (!http::is_token(step.method)) method->fail("write a method like GET or POST");
+    if (!http::is_token(step.method)) method->refuse("write a method like GET or POST");
   }
   if (const auto target = node.at_most_one_of({"path", "url"}); target && target->name() == "url") {
     read_url(reader, *target);
@@ -144,7 +144,7 @@ void read_request(Reader& reader, const Node& node) {
   const http::Headers& common = reader.common.headers;
   const bool is_form = node.find("form") || node.find("multipart");
   if (node.find("multipart") && own.find("Content-Type"))
-    node.fail("leave out Content-Type: a multipart body has its own, which names its boundary");
+    node.refuse("leave out Content-Type: a multipart body has its own, which names its boundary");
   for (std::size_t i = 0; i < common.size(); ++i) {
     const auto [name, value] = common[i];
     if (own.find(name) || (is_form && iequals(name, "Content-Type"))) continue;

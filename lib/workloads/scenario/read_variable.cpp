@@ -42,7 +42,7 @@ void read_csv_file(const Reader& reader, const Node& variable, const Node& file,
     std::string converted;
     source.table = read_csv(to_utf8(bytes, charset, converted), columns);
   } catch (const UsageError& error) {
-    file.fail(fmt::format("{}, {}", source.file, error.what()));
+    file.refuse(fmt::format("{}, {}", source.file, error.what()));
   }
 }
 
@@ -50,15 +50,16 @@ void read_csv_file(const Reader& reader, const Node& variable, const Node& file,
 std::vector<std::string> read_table(const Node& table, Source& source) {
   table.allow_only({"columns", "rows"});
   std::vector<std::string> columns;
-  for (const Node& column : table.require("columns", R"(["id", "status"])").elements(kMaxInlineColumns)) {
+  for (const Node& column :
+       table.require("columns", R"(["id", "status"])").nonempty_elements(kMaxInlineColumns)) {
     columns.push_back(column.text());
     check_name(column, source.name + "." + columns.back());
   }
   source.table = Table(columns.size());
-  for (const Node& row : table.require("rows", "[[1, 200]]").elements(kMaxInlineRows)) {
-    const std::vector<Node> cells = row.elements(kMaxInlineColumns);
+  for (const Node& row : table.require("rows", "[[1, 200]]").nonempty_elements(kMaxInlineRows)) {
+    const std::vector<Node> cells = row.nonempty_elements(kMaxInlineColumns);
     if (cells.size() != columns.size())
-      row.fail(fmt::format("give {} values, one per column", columns.size()));
+      row.refuse(fmt::format("give {} values, one per column", columns.size()));
     for (const Node& cell : cells) source.table.add_cell(cell.text());
     source.table.end_row();
   }
@@ -72,25 +73,25 @@ void read_single_source(const Reader& reader, const Node& given, Source& source)
     source.table.end_row();
   };
   if (given.name() == "list") {
-    for (const Node& value : given.elements(kMaxInlineRows)) add_value(value.text());
+    for (const Node& value : given.nonempty_elements(kMaxInlineRows)) add_value(value.text());
   } else if (given.name() == "env") {
     const char* value = reader.context.environment(given.text().c_str());
     if (value == nullptr || *value == '\0') {
-      given.fail(fmt::format("the environment variable {} is {}", printable(given.text(), 80),
-                             value == nullptr ? "not set" : "empty"));
+      given.refuse(fmt::format("the environment variable {} is {}", printable(given.text(), 80),
+                               value == nullptr ? "not set" : "empty"));
     }
     add_value(value);
   } else if (given.name() == "counter") {
     source.kind = Kind::kCounter;
     source.least = given.integer(-kLargestNumber, kLargestNumber);
   } else if (given.name() == "range") {
-    const std::vector<Node> ends = given.elements(kMaxInlineRows);
-    if (ends.size() != 2) given.fail("write the least and the greatest value, like [1, 100]");
+    const std::vector<Node> ends = given.nonempty_elements(kMaxInlineRows);
+    if (ends.size() != 2) given.refuse("write the least and the greatest value, like [1, 100]");
     source.kind = Kind::kRange;
     source.least = ends[0].integer(-kLargestNumber, kLargestNumber);
     source.most = ends[1].integer(source.least, kLargestNumber);
   } else if (given.name() == "uuid") {
-    if (!given.boolean()) given.fail("write true here, or leave the variable out");
+    if (!given.boolean()) given.refuse("write true here, or leave the variable out");
     source.kind = Kind::kUuid;
   } else {
     constexpr Kind kTimes[] = {Kind::kRfc3339, Kind::kUnixSeconds, Kind::kUnixMilliseconds};
@@ -121,14 +122,12 @@ void read_variable(Reader& reader, const Node& variable, std::string_view steps_
   if (const auto per = variable.find("per")) source.is_per_user = per->choice({"round", "user"}) == 1;
   if (const auto order = variable.find("order")) {
     if (!has_columns && given.name() != "list")
-      order->fail("only a list, a table or a CSV file has an order");
+      order->refuse("only a list, a table or a CSV file has an order");
     source.order = static_cast<Source::Order>(order->choice({"random", "sequence", "unique"}));
   }
   if (const auto charset = variable.find("charset"); charset && given.name() != "csv")
-    charset->fail("only a CSV file has a charset");
-  const auto secret = variable.find("secret");
-  const bool is_secret =
-      (secret && secret->boolean()) || (given.name() == "env" && is_secret_name(given.text()));
+    charset->refuse("only a CSV file has a charset");
+  const bool is_secret = variable["secret"].is_true() || given.name() == "env";
   const auto add_slot = [&](const std::string& name) {
     reader.add_slot(variable, {.name = name,
                                .source = reader.scenario.sources.size(),
@@ -157,7 +156,7 @@ void check_enough_rows(const Reader& reader, const Node& variable, const Source&
   const std::uint64_t rounds =
       !source.is_per_user && source.is_used_in_rounds ? fewest_rounds(reader.scenario, demand) : 0;
   if (source.table.rows() >= users + rounds) return;
-  variable.fail(fmt::format(
+  variable.refuse(fmt::format(
       R"({} has {} rows, but "unique" needs {}, one for each {}; add rows, lessen the load, or use "order": "sequence")",
       source.file.empty() ? "it" : source.file, format_count(source.table.rows()),
       format_count(users + rounds),

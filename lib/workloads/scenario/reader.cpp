@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "json/document.hpp"
 
 namespace hello::load::scenario {
 namespace {
@@ -21,7 +22,8 @@ ThinkTime read_think_time(const Node& node) {
     return ThinkTime{parse_duration(trim(text.substr(0, dots))), parse_duration(trim(most)),
                      to_double(trim(most)).has_value()};
   });
-  if (think.least > think.most) node.fail("write the shorter time first, each with its unit, like 500ms..2s");
+  if (think.least > think.most)
+    node.refuse("write the shorter time first, each with its unit, like 500ms..2s");
   return think;
 }
 
@@ -42,8 +44,8 @@ void read_step(Reader& reader, const Node& node, ThinkTime default_think) {
   Step& step = scenario.steps.emplace_back();
   const bool is_in_mix = scenario.is_mix && !reader.is_in_setup;
   if (const auto weight = node.find("weight")) {
-    if (reader.is_in_setup) weight->fail("every step of setup is sent once, so it takes no weight");
-    if (!is_in_mix) weight->fail(R"(a weight needs "order": "mix" at the top level)");
+    if (reader.is_in_setup) weight->refuse("every step of setup is sent once, so it takes no weight");
+    if (!is_in_mix) weight->refuse(R"(a weight needs "order": "mix" at the top level)");
     step.weight = static_cast<std::uint64_t>(weight->integer(1, 1'000'000));
   }
   read_request(reader, node);
@@ -51,7 +53,7 @@ void read_step(Reader& reader, const Node& node, ThinkTime default_think) {
   if (step.statuses.empty()) step.statuses.emplace_back();
   if (const auto captures = node.find("capture")) {
     if (is_in_mix)
-      captures->fail(R"(a mix has no later steps; use "order": "sequence", or capture in "setup")");
+      captures->refuse(R"(a mix has no later steps; use "order": "sequence", or capture in "setup")");
     for (const Node& capture : captures->members()) read_capture(reader, capture);
   }
   const auto think = node.find("think");
@@ -63,7 +65,7 @@ void read_step(Reader& reader, const Node& node, ThinkTime default_think) {
                    : fmt::format("{} {}", reader.is_in_setup ? "setup" : "step",
                                  scenario.steps.size() - scenario.setup_size);
   if (step.name.empty() || std::ranges::count(scenario.steps, step.name, &Step::name) > 1)
-    node.fail("give this step a name that no other has");
+    node.refuse("give this step a name that no other has");
 }
 
 /// Throws if `source` can give `slot` a value that cannot stand in `place`.
@@ -82,13 +84,14 @@ void check_values(const Source& source, std::size_t slot, std::string_view name,
 }  // namespace
 
 void check_name(const Node& node, std::string_view name) {
-  if (!http::is_token(name)) node.fail("make the name of letters, digits and underscores");
+  if (!http::is_token(name)) node.refuse("make the name of letters, digits and underscores");
 }
 
 std::size_t Reader::add_slot(const Node& node, Slot slot) {
   std::vector<Slot>& slots = scenario.slots;
-  if (std::ranges::count(slots, slot.name, &Slot::name) > 0) node.fail("this name is taken; choose another");
-  if (slots.size() == kMaxSlots) node.fail("past the limit of 1,000 variables, columns and captures");
+  if (std::ranges::count(slots, slot.name, &Slot::name) > 0)
+    node.refuse("this name is taken; choose another");
+  if (slots.size() == kMaxSlots) node.refuse("past the limit of 1,000 variables, columns and captures");
   slots.push_back(std::move(slot));
   return slots.size() - 1;
 }
@@ -103,7 +106,7 @@ std::size_t Reader::resolve(std::string_view name, Place place) {
     names.reserve(slots.size());
     for (const Slot& known : slots) names.push_back(known.name);
     throw UsageError(fmt::format("${{{}}} is no variable, column or earlier capture; {}", printable(name, 40),
-                                 suggest(name, names)));
+                                 json::suggest(name, names)));
   }
   const auto index = static_cast<std::size_t>(slot - slots.begin());
   const bool is_new_place = slot->places.insert(place).second;
@@ -120,14 +123,17 @@ std::size_t Reader::resolve(std::string_view name, Place place) {
 
 std::string Reader::read_file(const Node& node) const {
   const std::string name = node.text();
-  if (name.empty() || name.find('\0') != std::string::npos) node.fail("write the name of a file");
+  if (name.empty() || name.find('\0') != std::string::npos) node.refuse("write the name of a file");
   return node.blame([&] { return context.read_file(name); });
 }
 
 Scenario read_scenario(std::string_view text, const http::ClientRequest& common, const ReadContext& context) {
-  const Node root = Node::parse(text);
+  const json::Document document(text, kScenarioRules);
+  const Node root = document.root();
+  if (!root.is_object() || (!root["format"] && !root["steps"]))
+    root.refuse(R"(this is no scenario, which is like {"format": 1, "steps": [{"path": "/"}]})");
   const auto format = root.find("format");
-  if (format && to_double(format->text()) != 1.0) format->fail("this version reads only format 1");
+  if (format && to_double(format->text()) != 1.0) format->refuse("this version reads only format 1");
   root.allow_only({"format", "description", "order", "think", "cookies", "follow_redirects", "variables",
                    "setup", "steps"});
   root.require("format", "1");
@@ -146,16 +152,16 @@ Scenario read_scenario(std::string_view text, const http::ClientRequest& common,
 
   const auto variables_node = root.find("variables");
   const std::vector<Node> variables = variables_node ? variables_node->members() : std::vector<Node>();
-  const std::string steps_json = steps.json() + (setup ? setup->json() : "");
+  const std::string steps_json = steps.value().dump() + (setup ? setup->value().dump() : "");
   for (const Node& variable : variables) read_variable(reader, variable, steps_json);
 
-  if (setup && setup->json() != "[]") {
+  if (setup && setup->value().dump() != "[]") {
     reader.is_in_setup = true;
-    for (const Node& step : setup->elements(kMaxSteps)) read_step(reader, step, default_think);
+    for (const Node& step : setup->nonempty_elements(kMaxSteps)) read_step(reader, step, default_think);
     reader.is_in_setup = false;
     scenario.setup_size = scenario.steps.size();
   }
-  for (const Node& step : steps.elements(kMaxSteps)) read_step(reader, step, default_think);
+  for (const Node& step : steps.nonempty_elements(kMaxSteps)) read_step(reader, step, default_think);
   for (std::size_t i = 0; i < variables.size(); ++i)
     check_enough_rows(reader, variables[i], scenario.sources[i]);
   return std::move(scenario);

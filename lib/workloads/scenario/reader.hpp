@@ -1,11 +1,13 @@
 #pragma once
 
-#include "workloads/scenario/document.hpp"
+#include "json/node.hpp"
 #include "workloads/scenario/scenario.hpp"
 
 // The parts of `read_scenario`. Each throws a UsageError that names the node at fault.
 
 namespace hello::load::scenario {
+
+using json::Node;
 
 /// A scenario while it is being read.
 struct Reader {

@@ -162,8 +162,7 @@ TEST(ScenarioData, MistakesNameTheirLine) {
     return refusal("// \"v\"\n\"variables\": {\"v\":\n" + variable + "},\n\"steps\": [\n{" + step + "\n}]",
                    {{"f", std::string(kMultipartBoundary)}});
   };
-  EXPECT_EQ(with(R"({"env": "NONE"})"),
-            "/variables/v/env: the environment variable NONE is not set (line 3 of the scenario)");
+  EXPECT_EQ(with(R"({"env": "NONE"})"), "line 3: /variables/v/env: the environment variable NONE is not set");
   EXPECT_THAT(with("{\"range\": [5,\n1\n]}"), HasSubstr("(line 4 of"));
   EXPECT_THAT(with("{}"), HasSubstr("(line 2 of"));
   EXPECT_THAT(with(R"({"uuid": true})", R"("name": "x")"), HasSubstr("(line 5 of"));

@@ -52,6 +52,22 @@ TEST(ScenarioPlay, AMixFollowsItsWeightsAndItsUser) {
   EXPECT_NE(choices(1), choices(2));
 }
 
+TEST(ScenarioPlay, NumbersAreSentWithTheirDigits) {
+  const auto workload = workload_of(R"("variables": {"v": {"list": [2.50]}}, "steps": [
+      {"path": "/in", "capture": {"n": {"json": "/é/0"}}}, {"path": "/${n}/${v}", "json": [49.90, 1e3]}])");
+  const auto user = workload->make_user(0);
+  for (const std::string number :
+       {"1.10", "-0.0", "1E5", "1234567890123456789", "123456789012345678901234"}) {
+    for (const char* name : {"é", "\\u00e9"}) {
+      visit(*user, std::string("{\"") + name + "\": [ " + number + " ]}");
+      const PreparedRequest use = next_request(*user);
+      EXPECT_EQ(use.request->target, "/" + number + "/2.50");
+      EXPECT_EQ(use.request->body.piece(0), "[49.90,1e3]");
+      EXPECT_FALSE(answer(*user, use, ""));
+    }
+  }
+}
+
 TEST(ScenarioPlay, AFailedCaptureStartsTheRoundAnew) {
   const auto workload = workload_of(R"("steps": [
       {"path": "/in", "capture": {"t": {"json": "/a/0"}, "c": {"cookie": "id"}, "e": {"header": "ETag"}}},
@@ -90,7 +106,7 @@ TEST(ScenarioFile, AMistakeNamesThePlaceAndTheFix) {
       {R"("steps": [{}])", R"(/steps/0: "path" is missing)"},
       {R"("steps": [{"path": "/", "weight": 2}])", R"(needs "order": "mix")"},
       {R"("steps": [{"path": "/", "expect": {"status": 99}}])",
-       "/steps/0/expect/status: write a whole number from 100 to 599"},
+       "/steps/0/expect/status: must be a whole number from 100 to 599"},
       {R"("steps": [{"path": "/${t}", "capture": {"t": {"json": "/t"}}}])", "earlier capture"},
       {values + R"("steps": [{"path": "/${usr}"}])", R"(did you mean "user"?)"},
       {values + R"("steps": [{"path": "/${user}"}])", "value 3 of ${user} cannot stand here"},

@@ -134,17 +134,17 @@ TEST(ResultJson, NamesWhatIsWrong) {
   const std::string good = to_json(full_result());
   const std::pair<std::string, const char*> cases[] = {
       {"", "holds no result"},
-      {"{}", "'format' is missing"},
+      {"{}", R"("format" is missing)"},
       {good.substr(0, 500), "cut off"},
       {"log\n" + good.substr(0, 500) + "\n" + good, "line 2: the result is cut off"},
       {replaced(good, "\"format\":1", "\"format\":2"), "format 2"},
-      {replaced(good, "\"seconds\":3.0", "\"seconds\":-3"), "'seconds' must be from 0"},
+      {replaced(good, "\"seconds\":3.0", "\"seconds\":-3"), "/seconds: must be a number from 0"},
       {replaced(good, "\"seconds\":3.0", "\"seconds\":1e999"), "not valid JSON"},
-      {replaced(good, "\"valid\":3000", "\"valid\":\"x\""), "'requests.valid' must be a number"},
-      {replaced(good, "\"valid\":3000", "\"valid\":1"), "'requests.started' is not"},
-      {replaced(good, "\"rank\":1", "\"rank\":4"), "'shard.rank'"},
-      {replaced(good, "HISTF", "XISTF"), "'steps[0].histogram' is damaged"},
-      {replaced(good, "\"http2\":true", "\"threshold\":\"x\""), "'config.threshold'"},
+      {replaced(good, "\"valid\":3000", "\"valid\":\"x\""), "/requests/valid: must be a whole number"},
+      {replaced(good, "\"valid\":3000", "\"valid\":1"), "/requests/started: is not"},
+      {replaced(good, "\"rank\":1", "\"rank\":4"), "/shard/rank:"},
+      {replaced(good, "HISTF", "XISTF"), "/steps/0/histogram: is damaged"},
+      {replaced(good, "\"http2\":true", "\"threshold\":\"x\""), "/config/threshold:"},
       {replaced(good, "\"log in\"", std::string(100'000, '[')), "deeper than the limit"},
   };
   for (const auto& each : cases) {

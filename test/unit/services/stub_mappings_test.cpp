@@ -44,7 +44,7 @@ TEST(StubMappings, WhatIsNotSupportedIsNamedWithItsLine) {
       {"", R"("transformers": ["response-template"])",
        R"(m.json:3: "transformers": this member is not supported)"},
       {R"("urlpath": "/")", "",
-       R"(m.json:2: "urlpath": this member is not supported; did you mean "urlPath"?)"},
+       R"(m.json: line 2: /request/urlpath: unknown member; did you mean "urlPath"?)"},
       {R"("url": "/", "urlPath": "/")", "", "not both"},
       {R"("url": "/", "url": "/b")", "", "given twice"},
       {R"("urlPath": "/a?b")", "", "no request can match"},

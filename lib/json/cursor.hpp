@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <iterator>
 
-namespace hello::notif {
+namespace hello::json {
 
 /// An iterator over text for nlohmann's SAX parser, which does not say how far it has read. The position is
 /// kept in a variable of the caller's, where the handler can see it.
-struct JsonCursor {
+struct Cursor {
   using iterator_category = std::input_iterator_tag;
   using value_type = char;
   using difference_type = std::ptrdiff_t;
@@ -15,13 +15,13 @@ struct JsonCursor {
   using reference = const char&;
 
   reference operator*() const { return **position; }
-  JsonCursor& operator++() {
+  Cursor& operator++() {
     ++*position;
     return *this;
   }
-  bool operator==(const JsonCursor& other) const { return *position == *other.position; }
+  bool operator==(const Cursor& other) const { return *position == *other.position; }
 
   const char** position;
 };
 
-}  // namespace hello::notif
+}  // namespace hello::json
