@@ -21,13 +21,6 @@ std::size_t announced_size(std::string_view prefix) {
 
 }  // namespace
 
-bool is_content_type(std::string_view type) {
-  if (type == kContentType) return true;
-  if (!iequals(type.substr(0, kContentType.size()), kContentType)) return false;
-  type.remove_prefix(kContentType.size());
-  return type.empty() || type.starts_with('+') || type.starts_with(';');
-}
-
 void write_prefix(char* out, std::size_t size) {
   out[0] = 0;
   for (std::size_t i = kPrefixSize - 1; i > 0; --i, size >>= 8) out[i] = static_cast<char>(size);

@@ -4,17 +4,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include "http/h2/grpc_outcome.hpp"
 
 // A gRPC body is a series of messages. Each has a prefix of five bytes: a flag that says whether it is
 // compressed, and its size. Messages need not line up with HTTP/2's frames.
 
 namespace hello::http::grpc {
 
-inline constexpr std::string_view kContentType = "application/grpc";
 inline constexpr std::size_t kPrefixSize = 5;
-
-/// Whether a Content-Type is `application/grpc`, alone or with a suffix such as `+proto`.
-bool is_content_type(std::string_view type);
 
 /// Writes the prefix for a message of `size` bytes.
 void write_prefix(char* out, std::size_t size);

@@ -20,48 +20,7 @@ constexpr std::array<std::string_view, 17> kCodeNames = {
 
 constexpr std::size_t kLongestShownMessage = 200;
 
-std::string percent_encoded(std::string_view message) {
-  std::string encoded;
-  for (const char c : message) {
-    if (c >= ' ' && c <= '~' && c != '%') {
-      encoded += c;
-    } else {
-      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-    }
-  }
-  return encoded;
-}
-
 }  // namespace
-
-void add_status(Headers& fields, Code code, std::string_view message) {
-  fields.add(kStatusField, std::to_string(static_cast<int>(code)));
-  if (!message.empty()) fields.add(kMessageField, percent_encoded(trim(message)));
-}
-
-Code code_of_refusal(int http_status) {
-  switch (http_status) {
-    case 400:
-    case 500:
-      return Code::kInternal;
-    case 401:
-      return Code::kUnauthenticated;
-    case 403:
-      return Code::kPermissionDenied;
-    case 404:
-    case 405:
-      return Code::kUnimplemented;
-    case 408:
-      return Code::kDeadlineExceeded;
-    case 413:
-    case 431:
-      return Code::kResourceExhausted;
-    case 503:
-      return Code::kUnavailable;
-    default:
-      return Code::kUnknown;
-  }
-}
 
 std::string describe_status(std::string_view code, std::optional<std::string_view> message) {
   std::string text = fmt::format("{} {}", kStatusField, code);

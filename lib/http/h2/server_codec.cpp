@@ -6,9 +6,8 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "grpc/framing.hpp"
-#include "grpc/status.hpp"
 #include "http/h2/closed_streams.hpp"
+#include "http/h2/grpc_outcome.hpp"
 #include "http/h2/server_stream.hpp"
 #include "http/h2/session.hpp"
 #include "http/server/server_loop.hpp"
