@@ -116,6 +116,7 @@ lint() {
     ruff format --no-cache --check "${python[@]}"
     mypy --strict --cache-dir "$CACHE/mypy" "${python[@]}"
   fi
+  python3 -B .dev/layers.py
   if ((${#cpp[@]} > 0)); then
     clang-format-16 --dry-run --Werror "${cpp[@]}"
     configure build-lint -DHELLO_BUILD_TESTS=ON -DHELLO_UNITY=OFF
