@@ -1,16 +1,32 @@
 #include "net/endpoint.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
-#include <netdb.h>
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
+// Boost 1.81's Asio needs <utility> first.
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
 namespace hello::net {
+namespace {
+
+namespace ip = boost::asio::ip;
+
+ip::address address_of(const Endpoint& endpoint) {
+  ip::tcp::endpoint copy;
+  std::memcpy(copy.data(), endpoint.data(), copy.capacity());
+  if (!endpoint.is_v6()) return copy.address();
+  const ip::address_v6 unscoped(copy.address().to_v6().to_bytes());
+  if (unscoped.is_v4_mapped()) return ip::make_address_v4(ip::v4_mapped, unscoped);
+  return unscoped;
+}
+
+}  // namespace
 
 Endpoint Endpoint::of_unix_socket(const std::string& path) {
   constexpr std::size_t kLongestPath = sizeof(sockaddr_un::sun_path) - 1;
@@ -27,23 +43,11 @@ Endpoint Endpoint::of_unix_socket(const std::string& path) {
 }
 
 bool Endpoint::is_loopback() const {
-  const std::string text = address();
-  return text == "::1" || text.starts_with("127.");
+  return !is_unix() && address_of(*this).is_loopback();
 }
 
 std::string Endpoint::address() const {
-  if (is_unix()) return "unix";
-  char text[INET6_ADDRSTRLEN] = "";
-  if (!is_v6()) {
-    in_addr v4{};
-    std::memcpy(&v4, reinterpret_cast<const char*>(&storage_) + offsetof(sockaddr_in, sin_addr), sizeof v4);
-    inet_ntop(AF_INET, &v4, text, sizeof text);
-  } else if (IN6_IS_ADDR_V4MAPPED(&storage_.ip.sin6_addr)) {
-    inet_ntop(AF_INET, &storage_.ip.sin6_addr.s6_addr[12], text, sizeof text);
-  } else {
-    inet_ntop(AF_INET6, &storage_.ip.sin6_addr, text, sizeof text);
-  }
-  return text;
+  return is_unix() ? "unix" : address_of(*this).to_string();
 }
 
 std::string Endpoint::text() const {
@@ -56,23 +60,24 @@ std::string bare_host(const std::string& host) {
 }
 
 std::vector<Endpoint> resolve(const std::string& host, std::uint16_t port) {
-  addrinfo hints{};
-  hints.ai_socktype = SOCK_STREAM;
-  hints.ai_flags = AI_NUMERICSERV;
-  addrinfo* found = nullptr;
   // RFC 6761 reserves `localhost.`, but the hosts file lists it without the dot.
   const std::string name = iequals(host, "localhost.") ? "localhost" : bare_host(host);
-  if (const int error = getaddrinfo(name.c_str(), std::to_string(port).c_str(), &hints, &found)) {
-    throw StartError(fmt::format("cannot resolve '{}': {}; check the name's spelling", printable(host),
-                                 gai_strerror(error)));
+  boost::asio::io_context context;
+  boost::system::error_code error;
+  const auto found = ip::tcp::resolver(context).resolve(name, std::to_string(port),
+                                                        ip::tcp::resolver::numeric_service, error);
+  // Asio takes an empty name for this machine.
+  if (name.empty()) error = boost::asio::error::host_not_found;
+  if (error) {
+    throw StartError(
+        fmt::format("cannot resolve '{}': {}; check the name's spelling", printable(host), error.message()));
   }
   std::vector<Endpoint> endpoints;
-  for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
+  for (const ip::tcp::endpoint each : found) {
     Endpoint endpoint;
-    std::memcpy(endpoint.data(), entry->ai_addr, std::min(entry->ai_addrlen, Endpoint::kCapacity));
+    std::memcpy(endpoint.data(), each.data(), each.size());
     if (std::ranges::count(endpoints, endpoint.text(), &Endpoint::text) == 0) endpoints.push_back(endpoint);
   }
-  freeaddrinfo(found);
   return endpoints;
 }
 
