@@ -4,10 +4,10 @@
 
 #include <csignal>
 
-#include "base/background_log.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/signals.hpp"
+#include "base/standard_streams.hpp"
 #include "cli/program.hpp"
 #include "flags.hpp"
 #include "notif/schema.hpp"
@@ -71,6 +71,8 @@ int serve(const CommandLine& command_line) {
 
 int main(int argc, char** argv) {
   hello::hold_back_hangups();
-  const hello::BackgroundLog log;
-  return hello::run_program(hello::command_spec(), {argv + 1, argv + argc}, 1, hello::serve);
+  hello::queue_log();
+  const int status = hello::run_program(hello::command_spec(), {argv + 1, argv + argc}, 1, hello::serve);
+  hello::flush_streams();
+  return status;
 }

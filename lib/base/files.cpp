@@ -10,6 +10,7 @@
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/files_read.hpp"
+#include "base/standard_streams.hpp"
 #include "base/text.hpp"
 #include "base/transcode.hpp"
 
@@ -122,6 +123,10 @@ void write_file(const std::string& path, std::string_view content) {
 }
 
 int write_all(int fd, std::string_view bytes) {
+  return add_to_queue(fd, bytes) ? 0 : write_now(fd, bytes);
+}
+
+int write_now(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(fd, bytes.data(), bytes.size());
     if (written >= 0) {

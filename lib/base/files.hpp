@@ -25,6 +25,9 @@ void write_file(const std::string& path, std::string_view content);
 
 /// Writes all of `bytes`, and waits for a descriptor that does not block, as an inherited one may not.
 /// Returns 0 or the errno that stopped it.
+int write_now(int fd, std::string_view bytes);
+
+/// The same, except that it only queues the bytes where `queue_all_output` has given `fd` a queue.
 int write_all(int fd, std::string_view bytes);
 
 }  // namespace hello

@@ -17,6 +17,8 @@
 namespace hello {
 namespace {
 
+bool is_process_claimed = false;
+
 /// Processes come and go while /proc is read, so a missing file is just empty.
 std::string read_if_there(const std::string& path) {
   try {
@@ -69,6 +71,14 @@ std::map<pid_t, Process> list_processes() {
 }
 
 }  // namespace
+
+void claim_process() {
+  is_process_claimed = true;
+}
+
+bool owns_process() {
+  return is_process_claimed;
+}
 
 ProcessUsage own_usage() {
   ProcessUsage usage{.cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID)};

@@ -14,6 +14,10 @@ struct ProcessUsage {
   std::uint64_t peak_resident_bytes = 0;
 };
 
+/// Marks the process as one of our programs. Otherwise our code is a guest in it, and must never end it.
+void claim_process();
+bool owns_process();
+
 ProcessUsage own_usage();
 
 /// The sum over a process and its descendants, with the CPU time of those that have ended. Empty if there is

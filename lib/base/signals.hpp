@@ -2,24 +2,30 @@
 
 #include <csignal>
 #include <initializer_list>
-
-#include "base/descriptor.hpp"
+#include <memory>
 
 namespace hello {
 
-/// Turns signals into something to wait for. Make it before any thread, since they inherit the blocking.
+/// Turns signals into something to wait for. They stay blocked in the thread that makes it, and in those that
+/// it starts later, so they interrupt no system call there.
 class Signals {
  public:
+  /// Throws a StartError.
   explicit Signals(std::initializer_list<int> numbers);
+  ~Signals();
 
-  /// Blocks until a signal comes, and returns its number.
+  /// Blocks until a signal comes, and returns its number, or 0 after `cancel`. For one thread at a time.
   int wait() const;
 
-  /// Readable while a signal is waiting.
-  int descriptor() const { return fd_.get(); }
+  /// Ends this and every later `wait`. Any thread may call it.
+  void cancel() const;
+
+  /// Lets a signal do what it did before this existed. After a suspension, it returns.
+  void pass_on(int number) const;
 
  private:
-  Descriptor fd_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 /// Blocks every signal in the calling thread while it exists, and for good in threads started meanwhile. A
@@ -34,5 +40,13 @@ class SignalsBlocked {
  private:
   sigset_t previous_{};
 };
+
+/// From now until the process ends, SIGINT and SIGTERM only ask it to stop, so that it can save its work. One
+/// that comes three seconds or more after the first ends it at once. Returns a descriptor that becomes
+/// readable with the first, and stays so.
+int catch_stop_signals();
+
+/// The first such signal, or 0. Any thread may ask.
+int stop_signal();
 
 }  // namespace hello

@@ -37,7 +37,7 @@ std::uint64_t connections_at_start(const RunSettings& settings) {
 }
 
 void require_descriptors(std::uint64_t connections, std::uint64_t threads) {
-  const std::uint64_t needed = connections + net::SystemLoop::kOwnDescriptors * threads + 20;
+  const std::uint64_t needed = connections + net::SystemLoop::kOwnDescriptors * threads + 32;
   if (const std::uint64_t limit = raise_descriptor_limit(); limit < needed) {
     throw StartError(fmt::format(
         "{} connections need {} open files, but the hard limit is {}. Raise it ('ulimit -n {}' as "

@@ -5,8 +5,11 @@
 #include <sys/eventfd.h>
 #include <sys/stat.h>
 
+#include <cstdio>
+
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "base/standard_streams.hpp"
 #include "live/phrases.hpp"
 #include "live/view.hpp"
 
@@ -23,11 +26,6 @@ constexpr Duration kLogDelay = 500ms;
 
 constexpr std::size_t kPipeSize = 64 * kKiB;
 
-bool can_write_at_once(int descriptor) {
-  pollfd room{descriptor, POLLOUT};
-  return ::poll(&room, 1, 0) == 1;
-}
-
 }  // namespace
 
 Display::Display(const Board& board, const Settings& settings)
@@ -42,7 +40,10 @@ Display::Display(const Board& board, const Settings& settings)
   ::pthread_sigmask(SIG_BLOCK, nullptr, &mask_before_);
   if (terminal_.exists()) {
     ::fcntl(pipe_out_.get(), F_SETFL, O_NONBLOCK);
-    signals_ = Signals{SIGTSTP, SIGQUIT};
+    signals_.emplace(std::initializer_list<int>{SIGTSTP, SIGQUIT});
+    signal_thread_ = std::thread([this] {
+      while (const int signal = signals_->wait()) obey(signal);
+    });
   }
   thread_ = std::thread([this] { run(); });
 }
@@ -51,6 +52,11 @@ Display::~Display() {
   if (!thread_.joinable()) return;
   ::eventfd_write(stop_.get(), 1);
   thread_.join();
+  if (signals_) {
+    signals_->cancel();
+    signal_thread_.join();
+    signals_.reset();
+  }
   if (pipe_out_) relay();
   terminal_.erase(/*whole_line=*/true);
   write_all(STDERR_FILENO, unfinished_line_);
@@ -66,16 +72,12 @@ bool Display::shares_standard_output() const {
 
 void Display::run() {
   for (TimePoint next = Clock::now() + kRedrawPeriod;;) {
-    pollfd events[] = {
-        {stop_.get(), POLLIN}, {signals_ ? signals_->descriptor() : -1, POLLIN}, {pipe_out_.get(), POLLIN}};
+    pollfd events[] = {{stop_.get(), POLLIN}, {pipe_out_.get(), POLLIN}};
     const auto wait = std::chrono::ceil<std::chrono::milliseconds>(next - Clock::now());
     ::poll(events, std::size(events), static_cast<int>(std::max(wait, 0ms).count()));
     if (events[0].revents != 0) return;
-    if (events[1].revents != 0) {
-      obey(signals_->wait());
-      next = Clock::now() + kRedrawPeriod;
-    }
-    if (events[2].revents != 0) relay();
+    const std::scoped_lock lock(terminal_mutex_);
+    if (events[1].revents != 0) relay();
     if (const TimePoint now = Clock::now(); now >= next) {
       show(now);
       next = terminal_.exists() ? now + kRedrawPeriod : next_log_line_;
@@ -86,12 +88,12 @@ void Display::run() {
 void Display::show(TimePoint now) {
   const bool line_is_due = now >= next_log_line_;
   while (next_log_line_ <= now) next_log_line_ += kLogPeriod;
+  if (is_output_behind(STDERR_FILENO)) return;  // Figures that wait would be stale when they are read.
   if (terminal_.may_draw()) {
     Screen screen = terminal_.screen();
     if (settings_.is_brief) screen.rows = 1;
     terminal_.draw(view_rows(*board_.newest(), screen));
-  } else if (line_is_due && settings_.logs && can_write_at_once(STDERR_FILENO)) {
-    // A log that nobody reads loses lines, since a blocked write would keep the run from ending.
+  } else if (line_is_due && settings_.logs) {
     terminal_.erase(/*whole_line=*/false);
     write_all(STDERR_FILENO, log_line(*board_.newest()) + "\n");
   }
@@ -107,19 +109,15 @@ void Display::relay() {
   const std::size_t end = unfinished_line_.rfind('\n');
   if (end == std::string::npos) return;
   terminal_.erase(/*whole_line=*/true);
-  write_all(STDERR_FILENO, std::string_view(unfinished_line_).substr(0, end + 1));
+  std::fwrite(unfinished_line_.data(), 1, end + 1, stderr);
   unfinished_line_.erase(0, end + 1);
 }
 
 void Display::obey(int signal) {
+  const std::scoped_lock lock(terminal_mutex_);
   terminal_.erase(/*whole_line=*/false);
-  sigset_t one;
-  sigemptyset(&one);
-  sigaddset(&one, signal);
-  ::raise(signal);
-  // The signal takes effect here. After a suspension, the thread goes on from here.
-  ::pthread_sigmask(SIG_UNBLOCK, &one, nullptr);
-  ::pthread_sigmask(SIG_BLOCK, &one, nullptr);
+  flush_streams();
+  signals_->pass_on(signal);
 }
 
 }  // namespace hello::live

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
@@ -53,7 +54,9 @@ class Display {
   Descriptor pipe_out_;
   std::string unfinished_line_;
   TimePoint next_log_line_;
+  std::mutex terminal_mutex_;  ///< Between the two threads.
   std::thread thread_;
+  std::thread signal_thread_;
 };
 
 }  // namespace hello::live

@@ -2,8 +2,6 @@
 
 #include <poll.h>
 
-#include <csignal>
-
 #include "base/signals.hpp"
 
 namespace hello::study {
@@ -18,12 +16,12 @@ class Interruption {
  public:
   /// Returns after a moment, or throws Interrupted.
   void pause() const {
-    pollfd waiting{signals_.descriptor(), POLLIN};
-    if (::poll(&waiting, 1, 20) > 0) throw Interrupted{signals_.wait()};
+    pollfd waiting{stop_descriptor_, POLLIN};
+    if (::poll(&waiting, 1, 20) > 0) throw Interrupted{stop_signal()};
   }
 
  private:
-  Signals signals_{SIGINT, SIGTERM};
+  int stop_descriptor_ = catch_stop_signals();
 };
 
 }  // namespace hello::study

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 #include <glog/logging.h>
-#include <poll.h>
-
-#include <csignal>
 
 #include "base/errors.hpp"
+#include "base/signals.hpp"
 #include "base/text.hpp"
 #include "live/display.hpp"
 #include "standard_output.hpp"
@@ -41,7 +39,7 @@ Loader::Loader(load::Plan plan, const Watching& watching)
     : prepared_(std::move(plan)),
       is_brief_(watching.is_brief),
       metrics_(serve_metrics(watching.metrics, board_, prepared_.plan().run.shard.count > 1)),
-      signals_({SIGINT, SIGTERM}) {}
+      stop_descriptor_(catch_stop_signals()) {}
 
 live::Subject Loader::describe_next_run(const load::RunSettings& settings, const stats::Config& config) {
   live::Subject subject{.url = stats::config_text(config, "url"),
@@ -64,20 +62,14 @@ stats::Result Loader::run(const load::RunSettings& settings, stats::Config confi
     std::setvbuf(stdout, nullptr, _IOLBF, 0);  // As on a terminal, which the diversion hides.
     script_output.emplace(display.above_view());
   }
-  load::RunHooks hooks{signals_.descriptor()};
+  load::RunHooks hooks{stop_descriptor_};
   if (metrics_ || display.shows_anything())
     hooks.on_progress = [&](const stats::Progress& progress) { board_.post({subject, progress}); };
-  stats::Result result = prepared_.run(settings, std::move(config), hooks);
-  if (pollfd waiting{signals_.descriptor(), POLLIN}; poll(&waiting, 1, 0) == 1)
-    signal_status_ = 128 + signals_.wait();
-  return result;
+  return prepared_.run(settings, std::move(config), hooks);
 }
 
-void Loader::conclude(stats::Result& result) {
-  // The signal is blocked, so it only waits again. That tells the script's watchdog to allow `done` no more
-  // than a second.
-  if (signal_status_) ::kill(::getpid(), *signal_status_ - 128);
-  prepared_.conclude(result);
+std::optional<int> Loader::signal_status() const {
+  return stop_signal() == 0 ? std::nullopt : std::optional(128 + stop_signal());
 }
 
 }  // namespace hello::performance

@@ -3,7 +3,6 @@
 #include <memory>
 #include <optional>
 
-#include "base/signals.hpp"
 #include "generator/plan.hpp"
 #include "live/metrics_server.hpp"
 
@@ -25,10 +24,10 @@ class Loader {
   stats::Result run(const load::RunSettings& settings, stats::Config config);
 
   /// Runs a script's `done`, after the last run.
-  void conclude(stats::Result& result);
+  void conclude(stats::Result& result) { prepared_.conclude(result); }
 
   /// 130 or 143, once a signal has come.
-  std::optional<int> signal_status() const { return signal_status_; }
+  std::optional<int> signal_status() const;
 
  private:
   live::Subject describe_next_run(const load::RunSettings& settings, const stats::Config& config);
@@ -38,8 +37,7 @@ class Loader {
   unsigned runs_ = 0;
   live::Board board_;
   std::unique_ptr<live::MetricsServer> metrics_;  ///< Null without `--metrics_port`.
-  Signals signals_;                               ///< Last, so that Ctrl-C still ends a slow look-up.
-  std::optional<int> signal_status_;
+  const int stop_descriptor_;                     ///< Last, so that Ctrl-C still ends a slow look-up.
 };
 
 }  // namespace hello::performance
