@@ -1,4 +1,6 @@
 
+#include <deque>
+
 #include "support/hello_server.hpp"
 #include "support/load_run.hpp"
 #include "support/scripted_server.hpp"
@@ -253,28 +255,75 @@ TEST_F(Script, GetsTheWordsAfterTheUrlInAStudy) {
   EXPECT_EQ(study.status, 0) << study;
 }
 
-TEST_F(Script, AnEndlessLoopCannotOutlastASignalOrTheTimeout) {
+TEST_F(Script, AnEndlessLoopCannotOutlastASignal) {
   const std::string spin = "io.stderr:write('spinning') while true do pcall(math.abs, 1) end";
   std::vector<std::unique_ptr<Process>> runs;
-  const auto start = [&](const std::string& text, const std::string& timeout) {
+  const auto start = [&](const std::string& text) {
     const std::string file = folder.write(std::to_string(runs.size()) + ".lua", text);
     runs.push_back(std::make_unique<Process>(
-        Arguments{"nice", performance_program(), server.url(), "-n3", "-c1", "-T" + timeout, "-s", file}));
+        Arguments{"nice", performance_program(), server.url(), "-n3", "-c1", "-T1h", "-s", file}));
   };
-  start(spin, "1h");
-  start("function response() " + spin + " end", "1h");
-  start("function done() " + spin + " end", "1h");
+  start(spin);
+  start("function response() " + spin + " end");
+  start("function done() " + spin + " end");
   for (const auto& process : runs) {
     ASSERT_TRUE(eventually([&] { return process->err().find("spinning") != std::string::npos; }));
     process->signal(SIGINT);
   }
-  start("function request() " + spin + " end", "1s");
   for (const auto& process : runs) {
     const Outcome outcome = process->wait(60s);
-    EXPECT_EQ(outcome.status, process == runs.back() ? 1 : 130) << outcome;
+    EXPECT_EQ(outcome.status, 130) << outcome;
     EXPECT_THAT(outcome.out, Not(HasSubstr("PASSED")));
   }
-  EXPECT_THAT(runs.back()->err(), HasSubstr("3.lua: request() has not returned in 1"));
+  EXPECT_THAT(runs.back()->out(), HasSubstr("3 valid"));
+}
+
+TEST_F(Script, EveryCallbackHasTheTimeoutAndAResultOutlivesIt) {
+  const std::string spin = " while true do end ";
+  const std::string sleep = " local ffi = require 'ffi' ffi.cdef 'int sleep(int)' ffi.C.sleep(900) ";
+  const struct {
+    std::string text;
+    std::string culprit;
+    int status;
+    int valid;  ///< In the saved result, or -1 if there is none.
+  } cases[] = {
+      {sleep, "the top level", 2, -1},
+      {"function setup()" + sleep + "end", "setup()", 2, -1},
+      {"function init()" + spin + "end", "init()", 2, -1},
+      {"function request()" + sleep + "end", "request()", 2, -1},
+      {"function done()" + spin + "end", "done()", 1, 5},
+      {"function done()" + sleep + "end", "done()", 1, 5},
+      {"kept = newproxy(true) getmetatable(kept).__gc = function()" + sleep + "end", "a finalizer", 1, 5},
+      {"jit.off() n = 0 function delay() n = n + 1 while n > 2 do pcall(function()" + spin + "end) end end",
+       "delay()", 1, 2},
+      {"function response()" + sleep + "end", "response()", 1, -1},
+  };
+  std::deque<Load> runs;
+  for (const auto& each : cases) {
+    const std::string file = folder.write(std::to_string(runs.size()) + ".lua", each.text);
+    runs.emplace_back(Arguments{server.url(), "-n5", "-c1", "-T2s", "-s", file});
+  }
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const LoadRun run = runs[i].wait();
+    EXPECT_EQ(run.status, cases[i].status) << run;
+    EXPECT_THAT(run.out + run.err, HasSubstr(cases[i].culprit + " has not returned in 2"));
+    if (cases[i].valid >= 0) {
+      EXPECT_EQ(run["/requests/valid"], cases[i].valid) << run;
+    }
+  }
+}
+
+TEST_F(Script, ChecksBodiesOnlyIfItsCodeCanFailAResponse) {
+  folder.write("checks.lua", "return function(body) if body ~= 'ok' then wrk.fail() end end");
+  const std::pair<std::string, bool> cases[] = {
+      {"function response(s, h, body) end -- wrk.fail", false},
+      {"--[[\nwrk.fail('x')\n]] function response(s, h, body) name = 'wrk.fail' end", false},
+      {"counts = {fail = 0} function response(s, h, body) n = counts.fail end", false},
+      {"function response(s, h, body) if body ~= 'ok' then wrk . fail() end end", true},
+      {"local check = require 'checks' function response(s, h, body) check(body) end", true},
+  };
+  for (const auto& [text, checks] : cases)
+    EXPECT_EQ(play(text).out.find("body checked") != std::string::npos, checks) << text;
 }
 
 TEST_F(Script, ReachesAnotherAddressOnlyIfTheUserAllowsIt) {
@@ -307,6 +356,7 @@ TEST_F(Script, IsWarnedOfSilentMistakes) {
       {"wrk.onResponse = function() end", "script_never_called"},
       {"wrk.request = function() end", "script_never_called"},
       {"function on_response() end", "script_never_called"},
+      {"function on_response() end --[[\non_response() ]]", "script_never_called"},
       {"local function request() end", "script_never_called"},
       {"wrk.header = {A = 1}", "script_unused_setting"},
       {"wrk.port = 1", "script_other_origin"},
@@ -317,6 +367,10 @@ TEST_F(Script, IsWarnedOfSilentMistakes) {
   const Arguments flags{"-n2", "-c1", "-HX-Given: 1"};
   for (const auto& [text, code] : cases) EXPECT_TRUE(play(text, flags).warns(code)) << text;
   const LoadRun sound = play(R"(
+    local bit = require("bit")
+    local function setup() end setup()
+    local function delay() end
+    function init() delay() end
     wrk.method, wrk.body, wrk.count = "POST", "x", 0
     function wrk.next() wrk.count = wrk.count + 1 end
     function on_response() wrk.next() end

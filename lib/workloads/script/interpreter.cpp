@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "workloads/script/lua_stack.hpp"
 
@@ -12,6 +13,7 @@ namespace hello::load::script {
 namespace {
 
 constexpr int kErrorHandler = 1;
+constexpr const char* kOwner = "wrk.interpreter";
 
 lua_State* new_state() {
   lua_State* lua = luaL_newstate();
@@ -89,9 +91,13 @@ void check_syntax(const ScriptSettings& script) {
 }
 
 Interpreter::Interpreter(Script& script, std::size_t state)
-    : script_(script), activity_(script.watchdog.activity(state)), lua_(new_state()) {
+    : script_(script), number_(state), activity_(script.watchdog.activity(state)), lua_(new_state()) {
   luaL_openlibs(lua_);
+  // Compiled code cannot be interrupted, and only our own programs may end the process to stop it.
+  if (!owns_process()) luaJIT_setmode(lua_, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
   lua_settop(lua_, 0);
+  lua_pushlightuserdata(lua_, this);
+  lua_setfield(lua_, LUA_REGISTRYINDEX, kOwner);
   lua_pushlightuserdata(lua_, this);
   lua_pushcclosure(lua_, locate_error, 1);
   push_member(lua_, LUA_GLOBALSINDEX, "os");
@@ -101,15 +107,29 @@ Interpreter::Interpreter(Script& script, std::size_t state)
   lua_pushcclosure(lua_, require_leaving_global, 1);
   lua_setglobal(lua_, "require");
   search_script_folder(lua_, script.settings.file);
+  script.watchdog.set_interrupter(state, [this] { interrupt(); });
 }
 
 int Interpreter::refuse_exit(lua_State* lua) {
-  auto& interpreter = context_of<Interpreter>(lua);
-  const std::string& file = interpreter.script_.settings.file;
+  return context_of<Interpreter>(lua).stop_script(lua, "os.exit was called");
+}
+
+int Interpreter::stop_script(lua_State* lua, std::string_view why) {
+  const std::string& file = script_.settings.file;
   const std::string place = current_place(lua, file);
-  interpreter.tried_to_exit_ = true;
-  push(lua, interpreter.script_.note_error((place.empty() ? file : place) + ": os.exit was called"));
+  is_stopped_ = true;
+  push(lua, script_.note_error(fmt::format("{}: {}", place.empty() ? file : place, why)));
   return lua_error(lua);
+}
+
+/// Setting a hook is the one thing that another thread may do to a running state.
+void Interpreter::interrupt() {
+  const auto at_each_instruction = [](lua_State* lua, lua_Debug*) {
+    push_member(lua, LUA_REGISTRYINDEX, kOwner);
+    auto& interpreter = *static_cast<Interpreter*>(lua_touserdata(lua, -1));
+    interpreter.stop_script(lua, interpreter.script_.watchdog.complaint());
+  };
+  lua_sethook(lua_, at_each_instruction, LUA_MASKCOUNT, 1);
 }
 
 void Interpreter::run_top_level() {
@@ -119,12 +139,12 @@ void Interpreter::run_top_level() {
 }
 
 void Interpreter::call(int arguments, int results) {
-  if (lua_pcall(lua_, arguments, results, kErrorHandler) != 0 || tried_to_exit_) [[unlikely]]
+  if (lua_pcall(lua_, arguments, results, kErrorHandler) != 0 || is_stopped_) [[unlikely]]
     fail_call();
 }
 
 void Interpreter::fail_call() {
-  if (tried_to_exit_) throw ScriptError(script_.first_error());
+  if (is_stopped_) throw ScriptError(script_.first_error());
   std::string_view message = text_at(lua_, -1);
   // `require` goes on to list each file that it tried.
   if (const std::size_t list = message.find(":\n\tno field"); list != std::string_view::npos)
@@ -149,6 +169,7 @@ std::string Interpreter::place_of(std::string_view function) const {
 
 void Interpreter::close() {
   if (lua_ == nullptr) return;
+  script_.watchdog.set_interrupter(number_, {});
   const Running running(*this, Callback::kFinalizer);
   lua_close(lua_);
   lua_ = nullptr;

@@ -48,12 +48,16 @@ class Interpreter {
 
  private:
   static int refuse_exit(lua_State* lua);
+  /// Raises an error that the script cannot catch for good.
+  int stop_script(lua_State* lua, std::string_view why);
+  void interrupt();
   [[noreturn]] void fail_call();
 
   Script& script_;
+  const std::size_t number_;
   Watchdog::Activity& activity_;
   lua_State* lua_;
-  bool tried_to_exit_ = false;
+  bool is_stopped_ = false;
 };
 
 }  // namespace hello::load::script

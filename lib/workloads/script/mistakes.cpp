@@ -1,7 +1,6 @@
 #include "workloads/script/mistakes.hpp"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <map>
 
@@ -22,24 +21,21 @@ bool is_among(std::string_view name, const Names& names) {
   return std::ranges::find(names, name) != names.end();
 }
 
-/// The script without its line comments, for guesses about what it uses.
-class Source {
- public:
-  explicit Source(std::string text) : text_(std::move(text)) {
-    RE2::GlobalReplace(&text_, RE2("--[^\r\n]*", RE2::Latin1), "");
+/// The name of the chunk that defines the function `table[name]`, or empty if that is no function.
+std::string source_of(lua_State* lua, int table, std::string_view name) {
+  if (push_member(lua, table, name) != LUA_TFUNCTION) {
+    lua_pop(lua, 1);
+    return {};
   }
+  lua_Debug definition{};
+  lua_getinfo(lua, ">S", &definition);
+  return definition.source;
+}
 
-  bool has(const std::string& pattern) const { return RE2::PartialMatch(text_, RE2(pattern, RE2::Latin1)); }
-
-  /// Whether `name` stands only in its definition.
-  bool names_once(const std::string& name) const {
-    const std::string word = "\\b" + RE2::QuoteMeta(name) + "\\b";
-    return has(word) && !has("(?s)" + word + ".*" + word);
-  }
-
- private:
-  std::string text_;
-};
+/// Such a script decides for itself what becomes of the arguments and of `wrk.request`.
+bool replaces_wrk_init(WrkState& state) {
+  return source_of(state.lua(), WrkState::kWrk, "init") != "=wrk";
+}
 
 /// The Lua type of each member that has a name.
 std::map<std::string, int> members_of(lua_State* lua, int table) {
@@ -53,7 +49,9 @@ std::map<std::string, int> members_of(lua_State* lua, int table) {
 /// The callback that a function with a name like `onResponse` or `reqest` was meant to be, or empty.
 std::string_view intended_callback(std::string_view name) {
   std::string word = to_lower(name);
-  RE2::Replace(&word, "^(on|handle|wrk)_?", "");
+  for (const std::string_view prefix : {"on", "handle", "wrk", "_"}) {
+    if (word.starts_with(prefix)) word.erase(0, prefix.size());
+  }
   return is_among(word, kCallbacks) ? *std::ranges::find(kCallbacks, word) : closest_match(word, kCallbacks);
 }
 
@@ -65,31 +63,26 @@ void warn_never_called(Script& script, const std::string& function, std::string_
           callback.empty() ? "" : fmt::format("; the callback is a global function named {}", callback)));
 }
 
-void check_globals(WrkState& state, const Source& source) {
+void check_functions(WrkState& state) {
+  Script& script = state.script();
   for (const auto& [name, type] : members_of(state.lua(), LUA_GLOBALSINDEX)) {
-    if (type != LUA_TFUNCTION || is_among(name, kCallbacks)) continue;
+    if (source_of(state.lua(), LUA_GLOBALSINDEX, name) != "@" + script.settings.file) continue;
     const std::string_view callback = intended_callback(name);
-    if (!callback.empty() && !state.defines(callback) && source.names_once(name))
-      warn_never_called(state.script(), name, callback);
+    if (!callback.empty() && !state.defines(callback) && !script.usage.reads(name))
+      warn_never_called(script, name, callback);
   }
-  for (const std::string_view callback : kCallbacks) {
-    const std::string name(callback);
-    if (!state.defines(name) && source.names_once(name) &&
-        source.has(fmt::format(R"(\blocal\s+(function\s+{0}\b|{0}\s*=\s*function\b))", name))) {
-      warn_never_called(state.script(), "local function " + name, callback);
-    }
+  for (const std::string& name : script.usage.uncalled_locals()) {
+    if (is_among(name, kCallbacks) && !state.defines(name) && !script.usage.reads(name))
+      warn_never_called(script, "local function " + name, name);
   }
 }
 
-void check_wrk_members(WrkState& state, const Source& source) {
+void check_wrk_members(WrkState& state) {
   for (const auto& [name, type] : members_of(state.lua(), WrkState::kWrk)) {
     if (is_among(name, kOwnFunctions) || is_among(name, kRequestMembers) ||
-        is_among(name, {"scheme", "host", "port", "thread", "shard"}))
+        is_among(name, {"scheme", "host", "port", "addrs", "thread", "shard"}) ||
+        state.script().usage.reads("." + name))
       continue;
-    if (!source.has("wrk\\." + RE2::QuoteMeta(name) + "\\b") ||
-        source.has(fmt::format(R"((?s)wrk[.:]{0}\b.*wrk[.:]{0}\b)", RE2::QuoteMeta(name)))) {
-      continue;
-    }
     if (type == LUA_TFUNCTION) {
       warn_never_called(state.script(), "wrk." + name, intended_callback(name));
     } else {
@@ -120,17 +113,14 @@ void check_destination(WrkState& state) {
 void warn_of_replaced_request(WrkState& state) {
   const bool is_defined = push_member(state.lua(), WrkState::kWrk, "request") == LUA_TFUNCTION;
   lua_pop(state.lua(), 1);
-  // A script that replaces `wrk.init` too keeps its own.
-  if (is_defined && !Source(state.script().settings.text).has(R"(wrk\.init\b)"))
-    warn_never_called(state.script(), "wrk.request", "request");
+  if (is_defined && !replaces_wrk_init(state)) warn_never_called(state.script(), "wrk.request", "request");
 }
 
 void warn_of_unused_definitions(WrkState& state) {
-  const Source source(state.script().settings.text);
-  check_globals(state, source);
-  check_wrk_members(state, source);
+  check_functions(state);
+  check_wrk_members(state);
   check_destination(state);
-  if (!state.script().settings.arguments.empty() && !state.defines("init") && !source.has(R"(wrk\.init\b)")) {
+  if (!state.script().settings.arguments.empty() && !state.defines("init") && !replaces_wrk_init(state)) {
     state.script().warn(
         "script_unused_arguments",
         "The words after the URL are the script's arguments, but it has no init() to read them.");

@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "engine/workload.hpp"
+#include "workloads/script/usage.hpp"
 #include "workloads/script/watchdog.hpp"
 
 // wrk's Lua scripts as a workload. Only a build with LuaJIT has this folder.
@@ -40,6 +41,8 @@ class Script {
   const http::Target target;
   /// State 0 is the main one, and each thread has one more.
   Watchdog watchdog;
+  /// Of the first thread's state. It is complete once that has run `init`.
+  Usage usage;
 
  private:
   mutable std::mutex mutex_;

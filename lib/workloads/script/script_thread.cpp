@@ -70,6 +70,7 @@ void ScriptThread::initialize() {
   }
   state_.call_member("init", 1, 0);
   is_initialized_ = true;
+  Usage::stop_observing(lua);
 
   is_static_ = !state_.defines("request");
   has_delay_ = state_.defines("delay");

@@ -23,6 +23,7 @@ class ScriptThread {
   bool has_response() const { return has_response_; }
   bool has_delay() const { return has_delay_; }
   bool reads_bodies() const { return has_response_ && response_arguments_ >= 3; }
+  bool checks_bodies() const { return reads_bodies() && state_.script().usage.reads("wrk.fail"); }
   /// What a script without a `request` function sends every time, and otherwise null.
   Batch* static_batch() { return is_static_ ? &static_batch_ : nullptr; }
   /// Whether a script without a `request` function has changed `wrk` since its request was built.

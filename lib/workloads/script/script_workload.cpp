@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "base/process.hpp"
 #include "cli/flag_warnings.hpp"
 #include "engine/run_settings.hpp"
 #include "generator/plan/options.hpp"
@@ -18,13 +19,20 @@ namespace {
 /// A script's Lua states, which last through all runs of a plan, and their life before and after those.
 class States {
  public:
-  States(const WorkloadSettings& settings, const http::Target& target)
-      : script(settings, target), main_(script, 0) {
+  States(const WorkloadSettings& settings, const http::Target& target) : script(settings, target) {}
+  States(const States&) = delete;
+  States& operator=(const States&) = delete;
+  ~States() { close(); }
+
+  /// Throws a ScriptError.
+  void start() {
+    const http::Target& target = script.target;
+    main_.emplace(script, 0);
     // Only `setup` could use the trial connections, which a server may count or log.
     const std::vector<net::Endpoint> addresses =
-        main_.defines("setup") ? answering_addresses(target) : target.endpoints;
-    push_addresses(main_.lua(), addresses);
-    pop_into_member(main_.lua(), "addrs");
+        main_->defines("setup") ? answering_addresses(target) : target.endpoints;
+    push_addresses(main_->lua(), addresses);
+    pop_into_member(main_->lua(), "addrs");
     for (std::uint32_t rank = 0; rank < script.settings.threads; ++rank) {
       ScriptThread& thread = threads.emplace_back(script, rank, addresses.front());
       if (rank == 0) warn_of_replaced_request(thread.state());
@@ -35,9 +43,6 @@ class States {
       batch_size = count_requests(thread);
     }
   }
-  States(const States&) = delete;
-  States& operator=(const States&) = delete;
-  ~States() { close(); }
 
   /// Throws a ScriptError.
   void finish(const stats::Result& result) {
@@ -46,12 +51,12 @@ class States {
                   "The script changed wrk during the run, but without a request() function the first request "
                   "is sent every time.");
     }
-    call_done(main_, result);
+    call_done(*main_, result);
   }
 
   /// The main state goes first, since its thread objects point at the others.
   void close() {
-    main_.close();
+    if (main_) main_->close();
     for (ScriptThread& thread : threads) thread.state().close();
   }
 
@@ -61,9 +66,9 @@ class States {
 
  private:
   void set_up(ScriptThread& thread) {
-    const Interpreter::Running running(main_, Callback::kSetup);
-    push_thread_object(main_.lua(), thread);
-    main_.call_member("setup", 1, 0);
+    const Interpreter::Running running(*main_, Callback::kSetup);
+    push_thread_object(main_->lua(), thread);
+    main_->call_member("setup", 1, 0);
   }
 
   /// As in wrk, the result of this call of `request` is never sent.
@@ -76,13 +81,37 @@ class States {
     return std::max<std::size_t>(1, trial.size());
   }
 
-  WrkState main_;
+  std::optional<WrkState> main_;
 };
+
+/// They are shared with the thread that runs the script, since that may never come back.
+std::shared_ptr<States> start_states(const WorkloadSettings& settings, const http::Target& target) {
+  auto states = std::make_shared<States>(settings, target);
+  states->script.watchdog.supervise([states] { states->start(); });
+  return states;
+}
+
+/// Runs `done` unless the script has failed, and closes the states. An error is noted in the script.
+void end_states(const std::shared_ptr<States>& states, const stats::Result& result) {
+  Script& script = states->script;
+  try {
+    script.watchdog.supervise([states, result] {
+      try {
+        if (states->script.first_error().empty()) states->finish(result);
+      } catch (const ScriptError& error) {
+        states->script.note_error(error.what());
+      }
+      states->close();
+    });
+  } catch (const ScriptError& error) {
+    script.note_error(error.what());
+  }
+}
 
 class ScriptWorkload final : public Workload {
  public:
   ScriptWorkload(const WorkloadSettings& settings, const http::Target& target)
-      : states_(settings, target), newest_connections_(states_.threads.size()) {
+      : shared_states_(start_states(settings, target)), newest_connections_(states_.threads.size()) {
     const WorkloadSettings& kept = states_.script.workload;
     Expectation& expectation = sending_.expectation;
     expectation = {.statuses = kept.expected_statuses, .body_contains = kept.expected_text};
@@ -90,6 +119,7 @@ class ScriptWorkload final : public Workload {
     expectation.keep_headers = std::ranges::any_of(states_.threads, &ScriptThread::has_response);
     expectation.keep_body = expectation.keep_headers ? kLargestBody : 0;
     // The result will have them too, but by then a long run has been wasted.
+    if (!owns_process()) return;
     for (const stats::Warning& warning : states_.script.warnings()) print_warning(warning.message);
   }
 
@@ -125,9 +155,8 @@ class ScriptWorkload final : public Workload {
   }
 
   bool checks_body() const override {
-    const bool script_checks = states_.threads.front().reads_bodies() &&
-                               states_.script.settings.text.find("wrk.fail") != std::string::npos;
-    return script_checks || sending_.expectation.body || !sending_.expectation.body_contains.empty();
+    return states_.threads.front().checks_bodies() || sending_.expectation.body ||
+           !sending_.expectation.body_contains.empty();
   }
 
   Steps steps() const override {
@@ -143,12 +172,7 @@ class ScriptWorkload final : public Workload {
 
   void conclude(stats::Result& result) const override {
     Script& script = states_.script;
-    try {
-      if (script.first_error().empty()) states_.finish(result);
-    } catch (const ScriptError& error) {
-      script.note_error(error.what());
-    }
-    states_.close();
+    end_states(shared_states_, result);
     for (stats::Warning& warning : script.warnings()) result.warnings.push_back(std::move(warning));
     for (stats::Warning& warning : take_warnings()) {
       if (!result.has_warning(warning.code)) result.warnings.push_back(std::move(warning));
@@ -185,7 +209,8 @@ class ScriptWorkload final : public Workload {
   }
 
   // Each thread uses only its own elements, and the rest changes only between runs.
-  mutable States states_;
+  const std::shared_ptr<States> shared_states_;
+  States& states_ = *shared_states_;
   mutable Sending sending_;
   mutable std::vector<std::weak_ptr<ScriptConnection>> newest_connections_;
 };

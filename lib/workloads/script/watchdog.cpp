@@ -4,10 +4,14 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <future>
 
 #include "base/files.hpp"
+#include "base/process.hpp"
 #include "base/signals.hpp"
+#include "base/standard_streams.hpp"
 #include "base/text.hpp"
+#include "workloads/script/script.hpp"
 
 namespace hello::load::script {
 namespace {
@@ -16,33 +20,23 @@ using namespace std::chrono_literals;
 
 constexpr Duration kTick = 100ms;
 constexpr Duration kGrace = 1s;
+constexpr Duration kTimeToHeedInterruption = 500ms;
 
 std::atomic<int> live_watchdogs = 0;
+std::atomic<bool> has_left_a_thread = false;
 
 /// Ends the process at once. On a terminal it first erases the live view, which lies below the cursor.
 [[noreturn]] void exit_saying(const std::string& message, int status) {
   write_all(STDERR_FILENO, (isatty(STDERR_FILENO) == 1 ? "\x1b[J" : "") + message);
+  flush_streams();
   _exit(status);
 }
 
-/// A module or the FFI can call `exit(0)`, which a caller would take for a run that passed.
-void fail_early_exit() {
-  if (live_watchdogs == 0) return;
-  exit_saying("FAILED: the script ended the process\n", 1);
-}
-
-/// SIGINT or SIGTERM if one is waiting, and otherwise 0.
-int waiting_signal() {
-  sigset_t waiting;
-  sigpending(&waiting);
-  for (const int number : {SIGINT, SIGTERM}) {
-    if (sigismember(&waiting, number) == 1) return number;
-  }
-  return 0;
-}
-
-bool has_time_limit(Callback callback) {
-  return callback == Callback::kRequest || callback == Callback::kResponse || callback == Callback::kDelay;
+void guard_exit(int status, void*) {
+  // That thread may hold the lock of a file, for which `exit` would wait.
+  if (has_left_a_thread) _exit(status);
+  // A module or the FFI can call `exit(0)`, which would be taken for a run that passed.
+  if (live_watchdogs > 0) exit_saying("FAILED: the script ended the process\n", 1);
 }
 
 }  // namespace
@@ -54,8 +48,8 @@ std::string_view name_of(Callback callback) {
 }
 
 Watchdog::Watchdog(std::string file, std::size_t states, Duration limit)
-    : file_(std::move(file)), limit_(std::max(limit, kGrace)), activities_(states) {
-  [[maybe_unused]] static const int kRegistered = std::atexit(fail_early_exit);
+    : file_(std::move(file)), limit_(std::max(limit, kGrace)), states_(states) {
+  [[maybe_unused]] static const bool kGuardsExit = owns_process() && ::on_exit(guard_exit, nullptr) == 0;
   const SignalsBlocked in_the_new_thread;
   thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
   ++live_watchdogs;
@@ -65,34 +59,67 @@ Watchdog::~Watchdog() {
   --live_watchdogs;
 }
 
+void Watchdog::set_interrupter(std::size_t state, std::function<void()> interrupt) {
+  const std::scoped_lock lock(mutex_);
+  states_[state].interrupt = std::move(interrupt);
+}
+
+std::string Watchdog::complaint() const {
+  const std::scoped_lock lock(mutex_);
+  return complaint_;
+}
+
+void Watchdog::supervise(std::function<void()> work) {
+  std::packaged_task<void()> task(std::move(work));
+  std::future<void> outcome = task.get_future();
+  is_supervising_ = true;
+  std::thread thread(std::move(task));
+  while (outcome.wait_for(kTick) != std::future_status::ready) {
+    if (!has_given_up_) continue;
+    thread.detach();
+    has_left_a_thread = true;
+    throw ScriptError(fmt::format("{}: {}", printable(file_), complaint()));
+  }
+  thread.join();
+  is_supervising_ = has_given_up_ = false;
+  outcome.get();
+}
+
 void Watchdog::watch(const std::stop_token& stop) {
-  // Time is counted in ticks, so that a process which was suspended does not look stuck.
-  struct Seen {
-    std::uint64_t calls = 0;
-    Duration unchanged_for{};
-  };
-  std::vector<Seen> seen(activities_.size());
   Duration signalled_for{};
   std::unique_lock lock(mutex_);
   while (!sleep_.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); })) {
-    const int signal = waiting_signal();
-    signalled_for = signal == 0 ? Duration() : signalled_for + kTick;
-    for (std::size_t i = 0; i < seen.size(); ++i) {
-      const Callback callback = activities_[i].callback();
-      const std::uint64_t calls = activities_[i].calls();
-      const bool is_same_call = callback != Callback::kNone && calls == seen[i].calls;
-      seen[i] = {calls, is_same_call ? seen[i].unchanged_for + kTick : Duration()};
-      if (callback != Callback::kNone && signalled_for > kGrace)
-        end_process(callback, "was still running a second after the signal to stop", 128 + signal);
-      if (has_time_limit(callback) && seen[i].unchanged_for >= limit_)
-        end_process(callback, fmt::format("has not returned in {} (see --timeout)", format_duration(limit_)),
-                    1);
-    }
+    if (stop_signal() != 0) signalled_for += kTick;
+    for (Watched& state : states_) inspect(state, signalled_for);
   }
 }
 
-void Watchdog::end_process(Callback callback, std::string_view why, int status) const {
-  exit_saying(fmt::format("\nFAILED: {}: {} {}\n", printable(file_), name_of(callback), why), status);
+void Watchdog::inspect(Watched& state, Duration signalled_for) {
+  const Callback callback = state.activity.callback();
+  const std::uint64_t calls = state.activity.calls();
+  if (std::exchange(state.calls, calls) == calls && callback != Callback::kNone) {
+    state.running_for += kTick;
+  } else {
+    state.running_for = state.interrupted_for = {};
+  }
+  if (callback == Callback::kNone) return;
+  // `done` may begin long after the signal, and still has its second.
+  const bool ignores_signal = signalled_for > kGrace && (!is_supervising_ || state.running_for > kGrace);
+  if (!ignores_signal && state.running_for < limit_) return;
+
+  complaint_ = ignores_signal
+                   ? fmt::format("{} was still running a second after the signal to stop", name_of(callback))
+                   : fmt::format("{} has not returned in {} (see --timeout)", name_of(callback),
+                                 format_duration(limit_));
+  if (state.interrupt) state.interrupt();
+  state.interrupted_for += kTick;
+  if (state.interrupted_for <= kTimeToHeedInterruption) return;
+  if (is_supervising_) {
+    has_given_up_ = true;
+  } else if (owns_process()) {
+    exit_saying(fmt::format("\nFAILED: {}: {}\n", printable(file_), complaint_),
+                ignores_signal ? 128 + stop_signal() : 1);
+  }
 }
 
 }  // namespace hello::load::script

@@ -3,8 +3,10 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -28,11 +30,11 @@ enum class Callback : std::uint8_t {
 /// `request()`, `the top level` and so on.
 std::string_view name_of(Callback callback);
 
-/// Ends the process, as failed, when a script does not return. Nothing gentler will do: a loop that LuaJIT
-/// has compiled heeds no hook, and neither does a module that waits in a system call.
+/// Stops a script that overruns its time limit, or the second that it has after a signal to stop.
 ///
-/// `request`, `response` and `delay` have a time limit. Any code has one second once a blocked SIGINT or
-/// SIGTERM is waiting. A call of C's `exit` while a watchdog exists also ends the process as failed.
+/// It first interrupts the Lua state, which raises an error there. A loop that LuaJIT has compiled takes no
+/// notice, and neither does a module that waits in a system call. Under `supervise`, such a thread is left
+/// behind. A thread of the run cannot be, so there our own programs end as failed, and a library waits.
 class Watchdog {
  public:
   /// What one Lua state is running. Only the thread that runs it writes here.
@@ -55,16 +57,37 @@ class Watchdog {
   Watchdog(std::string file, std::size_t states, Duration limit);
   ~Watchdog();
 
-  Activity& activity(std::size_t state) { return activities_[state]; }
+  Activity& activity(std::size_t state) { return states_[state].activity; }
+
+  /// Sets what interrupts a state, from the watchdog's thread. It must be emptied before the state closes.
+  void set_interrupter(std::size_t state, std::function<void()> interrupt);
+  /// Why a state has been interrupted.
+  std::string complaint() const;
+
+  /// Runs `work` on a thread of its own, waits for it, and passes on its exception. Throws a ScriptError if
+  /// that thread has to be left behind, so `work` must own all that it uses, this watchdog included.
+  void supervise(std::function<void()> work);
 
  private:
-  void watch(const std::stop_token& stop);
-  [[noreturn]] void end_process(Callback callback, std::string_view why, int status) const;
+  /// Times are counted in ticks, so that a process which was suspended does not look stuck.
+  struct Watched {
+    Activity activity;
+    std::function<void()> interrupt;
+    std::uint64_t calls = 0;
+    Duration running_for{};
+    Duration interrupted_for{};
+  };
 
-  std::string file_;
-  Duration limit_;
-  std::vector<Activity> activities_;
-  std::mutex mutex_;
+  void watch(const std::stop_token& stop);
+  void inspect(Watched& state, Duration signalled_for);
+
+  const std::string file_;
+  const Duration limit_;
+  std::vector<Watched> states_;
+  mutable std::mutex mutex_;
+  std::string complaint_;
+  std::atomic<bool> is_supervising_ = false;
+  std::atomic<bool> has_given_up_ = false;
   std::condition_variable_any sleep_;
   std::jthread thread_;
 };

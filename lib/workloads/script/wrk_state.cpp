@@ -11,6 +11,9 @@
 namespace hello::load::script {
 namespace {
 
+/// The first thread's.
+constexpr std::size_t kObservedState = 1;
+
 /// The members through which wrk calls `setup` and `init`. Scripts can call or replace them.
 constexpr std::string_view kLuaMembers = R"(
   local wrk, default_host = ...
@@ -134,7 +137,11 @@ WrkState::WrkState(Script& shared, std::size_t state) : Interpreter(shared, stat
   lua_pushvalue(stack, kWrk);
   lua_pushcfunction(stack, default_host);
   call(2, 0);
-  run_top_level();
+  if (state == kObservedState) {
+    shared.usage.observe(stack, [this] { run_top_level(); });
+  } else {
+    run_top_level();
+  }
 }
 
 void WrkState::call_member(std::string_view name, int arguments, int results) {

@@ -265,6 +265,30 @@ TEST(RunLoad, RunsSideBySideAndLeavesTheCallersFlagsAlone) {
   EXPECT_EQ(FLAGS_timeout, "the caller's");
 }
 
+TEST(RunLoad, OutlivesScriptsThatNeverReturnBesideOneThatDoes) {
+  const Server server;
+  const TemporaryFolder folder;
+  const auto start = [&](const std::string& name, const std::string& text, const std::string& timeout) {
+    const LoadOptions options{server.url(), {"-n5", "-c1", "-T" + timeout, "-s", folder.write(name, text)}};
+    return std::async(std::launch::async, [options] { return run_load(options); });
+  };
+  auto sound = start("a.lua", "function request() return wrk.format() end", "60s");
+  auto in_init = start("b.lua", "function init() while true do end end", "2s");
+  auto in_response = start("c.lua", "function response()\nwhile true do end end", "2s");
+  auto in_done = start("d.lua", "function done() while true do end end", "2s");
+  try {
+    EXPECT_EQ(sound.get().valid, 5U);
+  } catch (const Error& error) {
+    ASSERT_THAT(error.what(), HasSubstr("LuaJIT"));
+    GTEST_SKIP() << error.what();
+  }
+  EXPECT_THAT([future = in_init.share()] { future.get(); }, fails_with("init() has not returned"));
+  EXPECT_THAT(in_response.get().verdict, HasSubstr("c.lua:2: response() has not returned"));
+  const LoadResult kept = in_done.get();
+  EXPECT_FALSE(kept.passed);
+  EXPECT_EQ(kept.valid, 5U);
+}
+
 TEST(RunLoad, BadFlagsAreNamed) {
   const Server server;
   for (const auto& [flag, cause] : {std::pair("--rat=5", "did you mean --rate?"),
