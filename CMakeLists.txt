@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(hello VERSION 0.1.0 LANGUAGES C CXX
+project(hello VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "HTTP echo server, https-notif collector and validating load generator")
 
 include(CMakeDependentOption)

@@ -88,8 +88,7 @@ bool holds_results(const std::string& folder, bool is_ours) {
 
 }  // namespace
 
-Folder::Folder(std::string path, Manifest manifest, const std::function<bool(const Manifest&)>& is_same_study)
-    : path_(std::move(path)), manifest_(std::move(manifest)) {
+Folder::Folder(std::string path, Manifest manifest) : path_(std::move(path)), manifest_(std::move(manifest)) {
   const auto refuse = [&](std::string_view why) {
     throw UsageError(fmt::format("'{}' {}", printable(path_), why));
   };
@@ -105,19 +104,15 @@ Folder::Folder(std::string path, Manifest manifest, const std::function<bool(con
       refuse("holds files that a study would overwrite; choose another folder");
   } else if (holds_results(path_, true)) {
     const Manifest old = read_manifest(path_);
-    const bool is_known = old.runs.size() == manifest_.runs.size() && is_same_study && is_same_study(old);
     // As it would be read back, in case a value is not UTF-8.
-    if (!is_known && old.command != parse_manifest(manifest_text(manifest_)).command) {
+    if (old.command != parse_manifest(manifest_text(manifest_)).command) {
       refuse("holds a different study; choose another folder, or resume it with: " +
              printable(old.command, 2000));
     }
-    if (!is_known && old.inputs != manifest_.inputs)
+    if (old.inputs != manifest_.inputs)
       refuse(
           "holds a different study: an input file or a hidden value has changed since; choose another "
           "folder");
-    // The files of the results are named after the values as they were first shown.
-    for (std::size_t i = 0; i < std::min(old.runs.size(), manifest_.runs.size()); ++i)
-      manifest_.runs[i].varied = old.runs[i].varied;
     manifest_.date = old.date;
     manifest_.machine = old.machine.find(manifest_.machine) != std::string::npos
                             ? old.machine

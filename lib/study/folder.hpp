@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,8 +15,7 @@ class Folder {
  public:
   /// Makes the folder, or resumes in it. Throws a UsageError if it holds results of a different study, or if
   /// a study is running in it.
-  /// `is_same_study` may recognise a manifest that an earlier version wrote in other words.
-  Folder(std::string path, Manifest manifest, const std::function<bool(const Manifest&)>& is_same_study = {});
+  Folder(std::string path, Manifest manifest);
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
   ~Folder();

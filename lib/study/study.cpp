@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <set>
 
-#include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/flag_values.hpp"
 #include "cli/input_digest.hpp"
@@ -29,24 +28,6 @@ std::string digest_of_inputs(const Study& study) {
     digest.add_hidden(hidden);
   for (const ServerCommand& server : study.servers) digest.add("server", server.command);
   return digest.content().value_or("") + "-" + digest.hidden().value_or("");
-}
-
-/// The digest that release 0.1 wrote in place of that one. It is only compared, never saved.
-std::string released_digest_of_inputs(const std::vector<PlannedRun>& runs) {
-  Sha256 digest;
-  std::set<std::string> paths;
-  for (const PlannedRun& run : runs) {
-    if (run.server) digest.update(run.server->command);
-    for (const char* name : {"url", "body", "expect_body_contains"})
-      digest.update(value_of(run.flags, name).value_or(""));
-    digest.update(run.path);
-    for (const char* name : {"scenario", "body_file", "expect_body_file"}) {
-      if (const auto path = value_of(run.flags, name); path && !path->empty()) paths.insert(*path);
-    }
-  }
-  for (const std::string& path : paths) digest.update(read_file(path, 1024 * kMiB));
-  const Sha256::Hex hex = digest.finish();
-  return {hex.data(), 6};
 }
 
 Manifest manifest_of(const Study& study, const std::vector<PlannedRun>& runs) {
@@ -95,11 +76,7 @@ Outcome run_study(const Study& study, const std::string& folder_path,
   const Interruption interruption;
   const std::string hello = check_requirements(runs);
   const Manifest manifest = manifest_of(study, runs);
-  // Release 0.1 hid more values than are hidden now, so it wrote the same study's command differently.
-  const auto is_from_release = [&](const Manifest& old) {
-    return is_command_of(old.command, study) && old.inputs == released_digest_of_inputs(runs);
-  };
-  Folder folder = for_flag("out", [&] { return Folder(folder_path, manifest, is_from_release); });
+  Folder folder = for_flag("out", [&] { return Folder(folder_path, manifest); });
   const std::string scratch = std::filesystem::absolute(folder.scratch());
   const Workshop workshop{own_program(), hello, scratch, make_certificate(scratch), interruption};
 

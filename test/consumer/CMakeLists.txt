@@ -7,7 +7,7 @@ if(HELLO_GIT_URL)
   FetchContent_Declare(hello GIT_REPOSITORY ${HELLO_GIT_URL} GIT_TAG main)
   FetchContent_MakeAvailable(hello)
 else()
-  find_package(hello 0.1 REQUIRED)
+  find_package(hello 0.2 REQUIRED)
 endif()
 
 add_executable(consumer main.cpp)

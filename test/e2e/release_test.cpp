@@ -1,7 +1,7 @@
-// What release 0.1 accepted and wrote still works. See test/release/README.adoc.
+// What users stored with earlier versions opens with the same figures. See test/release/README.adoc.
 
+#include <cmath>
 #include <filesystem>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -36,27 +36,8 @@ std::vector<std::string> words(std::string_view text) {
   return {std::istream_iterator<std::string>(stream), {}};
 }
 
-struct FlagHelp {
-  std::string short_form;
-  std::string default_value;  ///< Empty unless the help ends in a default of one word.
-  bool repeatable = false;
-};
-
-std::map<std::string, FlagHelp> flags_in(const std::string& help) {
-  std::map<std::string, FlagHelp> flags;
-  for (std::size_t at = 0; (at = help.find("\n  --", at + 1)) != std::string::npos;) {
-    const std::size_t end = std::min(help.find("\n  --", at + 1), help.find("\n\n", at));
-    const std::vector<std::string> entry = words(help.substr(at, end - at));
-    flags[entry[0].substr(0, entry[0].find(','))] = {entry[0].ends_with(',') ? entry.at(1) : "",
-                                                     entry.end()[-2] == "Default:" ? entry.back() : "",
-                                                     std::ranges::count(entry, "Repeatable.") > 0};
-  }
-  return flags;
-}
-
-/// Objects may have gained members. Warnings and the verdict's sentence may have been reworded.
-void expect_same_members(const Json& released, const Json& now, const std::string& place) {
-  if (place == "/warnings" || place == "/verdict/summary") return;
+/// Objects may have gained members.
+void expect_same_members(const Json& released, const Json& now, const std::string& place = "") {
   if (released.is_object()) {
     for (const auto& [name, value] : released.items()) {
       ASSERT_TRUE(now.contains(name)) << place << "/" << name;
@@ -71,54 +52,71 @@ void expect_same_members(const Json& released, const Json& now, const std::strin
   }
 }
 
-/// Rows may have gained columns at their end.
-void expect_same_columns(const std::string& released, const std::string& now) {
-  const auto old_rows = split(released, '\n');
-  const auto new_rows = split(now, '\n');
-  ASSERT_EQ(new_rows.size(), old_rows.size()) << now;
-  for (std::size_t i = 0; i < old_rows.size(); ++i)
-    EXPECT_THAT(std::string(new_rows[i]) + ",", StartsWith(std::string(old_rows[i]) + ","));
+/// An object for each row, with its cells by the names of their columns. No fixture has a quoted cell.
+Json csv_rows(const std::string& text) {
+  const auto lines = split(trim(text), '\n');
+  const auto names = split(lines.at(0), ',');
+  Json rows = Json::array();
+  for (std::size_t line = 1; line < lines.size(); ++line) {
+    Json& row = rows.emplace_back();
+    std::string_view cells = lines[line];
+    for (const std::string_view name : names) row[std::string(name)] = take_until(cells, ',');
+  }
+  return rows;
 }
 
-/// `command` must write the result `name` again, in every format.
-void expect_same_result(const std::string& name, const Arguments& command) {
+void expect_same_columns(const std::string& released, const std::string& now) {
+  expect_same_members(csv_rows(released), csv_rows(now), "CSV");
+}
+
+/// `command` must write the result `name` again, in every format. Returns its exit status.
+int expect_same_result(const std::string& name, const Arguments& command) {
   SCOPED_TRACE(name);
   const TempFolder out;
-  performance_output(command + Arguments{"--json=" + out.path("json"), "--csv=" + out.path("csv"),
-                                         "--hlog=" + out.path("hlog"), "--html=" + out.path("html")});
-  const std::string released = fixture("results/" + name);
-  expect_same_members(Json::parse(read_file(released + ".json")), Json::parse(read_file(out.path("json"))),
-                      "");
-  expect_same_columns(read_file(released + ".csv"), read_file(out.path("csv")));
-  EXPECT_EQ(read_file(out.path("hlog")), read_file(released + ".hlog"));
+  const Outcome outcome = run(Arguments{performance_program()} + command +
+                              Arguments{"--json=" + out.path("json"), "--csv=" + out.path("csv"),
+                                        "--hlog=" + out.path("hlog"), "--html=" + out.path("html")});
+  EXPECT_LE(outcome.status, 1) << outcome;
+  Json released = Json::parse(read_file(fixture(name + ".json")));
+  if (!name.starts_with("efa688b/")) {
+    // Their wording has changed since.
+    released.erase("warnings");
+    released["verdict"].erase("summary");
+  }
+  expect_same_members(released, Json::parse(read_file(out.path("json"))));
+  expect_same_columns(read_file(fixture(name + ".csv")), read_file(out.path("csv")));
+  EXPECT_EQ(read_file(out.path("hlog")), read_file(fixture(name + ".hlog")));
+  return outcome.status;
 }
 
-TEST(Release, EveryFlagKeepsItsShortFormAndDefault) {
-  std::map<std::string, Arguments> commands{{"hello", {hello_program()}},
-                                            {"performance", {performance_program()}}};
-  for (const std::string name : {"study", "report", "merge", "compare"})
-    commands["performance-" + name] = {performance_program(), name};
-  for (const auto& [name, command] : commands) {
-    const auto released = flags_in(read_file(fixture("help/" + name + ".txt")));
-    const auto now = flags_in(succeed(command + Arguments{"--help"}));
-    EXPECT_GT(released.size(), 4);
-    for (const auto& [flag, was] : released) {
-      SCOPED_TRACE(testing::Message() << name << " " << flag);
-      ASSERT_TRUE(now.contains(flag));
-      EXPECT_TRUE(was.short_form.empty() || now.at(flag).short_form == was.short_form);
-      EXPECT_EQ(now.at(flag).default_value, was.default_value);
-      EXPECT_GE(now.at(flag).repeatable, was.repeatable);
+TEST(Release, ResultsReportTheSameFiguresAndVerdict) {
+  int count = 0;
+  for (const std::string folder : {"results/", "efa688b/results/"}) {
+    for (const auto& file : std::filesystem::directory_iterator(fixture(folder))) {
+      if (file.path().extension() != ".json") continue;
+      EXPECT_EQ(expect_same_result(folder + file.path().stem().string(), {"report", file.path()}), 0);
+      ++count;
     }
+  }
+  EXPECT_EQ(count, 22);
+}
+
+TEST(Release, AStoredFailureStillFailsUnderALooseThreshold) {
+  for (const auto& [name, reason] : {std::pair("script-failed", "the script failed"),
+                                     {"out-of-data", "the run was cut short: "},
+                                     {"polling", "job"}}) {
+    const Outcome outcome = run({performance_program(), "report", "--threshold=p99<1m,error_rate<=100%",
+                                 fixture("efa688b/results/") + name + ".json"});
+    EXPECT_EQ(outcome.status, 1) << outcome;
+    EXPECT_THAT(split(outcome.out, '\n').at(0), testing::AllOf(StartsWith("FAILED"), HasSubstr(reason)));
   }
 }
 
-TEST(Release, ResultsReportTheSameFigures) {
-  for (const std::string name : {"closed", "open", "scenario", "shard0", "shard1", "merged"})
-    expect_same_result(name, {"report", fixture("results/" + name + ".json")});
-}
-
 TEST(Release, ShardsMergeToTheSameFigures) {
-  expect_same_result("merged", {"merge", fixture("results/shard0.json"), fixture("results/shard1.json")});
+  for (const std::string folder : {"results/", "efa688b/results/"}) {
+    const Arguments merge{"merge", fixture(folder + "shard0.json"), fixture(folder + "shard1.json")};
+    EXPECT_EQ(expect_same_result(folder + "merged", merge), 0);
+  }
 }
 
 TEST(Release, SeveralResultsMakeTheSameTable) {
@@ -144,29 +142,13 @@ TEST(Release, AComparisonShowsTheSameChanges) {
       testing::IsSupersetOf(released));
 }
 
-TEST(Release, AStudyReportsAndResumes) {
-  const TempFolder work;
-  std::filesystem::copy(fixture("study"), work.path("study"));
-  expect_same_columns(read_file(fixture("study/results.csv")),
-                      performance_output({"report", work.path("study"), "--csv=-"}));
-
-  const std::string kept = "study/run-001-X_Author_______1-0.json";
-  const std::string lost = work.path("study/run-004-X_Author_______2-1.json");
-  const auto study = [&](const std::string& path) {
-    return run({performance_program(), "study", path, "-n20", "-c1", "--threshold=p50<10s",
-                "--vary=header=X-Author: ann,X-Author: bob", "--vary=server.echo_request_lag=0,1",
-                "--out=" + work.path("study")});
-  };
-  // The second time, the manifest is one that this version has rewritten.
-  for (int time = 0; time < 2; ++time) {
-    ASSERT_TRUE(std::filesystem::remove(lost));
-    EXPECT_EQ(study("/bytes/10?keyword=boots&token=abc").status, 2);
-    EXPECT_EQ(study("/bytes/10?keyword=shoes&token=xyz").status, 2);
-    const Outcome resumed = study("/bytes/10?keyword=shoes&token=abc");
-    EXPECT_EQ(resumed.status, 0) << resumed;
-    EXPECT_THAT(resumed.err, HasSubstr("Resuming: 3 of 4 runs are done"));
-    EXPECT_EQ(Json::parse(read_file(lost))["requests"]["valid"], 20);
-    EXPECT_EQ(read_file(work.path(kept)), read_file(fixture(kept)));
+TEST(Release, AStudyOpensForReportAndCompare) {
+  for (const std::string& folder : {fixture("study"), fixture("efa688b/study")}) {
+    SCOPED_TRACE(folder);
+    expect_same_columns(read_file(folder + "/results.csv"),
+                        performance_output({"report", folder, "--csv=-"}));
+    EXPECT_THAT(performance_output({"report", folder}), StartsWith("PASSED: 4 of 4 runs"));
+    EXPECT_THAT(performance_output({"compare", folder, folder}), HasSubstr("p50"));
   }
 }
 
@@ -196,7 +178,30 @@ TEST(Release, ARecordFileIsKeptWholeAndGrowsByTheSameRecords) {
     const Json added = Json::parse(records[3 + i]);
     EXPECT_TRUE(parse_rfc3339(added.at("received").get<std::string>()));
     expected.erase("received");
-    expect_same_members(expected, added, "");
+    expect_same_members(expected, added);
+  }
+}
+
+TEST(Release, AFileOfRecordsFromUdpIsKeptWholeAndGrowsByTheSameRecords) {
+  const std::string released = read_file(fixture("efa688b/records.jsonl"));
+  const auto old_records = split(trim(released), '\n');
+  ASSERT_EQ(old_records.size(), 2);
+  const TempFolder work;
+  const std::string file = work.write("records.jsonl", released);
+  HelloServer server({"--udp_port=0", "--sink=file:" + file});
+  const std::string socket =
+      "/dev/udp/127.0.0.1/" + std::to_string(std::lround(server.metric("hello_udp_port")));
+  std::ptrdiff_t lines = std::ssize(old_records);
+  for (const std::string_view line : old_records) {
+    Json expected = Json::parse(line);
+    const std::string datagram = fixture("efa688b/" + expected["encoding"].get<std::string>() + ".datagram");
+    succeed({"bash", "-c", R"(cat "$0" >"$1")", datagram, socket});
+    ++lines;
+    ASSERT_TRUE(eventually([&] { return std::ranges::count(read_file(file), '\n') == lines; }));
+    const std::string grown = read_file(file);
+    EXPECT_THAT(grown, StartsWith(released));
+    expected.erase("received");
+    expect_same_members(expected, Json::parse(split(trim(grown), '\n').back()));
   }
 }
 

@@ -101,12 +101,6 @@ TEST(Sweep, GivesTheSizesOfBodiesThatThereAre) {
                                    testing::Not(HasSubstr("bytes per request"))));
 }
 
-TEST(Sweep, NewColumnsComeAfterTheReleasedOnes) {
-  const std::string csv = sweep_csv({{run_at({{"rate", "1"}}, 5)}});
-  EXPECT_THAT(csv, HasSubstr(",generator_cores,bottleneck,repeat,status,failure,warnings,file,p95_ms,"));
-  EXPECT_THAT(csv, HasSubstr(",run.json,10,10,,,0,"));
-}
-
 TEST(Sweep, SaysWhenThereAreTooManyCombinationsToChart) {
   Sweep sweep;
   for (int i = 0; i < 200; ++i)

@@ -5,12 +5,8 @@ set -euo pipefail
 build=$(realpath "$1")
 PATH=$build/hello:$build/test:$PATH
 cd "$(dirname "$0")"
-rm -rf help results study records.jsonl
-mkdir help results
-
-hello --help >help/hello.txt
-performance --help >help/performance.txt
-for command in study report merge compare; do performance $command --help >help/performance-$command.txt; done
+rm -rf results study records.jsonl
+mkdir results
 
 for scenario in session mix; do
   python3 record_requests.py performance --scenario=scenarios/$scenario.json -c1 -n15 --seed=3 -H 'Host: localhost' \
@@ -21,7 +17,10 @@ hello --port=0 --port_file=port --num_threads=1 --echo_request_lag=2 --fault=ove
   --sink=file:records.jsonl --minloglevel=2 &
 server=$!
 trap 'kill $server; rm port' EXIT
-until [[ -s port ]]; do kill -0 $server && sleep 0.05; done
+until [[ -s port ]]; do
+  kill -0 $server
+  sleep 0.05
+done
 target=(--target_host=127.0.0.1 --target_port="$(<port)")
 
 # save NAME COMMAND...: a result in every format.
