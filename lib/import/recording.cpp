@@ -6,6 +6,7 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace hello::load::import {
 namespace {
@@ -36,8 +37,7 @@ std::string form_decoded(std::string_view text) {
 }
 
 bool is_text(const std::string& bytes) {
-  static const RE2 kText(R"([^\x00\x{D800}-\x{DFFF}]*)");
-  return RE2::FullMatch(bytes, kText);
+  return is_utf8(bytes) && bytes.find('\0') == std::string::npos;
 }
 
 bool sends(const RecordedRequest& request, std::string_view value) {

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "notif/cbor_numbers.hpp"
 #include "notif/envelope.hpp"
-#include "notif/json_reader.hpp"
+#include "base/utf8.hpp"
 #include "notif/json_text.hpp"
 
 namespace hello::notif {

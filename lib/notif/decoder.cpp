@@ -42,14 +42,11 @@ Decoder::Decoder(DecoderSettings settings) : settings_(std::move(settings)) {}
 
 const Notification& Decoder::decode(std::string_view body, const ContentType& content, bool gzipped) {
   account_.reset();
-  if (gzipped && !body.empty()) {
-    inflater_.inflate(body, settings_.max_inflated_size, inflated_, account_);
-    body = inflated_;
-  }
+  if (gzipped && !body.empty()) body = inflate(body);
   body_ = body;
   encoding_ = content.type.encoding;
   if (body.empty()) throw Refusal("the body is empty");
-  if (looks_gzipped(body)) throw Refusal("the body is compressed: send it with Content-Encoding: gzip");
+  if (body.starts_with("\x1f\x8b")) throw Refusal("the body is compressed: send it with Content-Encoding: gzip");
   is_converted_ = encoding_ != Encoding::kJson;
   notification_.invalid.clear();
 
@@ -61,6 +58,17 @@ const Notification& Decoder::decode(std::string_view body, const ContentType& co
                         notification_.event_time.size()));
   if (settings_.schema) check_against_schema(text);
   return notification_;
+}
+
+std::string_view Decoder::inflate(std::string_view body) {
+  const std::size_t limit = settings_.max_inflated_size;
+  try {
+    if (inflater_.inflate_all(body, limit, inflated_, [this](std::size_t size) { account_.charge(size); }))
+      return inflated_;
+  } catch (const UsageError& error) {
+    throw Refusal(std::string("malformed gzip: ") + error.what());
+  }
+  throw Refusal("the body inflates to more than --max_body_size, " + format_size(limit), Refusal::Kind::kTooLarge);
 }
 
 std::string_view Decoder::read(const ContentType& content) {

@@ -7,7 +7,7 @@
 
 #include "base/clock.hpp"
 #include "base/units.hpp"
-#include "notif/gzip.hpp"
+#include "base/inflater.hpp"
 #include "notif/json_reader.hpp"
 #include "notif/media_type.hpp"
 #include "notif/notification.hpp"
@@ -48,6 +48,7 @@ class Decoder {
   void shrink();
 
  private:
+  std::string_view inflate(std::string_view body);
   /// Returns the text that was read, as UTF-8, or the CBOR.
   std::string_view read(const ContentType& content);
   void check_against_schema(std::string_view text);

@@ -2,11 +2,8 @@
 
 #include <simdjson.h>
 
-#include <cstring>
-
 #include "notif/envelope.hpp"
 #include "notif/json_scan.hpp"
-#include "notif/json_tokens.hpp"
 
 namespace hello::notif {
 namespace {
@@ -53,22 +50,6 @@ void minify(std::string_view text, std::string& out) {
   out.resize(size);
 }
 
-bool is_ascii(std::string_view text) {
-  std::uint64_t bits = 0;
-  const auto add_eight_bytes = [&](std::size_t offset) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, text.data() + offset, 8);
-    bits |= word;
-  };
-  if (text.size() < 8) {
-    for (const unsigned char c : text) bits |= c;
-  } else {
-    for (std::size_t offset = 0; offset < text.size() - 8; offset += 8) add_eight_bytes(offset);
-    add_eight_bytes(text.size() - 8);
-  }
-  return (bits & 0x8080'8080'8080'8080) == 0;
-}
-
 }  // namespace
 
 struct JsonReader::Parser {
@@ -76,29 +57,13 @@ struct JsonReader::Parser {
     if (dom.allocate(kInitialCapacity, kMaxNesting) != simdjson::SUCCESS) throw std::bad_alloc();
   }
 
-  /// Copies `text` to where simdjson may read beyond its end, and puts a NUL after it.
+  /// Copies `text` to where simdjson may read beyond its end.
   std::string_view pad(std::string_view text) {
     if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING) {
       padded.resize(text.size() + simdjson::SIMDJSON_PADDING);
     }
-    padded[text.copy(padded.data(), text.size())] = '\0';
+    text.copy(padded.data(), text.size());
     return {padded.data(), text.size()};
-  }
-
-  /// Runs only the first of simdjson's two stages, which takes a fifth of its time. simdjson has no public
-  /// call for that, so this uses the member that it keeps for benchmarks.
-  bool read_tokens(std::string_view text, Role role, Notification& out) {
-    if (text.find('\\') != std::string_view::npos) return false;
-    if (dom.capacity() < text.size() && dom.allocate(text.size(), kMaxNesting) != simdjson::SUCCESS)
-      return false;
-    auto& stages = *dom.implementation;
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
-    if (stages.stage1(bytes, text.size(), simdjson::stage1_mode::regular) != simdjson::SUCCESS) return false;
-    const std::span starts(stages.structural_indexes.get(), stages.n_structural_indexes + 1);
-    Envelope envelope(out);
-    if (!check_json_tokens(text, starts, role, envelope)) return false;
-    if (role == Role::kDocument) envelope.finish();
-    return true;
   }
 
   bool read_tree(std::string_view text, Role role, Notification& out) {
@@ -133,15 +98,10 @@ bool JsonReader::read_with_simdjson(std::string_view text, Wanted wanted, Notifi
   const std::string_view padded = parser_->pad(text);
   const Role role = wanted.envelope ? Role::kDocument : Role::kOther;
   try {
-    return parser_->read_tokens(padded, role, out) || parser_->read_tree(padded, role, out);
+    return parser_->read_tree(padded, role, out);
   } catch (const Refusal&) {
     return false;
   }
-}
-
-bool is_utf8(std::string_view text) {
-  if (text.size() <= 64 && is_ascii(text)) return true;
-  return simdjson::validate_utf8(text.data(), text.size());
 }
 
 }  // namespace hello::notif

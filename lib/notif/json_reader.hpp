@@ -29,6 +29,4 @@ class JsonReader {
   std::unique_ptr<Parser> parser_;
 };
 
-bool is_utf8(std::string_view text);
-
 }  // namespace hello::notif

@@ -8,7 +8,7 @@
 #include <exception>
 #include <vector>
 
-#include "notif/json_reader.hpp"
+#include "base/utf8.hpp"
 #include "notif/notification.hpp"
 #include "notif/xml_position.hpp"
 

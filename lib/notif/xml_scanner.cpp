@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "notif/json_reader.hpp"
+#include "base/utf8.hpp"
 #include "notif/notification.hpp"
 
 namespace hello::notif {

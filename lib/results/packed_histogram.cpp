@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "results/histogram.hpp"
+#include "base/inflater.hpp"
 
 namespace hello::stats {
 namespace {
@@ -66,13 +67,11 @@ bool has_cookie(std::string_view bytes, std::uint32_t cookie) {
 }
 
 std::string inflate(std::string_view compressed) {
-  for (std::size_t room = 4096; room < 4 * (kHeaderSize + kBuckets * kLongestVarint); room *= 4) {
-    std::string plain(room, '\0');
-    uLongf size = room;
-    const int status = uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
-                                  reinterpret_cast<const Bytef*>(compressed.data()), compressed.size());
-    if (status == Z_OK) return plain.substr(0, size);
-    require(status == Z_BUF_ERROR, "its compressed data is damaged");
+  try {
+    if (std::string plain; Inflater().inflate_all(compressed, kHeaderSize + kBuckets * kLongestVarint, plain))
+      return plain;
+  } catch (const UsageError&) {
+    require(false, "its compressed data is damaged");
   }
   throw UsageError("it is larger than any histogram can be");
 }

@@ -8,7 +8,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "notif/json_reader.hpp"
+#include "base/utf8.hpp"
 #include "server/routes.hpp"
 
 namespace hello::server {
@@ -114,7 +114,7 @@ void serve_behaviour(http::Exchange& exchange, Control& control) {
 std::optional<std::string_view> body_as_text(const LoggedRequest& request) {
   std::string_view body = request.body;
   const int most_dropped = body.size() < request.body_size ? 3 : 0;
-  for (int dropped = 0; !notif::is_utf8(body); ++dropped) {
+  for (int dropped = 0; !is_utf8(body); ++dropped) {
     if (dropped == most_dropped) return std::nullopt;
     body.remove_suffix(1);
   }

@@ -1,7 +1,6 @@
 #include "ws/frame.hpp"
 
 #include <fmt/format.h>
-#include <simdjson.h>
 
 #include "base/text.hpp"
 #include "http/headers.hpp"
@@ -59,10 +58,6 @@ void write_frame(net::Buffer& output, const Message& message, const std::optiona
   char* out = output.prepare(kLargestFrameHead + message.payload.size());
   out = put_frame_head(out, message.opcode, /*is_final=*/true, message.payload.size(), mask);
   output.commit(mask ? put_masked(out, message.payload, *mask, 0) : put(out, message.payload));
-}
-
-bool is_utf8(std::string_view text) {
-  return text.empty() || simdjson::validate_utf8(text.data(), text.size());
 }
 
 }  // namespace hello::http::ws

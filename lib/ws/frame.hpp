@@ -80,7 +80,4 @@ inline char* put_frame_head(char* out, Opcode opcode, bool is_final, std::uint64
 /// Appends `message` as one frame.
 void write_frame(net::Buffer& output, const Message& message, const std::optional<Mask>& mask = std::nullopt);
 
-/// Whether `text` may be the payload of a text message.
-bool is_utf8(std::string_view text);
-
 }  // namespace hello::http::ws

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "notif/decoder.hpp"
+#include "base/utf8.hpp"
 
 namespace hello::notif {
 

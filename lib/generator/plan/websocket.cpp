@@ -4,8 +4,9 @@
 
 #include "base/text.hpp"
 #include "generator/plan/parts.hpp"
-#include "workloads/scenario/pattern.hpp"
+#include "base/regex.hpp"
 #include "ws/client_settings.hpp"
+#include "base/utf8.hpp"
 
 namespace hello::load {
 namespace {
@@ -60,7 +61,7 @@ http::ClientRequest handshake_request(const Plan& plan) {
 }
 
 ws::Opcode message_type(const Options& options, const WorkloadSettings& workload) {
-  const bool has_text_body = workload.body && ws::is_utf8(*workload.body);
+  const bool has_text_body = workload.body && is_utf8(*workload.body);
   const bool is_text = options.message_type
                            ? for_flag("message_type", [&] { return is_text_type(*options.message_type); })
                            : has_text_body;
@@ -99,7 +100,7 @@ void plan_websocket(const Options& options, Plan& plan, InputDigest& digest) {
   }
   if (options.ignore_messages) {
     const auto pattern =
-        for_flag("ignore_messages", [&] { return scenario::Pattern(*options.ignore_messages); });
+        for_flag("ignore_messages", [&] { return Regex(*options.ignore_messages); });
     settings->is_ignored = [pattern](std::string_view message) { return pattern.occurs_in(message); };
     plan.config["ignore_messages"] = digest.show("ignore_messages", *options.ignore_messages);
   }

@@ -7,9 +7,7 @@
 #include <new>
 #include <span>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
+#include "base/inflater.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -18,12 +16,7 @@ namespace hello::http {
 /// One compression library's state.
 class ContentDecoder::Format {
  public:
-  struct Progress {
-    std::size_t consumed = 0;
-    std::size_t produced = 0;
-    bool is_at_end = false;
-    const char* error = nullptr;
-  };
+  using Progress = InflateProgress;
 
   Format() = default;
   Format(const Format&) = delete;
@@ -40,28 +33,11 @@ namespace {
 /// Both `gzip` and `deflate`, which HTTP defines as zlib's format.
 class Zlib final : public ContentDecoder::Format {
  public:
-  Zlib() {
-    constexpr int kEitherHeader = 32;
-    if (inflateInit2(&stream_, MAX_WBITS + kEitherHeader) != Z_OK) throw std::bad_alloc();
-  }
-  ~Zlib() override { inflateEnd(&stream_); }
-
-  void reset() override { inflateReset(&stream_); }
-
-  Progress decode(std::string_view input, std::span<char> output) override {
-    stream_.next_in = reinterpret_cast<const Bytef*>(input.data());
-    stream_.avail_in = static_cast<uInt>(input.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(output.data());
-    stream_.avail_out = static_cast<uInt>(output.size());
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    const bool failed = status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR;
-    const char* message = stream_.msg != nullptr ? stream_.msg : zError(status);
-    return {input.size() - stream_.avail_in, output.size() - stream_.avail_out, status == Z_STREAM_END,
-            failed ? message : nullptr};
-  }
+  void reset() override { inflater_.reset(); }
+  Progress decode(std::string_view input, std::span<char> output) override { return inflater_.step(input, output); }
 
  private:
-  z_stream stream_{};
+  Inflater inflater_;
 };
 
 class Brotli final : public ContentDecoder::Format {

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "notif/json_reader.hpp"
+#include "base/utf8.hpp"
 #include "notif/json_text.hpp"
 
 namespace hello::server::httpbin {
@@ -51,11 +51,11 @@ void append_latin1(std::string& out, std::string_view bytes) {
 void append_utf8(std::string& out, std::string_view bytes) {
   notif::append_json_escaped(out, take_ascii(bytes));
   if (bytes.empty()) return;
-  if (notif::is_utf8(bytes)) return notif::append_json_escaped(out, bytes);
+  if (is_utf8(bytes)) return notif::append_json_escaped(out, bytes);
   while (!bytes.empty()) {
     const auto lead = static_cast<unsigned char>(bytes.front());
     const std::string_view sequence = bytes.substr(0, lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2);
-    const bool is_valid = lead >= 0xc2 && notif::is_utf8(sequence);
+    const bool is_valid = lead >= 0xc2 && is_utf8(sequence);
     out += is_valid ? sequence : "\xef\xbf\xbd";
     bytes.remove_prefix(is_valid ? sequence.size() : 1);
     notif::append_json_escaped(out, take_ascii(bytes));
@@ -69,7 +69,7 @@ void append_string(std::string& out, std::string_view bytes) {
 }
 
 void append_data(std::string& out, std::string_view bytes, std::string_view type) {
-  if (notif::is_utf8(bytes)) return notif::append_json_string(out, bytes);
+  if (is_utf8(bytes)) return notif::append_json_string(out, bytes);
   out += "\"data:";
   append_utf8(out, type);
   out += ";base64,";

@@ -10,7 +10,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "services/stubs/json_path.hpp"
-#include "services/stubs/regex.hpp"
+#include "base/regex.hpp"
 
 namespace hello::server::stubs {
 namespace {
@@ -246,7 +246,7 @@ class Parser {
     if (!take("=~")) return std::nullopt;
     expect("/");
     const std::string text = quoted_until('/');
-    return Regex((take("i") ? "(?i)" : "") + text);
+    return Regex((take("i") ? "(?i)" : "") + text, Regex::Dot::kMatchesLineBreak);
   }
 
   Operand operand() {

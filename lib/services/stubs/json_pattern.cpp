@@ -7,7 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "services/stubs/regex.hpp"
+#include "base/regex.hpp"
 
 namespace hello::server::stubs {
 namespace {
@@ -27,7 +27,7 @@ std::function<bool(const json::Value&)> read_placeholder(const std::string& text
   if (text == "${json-unit.any-boolean}") return of_type(json::Value::Type::kBoolean);
   if (!text.starts_with(kRegex))
     throw UsageError(fmt::format("the placeholder {} is not supported", printable(text, 60)));
-  return [regex = Regex(text.substr(kRegex.size()))](const json::Value& value) {
+  return [regex = Regex(text.substr(kRegex.size()), Regex::Dot::kMatchesLineBreak)](const json::Value& value) {
     return value.is_string() && regex.matches(value.text);
   };
 }

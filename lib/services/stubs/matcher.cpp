@@ -13,7 +13,7 @@
 #include "services/stubs/json_path.hpp"
 #include "services/stubs/json_pattern.hpp"
 #include "services/stubs/members.hpp"
-#include "services/stubs/regex.hpp"
+#include "base/regex.hpp"
 
 // Each `read_` function gets the member that names the kind of matcher, and the object that it stands in.
 
@@ -44,7 +44,7 @@ Matcher read_contains(const json::Node& value, const json::Node&) {
 }
 
 Matcher read_matches(const json::Node& value, const json::Node&) {
-  return [regex = Regex(value.text())](Subject& subject) {
+  return [regex = Regex(value.text(), Regex::Dot::kMatchesLineBreak)](Subject& subject) {
     return subject.text && regex.matches(*subject.text);
   };
 }

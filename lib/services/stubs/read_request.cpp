@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -17,7 +16,7 @@ std::string template_as_regex(std::string_view text, std::vector<std::string>& n
   std::string regex;
   for (;;) {
     const std::size_t at = std::min({text.find('{'), text.find("**"), text.size()});
-    regex += RE2::QuoteMeta({text.data(), at});
+    regex += Regex::quote(text.substr(0, at));
     text.remove_prefix(at);
     if (text.empty()) return regex;
     if (text.starts_with("**")) {

@@ -11,7 +11,7 @@
 #include "http/url.hpp"
 #include "services/echo/dribble.hpp"
 #include "services/stubs/matcher.hpp"
-#include "services/stubs/regex.hpp"
+#include "base/regex.hpp"
 
 namespace hello::server::stubs {
 

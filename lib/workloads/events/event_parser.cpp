@@ -1,11 +1,11 @@
 #include "workloads/events/event_parser.hpp"
 
-#include <simdjson.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace hello::load {
 namespace {
@@ -54,7 +54,7 @@ std::optional<std::string_view> EventParser::take_line(std::string_view& input) 
 
 void EventParser::read_field(std::string_view line) {
   if (line.front() == ':') return;
-  if (!simdjson::validate_utf8(line.data(), line.size())) {
+  if (!is_utf8(line)) {
     error_ = "a line that is not UTF-8: '" + std::string(line.substr(0, kExcerptSize)) + "'";
     return;
   }

@@ -6,7 +6,7 @@
 #include "engine/user.hpp"
 #include "workloads/scenario/json_body.hpp"
 #include "workloads/scenario/limits.hpp"
-#include "workloads/scenario/pattern.hpp"
+#include "base/regex.hpp"
 
 namespace hello::load::scenario {
 
@@ -18,7 +18,7 @@ struct Capture {
 
   From from = From::kJson;
   std::string key;  ///< A JSON pointer, a name, or the text of `pattern`.
-  std::optional<Pattern> pattern;
+  std::optional<Regex> pattern;
   std::size_t slot = 0;
 
   bool reads_body() const { return from == From::kJson || from == From::kRegex; }

@@ -7,7 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "notif/json_reader.hpp"
+#include "base/utf8.hpp"
 
 namespace hello::load::scenario {
 namespace {
@@ -170,7 +170,7 @@ std::size_t position_of(const std::string& column, const Header& header) {
 
 void check_is_text(std::string_view text) {
   const auto is_text = [](std::string_view bytes) {
-    return notif::is_utf8(bytes) && bytes.find('\0') == std::string_view::npos;
+    return is_utf8(bytes) && bytes.find('\0') == std::string_view::npos;
   };
   if (is_text(text)) return;
   std::size_t line = 1;

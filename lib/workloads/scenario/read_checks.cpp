@@ -112,9 +112,14 @@ void read_json_checks(Reader& reader, const Node& node) {
   }
 }
 
-Pattern read_pattern(const Node& node) {
+Regex read_pattern(const Node& node) {
   const std::string text = node.text();
-  return node.blame([&] { return Pattern(text); });
+  return node.blame([&] {
+    if (text.empty()) throw UsageError("an empty pattern would match anything; leave it out");
+    if (text.find("${") != std::string::npos)
+      throw UsageError(R"(a pattern takes no variables; to match ${ itself, write \\$\\{)");
+    return Regex(text);
+  });
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ struct Step {
   std::vector<HeaderTemplate> expected_headers;
   std::optional<Template> expected_body;
   Template expected_text;
-  std::optional<Pattern> expected_pattern;
+  std::optional<Regex> expected_pattern;
   std::vector<JsonCheck> json_checks;
   bool checks_body = false;
 
