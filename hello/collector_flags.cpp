@@ -11,7 +11,7 @@ const std::string kSinkHelp =
     "Where notifications go: " + hello::sink::sink_syntaxes() + ". 204 means stored.";
 }  // namespace
 
-DEFINE_string(sink, "discard", kSinkHelp.c_str());
+DEFINE_string(sink, "stdout", kSinkHelp.c_str());
 DEFINE_string(kafka_config, "", "File of librdkafka properties for the Kafka sink: TLS, SASL and tuning.");
 DEFINE_string(encodings, "json,xml,cbor", "Encodings to take and to advertise.");
 DEFINE_string(path_prefix, "", "Path in front of /capabilities and /relay-notification.");

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cli/command_line.hpp"
-#include "collector/collector.hpp"
+#include "collector/settings.hpp"
 
 namespace hello {
 

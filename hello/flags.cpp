@@ -31,7 +31,8 @@ DEFINE_string(
 DEFINE_uint64(seed, 1, "Seed for faults and lags.");
 DEFINE_bool(
     control, false,
-    "Serve /control, which changes lags and faults, and /control/requests, which lists recent requests.");
+    "Serve /control, which changes lags and faults, and /control/requests, which lists recent requests. "
+    "Without credentials, they are for this machine only.");
 
 DEFINE_string(
     stubs, "",
@@ -114,7 +115,6 @@ void read_test_routes(server::Settings& settings) {
   settings.faults = PARSE_FLAG(fault, server::parse_faults);
   settings.seed = FLAGS_seed;
   if (FLAGS_control) settings.controlled = server::Controlled::kOverHttp;
-  settings.stubs = FLAGS_stubs;
   if (!FLAGS_echo && !FLAGS_fault.empty() && FLAGS_stubs.empty()) {
     throw UsageError(
         "--fault and --noecho contradict each other: faults apply to the test routes and stubs only");
@@ -165,8 +165,9 @@ Options read_options(const CommandLine& command_line) {
   read_unix_socket(command_line, options.server.http);
   read_limits(options.server);
   read_test_routes(options.server);
-  options.server.collector = read_collector_flags();
-  options.server.collector.udp = read_udp_flags(command_line);
+  options.services.stubs = FLAGS_stubs;
+  options.services.collector = read_collector_flags();
+  options.services.collector.udp = read_udp_flags(command_line);
   options.server.auth_file = FLAGS_auth_file;
   // An unset shell variable must not leave the server open, or without its stubs.
   for (const auto& [name, value] : {std::pair("auth_file", FLAGS_auth_file),

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cli/command_line.hpp"
-#include "server/settings.hpp"
+#include "service_table/service_table.hpp"
 
 namespace hello {
 
@@ -11,6 +11,7 @@ CommandSpec command_spec();
 
 struct Options {
   server::Settings server;
+  server::ServiceSettings services;
   std::string port_file;
 };
 

@@ -16,17 +16,15 @@
 namespace hello {
 namespace {
 
-void log_what_may_surprise(const server::Settings& settings) {
-  if (const auto& schema = settings.collector.schema) {
+void log_what_may_surprise(const Options& options, const net::Endpoint& endpoint) {
+  if (const auto& schema = options.services.collector.schema) {
     for (const std::string& line : schema->skipped()) LOG(WARNING) << "Skipped " << line;
     LOG(INFO) << "YANG modules loaded: " << schema->module_count()
               << ". Files skipped: " << schema->skipped().size() << ".";
   }
-  LOG_IF(WARNING, !settings.auth_file.empty() && !settings.http.tls && settings.http.unix_socket.empty())
+  const bool is_on_network = !endpoint.is_unix() && !endpoint.is_loopback();
+  LOG_IF(WARNING, is_on_network && !options.server.auth_file.empty() && !options.server.http.tls)
       << "Without --tls_cert, passwords cross the network in clear text.";
-  LOG_IF(WARNING, settings.controlled == server::Controlled::kOverHttp && !settings.is_guarded())
-      << "Whoever can connect can read the requests of others at /control/requests, and change the faults. "
-         "To ask for a password, use --auth_file.";
 }
 
 /// Fixes glibc's thresholds. By default they grow until each thread keeps 64 MiB of freed memory, which
@@ -50,13 +48,13 @@ int serve(const CommandLine& command_line) {
   const Signals signals({SIGINT, SIGTERM, SIGHUP});
   raise_descriptor_limit();
   limit_idle_heap();
-  server::Server server(options.server);
+  server::Server server(options.server, server::make_services(options.server, options.services));
   LOG(INFO) << "Listening on " << server.url() << " with " << options.server.http.threads << " threads.";
   if (!command_line.given("address") && !command_line.given("unix_socket")) {
     LOG(WARNING) << "Only this machine can connect to " << server.url()
                  << ". To admit remote clients, use --address=0.0.0.0.";
   }
-  log_what_may_surprise(options.server);
+  log_what_may_surprise(options, server.endpoint());
   if (!options.port_file.empty())
     write_file(options.port_file, fmt::format("{}\n", server.endpoint().port()));
 

@@ -8,6 +8,7 @@
 #include "public_errors.hpp"
 #include "server/control.hpp"
 #include "server/server.hpp"
+#include "service_table/service_table.hpp"
 
 namespace hello {
 namespace {
@@ -24,7 +25,7 @@ std::string form_decoded(std::string_view text) {
   return http::percent_decoded(spaced);
 }
 
-server::Settings settings_for(const ServerOptions& options, const api::Handlers& handlers) {
+server::Settings settings_for(const ServerOptions& options) {
   if (options.num_threads < 1 || options.num_threads > 1024)
     throw Error("num_threads must be from 1 to 1024");
   if (options.tls_cert.empty() != options.tls_key.empty()) throw Error("tls_cert and tls_key go together");
@@ -34,9 +35,7 @@ server::Settings settings_for(const ServerOptions& options, const api::Handlers&
       .lag = {.mean = checked_lag("echo_request_lag", options.echo_request_lag)},
       .faults = server::parse_faults(options.fault),
       .seed = options.seed,
-      .collector = {.sink = sink::parse_sink(options.sink)},
-      .controlled = options.control ? server::Controlled::kOverHttp : server::Controlled::kInProcess,
-      .add_own_routes = std::bind_front(&api::Handlers::attach, &handlers)};
+      .controlled = options.control ? server::Controlled::kOverHttp : server::Controlled::kInProcess};
   if (!options.tls_cert.empty())
     settings.http.tls = {.certificate_file = options.tls_cert, .key_file = options.tls_key};
   return settings;
@@ -56,7 +55,10 @@ std::optional<std::string> ReceivedRequest::query_parameter(std::string_view nam
 }
 
 struct __attribute__((visibility("hidden"))) Server::Impl {
-  explicit Impl(const ServerOptions& options) : server(settings_for(options, handlers)) {}
+  Impl(const server::Settings& settings, const std::string& sink)
+      : server(settings, server::make_services(settings, {.collector = {.sink = sink::parse_sink(sink)},
+                                                          .add_own_routes = std::bind_front(
+                                                              &api::Handlers::attach, &handlers)})) {}
   ~Impl() { server.shut_down(); }
 
   api::Handlers handlers;
@@ -64,7 +66,8 @@ struct __attribute__((visibility("hidden"))) Server::Impl {
 };
 
 Server::Server(const ServerOptions& options)
-    : impl_(with_public_errors([&] { return std::make_unique<Impl>(options); })) {}
+    : impl_(with_public_errors([&] { return std::make_unique<Impl>(settings_for(options), options.sink); })) {
+}
 Server::Server(Server&& other) noexcept = default;
 Server& Server::operator=(Server&& other) noexcept = default;
 Server::~Server() = default;

@@ -14,7 +14,8 @@ namespace {
 
 constexpr int kLongestPrefix = 64;
 
-std::shared_ptr<const RE2> compile(const std::string& pattern, Regex::Dot dot, RE2::Options::Encoding encoding) {
+std::shared_ptr<const RE2> compile(const std::string& pattern, Regex::Dot dot,
+                                   RE2::Options::Encoding encoding) {
   RE2::Options options(RE2::Quiet);
   options.set_dot_nl(dot == Regex::Dot::kMatchesLineBreak);
   options.set_encoding(encoding);
@@ -57,7 +58,8 @@ bool Regex::matches(std::string_view text) const {
 
 std::string_view Regex::group(std::string_view text, int number) const {
   std::vector<re2::StringPiece> groups(static_cast<std::size_t>(number) + 1);
-  for_whole(text).Match({text.data(), text.size()}, 0, text.size(), RE2::ANCHOR_BOTH, groups.data(), number + 1);
+  for_whole(text).Match({text.data(), text.size()}, 0, text.size(), RE2::ANCHOR_BOTH, groups.data(),
+                        number + 1);
   return {groups.back().data(), groups.back().size()};
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "collector/collector.hpp"
+#include "collector/settings.hpp"
 #include "notif/media_type.hpp"
 
 // What a transport gives to the collector, and what it gets back.

@@ -1,11 +1,11 @@
 #include "collector/intake.hpp"
 
 #include <fmt/format.h>
-#include <glog/logging.h>
 
-#include <atomic>
+#include <boost/asio/post.hpp>
+#include <boost/asio/thread_pool.hpp>
 
-#include "collector/background_thread.hpp"
+#include "server/thread_priority.hpp"
 
 namespace hello::server {
 namespace {
@@ -21,32 +21,26 @@ bool is_large(const Arrival& arrival, const CollectorSettings& settings) {
          arrival.content.type.encoding == notif::Encoding::kXml;
 }
 
-void warn_once_of_discarding() {
-  static std::atomic<bool> has_warned = false;
-  if (has_warned.load(std::memory_order_relaxed) || has_warned.exchange(true)) return;
-  LOG(WARNING)
-      << "Notifications are checked and acknowledged, but nothing is being stored. To keep them, use "
-         "--sink=file:PATH.";
-}
-
 }  // namespace
 
 struct Intake::Background {
-  Background(const RouteContext& context, std::string_view transport)
-      : memory(context.memory.budget()),
-        maker(context.settings, memory, context.sink, transport, /*is_on_loop=*/false) {}
+  Background(const CollectorContext& context, std::string_view transport)
+      : memory(context.memory.budget()), maker(context, memory, transport, /*is_on_loop=*/false) {
+    // About a quarter of a core that an event loop wants too, so that the work still ends under full load.
+    boost::asio::post(thread, [] { lower_thread_priority(5); });
+  }
   ~Background() { maker.cancel(); }
 
   http::MemoryBudget::Share memory;
   RecordMaker maker;
-  BackgroundThread thread;
+  boost::asio::thread_pool thread{1};  ///< Its destructor waits for the running task, and drops the rest.
 };
 
-Intake::Intake(const RouteContext& context, std::string_view transport, OnReceipt on_receipt)
+Intake::Intake(const CollectorContext& context, std::string_view transport, OnReceipt on_receipt)
     : context_(context),
       transport_(transport),
       on_receipt_(std::move(on_receipt)),
-      maker_(context.settings, context.memory, context.sink, transport,
+      maker_(context, context.memory, transport,
              /*is_on_loop=*/true),
       commit_(context.loop, [this] { context_.sink->commit(); }) {}
 
@@ -54,7 +48,7 @@ Intake::~Intake() = default;
 
 void Intake::submit(const Arrival& arrival) {
   Job& job = new_job(arrival);
-  if (is_large(arrival, context_.settings.collector)) return submit_in_background(arrival, job);
+  if (is_large(arrival, context_.settings)) return submit_in_background(arrival, job);
   const sink::Outcome stored = maker_.submit(arrival, job.verdict, job);
   if (stored == sink::Outcome::kPending) {
     if (!commit_.pending()) commit_.start_soon();
@@ -80,16 +74,16 @@ Intake::Job& Intake::new_job(const Arrival& arrival) {
 void Intake::submit_in_background(const Arrival& arrival, Job& job) {
   const std::size_t copied = arrival.keeps_body ? 0 : arrival.body.size();
   if (!context_.memory.has(copied)) {
-    job.verdict = {Outcome::kUnavailable, context_.settings.http.no_memory_cause()};
+    job.verdict = {Outcome::kUnavailable, context_.limits.no_memory_cause()};
     job.outcome = sink::Outcome::kStored;
     return finish(job);
   }
   context_.memory.take(copied);
   if (!background_) background_ = std::make_unique<Background>(context_, transport_);
-  background_->thread.post([this, &job, &background = *background_, kept = arrival,
-                            body = std::string(arrival.body.substr(0, copied)),
-                            charset = std::string(arrival.content.charset),
-                            peer = std::string(arrival.peer)]() mutable {
+  boost::asio::post(background_->thread, [this, &job, &background = *background_, kept = arrival,
+                                          body = std::string(arrival.body.substr(0, copied)),
+                                          charset = std::string(arrival.content.charset),
+                                          peer = std::string(arrival.peer)]() mutable {
     if (!kept.keeps_body) kept.body = body;
     kept.content.charset = charset;
     kept.peer = peer;
@@ -114,7 +108,7 @@ void Intake::explain_sink_failure(Job& job) const {
   }
   const std::string problem = job.outcome == sink::Outcome::kQueueFull
                                   ? fmt::format("the sink's queue is full (its default limit is {})",
-                                                format_size(context_.settings.collector.sink.max_queued_size))
+                                                format_size(context_.settings.sink.max_queued_size))
                                   : context_.sink->status().problem;
   job.verdict.outcome = Outcome::kUnavailable;
   job.verdict.cause = problem.empty() ? "the sink did not take it" : problem;
@@ -127,8 +121,7 @@ void Intake::finish(Job& job) {
   if (job.outcome != sink::Outcome::kStored) explain_sink_failure(job);
   const Receipt receipt{job.verdict.outcome, job.verdict.cause, job.tag, job.verdict.is_decoded,
                         job.verdict.subscription_id};
-  count_notification(context_.counters.notifications, job.encoding, receipt.outcome);
-  if (context_.sink == nullptr && receipt.is_stored()) warn_once_of_discarding();
+  count_notification(context_.counters, job.encoding, receipt.outcome);
   on_receipt_(receipt);
   free_jobs_.push_back(&job);
 }

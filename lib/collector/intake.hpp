@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "collector/arrival.hpp"
+#include "collector/context.hpp"
 #include "collector/record_maker.hpp"
-#include "server/routes.hpp"
 
 namespace hello::server {
 
@@ -24,7 +24,7 @@ class Intake final : private sink::Listener {
   using OnReceipt = std::function<void(const Receipt&)>;
 
   /// `transport` is a literal for the record's member of that name, or empty to leave the member out.
-  Intake(const RouteContext& context, std::string_view transport, OnReceipt on_receipt);
+  Intake(const CollectorContext& context, std::string_view transport, OnReceipt on_receipt);
   ~Intake();
 
   /// `on_receipt` is called once for each arrival, on the loop, during this call or later. It may submit
@@ -47,7 +47,7 @@ class Intake final : private sink::Listener {
   void on_settled(std::span<sink::Ticket* const> tickets) override;
   void finish_settled();
 
-  RouteContext context_;
+  CollectorContext context_;
   std::string_view transport_;
   OnReceipt on_receipt_;
   RecordMaker maker_;

@@ -23,20 +23,20 @@ Outcome outcome_of(const Refusal& refusal) {
 
 }  // namespace
 
-RecordMaker::RecordMaker(const Settings& settings, http::MemoryBudget::Share& memory, sink::Sink* sink,
+RecordMaker::RecordMaker(const CollectorContext& context, http::MemoryBudget::Share& memory,
                          std::string_view transport, bool is_on_loop)
-    : settings_(settings),
+    : limits_(context.limits),
       memory_(memory),
-      sink_(sink),
+      sink_(context.sink),
       decoder_({.max_inflated_size =
-                    is_on_loop ? std::min<std::size_t>(kLargestInflatedOnLoop, settings.http.max_body_size)
-                               : settings.http.max_body_size,
-                .wanted = {.payload = sink != nullptr},
-                .schema = settings.collector.schema,
+                    is_on_loop ? std::min<std::size_t>(kLargestInflatedOnLoop, limits_.max_body_size)
+                               : limits_.max_body_size,
+                .wanted = {.payload = sink_ != nullptr},
+                .schema = context.settings.schema,
                 .reserve_memory = [this](std::size_t total) { reserve_for_decoding(total); },
                 .transport = transport,
-                .record_format = settings.collector.record_format,
-                .marks_invalid = settings.collector.marks_invalid,
+                .record_format = context.settings.record_format,
+                .marks_invalid = context.settings.marks_invalid,
                 .max_yang_steps = is_on_loop ? kMostYangStepsOnLoop : notif::DecoderSettings().max_yang_steps,
                 .has_fallback = is_on_loop}) {}
 
@@ -60,8 +60,7 @@ sink::Outcome RecordMaker::submit(const Arrival& arrival, Verdict& verdict, sink
     record = decoder_.record(std::chrono::system_clock::now(), arrival.peer, arrival.peer_port);
     // The decoder has already reserved the record of a large body.
     decoding_memory_.set(decoding_memory_.size() - std::min(decoding_memory_.size(), record.size()));
-    if (!memory_.has(record.size()))
-      throw Refusal(settings_.http.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
+    if (!memory_.has(record.size())) throw Refusal(limits_.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
   } catch (const Refusal& refusal) {
     verdict.outcome = outcome_of(refusal);
     verdict.cause = refusal.what();
@@ -74,7 +73,7 @@ sink::Outcome RecordMaker::submit(const Arrival& arrival, Verdict& verdict, sink
 
 void RecordMaker::reserve_for_decoding(std::size_t total) {
   if (is_cancelled_) throw Refusal("the server is stopping", Refusal::Kind::kNoMemoryNow);
-  const std::uint64_t limit = settings_.http.max_buffered_size;
+  const std::uint64_t limit = limits_.max_buffered_size;
   // A quarter of the budget is kept for spare buffers and other requests. A body that needs more than the
   // rest can never be decoded, so it gets 413 and not 503.
   if (net::BufferPool::block_size(body_size_) + total > limit / 4 * 3) {
@@ -83,8 +82,7 @@ void RecordMaker::reserve_for_decoding(std::size_t total) {
                     format_size(limit)),
         Refusal::Kind::kTooLarge);
   }
-  if (!decoding_memory_.try_set(total))
-    throw Refusal(settings_.http.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
+  if (!decoding_memory_.try_set(total)) throw Refusal(limits_.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
 }
 
 }  // namespace hello::server

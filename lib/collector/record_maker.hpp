@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "collector/arrival.hpp"
+#include "collector/context.hpp"
 #include "http/server/memory_budget.hpp"
 #include "notif/decoder.hpp"
-#include "server/settings.hpp"
 
 namespace hello::server {
 
@@ -23,10 +23,10 @@ class RecordMaker {
     std::optional<std::uint64_t> subscription_id;
   };
 
-  /// `sink` is null to discard. `transport` is a literal. With `is_on_loop`, a small body that proves to be
-  /// much work gets kTooLarge, and is to be submitted again on another thread.
-  RecordMaker(const Settings& settings, http::MemoryBudget::Share& memory, sink::Sink* sink,
-              std::string_view transport, bool is_on_loop);
+  /// `memory` is the share of its thread. `transport` is a literal. With `is_on_loop`, a small body that
+  /// proves to be much work gets kTooLarge, and is to be submitted again on another thread.
+  RecordMaker(const CollectorContext& context, http::MemoryBudget::Share& memory, std::string_view transport,
+              bool is_on_loop);
 
   /// Fills in `verdict`, and only then submits the record. If this returns kPending, the sink will settle
   /// `ticket`, perhaps before the return. If there is no record, it returns kStored.
@@ -39,7 +39,7 @@ class RecordMaker {
   /// Throws a Refusal if the memory budget cannot cover `total` bytes.
   void reserve_for_decoding(std::size_t total);
 
-  const Settings& settings_;
+  const http::ServerSettings& limits_;
   http::MemoryBudget::Share& memory_;
   sink::Sink* sink_;
   http::MemoryBudget::Claim decoding_memory_{memory_};

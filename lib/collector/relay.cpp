@@ -6,7 +6,7 @@
 
 namespace hello::server {
 
-Relay::Relay(const RouteContext& context)
+Relay::Relay(const CollectorContext& context)
     : context_(context),
       intake_(context, /*transport=*/"", [this](const Receipt& receipt) { answer(receipt); }) {}
 
@@ -14,8 +14,8 @@ void Relay::serve(http::Exchange& exchange) {
   const http::Request& request = exchange.request();
   const std::string_view type = request.headers.find("Content-Type").value_or("");
   const auto content = notif::parse_content_type(type);
-  if (!content || !context_.settings.collector.encodings.has(content->type.encoding)) {
-    const std::string accepted = notif::media_type_list(context_.settings.collector.encodings);
+  if (!content || !context_.settings.encodings.has(content->type.encoding)) {
+    const std::string accepted = notif::media_type_list(context_.settings.encodings);
     exchange.response().headers.add("Accept", accepted);
     return refuse_as_unsupported(
         exchange, content,
@@ -40,7 +40,7 @@ void Relay::serve(http::Exchange& exchange) {
 void Relay::refuse_as_unsupported(http::Exchange& exchange, const std::optional<notif::ContentType>& content,
                                   std::string_view cause) {
   const auto encoding = content ? std::optional(content->type.encoding) : std::nullopt;
-  count_notification(context_.counters.notifications, encoding, Outcome::kUnsupported);
+  count_notification(context_.counters, encoding, Outcome::kUnsupported);
   exchange.refuse(415, cause);
 }
 

@@ -9,7 +9,7 @@ namespace hello::server {
 /// became of it.
 class Relay {
  public:
-  explicit Relay(const RouteContext& context);
+  explicit Relay(const CollectorContext& context);
 
   void serve(http::Exchange& exchange);
 
@@ -18,7 +18,7 @@ class Relay {
                              std::string_view cause);
   void answer(const Receipt& receipt);
 
-  RouteContext context_;
+  CollectorContext context_;
   Intake intake_;
 };
 

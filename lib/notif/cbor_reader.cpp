@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "notif/cbor_numbers.hpp"
 #include "notif/envelope.hpp"
-#include "base/utf8.hpp"
 #include "notif/json_text.hpp"
 
 namespace hello::notif {

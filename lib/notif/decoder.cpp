@@ -46,7 +46,8 @@ const Notification& Decoder::decode(std::string_view body, const ContentType& co
   body_ = body;
   encoding_ = content.type.encoding;
   if (body.empty()) throw Refusal("the body is empty");
-  if (body.starts_with("\x1f\x8b")) throw Refusal("the body is compressed: send it with Content-Encoding: gzip");
+  if (body.starts_with("\x1f\x8b"))
+    throw Refusal("the body is compressed: send it with Content-Encoding: gzip");
   is_converted_ = encoding_ != Encoding::kJson;
   notification_.invalid.clear();
 
@@ -68,7 +69,8 @@ std::string_view Decoder::inflate(std::string_view body) {
   } catch (const UsageError& error) {
     throw Refusal(std::string("malformed gzip: ") + error.what());
   }
-  throw Refusal("the body inflates to more than --max_body_size, " + format_size(limit), Refusal::Kind::kTooLarge);
+  throw Refusal("the body inflates to more than --max_body_size, " + format_size(limit),
+                Refusal::Kind::kTooLarge);
 }
 
 std::string_view Decoder::read(const ContentType& content) {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/clock.hpp"
-#include "base/units.hpp"
 #include "base/inflater.hpp"
+#include "base/units.hpp"
 #include "notif/json_reader.hpp"
 #include "notif/media_type.hpp"
 #include "notif/notification.hpp"

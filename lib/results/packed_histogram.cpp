@@ -1,9 +1,9 @@
 #include <zlib.h>
 
 #include "base/errors.hpp"
+#include "base/inflater.hpp"
 #include "base/text.hpp"
 #include "results/histogram.hpp"
-#include "base/inflater.hpp"
 
 namespace hello::stats {
 namespace {

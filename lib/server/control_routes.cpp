@@ -9,6 +9,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "server/local_requests.hpp"
 #include "server/routes.hpp"
 
 namespace hello::server {
@@ -17,6 +18,9 @@ namespace {
 using OrderedJson = nlohmann::ordered_json;
 
 constexpr std::size_t kLongestChange = 4 * kKiB;
+constexpr std::string_view kOnlyLocal =
+    "/control is served only to this machine, as localhost or by address and with no proxy; to admit others, "
+    "start the server with --auth_file or --tls_client_ca";
 
 /// A member of `/control`. Its value is read as the flag of the same name is.
 struct Member {
@@ -140,7 +144,8 @@ OrderedJson describe(const LoggedRequest& request) {
           {"body_size", request.body_size}};
 }
 
-void serve_requests(http::Exchange& exchange, RequestLog& log) {
+void serve_requests(http::Exchange& exchange, Control& control) {
+  RequestLog& log = control.requests();
   if (exchange.request().method == "DELETE") {
     log.clear();
     exchange.response().status = 204;
@@ -159,16 +164,19 @@ void serve_requests(http::Exchange& exchange, RequestLog& log) {
 // these routes never give.
 void add_control_routes(Router& router, const RouteContext& context) {
   if (context.settings.controlled != Controlled::kOverHttp) return;
-  Control& control = *context.control;
-  router.add({.path = "/control",
-              .methods = {"GET", "PUT"},
-              .is_monitoring = true,
-              .serve = [&control](http::Exchange& exchange) { serve_behaviour(exchange, control); }});
-  router.add(
-      {.path = "/control/requests",
-       .methods = {"GET", "DELETE"},
-       .is_monitoring = true,
-       .serve = [&control](http::Exchange& exchange) { serve_requests(exchange, control.requests()); }});
+  const auto add = [&](const char* path, std::string_view changing_method,
+                       void (*serve)(http::Exchange&, Control&)) {
+    router.add({.path = path,
+                .methods = {"GET", changing_method},
+                .is_monitoring = true,
+                .serve = [context, serve](http::Exchange& exchange) {
+                  if (context.settings.is_guarded() || is_local_request(exchange))
+                    return serve(exchange, *context.control);
+                  exchange.refuse(403, kOnlyLocal);
+                }});
+  };
+  add("/control", "PUT", serve_behaviour);
+  add("/control/requests", "DELETE", serve_requests);
 }
 
 }  // namespace hello::server

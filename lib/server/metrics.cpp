@@ -4,7 +4,6 @@
 
 #include "base/metrics_page.hpp"
 #include "base/process.hpp"
-#include "collector/udp_notif/figures.hpp"
 
 namespace hello::server {
 namespace {
@@ -16,40 +15,10 @@ std::uint64_t sum(const std::deque<LoopCounters>& loops, Select select) {
   return total;
 }
 
-void add_collector(MetricsPage& page, const std::deque<LoopCounters>& loops, const sink::Status& sink) {
-  page.metric("hello_notifications_total", "Notifications received, by what became of them.");
-  for (std::size_t row = 0; row <= notif::kEncodings.size(); ++row) {
-    const bool is_known = row < notif::kEncodings.size();
-    for (std::size_t outcome = 0; outcome < kOutcomeNames.size(); ++outcome) {
-      if (!is_known && static_cast<Outcome>(outcome) != Outcome::kUnsupported) continue;
-      page.sample(
-          sum(loops, [&](const LoopCounters& loop) { return loop.notifications[row][outcome].get(); }),
-          fmt::format(R"(encoding="{}",outcome="{}")",
-                      is_known ? notif::name_of(notif::kEncodings[row]) : "other", kOutcomeNames[outcome]));
-    }
-  }
-  page.metric("hello_sink_up", "1 unless the sink is failing.").sample(sink.problem.empty() ? 1 : 0);
-  page.metric("hello_sink_queued_records", "Notifications that wait to be stored.")
-      .sample(sink.queued_records);
-}
-
-void add_udp_notif(MetricsPage& page, const udp_notif::Figures& udp) {
-  page.metric("hello_udp_port", "The port that takes UDP-Notif.").sample(udp.port);
-  page.metric("hello_udp_datagrams_total", "Datagrams sent to that port, by what became of them.");
-  for (std::size_t outcome = 0; outcome < udp.datagrams.size(); ++outcome) {
-    page.sample(udp.datagrams[outcome].get(),
-                fmt::format(R"(outcome="{}")", udp_notif::kDatagramOutcomeNames[outcome]));
-  }
-  page.metric("hello_notifications_incomplete_total", "UDP-Notif messages given up for want of segments.")
-      .sample(udp.incomplete_messages.get());
-  page.metric("hello_notifications_missed_total", "UDP-Notif messages that were numbered but never read.")
-      .sample(udp.missed_messages.get());
-}
-
 }  // namespace
 
 std::string render_metrics(const std::deque<LoopCounters>& loops, const http::ServerFigures& figures,
-                           const sink::Status& sink) {
+                           const Services& services) {
   MetricsPage page;
   const ProcessUsage usage = own_usage();
   page.metric("process_cpu_seconds_total", "User and system CPU time.").sample(usage.cpu_seconds);
@@ -68,10 +37,7 @@ std::string render_metrics(const std::deque<LoopCounters>& loops, const http::Se
     page.sample(sum(loops, [&](const LoopCounters& loop) { return loop.faults[kind].get(); }),
                 fmt::format(R"(kind="{}")", kFaultNames[kind]));
   }
-  add_collector(page, loops, sink);
-  for (const LoopCounters& loop : loops) {
-    if (loop.udp != nullptr) add_udp_notif(page, *loop.udp);
-  }
+  for (const auto& service : services) service->add_metrics(page);
 
   page.metric("hello_connections", "Open connections.").sample(figures.open_connections);
   page.metric("hello_connections_total", "Accepted connections.").sample(figures.accepted_connections);

@@ -2,13 +2,6 @@
 #include "server/routes.hpp"
 
 namespace hello::server {
-namespace {
-
-sink::Status sink_status(const RouteContext& context) {
-  return context.sink != nullptr ? context.sink->status() : sink::Status{};
-}
-
-}  // namespace
 
 void add_monitoring_routes(Router& router, const RouteContext& context) {
   router.add({.path = "/healthz",
@@ -16,8 +9,8 @@ void add_monitoring_routes(Router& router, const RouteContext& context) {
               .is_monitoring = true,
               .is_public = true,
               .serve = [context](http::Exchange& exchange) {
-                if (const std::string problem = sink_status(context).problem; !problem.empty()) {
-                  return exchange.refuse(503, "notifications cannot be stored: " + problem);
+                if (const std::string problem = first_problem(context.services); !problem.empty()) {
+                  return exchange.refuse(503, problem);
                 }
                 exchange.response().content_type = "text/plain";
                 exchange.response().body = http::Body("ok\n");
@@ -30,7 +23,7 @@ void add_monitoring_routes(Router& router, const RouteContext& context) {
                 http::Response& response = exchange.response();
                 response.content_type = MetricsPage::kContentType;
                 response.storage =
-                    render_metrics(context.all_counters, context.http.figures(), sink_status(context));
+                    render_metrics(context.all_counters, context.http.figures(), context.services);
                 response.body = http::Body(response.storage);
                 exchange.respond();
               }});

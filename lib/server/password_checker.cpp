@@ -1,5 +1,7 @@
 #include "server/password_checker.hpp"
 
+#include <boost/asio/post.hpp>
+#include <boost/asio/thread_pool.hpp>
 #include <random>
 
 #include "base/errors.hpp"
@@ -23,7 +25,13 @@ std::string random_salt() {
 PasswordChecker::PasswordChecker(std::string path)
     : path_(std::move(path)), salt_(random_salt()), file_(std::make_shared<PasswordFile>(path_)) {
   if (file_->empty()) throw UsageError(path_ + " has no user; add one with 'htpasswd -B'");
-  worker_ = std::thread(&PasswordChecker::work, this);
+  worker_ = std::make_unique<boost::asio::thread_pool>(1);
+  // On a busy core, the clients that are already admitted come first.
+  boost::asio::post(*worker_, [] { lower_thread_priority(kWorkerNiceness); });
+}
+
+PasswordChecker::~PasswordChecker() {
+  stop();
 }
 
 PasswordChecker::Digest PasswordChecker::digest_of(const Credentials& credentials) const {
@@ -64,7 +72,7 @@ bool PasswordChecker::check(const Credentials& credentials, const std::string& s
     if (queue.empty()) round_robin_.push_back(name);
     queue.push_back(digest);
     checks_[digest].credentials = credentials;
-    wake_.notify_one();
+    boost::asio::post(*worker_, [this] { check_next(); });
   }
   checks_[digest].callbacks.push_back(std::move(done));
   return true;
@@ -80,12 +88,8 @@ void PasswordChecker::reload() {
 }
 
 void PasswordChecker::stop() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  wake_.notify_one();
-  if (worker_.joinable()) worker_.join();
+  worker_->stop();
+  worker_->join();
 }
 
 PasswordChecker::Digest PasswordChecker::pop_next() {
@@ -101,30 +105,23 @@ PasswordChecker::Digest PasswordChecker::pop_next() {
   return digest;
 }
 
-void PasswordChecker::work() {
-  // On a busy core, the clients that are already admitted come first.
-  lower_thread_priority(kWorkerNiceness);
-
+void PasswordChecker::check_next() {
   std::unique_lock lock(mutex_);
-  while (true) {
-    wake_.wait(lock, [&] { return stopping_ || !round_robin_.empty(); });
-    if (stopping_) return;
-    const Digest digest = pop_next();
-    const Credentials& credentials = checks_.at(digest).credentials;
-    bool is_valid = false;
-    // Once more if the file was reloaded meanwhile.
-    for (std::shared_ptr<const PasswordFile> file; file != file_;) {
-      file = file_;
-      lock.unlock();
-      is_valid = file->matches(credentials.user, credentials.password);
-      lock.lock();
-    }
-    std::set<Digest>& answers = is_valid ? valid_ : invalid_;
-    if (answers.size() >= kMaxCached) answers.clear();
-    answers.insert(digest);
-    for (const Callback& done : checks_.at(digest).callbacks) done(is_valid);
-    checks_.erase(digest);
+  const Digest digest = pop_next();
+  const Credentials& credentials = checks_.at(digest).credentials;
+  bool is_valid = false;
+  // Once more if the file was reloaded meanwhile.
+  for (std::shared_ptr<const PasswordFile> file; file != file_;) {
+    file = file_;
+    lock.unlock();
+    is_valid = file->matches(credentials.user, credentials.password);
+    lock.lock();
   }
+  std::set<Digest>& answers = is_valid ? valid_ : invalid_;
+  if (answers.size() >= kMaxCached) answers.clear();
+  answers.insert(digest);
+  for (const Callback& done : checks_.at(digest).callbacks) done(is_valid);
+  checks_.erase(digest);
 }
 
 }  // namespace hello::server

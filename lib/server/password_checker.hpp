@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <deque>
 #include <functional>
 #include <map>
@@ -10,11 +9,14 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "base/sha256.hpp"
 #include "server/password_file.hpp"
+
+namespace boost::asio {
+class thread_pool;
+}
 
 namespace hello::server {
 
@@ -35,7 +37,7 @@ class PasswordChecker {
 
   /// Throws a UsageError, also if the file has no user.
   explicit PasswordChecker(std::string path);
-  ~PasswordChecker() { stop(); }
+  ~PasswordChecker();
 
   /// The answer, if it is known without hashing.
   std::optional<bool> cached(const Credentials& credentials);
@@ -66,22 +68,20 @@ class PasswordChecker {
   Digest digest_of(const Credentials& credentials) const;
   std::optional<bool> cached_locked(const Digest& digest) const;
   Digest pop_next();
-  void work();
+  void check_next();
 
   const std::string path_;
   const std::string salt_;
   std::atomic<std::uint64_t> generation_ = 1;
 
   std::mutex mutex_;
-  std::condition_variable wake_;
   std::shared_ptr<const PasswordFile> file_;
   std::set<Digest> valid_;
   std::set<Digest> invalid_;  ///< A separate set, so that guesses cannot push out a valid entry.
   std::map<Digest, Check> checks_;
   std::map<std::string, std::deque<Digest>> queues_;
   std::deque<std::string> round_robin_;  ///< The keys of `queues_`, the next to be served first.
-  bool stopping_ = false;
-  std::thread worker_;
+  std::unique_ptr<boost::asio::thread_pool> worker_;
 };
 
 }  // namespace hello::server

@@ -7,13 +7,12 @@
 #include "server/faults.hpp"
 #include "server/metrics.hpp"
 #include "server/router.hpp"
+#include "server/service.hpp"
 #include "server/settings.hpp"
 
 namespace hello::server {
 
 class Control;
-class RefusalLog;
-class Stubs;
 
 /// What the routes of one event loop work with. A route may keep a copy: all that it refers to outlives the
 /// router.
@@ -24,21 +23,16 @@ struct RouteContext {
   http::MemoryBudget::Share& memory;
   LoopCounters& counters;
   std::shared_ptr<FaultInjector>
-      faults;        ///< One for all the loop's routes, so that `--seed` fixes its draws.
-  sink::Sink* sink;  ///< Null to discard. It is closed before the router is destroyed.
-  RefusalLog& refusals;
+      faults;  ///< One for all the loop's routes, so that `--seed` fixes its draws.
 
   // For figures of the whole server. Not to be used before the first request.
   const std::deque<LoopCounters>& all_counters;
   const http::HttpServer& http;
+  const Services& services;
 
   /// The time between the messages of a stream. Unlike the one in `settings`, it follows `/control`.
   const Duration& message_interval;
-  Control* control;    ///< Null unless the server is controlled.
-  const Stubs* stubs;  ///< Null without `--stubs`.
+  Control* control;  ///< Null unless the server is controlled.
 };
-
-/// Adds every route that the settings ask for.
-void add_routes(Router& router, const RouteContext& context);
 
 }  // namespace hello::server

@@ -6,26 +6,21 @@
 
 #include "http/server/http_server.hpp"
 #include "server/metrics.hpp"
-#include "server/refusal_log.hpp"
 #include "server/reloader.hpp"
 #include "server/router.hpp"
+#include "server/service.hpp"
 #include "server/settings.hpp"
 
 namespace hello::server {
 
 class Control;
 class PasswordChecker;
-class Stubs;
 
-namespace udp_notif {
-class Service;
-}
-
-/// All that `hello` serves, on threads of its own.
+/// Serves some services over HTTP, on threads of its own.
 class Server {
  public:
   /// Listening when it returns. Throws a UsageError or a StartError that names the cause.
-  explicit Server(Settings settings);
+  Server(Settings settings, Services services);
   ~Server();
 
   const net::Endpoint& endpoint() const { return http_.endpoint(); }
@@ -38,7 +33,7 @@ class Server {
   /// what it had.
   void reload();
 
-  /// Finishes the requests in flight and flushes the sink, within the drain timeout, and stops.
+  /// Finishes the requests in flight and the work of the services, within the drain timeout, and stops.
   void shut_down();
 
  private:
@@ -49,15 +44,11 @@ class Server {
   Settings settings_;
   std::deque<LoopCounters> counters_;
   std::unique_ptr<PasswordChecker> passwords_;  ///< Null if none are required.
-  std::unique_ptr<Stubs> stubs_;                ///< Null if there are none.
-  std::unique_ptr<sink::Sink> sink_;            ///< Null to discard.
+  Services services_;
   std::unique_ptr<Control> control_;
   Reloader reloader_;
-  RefusalLog refusals_;
-  std::unique_ptr<RouteContext> first_context_;  ///< Of the first event loop, until `udp_` is made from it.
   http::HttpServer http_;
-  std::unique_ptr<udp_notif::Service>
-      udp_;  ///< Null without a UDP port. It draws on `http_`'s memory budget.
+  bool is_stopped_ = false;
 };
 
 }  // namespace hello::server

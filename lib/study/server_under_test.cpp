@@ -67,11 +67,9 @@ ServerUnderTest::ServerUnderTest(const PlannedRun& run, const Workshop& workshop
 
 Command ServerUnderTest::hello_command(const std::string& port_file) {
   // The generator takes the other half of the cores.
-  Flags flags{{"address", address_},
-              {"port", "0"},
-              {"port_file", port_file},
-              {"minloglevel", "1"},
-              {"num_threads", std::to_string(usable_cores() - usable_cores() / 2)}};
+  Flags flags{{"address", address_},    {"port", "0"},
+              {"port_file", port_file}, {"minloglevel", "1"},
+              {"sink", "discard"},      {"num_threads", std::to_string(usable_cores() - usable_cores() / 2)}};
   if (run_.tls) {
     flags.push_back({"tls_cert", workshop_.certificate.cert_path});
     flags.push_back({"tls_key", workshop_.certificate.key_path});

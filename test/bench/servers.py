@@ -63,7 +63,7 @@ def hello(*flags: str) -> Server:
             if site.tls
             else []
         )
-        fixed = [f"--port={site.port}", "--num_threads=1", "--minloglevel=2"]
+        fixed = [f"--port={site.port}", "--num_threads=1", "--minloglevel=2", "--sink=discard"]
         return [
             str(site.builds.hello / "hello/hello"),
             *fixed,

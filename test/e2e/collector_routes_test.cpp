@@ -1,4 +1,6 @@
 #include "base/files.hpp"
+
+#include <filesystem>
 #include "base/text.hpp"
 #include "support/notifications.hpp"
 
@@ -118,7 +120,7 @@ TEST(CollectorConnection, AnswersPipelinedRequestsInOrderAndOutlivesRefusals) {
   EXPECT_THAT(stored_ids(read_file(files.path("records"))), testing::ElementsAre(1, 2));
 }
 
-TEST(CollectorFlags, ThePrefixMovesBothRoutesAndDiscardingIsAnnouncedOnce) {
+TEST(CollectorFlags, ThePrefixMovesBothRoutes) {
   HelloServer server({"--path_prefix=lab one/in/", "--noecho"});
   EXPECT_EQ(server.curl("/lab%20one/in/capabilities").status, 200);
   EXPECT_EQ(
@@ -127,9 +129,29 @@ TEST(CollectorFlags, ThePrefixMovesBothRoutesAndDiscardingIsAnnouncedOnce) {
           .status,
       204);
   EXPECT_EQ(relay(server, notification(1)).status, 404);
-  const std::string log = server.stop().err;
-  EXPECT_THAT(log, testing::ContainsRegex("(^|\n)W[^\n]*nothing is being stored"));
-  EXPECT_EQ(log.find("being stored"), log.rfind("being stored"));
+}
+
+TEST(CollectorFlags, WithNoSinkRecordsGoToStandardOutput) {
+  const TempFolder files;
+  const Process server({hello_program(), "--unix_socket=" + files.path("socket")});
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(files.path("socket")); }));
+  const Outcome sent =
+      run({"curl", "-qsf", "--unix-socket", files.path("socket"), "http://localhost/relay-notification",
+           "-HContent-Type: application/json", "-d", notification(7)});
+  EXPECT_EQ(sent.status, 0) << sent;
+  EXPECT_EQ(nlohmann::json::parse(server.out())["payload"], nlohmann::json::parse(notification(7)));
+}
+
+TEST(CollectorFlags, OnlyItsOwnerCanReadANewRecordFile) {
+  namespace fs = std::filesystem;
+  const TempFolder files;
+  const HelloServer fresh({"--sink=file:" + files.path("new")});
+  const std::string shared = files.write("shared", "{torn");
+  fs::permissions(shared, fs::perms{0640});
+  const HelloServer existing({"--sink=file:" + shared});
+  EXPECT_EQ(fs::status(files.path("new")).permissions(), fs::perms{0600});
+  EXPECT_EQ(fs::status(shared + ".torn").permissions(), fs::perms{0600});
+  EXPECT_EQ(fs::status(shared).permissions(), fs::perms{0640});
 }
 
 TEST(CollectorFlags, MistakesNameTheFlag) {

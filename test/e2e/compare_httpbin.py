@@ -23,9 +23,9 @@ CASES = r"""
 /get?a=1&b=x+y%20z&a=2&empty=&bare&&q=%22%5C%0A&status=active&lag=none
 /get?show_env=1 -H 'X-Forwarded-For: 192.0.2.1' -H 'Via: 1.1 a' -H 'X-Forwarded-Proto: https'
 /get -H 'X-Forwarded-For: 192.0.2.1, 192.0.2.2' -H 'X-Request-Id: 7' -H 'X-Forwarded-Ssl: on'
-/get -H 'x-b3-traceID: a"b\c' -H 'Twice: 1' -H 'twice: 2' -H 'Origin: http://app.test' -H 'X-Name: Zoë'
+/get -H 'x-b3-traceID: a"b\c' -H 'Twice: 1' -H 'twice: 2' -H 'Origin: http://localhost:3000' -H 'X-Name: Zoë'
 /get --head
-/get -X OPTIONS -H 'Origin: http://app.test' -H 'Access-Control-Request-Headers: x-a, x-b'
+/get -X OPTIONS -H 'Origin: http://localhost:3000' -H 'Access-Control-Request-Headers: x-a, x-b'
 ~/get -X POST
 ~/post
 /post -d 'a=1&b=%C3%A9+%ff&a=2&c&d=100%'
@@ -213,6 +213,8 @@ def describe(case: str, url: str, head: str, body: bytes) -> dict[str, Any]:
     if case.startswith(("/drip", "/range")):
         reply["has a length"] = "content-length" in head.lower()
     reply.get("set-cookie", []).sort()
+    if reply.get("access-control-allow-origin") == ["*"]:
+        reply.pop("access-control-allow-credentials", None)  # A browser refuses the two together.
     if reply["status"] == 204:
         reply.pop("content-type", None)
     if case.startswith("/base64") or (case.startswith("~") and reply["status"] >= 400):

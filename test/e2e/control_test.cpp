@@ -75,6 +75,40 @@ TEST_P(Control, ListsWhatWasSent) {
   EXPECT_EQ(get(server, "/control/requests"), (json{{"total", 0}, {"requests", json::array()}}));
 }
 
+TEST_P(Control, WithoutCredentialsRefusesOtherNamesAndProxies) {
+  const HelloServer server({"--control"}, GetParam());
+  for (const char* path : {"/control", "/control/requests"}) {
+    for (const char* header : {"Host: localhost", "Host: LOCALHOST:1", "Host: [::1]:80", "Host: 192.0.2.1"})
+      EXPECT_EQ(server.curl(path, {"-H", header}).status, 200) << header;
+    for (const char* header : {"Host: other.test", "Host: localhost.other.test", "Host: 127.0.0.1.other.test",
+                               "X-Forwarded-For: 192.0.2.1"})
+      EXPECT_EQ(server.curl(path, {"-H", header}).status, 403) << header;
+  }
+  EXPECT_THAT(
+      server.curl("/control", {"-X", "PUT", "-H", "Host: other.test"}, R"({"fault": "reset:1"})").body,
+      HasSubstr("--auth_file"));
+  EXPECT_EQ(get(server, "/control")["fault"], "");
+}
+
+TEST(ControlRoutes, NeedCredentialsForAnotherMachine) {
+  const Arguments private_network = {"unshare", "--map-root-user", "--net",
+                                     "--pid",   "--fork",          "--kill-child"};
+  if (run(private_network + Arguments{"true"}).status != 0)
+    GTEST_SKIP() << "user namespaces are not allowed here";
+  const TempFolder files;
+  files.write("users", "alice:$2y$04$Cg/WllaidCbi3rSoIan9hex.Be.AD0cxy/8CrHbobHXoLd4SUrQF.\n");
+  const Outcome outcome = run(private_network + Arguments{"sh", "-ec", R"(
+    cd "$1"; PATH=$PATH:/usr/sbin; ip link set lo up; ip address add 192.0.2.1/32 dev lo
+    "$0" --control --address=192.0.2.1 --port=81 --port_file=open &
+    "$0" --control --address=192.0.2.1 --port=82 --port_file=guarded --auth_file=users &
+    until test -s open -a -s guarded; do sleep 0.05; done
+    for port in 81 82; do
+      curl -qs --noproxy '*' -o body -w '%{http_code} ' -u 'alice:open: sesame' -H 'Host: localhost' 192.0.2.1:$port/control/requests
+    done)",
+                                                          hello_program(), files.path()});
+  EXPECT_EQ(outcome.out, "403 200 ") << outcome;
+}
+
 TEST(ControlRoutes, ListTextAsTextWhereverItIsCut) {
   const HelloServer server({"--control"});
   for (std::size_t kept = 1; kept <= 3; ++kept) {

@@ -137,6 +137,25 @@ TEST(HttpbinRoutes, GoBeyondTheComparedVersion) {
   EXPECT_EQ(server.curl("/digest-auth/auth/ann/pw", {"--digest", "-u", "bob:pw"}).status, 401);
 }
 
+TEST(HttpbinRoutes, AllowCredentialsOnlyToPagesFromThisMachine) {
+  const HelloServer server;
+  const auto header_for = [&](const std::string& origin, const char* method) {
+    return server.curl("/cookies", {"-H", "Origin: " + origin, "-X", method}).header;
+  };
+  for (const char* method : {"GET", "OPTIONS"}) {
+    for (const std::string origin : {"http://localhost:3000", "https://127.0.0.1", "http://[::1]:80"}) {
+      EXPECT_THAT(header_for(origin, method),
+                  HasSubstr("allow-origin: " + origin + "\r\naccess-control-allow-credentials: true"));
+    }
+    for (const char* origin : {"http://other.test", "http://localhost.other.test",
+                               "http://127.0.0.1.other.test", "http://192.0.2.1", "null"}) {
+      const std::string header = header_for(origin, method);
+      EXPECT_THAT(header, HasSubstr("allow-origin: *")) << origin;
+      EXPECT_THAT(header, Not(HasSubstr("allow-credentials"))) << origin;
+    }
+  }
+}
+
 TEST(HttpbinRoutes, LetNoOtherSiteReadTheServersCredentials) {
   const HelloServer server({"--tls_client_ca=" + certificate("ca.pem")}, kHttp1Tls);
   const CurlResponse response =

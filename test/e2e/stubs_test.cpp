@@ -41,17 +41,20 @@ TEST_P(Stubs, ServeTheManualsExample) {
   EXPECT_EQ(server.curl("/echo", {}, "still here").body, "still here");
 }
 
-TEST_P(Stubs, ComeBeforeTheTestRoutesButNotTheServersOwn) {
-  HelloServer server(
-      {write({stub("/healthz", ""),
-              R"({"request": {}, "response": {"status": 418, "headers": {"A": ["1", "2"]}}})"})},
-      GetParam());
+TEST_P(Stubs, ComeBeforeTheTestRoutesAndTakeTheServersOwnOnlyByName) {
+  HelloServer server({write({R"({"request": {}, "response": {"status": 418, "headers": {"A": ["1", "2"]}}})",
+                             stub("/metrics", R"("status": 503)")})},
+                     GetParam());
   for (const char* path :
        {"/", "/echo", "/ack", "/bytes/1", "/events", "/ws", "/v1/chat/completions", "/hello.Echo/Echo"})
     EXPECT_EQ(server.curl(path).status, 418) << path;
   EXPECT_THAT(server.curl("/get").header, HasSubstr("a: 1\r\na: 2\r\n"));
   EXPECT_EQ(server.curl("/healthz").body, "ok\n");
-  EXPECT_THAT(server.stop().err, HasSubstr("will never answer"));
+  EXPECT_EQ(server.curl("/capabilities").status, 200);
+  EXPECT_EQ(server.curl("/metrics").status, 503);
+  const Outcome clash = run({hello_program(), "--port=0", "--control", write({stub("/control", "")})});
+  EXPECT_EQ(clash.status, 2);
+  EXPECT_THAT(clash.err, HasSubstr("--control serves /control"));
   EXPECT_EQ(
       HelloServer({write({stub("/a", "")}), "--noecho", "--fault=overload:1"}, GetParam()).curl("/a").status,
       503);

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <string>
 
-#include "notif/decoder.hpp"
 #include "base/utf8.hpp"
+#include "notif/decoder.hpp"
 
 namespace hello::notif {
 

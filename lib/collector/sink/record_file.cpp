@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr off_t kBlockSize = 64 * kKiB;
 constexpr int kAppending = O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY;
-constexpr mode_t kMode = 0666;
+constexpr mode_t kMode = 0600;  ///< Records can hold a device's configuration.
 
 [[noreturn]] void fail(std::string_view action, const std::string& path, int error = errno) {
   throw UsageError(fmt::format("cannot {} {}: {}", action, path, errno_text(error)));

@@ -30,7 +30,6 @@ inline constexpr std::array<std::string_view, 12> kDatagramOutcomeNames = {
 
 /// Raised by the receiver's thread, and read by any.
 struct Figures {
-  std::uint16_t port = 0;
   std::array<Counter, kDatagramOutcomeNames.size()> datagrams;
   Counter incomplete_messages;
   Counter missed_messages;

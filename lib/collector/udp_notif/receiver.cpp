@@ -6,8 +6,6 @@
 #include <functional>
 #include <utility>
 
-#include "server/refusal_log.hpp"
-
 namespace hello::server::udp_notif {
 namespace {
 
@@ -38,14 +36,14 @@ std::string describe_part(const Message& message, std::string_view reason) {
 
 }  // namespace
 
-Receiver::Receiver(const RouteContext& context, const Settings& settings, Figures& figures)
+Receiver::Receiver(const CollectorContext& context, Figures& figures)
     : context_(context),
-      settings_(settings),
+      settings_(context.settings.udp.value()),
       figures_(figures),
       memory_(context.memory),
-      reassembler_({.message_size = context.settings.http.max_body_size,
-                    .memory_size = context.settings.http.max_buffered_size / 4},
-                   [this](const Message& message) { on_message(message); }),
+      reassembler_(
+          {.message_size = context.limits.max_body_size, .memory_size = context.limits.max_buffered_size / 4},
+          [this](const Message& message) { on_message(message); }),
       gaps_([this](const Address& address, std::uint32_t publisher_id, std::uint64_t count) {
         on_missed(address, publisher_id, count);
       }),
@@ -100,7 +98,7 @@ void Receiver::on_message(const Message& message) {
   } else if (message.state == Message::State::kTooLarge) {
     refuse(message, Outcome::kTooLarge,
            fmt::format("the message is over the limit of {} (--max_body_size)",
-                       format_size(context_.settings.http.max_body_size)));
+                       format_size(context_.limits.max_body_size)));
   } else {
     const bool is_evicted = message.state == Message::State::kEvicted;
     figures_.incomplete_messages.add();
@@ -114,7 +112,7 @@ void Receiver::on_message(const Message& message) {
 
 void Receiver::submit(const Message& message, Pending& pending) {
   const auto encoding = message.format.encoding();
-  const std::string problem = why_unsupported(message.format, context_.settings.collector.encodings);
+  const std::string problem = why_unsupported(message.format, context_.settings.encodings);
   if (!encoding || !problem.empty()) return refuse(message, Outcome::kUnsupported, problem);
   pending.sighting.is_identified = !may_be_repeat(message);
   pending.uncounted_datagrams = message.datagrams;
@@ -148,7 +146,7 @@ void Receiver::on_missed(const Address& address, std::uint32_t publisher_id, std
 
 void Receiver::refuse(const Message& message, Outcome outcome, std::string_view cause) {
   const auto encoding = message.format.encoding();
-  count_notification(context_.counters.notifications, encoding, encoding ? outcome : Outcome::kUnsupported);
+  count_notification(context_.counters, encoding, encoding ? outcome : Outcome::kUnsupported);
   lose(message.key.source.address, for_datagrams(outcome), message.datagrams, cause);
 }
 

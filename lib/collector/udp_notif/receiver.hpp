@@ -18,7 +18,7 @@ namespace hello::server::udp_notif {
 /// For one event loop. The sink must be closed before this is destroyed.
 class Receiver {
  public:
-  Receiver(const RouteContext& context, const Settings& settings, Figures& figures);
+  Receiver(const CollectorContext& context, Figures& figures);
 
   void take(const Source& source, std::string_view bytes, TimePoint now);
 
@@ -52,7 +52,7 @@ class Receiver {
   bool may_be_repeat(const Message& message);
   const std::string& text_of(const Address& address);
 
-  RouteContext context_;
+  CollectorContext context_;
   const Settings& settings_;
   Figures& figures_;
   TimePoint now_;

@@ -4,7 +4,6 @@
 #include <glog/logging.h>
 
 #include <string>
-#include <utility>
 
 #include "base/errors.hpp"
 #include "base/signals.hpp"
@@ -16,34 +15,13 @@ constexpr Duration kTickPeriod = std::chrono::milliseconds(100);
 constexpr Duration kDrainPeriod = std::chrono::milliseconds(2);
 constexpr int kBatchesPerTurn = 4;
 
-RouteContext with_own(const RouteContext& shared, net::EventLoop& loop, http::MemoryBudget::Share& memory,
-                      LoopCounters& counters) {
-  return {.settings = shared.settings,
-          .index = shared.settings.http.threads,
-          .loop = loop,
-          .memory = memory,
-          .counters = counters,
-          .sink = shared.sink,
-          .refusals = shared.refusals,
-          .all_counters = shared.all_counters,
-          .http = shared.http,
-          .message_interval = shared.settings.message_interval};
-}
-
 }  // namespace
 
-Service::Service(const RouteContext& shared, LoopCounters& counters, const net::Endpoint& host)
-    : memory_(shared.memory.budget()),
-      socket_(host, shared.settings.collector.udp->port),
-      figures_{.port = socket_.endpoint().port()},
-      receiver_(with_own(shared, loop_, memory_, counters), *shared.settings.collector.udp, figures_) {
+Service::Service(const net::Endpoint& host, std::uint16_t port, http::MemoryBudget& budget,
+                 const MakeContext& make_context)
+    : memory_(budget), socket_(host, port), receiver_(make_context(loop_, memory_), figures_) {
   if (const int error = loop_.poller().watch(socket_.descriptor(), *this, false))
     throw StartError("cannot watch the UDP-Notif port: " + errno_text(error));
-  counters.udp = &figures_;
-}
-
-Service::~Service() {
-  stop();
 }
 
 void Service::start() {
@@ -110,8 +88,8 @@ void Service::await_drain() {
   if (is_running_) drained_.get_future().wait();
 }
 
-void Service::stop() {
-  if (!std::exchange(is_running_, false)) return;
+Service::~Service() {
+  if (!is_running_) return;
   loop_.stop();
   loop_.join();
   // The time limit matters only if the kernel refused to drop further datagrams.
@@ -121,6 +99,18 @@ void Service::stop() {
   count_drops();
   receiver_.give_up();
   log_totals();
+}
+
+void Service::add_metrics(MetricsPage& page) const {
+  page.metric("hello_udp_port", "The port that takes UDP-Notif.").sample(endpoint().port());
+  page.metric("hello_udp_datagrams_total", "Datagrams sent to that port, by what became of them.");
+  for (std::size_t outcome = 0; outcome < kDatagramOutcomeNames.size(); ++outcome)
+    page.sample(figures_.datagrams[outcome].get(),
+                MetricsPage::label("outcome", kDatagramOutcomeNames[outcome]));
+  page.metric("hello_notifications_incomplete_total", "UDP-Notif messages given up for want of segments.")
+      .sample(figures_.incomplete_messages.get());
+  page.metric("hello_notifications_missed_total", "UDP-Notif messages that were numbered but never read.")
+      .sample(figures_.missed_messages.get());
 }
 
 void Service::log_totals() const {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <future>
 
+#include "base/metrics_page.hpp"
 #include "collector/udp_notif/receiver.hpp"
 #include "collector/udp_notif/socket.hpp"
 #include "net/system_loop.hpp"
@@ -11,12 +13,15 @@ namespace hello::server::udp_notif {
 /// The UDP-Notif port, with a thread and an event loop of its own, so that neither a flood of datagrams nor
 /// one of requests holds up the other.
 ///
-/// To end it, call `begin_drain` and `await_drain`, close the sink, and call `stop`.
+/// To end it, call `begin_drain` and `await_drain`, close the sink, and destroy it.
 class Service final : private net::Watcher {
  public:
-  /// Binds the port on the address of `host`, or throws a StartError. It uses what `shared` refers to, but
-  /// with its own loop and share of memory, and with `counters`, which nothing else may raise.
-  Service(const RouteContext& shared, LoopCounters& counters, const net::Endpoint& host);
+  using MakeContext = std::function<CollectorContext(net::EventLoop&, http::MemoryBudget::Share&)>;
+
+  /// Binds `port` on the address of `host`, or throws a StartError.
+  Service(const net::Endpoint& host, std::uint16_t port, http::MemoryBudget& budget,
+          const MakeContext& make_context);
+  /// Counts what is left as lost, and logs the totals.
   ~Service();
 
   const net::Endpoint& endpoint() const { return socket_.endpoint(); }
@@ -27,8 +32,9 @@ class Service final : private net::Watcher {
   void begin_drain(TimePoint deadline);
   /// Waits until all of those are stored or counted, or the deadline has passed.
   void await_drain();
-  /// Counts what is left as lost, and logs the totals.
-  void stop();
+
+  /// From any thread.
+  void add_metrics(MetricsPage& page) const;
 
  private:
   void on_ready(net::Readiness readiness) override;

@@ -1,10 +1,12 @@
 #include "collector/udp_notif/source.hpp"
 
-#include <arpa/inet.h>
 #include <endian.h>
 #include <fmt/format.h>
 
 #include <array>
+#include <bit>
+#include <boost/asio/ip/address.hpp>
+#include <boost/asio/ip/network_v6.hpp>
 #include <cstring>
 
 #include "base/errors.hpp"
@@ -13,31 +15,31 @@
 namespace hello::server::udp_notif {
 namespace {
 
-std::uint64_t leading_ones(std::uint64_t count) {
-  return count == 0 ? 0 : ~std::uint64_t{0} << (64 - std::min<std::uint64_t>(count, 64));
+namespace ip = boost::asio::ip;
+
+Address address_of(const ip::address_v6& address) {
+  return Address::of_v6(address.to_bytes().data());
 }
 
 Network parse_network(std::string_view text) {
   const std::size_t slash = text.find('/');
-  const std::string host(text.substr(0, slash));
-  in6_addr bytes{};
-  const bool is_v4 = ::inet_pton(AF_INET, host.c_str(), &bytes) == 1;
-  const std::uint64_t width = is_v4 ? 32 : 128;
+  boost::system::error_code error;
+  const ip::address host = ip::make_address(std::string(text.substr(0, slash)), error);
+  const std::uint64_t width = host.is_v4() ? 32 : 128;
   const auto length = slash == std::string_view::npos ? width : to_unsigned(text.substr(slash + 1));
-  if ((!is_v4 && ::inet_pton(AF_INET6, host.c_str(), &bytes) != 1) || !length || *length > width) {
+  if (error || text.find('%') != std::string_view::npos || !length || *length > width) {
     throw UsageError(
         fmt::format("'{}' is not an address, or a network such as 192.0.2.0/24", printable(text)));
   }
-  const std::uint64_t bits = *length + 128 - width;
-  const Address given = is_v4 ? Address::of_v4(&bytes) : Address::of_v6(&bytes);
-  const Address mask{leading_ones(bits), leading_ones(bits > 64 ? bits - 64 : 0)};
-  const Address base{given.high & mask.high, given.low & mask.low};
+  const ip::network_v6 network(host.is_v4() ? ip::make_address_v6(ip::v4_mapped, host.to_v4()) : host.to_v6(),
+                               static_cast<unsigned short>(*length + 128 - width));
+  const Address base = address_of(network.network());
   // A slip in the length must not admit more than was meant.
-  if (base != given) {
+  if (base != address_of(network.address())) {
     throw UsageError(fmt::format("'{}' has bits set beyond its length; the network begins at {}",
                                  printable(text), base.text()));
   }
-  return {base, mask};
+  return {base, address_of(*--network.hosts().end())};
 }
 
 }  // namespace
@@ -55,11 +57,9 @@ Address Address::of_v6(const void* bytes) {
 }
 
 std::string Address::text() const {
-  if (is_v4()) return fmt::format("{}.{}.{}.{}", low >> 24 & 255, low >> 16 & 255, low >> 8 & 255, low & 255);
-  const std::array<std::uint64_t, 2> halves{htobe64(high), htobe64(low)};
-  char written[INET6_ADDRSTRLEN] = "";
-  ::inet_ntop(AF_INET6, halves.data(), written, sizeof written);
-  return written;
+  if (is_v4()) return ip::address_v4(static_cast<std::uint32_t>(low)).to_string();
+  return ip::address_v6(std::bit_cast<ip::address_v6::bytes_type>(std::array{htobe64(high), htobe64(low)}))
+      .to_string();
 }
 
 std::vector<Network> parse_networks(std::string_view list) {

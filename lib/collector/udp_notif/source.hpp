@@ -31,13 +31,12 @@ struct Source {
 };
 
 struct Network {
-  Address base;
-  Address mask;
+  Address first;
+  Address last;
 
   /// An IPv4 address is in IPv4 networks only.
   bool contains(const Address& address) const {
-    return (address.high & mask.high) == base.high && (address.low & mask.low) == base.low &&
-           address.is_v4() == base.is_v4();
+    return first <= address && address <= last && address.is_v4() == first.is_v4();
   }
 };
 

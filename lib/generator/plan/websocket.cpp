@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
-#include "generator/plan/parts.hpp"
 #include "base/regex.hpp"
-#include "ws/client_settings.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "generator/plan/parts.hpp"
+#include "ws/client_settings.hpp"
 
 namespace hello::load {
 namespace {
@@ -99,8 +99,7 @@ void plan_websocket(const Options& options, Plan& plan, InputDigest& digest) {
     plan.config["fragment_size"] = static_cast<std::int64_t>(settings->fragment_size);
   }
   if (options.ignore_messages) {
-    const auto pattern =
-        for_flag("ignore_messages", [&] { return Regex(*options.ignore_messages); });
+    const auto pattern = for_flag("ignore_messages", [&] { return Regex(*options.ignore_messages); });
     settings->is_ignored = [pattern](std::string_view message) { return pattern.occurs_in(message); };
     plan.config["ignore_messages"] = digest.show("ignore_messages", *options.ignore_messages);
   }

@@ -34,7 +34,9 @@ namespace {
 class Zlib final : public ContentDecoder::Format {
  public:
   void reset() override { inflater_.reset(); }
-  Progress decode(std::string_view input, std::span<char> output) override { return inflater_.step(input, output); }
+  Progress decode(std::string_view input, std::span<char> output) override {
+    return inflater_.step(input, output);
+  }
 
  private:
   Inflater inflater_;

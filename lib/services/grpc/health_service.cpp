@@ -22,8 +22,8 @@ std::string_view service_of(const Call& call) {
 Health health_of(std::string_view service, const RouteContext& context) {
   const bool is_echo = service == http::grpc::echo::kService && context.settings.test_routes;
   if (!service.empty() && !is_echo) return Health::kServiceUnknown;
-  const bool sink_fails = !is_echo && context.sink != nullptr && !context.sink->status().problem.empty();
-  return sink_fails || context.http.is_shutting_down() ? Health::kNotServing : Health::kServing;
+  const bool has_problem = !is_echo && !first_problem(context.services).empty();
+  return has_problem || context.http.is_shutting_down() ? Health::kNotServing : Health::kServing;
 }
 
 std::string reply_body(Health health) {

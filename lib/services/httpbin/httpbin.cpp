@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "http/url.hpp"
+#include "server/local_requests.hpp"
 #include "server/routes.hpp"
 #include "services/httpbin/handlers.hpp"
 #include "services/httpbin/reflection.hpp"
@@ -149,7 +150,10 @@ class Service {
     http::Headers& headers = call.response.headers;
     headers.add("X-Content-Type-Options", "nosniff");
     if (!workspace_.allows_cors) return;
-    headers.add("Access-Control-Allow-Origin", call.request.headers.find("Origin").value_or("*"));
+    // Cookies ignore ports, so with credentials any site could read those of every program on this host.
+    const std::string_view origin = call.request.headers.find("Origin").value_or("");
+    if (!is_local_origin(origin)) return headers.add("Access-Control-Allow-Origin", "*");
+    headers.add("Access-Control-Allow-Origin", origin);
     headers.add("Access-Control-Allow-Credentials", "true");
   }
 

@@ -8,9 +8,9 @@
 #include <optional>
 
 #include "base/errors.hpp"
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "services/stubs/json_path.hpp"
-#include "base/regex.hpp"
 
 namespace hello::server::stubs {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
 #include "base/regex.hpp"
+#include "base/text.hpp"
 
 namespace hello::server::stubs {
 namespace {
@@ -27,9 +27,8 @@ std::function<bool(const json::Value&)> read_placeholder(const std::string& text
   if (text == "${json-unit.any-boolean}") return of_type(json::Value::Type::kBoolean);
   if (!text.starts_with(kRegex))
     throw UsageError(fmt::format("the placeholder {} is not supported", printable(text, 60)));
-  return [regex = Regex(text.substr(kRegex.size()), Regex::Dot::kMatchesLineBreak)](const json::Value& value) {
-    return value.is_string() && regex.matches(value.text);
-  };
+  return [regex = Regex(text.substr(kRegex.size()), Regex::Dot::kMatchesLineBreak)](
+             const json::Value& value) { return value.is_string() && regex.matches(value.text); };
 }
 
 /// Gives each expected item an actual item of its own. Taking the first that fits would not do, since a

@@ -7,13 +7,13 @@
 #include <iterator>
 #include <vector>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "json/document.hpp"
 #include "services/stubs/canonical_xml.hpp"
 #include "services/stubs/json_path.hpp"
 #include "services/stubs/json_pattern.hpp"
 #include "services/stubs/members.hpp"
-#include "base/regex.hpp"
 
 // Each `read_` function gets the member that names the kind of matcher, and the object that it stands in.
 

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "base/random.hpp"
+#include "base/regex.hpp"
 #include "http/server/exchange.hpp"
 #include "http/url.hpp"
 #include "services/echo/dribble.hpp"
 #include "services/stubs/matcher.hpp"
-#include "base/regex.hpp"
 
 namespace hello::server::stubs {
 

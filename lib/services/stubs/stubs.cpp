@@ -1,11 +1,15 @@
 #include "services/stubs/stubs.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <glog/logging.h>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "server/reloader.hpp"
 #include "server/routes.hpp"
+#include "server/shared_value.hpp"
 #include "services/stubs/mapping.hpp"
 #include "services/stubs/stub_set.hpp"
 
@@ -13,11 +17,14 @@ namespace hello::server {
 namespace stubs {
 namespace {
 
+using Current = SharedValue<std::shared_ptr<const StubSet>>;
+
 /// Answers from the stubs on one event loop.
 class Responder {
  public:
-  explicit Responder(const RouteContext& context)
-      : latest_(context.stubs->current()),
+  Responder(const RouteContext& context, const Current& current, const std::vector<std::string>& own_paths)
+      : latest_(current),
+        own_paths_(own_paths),
         loop_(context.loop),
         memory_(context.memory),
         faults_(context.faults),
@@ -27,9 +34,12 @@ class Responder {
     // Each response keeps the stubs alive through a shared_ptr. Wrapping it in another gives this loop a
     // reference count of its own, so that the loops do not contend for one.
     if (latest_.refresh()) stubs_ = std::make_shared<const std::shared_ptr<const StubSet>>(latest_.value());
+    const http::Request& request = exchange.request();
+    if (std::ranges::count(own_paths_, request.path) != 0 && !(*stubs_)->names_path(request.path))
+      return false;
     const Reply* reply = nullptr;
     try {
-      Candidate candidate(exchange.request(), scratch_, memory_);
+      Candidate candidate(request, scratch_, memory_);
       reply = (*stubs_)->match(candidate);
     } catch (const Refusal& refusal) {
       exchange.refuse(refusal.status, refusal.cause);
@@ -43,7 +53,6 @@ class Responder {
       return true;
     }
     // Otherwise a wrong call to a service at /, as with SOAP or JSON-RPC, would get the echo's 200.
-    const http::Request& request = exchange.request();
     if (!(*stubs_)->names_path(request.path)) return false;
     exchange.refuse(
         404, fmt::format("there is nothing at {}; {}", printable(request.path), explain_miss(request)));
@@ -77,7 +86,8 @@ class Responder {
     reply.dribble ? respond_slowly(exchange, *reply.dribble, loop_, *faults_) : faults_->respond(exchange);
   }
 
-  Stubs::Current::Reader latest_;
+  Current::Reader latest_;
+  const std::vector<std::string>& own_paths_;
   std::shared_ptr<const std::shared_ptr<const StubSet>> stubs_;
   net::EventLoop& loop_;
   http::MemoryBudget::Share& memory_;
@@ -86,38 +96,53 @@ class Responder {
   Candidate::Scratch scratch_;
 };
 
-void warn_if_hidden(const Stub& stub, const Settings& settings) {
-  const std::string_view path = stub.request.url.path();
-  const std::string& prefix = settings.collector.path_prefix;
-  const bool is_controls =
-      settings.controlled == Controlled::kOverHttp && (path == "/control" || path == "/control/requests");
-  LOG_IF(WARNING, is_controls || path == "/healthz" || path == "/metrics" ||
-                      path == prefix + "/capabilities" || path == prefix + "/relay-notification")
-      << "The stub " << stub.label << " will never answer, since the server itself serves " << path << ".";
-}
+class StubService final : public Service {
+ public:
+  StubService(const Settings& settings, std::string path, std::vector<std::string> own_paths)
+      : path_(std::move(path)),
+        own_paths_(std::move(own_paths)),
+        serves_control_(settings.controlled == Controlled::kOverHttp) {
+    load();
+  }
+
+  void add_routes(Router& router, const RouteContext& context) override {
+    const auto responder = std::make_shared<Responder>(context, current_, own_paths_);
+    router.add_overlay(
+        {.try_serve = [responder](http::Exchange& exchange) { return responder->try_serve(exchange); },
+         .explain_miss =
+             [responder](const http::Request& request) { return responder->explain_miss(request); }});
+  }
+
+  void start(const net::Endpoint& /*endpoint*/, Reloader& reloader) override {
+    reloader.add("stubs", [this] { load(); });
+  }
+
+ private:
+  void load() {
+    std::vector<Stub> loaded = load_mappings(path_);
+    for (const Stub& stub : loaded) {
+      const std::string_view path = stub.request.url.path();
+      if (serves_control_ && (path == "/control" || path == "/control/requests"))
+        throw UsageError(
+            fmt::format("the stub {} could never answer, since --control serves {}", stub.label, path));
+    }
+    LOG(INFO) << "Stubs loaded: " << loaded.size() << ".";
+    const auto set = std::make_shared<const StubSet>(std::move(loaded));
+    current_.change([&](auto& value) { value = set; });
+  }
+
+  const std::string path_;
+  const std::vector<std::string> own_paths_;
+  const bool serves_control_;
+  Current current_;
+};
 
 }  // namespace
 }  // namespace stubs
 
-Stubs::Stubs(const Settings& settings) : settings_(settings) {
-  reload();
-}
-
-void Stubs::reload() {
-  std::vector<stubs::Stub> loaded = stubs::load_mappings(settings_.stubs);
-  for (const stubs::Stub& stub : loaded) stubs::warn_if_hidden(stub, settings_);
-  LOG(INFO) << "Stubs loaded: " << loaded.size() << ".";
-  const auto set = std::make_shared<const stubs::StubSet>(std::move(loaded));
-  current_.change([&](auto& value) { value = set; });
-}
-
-void add_stubs(Router& router, const RouteContext& context) {
-  if (context.stubs == nullptr) return;
-  const auto responder = std::make_shared<stubs::Responder>(context);
-  router.add_overlay(
-      {.try_serve = [responder](http::Exchange& exchange) { return responder->try_serve(exchange); },
-       .explain_miss =
-           [responder](const http::Request& request) { return responder->explain_miss(request); }});
+std::unique_ptr<Service> make_stubs(const Settings& settings, std::string path,
+                                    std::vector<std::string> own_paths) {
+  return std::make_unique<stubs::StubService>(settings, std::move(path), std::move(own_paths));
 }
 
 }  // namespace hello::server

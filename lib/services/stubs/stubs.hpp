@@ -1,34 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
-#include "server/shared_value.hpp"
+#include "server/service.hpp"
+#include "server/settings.hpp"
 
 namespace hello::server {
 
-struct Settings;
-
-namespace stubs {
-class StubSet;
-}
-
-/// The stubs of `--stubs`, for all event loops.
-class Stubs {
- public:
-  using Current = SharedValue<std::shared_ptr<const stubs::StubSet>>;
-
-  /// `settings` must outlive it. Throws a UsageError.
-  explicit Stubs(const Settings& settings);
-
-  /// Reads the files again, which also restarts every scenario. If it throws a UsageError, nothing has
-  /// changed.
-  void reload();
-
-  const Current& current() const { return current_; }
-
- private:
-  const Settings& settings_;
-  Current current_;
-};
+/// Serves the WireMock mappings in the file or folder `path`. Only a stub that names one of `own_paths`
+/// exactly takes it from the server. Reloading restarts every scenario. Throws a UsageError.
+std::unique_ptr<Service> make_stubs(const Settings& settings, std::string path,
+                                    std::vector<std::string> own_paths);
 
 }  // namespace hello::server

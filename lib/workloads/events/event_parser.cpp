@@ -1,6 +1,5 @@
 #include "workloads/events/event_parser.hpp"
 
-
 #include <algorithm>
 #include <utility>
 

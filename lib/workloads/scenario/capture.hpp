@@ -2,11 +2,11 @@
 
 #include <string>
 
+#include "base/regex.hpp"
 #include "base/units.hpp"
 #include "engine/user.hpp"
 #include "workloads/scenario/json_body.hpp"
 #include "workloads/scenario/limits.hpp"
-#include "base/regex.hpp"
 
 namespace hello::load::scenario {
 

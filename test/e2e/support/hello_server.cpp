@@ -31,10 +31,10 @@ std::string certificate(const std::string& name) {
 
 HelloServer::HelloServer(const Arguments& flags, Protocol protocol, const Arguments& wrapper)
     : protocol_(protocol),
-      process_(
-          wrapper +
-          Arguments{hello_program(), "--port=0", "--num_threads=2", "--port_file=" + files_.path("port")} +
-          tls_flags(protocol) + flags) {
+      process_(wrapper +
+               Arguments{hello_program(), "--port=0", "--num_threads=2", "--sink=discard",
+                         "--port_file=" + files_.path("port")} +
+               tls_flags(protocol) + flags) {
   const auto listening = [this] { return std::filesystem::exists(files_.path("port")); };
   eventually([&] { return listening() || !process_.running(); });
   if (!listening()) throw std::runtime_error("hello did not start: " + process_.err());

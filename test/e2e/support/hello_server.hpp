@@ -34,8 +34,8 @@ struct CurlResponse {
   Outcome curl;
 };
 
-/// The real `hello` on a free port, listening once constructed. Unless the test stopped it, it must end
-/// cleanly.
+/// The real `hello` on a free port, listening once constructed. It discards notifications unless it is
+/// given a sink. Unless the test stopped it, it must end cleanly.
 class HelloServer {
  public:
   /// `wrapper` is a command to run it under, such as `prlimit`.

@@ -85,7 +85,7 @@ TEST(UdpNetworks, HoldExactlyTheirAddresses) {
   EXPECT_TRUE(is_in("2001:db8:0:1:ffff::", "2001:db8:0:1::/64"));
   EXPECT_FALSE(is_in("2001:db8:0:1:8000::", "2001:db8:0:1::/65"));
   EXPECT_FALSE(is_in("2001:db9::", "2001:db8::/32"));
-  EXPECT_EQ(parse_networks("192.0.2.0/24, ::1").at(1).base.text(), "::1");
+  EXPECT_EQ(parse_networks("192.0.2.0/24, ::1").at(1).first.text(), "::1");
   for (const char* bad :
        {"", ",::1", "router", "192.0.2", "192.0.2.0/", "192.0.2.0/33", "::/129", "192.0.2.7/8"})
     EXPECT_THROW(parse_networks(bad), UsageError) << bad;

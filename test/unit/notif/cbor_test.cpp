@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "decoding.hpp"
 #include "base/utf8.hpp"
+#include "decoding.hpp"
 
 namespace hello::notif::testing {
 namespace {

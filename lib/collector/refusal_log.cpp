@@ -1,4 +1,4 @@
-#include "server/refusal_log.hpp"
+#include "collector/refusal_log.hpp"
 
 #include <fmt/format.h>
 #include <glog/logging.h>

@@ -1,4 +1,4 @@
-#include "server/refusal_log.hpp"
+#include "collector/refusal_log.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,0 +1,1 @@
+hello_library(service_table USES hello_services hello_collector)
