@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/process.hpp"
+#include "base/text.hpp"
 #include "cli/flag_warnings.hpp"
 #include "collector_flags.hpp"
 #include "net/endpoint.hpp"
@@ -176,7 +177,10 @@ Options read_options(const CommandLine& command_line) {
     if (value.empty() && command_line.given(name))
       throw UsageError("--" + std::string(name) + " needs a file");
   }
-  if (!FLAGS_port_file.empty()) PARSE_FLAG(port_file, check_writable);
+  const auto is_port = [](std::string_view text) {
+    return text.size() <= 6 && trim(text).find_first_not_of("0123456789") == std::string_view::npos;
+  };
+  if (!FLAGS_port_file.empty()) for_flag("port_file", [&] { check_writable(FLAGS_port_file, is_port); });
   return options;
 }
 

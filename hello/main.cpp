@@ -8,6 +8,7 @@
 #include "base/process.hpp"
 #include "base/signals.hpp"
 #include "base/standard_streams.hpp"
+#include "cli/handover.hpp"
 #include "cli/program.hpp"
 #include "flags.hpp"
 #include "notif/schema.hpp"
@@ -68,9 +69,10 @@ int serve(const CommandLine& command_line) {
 }  // namespace hello
 
 int main(int argc, char** argv) {
+  const auto arguments = hello::program_arguments(argc, argv);
   hello::hold_back_hangups();
   hello::queue_log();
-  const int status = hello::run_program(hello::command_spec(), {argv + 1, argv + argc}, 1, hello::serve);
+  const int status = hello::run_program(hello::command_spec(), arguments, 1, hello::serve);
   hello::flush_streams();
   return status;
 }

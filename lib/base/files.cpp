@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
@@ -76,7 +77,7 @@ std::string read_file(const std::string& path, std::size_t limit) {
   // Standard input cannot be opened anew if it is a socket, or another user's pipe.
   if (!file && path == "/dev/stdin") file = Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
   if (!file) fail("read", path, errno);
-  note_file_read(file.get());
+  note_file_read(path);
   std::string content;
   // Growing step by step would take up to three times the size of a large file.
   if (struct stat status{}; ::fstat(file.get(), &status) == 0)
@@ -111,8 +112,19 @@ std::string read_text_file(const std::string& path, std::size_t limit, std::stri
   return text;
 }
 
-void check_writable(const std::string& path) {
-  if (path != "-" && !is_written_in_place(path)) const Replacement trial(path);
+void check_writable(const std::string& path, bool (*is_ours)(std::string_view start)) {
+  if (path == "-" || is_written_in_place(path)) return;
+  const Replacement trial(path);
+  std::error_code missing;
+  if (std::filesystem::is_empty(path, missing) || missing) return;
+  std::string start(64 * kKiB, '\0');
+  start.resize(std::ifstream(path).read(start.data(), std::ssize(start)).gcount());
+  if (!is_ours(start)) {
+    throw UsageError(
+        fmt::format("'{}' holds something other than an earlier output of this kind, and would be "
+                    "lost; give the output another name, or remove the file",
+                    printable(path)));
+  }
 }
 
 void write_file(const std::string& path, std::string_view content) {

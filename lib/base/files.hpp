@@ -16,8 +16,9 @@ std::string read_file(const std::string& path, std::size_t limit = 64 * kMiB);
 std::string read_text_file(const std::string& path, std::size_t limit = 64 * kMiB,
                            std::string_view charset = {});
 
-/// Throws unless `write_file` is likely to succeed. Changes nothing, so it suits a check before long work.
-void check_writable(const std::string& path);
+/// Throws unless `write_file` is likely to succeed, and would lose nothing of the user's: a file that it
+/// would replace must be empty, or begin in a way that `is_ours` accepts. Changes nothing.
+void check_writable(const std::string& path, bool (*is_ours)(std::string_view start));
 
 /// Replaces a file in one step, so that it is never seen half written. `-` is standard output; a pipe or
 /// device is written in place.

@@ -1,17 +1,20 @@
 #include "base/files_read.hpp"
 
-#include <sys/stat.h>
+#include <fcntl.h>
 
 #include <mutex>
 #include <set>
+
+#include "base/descriptor.hpp"
+#include "base/files.hpp"
 
 namespace hello {
 namespace {
 
 struct FilesRead {
+  Descriptor log;
   std::mutex mutex;
-  bool is_remembering = false;
-  std::set<std::pair<dev_t, ino_t>> files;
+  std::set<std::string> paths;
 };
 
 FilesRead& files_read() {
@@ -21,24 +24,18 @@ FilesRead& files_read() {
 
 }  // namespace
 
-void remember_files_read() {
-  const std::scoped_lock lock(files_read().mutex);
-  files_read().is_remembering = true;
+void log_files_read(const std::string& log) {
+  files_read().log = Descriptor(::open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
 }
 
-void note_file_read(int descriptor) {
-  struct stat status {};
-  // The files of /proc, which a run reads again and again, have no size.
-  if (::fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return;
-  const std::scoped_lock lock(files_read().mutex);
-  if (files_read().is_remembering) files_read().files.emplace(status.st_dev, status.st_ino);
+bool logs_files_read() {
+  return static_cast<bool>(files_read().log);
 }
 
-bool was_read(const std::string& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) return false;
+void note_file_read(const std::string& path) {
+  if (!logs_files_read() || path.starts_with("/proc/") || path.starts_with("/sys/")) return;
   const std::scoped_lock lock(files_read().mutex);
-  return files_read().files.contains({status.st_dev, status.st_ino});
+  if (files_read().paths.insert(path).second) write_all(files_read().log.get(), path + '\0');
 }
 
 }  // namespace hello

@@ -2,18 +2,17 @@
 
 #include <string>
 
-// Remembers which files a program has read, so that it can refuse to write its output over one of them.
+// Lets a study learn which files its child processes read.
 
 namespace hello {
 
-/// Nothing is remembered until this is called, since a server may read new files for as long as it runs.
-void remember_files_read();
+/// From now on, appends the path of each file that is read to the file `log`, once, with a NUL after it. Call
+/// it before any other thread reads a file.
+void log_files_read(const std::string& log);
 
-/// `read_file` calls this for each file that it opens.
-void note_file_read(int descriptor);
+bool logs_files_read();
 
-/// Whether the file at `path` has been read, under any of its names. A pipe, a device or an empty file has
-/// not.
-bool was_read(const std::string& path);
+/// `read_file` calls this, and so must whatever reads an input by other means.
+void note_file_read(const std::string& path);
 
 }  // namespace hello

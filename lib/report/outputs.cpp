@@ -8,7 +8,6 @@
 #include <filesystem>
 
 #include "base/files.hpp"
-#include "base/files_read.hpp"
 #include "base/text.hpp"
 #include "cli/flag_values.hpp"
 #include "report/intervals.hpp"
@@ -24,9 +23,40 @@ namespace {
 using stats::Result;
 using stats::Verdict;
 
+// Each tells from the start of a file whether this or an earlier version wrote it.
+
+bool is_our_json(std::string_view start) {
+  return start.starts_with(R"({"format":1,"complete":)");
+}
+
+bool is_our_csv(std::string_view start) {
+  const auto columns = split(take_until(start, '\n'), ',');
+  const auto has = [&](std::string_view name) { return std::ranges::count(columns, name) != 0; };
+  return has("request_rate") && has("p50_ms") && (has("phase") || has("bottleneck"));
+}
+
+bool is_our_html(std::string_view start) {
+  return start.starts_with(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">)");
+}
+
+bool is_our_hlog(std::string_view start) {
+  return start.starts_with("#[Histogram log format version 1.3]\n#[StartTime: ") &&
+         start.find("Z]\n#[BaseTime: ") != std::string_view::npos;
+}
+
+bool is_our_junit(std::string_view start) {
+  return start.starts_with("<?xml ") &&
+         start.find("\n<testcase classname=\"performance.") != std::string_view::npos;
+}
+
 struct Format {
   const char* name;  ///< Also its flag.
   const char* help;
+  bool (*is_ours)(std::string_view start);
   std::string (*of_run)(const Result&, const Verdict&);
   std::string (*of_sweep)(const Sweep&) = nullptr;
 };
@@ -34,13 +64,15 @@ struct Format {
 /// Every kind of report. A line here gives it a flag in each command that writes reports.
 constexpr Format kFormats[] = {
     {"json", "File for the result as JSON. In any file name, - is standard output and {rank} the shard's.",
+     is_our_json,
      [](const Result& result, const Verdict& verdict) { return stats::to_json(result, verdict) + "\n"; }},
-    {"csv", "File for a row of figures for each second.",
+    {"csv", "File for a row of figures for each second.", is_our_csv,
      [](const Result& result, const Verdict&) { return intervals_csv(result); }, sweep_csv},
-    {"html", "File for a self-contained page with charts.", run_page, sweep_page},
-    {"hlog", "File for an HdrHistogram interval log.",
+    {"html", "File for a self-contained page with charts.", is_our_html, run_page, sweep_page},
+    {"hlog", "File for an HdrHistogram interval log.", is_our_hlog,
      [](const Result& result, const Verdict&) { return intervals_hlog(result); }},
-    {"junit", "File for JUnit XML, with a test case for each step and threshold.", run_junit, sweep_junit},
+    {"junit", "File for JUnit XML, with a test case for each step and threshold.", is_our_junit, run_junit,
+     sweep_junit},
 };
 
 bool is_standard_output(const std::string& path) {
@@ -74,6 +106,8 @@ void write_report(const Outputs& outputs, const std::string& text,
       if (file == outputs.end() || is_standard_output(file->second) != to_standard_output) continue;
       const std::string content = render(format);
       try {
+        // A file of that name may have appeared during the run.
+        check_writable(file->second, format.is_ours);
         write_file(file->second, content);
       } catch (const UsageError& error) {
         problems.push_back(fmt::format("--{}: {}", format.name, error.what()));
@@ -110,12 +144,7 @@ void check_outputs(const Outputs& outputs) {
   for (const Format& format : kFormats) {
     if (!outputs.contains(format.name)) continue;
     const std::string& path = outputs.at(format.name);
-    for_flag(format.name, [&] { check_writable(path); });
-    if (!is_standard_output(path) && was_read(path)) {
-      throw UsageError(
-          fmt::format("--{} would write over '{}', which is an input; give the output another name",
-                      format.name, printable(path)));
-    }
+    for_flag(format.name, [&] { check_writable(path, format.is_ours); });
     const auto [other, is_new] = taken.emplace(destination(path), format.name);
     if (!is_new && path != "/dev/null") {
       throw UsageError(fmt::format("--{} and --{} both write to {}; give each its own file", other->second,

@@ -22,8 +22,8 @@ const char* output_help(std::string_view name);
 /// Whether any output is `-`. If so, text for people must go to standard error.
 bool takes_standard_output(const Outputs& outputs);
 
-/// For before a run. Throws a UsageError if a file cannot be written or has been read, or if two are the
-/// same.
+/// For before a run. Throws a UsageError if a file cannot be written, if it holds anything but an earlier
+/// output of the same format, or if two are the same.
 void check_outputs(const Outputs& outputs);
 
 /// Writes the text report to standard output (to standard error when a file is `-`), and the files. If any

@@ -1,1 +1,1 @@
-hello_library(study USES hello_report hello_json OpenSSL::Crypto)
+hello_library(study USES hello_report Boost::headers hello_json OpenSSL::Crypto)

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
@@ -46,6 +47,9 @@ void keep_network_capability() {
   std::signal(SIGPIPE, SIG_DFL);
   if (command.administers_network) keep_network_capability();
   if (command.inherited >= 0) ::fcntl(command.inherited, F_SETFD, 0);
+  for (const auto& [name, value] : command.environment) {
+    if (::setenv(name.c_str(), value.c_str(), 1) != 0) give_up("set " + name);
+  }
   std::vector<char*> arguments;
   arguments.reserve(command.arguments.size() + 1);
   for (const std::string& argument : command.arguments)

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,7 +18,8 @@ struct Namespaces {
 };
 
 struct Command {
-  std::vector<std::string> arguments;  ///< The first is the program's path.
+  std::vector<std::string> arguments;  ///< The first is the program's path. Every user can read them.
+  std::map<std::string, std::string> environment;  ///< Added to ours.
   Namespaces namespaces;
   bool administers_network = false;  ///< Keeps that capability in a user namespace.
   int inherited = -1;                ///< A descriptor that stays open.

@@ -23,6 +23,7 @@ namespace fs = std::filesystem;
 using report::SweepRun;
 
 constexpr const char* kManifest = "/study.manifest";
+constexpr const char* kInputs = "/.inputs";
 
 bool exists(const std::string& path) {
   return ::access(path.c_str(), F_OK) == 0;
@@ -57,18 +58,13 @@ SweepRun summarize(std::size_t index, const SweepRun& planned, const stats::Resu
   return run;
 }
 
-report::Sweep load(const std::string& folder, const Manifest& manifest, std::vector<bool>& done) {
+report::Sweep load(const std::string& folder, const Manifest& manifest) {
   report::Sweep sweep{manifest.runs, manifest.command, manifest.machine, manifest.date};
-  done.assign(sweep.runs.size(), false);
   for (std::size_t i = 0; i < sweep.runs.size(); ++i) {
     SweepRun& run = sweep.runs[i];
     const std::string file = folder + "/" + result_name(i, run);
     try {
-      if (exists(file)) {
-        const stats::Result result = stats::read_results(file).front();
-        run = summarize(i, run, result);
-        done[i] = result.complete;
-      }
+      if (exists(file)) run = summarize(i, run, stats::read_results(file).front());
     } catch (const UsageError& error) {
       run.failure = error.what();
     }
@@ -80,8 +76,8 @@ report::Sweep load(const std::string& folder, const Manifest& manifest, std::vec
 bool holds_results(const std::string& folder, bool is_ours) {
   return std::ranges::any_of(fs::directory_iterator(folder), [&](const fs::directory_entry& entry) {
     const std::string name = entry.path().filename();
-    const bool is_report =
-        name == "report.html" || name == "results.csv" || name == "charts" || name == ".scratch";
+    const bool is_report = name == "report.html" || name == "results.csv" || name == "charts" ||
+                           name == ".scratch" || name == ".inputs";
     return (name.starts_with("run-") && name.ends_with(".json")) || (is_report && !is_ours);
   });
 }
@@ -102,24 +98,30 @@ Folder::Folder(std::string path, Manifest manifest) : path_(std::move(path)), ma
   if (!exists(path_ + kManifest)) {
     if (holds_results(path_, false))
       refuse("holds files that a study would overwrite; choose another folder");
-  } else if (holds_results(path_, true)) {
-    const Manifest old = read_manifest(path_);
+  } else if (const Manifest old = read_manifest(path_); holds_results(path_, true)) {
+    const report::Sweep before = load(path_, old);
+    if (std::ranges::none_of(before.runs, &std::string::empty, &SweepRun::file))
+      refuse(
+          "holds a finished study; to measure again choose another folder, and to see it use 'performance "
+          "report'");
     // As it would be read back, in case a value is not UTF-8.
     if (old.command != parse_manifest(manifest_text(manifest_)).command) {
       refuse("holds a different study; choose another folder, or resume it with: " +
              printable(old.command, 2000));
     }
-    if (old.inputs != manifest_.inputs)
-      refuse(
-          "holds a different study: an input file or a hidden value has changed since; choose another "
-          "folder");
+    try {
+      inputs_ = Inputs::unchanged_since(path_ + kInputs);
+      if (old.inputs != manifest_.inputs) throw UsageError("an input or a hidden value has changed");
+    } catch (const UsageError& change) {
+      refuse(fmt::format("holds a study that cannot be resumed: {}; choose another folder", change.what()));
+    }
     manifest_.date = old.date;
     manifest_.machine = old.machine.find(manifest_.machine) != std::string::npos
                             ? old.machine
                             : old.machine + "; resumed on " + manifest_.machine;
   }
   write_file(path_ + kManifest, manifest_text(manifest_));
-  sweep_ = load(path_, manifest_, done_);
+  sweep_ = load(path_, manifest_);
   fs::remove_all(scratch(), error);
   if (::mkdir(scratch().c_str(), 0700) != 0) refuse("cannot be written: " + errno_text(errno));
 }
@@ -129,7 +131,10 @@ Folder::~Folder() {
   std::filesystem::remove_all(scratch(), ignored);
 }
 
-void Folder::save_result(std::size_t run, const stats::Result& result) {
+void Folder::save_result(std::size_t run, const stats::Result& result,
+                         const std::vector<std::string>& files_read, WallTime since) {
+  for (const std::string& file : files_read) inputs_.add(file, since);
+  inputs_.save(path_ + kInputs);
   sweep_.runs[run] = summarize(run, manifest_.runs[run], result);
   write_file(path_ + "/" + sweep_.runs[run].file,
              to_json(result, judge(result, thresholds_of(result))) + "\n");
@@ -152,8 +157,7 @@ void Folder::save_reports() const {
 }
 
 report::Sweep read_sweep(const std::string& folder) {
-  std::vector<bool> done;
-  return load(folder, read_manifest(folder), done);
+  return load(folder, read_manifest(folder));
 }
 
 std::vector<std::string> result_files(const std::string& folder) {

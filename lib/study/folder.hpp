@@ -6,6 +6,7 @@
 #include "base/descriptor.hpp"
 #include "report/sweep.hpp"
 #include "results/result.hpp"
+#include "study/inputs.hpp"
 #include "study/manifest.hpp"
 
 namespace hello::study {
@@ -13,8 +14,8 @@ namespace hello::study {
 /// A study's folder, held for writing.
 class Folder {
  public:
-  /// Makes the folder, or resumes in it. Throws a UsageError if it holds results of a different study, or if
-  /// a study is running in it.
+  /// Makes the folder, or resumes in it. Throws a UsageError if a study is running in it, or if it holds
+  /// results of a study that is finished, that is a different one, or whose inputs have changed.
   Folder(std::string path, Manifest manifest);
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
@@ -25,10 +26,12 @@ class Folder {
 
   const report::Sweep& sweep() const { return sweep_; }
 
-  /// Whether the run has a complete result. Any other is worth another try.
-  bool is_done(std::size_t run) const { return done_[run]; }
+  /// A result is never replaced, not even that of a run that was cut short: a retry would hide the cause.
+  bool is_done(std::size_t run) const { return !sweep_.runs[run].file.empty(); }
 
-  void save_result(std::size_t run, const stats::Result& result);
+  /// `files_read` are the run's inputs, which it read after `since`.
+  void save_result(std::size_t run, const stats::Result& result, const std::vector<std::string>& files_read,
+                   WallTime since);
   void save_failure(std::size_t run, const std::string& why);
 
   /// `report.html`, `results.csv` and the charts.
@@ -39,7 +42,7 @@ class Folder {
   Descriptor lock_;
   Manifest manifest_;
   report::Sweep sweep_;
-  std::vector<bool> done_;
+  Inputs inputs_;
 };
 
 /// The study in a folder, finished or not. Throws a UsageError.

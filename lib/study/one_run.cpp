@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "cli/handover.hpp"
 #include "cli/secrets.hpp"
 #include "cli/standard_input.hpp"
 #include "results/result_files.hpp"
@@ -24,9 +25,7 @@ Command generator_command(const PlannedRun& run, const Workshop& workshop, const
   if (run.link && !value_of(flags, "warmup")) flags.push_back({"warmup", "auto"});
   // If the run ends early, the last lines of its log must be the reason and not its progress.
   flags.push_back({"minloglevel", "1"});
-  Command command{as_arguments(flags)};
-  command.arguments.insert(command.arguments.begin(), workshop.performance);
-  return command;
+  return {{workshop.performance}, hand_over(as_arguments(flags), workshop.files_read_log)};
 }
 
 /// Adds the settings that the child could not know, and blanks the port that the study chose, so

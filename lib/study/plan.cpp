@@ -35,6 +35,8 @@ std::optional<LinkShape> take_link(Flags& flags) {
   if (!bandwidth || iequals(*bandwidth, "none")) return std::nullopt;
   LinkShape shape{for_flag("bandwidth", [&] { return parse_bits(*bandwidth); })};
   if (burst) shape.burst_bits = for_flag("link_burst", [&] { return parse_bits(*burst); });
+  if (queue && to_double(trim(*queue)).value_or(0) >= 1)
+    throw UsageError(fmt::format("--link_queue: '{0}' needs a unit; write {0}ms or {0}s", trim(*queue)));
   if (queue) shape.queue = for_flag("link_queue", [&] { return parse_duration(*queue); });
   require(shape.bits_per_second >= 8'000 && shape.bits_per_second <= 100'000'000'000,
           "--bandwidth: it must be from 8kbit to 100gbit");
@@ -45,9 +47,15 @@ std::optional<LinkShape> take_link(Flags& flags) {
   return shape;
 }
 
-bool is_true(std::string_view value) {
-  return std::ranges::any_of(std::initializer_list<std::string_view>{"true", "t", "yes", "y", "on", "1"},
-                             [&](std::string_view word) { return iequals(value, word); });
+bool take_tls(Flags& flags) {
+  const std::string value = take_flag(flags, "tls").value_or("false");
+  const auto is_among = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return iequals(value, word); });
+  };
+  if (is_among({"true", "t", "yes", "y", "on", "1"})) return true;
+  require(is_among({"false", "f", "no", "n", "off", "0"}),
+          fmt::format("--tls: '{}' is not true or false", printable(value)));
+  return false;
 }
 
 /// Sorts the flags of a run by who they are for.
@@ -70,7 +78,7 @@ void distribute_flags(PlannedRun& run) {
             "give just a path, such as /echo");
     require(run.path.empty(), "a bare path is for a server that the study starts; give a whole URL");
   } else {
-    run.tls = is_true(take_flag(run.flags, "tls").value_or(""));
+    run.tls = take_tls(run.flags);
     require(
         !value_of(run.flags, "server_pid") && !value_of(run.flags, "server_metrics"),
         "--server_pid and --server_metrics need a URL: a study watches the servers that it starts by itself");

@@ -11,6 +11,8 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "base/version.hpp"
+#include "cli/handover.hpp"
+#include "study/child.hpp"
 
 namespace hello::study {
 namespace {
@@ -46,9 +48,7 @@ std::string find_hello() {
 }
 
 void check_hello_flags(const std::string& hello, const Flags& flags) {
-  Command command{as_arguments(flags)};
-  command.arguments.insert(command.arguments.begin(), {hello, "--version"});
-  Child probe(command);
+  Child probe({{hello, "--version"}, hand_over(as_arguments(flags), "")});
   if (probe.wait() != 0) throw UsageError("--vary: " + probe.last_words());
 }
 

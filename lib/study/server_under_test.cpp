@@ -1,13 +1,15 @@
 #include "study/server_under_test.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
 
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
 #include <fstream>
 
 #include "base/errors.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "cli/handover.hpp"
 #include "cli/secrets.hpp"
 #include "study/shell.hpp"
 
@@ -17,14 +19,9 @@ namespace {
 constexpr std::chrono::seconds kStartLimit(30);
 
 std::uint16_t free_port() {
-  const Descriptor probe(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (::bind(probe.get(), generic, size) != 0 || ::getsockname(probe.get(), generic, &size) != 0) {
-    throw StartError("cannot find a free port: " + errno_text(errno));
-  }
-  return ntohs(address.sin_port);
+  namespace ip = boost::asio::ip;
+  boost::asio::io_context context;
+  return ip::tcp::acceptor(context, {ip::address_v4::loopback(), 0}).local_endpoint().port();
 }
 
 /// Asks the kernel, which works across namespaces and costs the server no connection.
@@ -77,18 +74,19 @@ Command ServerUnderTest::hello_command(const std::string& port_file) {
   flags.insert(flags.end(), run_.hello_flags.begin(), run_.hello_flags.end());
   const double threads = to_double(*value_of(flags, "num_threads")).value_or(0);
   room_.threads = threads > 0 ? threads : usable_cores();
-  Command command{as_arguments(flags)};
-  command.arguments.insert(command.arguments.begin(), workshop_.hello);
-  return command;
+  return {{workshop_.hello}, hand_over(as_arguments(flags), workshop_.files_read_log)};
 }
 
 Command ServerUnderTest::shell_command() {
   port_ = free_port();
-  return {{"/bin/sh", "-c",
-           fill_command(run_.server->command, {{"address", address_},
-                                               {"port", std::to_string(port_)},
-                                               {"cert", workshop_.certificate.cert_path},
-                                               {"key", workshop_.certificate.key_path}})}};
+  // The command may hold a secret, as in `TOKEN=x ./serve`, so it is no argument of the shell.
+  Command command{{"/bin/sh", "-c", R"(eval "unset HELLO_STUDY_SERVER; $HELLO_STUDY_SERVER")"}};
+  command.environment["HELLO_STUDY_SERVER"] =
+      fill_command(run_.server->command, {{"address", address_},
+                                          {"port", std::to_string(port_)},
+                                          {"cert", workshop_.certificate.cert_path},
+                                          {"key", workshop_.certificate.key_path}});
+  return command;
 }
 
 Flags ServerUnderTest::target_flags() const {

@@ -15,7 +15,8 @@ namespace hello::study {
 struct Workshop {
   std::string performance;  ///< The programs' paths.
   std::string hello;
-  std::string scratch;  ///< A folder for files that nobody needs afterwards.
+  std::string scratch;         ///< A folder for files that nobody needs afterwards.
+  std::string files_read_log;  ///< Where the children list the files that they read.
   Certificate certificate;
   const Interruption& interruption;
 };

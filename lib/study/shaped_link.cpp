@@ -23,7 +23,7 @@ std::string find_tool(std::string_view name) {
 
 void configure(Namespaces where, const std::string& line, int inherited = -1) {
   const std::vector<std::string_view> words = split(line, ' ');
-  Command command{{words.begin(), words.end()}, where, true, inherited};
+  Command command{{words.begin(), words.end()}, {}, where, true, inherited};
   command.arguments[0] = find_tool(words[0]);
   Child child(command);
   if (child.wait() != 0) {

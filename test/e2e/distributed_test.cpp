@@ -77,8 +77,10 @@ TEST(Distributed, TheMpiExampleOutlivesAShardThatFails) {
 
   // The shards' files are still there, and must not stand in for those of a job that never ran.
   std::filesystem::remove(files.path("all.json"));
-  EXPECT_NE(job("--timeout=never").status, 0);
-  EXPECT_FALSE(std::filesystem::exists(files.path("all.json")));
+  for (const char* flag : {"--timeout=never", "--json=/dev/null"}) {
+    EXPECT_NE(job(flag).status, 0) << flag;
+    EXPECT_FALSE(std::filesystem::exists(files.path("all.json"))) << flag;
+  }
 }
 
 TEST(Distributed, AShardWithMoreConnectionsTakesMoreOfTheRequests) {
@@ -118,6 +120,25 @@ TEST(Distributed, MergesTheLogsOfAnIndexedJob) {
   EXPECT_EQ(merge({"--threshold=max<1ns"}, logs).status, 1);
   EXPECT_THAT(merge({}, logs + first).err, HasSubstr("shard 0 is repeated"));
   EXPECT_THAT(merge({}, first + pod_log("1", "32")).err, HasSubstr("--number_of_requests is 31 and 32"));
+}
+
+TEST(Distributed, TheJobsCommandLogsTheResultLastOnOneStream) {
+  const std::string manifest = read_file(source_path("docs/examples/distributed/job.yaml"));
+  const std::size_t start = manifest.find("- |\n") + 4;
+  const std::string script = manifest.substr(start, manifest.find("- sh\n", start) - start);
+  const HelloServer server;
+  const auto pod = [&](const std::string& flag) {
+    return run({"env", "PATH=" + build_path("test") + ":/usr/bin:/bin", "JOB_COMPLETION_INDEX=0",
+                "JOB_COMPLETIONS=2", "sh", "-c", script, "sh", "--shard=auto", "-n10", "--json=-",
+                server.url(), flag});
+  };
+  const Outcome failed = pod("--threshold=max<1ns");
+  ASSERT_EQ(failed.status, 0) << failed;
+  EXPECT_EQ(failed.err, "");
+  EXPECT_THAT(failed.out, HasSubstr("FAILED"));
+  EXPECT_EQ(json::parse(split(trim(failed.out), '\n').back())["requests"]["valid"], 5);
+  EXPECT_THAT(merge({}, failed.out).err, HasSubstr("missing shard 1"));
+  EXPECT_NE(pod("--timeout=never").status, 0);
 }
 
 TEST(Distributed, TheSlurmExampleRunsWithAStandInForSrun) {

@@ -1,5 +1,6 @@
 // Flags that were once misread or dropped in silence, and what a result says of its inputs.
 
+#include <filesystem>
 #include <mutex>
 
 #include "base/files.hpp"
@@ -50,7 +51,8 @@ TEST_F(Flags, EveryThresholdCountsInEveryCommand) {
   EXPECT_EQ(performance(Arguments{"report", shard} + limits).status, 1);
   EXPECT_EQ(performance(Arguments{"merge", shard, other} + limits).status, 1);
   EXPECT_EQ(study(limits).status, 1);
-  EXPECT_THAT(study({limits[1]}).err, AllOf(HasSubstr("a different study"), HasSubstr("p99<1ns")));
+  EXPECT_THAT(read_file(files_.path("study/study.manifest")),
+              AllOf(HasSubstr("p99<1ns"), HasSubstr("error_rate<1%")));
 }
 
 TEST_F(Flags, AThresholdOnAnUnknownStepStopsAllLoad) {
@@ -120,10 +122,12 @@ TEST_F(Flags, HiddenValuesAreToldApartAndOthersAreShown) {
   const Outcome merged = merge(first, second);
   EXPECT_EQ(merged.status, 0);
   EXPECT_THAT(merged.out, HasSubstr("a hidden value"));
-  EXPECT_EQ(study({"-MGET", "--body=token=alpha", "-HCookie: alpha"}).status, 0);
-  EXPECT_THAT(study({"-MGET", "--body=token=bravo", "-HCookie: alpha"}).err,
+  EXPECT_EQ(study({"--repeat=2", "-MGET", "--body=token=alpha", "-HCookie: alpha"}).status, 0);
+  ASSERT_TRUE(std::filesystem::remove(files_.path("study/run-002.json")));
+  EXPECT_THAT(study({"--repeat=2", "-MGET", "--body=token=bravo", "-HCookie: alpha"}).err,
               HasSubstr("a hidden value has changed"));
-  EXPECT_THAT(study({"-MGET", "--body=token=alpha", "-HCookie: renewed"}).err, HasSubstr("Resuming"));
+  EXPECT_THAT(study({"--repeat=2", "-MGET", "--body=token=alpha", "-HCookie: renewed"}).err,
+              HasSubstr("Resuming"));
 }
 
 TEST(FindMaxRate, ADeepQueueInTheServerIsNoCapacity) {

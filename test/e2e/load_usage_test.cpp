@@ -49,7 +49,30 @@ TEST(Usage, MistakesNameTheFlagAndSendNothing) {
   EXPECT_EQ(server.connections(), 0);
 }
 
-TEST(Usage, NoOutputReplacesAnInput) {
+TEST(Usage, AnOutputReplacesOnlyAnEmptyFileOrItsOwnKind) {
+  const TempFolder files;
+  const std::string result = source_path("test/release/results/closed.json");
+  const auto report = [&](const std::string& format, const std::string& file, const std::string& input) {
+    return run({performance_program(), "report", input, "--" + format + "=" + files.path(file)}).status;
+  };
+  const Arguments formats{"json", "csv", "html", "hlog", "junit"};
+  for (const std::string& written : formats) {
+    files.write(written, "");
+    ASSERT_EQ(report(written, written, result), 0);
+    for (const std::string& format : formats)
+      EXPECT_EQ(report(format, written, result), format == written ? 0 : 2) << format << " over " << written;
+  }
+  for (const char* format : {"csv", "html", "junit"}) {
+    EXPECT_EQ(report(format, format, source_path("test/release/study")), 0) << format;
+    EXPECT_EQ(report(format, format, result), 0) << format;
+  }
+  const std::string shard = files.write("shard", read_file(source_path("test/release/results/shard0.json")));
+  expect_exit(run({performance_program(), "merge", shard, source_path("test/release/results/shard1.json"),
+                   "--json=" + shard}),
+              2, "one of the shards");
+}
+
+TEST(Usage, NoOutputReplacesAFileOfTheUser) {
   const ScriptedServer server([](RawSocket&) {});
   const TempFolder files;
   const std::string accounts = files.write("accounts.csv", "name\nada\n");
@@ -60,7 +83,7 @@ TEST(Usage, NoOutputReplacesAnInput) {
   const auto expect_kept = [&](const Arguments& inputs, const std::string& output, const std::string& path) {
     const std::string before = read_file(path);
     expect_exit(run(Arguments{performance_program(), "-n1", output, path} + inputs), 2,
-                output + " would write over");
+                output + ": '" + path + "' holds something other");
     EXPECT_EQ(read_file(path), before);
   };
   expect_kept({"--scenario=" + scenario, server.url()}, "--json", files.path("./shop.json"));
@@ -68,6 +91,9 @@ TEST(Usage, NoOutputReplacesAnInput) {
   expect_kept({"--body_file=" + scenario, server.url()}, "--html", scenario);
   expect_kept({"--flagfile=" + flags, server.url()}, "--junit", flags);
   expect_kept({"--ca_cert=" + ca, "https://127.0.0.1:" + std::to_string(server.port())}, "--hlog", ca);
+  expect_kept({server.url()}, "--csv", accounts);
+  expect_kept({"-X", "POST", server.url()}, "--json", files.write("body.json", R"({"item": 1})"));
+  expect_exit(run({hello_program(), "--port=0", "--port_file=" + accounts}), 2, "holds something other");
   EXPECT_EQ(server.connections(), 0);
 }
 

@@ -38,16 +38,24 @@ class Study : public testing::Test {
     return std::stod(column(name).at(row));
   }
 
-  /// The processes that have this test's folder on their command line.
-  int processes() const {
+  /// How many processes have `text` in one of these parts of their folder in /proc.
+  static int processes_with(const std::string& text, const Arguments& parts) {
     int count = 0;
     for (const auto& entry : fs::directory_iterator("/proc")) {
-      std::string arguments;
-      std::getline(std::ifstream(entry.path() / "cmdline"), arguments);
-      count += arguments.find(files.path()) != std::string::npos ? 1 : 0;
+      count += std::ranges::any_of(parts,
+                                   [&](const std::string& part) {
+                                     std::string content;
+                                     std::getline(std::ifstream(entry.path() / part), content, '\xff');
+                                     return content.find(text) != std::string::npos;
+                                   })
+                   ? 1
+                   : 0;
     }
     return count;
   }
+
+  /// The processes that were told of this test's folder.
+  int processes() const { return processes_with(files.path(), {"cmdline", "environ"}); }
 
   void expect_a_kill_to_leave_nothing(const Arguments& flags) {
     // The second server has left the shell's session, as a daemon does.
@@ -102,12 +110,69 @@ TEST_F(Study, MarksAFailedRunGoesOnAndTriesItAgain) {
 
   const std::string kept = read_file(out + "/run-003-good.json");
   files.write("ready", "");
-  EXPECT_THAT(study(flags).err, HasSubstr("2 of 3 runs are done"));
-  EXPECT_THAT(column("status"), ElementsAre("passed", "failed", "passed"));
   const Outcome different = study(flags + Arguments{"-n11"});
   EXPECT_EQ(different.status, 2);
   EXPECT_THAT(different.err, HasSubstr("different study"));
+  EXPECT_THAT(study(flags).err, HasSubstr("2 of 3 runs are done"));
+  EXPECT_THAT(column("status"), ElementsAre("passed", "failed", "passed"));
   EXPECT_EQ(read_file(out + "/run-003-good.json"), kept);
+}
+
+TEST_F(Study, AFinishedOneIsRefusedAndKept) {
+  ASSERT_EQ(study({"-n5"}).status, 0);
+  const std::string kept = read_file(out + "/run-001.json");
+  for (const char* count : {"-n5", "-n6"}) {
+    const Outcome again = study({count});
+    EXPECT_EQ(again.status, 2);
+    EXPECT_EQ(again.out, "");
+    EXPECT_THAT(again.err, HasSubstr("holds a finished study"));
+  }
+  EXPECT_EQ(read_file(out + "/run-001.json"), kept);
+}
+
+TEST_F(Study, ResumesOnlyWhileEveryFileThatWasReadIsUnchanged) {
+  const std::pair<std::string, std::string> inputs[] = {
+      {"module.lua", "return 1"},
+      {"chunk.lua", "return 2"},
+      {"data.txt", "3"},
+      {"stubs.json", R"({"request": {"url": "/a"}, "response": {"status": 200}})"}};
+  for (const auto& [name, content] : inputs) files.write(name, content);
+  files.write(
+      "script.lua",
+      "wrk.path = '/bytes/' .. require('module') .. dofile('chunk.lua') .. io.open('data.txt'):read()\n"
+      "io.open('log.txt', 'a'):write('ran')");
+  const Arguments study_here =
+      Arguments{"env", "--chdir=" + files.path()} +
+      command({"-n5", "--script=script.lua", "--vary=server.stubs=stubs.json", "--repeat=2"});
+  const Outcome first = run(study_here);
+  ASSERT_EQ(first.status, 0) << first;
+  EXPECT_EQ(fs::status(out + "/.inputs").permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  ASSERT_TRUE(fs::remove(out + "/run-002-stubs_json.json"));
+  for (const auto& [name, content] : inputs) {
+    files.write(name, content + " ");
+    const Outcome refused = run(study_here);
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_THAT(refused.err, HasSubstr(name + "' has changed"));
+    files.write(name, content);
+  }
+  const Outcome resumed = run(study_here);
+  EXPECT_EQ(resumed.status, 0) << resumed;
+  EXPECT_THAT(resumed.err, HasSubstr("1 of 2 runs are done"));
+}
+
+TEST_F(Study, PutsNoSecretOfItsFlagFileIntoAProcessArgument) {
+  const std::string secret = "s3cret" + fs::path(files.path()).filename().string();
+  for (const std::string& server :
+       {"--vary=server.path_prefix=/" + secret,
+        "--server=mine=TOKEN=" + secret + " " + hello_program() + " --port={port}"}) {
+    Process running(command(
+        {"--rate=10", "-d60", "--flagfile=" + files.write("flags", server + "\n--user=ann:" + secret)}));
+    ASSERT_TRUE(eventually([&] { return processes_with("--user=ann:" + secret, {"environ"}) == 1; }))
+        << running.err();
+    EXPECT_EQ(processes_with(secret, {"cmdline"}), 0);
+    running.signal(SIGINT);
+    EXPECT_EQ(running.wait().status, 130);
+  }
 }
 
 TEST_F(Study, ARunWithoutAResultStillFailsUnderANewThreshold) {
@@ -162,6 +227,8 @@ TEST_F(Study, RefusesMistakesBeforeAnyRun) {
       {{"--vary=payload_size=1,big"}, "--payload_size"},
       {{"--vary=server.lagg=1"}, "lagg"},
       {{"--vary=out=a,b"}, "--vary"},
+      {{"--vary=tls=true,flase"}, "'flase' is not true or false"},
+      {{"--bandwidth=1mbit", "--vary=link_queue=1ms,50"}, "write 50ms or 50s"},
       {{"--repeat=0"}, "--repeat"},
       {{"--bandwidth=1mbit", "http://127.0.0.1:1/"}, "--bandwidth"},
       {{"--bandwidth=10mbps"}, "two readings"},

@@ -1,9 +1,9 @@
 #include <map>
 
-#include "base/files_read.hpp"
 #include "base/process.hpp"
 #include "base/signals.hpp"
 #include "base/standard_streams.hpp"
+#include "cli/handover.hpp"
 #include "cli/program.hpp"
 #include "commands.hpp"
 
@@ -16,11 +16,10 @@ int main(int argc, char** argv) {
       {"merge", merge_command}, {"compare", compare_command}, {"import", import_command},
   };
 
-  std::vector<std::string> arguments(argv + 1, argv + argc);
+  std::vector<std::string> arguments = hello::program_arguments(argc, argv);
   const auto named = arguments.empty() ? subcommands.end() : subcommands.find(arguments.front());
   if (named != subcommands.end()) arguments.erase(arguments.begin());
   const Command command = named == subcommands.end() ? run_command() : named->second();
-  hello::remember_files_read();
   const int status = hello::run_program(command.spec, arguments, 3, command.run);
   // Every file has been written. A pager or a stopped terminal may take its time over the rest.
   while (!hello::flush_streams()) {

@@ -68,25 +68,10 @@ bool report_one(const report::Outputs& outputs, const stats::Result& result) {
   return verdict.passed;
 }
 
-/// Only `--json` may replace an input, since it alone keeps all that was in it.
-report::Outputs read_outputs_beside(const std::vector<std::string>& inputs) {
-  report::Outputs outputs = read_outputs();
-  for (const std::string& input : inputs) {
-    for (const auto& [format, output] : outputs) {
-      if (format == "json" && inputs.size() == 1) continue;
-      if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored)) {
-        throw UsageError(
-            fmt::format("'{}' is both read and written; give the output another name", printable(input)));
-      }
-    }
-  }
-  return outputs;
-}
-
 int run_report(const CommandLine& command_line) {
   const std::vector<std::string>& paths = command_line.operands();
   read_thresholds(command_line);
-  const report::Outputs outputs = read_outputs_beside(paths);
+  const report::Outputs outputs = read_outputs();
   const bool judging = command_line.given("threshold");
   if (paths.size() == 1 && is_folder(paths[0]) && !judging) {
     report::write_outputs(outputs, study::read_sweep(paths[0]));
@@ -114,7 +99,14 @@ int run_report(const CommandLine& command_line) {
 
 int run_merge(const CommandLine& command_line) {
   read_thresholds(command_line);
-  const report::Outputs outputs = read_outputs_beside(command_line.operands());
+  const report::Outputs outputs = read_outputs();
+  // A shard is an output of ours, but the sum cannot stand in for it.
+  for (const std::string& shard : command_line.operands()) {
+    if (std::error_code ignored;
+        outputs.contains("json") && std::filesystem::equivalent(shard, outputs.at("json"), ignored))
+      throw UsageError(
+          fmt::format("--json: '{}' is one of the shards; give the output another name", printable(shard)));
+  }
   stats::ShardMerger merger;
   for_each_named_result(command_line.operands(), [&](stats::Result shard, const std::string& name) {
     merger.add(std::move(shard), name);

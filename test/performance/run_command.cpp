@@ -22,8 +22,6 @@ int run_once(const CommandLine& command_line) {
   std::optional<StandardOutputDiversion> diversion;
   if (has_script) diversion.emplace(script_output);
   Loader loader(std::move(checked), {.metrics = metrics});
-  // Only now have all the inputs been read.
-  report::check_outputs(outputs);
   const load::Plan& plan = loader.plan();
 
   stats::Result result;

@@ -3,7 +3,6 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "cli/flag_warnings.hpp"
 #include "commands.hpp"
 #include "output_flags.hpp"
 #include "run_flags.hpp"
@@ -16,7 +15,7 @@ DEFINE_string(
 DEFINE_string(repeat, "1", "Go through the grid this many times, and report the median and the spread.");
 DEFINE_string(server, "",
               "NAME=COMMAND: a server to start instead of hello, with {address}, {port}, {cert} and {key}.");
-DEFINE_string(out, "results", "The study's folder. The same command resumes in it.");
+DEFINE_string(out, "results", "The study's folder. The same command resumes an unfinished study in it.");
 DEFINE_string(bandwidth, "", "Put a link of this rate, like 10mbit, between the generator and the server.");
 DEFINE_string(link_burst, "32kbit", "How much the link lets through at once.");
 DEFINE_string(link_queue, "50ms", "The longest that a packet waits for the link before it is dropped.");
@@ -115,10 +114,6 @@ void check_runs(study::Study& study) {
 int run_sweep(const CommandLine& command_line) {
   study::Study study = read_study(command_line);
   check_runs(study);
-  for (const std::string& queue : command_line.values("link_queue")) {
-    if (to_double(trim(queue)).value_or(0) >= 1)
-      print_warning(fmt::format("--link_queue: {0} means {0} seconds; write {0}ms or {0}s", trim(queue)));
-  }
   const auto tell = [](const std::string& line) { write_all(STDERR_FILENO, line + "\n"); };
   const study::Outcome outcome = study::run_study(study, FLAGS_out, tell);
   tell(fmt::format("The page is {}/report.html\n", printable(FLAGS_out)));

@@ -13,8 +13,16 @@ spec:
       containers:
         - name: performance
           image: your-image-with-performance
-          # Exit status 1 is for merge to judge. Passed on, it would make the Job delete the other pods.
-          command: [sh, -c, 'performance "$@" || [ $? = 1 ]', sh]
+          command:
+            - sh
+            - -c
+            - |
+              # The log gets one stream, with the result last, so that nothing lands inside its long line.
+              exec 2>&1
+              # Exit status 1 is for merge to judge. Passed on, it would make the Job delete the other pods.
+              result=$(performance "$@") || [ $? = 1 ] || exit
+              printf '%s\n' "$result"
+            - sh
           args:
             - --shard=auto
             - --start_at=$START_AT

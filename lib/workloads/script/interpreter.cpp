@@ -8,6 +8,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "workloads/script/lua_stack.hpp"
+#include "workloads/script/noted_reads.hpp"
 
 namespace hello::load::script {
 namespace {
@@ -93,6 +94,7 @@ void check_syntax(const ScriptSettings& script) {
 Interpreter::Interpreter(Script& script, std::size_t state)
     : script_(script), number_(state), activity_(script.watchdog.activity(state)), lua_(new_state()) {
   luaL_openlibs(lua_);
+  note_reads(lua_);
   // Compiled code cannot be interrupted, and only our own programs may end the process to stop it.
   if (!owns_process()) luaJIT_setmode(lua_, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
   lua_settop(lua_, 0);

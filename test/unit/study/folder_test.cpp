@@ -19,11 +19,17 @@ Manifest manifest(const char* command = "study", const char* inputs = "1") {
           {{.varied = {{"url", "../a"}}}, {.varied = {{"url", "b"}}}, {.varied = {{"url", "c"}}}}};
 }
 
-TEST(Folder, ResumesWhatHasNoCompleteResult) {
+void save(Folder&& folder, std::size_t run, const std::string& input = "absent") {
+  folder.save_result(run, stats::sample_result(), {input}, std::chrono::system_clock::now());
+}
+
+TEST(Folder, ResumesWhatHasNoResult) {
   const TemporaryFolder out;
   {
     Folder folder(out.path(), manifest());
-    folder.save_result(0, stats::sample_result());
+    stats::Result cut_short = stats::sample_result();
+    cut_short.complete = false;
+    folder.save_result(0, cut_short, {"absent"}, {});
     folder.save_failure(1, "no server");
     EXPECT_THROW(Folder(out.path(), manifest()), UsageError);
   }
@@ -37,10 +43,27 @@ TEST(Folder, ResumesWhatHasNoCompleteResult) {
   EXPECT_FALSE(resumed.is_done(1) || resumed.is_done(2));
 }
 
+TEST(Folder, IsNotResumedIfAnInputChangedDuringItsRun) {
+  const TemporaryFolder out;
+  out.write("module.lua", "return 1");
+  Folder(out.path(), manifest()).save_result(0, stats::sample_result(), {out / "module.lua"}, WallTime());
+  EXPECT_THROW(Folder(out.path(), manifest()), UsageError);
+}
+
+TEST(Folder, IsNotResumedIfAFolderOfInputsHasGainedAFile) {
+  const TemporaryFolder out;
+  const TemporaryFolder stubs;
+  stubs.write("a.json", "{}");
+  save(Folder(out.path(), manifest()), 0, stubs.path());
+  EXPECT_NO_THROW(Folder(out.path(), manifest()));
+  stubs.write("b.json", "{}");
+  EXPECT_THROW(Folder(out.path(), manifest()), UsageError);
+}
+
 TEST(Folder, NeverOverwritesOtherResults) {
   const TemporaryFolder out;
   Folder(out.path(), manifest("a first try")).save_failure(0, "wrong port");
-  Folder(out.path(), manifest()).save_result(0, stats::sample_result());
+  save(Folder(out.path(), manifest()), 0);
   EXPECT_THROW(Folder(out.path(), manifest("another")), UsageError);
   EXPECT_THROW(Folder(out.path(), manifest("study", "edited")), UsageError);
   out.write("study.manifest", "[]");
