@@ -2,18 +2,31 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "cli/secrets.hpp"
 
 namespace hello {
 
 void InputDigest::add(std::string_view label, std::string_view bytes) {
-  const Redacted start = redact(label, bytes.substr(0, kSearchedForSecrets));
-  for (const std::string& secret : start.secrets) add_hidden(secret);
+  const std::string start = add_secrets(label, bytes.substr(0, kSearchedForSecrets));
   bytes.remove_prefix(std::min(bytes.size(), kSearchedForSecrets));
   if (!content_) content_.emplace();
-  content_->update(fmt::format("{} {} {}", label, start.text.size() + bytes.size(), start.text));
+  content_->update(fmt::format("{} {} {}", label, start.size() + bytes.size(), start));
   content_->update(bytes);
+}
+
+std::string InputDigest::add_secrets(std::string_view flag, std::string_view text) {
+  const Redacted named = redact(flag, text, Reach::kDigest);
+  for (const std::string& secret : named.secrets) add_hidden(secret);
+  // Such as a JWT, which needs no name, and the rest of a list.
+  const Redacted all = redact(flag, text);
+  for (const std::string& secret : all.secrets) {
+    const auto holds_it = [&](const std::string& taken) { return taken.find(secret) != std::string::npos; };
+    if (std::ranges::none_of(named.secrets, holds_it)) add_hidden(secret);
+  }
+  return all.secrets.empty() ? named.text : redact(flag, all.text, Reach::kDigest).text;
 }
 
 void InputDigest::add_hidden(std::string_view secret) {
@@ -31,7 +44,7 @@ std::string InputDigest::show(std::string_view flag, std::string_view value, std
   if (shown.text.size() > limit) {
     add(flag, value);
   } else {
-    for (const std::string& secret : shown.secrets) add_hidden(secret);
+    add_secrets(flag, value);
   }
   return printable(shown.text, limit);
 }

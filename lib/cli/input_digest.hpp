@@ -29,6 +29,9 @@ class InputDigest {
   std::optional<std::string> hidden() const;
 
  private:
+  /// Adds the secrets in `text` to the hidden values, and returns what is left.
+  std::string add_secrets(std::string_view flag, std::string_view text);
+
   std::optional<Sha256> content_;
   std::optional<unsigned> hidden_;
 };

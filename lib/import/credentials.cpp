@@ -12,17 +12,6 @@
 namespace hello::load::import {
 namespace {
 
-bool looks_like_credential(std::string_view name, std::string_view value) {
-  static const RE2 kAlsoSecret("(?i).*([cx]srf|nonce|verifier|assertion).*|otp|totp|pin|cvv|cvc|sid|ticket");
-  static const RE2 kOnlyDescribes("(?i).*(type|method|url|uri|expires|expiry)");
-  static const RE2 kWebToken(R"(eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*)");
-  const std::string key(name);
-  if (RE2::FullMatch(std::string(value), kWebToken)) return true;
-  // OAuth's one-time code has a name that ordinary fields have too.
-  if (key == "code" && value.size() >= 16 && value.find(' ') == std::string_view::npos) return true;
-  return (is_secret_name(name) || RE2::FullMatch(key, kAlsoSecret)) && !RE2::FullMatch(key, kOnlyDescribes);
-}
-
 bool is_tracking_cookie(std::string_view name) {
   static const RE2 kTracking(
       "_ga.*|_gid|_gcl.*|__utm.*|_fb[pc]|_hj.*|_pk_.*|_uet.*|_cl[cs]k|ajs_.*|amp_.*|mp_.*");
@@ -51,9 +40,10 @@ Credentials::Credentials(Recording& recording)
       password_fields_(password_fields(recording)),
       created_ids_(find_created_ids(recording.requests)) {}
 
-bool Credentials::is_credential(std::string_view name, std::string_view value) const {
+bool Credentials::is_credential(std::string_view name, std::string_view value, bool is_parameter) const {
   if (value.empty() || value.find(kVariableMark) != std::string_view::npos) return false;
-  return password_fields_.contains(name) || looks_like_credential(name, value);
+  return password_fields_.contains(name) ||
+         (is_parameter ? is_secret_parameter(name, value) : is_secret_field(name, value));
 }
 
 std::optional<std::string> Credentials::created_id(std::string_view value, std::string_view path_before) {
@@ -156,32 +146,21 @@ std::string Credentials::struck_out(std::string text) const {
 }
 
 std::string Credentials::field(std::string_view name, std::string_view value) {
-  if (is_credential(name, value)) return hide(name.empty() ? "token" : name, value);
+  if (is_credential(name, value, false)) return hide(name.empty() ? "token" : name, value);
   const std::optional<std::string> id = created_id(value);
   return id ? *id : free_text(value);
 }
 
 std::string Credentials::free_text(std::string_view text) {
   std::string written;
-  // `redact` searches only so much at a time.
-  for (; !text.empty(); text.remove_prefix(std::min(text.size(), kSearchedForSecrets))) {
-    std::string_view piece = text.substr(0, kSearchedForSecrets);
-    const Redacted redacted = redact("body", piece);
-    std::string_view shown = redacted.text;
-    for (const std::string& secret : redacted.secrets) {
-      // The two texts agree up to where a secret stands.
-      std::size_t at = std::min(shown.find("***"), piece.size());
-      while (at < piece.size() && !piece.substr(at).starts_with(secret)) at = shown.find("***", at + 1);
-      if (at >= piece.size()) break;
-      const bool stays = secret.empty() || secret.find(kVariableMark) != std::string::npos;
-      written += literal(piece.substr(0, at));
-      written += stays ? literal(secret) : hide("secret", secret);
-      piece.remove_prefix(at + secret.size());
-      shown.remove_prefix(at + 3);
-    }
-    written += literal(piece);
+  const char* copied = text.data();
+  for (const std::string_view secret : secrets_in(text)) {
+    if (secret.find(kVariableMark) != std::string_view::npos) continue;
+    written += literal({copied, secret.data()});
+    written += hide("secret", secret);
+    copied = secret.data() + secret.size();
   }
-  return written;
+  return written + literal({copied, text.data() + text.size()});
 }
 
 std::string Credentials::encoded_fields(std::string_view text) {
@@ -191,7 +170,7 @@ std::string Credentials::encoded_fields(std::string_view text) {
     std::string_view value = whole;
     const std::string_view name = take_until(value, '=');
     const std::string decoded = form_decoded(value);
-    if (is_credential(form_decoded(name), decoded) || holds_secret(decoded) ||
+    if (is_credential(form_decoded(name), decoded, true) || holds_secret(decoded) ||
         (decoded.size() >= kShortestDistinctValue && names_by_value_.contains(decoded))) {
       written += literal(name) + "=";
       written += hide(form_decoded(name), decoded);
@@ -207,21 +186,21 @@ std::string Credentials::encoded_fields(std::string_view text) {
 }
 
 std::string Credentials::target(std::string_view text) {
-  static const RE2 kInPath(R"((?i);jsessionid=([^/;]+)|/(eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]+))");
   const std::string path(http::path_of(text));
-  if (std::string session, token; RE2::PartialMatch(path, kInPath, &session, &token))
-    hide("token", session + token);
+  for (const std::string_view secret : secrets_in(path)) {
+    if (secret.find(kVariableMark) == std::string_view::npos) hide("token", secret);
+  }
   std::string written;
   std::size_t done = 0;
   for (std::size_t start = 0, end = 0; start < path.size(); start = end + 1) {
     end = std::min(path.find('/', start), path.size());
     if (const auto id =
             created_id(path.substr(start, end - start), std::string_view(path).substr(0, start))) {
-      written += literal(path.substr(done, start - done)) + *id;
+      written += free_text(path.substr(done, start - done)) + *id;
       done = end;
     }
   }
-  written += literal(path.substr(done));
+  written += free_text(path.substr(done));
   return path == text ? written : written + "?" + encoded_fields(http::query_of(text));
 }
 
@@ -254,7 +233,8 @@ std::optional<std::string> Credentials::cookies(std::string_view header_value) {
 
 std::optional<std::string> Credentials::header(std::string_view name, std::string_view value) {
   if (iequals(name, "Cookie")) return cookies(value);
-  if (!iequals(name, "Authorization") || value.find(' ') == std::string_view::npos) return field(name, value);
+  if (!iequals(name, "Authorization") || value.find(' ') == std::string_view::npos)
+    return is_credential(name, value, true) ? hide(name, value) : field(name, value);
   const std::string_view scheme = take_until(value, ' ');
   if (value.find(kVariableMark) != std::string_view::npos) return literal(scheme) + " " + literal(value);
   return literal(scheme) + " " +

@@ -43,7 +43,7 @@ class Credentials {
   const std::vector<Variable>& variables() const { return variables_; }
 
  private:
-  bool is_credential(std::string_view name, std::string_view value) const;
+  bool is_credential(std::string_view name, std::string_view value, bool is_parameter) const;
   /// The variable for `value`, if an earlier response gave it as an ID.
   std::optional<std::string> created_id(std::string_view value, std::string_view path_before = "");
   std::string hide(std::string_view name, std::string_view value);

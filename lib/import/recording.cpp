@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "cli/secrets.hpp"
 
 namespace hello::load::import {
 namespace {
@@ -50,7 +51,7 @@ bool sends(const RecordedRequest& request, std::string_view value) {
 
 std::string describe(const RecordedRequest& request) {
   const std::string& target = request.url.target;
-  return request.method + " " + target.substr(0, target.find_first_of("?;"));
+  return request.method + " " + without_secrets(target.substr(0, target.find_first_of("?;")));
 }
 
 void Recording::leave_out(const std::string& reason, std::string what) {

@@ -1,1 +1,1 @@
-hello_library(server HOT USES hello_cli hello_http nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::crypt)
+hello_library(server HOT USES hello_cli hello_http hello_json OpenSSL::Crypto PkgConfig::crypt)

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "server/local_requests.hpp"
+#include "json/document.hpp"
 #include "server/routes.hpp"
 
 namespace hello::server {
@@ -56,30 +57,17 @@ const Member& member_named(std::string_view name) {
   throw UsageError(fmt::format("'{}' is not one of {}", printable(name), fmt::join(names, ", ")));
 }
 
-OrderedJson parse_change(std::string_view body) {
+void apply_change(std::string_view body, Behaviour& behaviour) {
   if (body.size() > kLongestChange)
     throw UsageError(fmt::format("the body is over the limit of {}", format_size(kLongestChange)));
-  try {
-    OrderedJson change = OrderedJson::parse(body);
-    if (change.is_object()) return change;
-  } catch (const OrderedJson::exception& error) {
-    const std::string_view cause = error.what();
-    throw UsageError("the body is not JSON: " + printable(cause.substr(cause.find("] ") + 2)));
-  }
-  throw UsageError(R"(the body must be a JSON object, like {"echo_request_lag": 50})");
-}
-
-void apply_change(const OrderedJson& change, Behaviour& behaviour) {
-  for (const auto& item : change.items()) {
-    const Member& member = member_named(item.key());
-    const OrderedJson& value = item.value();
-    try {
-      if (!value.is_string() && !value.is_number())
-        throw UsageError("give a string or a number, as for the flag");
-      member.set(behaviour, value.is_string() ? value.get<std::string>() : value.dump());
-    } catch (const UsageError& error) {
-      throw UsageError(fmt::format("{}: {}", member.name, error.what()));
-    }
+  constexpr std::string_view kAdvice = R"(the body must be a JSON object, like {"echo_request_lag": 50})";
+  const json::Document change(body, {.advice = kAdvice});
+  if (!change.root().is_object()) change.root().refuse(kAdvice);
+  for (const json::Node& value : change.root().members()) {
+    const Member& member = member_named(value.name());
+    if (!value.value().is_string() && !value.value().is_number())
+      value.refuse("give a string or a number, as for the flag");
+    value.blame([&] { member.set(behaviour, value.text()); });
   }
 }
 
@@ -102,8 +90,7 @@ void respond_with_json(http::Exchange& exchange, std::string text) {
 void serve_behaviour(http::Exchange& exchange, Control& control) {
   if (exchange.request().method == "PUT") {
     try {
-      const OrderedJson change = parse_change(exchange.request().body);
-      control.change([&](Behaviour& behaviour) { apply_change(change, behaviour); });
+      control.change([&](Behaviour& behaviour) { apply_change(exchange.request().body, behaviour); });
     } catch (const UsageError& error) {
       return exchange.refuse(400, error.what());
     }

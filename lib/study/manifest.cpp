@@ -1,53 +1,45 @@
 #include "study/manifest.hpp"
 
-#include <nlohmann/json.hpp>
-
-#include "base/errors.hpp"
-#include "base/text.hpp"
+#include "json/document.hpp"
 
 namespace hello::study {
 
-using Json = nlohmann::json;
-
 std::string manifest_text(const Manifest& manifest) {
-  Json names = Json::array();
-  for (const auto& [name, value] : manifest.runs.at(0).varied) names.push_back(name);
-  Json runs = Json::array();
+  constexpr std::size_t kLineWidth = 110;
+  json::Value root;
+  root.set("format", json::integer(1));
+  root.set("command", json::string(manifest.command));
+  root.set("inputs", json::string(manifest.inputs));
+  root.set("machine", json::string(manifest.machine));
+  root.set("date", json::string(manifest.date));
+  json::Value& names = root.set("varied", json::array());
+  for (const auto& [name, value] : manifest.runs.at(0).varied) names.items.push_back(json::string(name));
+  json::Value& runs = root.set("runs", json::array());
   for (const report::SweepRun& run : manifest.runs) {
-    Json values = Json::array();
-    for (const auto& [name, value] : run.varied) values.push_back(value);
-    runs.push_back({{"values", values}, {"repeat", run.repeat}, {"failure", run.failure}});
+    json::Value& entry = runs.items.emplace_back();
+    json::Value& values = entry.set("values", json::array());
+    for (const auto& [name, value] : run.varied) values.items.push_back(json::string(value));
+    entry.set("repeat", json::integer(run.repeat));
+    entry.set("failure", json::string(run.failure));
   }
-  const Json json{{"format", 1},
-                  {"command", manifest.command},
-                  {"inputs", manifest.inputs},
-                  {"machine", manifest.machine},
-                  {"date", manifest.date},
-                  {"varied", names},
-                  {"runs", runs}};
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return root.laid_out(kLineWidth) + "\n";
 }
 
 Manifest parse_manifest(std::string_view text) {
-  try {
-    const Json json = Json::parse(text);
-    if (json.at("format").get<int>() != 1) throw UsageError("this version reads only format 1");
-    Manifest manifest{json.at("command").get<std::string>(), json.at("inputs").get<std::string>(),
-                      json.at("machine").get<std::string>(), json.at("date").get<std::string>()};
-    const auto names = json.at("varied").get<std::vector<std::string>>();
-    if (names.size() > 100) throw UsageError("it varies more than 100 flags");
-    for (const Json& each : json.at("runs")) {
-      report::SweepRun& run = manifest.runs.emplace_back();
-      for (std::size_t i = 0; i < names.size(); ++i)
-        run.varied.emplace_back(names[i], each.at("values").at(i).get<std::string>());
-      run.repeat = each.at("repeat").get<std::uint32_t>();
-      run.failure = each.at("failure").get<std::string>();
-    }
-    if (manifest.runs.empty()) throw UsageError("it lists no runs");
-    return manifest;
-  } catch (const Json::exception& error) {
-    throw UsageError(printable(error.what()));
+  const json::Document document(text, {.advice = "the file is damaged"});
+  const json::Node root = document.root();
+  if (root["format"].count() != 1) root["format"].refuse("this version reads only format 1");
+  Manifest manifest{root["command"].text(), root["inputs"].text(), root["machine"].text(), root["date"].text()};
+  const std::vector<json::Node> names = root["varied"].elements(100);
+  for (const json::Node& each : root["runs"].nonempty_elements()) {
+    report::SweepRun& run = manifest.runs.emplace_back();
+    const std::vector<json::Node> values = each["values"].elements();
+    if (values.size() != names.size()) each["values"].refuse("must have one value for each varied flag");
+    for (std::size_t i = 0; i < names.size(); ++i) run.varied.emplace_back(names[i].text(), values[i].text());
+    run.repeat = static_cast<std::uint32_t>(each["repeat"].count(0, UINT32_MAX));
+    run.failure = each["failure"].text();
   }
+  return manifest;
 }
 
 }  // namespace hello::study

@@ -36,24 +36,14 @@ std::string shown_field(std::string_view name, std::string_view value, Secrets& 
   if (iequals(name, "Cookie") || iequals(name, "Set-Cookie"))
     return fmt::format("{}: {}", name, hide_cookies(value, iequals(name, "Set-Cookie"), secrets));
   const Redacted line = redact("header", fmt::format("{}: {}", name, value));
-  // Of `Bearer TOKEN`, it is the token that turns up elsewhere.
-  for (const std::string& secret : line.secrets) secrets.push_back(secret.substr(secret.rfind(' ') + 1));
+  append(secrets, line.secrets);
   return line.text;
 }
 
 std::string shown_text(std::string_view text, Secrets& secrets) {
   const Redacted redacted = redact("", text);
-  for (const std::string& secret : redacted.secrets) append(secrets, {secret, http::percent_decoded(secret)});
+  append(secrets, redacted.secrets);
   return redacted.text;
-}
-
-/// `secrets` has the longest first, so that no part of one is left behind a shorter one.
-std::string hidden(std::string text, const Secrets& secrets) {
-  for (const std::string& secret : secrets) {
-    for (std::size_t at = 0; secret.size() >= 3 && (at = text.find(secret, at)) != std::string::npos; at += 3)
-      text.replace(at, secret.size(), "***");
-  }
-  return text;
 }
 
 std::vector<std::string> checks_of(const Expectation& expectation) {
@@ -74,10 +64,12 @@ class Printer {
   void add(std::string_view prefix, std::string text) { blocks_.emplace_back(prefix, std::move(text)); }
 
   std::string finish() {
-    std::ranges::sort(secrets, std::greater(), &std::string::size);
+    std::ranges::sort(secrets);
+    secrets.erase(std::unique(secrets.begin(), secrets.end()), secrets.end());
     std::string out;
     for (const auto& [prefix, text] : blocks_) {
-      const std::string safe = hidden(text, secrets);
+      std::string safe = text;
+      strike_out(safe, secrets);
       std::string_view rest = std::string_view(safe).substr(0, kShownBody);
       do {
         std::string_view line = take_until(rest, '\n');

@@ -56,7 +56,7 @@ void digest_scenario_files(const scenario::Scenario& scenario, InputDigest& dige
     std::string column;
     for (std::size_t row = 0; row < source.table.rows(); ++row)
       column.append(source.table.cell(row, i - source.first_slot)).push_back('\0');
-    slot.is_secret ? digest.add_hidden(column) : digest.add("column", column);
+    slot.is_secret || is_secret_name(slot.name) ? digest.add_hidden(column) : digest.add("column", column);
   }
   const scenario::Values blanks(scenario.slots.size());
   std::string body;

@@ -81,16 +81,22 @@ std::string describe(const JsonCheck& check, std::string_view text) {
 }
 
 /// Whether a name on the way to the value suggests a secret, as in `/tokens/0`.
-bool leads_to_secret(std::string_view pointer) {
-  return std::ranges::any_of(split(pointer, '/'), is_secret_name);
+bool leads_to_secret(std::string_view pointer, std::string_view value) {
+  return std::ranges::any_of(split(pointer, '/'), [&](std::string_view name) { return is_secret_field(name, value); });
+}
+
+/// What the check expects, as it may be shown.
+std::string shown_expectation(const JsonCheck& check, std::string_view text) {
+  const std::string described = describe(check, text);
+  const bool is_value = check.test == Test::kEquals && (check.type == Type::kString || check.type == Type::kNumber);
+  return is_value && leads_to_secret(check.pointer, text.empty() ? described : text) ? "***" : described;
 }
 
 }  // namespace
 
 std::string JsonCheck::description(const Values& values) const {
   std::string scratch;
-  const bool is_secret = test == Test::kEquals && leads_to_secret(pointer);
-  return fmt::format("{} at {}", is_secret ? "***" : describe(*this, text.render(values, scratch)),
+  return fmt::format("{} at {}", shown_expectation(*this, text.render(values, scratch)),
                      pointer.empty() ? "the top of the JSON" : pointer);
 }
 
@@ -100,19 +106,16 @@ std::optional<CheckFailure> JsonCheck::apply(JsonBody& body, const Values& value
   const JsonValue value = body.at(pointer);
   if (holds(*this, value, expected)) return std::nullopt;
 
-  const bool is_secret = leads_to_secret(pointer);
-  std::string got = !value.type                              ? "nothing"
-                    : is_secret && value.type != Type::kNull ? "***"
-                                                             : body.json_at(pointer).substr(0, kExcerptSize);
+  std::string got = value.type ? body.json_at(pointer) : "nothing";
+  if (value.type && leads_to_secret(pointer, value.type == Type::kString ? value.text : got)) got = "***";
+  got.resize(std::min(got.size(), kExcerptSize));
   const bool is_about_length = test == Test::kLength || test == Test::kMinLength ||
                                test == Test::kMaxLength ||
                                (test == Test::kEquals && (type == Type::kArray || type == Type::kObject));
   if (const auto length = length_of(value); length && is_about_length)
     got = fmt::format("a length of {} in {}", *length, got);
-  const bool hides_expected =
-      is_secret && test == Test::kEquals && (type == Type::kString || type == Type::kNumber);
   return CheckFailure{"body_mismatch",
-                      {hides_expected ? "***" : describe(*this, expected), got},
+                      {shown_expectation(*this, expected), got},
                       pointer.empty() ? std::string_view("the top of the JSON") : pointer};
 }
 

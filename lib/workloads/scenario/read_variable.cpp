@@ -3,7 +3,6 @@
 #include "base/text.hpp"
 #include "base/transcode.hpp"
 #include "base/units.hpp"
-#include "cli/secrets.hpp"
 #include "workloads/scenario/csv.hpp"
 #include "workloads/scenario/reader.hpp"
 
@@ -131,7 +130,7 @@ void read_variable(Reader& reader, const Node& variable, std::string_view steps_
   const auto add_slot = [&](const std::string& name) {
     reader.add_slot(variable, {.name = name,
                                .source = reader.scenario.sources.size(),
-                               .is_secret = is_secret || is_secret_name(name)});
+                               .is_secret = is_secret});
   };
 
   std::vector<std::string> columns;

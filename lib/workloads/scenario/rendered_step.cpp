@@ -8,11 +8,14 @@
 namespace hello::load::scenario {
 namespace {
 
-/// A server may send a value back as it was escaped, and a JSON check quotes it as a JSON string.
+/// A server may send a value back as it was escaped.
 void add_secret(const Slot& slot, const std::string& value, std::vector<std::string>& secrets) {
   secrets.push_back(value);
-  secrets.push_back(escaped(value, Place::kJsonString));
-  for (const Place place : slot.places) secrets.push_back(escaped(value, place));
+  if (slot.places.contains(Place::kXml)) secrets.push_back(escaped(value, Place::kXml));
+}
+
+bool is_hidden(const Slot& slot, std::string_view value) {
+  return slot.is_secret || is_secret_field(slot.name, value);
 }
 
 }  // namespace
@@ -72,7 +75,7 @@ void RenderedStep::render_expected_headers(const Step& step, const Values& value
 std::vector<std::string> find_secrets(const Scenario& scenario, const Values& values) {
   std::vector<std::string> secrets;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (scenario.slots[i].is_secret) add_secret(scenario.slots[i], values[i], secrets);
+    if (is_hidden(scenario.slots[i], values[i])) add_secret(scenario.slots[i], values[i], secrets);
   }
   RenderedStep rendered;
   const auto& [request, expectation] = std::tie(rendered.request, rendered.expectation);
@@ -81,7 +84,8 @@ std::vector<std::string> find_secrets(const Scenario& scenario, const Values& va
     rendered.render(step, values);
     for (std::size_t i = 0; i < request.headers.size(); ++i) {
       const auto [name, value] = request.headers[i];
-      if (holds_secret(std::string(name).append(": ").append(value))) secrets.emplace_back(value);
+      for (std::string& secret : redact("header", fmt::format("{}: {}", name, value)).secrets)
+        secrets.push_back(std::move(secret));
     }
     for (const Template& field : step.secret_fields) secrets.emplace_back(field.render(values, scratch));
     add_query_secrets(request.target, secrets);
@@ -99,12 +103,13 @@ StepAccount account_for(const Scenario& scenario, const Step& step, const Values
   for (const JsonCheck& check : step.json_checks) account.checks.push_back(check.description(values));
   for (const Capture& capture : step.captures) {
     const Slot& slot = scenario.slots[capture.slot];
-    if (capture.from == Capture::From::kCookie || is_secret_name(slot.name) || is_secret_name(capture.key))
-      add_secret(slot, values[capture.slot], account.secrets);
-    if (has_passed) account.captures.push_back(fmt::format("{} is {}", slot.name, values[capture.slot]));
+    const std::string& value = values[capture.slot];
+    if (capture.from == Capture::From::kCookie || is_secret_field(slot.name, value) || is_secret_field(capture.key, value))
+      add_secret(slot, value, account.secrets);
+    if (has_passed) account.captures.push_back(fmt::format("{} is {}", slot.name, value));
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (scenario.slots[i].source && scenario.slots[i].is_secret)
+    if (scenario.slots[i].source && is_hidden(scenario.slots[i], values[i]))
       add_secret(scenario.slots[i], values[i], account.secrets);
   }
   std::string scratch;

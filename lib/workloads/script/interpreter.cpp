@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
@@ -103,13 +104,23 @@ Interpreter::Interpreter(Script& script, std::size_t state)
   lua_pushlightuserdata(lua_, this);
   lua_pushcclosure(lua_, locate_error, 1);
   push_member(lua_, LUA_GLOBALSINDEX, "os");
-  set_functions(lua_, this, {{"exit", refuse_exit}});
+  set_functions(lua_, this, {{"exit", refuse_exit}, {"getenv", read_environment}});
   lua_pop(lua_, 1);
   lua_getglobal(lua_, "require");
   lua_pushcclosure(lua_, require_leaving_global, 1);
   lua_setglobal(lua_, "require");
   search_script_folder(lua_, script.settings.file);
   script.watchdog.set_interrupter(state, [this] { interrupt(); });
+}
+
+int Interpreter::read_environment(lua_State* lua) {
+  const char* value = std::getenv(luaL_checkstring(lua, 1));
+  auto& interpreter = context_of<Interpreter>(lua);
+  // A script may ask in each request, so the lock that all threads share is taken only once.
+  if (value != nullptr && interpreter.environment_read_.insert(value).second)
+    interpreter.script_.note_secret(value);
+  lua_pushstring(lua, value);
+  return 1;
 }
 
 int Interpreter::refuse_exit(lua_State* lua) {

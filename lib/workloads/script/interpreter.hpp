@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "workloads/script/script.hpp"
 
 struct lua_State;
@@ -47,6 +49,7 @@ class Interpreter {
   void close();
 
  private:
+  static int read_environment(lua_State* lua);
   static int refuse_exit(lua_State* lua);
   /// Raises an error that the script cannot catch for good.
   int stop_script(lua_State* lua, std::string_view why);
@@ -58,6 +61,7 @@ class Interpreter {
   Watchdog::Activity& activity_;
   lua_State* lua_;
   bool is_stopped_ = false;
+  std::set<const char*> environment_read_;
 };
 
 }  // namespace hello::load::script

@@ -12,7 +12,7 @@ Script::Script(WorkloadSettings workload_settings, http::Target run_target)
 
 std::string Script::note_error(std::string message) {
   constexpr std::size_t kLongestError = 450;
-  strike_out(message, settings.secrets);
+  strike_out(message, secrets());
   // `token.lua:3:` would read as a secret's name and its value, so the place is kept apart.
   const std::size_t place_end = std::min(message.find(": "), message.size());
   const std::size_t cause = std::min(place_end + 2, message.size());
@@ -25,6 +25,16 @@ std::string Script::note_error(std::string message) {
 std::string Script::first_error() const {
   const std::scoped_lock lock(mutex_);
   return first_error_;
+}
+
+void Script::note_secret(std::string value) {
+  const std::scoped_lock lock(mutex_);
+  if (std::ranges::find(secrets_, value) == secrets_.end()) secrets_.push_back(std::move(value));
+}
+
+std::vector<std::string> Script::secrets() const {
+  const std::scoped_lock lock(mutex_);
+  return secrets_;
 }
 
 void Script::warn(std::string code, std::string message) {

@@ -36,6 +36,11 @@ class Script {
   void warn(std::string code, std::string message);
   std::vector<stats::Warning> warnings() const;
 
+  /// The script has read `value` from the environment, which makes it a secret.
+  void note_secret(std::string value);
+  /// Those, and the secrets of the command line.
+  std::vector<std::string> secrets() const;
+
   const WorkloadSettings workload;
   const ScriptSettings& settings = *workload.script;
   const http::Target target;
@@ -47,6 +52,7 @@ class Script {
  private:
   mutable std::mutex mutex_;
   std::string first_error_;
+  std::vector<std::string> secrets_ = settings.secrets;
   std::vector<stats::Warning> warnings_;
 };
 

@@ -142,12 +142,12 @@ class ScriptUser final : public User {
   StepAccount account() const override { return {.secrets = secrets()}; }
 
   std::vector<std::string> secrets() const override {
-    std::vector<std::string> found;
+    std::vector<std::string> found = connection_->thread.state().script().secrets();
     if (taken_.batch == nullptr) return found;
     const http::Headers fields = fields_of(sent());
     for (std::size_t i = 0; i < fields.size(); ++i) {
       const std::string line = std::string(fields[i].name).append(": ").append(fields[i].value);
-      if (shown_value("header", line) != line) found.emplace_back(fields[i].value);
+      for (std::string& secret : redact("header", line).secrets) found.push_back(std::move(secret));
     }
     add_query_secrets(sent().target, found);
     add_body_secret(sent().body, found);

@@ -78,7 +78,7 @@ int name_step(lua_State* lua) {
   if (lua_isnil(lua, -1)) {
     if (trim(name).empty()) return raise_error(lua, "wrk.step needs a name that is not empty");
     std::string shown = without_secrets(name);
-    strike_out(shown, state.script().settings.secrets);
+    strike_out(shown, state.script().secrets());
     push(lua, shown);
     lua_pushvalue(lua, 1);
     lua_pushvalue(lua, -2);

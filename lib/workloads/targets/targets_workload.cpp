@@ -71,9 +71,8 @@ class TargetsWorkload final : public Workload {
       const http::Headers& headers = last_->head->headers;
       for (std::size_t i = 0; i < headers.size(); ++i) {
         const auto [name, value] = headers[i];
-        if (!is_secret_name(name) && !holds_secret(value)) continue;
-        found.emplace_back(value);
-        if (value.starts_with("Basic ")) found.push_back(from_base64(value.substr(6)).value_or(""));
+        for (std::string& secret : redact("header", fmt::format("{}: {}", name, value)).secrets)
+          found.push_back(std::move(secret));
       }
       return found;
     }
@@ -159,7 +158,7 @@ std::string target_step_name(const WorkloadSettings& settings, const TargetList:
   const std::string_view method = method_of(settings, target);
   std::string name = method == "GET" ? "" : std::string(method) + " ";
   if (target.head->origin && origins.size() > 1) name += origin_text(origins[*target.head->origin]);
-  return name + (target.path.find('=') == std::string::npos ? target.path : without_secrets(target.path));
+  return name + without_secrets(target.path);
 }
 
 std::unique_ptr<Workload> make_targets_workload(const WorkloadSettings& settings,
