@@ -13,10 +13,10 @@ namespace {
 
 /// These count even at the end of a longer word, as in PGPASSWORD, PHPSESSID and csrfmiddlewaretoken.
 constexpr std::string_view kEndings[] = {
-    "apikey",     "authentication", "authorisation", "authorization", "cookie",   "cookies",
-    "credential", "credentials",    "jwt", "nonce", "oauth",         "passcode", "passphrase",
-    "passwd",     "password",       "passwords",     "pwd",           "secret",   "secrets",
-    "sessid",     "session",        "sessionid",     "signature",     "token"};
+    "apikey",     "authentication", "authorisation", "authorization", "cookie",    "cookies",
+    "credential", "credentials",    "jwt",           "nonce",         "oauth",     "passcode",
+    "passphrase", "passwd",         "password",      "passwords",     "pwd",       "secret",
+    "secrets",    "sessid",         "session",       "sessionid",     "signature", "token"};
 
 /// These end ordinary words too, such as monkey and bypass. They count alone, or directly after a prefix
 /// below.
@@ -110,7 +110,8 @@ bool is_secret_value(std::string_view name, std::string_view value, bool is_para
   if (clues.only_describes) return false;
   if (clues.is_sure || (clues.is_doubtful && is_parameter)) return true;
   // OAuth's one-time code need not have a digit.
-  if (clues.is_rarely_secret && is_parameter) return value.size() >= 16 && value.find(' ') == std::string_view::npos;
+  if (clues.is_rarely_secret && is_parameter)
+    return value.size() >= 16 && value.find(' ') == std::string_view::npos;
   return (clues.is_doubtful || clues.is_rarely_secret) && looks_random(value);
 }
 
@@ -138,7 +139,8 @@ bool looks_random(std::string_view value) {
   const auto kind = [](char c) { return is_digit(c) ? 1 : is_lower(c) ? 2 : is_upper(c) ? 3 : 0; };
   int changes = 0;
   for (std::size_t at = 1; at < value.size(); ++at)
-    changes += kind(value[at - 1]) != 0 && kind(value[at]) != 0 && kind(value[at - 1]) != kind(value[at]) ? 1 : 0;
+    changes +=
+        kind(value[at - 1]) != 0 && kind(value[at]) != 0 && kind(value[at - 1]) != kind(value[at]) ? 1 : 0;
   return value.size() >= 16 && changes >= 5 && std::ranges::any_of(value, is_digit) &&
          value.find(' ') == std::string_view::npos;
 }
@@ -151,7 +153,8 @@ std::string_view web_token_in(std::string_view text) {
     token = token.substr(0, static_cast<std::size_t>(end - token.begin()));
     start += token.size();
     token = token.substr(0, token.find_last_not_of('.') + 1);
-    if (token.find('.') >= 8 && (token.find(".ey") != std::string_view::npos || std::ranges::count(token, '.') >= 2))
+    if (token.find('.') >= 8 &&
+        (token.find(".ey") != std::string_view::npos || std::ranges::count(token, '.') >= 2))
       return token;
   }
   return {};

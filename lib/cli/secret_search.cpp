@@ -99,8 +99,8 @@ class Search {
       hide(size);
   }
 
-  /// For `<input name="csrf" value="x">`, `<meta name="csrf" content="x">`, `<secret>x</secret>` and a field of
-  /// a multipart body.
+  /// For `<input name="csrf" value="x">`, `<meta name="csrf" content="x">`, `<secret>x</secret>` and a field
+  /// of a multipart body.
   bool read_marked_up_value(std::string_view name, char before) {
     for (const std::string_view link : {"\" value=\"", "\" content=\"", "' value='", "' content='"}) {
       if (!rest_.starts_with(link) || !is_secret_name(name)) continue;
@@ -129,7 +129,8 @@ class Search {
       return;
     }
     const std::size_t sign_at = rest_.find_first_not_of(is_for_digest_ ? "\"' " : "\"' \\");
-    const char sign = sign_at != kNone && (rest_[sign_at] == '=' || rest_[sign_at] == ':') ? rest_[sign_at] : ' ';
+    const char sign =
+        sign_at != kNone && (rest_[sign_at] == '=' || rest_[sign_at] == ':') ? rest_[sign_at] : ' ';
     const bool is_flag = name.starts_with('-');
     if (sign == ' ' && !(is_flag && rest_.starts_with(' '))) return;
     if (!(is_for_digest_ ? is_secret_name(name) : may_name_secret(name))) return;
@@ -194,7 +195,8 @@ class Search {
     return value.size();
   }
 
-  /// To the end of its line, or of its member in `{token: x, user: y}`. Cookies and credentials may hold commas.
+  /// To the end of its line, or of its member in `{token: x, user: y}`. Cookies and credentials may hold
+  /// commas.
   std::size_t size_of_header_value(std::string_view name) const {
     const bool has_fields = to_lower(name).ends_with("authorization") || to_lower(name).ends_with("cookie");
     std::size_t size = 0;

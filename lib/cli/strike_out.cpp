@@ -85,7 +85,8 @@ bool is_cut_before(std::string_view rest) {
 void mark(const Plain& plain, std::string_view secret, std::vector<bool>& hidden) {
   const std::string_view text = plain.text;
   const auto mark_if_quoted = [&](std::size_t at, std::string_view part) {
-    const auto size = static_cast<std::size_t>(std::ranges::mismatch(part, text.substr(at)).in1 - part.begin());
+    const auto size =
+        static_cast<std::size_t>(std::ranges::mismatch(part, text.substr(at)).in1 - part.begin());
     const std::string_view rest = text.substr(at + size);
     // Before `":` it is a member's name.
     if (rest.starts_with("\":") || (size < part.size() && !is_cut_before(rest))) return;
@@ -97,7 +98,8 @@ void mark(const Plain& plain, std::string_view secret, std::vector<bool>& hidden
   for (std::size_t at = 0; (at = text.find(start, at)) != std::string_view::npos; ++at)
     mark_if_quoted(at, secret);
   // An excerpt may also begin inside the secret.
-  for (std::size_t at = 0; at + kDistinctSize <= text.size(); at = std::min(text.find('\'', at), text.size()) + 1) {
+  for (std::size_t at = 0; at + kDistinctSize <= text.size();
+       at = std::min(text.find('\'', at), text.size()) + 1) {
     const std::size_t inside = secret.find(text.substr(at, kDistinctSize));
     if (inside != std::string_view::npos) mark_if_quoted(at, secret.substr(inside));
   }

@@ -54,6 +54,8 @@ void CurlCommand::apply(Effect effect, std::string_view ours, std::string_view v
       is_json_ = true;
       [[fallthrough]];
     case Effect::kData:
+    case Effect::kDataBinary:
+      drops_line_breaks_ |= effect == Effect::kData && value.starts_with('@');
       return value.starts_with('@') ? send_file(value.substr(1)) : add_data(value);
     case Effect::kDataRaw:
       return add_data(value);
@@ -156,6 +158,11 @@ void CurlCommand::finish(Duration time) {
     add_default_header("Accept", "application/json");
   } else if (request_.body || (sends_file && !is_upload_)) {
     add_default_header("Content-Type", "application/x-www-form-urlencoded");
+  }
+  if (drops_line_breaks_ &&
+      to_lower(value_of(request_.headers, "Content-Type")).find("json") == std::string::npos) {
+    throw UsageError(
+        "curl's -d drops a file's line breaks, and a scenario would send them; write --data-binary @FILE");
   }
   const bool posts = bodies == 1 && !data_goes_in_query_;
   request_.method = !method_.empty() ? method_ : is_upload_ ? "PUT" : posts ? "POST" : "GET";

@@ -24,6 +24,7 @@ class CurlCommand {
     kLocation,
     kNoGlobbing,
     kData,
+    kDataBinary,
     kDataRaw,
     kDataUrlEncode,
     kJson,
@@ -57,6 +58,7 @@ class CurlCommand {
   bool data_goes_in_query_ = false;
   bool is_json_ = false;
   bool is_upload_ = false;
+  bool drops_line_breaks_ = false;  ///< curl does so in a file that `-d` names.
   bool globs_ = true;
 };
 

@@ -44,7 +44,7 @@ constexpr CurlFlag kFlags[] = {
 
     {"data", 'd', kValue, kData},
     {"data-ascii", 0, kValue, kData},
-    {"data-binary", 0, kValue, kData},
+    {"data-binary", 0, kValue, kDataBinary},
     {"data-raw", 0, kValue, kDataRaw},
     {"data-urlencode", 0, kValue, kDataUrlEncode},
     {"json", 0, kValue, kJson},

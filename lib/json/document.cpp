@@ -69,6 +69,7 @@ class Document::Builder {
 
   bool key(const std::string& name) {
     name_ = name;
+    name_offset_ = offset();
     return true;
   }
 
@@ -100,7 +101,8 @@ class Document::Builder {
   std::size_t offset() const { return std::max<std::size_t>(position_ - text_.data(), 1) - 1; }
 
   bool add(Value::Type type, std::string text) {
-    Value added{type, static_cast<std::uint32_t>(offset()), std::exchange(name_, {}), std::move(text)};
+    const std::size_t place = !open_.empty() && open_.back()->is_object() ? name_offset_ : offset();
+    Value added{type, static_cast<std::uint32_t>(place), std::exchange(name_, {}), std::move(text)};
     Value& value = open_.empty() ? document_.root_ = std::move(added)
                                  : open_.back()->items.emplace_back(std::move(added));
     if (!value.is_structured()) return true;
@@ -132,6 +134,7 @@ class Document::Builder {
   const char* position_;
   std::vector<Value*> open_;
   std::string name_;
+  std::size_t name_offset_ = 0;
 };
 
 Document::Document(std::string_view text, const Rules& rules, const std::vector<std::string_view>& path,

@@ -14,8 +14,8 @@ struct Value {
   enum class Type : std::uint8_t { kNull, kBoolean, kNumber, kString, kArray, kObject };
 
   Type type = Type::kNull;
-  std::uint32_t offset = 0;    ///< Of the end of its first token, in the text that was parsed.
-  std::string name{};          ///< Of a member.
+  std::uint32_t offset = 0;  ///< Of the end of its name or else its first token, in the text that was parsed.
+  std::string name{};        ///< Of a member.
   std::string text = "null";   ///< Of a string, unescaped, or else of a literal as JSON writes it.
   std::vector<Value> items{};  ///< Of an array, or the members of an object.
 

@@ -9,8 +9,8 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
-#include "server/local_requests.hpp"
 #include "json/document.hpp"
+#include "server/local_requests.hpp"
 #include "server/routes.hpp"
 
 namespace hello::server {

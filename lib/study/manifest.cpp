@@ -29,7 +29,8 @@ Manifest parse_manifest(std::string_view text) {
   const json::Document document(text, {.advice = "the file is damaged"});
   const json::Node root = document.root();
   if (root["format"].count() != 1) root["format"].refuse("this version reads only format 1");
-  Manifest manifest{root["command"].text(), root["inputs"].text(), root["machine"].text(), root["date"].text()};
+  Manifest manifest{root["command"].text(), root["inputs"].text(), root["machine"].text(),
+                    root["date"].text()};
   const std::vector<json::Node> names = root["varied"].elements(100);
   for (const json::Node& each : root["runs"].nonempty_elements()) {
     report::SweepRun& run = manifest.runs.emplace_back();

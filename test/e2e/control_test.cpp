@@ -149,11 +149,11 @@ TEST(ControlRoutes, ABadChangeIsNamedAndChangesNothing) {
   for (const auto& [body, cause] : std::vector<std::pair<std::string, std::string>>{
            {R"({"fault": "reset:1", "lag": 5})", "'lag' is not one of echo_request_lag"},
            {R"({"fault": "reset:1", "echo_request_lag": -1})", "echo_request_lag: "},
-           {R"({"echo_request_lag": 1e999})", "not JSON"},
+           {R"({"echo_request_lag": 1e999})", "not valid JSON"},
            {R"({"message_interval": "2h"})", "one hour"},
            {R"({"fault": {"reset": 1}})", "fault: give a string"},
            {R"({"fault": "reset:0.6,stall:0.6"})", "more than 1"},
-           {"fault=reset:1", "not JSON"},
+           {"fault=reset:1", "not valid JSON"},
            {"[]", "object"},
            {std::string(5000, '['), "limit of 4"}}) {
     const CurlResponse refusal = put(server, body);

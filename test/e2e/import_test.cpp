@@ -69,6 +69,7 @@ TEST_F(Importing, WhatCannotBeImportedIsRefusedWithItsLine) {
       {"curl localhost; touch " + marker, "line 1: only a HAR file, or curl"},
       {"curl localhost\n  -H 'A: hunter2'", "line 2: a command begins with a flag"},
       {"curl localhost/?a=1&b=2", "put the URL or the data in quotes"},
+      {"curl localhost -d @form.txt", "write --data-binary @FILE"},
       {"curl -s", "line 1: the command has no URL"},
       {"{\"log\": {\n\"entries\": [\n\"hunter2", "line 3: not valid JSON"},
       {"{\"log\": {\"entries\": [\n\n{\"request\": {\"url\": 5}}]}}",

@@ -30,6 +30,16 @@ class Script : public testing::Test {
   ScriptedServer server{ScriptedServer::answering(kOkResponse)};
 };
 
+TEST_F(Script, WhatItReadsFromTheEnvironmentIsSecret) {
+  const std::string reads = "local value = os.getenv('REGION') assert(os.getenv('NOT_SET_HERE') == nil) ";
+  for (const char* use : {"function response() wrk.fail('in ' .. value) end", "error('in ' .. value)"}) {
+    const LoadRun run =
+        Load(script(reads + use) + Arguments{server.url(), "-n2", "-c1"}, {"env", "REGION=walrus"}).wait();
+    EXPECT_THAT(run.out + run.err,
+                testing::AllOf(testing::HasSubstr("in ***"), testing::Not(testing::HasSubstr("walrus"))));
+  }
+}
+
 TEST_F(Script, SendsItsBytesUnchangedAndABatchInOneWrite) {
   const std::string batch =
       "POST /a HTTP/1.1\nb:1\nTransfer-Encoding: chunked\n\n2;x\r\nhi\r\n0\r\nT: 1\r\n\r\n"

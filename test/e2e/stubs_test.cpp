@@ -147,7 +147,8 @@ TEST(StubFiles, BadOnesStopStartUp) {
   expect_refusal("", "--stubs needs a file");
   expect_refusal(folder.path("none"), "No such file");
   expect_refusal(folder.path(), "no .json file");
-  expect_refusal(folder.write("a.json", stub("/a", R"("transformers": [])")), R"(a.json:1: "transformers")");
+  expect_refusal(folder.write("a.json", stub("/a", R"("transformers": [])")),
+                 "a.json: /response/transformers: unknown member");
 }
 
 }  // namespace

@@ -76,8 +76,8 @@ TEST_F(Importing, AMalformedListIsRefusedWithItsLine) {
       {"GET /a\n\nAuthorization: hunter2\n", "line 3: a header or a body must follow"},
       {"POST /a\n@no-such-body\n", "line 2: "},
       {"{\"url\": \"/a\"}\n{\"url\": \"/hunter2\n", "line 2: not valid JSON"},
-      {R"({"url": "/a", "body": "hunter2!"})", "line 1: \"body\" must be in base64"},
-      {R"({"url": "/a", "headers": {}})", "line 1: unknown member \"headers\""},
+      {R"({"url": "/a", "body": "hunter2!"})", "line 1: /body: must be in base64"},
+      {R"({"url": "/a", "headers": {}})", "line 1: /headers: unknown member"},
       {"# nothing\n", "has no targets"},
       {"http://127.0.0.1:1/\n", "the command line names"},
   };
@@ -88,24 +88,14 @@ TEST_F(Importing, AMalformedListIsRefusedWithItsLine) {
   EXPECT_THAT(server_.take_requests(), testing::IsEmpty());
 }
 
-TEST_F(Importing, AFileOfTheWrongKindSaysWhereItBelongs) {
-  const std::pair<std::string, std::string> files[] = {
-      {"--scenario", "// Mine\n{\"format\": 1, \"steps\": [{\"path\": \"/\"}]}"},
-      {"--targets", "GET http://127.0.0.1:1/\n"},
-      {"--targets", R"({"method": "GET", "url": "/"})"},
-      {"--script", "-- Mine\nwrk.method = \"POST\"\n"},
-      {"import", R"({"log": {"entries": [], "comment": ")" + std::string(5 << 20, 'x') + "\"}}"},
-      {"import", "curl 'http://127.0.0.1:1/'"},
-  };
-  for (const auto& [owner, text] : files) {
-    const std::string path = files_.write("file", text);
-    const std::string advice = fmt::format("{}{}{}", owner, owner == "import" ? ' ' : '=', path);
-    for (const std::string flag : {"--scenario", "--targets", "--script"}) {
-      if (flag == "--script" && build_setting("HELLO_WITH_LUA") != "ON") continue;
-      if (flag != owner) expect_import_refusal({flag, path, server_.url(), "-n1"}, advice);
-    }
-    if (owner != "import") expect_import_refusal({"import", path}, advice);
-  }
+TEST_F(Importing, AFileOfTheWrongKindIsToldWhatTheFlagTakes) {
+  const std::string path = files_.write("file", "local method = 'POST'\n");
+  expect_import_refusal({"--scenario", path, server_.url(), "-n1"}, "a scenario is a JSON object");
+  expect_import_refusal({"import", path}, "only a HAR file, or curl");
+  files_.write("file", "curl 'http://127.0.0.1:1/' -v\n");
+  expect_import_refusal({"--targets", path, server_.url(), "-n1"}, "start a URL with http://");
+  if (build_setting("HELLO_WITH_LUA") == "ON")
+    expect_import_refusal({"--script", path, server_.url(), "-n1"}, "a script is written in Lua");
 }
 
 }  // namespace

@@ -50,7 +50,8 @@ UrlPattern read_url(const json::Node& member, std::vector<std::string>& paramete
 Condition read_condition(Part part, const json::Node& matcher) {
   Condition condition{part, matcher.name(), read_matcher(matcher), printable(matcher.value().dump(), 100)};
   const bool is_absent = matcher.find("absent").has_value();
-  if (!is_absent && (part == Part::kCookie || is_secret_name(matcher.name()) || holds_secret(condition.wording)))
+  if (!is_absent &&
+      (part == Part::kCookie || is_secret_name(matcher.name()) || holds_secret(condition.wording)))
     condition.wording.clear();
   // In WireMock a missing cookie fails every other matcher, even one such as doesNotMatch.
   if (part == Part::kCookie && !is_absent)

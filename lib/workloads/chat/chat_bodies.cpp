@@ -88,7 +88,9 @@ std::string with_prompt(json::Value body, const json::Value& entry, bool takes_p
 
 /// A plain prompt may begin with a bracket too, as `[INST]` does.
 bool begins_like_json_list(std::string_view text) {
-  return text.starts_with('[') && trim(text.substr(1)).find_first_of("\"{") == 0;
+  const std::size_t first = text.find_first_not_of("[] \t\n");
+  return text.starts_with('[') &&
+         (first == std::string_view::npos || text[first] == '"' || text[first] == '{');
 }
 
 /// JSON behind a comment or a Markdown fence would otherwise be sent line by line, as plain prompts.

@@ -82,13 +82,15 @@ std::string describe(const JsonCheck& check, std::string_view text) {
 
 /// Whether a name on the way to the value suggests a secret, as in `/tokens/0`.
 bool leads_to_secret(std::string_view pointer, std::string_view value) {
-  return std::ranges::any_of(split(pointer, '/'), [&](std::string_view name) { return is_secret_field(name, value); });
+  return std::ranges::any_of(split(pointer, '/'),
+                             [&](std::string_view name) { return is_secret_field(name, value); });
 }
 
 /// What the check expects, as it may be shown.
 std::string shown_expectation(const JsonCheck& check, std::string_view text) {
   const std::string described = describe(check, text);
-  const bool is_value = check.test == Test::kEquals && (check.type == Type::kString || check.type == Type::kNumber);
+  const bool is_value =
+      check.test == Test::kEquals && (check.type == Type::kString || check.type == Type::kNumber);
   return is_value && leads_to_secret(check.pointer, text.empty() ? described : text) ? "***" : described;
 }
 

@@ -99,6 +99,18 @@ void read_url(Reader& reader, const Node& node) {
   add_origins(scenario, step.target, node);
 }
 
+/// To curl, `@order.json` is that file's content, and here it would be sent as it is.
+void refuse_file_name(const Reader& reader, const Node& body) {
+  if (!body.text().starts_with('@')) return;
+  const std::string name = body.text().substr(1);
+  try {
+    reader.context.read_file(name);
+  } catch (const UsageError&) {
+    return;
+  }
+  body.refuse(fmt::format(R"(this would send the file's name; write "body_file": "{}")", printable(name)));
+}
+
 /// `type` is the Content-Type that the user gave, if any. Returns the one that the body has by default.
 std::string read_body(Reader& reader, const Node& body, std::string_view type) {
   if (body.name() == "form") return read_form(reader, body);
@@ -108,6 +120,7 @@ std::string read_body(Reader& reader, const Node& body, std::string_view type) {
     return "application/json";
   }
   reader.step().sends_file = body.name() == "body_file";
+  if (!reader.step().sends_file) refuse_file_name(reader, body);
   reader.step().body = reader.step().sends_file
                            ? Template::verbatim(reader.read_file(body))
                            : reader.compile(body, body.text(), place_in_body(type, body.text()));

@@ -128,9 +128,8 @@ void read_variable(Reader& reader, const Node& variable, std::string_view steps_
     charset->refuse("only a CSV file has a charset");
   const bool is_secret = variable["secret"].is_true() || given.name() == "env";
   const auto add_slot = [&](const std::string& name) {
-    reader.add_slot(variable, {.name = name,
-                               .source = reader.scenario.sources.size(),
-                               .is_secret = is_secret});
+    reader.add_slot(variable,
+                    {.name = name, .source = reader.scenario.sources.size(), .is_secret = is_secret});
   };
 
   std::vector<std::string> columns;

@@ -130,8 +130,6 @@ std::string Reader::read_file(const Node& node) const {
 Scenario read_scenario(std::string_view text, const http::ClientRequest& common, const ReadContext& context) {
   const json::Document document(text, kScenarioRules);
   const Node root = document.root();
-  if (!root.is_object() || (!root["format"] && !root["steps"]))
-    root.refuse(R"(this is no scenario, which is like {"format": 1, "steps": [{"path": "/"}]})");
   const auto format = root.find("format");
   if (format && to_double(format->text()) != 1.0) format->refuse("this version reads only format 1");
   root.allow_only({"format", "description", "order", "think", "cookies", "follow_redirects", "variables",

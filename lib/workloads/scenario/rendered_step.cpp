@@ -11,7 +11,7 @@ namespace {
 /// A server may send a value back as it was escaped.
 void add_secret(const Slot& slot, const std::string& value, std::vector<std::string>& secrets) {
   secrets.push_back(value);
-  if (slot.places.contains(Place::kXml)) secrets.push_back(escaped(value, Place::kXml));
+  for (const Place place : slot.places) secrets.push_back(escaped(value, place));
 }
 
 bool is_hidden(const Slot& slot, std::string_view value) {
@@ -104,7 +104,8 @@ StepAccount account_for(const Scenario& scenario, const Step& step, const Values
   for (const Capture& capture : step.captures) {
     const Slot& slot = scenario.slots[capture.slot];
     const std::string& value = values[capture.slot];
-    if (capture.from == Capture::From::kCookie || is_secret_field(slot.name, value) || is_secret_field(capture.key, value))
+    if (capture.from == Capture::From::kCookie || is_secret_field(slot.name, value) ||
+        is_secret_field(capture.key, value))
       add_secret(slot, value, account.secrets);
     if (has_passed) account.captures.push_back(fmt::format("{} is {}", slot.name, value));
   }

@@ -51,8 +51,8 @@ struct Slot {
   std::string name;
   std::optional<std::size_t> source;  ///< Empty for a capture.
   std::size_t captured_by = 0;        ///< A capture's step.
-  bool is_secret = false;  ///< Whatever its name and value.
-  std::set<Place> places;  ///< Everywhere that it is used.
+  bool is_secret = false;             ///< Whatever its name and value.
+  std::set<Place> places;             ///< Everywhere that it is used.
 };
 
 }  // namespace hello::load::scenario

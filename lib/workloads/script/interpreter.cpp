@@ -89,7 +89,8 @@ int require_leaving_global(lua_State* lua) {
 
 void check_syntax(const ScriptSettings& script) {
   const std::unique_ptr<lua_State, decltype(&lua_close)> lua(new_state(), lua_close);
-  if (!compile(lua.get(), script)) throw UsageError(printable(text_at(lua.get(), -1)));
+  if (!compile(lua.get(), script))
+    throw UsageError(printable(text_at(lua.get(), -1)) + "; a script is written in Lua, as for wrk");
 }
 
 Interpreter::Interpreter(Script& script, std::size_t state)

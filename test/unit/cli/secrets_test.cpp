@@ -34,12 +34,17 @@ TEST(SecretNames, AreKnownByWholeWords) {
                            "auth",
                            "user[password]",
                            "user%5Bpassword%5D",
-                           "--passphrase", "sid", "connect.sid", "cvv2", "cardCvc", "_wpnonce"}) {
+                           "--passphrase",
+                           "sid",
+                           "connect.sid",
+                           "cvv2",
+                           "cardCvc",
+                           "_wpnonce"}) {
     EXPECT_TRUE(is_secret_name(name)) << name;
   }
-  for (const char* name :
-       {"keyword", "author", "authority", "monkey", "keyboard", "passenger", "bypass", "compass", "design",
-        "signal", "assignee", "tokenizer", "max_tokens", "secretary", "auth_file", "pin_count", "inside", "ticket", ""}) {
+  for (const char* name : {"keyword", "author", "authority", "monkey", "keyboard", "passenger", "bypass",
+                           "compass", "design", "signal", "assignee", "tokenizer", "max_tokens", "secretary",
+                           "auth_file", "pin_count", "inside", "ticket", ""}) {
     EXPECT_FALSE(is_secret_name(name)) << name;
   }
 }
@@ -128,9 +133,10 @@ TEST(StrikeOut, FindsASecretThatIsEscapedCutOrQuotedInPart) {
 
 TEST(InputDigest, IsWhatStoredResultsHold) {
   InputDigest digest;
-  digest.add("body", R"({"key":"a","keys":["b"],"session":{"n":1.10},"token":null,"u":"http://h","m":"a@b"})");
-  EXPECT_EQ(digest.content(), "CONTENT");
-  EXPECT_EQ(digest.hidden(), "HIDDEN");
+  digest.add("body",
+             R"({"key":"a","keys":["b"],"session":{"n":1.10},"token":null,"u":"http://h","m":"a@b"})");
+  EXPECT_EQ(digest.content(), "f57726ffe127fd03");
+  EXPECT_EQ(digest.hidden(), "43");
 }
 
 TEST(InputDigest, KeepsEverySecretOutOfItsContent) {

@@ -49,6 +49,7 @@ TEST(ScenarioChecks, AFailureShowsThePlaceExpectedAndGot) {
       {R"("/items": [{"a/b": 3}, 2])", "/items/0/a~1b: 3 / 1"},
       {R"("/x": {"exists": true})", "/x: a value / nothing"},
       {R"("/none": {"exists": false})", "/none: nothing / null"},
+      {R"("/key": "size")", R"(/key: "size" / nothing)"},
       {R"("/token": "zebra")", "/token: *** / ***"},
   };
   for (const auto& [check, shown] : cases) EXPECT_EQ(judged(R"({"json": {)" + check + "}}"), shown);

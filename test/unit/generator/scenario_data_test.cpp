@@ -123,9 +123,9 @@ TEST(ScenarioData, GivesUuidsTimesAndTheEnvironment) {
 
 TEST(ScenarioData, SecretsAreListedAsTheyAreSent) {
   const auto workload =
-      workload_of(R"("variables": {"a": {"list": ["x y z"], "secret": true}, "b": {"env": "API_KEY"},
+      workload_of(R"("variables": {"a": {"list": ["x y z"], "secret": true}, "b": {"env": "REGION"},
       "c": {"list": ["plain"]}}, "steps": [{"path": "/${a}/${b}/${c}", "multipart": {"password": "hunter2"}}])",
-                  {}, {{"API_KEY", "walrus"}});
+                  {}, {{"REGION", "walrus"}});
   const auto user = workload->make_user(0);
   visit(*user);
   EXPECT_THAT(user->secrets(), testing::IsSupersetOf({"x y z", "x%20y%20z", "walrus", "hunter2"}));
@@ -163,9 +163,9 @@ TEST(ScenarioData, MistakesNameTheirLine) {
                    {{"f", std::string(kMultipartBoundary)}});
   };
   EXPECT_EQ(with(R"({"env": "NONE"})"), "line 3: /variables/v/env: the environment variable NONE is not set");
-  EXPECT_THAT(with("{\"range\": [5,\n1\n]}"), HasSubstr("(line 4 of"));
-  EXPECT_THAT(with("{}"), HasSubstr("(line 2 of"));
-  EXPECT_THAT(with(R"({"uuid": true})", R"("name": "x")"), HasSubstr("(line 5 of"));
+  EXPECT_THAT(with("{\"range\": [5,\n1\n]}"), HasSubstr("line 4: "));
+  EXPECT_THAT(with("{}"), HasSubstr("line 2: "));
+  EXPECT_THAT(with(R"({"uuid": true})", R"("name": "x")"), HasSubstr("line 5: "));
   EXPECT_THAT(with(R"({"counter": 1, "order": "unique"})"), HasSubstr("only a list"));
   EXPECT_THAT(with(R"({"uuid": true})", R"("path": "/", "body": "[${v}]")"), HasSubstr("needs quotes"));
   EXPECT_THAT(with(R"({"uuid": true})", R"("path": "/", "form": {}, "json": 1)"), HasSubstr("not both"));

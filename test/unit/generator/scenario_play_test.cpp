@@ -68,6 +68,11 @@ TEST(ScenarioPlay, NumbersAreSentWithTheirDigits) {
   }
 }
 
+TEST(ScenarioPlay, ABodyThatNamesAFileIsRefused) {
+  EXPECT_THAT(refusal(R"("steps": [{"path": "/", "body": "@order.json"}])", {{"order.json", "{}"}}),
+              HasSubstr(R"(write "body_file": "order.json")"));
+}
+
 TEST(ScenarioPlay, AFailedCaptureStartsTheRoundAnew) {
   const auto workload = workload_of(R"("steps": [
       {"path": "/in", "capture": {"t": {"json": "/a/0"}, "c": {"cookie": "id"}, "e": {"header": "ETag"}}},
@@ -99,7 +104,7 @@ TEST(ScenarioFile, AMistakeNamesThePlaceAndTheFix) {
   std::string many_steps = R"("steps": [{})";
   for (int i = 0; i < 100; ++i) many_steps += ",{}";
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"\n\"steps\": [,]", "line 2, column 11"},
+      {"\n\"steps\": [,]", "line 2: not valid JSON at column 11"},
       {R"("steps": [{"path": "/", "haeders": {}}])",
        R"(/steps/0/haeders: unknown member; did you mean "headers"?)"},
       {R"("steps": [{}, {"path": "/", "path": "/"}])", "/steps/1/path: this member is given twice"},
@@ -113,7 +118,7 @@ TEST(ScenarioFile, AMistakeNamesThePlaceAndTheFix) {
       {values + R"("steps": [{"path": "/", "headers": {"A": "${user}"}}])", "line break"},
       {values + R"("steps": [{"path": "/", "body": "[${user}]"}])", "outside quotes"},
       {R"("steps": )" + std::string(100'000, '['), "limit of 64 levels"},
-      {many_steps + "]", "limit of 100 elements"},
+      {many_steps + "]", "more entries than the limit of 100"},
   };
   for (const auto& mistake : cases) {
     EXPECT_THAT([&] { workload_of(mistake.first); },

@@ -122,11 +122,11 @@ TEST(ChatBodies, EveryFormOfAPromptFileGivesTheSameRequest) {
        {"first\n\n  say \"b\" \n", "{\"prompt\":\"a\"}\n{\"id\":2,\"prompt\":\"say \\\"b\\\"\"}",
         "[\n\"a\",\n{\"messages\":[{\"role\":\"user\",\"content\":\"say \\\"b\\\"\"}]}\n]\n"}) {
     EXPECT_EQ(body_of({.model = "m", .max_tokens = 9, .prompts = file}, 3),
-              R"({"max_completion_tokens":9,"messages":[{"content":"say \"b\"","role":"user"}],"model":"m",)"
-              R"("stream":true,"stream_options":{"include_usage":true}})");
+              R"({"max_completion_tokens":9,"stream":true,"stream_options":{"include_usage":true},)"
+              R"("model":"m","messages":[{"role":"user","content":"say \"b\""}]})");
   }
   EXPECT_EQ(body_of({.takes_plain_prompt = true, .body = R"({"stream_options":null,"n":1})", .prompts = "a"}),
-            R"({"max_tokens":128,"n":1,"prompt":"a","stream":true})");
+            R"({"max_tokens":128,"stream":true,"n":1,"prompt":"a"})");
   EXPECT_THAT(body_of({.body = R"({"max_tokens":3})"}), Not(HasSubstr("max_completion_tokens")));
 }
 
@@ -142,7 +142,7 @@ TEST(ChatBodies, BadInputIsRefusedWithItsPlace) {
   EXPECT_THAT(body_of({.prompts = "# of legs on a crab?\nWhy?"}), HasSubstr("# of legs"));
   expect_refused({.prompts = " \n"}, "no prompt");
   expect_refused({.prompts = std::string(1000, '[')}, "deeper than");
-  expect_refused({.body = "hello"}, "--body: for chat");
+  expect_refused({.body = "hello"}, "for chat it must be a JSON object");
   expect_refused({.body = R"({"stream":false})"}, "must stay true");
   expect_refused({.body = R"({"n":2})"}, "must stay 1");
 }

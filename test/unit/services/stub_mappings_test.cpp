@@ -42,7 +42,7 @@ TEST(StubMappings, DelaysFollowTheirDistributions) {
 TEST(StubMappings, WhatIsNotSupportedIsNamedWithItsLine) {
   const std::string_view cases[][3] = {
       {"", R"("transformers": ["response-template"])",
-       R"(m.json:3: "transformers": this member is not supported)"},
+       R"(m.json: line 3: /response/transformers: unknown member)"},
       {R"("urlpath": "/")", "",
        R"(m.json: line 2: /request/urlpath: unknown member; did you mean "urlPath"?)"},
       {R"("url": "/", "urlPath": "/")", "", "not both"},
@@ -51,11 +51,11 @@ TEST(StubMappings, WhatIsNotSupportedIsNamedWithItsLine) {
       {R"("url": "/a?q=b c")", "", "write a space as %20"},
       {R"("urlPathTemplate": "/{a}/b c")", "", "write a space as %20"},
       {R"("urlPattern": "/(?!a).*")", "", "RE2"},
-      {R"("headers": {"A": "b"})", "", R"("A": write a matcher)"},
+      {R"("headers": {"A": "b"})", "", R"(/A: write a matcher)"},
       {R"("headers": {"A": {"equalTo": null}})", "", "other than null"},
       {R"("headers": {"A": {"contains": "b", "caseInsensitive": true}})", "",
-       R"("caseInsensitive": this member)"},
-      {R"("bodyPatterns": [{"matchesXPath": "/a"}])", "", R"("matchesXPath": this member)"},
+       R"(/caseInsensitive: unknown member)"},
+      {R"("bodyPatterns": [{"matchesXPath": "/a"}])", "", R"(/matchesXPath: unknown member)"},
       {R"("bodyPatterns": [{"matchesJsonPath": "$[?(@.a in [1])]"}])", "", "at 'in [1])]'"},
       {R"("bodyPatterns": [{"equalToJson": {"a": "${json-unit.matches:x}"}}])", "", "placeholder"},
       {R"("bodyPatterns": [{"equalToXml": "<a>"}])", "", "line 1 of the XML"},
