@@ -68,6 +68,13 @@ TEST(Startup, ExtraNamesGoIntoTheCertificate) {
   EXPECT_EQ(run({source_path("certs/make-certs"), "--out=" + files.path(), "a,DNS:b"}).status, 2);
 }
 
+TEST(Startup, MakingCertificatesKeepsAKeyOfTheUser) {
+  const TempFolder files;
+  const std::string key = files.write("server.key", "mine");
+  EXPECT_EQ(run({source_path("certs/make-certs"), "--out=" + files.path()}).status, 2);
+  EXPECT_EQ(read_file(key), "mine");
+}
+
 TEST(Startup, TlsStartsAtVersion12) {
   const HelloServer server({}, kHttp1Tls);
   EXPECT_EQ(server.curl("/", {"--tls-max", "1.2"}).status, 200);
