@@ -132,6 +132,9 @@ void write_file(const std::string& path, std::string_view content) {
   const Descriptor file(path == "-" ? ::dup(STDOUT_FILENO)
                                     : ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   if (const int error = file ? write_all(file.get(), content) : errno) fail("write", path, error);
+  // Standard output is written after every file, so nothing is held up by waiting to hear of a failure.
+  if (path != "-" && path != "/dev/stdout") return;
+  if (const int error = await_delivery(file.get())) fail("write", path, error);
 }
 
 int write_all(int fd, std::string_view bytes) {

@@ -59,6 +59,11 @@ bool OutputQueue::drain() {
   return wait_until_under(lock, 1, kPatience);
 }
 
+int OutputQueue::error() {
+  const std::lock_guard lock(mutex_);
+  return error_;
+}
+
 void OutputQueue::push(std::string text) {
   if (text.empty()) return;
   if (texts_.empty()) last_progress_ = Clock::now();
@@ -83,8 +88,9 @@ void OutputQueue::write_for_ever() {
       const std::string_view piece = rest.substr(0, PIPE_BUF);
       rest.remove_prefix(piece.size());
       lock.unlock();
-      write_now(destination_.get(), piece);
+      const int failure = write_now(destination_.get(), piece);
       lock.lock();
+      error_ = failure;
       queued_bytes_ -= piece.size();
       last_progress_ = Clock::now();
     }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/clock.hpp"
 #include "base/descriptor.hpp"
@@ -36,6 +37,8 @@ class OutputQueue {
   bool is_empty();
   /// Waits until all is written. Returns false as soon as the reader has taken nothing for a second.
   bool drain();
+  /// The errno of the latest write, or 0.
+  int error();
 
  private:
   void push(std::string text);
@@ -50,6 +53,7 @@ class OutputQueue {
   std::deque<std::string> texts_;  ///< The first stays here while it is being written.
   std::size_t queued_bytes_ = 0;
   std::uint64_t dropped_lines_ = 0;
+  int error_ = 0;
   TimePoint last_progress_;
 };
 

@@ -8,9 +8,11 @@
 #include <cstdio>
 #include <exception>
 #include <new>
+#include <utility>
 
 #include "base/files.hpp"
 #include "base/output_queue.hpp"
+#include "base/signals.hpp"
 #include "base/units.hpp"
 
 namespace hello {
@@ -96,6 +98,13 @@ bool add_to_queue(int descriptor, std::string_view bytes) {
   OutputQueue* const queue = queues_every_write ? queue_of(descriptor) : nullptr;
   if (queue != nullptr) queue->add(bytes);
   return queue != nullptr;
+}
+
+int await_delivery(int descriptor) {
+  OutputQueue* const queue = queues_every_write ? queue_of(descriptor) : nullptr;
+  if (queue == nullptr) return 0;
+  while (!queue->drain() && stop_signal() == 0) continue;
+  return queue->error();
 }
 
 bool is_output_behind(int descriptor) {

@@ -20,6 +20,10 @@ void queue_all_output();
 /// For `write_all`. Returns false if `descriptor` has no queue.
 bool add_to_queue(int descriptor, std::string_view bytes);
 
+/// Waits for what is queued for `descriptor`, until a signal asks to stop. Returns 0 or the errno of writing
+/// it.
+int await_delivery(int descriptor);
+
 /// Whether text is still waiting to be written to `descriptor`.
 bool is_output_behind(int descriptor);
 

@@ -106,6 +106,16 @@ TEST(ClosedOutput, ChangesNoVerdict) {
   }
 }
 
+TEST(ClosedOutput, SendsAResultThatItsReaderLeftToStandardError) {
+  const HelloServer server;
+  // The first loop ends when `true` has gone.
+  const Outcome outcome =
+      run({"bash", "-o", "pipefail", "-c", R"({ trap '' PIPE; while echo; do :; done; "$@"; } | true)",
+           "bash", performance_program(), server.url(), "-n10", "--json=-"});
+  EXPECT_EQ(outcome.status, 2) << outcome;
+  EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("\"requests\""), HasSubstr("Broken pipe")));
+}
+
 TEST(ClosedOutput, TakesNoNotification) {
   const HelloServer server({"--sink=stdout"}, kHttp1, redirected(">&-"));
   const LoadRun refused = load({server.url(), "--workload=publish", "-n1", "-c1"});

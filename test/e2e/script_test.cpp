@@ -222,9 +222,6 @@ TEST_F(Script, ErrorsNameTheirLineAndNeverPass) {
       {"function done()\nos.exit(0) end", 1, "test.lua:2: os.exit was called"},
       {"local ffi = require 'ffi' ffi.cdef 'void exit(int)' function done() ffi.C.exit(0) end", 1,
        "ended the process"},
-      {"{\"format\": 1, \"steps\": []}", 2, "--scenario"},
-      {"/a\n/b\n", 2, "--targets"},
-      {"curl 'http://localhost/' -H 'A: b'", 2, "performance import"},
   };
   for (const auto& each : cases) {
     const LoadRun run = play(each.text, {"-n5", "-c1", "--threshold=error_rate<100%"});

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <future>
+#include <utility>
 
 #include "base/files.hpp"
 #include "base/process.hpp"
