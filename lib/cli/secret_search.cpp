@@ -178,7 +178,7 @@ class Search {
   void read_list(std::string_view name) {
     for (std::size_t known = kNone; std::exchange(known, found_.size()) != found_.size();) {
       take(rest_.find_first_not_of(" \t\r\n,"));
-      if (!read_quoted(name, false)) judge(name, rest_.find_first_of(" \t\r\n,[]{}'"));
+      if (!read_quoted(name, false)) judge(name, rest_.find_first_of(" \t\r\n,[]{}\"'"));
     }
   }
 

@@ -222,6 +222,9 @@ TEST_F(Script, ErrorsNameTheirLineAndNeverPass) {
       {"function done()\nos.exit(0) end", 1, "test.lua:2: os.exit was called"},
       {"local ffi = require 'ffi' ffi.cdef 'void exit(int)' function done() ffi.C.exit(0) end", 1,
        "ended the process"},
+      {"{\"format\": 1, \"steps\": []}", 2, "a script is written in Lua"},
+      {"/a\n/b\n", 2, "a script is written in Lua"},
+      {"curl 'http://localhost/' -H 'A: b'", 2, "a script is written in Lua"},
   };
   for (const auto& each : cases) {
     const LoadRun run = play(each.text, {"-n5", "-c1", "--threshold=error_rate<100%"});

@@ -25,12 +25,12 @@ SidItem data_item(const std::string& path) {
 SidItems parse_sid_file(const std::string& text) {
   const json::Document document(text);
   const json::Node file = document.root().find("ietf-sid-file:sid-file").value_or(document.root());
-  const std::string& module = file["module-name"].text();
+  const std::string module = file["module-name"].text();
   SidItems items;
   for (const json::Node& item : file[file["items"] ? "items" : "item"].elements()) {
     const auto sid = static_cast<Sid>(to_unsigned(item["sid"].text()).value_or(0));
     if (sid <= 0) item["sid"].refuse(fmt::format("\"{}\" is not a SID", item["sid"].text()));
-    const std::string& identifier = item["identifier"].text();
+    const std::string identifier = item["identifier"].text();
     if (item["namespace"].text() == "data") items[sid] = data_item(identifier);
     if (item["namespace"].text() == "identity") items[sid] = {module, identifier, ""};
   }

@@ -113,7 +113,7 @@ void read_json_checks(Reader& reader, const Node& node) {
 }
 
 Regex read_pattern(const Node& node) {
-  const std::string text = node.text();
+  const std::string& text = node.text();
   return node.blame([&] {
     if (text.empty()) throw UsageError("an empty pattern would match anything; leave it out");
     if (text.find("${") != std::string::npos)

@@ -15,7 +15,7 @@ constexpr std::size_t kMaxSlots = 1000;
 
 /// `500ms` or `1s..3s`.
 ThinkTime read_think_time(const Node& node) {
-  const std::string text = node.text();
+  const std::string& text = node.text();
   const std::size_t dots = text.find("..");
   const std::string most = dots == std::string::npos ? text : text.substr(dots + 2);
   const ThinkTime think = node.blame([&] {
@@ -31,7 +31,7 @@ Retry read_retry(const Node& node) {
   node.allow_only({"every", "for"});
   const auto time = [&](const char* name, const char* example) {
     const Node member = node.require(name, example);
-    const std::string text = member.text();
+    const std::string& text = member.text();
     return member.blame([&] { return parse_positive_duration(text); });
   };
   return {.interval = time("every", R"("1s")"), .limit = time("for", R"("30s")")};
@@ -122,7 +122,7 @@ std::size_t Reader::resolve(std::string_view name, Place place) {
 }
 
 std::string Reader::read_file(const Node& node) const {
-  const std::string name = node.text();
+  const std::string& name = node.text();
   if (name.empty() || name.find('\0') != std::string::npos) node.refuse("write the name of a file");
   return node.blame([&] { return context.read_file(name); });
 }

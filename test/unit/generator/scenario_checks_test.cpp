@@ -82,7 +82,7 @@ TEST(ScenarioChecks, ChecksThatCouldNotWorkAreRefused) {
       {R"("expect": {"json": {"/a": {}}})", "give a condition"},
       {R"("expect": {"json": {"/a": {"minlength": 1}}})", R"(did you mean "min_length"?)"},
       {R"("expect": {"json": {"/a": {"min": 2, "max": 1}}})", "min is greater than max"},
-      {R"("expect": {"body_matches": "a("})", "no regular expression"},
+      {R"("expect": {"body_matches": "a("})", "not a regular expression"},
       {R"j("capture": {"a": {"regex": "(a)(b)"}})j", "one group"},
       {R"("retry": {"every": "1s"})", R"("for" is missing)"},
       {R"("think": "100..300ms")", "shorter time first"},
