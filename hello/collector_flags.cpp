@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "cli/command_line.hpp"
+#include "cli/program.hpp"
 #include "notif/schema.hpp"
 
 namespace {

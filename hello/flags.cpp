@@ -5,7 +5,7 @@
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "cli/flag_warnings.hpp"
+#include "cli/program.hpp"
 #include "collector_flags.hpp"
 #include "net/endpoint.hpp"
 
@@ -71,7 +71,7 @@ void read_unix_socket(const CommandLine& command_line, http::ServerSettings& htt
 
 void read_listener(http::ServerSettings& http) {
   http.address = FLAGS_address;
-  if (http.address.empty()) throw UsageError("--address needs a value");
+
   if (std::ranges::count(http.address, ':') == 1)
     throw UsageError("--address takes a name or an address alone; give the port with --port");
   http.port = static_cast<std::uint16_t>(PARSE_FLAG(port, count_between(0, 65535)));
@@ -98,14 +98,12 @@ void read_limits(server::Settings& settings) {
   http.max_buffered_size = PARSE_FLAG(max_buffered_size, size_between(64 * kKiB, kMiB * kMiB));
   if (!FLAGS_max_connections.empty())
     http.max_connections = PARSE_FLAG(max_connections, count_between(1, 100'000'000));
-  http.header_timeout = PARSE_FLAG(header_timeout, parse_positive_duration);
-  http.idle_timeout = PARSE_FLAG(idle_timeout, parse_positive_duration);
-  settings.drain_timeout = PARSE_FLAG(drain_timeout, parse_duration);
-  for (const auto& warning : {milliseconds_warning("header_timeout", FLAGS_header_timeout),
-                              milliseconds_warning("idle_timeout", FLAGS_idle_timeout),
-                              milliseconds_warning("drain_timeout", FLAGS_drain_timeout)}) {
-    if (warning) print_warning(*warning);
-  }
+  http.header_timeout = PARSE_FLAG(header_timeout, parse_timeout);
+  http.idle_timeout = PARSE_FLAG(idle_timeout, parse_timeout);
+  settings.drain_timeout = for_flag("drain_timeout", [] {
+    refuse_bare_time(FLAGS_drain_timeout, 100);
+    return parse_duration(FLAGS_drain_timeout);
+  });
 }
 
 void read_test_routes(server::Settings& settings) {
@@ -134,21 +132,20 @@ An HTTP/1.1 and HTTP/2 server that echoes with a lag, misbehaves on request, and
 notifications (https-notif and UDP-Notif).)",
       .groups =
           {
-              {"Everyday",
-               {"address", "port", "num_threads", "echo_request_lag", "echo_lag_distribution", "fault",
-                "stubs", "control", "sink", "yang_dir", "tls_cert", "tls_key"}},
-              {"Listening", {"address", "port", "port_file", "unix_socket", "num_threads"}},
-              {"Test routes",
-               {"echo", "echo_request_lag", "echo_lag_distribution", "message_interval", "fault", "seed"}},
-              {"Stubs", {"stubs"}},
-              {"Control", {"control"}},
-              {"Collector",
-               {"sink", "kafka_config", "encodings", "path_prefix", "yang_dir", "yang_invalid",
-                "record_format", "udp_port", "udp_allow"}},
-              {"Security", {"tls_cert", "tls_key", "tls_key_passphrase_file", "tls_client_ca", "auth_file"}},
-              {"Limits",
-               {"max_body_size", "max_buffered_size", "max_connections", "header_timeout", "idle_timeout",
-                "drain_timeout"}},
+              defined_flag_group(
+                  "Everyday", {"address", "port", "num_threads", "echo_request_lag", "echo_lag_distribution",
+                               "fault", "stubs", "control", "sink", "yang_dir", "tls_cert", "tls_key"}),
+              defined_flag_group("Listening", {"address", "port", "port_file", "unix_socket", "num_threads"}),
+              defined_flag_group("Test routes", {"echo", "echo_request_lag", "echo_lag_distribution",
+                                                 "message_interval", "fault", "seed"}),
+              defined_flag_group("Stubs", {"stubs"}),
+              defined_flag_group("Control", {"control"}),
+              defined_flag_group("Collector", {"sink", "kafka_config", "encodings", "path_prefix", "yang_dir",
+                                               "yang_invalid", "record_format", "udp_port", "udp_allow"}),
+              defined_flag_group("Security", {"tls_cert", "tls_key", "tls_key_passphrase_file",
+                                              "tls_client_ca", "auth_file"}),
+              defined_flag_group("Limits", {"max_body_size", "max_buffered_size", "max_connections",
+                                            "header_timeout", "idle_timeout", "drain_timeout"}),
           },
       .examples = R"(
   hello --echo_request_lag=50
@@ -170,13 +167,7 @@ Options read_options(const CommandLine& command_line) {
   options.services.collector = read_collector_flags();
   options.services.collector.udp = read_udp_flags(command_line);
   options.server.auth_file = FLAGS_auth_file;
-  // An unset shell variable must not leave the server open, or without its stubs.
-  for (const auto& [name, value] : {std::pair("auth_file", FLAGS_auth_file),
-                                    {"tls_client_ca", FLAGS_tls_client_ca},
-                                    {"stubs", FLAGS_stubs}}) {
-    if (value.empty() && command_line.given(name))
-      throw UsageError("--" + std::string(name) + " needs a file");
-  }
+
   const auto is_port = [](std::string_view text) {
     return text.size() <= 6 && trim(text).find_first_not_of("0123456789") == std::string_view::npos;
   };

@@ -5,18 +5,9 @@ add_library(hello::api ALIAS hello_api)
 file(GLOB headers CONFIGURE_DEPENDS include/hello/*.hpp)
 target_sources(hello_api PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
 target_compile_features(hello_api PUBLIC cxx_std_17)
-target_link_libraries(hello_api PRIVATE hello_service_table hello_run_flags hello_generator hello_report)
+target_link_libraries(hello_api PRIVATE hello_service_table  hello_generator hello_report)
 # Our copies of Asio and the like must not be mistaken for a consumer's own.
 target_link_options(hello_api PRIVATE LINKER:--exclude-libs,ALL)
 # A release may add members to the public structs, so a program is linked against one of them.
 set_target_properties(hello_api PROPERTIES OUTPUT_NAME hello EXPORT_NAME api VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-
-# run_load reads its flags with the code of performance itself. private_flags/gflags/gflags.h says how and why.
-set(program ${PROJECT_SOURCE_DIR}/test/performance)
-file(GLOB flag_files CONFIGURE_DEPENDS ${program}/*_flags.cpp private_flags/*.cpp)
-list(REMOVE_ITEM flag_files ${program}/output_flags.cpp)
-add_library(hello_run_flags OBJECT ${flag_files} ../cli/command_line.cpp)
-hello_unity(hello_run_flags)
-target_include_directories(hello_run_flags PRIVATE private_flags ${program})
-target_link_libraries(hello_run_flags PRIVATE hello_generator hello_report)

@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "generator/max_rate.hpp"
 #include "judge/verdict.hpp"
-#include "private_flags/read_plan.hpp"
 #include "public_errors.hpp"
+#include "report/outputs.hpp"
 #include "report/run_text.hpp"
 #include "report/summary.hpp"
 #include "results/result_json.hpp"
@@ -26,12 +26,25 @@ struct LoadResultAccess {
 
 namespace {
 
+load::Plan read_plan(const std::vector<std::string>& arguments) {
+  CommandSpec spec = load::run_spec();
+  FlagGroup& outputs = spec.groups.emplace_back();
+  for (const std::string_view name : report::output_formats()) outputs.flags.push_back({name});
+  const CommandLine command_line(spec, arguments);
+  require(!command_line.wants_help() && !command_line.wants_version(),
+          "--help and --version are for the program, not for run_load");
+  for (const Option& output : outputs.flags) {
+    require(
+        !command_line.given(output),
+        fmt::format("--{}: run_load writes no file; its result holds the report and the JSON", output.name));
+  }
+  return load::make_plan(command_line);
+}
+
 load::MaxRate run_or_search(const load::PreparedPlan& prepared) {
-  if (!prepared.plan().finds_max_rate) return {.result = prepared.run({})};
-  const auto run_step = [&](const load::RunSettings& settings, const stats::Config& config) {
-    return prepared.run(settings, config, {});
-  };
-  return load::find_max_rate(prepared.plan(), {.run = run_step});
+  if (!prepared.plan().finds_max_rate) return {.result = prepared.run(prepared.plan())};
+  return load::find_max_rate(prepared.plan(),
+                             {.run = [&](const load::Load& step) { return prepared.run(step); }});
 }
 
 LoadResult summarise(stats::Result result, const stats::Verdict& verdict) {
@@ -39,14 +52,14 @@ LoadResult summarise(stats::Result result, const stats::Verdict& verdict) {
   summary.passed = verdict.passed;
   summary.verdict = report::verdict_line(verdict);
   summary.report = report::run_text(result, verdict);
-  summary.json = stats::to_json(result, verdict);
+  summary.json = stats::to_json(result, verdict.record());
   summary.valid = result.requests.valid;
   summary.failed = result.requests.failed;
   summary.unfinished = result.requests.unfinished;
   summary.unsent = result.requests.unsent;
   for (const auto& [cause, failures] : result.errors) summary.errors[cause] = failures.count;
   summary.statuses = result.statuses;
-  for (const stats::Warning& warning : result.warnings) summary.warnings.push_back(warning.message);
+  for (const stats::Finding& warning : result.findings) summary.warnings.push_back(warning.message);
   LoadResultAccess::keep(summary, std::move(result));
   return summary;
 }
@@ -73,7 +86,7 @@ LoadResult run_load(const LoadOptions& options) {
   std::vector<std::string> arguments = options.flags;
   if (!options.url.empty()) arguments.insert(arguments.begin(), options.url);
   return with_public_errors([&] {
-    const load::PreparedPlan prepared(private_flags::read_plan(arguments));
+    const load::PreparedPlan prepared(read_plan(arguments));
     load::MaxRate outcome = run_or_search(prepared);
     prepared.conclude(outcome.result);
     const stats::Verdict verdict = stats::judge(outcome.result, prepared.plan().thresholds);

@@ -1,171 +1,219 @@
 #include "cli/command_line.hpp"
 
 #include <fmt/format.h>
-#include <gflags/gflags.h>
-
-#include <optional>
+#include <algorithm>
+#include <set>
+#include <span>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/flag_file.hpp"
-#include "cli/flag_warnings.hpp"
-#include "cli/secrets.hpp"
 
 namespace hello {
 namespace {
 
 constexpr int kDeepestFlagFile = 8;
-
-/// By flag, the values that a later one replaced. Like the flags themselves, they are the latest command
-/// line's.
-std::map<std::string, std::vector<std::string>, std::less<>> overridden_values;
-
-std::string type_of(const std::string& name) {
-  gflags::CommandLineFlagInfo info;
-  return gflags::GetCommandLineFlagInfo(name.c_str(), &info) ? info.type : "";
-}
+constexpr Option kFlagFile{.name = "flagfile"};
 
 }  // namespace
 
-std::vector<std::string_view> CommandSpec::flag_names() const {
-  std::vector<std::string_view> names;
-  for (const FlagGroup& group : groups) names.insert(names.end(), group.flags.begin(), group.flags.end());
-  return names;
-}
+class CommandLine::Reader {
+ public:
+  /// The command line itself, or one flag file.
+  struct Place {
+    int depth = 0;
+    std::set<std::string_view> given;
+  };
 
-CommandLine::CommandLine(const CommandSpec& spec, const std::vector<std::string>& arguments)
-    : spec_(spec), arguments_(arguments) {
-  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
+  Reader(const CommandSpec& spec, CommandLine& line) : spec_(spec), line_(line), flags_(spec.flags()) {
+    flags_.insert(flags_.end(), spec.ignored.begin(), spec.ignored.end());
+    flags_.push_back(kFlagFile);
+  }
+
+  /// Returns true if `following` was used up as the flag's value.
+  bool read_argument(const std::string& argument, const std::string* following, Place& place) {
+    if (argument.size() < 2 || argument[0] != '-') {
+      line_.operands_.push_back(argument);
+      return false;
+    }
+    const auto translate = spec_.foreign_flags.translate;
+    if (const auto ours = translate != nullptr ? translate(argument, following) : std::nullopt) {
+      const std::string value = ours->name == "help" ? "" : "=" + ours->value;
+      if (!ours->name.empty()) read_own_flag("--" + ours->name + value, nullptr, place);
+      return ours->uses_following;
+    }
+    return read_own_flag(argument, following, place);
+  }
+
+ private:
+  const Option* named(std::string_view name) const {
+    const auto found = std::ranges::find(flags_, name, &Option::name);
+    return found == flags_.end() ? nullptr : &*found;
+  }
+
+  const Option* lettered(char letter) const {
+    const auto found = std::ranges::find(flags_, letter, &Option::letter);
+    return found == flags_.end() ? nullptr : &*found;
+  }
+
+  /// The switch that `name` turns off, as in `--nokeep_alive`.
+  const Option* negated_by(std::string_view name) const {
+    if (!name.starts_with("no")) return nullptr;
+    const Option* option = named(name.substr(name.starts_with("no_") ? 3 : 2));
+    return option != nullptr && option->is_switch ? option : nullptr;
+  }
+
+  static std::string name_in(std::string_view argument) {
+    std::string name(take_until(argument, '='));
+    name.erase(0, name.starts_with("--") ? 2 : 1);
+    std::ranges::replace(name, '-', '_');
+    return name;
+  }
+
+  /// The flag that `name` is most likely a misspelling of, or empty.
+  std::string_view nearest_flag(std::string_view name) const {
+    if (name.size() <= 2) return {};
+    const auto& foreign = spec_.foreign_flags.ours_by_name;
+    std::vector<std::string_view> names;
+    for (const FlagGroup& group : spec_.groups) {
+      if (!group.title.empty()) std::ranges::transform(group.flags, std::back_inserter(names), &Option::name);
+    }
+    for (const auto& [theirs, ours] : foreign) names.push_back(theirs);
+    const std::string_view nearest = closest_match(name, names);
+    return foreign.contains(nearest) ? foreign.at(nearest) : nearest;
+  }
+
+  bool read_own_flag(const std::string& argument, const std::string* following, Place& place) {
+    const std::string name = name_in(argument);
+    if (name == "help" || name == "h" || name == "version") {
+      (name == "version" ? line_.wants_version_ : line_.wants_help_) = true;
+      return false;
+    }
+    const std::size_t equals = argument.find('=');
+    std::optional<std::string> value;
+    if (equals != std::string::npos) value = argument.substr(equals + 1);
+    const Option* option = named(name);
+    if (option == nullptr && !value) {
+      option = negated_by(name);
+      if (option != nullptr) value = "false";
+    }
+    if (option == nullptr) {
+      const std::string_view meant = nearest_flag(name);
+      // `-duraton` is a misspelled word, not `-d` with a value.
+      const bool is_word = !meant.empty() && name.size() >= 5 &&
+                           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos;
+      if (!is_word && argument[1] != '\0') option = lettered(argument[1]);
+      if (option == nullptr) {
+        throw UsageError(fmt::format("unknown flag {}{}", printable(argument.substr(0, equals)),
+                                     meant.empty() ? "" : fmt::format("; did you mean --{}?", meant)));
+      }
+      if (argument.size() > 2) value = argument.substr(equals == 2 ? 3 : 2);
+    }
+
+    if (!value && option->is_switch) {
+      if (following != nullptr && (iequals(*following, "true") || iequals(*following, "false"))) {
+        throw UsageError(
+            fmt::format("--{0} takes its value after an equals sign: --{0}={1}", option->name, *following));
+      }
+      value = "true";
+    }
+    if (!value && (following == nullptr || following->starts_with("--")))
+      throw UsageError(fmt::format("--{} needs a value", option->name));
+    set(*option, value ? *value : *following, place);
+    return !value;
+  }
+
+  void set(const Option& option, const std::string& value, Place& place) {
+    // An unset variable would otherwise switch off a limit, a check or TLS.
+    if (value.empty()) {
+      throw UsageError(fmt::format(
+          "--{0} has an empty value, as from a variable that is not set; write --{0}=VALUE, or leave it out",
+          option.name));
+    }
+    for_flag(option.name, [&] {
+      if (value.find('\0') != std::string::npos) throw UsageError("its value holds a NUL byte");
+      if (option.read != nullptr) option.read(value);
+      if (option.name == kFlagFile.name) read_flag_file(value, {.depth = place.depth + 1});
+    });
+    if (option.name == kFlagFile.name || std::ranges::count(spec_.ignored, option.name, &Option::name) > 0)
+      return;
+    if (option.is(Option::kOnce)) {
+      if (!place.given.insert(option.name).second) {
+        throw UsageError(
+            fmt::format("--{0} is given twice, and only one would be run; write one --{0}, or join the files",
+                        option.name));
+      }
+      std::erase_if(line_.settings_, [&](const Setting& earlier) { return earlier.name == option.name; });
+    }
+    line_.settings_.push_back({std::string(option.name), value});
+  }
+
+  /// On a line of a flag file, a second flag would become part of the first one's value.
+  void refuse_second_flag(std::string_view line) const {
+    const std::vector<std::string_view> words = words_outside_quotes(line);
+    const Option* first = named(name_in(words.front()));
+    if (first != nullptr && first->is(Option::kCommand)) return;
+    for (const std::string_view word : std::span(words).subspan(1)) {
+      if (word.size() < 2 || word[0] != '-') continue;
+      const std::string name = name_in(word);
+      const bool is_long =
+          word.starts_with("--") && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz") > 0 && !name.empty();
+      if (!is_long && named(name) == nullptr && (word[1] == '\0' || lettered(word[1]) == nullptr)) continue;
+      throw UsageError(
+          fmt::format("{} is a second flag on the line; write it on a line of its own, or put the first "
+                      "flag's value in quotes",
+                      printable(word.substr(0, is_long ? word.find('=') : 2))));
+    }
+  }
+
+  void read_flag_line(std::string_view line, Place& place) {
+    if (!line.starts_with('-') && line.find("://") == std::string_view::npos) {
+      throw UsageError(
+          fmt::format("'{}' is not a flag; write one --flag=value on each line", printable(line)));
+    }
+    if (line.ends_with('\\'))
+      throw UsageError(
+          "the line ends in a backslash; remove it, since each line of a flag file stands alone");
+    refuse_second_flag(line);
+    const auto [argument, following] = split_flag_line(line);
+    if (!read_argument(argument, following ? &*following : nullptr, place) && following)
+      throw UsageError(fmt::format("'{}' is left over; write one flag on each line", printable(*following)));
+  }
+
+  void read_flag_file(const std::string& path, Place place) {
+    if (place.depth > kDeepestFlagFile)
+      throw UsageError(fmt::format("'{}' includes itself", printable(path)));
+    const std::string text = read_text_file(path, kMiB);
+    int number = 0;
+    for (const std::string_view whole_line : split(text, '\n')) {
+      ++number;
+      try {
+        if (const std::string_view line = without_comment(whole_line); !line.empty())
+          read_flag_line(line, place);
+      } catch (const UsageError& error) {
+        throw UsageError(fmt::format("{}:{}: {}", printable(path), number, error.what()));
+      }
+    }
+  }
+
+  const CommandSpec& spec_;
+  CommandLine& line_;
+  std::vector<Option> flags_;
+};
+
+CommandLine::CommandLine(const CommandSpec& spec, const std::vector<std::string>& arguments) {
+  // Alone, it is wrk's way to ask for the version. Beside other flags it is glog's level of detail.
+  wants_version_ = arguments.size() == 1 && arguments[0] == "-v";
+  Reader reader(spec, *this);
+  Reader::Place place;
+  for (auto argument = arguments.begin(); argument != arguments.end() && !wants_version_; ++argument) {
     if (*argument == "--") {
       operands_.insert(operands_.end(), argument + 1, arguments.end());
       break;
     }
-    if (read_argument(*argument, argument + 1 == arguments.end() ? nullptr : &argument[1], 0)) ++argument;
+    if (reader.read_argument(*argument, argument + 1 == arguments.end() ? nullptr : &argument[1], place))
+      ++argument;
   }
-  overridden_values.clear();
-  for (const auto& [name, value] : settings_) {
-    if (std::ranges::count(spec.repeatable, name) == 0) overridden_values[name].push_back(value);
-  }
-  for (auto& [name, values] : overridden_values) values.pop_back();
-}
-
-bool CommandLine::accepts(const std::string& name) const {
-  const auto names = spec_.flag_names();
-  if (name == "flagfile" || std::find(names.begin(), names.end(), name) != names.end()) return true;
-  gflags::CommandLineFlagInfo info;
-  return gflags::GetCommandLineFlagInfo(name.c_str(), &info) &&
-         (info.filename.ends_with("logging.cc") || info.filename.ends_with("vlog_is_on.cc") ||
-          info.filename.ends_with("/flags.cc"));
-}
-
-std::string_view CommandLine::nearest_flag(std::string_view name) const {
-  if (name.size() <= 2) return {};
-  const auto& foreign = spec_.foreign_flags.ours_by_name;
-  std::vector<std::string_view> names = spec_.flag_names();
-  for (const auto& [theirs, ours] : foreign) names.push_back(theirs);
-  const std::string_view nearest = closest_match(name, names);
-  return foreign.contains(nearest) ? foreign.at(nearest) : nearest;
-}
-
-bool CommandLine::read_argument(const std::string& argument, const std::string* following, int depth) {
-  if (argument.size() < 2 || argument[0] != '-') {
-    operands_.push_back(argument);
-    return false;
-  }
-  const auto& translate = spec_.foreign_flags.translate;
-  if (const auto ours = translate ? translate(argument, following, arguments_) : std::nullopt) {
-    if (ours->name == "help" || ours->name == "version")
-      return read_argument("--" + ours->name, nullptr, depth);
-    if (!ours->name.empty()) set(ours->name, ours->value, depth);
-    return ours->uses_following;
-  }
-  const bool one_dash = argument[1] != '-';
-  const std::size_t equals = argument.find('=');
-  const std::string typed = argument.substr(0, equals);
-  std::string name = typed.substr(one_dash ? 1 : 2);
-  std::replace(name.begin(), name.end(), '-', '_');
-  std::optional<std::string> value;
-  if (equals != std::string::npos) value = argument.substr(equals + 1);
-
-  if (name == "help" || name == "h" || name == "version") {
-    (name == "version" ? wants_version_ : wants_help_) = true;
-    return false;
-  }
-  if (!accepts(name)) {
-    const std::string negated = name.starts_with("no") ? name.substr(name.starts_with("no_") ? 3 : 2) : "";
-    const auto short_flag = spec_.short_flags.find(argument[1]);
-    const std::string_view meant = nearest_flag(name);
-    // `-duraton` is a misspelled word, not `-d` with a value.
-    const bool is_word = !meant.empty() && name.size() >= 5 &&
-                         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos;
-    if (!value && accepts(negated) && type_of(negated) == "bool") {
-      name = negated;
-      value = "false";
-    } else if (one_dash && short_flag != spec_.short_flags.end() && !is_word) {
-      name = short_flag->second;
-      if (argument.size() > 2) value = argument.substr(equals == 2 ? 3 : 2);
-    } else {
-      throw UsageError(fmt::format("unknown flag {}{}", printable(typed),
-                                   meant.empty() ? "" : fmt::format("; did you mean --{}?", meant)));
-    }
-  }
-
-  if (!value && type_of(name) == "bool") {
-    if (following != nullptr && (iequals(*following, "true") || iequals(*following, "false"))) {
-      throw UsageError(
-          fmt::format("--{0} takes its value after an equals sign: --{0}={1}", name, *following));
-    }
-    value = "true";
-  }
-  if (!value && (following == nullptr || following->starts_with("--"))) {
-    throw UsageError(fmt::format("--{} needs a value", name));
-  }
-  set(name, value ? *value : *following, depth);
-  return !value;
-}
-
-void CommandLine::set(const std::string& name, const std::string& value, int depth) {
-  if (name == "flagfile") return for_flag(name, [&] { read_flag_file(value, depth + 1); });
-  std::string stored = value;
-  const std::string type = type_of(name);
-  if (type == "bool" && (iequals(value, "on") || iequals(value, "off")))
-    stored = iequals(value, "on") ? "1" : "0";
-  if (value.find('\0') != std::string::npos ||
-      gflags::SetCommandLineOption(name.c_str(), stored.c_str()).empty()) {
-    throw UsageError(fmt::format("--{}: '{}' is not {}", name, printable(value),
-                                 type == "bool"     ? "true or false"
-                                 : type == "string" ? "text"
-                                                    : "a valid number"));
-  }
-  settings_.push_back({name, value});
-}
-
-void CommandLine::read_flag_file(const std::string& path, int depth) {
-  if (depth > kDeepestFlagFile) throw UsageError(fmt::format("'{}' includes itself", printable(path)));
-  const std::string text = read_text_file(path, kMiB);
-  int number = 0;
-  for (const std::string_view whole_line : split(text, '\n')) {
-    ++number;
-    const std::string_view line = without_comment(whole_line);
-    if (line.empty()) continue;
-    try {
-      if (!line.starts_with('-') && line.find("://") == std::string_view::npos) {
-        throw UsageError(
-            fmt::format("'{}' is not a flag; write one --flag=value on each line", printable(line)));
-      }
-      const auto [argument, following] = split_flag_line(line);
-      if (!read_argument(argument, following ? &*following : nullptr, depth) && following) {
-        throw UsageError(
-            fmt::format("'{}' is left over; write one flag on each line", printable(*following)));
-      }
-    } catch (const UsageError& error) {
-      throw UsageError(fmt::format("{}:{}: {}", printable(path), number, error.what()));
-    }
-  }
-}
-
-bool CommandLine::given(std::string_view name) const {
-  return !values(name).empty();
 }
 
 std::vector<std::string> CommandLine::values(std::string_view name) const {
@@ -176,24 +224,17 @@ std::vector<std::string> CommandLine::values(std::string_view name) const {
   return found;
 }
 
+void CommandLine::forbid_together(const Option& a, const std::vector<Option>& others,
+                                  std::string_view why) const {
+  for (const Option& other : others) {
+    if (given(a) && given(other)) throw contradiction(a.name, other.name, why);
+  }
+}
+
 void CommandLine::forbid_operands(std::size_t allowed) const {
   if (operands_.size() <= allowed) return;
   throw UsageError(
       fmt::format("unexpected argument '{}'; flags are written --name=value", printable(operands_[allowed])));
-}
-
-void check_overridden_values(std::string_view name, const std::function<void(const std::string&)>& parse) {
-  const auto found = overridden_values.find(name);
-  if (found == overridden_values.end()) return;
-  for (const std::string& value : found->second) {
-    try {
-      parse(value);
-    } catch (const UsageError& error) {
-      print_warning(
-          fmt::format("--{} is given more than once, and the last value counts. An earlier one is bad: {}",
-                      name, without_secrets(error.what())));
-    }
-  }
 }
 
 }  // namespace hello

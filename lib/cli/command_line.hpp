@@ -1,19 +1,21 @@
 #pragma once
 
-#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/flag_values.hpp"
+#include "cli/option.hpp"
 
 namespace hello {
 
 struct FlagGroup {
-  std::string_view title;
-  std::vector<std::string_view> flags;  ///< Names of flags defined with gflags.
+  std::string title;  ///< Empty for flags that are taken, but left out of the help.
+  std::vector<Option> flags;
+  std::shared_ptr<const std::string> composed_help;  ///< Keeps a flag's help alive, if that is no literal.
 };
 
 /// What another tool's flag means in our terms.
@@ -25,30 +27,30 @@ struct Translation {
 
 /// Other tools' spellings, which a command accepts but leaves out of its help.
 struct ForeignFlags {
-  /// Gets each argument that starts with a dash, the next one if any, and all of them. Returns nothing for an
-  /// argument that is to be read as one of ours.
-  std::function<std::optional<Translation>(const std::string&, const std::string*,
-                                           const std::vector<std::string>&)>
-      translate;
+  /// Gets each argument that starts with a dash, and the next one if any. Returns nothing for an argument
+  /// that is to be read as one of ours.
+  std::optional<Translation> (*translate)(const std::string&, const std::string*) = nullptr;
   /// For suggesting our flag when one of theirs is misspelled.
   std::map<std::string_view, std::string_view> ours_by_name;
 };
 
-/// What a command accepts, and the words of its `--help`. Only the flags in `groups`, and glog's, are
-/// accepted.
+/// What a command accepts, and the words of its `--help`.
 struct CommandSpec {
   std::string_view program;
   std::string_view usage;  ///< Shown above the flags.
   std::vector<FlagGroup> groups;
-  std::map<char, std::string_view> short_flags;
-  std::vector<std::string_view> repeatable;
   std::string_view examples;  ///< Shown below the flags.
   ForeignFlags foreign_flags;
+  std::vector<Option> ignored;  ///< Taken and checked, but neither shown nor kept.
 
-  std::vector<std::string_view> flag_names() const;
+  /// Each of the groups' flags once.
+  std::vector<Option> flags() const;
+  /// Takes the flags that have this role out of the groups, and returns them.
+  std::vector<Option> remove(Option::Role role);
+  std::string help() const;
 };
 
-/// Reads arguments and flag files into gflags' variables.
+/// Arguments and flag files, read and checked. It is a plain value, so any number can exist at once.
 ///
 /// gflags' own parser will not do: it exits 1 on a mistake, knows no `-c100`, and in a flag file it ignores
 /// typos and stops at a byte-order mark.
@@ -68,42 +70,39 @@ class CommandLine {
   bool wants_help() const { return wants_help_; }
   bool wants_version() const { return wants_version_; }
 
-  bool given(std::string_view name) const;
-
-  /// All the values of a repeatable flag.
+  bool given(std::string_view name) const { return !values(name).empty(); }
+  bool given(const Option& option) const { return given(option.name); }
+  /// All that was given for a flag, in order.
   std::vector<std::string> values(std::string_view name) const;
+  std::vector<std::string> values(const Option& option) const { return values(option.name); }
 
+  /// Empty if the flag was not given.
+  template <auto Parse>
+  std::optional<typename Flag<Parse>::Value> find(const Flag<Parse>& flag) const {
+    const std::vector<std::string> all = values(flag);
+    if (all.empty()) return std::nullopt;
+    return Parse(all.back());
+  }
+
+  /// The value that was given, or else the default, or else zero, false or empty.
+  template <auto Parse>
+  typename Flag<Parse>::Value operator[](const Flag<Parse>& flag) const {
+    if (auto value = find(flag)) return *std::move(value);
+    return flag.fallback.empty() ? typename Flag<Parse>::Value() : Parse(flag.fallback);
+  }
+
+  /// Throws if `a` is given together with any of `others`. `why` completes the message.
+  void forbid_together(const Option& a, const std::vector<Option>& others, std::string_view why) const;
   /// Throws if there are more than `allowed` arguments that are not flags.
   void forbid_operands(std::size_t allowed = 0) const;
 
  private:
-  /// Returns true if `following` was used up as the flag's value.
-  bool read_argument(const std::string& argument, const std::string* following, int depth);
-  void read_flag_file(const std::string& path, int depth);
-  void set(const std::string& name, const std::string& value, int depth);
-  bool accepts(const std::string& name) const;
-  /// The flag that `name` is most likely a misspelling of, or empty.
-  std::string_view nearest_flag(std::string_view name) const;
+  class Reader;
 
-  CommandSpec spec_;
-  std::vector<std::string> arguments_;
   std::vector<Setting> settings_;
   std::vector<std::string> operands_;
   bool wants_help_ = false;
   bool wants_version_ = false;
 };
 
-/// Warns on standard error of each value of a flag that a later one replaced and that `parse` refuses. Such a
-/// value is often another flag misread: `-cores` is `-c` with the value `ores`.
-void check_overridden_values(std::string_view name, const std::function<void(const std::string&)>& parse);
-
-template <typename Parse>
-auto parse_flag(std::string_view name, const std::string& value, const Parse& parse) {
-  check_overridden_values(name, parse);
-  return for_flag(name, [&] { return parse(value); });
-}
-
 }  // namespace hello
-
-/// `PARSE_FLAG(timeout, parse_duration)` parses `FLAGS_timeout`, and names the flag in any error.
-#define PARSE_FLAG(name, parser) ::hello::parse_flag(#name, FLAGS_##name, parser)

@@ -22,21 +22,25 @@ std::pair<std::string, std::optional<std::string>> split_flag_line(std::string_v
   return {flag, std::string(unquote(rest))};
 }
 
+std::vector<std::string_view> words_outside_quotes(std::string_view line) {
+  std::vector<std::string_view> words;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at <= line.size(); ++at) {
+    const char c = at < line.size() ? line[at] : ' ';
+    // A quote that nothing closes is an apostrophe.
+    const std::size_t closing = c == '"' || c == '\'' ? line.find(c, at + 1) : std::string_view::npos;
+    if (closing != std::string_view::npos) at = closing;
+    if (c != ' ' && c != '\t') continue;
+    if (at > start) words.push_back(line.substr(start, at - start));
+    start = at + 1;
+  }
+  return words;
+}
+
 std::string_view without_comment(std::string_view line) {
   if (line.starts_with('#')) return {};
-  char quote = '\0';
-  const auto is_blank = [&](std::size_t at) {
-    return at == line.size() || line[at] == ' ' || line[at] == '\t';
-  };
-  for (std::size_t at = 1; at < line.size(); ++at) {
-    const char c = line[at];
-    if (c == quote) {
-      quote = '\0';
-    } else if (quote == '\0' && (c == '"' || c == '\'')) {
-      quote = c;
-    } else if (quote == '\0' && c == '#' && is_blank(at - 1) && is_blank(at + 1)) {
-      return trim(line.substr(0, at));
-    }
+  for (const std::string_view word : words_outside_quotes(line)) {
+    if (word == "#") return trim({line.data(), word.data()});
   }
   return line;
 }

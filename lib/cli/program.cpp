@@ -4,8 +4,9 @@
 #include <gflags/gflags.h>
 #include <glog/logging.h>
 
+#include <algorithm>
 #include <csignal>
-#include <set>
+#include <deque>
 
 #include "base/text.hpp"
 #include "base/version.hpp"
@@ -13,63 +14,65 @@
 namespace hello {
 namespace {
 
-constexpr std::size_t kHelpWidth = 100;
-constexpr std::size_t kDescriptionColumn = 30;
+/// The flags that gflags has, from the program and from glog. The options that are made of them point here.
+const std::vector<gflags::CommandLineFlagInfo>& defined_flags() {
+  static const auto kFlags = [] {
+    std::vector<gflags::CommandLineFlagInfo> flags;
+    gflags::GetAllFlags(&flags);
+    return flags;
+  }();
+  return kFlags;
+}
 
-std::string help_entry(const std::string& label, std::string_view description) {
-  std::string out;
-  std::string line = "  " + label;
-  const auto end_line = [&] {
-    out += line + '\n';
-    line.clear();
+Option option_of(const gflags::CommandLineFlagInfo& info) {
+  const Option option{info.name, info.description, info.default_value};
+  return info.type == "bool" ? Option(Switch(option)) : option;
+}
+
+FlagGroup logging_flags() {
+  FlagGroup group;
+  for (const gflags::CommandLineFlagInfo& info : defined_flags()) {
+    const std::string& file = info.filename;
+    if (file.ends_with("logging.cc") || file.ends_with("vlog_is_on.cc") || file.ends_with("src/flags.cc"))
+      group.flags.push_back(option_of(info));
+  }
+  return group;
+}
+
+/// Makes gflags the registry of all the program's flags, those that the library declares included.
+void register_flags(const CommandSpec& spec) {
+  struct Storage {
+    std::string name, help, value, fallback;
   };
-  if (line.size() + 2 > kDescriptionColumn) end_line();
-  for (const std::string_view word : split(description, ' ')) {
-    if (line.size() + 1 + word.size() > kHelpWidth) end_line();
-    line.resize(std::max(line.size() + 1, kDescriptionColumn), ' ');
-    line += word;
+  static std::deque<Storage> registered;
+  for (const Option& flag : spec.flags()) {
+    if (std::ranges::count(defined_flags(), flag.name, &gflags::CommandLineFlagInfo::name) > 0) continue;
+    const std::string fallback(flag.fallback);
+    Storage& kept =
+        registered.emplace_back(Storage{std::string(flag.name), std::string(flag.help), fallback, fallback});
+    const gflags::FlagRegisterer registerer(kept.name.c_str(), kept.help.c_str(), __FILE__, &kept.value,
+                                            &kept.fallback);
   }
-  end_line();
-  return out;
 }
 
-std::string flag_entry(const CommandSpec& spec, std::string_view name) {
-  const auto info = gflags::GetCommandLineFlagInfoOrDie(std::string(name).c_str());
-  std::string label = "--" + info.name;
-  for (const auto& [letter, long_name] : spec.short_flags) {
-    if (long_name == name) label += fmt::format(", -{}", letter);
+void set_flags(const CommandLine& command_line) {
+  for (const auto& [name, value] : command_line.settings()) {
+    const bool is_switch = gflags::GetCommandLineFlagInfoOrDie(name.c_str()).type == "bool";
+    const std::string stored = is_switch ? std::to_string(int{parse_switch(value)}) : value;
+    if (gflags::SetCommandLineOption(name.c_str(), stored.c_str()).empty())
+      throw UsageError(fmt::format("--{}: '{}' is not a valid number", name, printable(value)));
   }
-  std::string description = info.description;
-  if (std::find(spec.repeatable.begin(), spec.repeatable.end(), name) != spec.repeatable.end()) {
-    description += " Repeatable.";
-  }
-  if (!info.default_value.empty() && info.default_value != "false") {
-    description += fmt::format(" Default: {}.", info.default_value);
-  }
-  return help_entry(label, description);
-}
-
-std::string help_text(const CommandSpec& spec) {
-  std::string text = fmt::format("{}\n", trim(spec.usage));
-  // A flag may be both an everyday one and part of a topic. It is shown once, in the first of its groups.
-  std::set<std::string_view> shown;
-  for (const FlagGroup& group : spec.groups) {
-    std::string entries;
-    for (const std::string_view name : group.flags) {
-      if (shown.insert(name).second) entries += flag_entry(spec, name);
-    }
-    if (!entries.empty()) text += fmt::format("\n{}:\n{}", group.title, entries);
-  }
-  text += "\nGeneral:\n";
-  text += help_entry("--flagfile", "Read flags from this file, one on each line. # starts a comment.");
-  text += help_entry("--minloglevel", "Log everything (0), warnings and errors (1), or errors alone (2).");
-  text += help_entry("--help", "Show this text.");
-  text += help_entry("--version", "Show the version.");
-  if (!spec.examples.empty()) text += fmt::format("\nExamples:\n  {}\n", trim(spec.examples));
-  return text;
 }
 
 }  // namespace
+
+FlagGroup defined_flag_group(std::string title, const std::vector<std::string_view>& names) {
+  FlagGroup group{std::move(title)};
+  for (const std::string_view name : names)
+    group.flags.push_back(
+        option_of(*std::ranges::find(defined_flags(), name, &gflags::CommandLineFlagInfo::name)));
+  return group;
+}
 
 int run_program(const CommandSpec& spec, const std::vector<std::string>& arguments, int failure_status,
                 const std::function<int(const CommandLine&)>& body) {
@@ -80,10 +83,14 @@ int run_program(const CommandSpec& spec, const std::vector<std::string>& argumen
   static const std::string kLogName(spec.program);
   google::InitGoogleLogging(kLogName.c_str());
   try {
-    const CommandLine command_line(spec, arguments);
+    CommandSpec with_logging = spec;
+    with_logging.groups.push_back(logging_flags());
+    const CommandLine command_line(with_logging, arguments);
+    register_flags(spec);
+    set_flags(command_line);
     if (!command_line.wants_help() && !command_line.wants_version()) return body(command_line);
     fmt::print("{}",
-               command_line.wants_help() ? help_text(spec) : fmt::format("{} {}\n", spec.program, version()));
+               command_line.wants_help() ? spec.help() : fmt::format("{} {}\n", spec.program, version()));
     return 0;
   } catch (const UsageError& error) {
     fmt::print(stderr, "{0}: {1}\nSee '{0} --help'.\n", spec.program, error.what());

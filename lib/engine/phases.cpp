@@ -8,9 +8,9 @@ std::string_view describe(Phase phase) {
   return kNames[static_cast<std::size_t>(phase)];
 }
 
-Phases::Phases(const RunSettings& settings)
+Phases::Phases(const RunSettings& settings, bool has_count)
     : has_warmup_(settings.warm_up_until_steady || settings.warmup > Duration::zero()),
-      has_count_(settings.count.has_value()),
+      has_count_(has_count),
       warmup_length_(settings.warm_up_until_steady ? std::nullopt : std::optional(settings.warmup)),
       window_length_(settings.duration) {}
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/clock.hpp"
-#include "engine/run_settings.hpp"
+#include "engine/settings.hpp"
 
 namespace hello::load {
 
@@ -37,7 +37,8 @@ struct Span {
 /// copy, so that all threads change phase at the same instant. It never reads a clock.
 class Phases {
  public:
-  explicit Phases(const RunSettings& settings);
+  /// `has_count` says that a count, and not only the duration, may end a part of the run.
+  Phases(const RunSettings& settings, bool has_count);
 
   /// The connections are as ready as they will get.
   void connected() { connected_ = true; }

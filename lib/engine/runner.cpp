@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/errors.hpp"
+#include "engine/crew.hpp"
 #include "engine/ledger/assembly.hpp"
 #include "engine/pace/steady_rate.hpp"
-#include "engine/progress/progress_meter.hpp"
 #include "engine/server_meter.hpp"
 #include "net/system_loop.hpp"
 
@@ -26,14 +26,9 @@ constexpr Duration kNoticeWhenBusy = 100ms;
 
 constexpr Duration kLongestSteadyWait = 20s;
 
-std::uint32_t threads_of(const RunSettings& settings) {
-  return static_cast<std::uint32_t>(
-      std::min<std::uint64_t>(settings.threads, settings.shard.share_of(settings.connections)));
-}
-
 /// Users that come and go open theirs as they come, but each thread opens one beforehand.
-std::uint64_t connections_at_start(const RunSettings& settings) {
-  return settings.users ? threads_of(settings) : settings.shard.share_of(settings.connections);
+std::uint64_t connections_at_start(const RunSettings& run, const LoadSettings& group) {
+  return group.has_own_users() ? Crew::threads_of(run, group) : group.own_connections();
 }
 
 void require_descriptors(std::uint64_t connections, std::uint64_t threads) {
@@ -49,37 +44,26 @@ void require_descriptors(std::uint64_t connections, std::uint64_t threads) {
 /// Decides when each phase begins and ends, and tells the workers. It runs on the caller's thread.
 class Runner {
  public:
-  Runner(const RunEnvironment& environment, const RunSettings& settings, const http::Target& target,
-         const Workload& workload)
+  Runner(const RunEnvironment& environment, const RunSettings& settings, std::span<const Group> groups)
       : environment_(environment),
         loop_(environment.loop),
         settings_(settings),
-        target_(target),
-        connections_(connections_at_start(settings)),
         server_(settings),
-        phases_(settings),
-        context_{settings, workload,
-                 RequestNumbers(settings.shard.share_of(settings.connections) * settings.in_flight),
-                 [this] { loop_.stop(); },
-                 [this] {
-                   for (const auto& worker : workers_) worker->wake();
-                 }} {
-    resolve_origins();
-    const std::uint32_t threads = threads_of(settings);
-    for (std::uint32_t rank = 0; rank < threads; ++rank)
-      workers_.push_back(std::make_unique<Worker>(
-          context_, environment.make_loop(), workload.target_of_thread(rank, target), Shard{rank, threads}));
-    if (environment.on_progress)
-      progress_.emplace(context_, phases_, workers_, environment.on_progress, loop_.now());
+        phases_(settings, std::ranges::any_of(
+                              groups, [](const Group& group) { return group.settings.count.has_value(); })),
+        crew_(settings, groups, phases_, environment.make_loop, [this] { loop_.stop(); }) {
+    for (std::size_t index = 0; Crew::Team & team : crew_.teams()) {
+      connections_ += connections_at_start(settings, team.group.settings);
+      const auto report = [this, group = index++](const stats::Progress& progress) {
+        if (!environment_.on_progress(group, progress)) is_called_off_ = true;
+      };
+      if (environment.on_progress)
+        team.progress.emplace(team.context, phases_, team.workers, report, loop_.now());
+    }
   }
 
-  ~Runner() {
-    // Workers wake each other, so none may be destroyed while another runs.
-    for (const auto& worker : workers_) worker->stop();
-  }
-
-  stats::Result run() {
-    if (progress_) progress_->ask(loop_.now());
+  std::vector<stats::Result> run() {
+    with_progress(&ProgressMeter::ask, loop_.now());
     connect();
     const TimePoint start = await_start();
     if (phases_.has_warmup()) {
@@ -89,55 +73,54 @@ class Runner {
       announce(&Phases::start, std::max(start, soonest_start()));
     }
     measure();
+    started_at_ = std::chrono::system_clock::now() - (loop_.now() - phases_.window().start);
 
-    stats::Result result = assemble(settings_, phases_, finish(), start_lateness_);
-    if (context_.step_table) context_.step_table->finish(result);
-    result.started_at = std::chrono::system_clock::now() - (loop_.now() - phases_.window().start);
-    if (result.users) result.users->peak = context_.headcount.peak;
-    result.body_decoded = settings_.browser.decodes;
-    result.body_checked = context_.workload.checks_body();
-    result.connections.protocol = target_.settings.websocket ? "WebSocket"
-                                  : target_.settings.http2   ? "HTTP/2"
-                                                             : "HTTP/1.1";
-    if (target_.settings.websocket) count_replies_as_messages(result);
+    std::vector<stats::Result> results;
+    for (Crew::Team& team : crew_.teams()) results.push_back(result_of(team));
+    return results;
+  }
+
+ private:
+  stats::Result result_of(Crew::Team& team) {
+    const auto& [load, target, workload] = team.group;
+    stats::Result result = assemble(load, phases_, crew_.finish(team), start_lateness_);
+    if (team.context.step_table) team.context.step_table->finish(result);
+    result.started_at = started_at_;
+    if (result.users) result.users->peak = team.context.headcount.peak;
+    result.timeout_seconds = to_seconds(target.settings.timeout);
+    result.body_decoded = workload.traits.decodes_body;
+    result.body_checked = workload.traits.checks_body;
+    result.has_fixed_steps = workload.traits.has_fixed_steps;
+    result.connections.protocol = target.settings.protocol_name();
     result.server = server_.usage();
     if (!server_.is_idle() && !result.server) {
-      result.warnings.push_back(
+      result.findings.push_back(
           {"server_unwatched", "The server's CPU and memory could not be read at both ends of the run."});
     }
     // In TLS 1.3 a client learns that its certificate was refused only after the handshake.
     const auto refused = result.errors.find("tls");
-    if (refused != result.errors.end() && result.statuses.empty() && result.complete) {
-      throw StartError(target_.explain("tls", refused->second.got, 0));
+    if (refused != result.errors.end() && result.statuses.empty() && result.requests.valid == 0 &&
+        result.complete) {
+      throw StartError(target.explain("tls", refused->second.got, 0));
     }
     return result;
   }
 
- private:
-  void resolve_origins() {
-    const Origins* of_workload = context_.workload.user_traits().origins;
-    const Origins& origins = context_.origins.emplace(
-        of_workload != nullptr ? *of_workload : settings_.origins.value_or(Origins(target_.settings.url)));
-    for (std::size_t i = 1; i < origins.size(); ++i)
-      context_.other_targets.emplace_back(target_.settings.for_origin(origins[i]));
-  }
-
-  template <typename Read>
-  std::uint64_t sum(Read read) const {
-    std::uint64_t total = 0;
-    for (const auto& worker : workers_) total += std::invoke(read, *worker);
-    return total;
+  void with_progress(void (ProgressMeter::*action)(TimePoint), TimePoint now) {
+    for (Crew::Team& team : crew_.teams()) {
+      if (team.progress) (*team.progress.*action)(now);
+    }
   }
 
   std::uint64_t attempts_ended() const {
-    return sum(&Worker::first_attempts_opened) + sum(&Worker::first_attempts_failed);
+    return crew_.sum(&Worker::first_attempts_opened) + crew_.sum(&Worker::first_attempts_failed);
   }
 
   TimePoint soonest_start() const { return loop_.now() + kNoticeWhenIdle; }
 
   void announce(void (Phases::*event)(TimePoint), TimePoint time) {
     (phases_.*event)(time);
-    for (const auto& worker : workers_) worker->follow(phases_);
+    for (Worker* worker : crew_.workers()) worker->follow(phases_);
     environment_.on_phases(phases_);
   }
 
@@ -146,9 +129,11 @@ class Runner {
     net::Timer alarm(loop_, [this] { loop_.stop(); });
     while (!phases_.interrupted()) {
       const TimePoint now = loop_.now();
-      if (sum(&Worker::threw) > 0 || environment_.is_interrupted()) return announce(&Phases::interrupt, now);
+      if (crew_.sum(&Worker::threw) > 0 || is_called_off_ || environment_.is_interrupted())
+        return announce(&Phases::interrupt, now);
       if (now >= until || is_over()) return;
-      if (progress_) progress_->collect(now);
+      with_progress(&ProgressMeter::collect, now);
+      if (is_called_off_) continue;
       if (now >= sampled_at_ + kSamplePeriod) {
         sample(now);
       } else {
@@ -164,18 +149,18 @@ class Runner {
 
   void sample(TimePoint now) {
     const Phase phase = phases_.at(now);
-    const std::uint64_t valid = sum(&Worker::valid_so_far);
-    const std::uint64_t messages = sum(&Worker::messages_so_far);
-    // A stream may never end, so its messages show whether the rate is steady.
-    const std::uint64_t news = messages > 0 ? messages - messages_at_sample_ : valid - valid_at_sample_;
+    const std::uint64_t valid = crew_.sum(&Worker::valid_so_far);
+    const std::uint64_t progress = crew_.sum(&Worker::progress_so_far);
+    // A stream may never end, so its progress shows whether the rate is steady.
+    const std::uint64_t news = progress > 0 ? progress - progress_at_sample_ : valid - valid_at_sample_;
     if (phase == Phase::kWarmup && settings_.warm_up_until_steady) {
       warmup_counts_.push_back(static_cast<double>(news) / to_seconds(now - sampled_at_) *
                                to_seconds(kSamplePeriod));
     }
     valid_at_sample_ = valid;
-    messages_at_sample_ = messages;
+    progress_at_sample_ = progress;
     sampled_at_ = now;
-    if (progress_) progress_->ask(now);
+    with_progress(&ProgressMeter::ask, now);
     if (phase == Phase::kMeasure && ++samples_ % 4 == 0) server_.sample();
   }
 
@@ -184,16 +169,19 @@ class Runner {
   void connect() {
     std::uint64_t opened = 0;
     do {
-      opened = sum(&Worker::first_attempts_opened);
+      opened = crew_.sum(&Worker::first_attempts_opened);
       wait(loop_.now() + kConnectSilence, [&] { return attempts_ended() == connections_; });
     } while (!phases_.interrupted() && attempts_ended() < connections_ &&
-             (attempts_ended() == 0 || sum(&Worker::first_attempts_opened) > opened));
+             (attempts_ended() == 0 || crew_.sum(&Worker::first_attempts_opened) > opened));
     phases_.connected();
-    if (phases_.interrupted() || sum(&Worker::first_attempts_opened) > 0) return;
-    announce(&Phases::interrupt, loop_.now());
-    for (const Worker::Report& report : finish()) {
-      if (const auto& failure = report.first_open_failure)
-        throw StartError(target_.explain(failure->cause, failure->detail, failure->error));
+    for (Crew::Team& team : crew_.teams()) {
+      const auto has_opened = [](const auto& worker) { return worker->first_attempts_opened > 0; };
+      if (phases_.interrupted() || std::ranges::any_of(team.workers, has_opened)) continue;
+      announce(&Phases::interrupt, loop_.now());
+      for (const Worker::Report& report : crew_.finish(team)) {
+        if (const auto& failure = report.first_open_failure)
+          throw StartError(team.group.target.explain(failure->cause, failure->detail, failure->error));
+      }
     }
   }
 
@@ -214,7 +202,7 @@ class Runner {
       announce(&Phases::end_warmup, loop_.now() + kNoticeWhenBusy);
     }
     if (phases_.needs_settling()) {
-      wait(kNever, [&] { return sum(&Worker::settled) == workers_.size(); });
+      wait(kNever, [&] { return crew_.all(&Worker::settled); });
     } else {
       wait(phases_.window().start);
     }
@@ -225,40 +213,35 @@ class Runner {
   void prepare_window() {
     if (phases_.interrupted()) return;
     server_.begin_window();
-    if (settings_.count && !settings_.rate)
-      context_.numbers.allow(settings_.shard.share_of(*settings_.count));
+    for (Crew::Team& team : crew_.teams()) {
+      const LoadSettings& load = team.group.settings;
+      if (load.count && load.request_rate() == nullptr)
+        team.context.numbers.allow(load.shard.share_of(*load.count));
+    }
   }
 
   void measure() {
     if (phases_.interrupted()) return;
-    const auto all_done = [&] { return sum(&Worker::done) == workers_.size(); };
+    const auto all_done = [&] { return crew_.all(&Worker::done); };
     wait(phases_.window().end, all_done);
     server_.end_window();
     wait(kNever, all_done);
   }
 
-  std::vector<Worker::Report> finish() {
-    std::vector<Worker::Report> reports;
-    reports.reserve(workers_.size());
-    for (const auto& worker : workers_) reports.push_back(worker->finish());
-    return reports;
-  }
-
   const RunEnvironment& environment_;
   net::EventLoop& loop_;
   const RunSettings& settings_;
-  const http::Target& target_;
-  const std::uint64_t connections_;  ///< Those that this process opens before the start.
+  std::uint64_t connections_ = 0;  ///< Those that this process opens before the start.
   ServerMeter server_;
   Phases phases_;
-  RunContext context_;
-  std::vector<std::unique_ptr<Worker>> workers_;
+  Crew crew_;
   std::optional<Duration> start_lateness_;  ///< Behind `start_at`.
 
-  std::optional<ProgressMeter> progress_;
+  WallTime started_at_;
+  bool is_called_off_ = false;
   TimePoint sampled_at_ = loop_.now();
   std::uint64_t valid_at_sample_ = 0;
-  std::uint64_t messages_at_sample_ = 0;
+  std::uint64_t progress_at_sample_ = 0;
   std::uint64_t samples_ = 0;
   std::vector<double> warmup_counts_;
 };
@@ -285,22 +268,25 @@ class InterruptWatcher final : private net::Watcher {
 
 }  // namespace
 
-stats::Result run_in(const RunEnvironment& environment, const RunSettings& settings,
-                     const http::Target& target, const Workload& workload) {
-  return Runner(environment, settings, target, workload).run();
+std::vector<stats::Result> run_in(const RunEnvironment& environment, const RunSettings& settings,
+                                  std::span<const Group> groups) {
+  return Runner(environment, settings, groups).run();
 }
 
-stats::Result run(const RunSettings& settings, const http::Target& target, const Workload& workload,
-                  const RunHooks& hooks) {
-  // How many arrivals will be there at once is not known. A warning says so if they run out.
-  require_descriptors(settings.has_arrivals() ? connections_at_start(settings)
-                                              : settings.shard.share_of(settings.connections),
-                      threads_of(settings));
+std::vector<stats::Result> run(const RunSettings& settings, std::span<const Group> groups,
+                               const RunHooks& hooks) {
+  std::uint64_t connections = 0;
+  for (const auto& [load, target, workload] : groups) {
+    // How many arrivals will be there at once is not known. A warning says so if they run out.
+    connections +=
+        load.user_rate() != nullptr ? connections_at_start(settings, load) : load.own_connections();
+  }
+  require_descriptors(connections, std::min<std::uint64_t>(settings.threads, connections));
   net::SystemLoop loop;
   InterruptWatcher interrupt(loop, hooks.interrupt_descriptor);
   const RunEnvironment environment{loop, net::make_system_loop, [&] { return interrupt.fired; },
                                    hooks.on_progress};
-  return run_in(environment, settings, target, workload);
+  return run_in(environment, settings, groups);
 }
 
 }  // namespace hello::load

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/process.hpp"
-#include "engine/run_settings.hpp"
+#include "engine/settings.hpp"
 #include "http/client/fetch.hpp"
 #include "results/result.hpp"
 

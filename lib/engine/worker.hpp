@@ -3,7 +3,6 @@
 #include <atomic>
 #include <memory>
 
-#include "engine/browser/browser.hpp"
 #include "engine/pace/dispatcher.hpp"
 #include "engine/thread_meter.hpp"
 #include "engine/users/population.hpp"
@@ -12,9 +11,10 @@
 
 namespace hello::load {
 
-/// What all threads of a run share.
-struct RunContext {
-  const RunSettings& settings;
+/// What all workers of a group share.
+struct GroupContext {
+  const RunSettings& run;
+  const LoadSettings& settings;
   const Workload& workload;
   RequestNumbers numbers;
   std::function<void()> wake_runner;   ///< Has the runner look at the workers' status again.
@@ -26,12 +26,11 @@ struct RunContext {
   std::atomic<TimePoint> last_closed{};  ///< When an open connection last ended, in any thread.
   std::atomic<bool> gave_up = false;     ///< One thread has, so all do.
   Headcount headcount;
-  std::optional<Origins> origins;
-  std::vector<http::Target> other_targets;  ///< For the origins after the first.
+  std::vector<http::Target> other_channels;
 };
 
-/// One thread of a run. It wires a loop, a client, a pacer and a recorder together, follows the phases, times
-/// requests out, and decides when its part is over. The runner calls the public functions.
+/// One group's part on one thread. It wires a loop, clients, a pacer and a recorder together, follows the
+/// phases, times requests out, and decides when its part is over. The runner calls the public functions.
 class Worker final : private ThreadContext::Listener, private http::HttpClient::Observer {
  public:
   /// Why a worker's part ended.
@@ -55,9 +54,10 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
     bool out_of_descriptors = false;
   };
 
-  /// Starts connecting, on a thread of its own.
-  Worker(RunContext& run, std::unique_ptr<net::EventLoop> loop, const http::Target& target, Shard thread);
-  ~Worker() { stop(); }
+  /// Starts connecting once `loop` runs, and calls `on_done` there when its part is over. The loop must have
+  /// stopped before the worker is destroyed.
+  Worker(GroupContext& group, net::EventLoop& loop, const Phases& phases, const http::Target& target,
+         Shard thread, std::function<void()> on_done);
 
   /// Hands the thread the newest state of the phases.
   void follow(const Phases& phases);
@@ -67,13 +67,14 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
 
   /// Has the thread fill `reading` in and then wake the runner, unless its part is over.
   void fill(Reading& reading);
-  /// If its part is over, fills `reading` in on the caller's thread and returns true. Not after `finish`.
+  /// If its part is over, fills `reading` in on the caller's thread and returns true. Not after
+  /// `take_report`.
   bool fill_if_done(Reading& reading) const;
 
-  /// Ends the thread wherever it is, and waits for that.
-  void stop();
-  /// Waits for the thread to end.
-  Report finish();
+  /// On its thread: an exception has ended the loop.
+  void abandon(const std::exception& error);
+  /// Once the loop has ended.
+  Report take_report() { return std::move(report_); }
 
   // The worker's status, for any thread.
   std::atomic<std::uint64_t> first_attempts_opened = 0;
@@ -82,18 +83,18 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
   std::atomic<bool> done = false;
   std::atomic<bool> threw = false;
   std::uint64_t valid_so_far() const { return recorder_.valid_so_far.get(); }
-  std::uint64_t messages_so_far() const { return recorder_.messages_so_far.get(); }
+  std::uint64_t progress_so_far() const { return recorder_.progress_so_far.get(); }
   std::uint64_t failed_so_far() const { return recorder_.failed_so_far.get(); }
 
  private:
-  /// Counts the connections to other origins, which have no say in when the run starts or gives up.
-  class OtherOriginObserver final : public http::HttpClient::Observer {
+  /// Counts the connections of the other channels, which have no say in when the run starts or gives up.
+  class OtherChannelObserver final : public http::HttpClient::Observer {
    public:
-    explicit OtherOriginObserver(Worker& worker) : worker_(worker) {}
+    explicit OtherChannelObserver(Worker& worker) : worker_(worker) {}
 
    private:
     void on_opened(const http::Opening& opening, bool) override {
-      worker_.recorder_.opened(opening, worker_.loop_->now());
+      worker_.recorder_.opened(opening, worker_.loop_.now());
     }
     void on_open_failed(const http::Failure& failure, bool) override { worker_.note_open_failure(failure); }
 
@@ -103,40 +104,42 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
   void on_opened(const http::Opening& opening, bool first_attempt) override;
   void on_open_failed(const http::Failure& failure, bool first_attempt) override;
   void on_closed() override;
-  void on_progress(Connection& connection, TimePoint now) override;
-  void on_open_failed(Connection& connection, const http::Failure& failure, TimePoint now) override;
+  void on_progress(Session& session, TimePoint now) override;
+  void on_open_failed(Session& session, const http::Failure& failure, TimePoint now) override;
 
   void add_users(Shard thread);
   void note_open_failure(const http::Failure& failure);
   void count_first_attempt(std::atomic<std::uint64_t>& outcomes);
   void enter_phase(TimePoint now);
   void time_out_requests();
-  void on_idle(Connection& connection, TimePoint now);
+  void on_idle(Session& session, TimePoint now);
   void end_if_over(TimePoint now);
   bool should_give_up(TimePoint now) const;
-  void close(Connection& connection, TimePoint now);
+  void close(Session& session, TimePoint now);
+  void count_connections(stats::Connections& connections) const;
   void end(Ending ending, TimePoint now);
 
-  RunContext& run_;
-  std::unique_ptr<net::EventLoop> loop_;
+  GroupContext& group_;
+  net::EventLoop& loop_;
+  std::function<void()> on_done_;
   Phases phases_;
   Phase phase_ = Phase::kConnecting;  ///< The one that the thread has entered.
   TimePoint next_phase_at_ = kNever;
   Recorder recorder_;
   Pacer pacer_;
-  OtherOriginObserver other_origin_observer_{*this};
-  std::deque<http::HttpClient> clients_;  ///< By origin.
+  OtherChannelObserver other_channel_observer_{*this};
+  std::deque<http::HttpClient> clients_;  ///< By channel.
   http::HttpClient& client_;              ///< The target's.
-  std::optional<BrowserContext> browsers_;
+
   std::optional<UserLog> user_log_;
-  std::deque<Connection> connections_;
+  std::deque<Session> sessions_;
   ThreadContext thread_;
   Dispatcher dispatcher_;
   std::unique_ptr<Population> population_;  ///< Null unless users come and go.
   ThreadMeter meter_;
   net::Timer phase_timer_;
   net::Timer timeout_timer_;
-  std::size_t closed_connections_ = 0;
+  std::size_t closed_sessions_ = 0;
   bool winding_down_ = false;  ///< No further request will start, so idle connections are closed.
   Report report_;
 };

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "generator/rate_search.hpp"
+#include "judge/blame.hpp"
 #include "judge/verdict.hpp"
 
 namespace hello::load {
@@ -17,32 +18,39 @@ using namespace std::chrono_literals;
 /// in time. A step may fall behind by this share of its length, in the generator or in the server.
 constexpr double kLongestBacklogShare = 0.02;
 
-/// Why no run after this one could tell anything, or nothing. A stopped thread stays so, and its share of the
-/// rate is never sent.
+/// Why no run after this one could tell anything, or nothing. Such a step says nothing of the server, so it
+/// must not pass for the server's limit.
 std::string dead_end(const stats::Result& result) {
   if (!result.internal_error.empty()) return result.internal_error;
-  return result.has_warning("script_stopped") ? "the script stopped a thread" : "";
+  if (const stats::Finding* cause = result.finding_that(stats::Finding::Effect::kCutsShort))
+    return cause->message + " before the server's limit was found; add data, or shorten the steps";
+  if (const stats::Finding* cause = result.finding_that(stats::Finding::Effect::kEndsSearch))
+    return cause->message;
+  const bool nothing_ended = result.has_open_streams() && result.left_open == result.requests.valid;
+  return nothing_ended
+             ? "no stream ended, so there is no rate of them to find; vary --num_connections in a study"
+             : "";
+}
+
+bool generator_was_paused(const stats::Result& result) {
+  return !describe_generator_pause(result).empty();
 }
 
 /// Runs the steps of one search, and judges each.
 class StepRunner {
  public:
   StepRunner(const Plan& plan, const SearchHooks& hooks)
-      : hooks_(hooks), settings_(plan.run), config_(plan.config), thresholds_(plan.thresholds) {
+      : hooks_(hooks), step_(plan), thresholds_(plan.thresholds) {
     // A least rate says nothing of whether a step was too fast. It judges only the answer.
     std::erase_if(thresholds_, [](const stats::Threshold& threshold) { return !threshold.upper; });
   }
 
   /// Returns why the step failed, or nothing if it passed.
   std::string run(double rate, stats::Result& result) {
-    if (settings_.has_arrivals()) {
-      settings_.users->arrival_rate = rate;
-      config_["user_rate"] = rate;
-    } else {
-      settings_.rate = RateProfile::constant(rate);
-      config_["rate"] = rate;
-    }
-    result = hooks_.run(settings_, config_);
+    const bool of_users = step_.load.user_rate() != nullptr;
+    step_.load.pace = of_users ? Pace(UserRate{rate}) : RequestRate{RateProfile::constant(rate)};
+    step_.config[of_users ? "user_rate" : "rate"] = rate;
+    result = hooks_.run(step_);
     if (std::string problem = missed_limit(result); !problem.empty()) return problem;
     std::string problem = shortfall(result);
     const Duration latency = result.latency.percentile(99).value_or(0s);
@@ -50,18 +58,14 @@ class StepRunner {
 
     // The window began with fewer requests in flight than it ended with. The cause is either a queue that
     // grows or a latency that is long but steady, and a warm-up as long as that latency tells which.
-    RunSettings warmed = settings_;
-    warmed.warm_up_until_steady = false;
-    warmed.warmup = std::chrono::ceil<std::chrono::milliseconds>(latency);
-    stats::Config config = config_;
-    config["warmup"] = to_seconds(warmed.warmup);
-    result = hooks_.run(warmed, config);
+    Load warmed = step_;
+    warmed.run.warm_up_until_steady = false;
+    warmed.run.warmup = std::chrono::ceil<std::chrono::milliseconds>(latency);
+    warmed.config["warmup"] = to_seconds(warmed.run.warmup);
+    result = hooks_.run(warmed);
     problem = missed_limit(result);
     if (problem.empty()) problem = shortfall(result);
-    if (problem.empty() && !settings_.warm_up_until_steady) {
-      settings_ = warmed;
-      config_ = config;
-    }
+    if (problem.empty() && !step_.run.warm_up_until_steady) step_ = warmed;
     return problem;
   }
 
@@ -91,15 +95,14 @@ class StepRunner {
     // lowest latency of any step, so that a queue cannot widen its own allowance.
     lowest_mean_latency_ = std::min(lowest_mean_latency_, result.latency.mean().value_or(0s));
     const double in_flight = due / result.seconds * to_seconds(lowest_mean_latency_);
-    const double scatter = std::sqrt((settings_.arrival == Arrival::kPoisson ? 2 : 1) * in_flight);
+    const double scatter = std::sqrt((step_.load.arrival == Arrival::kPoisson ? 2 : 1) * in_flight);
     if (due - ended <= std::max(1.0, kLongestBacklogShare * due + 2 * scatter)) return {};
     return fmt::format("the server answered only {}/s, so its backlog grew",
                        format_rate(ended / result.seconds));
   }
 
   const SearchHooks& hooks_;
-  RunSettings settings_;
-  stats::Config config_;
+  Load step_;
   std::vector<stats::Threshold> thresholds_;
   Duration lowest_mean_latency_ = Duration::max();
 };
@@ -107,18 +110,18 @@ class StepRunner {
 /// Half of what a closed loop manages in a second, so that the search starts near the answer but below it.
 /// `probed` gets the result of that second, if it was needed.
 double first_rate(const Plan& plan, const SearchHooks& hooks, stats::Result& probed) {
-  if (plan.run.has_arrivals()) return *plan.run.users->arrival_rate;
-  if (plan.run.rate) return plan.run.rate->opening_rate();
-  RunSettings probe = plan.run;
-  probe.duration = 1s;
-  probed = hooks.run(probe, plan.config);
+  if (const UserRate* rate = plan.load.user_rate()) return rate->per_second;
+  if (const RateProfile* rate = plan.load.request_rate()) return rate->opening_rate();
+  Load probe = static_cast<const Load&>(plan);
+  probe.run.duration = 1s;
+  probed = hooks.run(probe);
   return std::max(1.0, std::round(probed.request_rate().value_or(0) / 2));
 }
 
 /// Whether more connections would have helped at the step that failed: requests waited for a free one, and
 /// not because the server had slowed down since the step that passed.
 bool ran_out_of_connections(const stats::Result& failure, const stats::Result& success,
-                            const RunSettings& settings) {
+                            const LoadSettings& settings) {
   const Duration service_time = failure.service_time.mean().value_or(0s);
   const double in_flight = failure.request_rate().value_or(0) * to_seconds(service_time);
   return in_flight >= 0.9 * static_cast<double>(settings.connections * settings.in_flight) &&
@@ -127,16 +130,16 @@ bool ran_out_of_connections(const stats::Result& failure, const stats::Result& s
 }
 
 std::string bottleneck_of(const stats::Result& failure, const stats::Result& success,
-                          const RunSettings& settings) {
-  if (failure.has_warning("generator_saturated")) {
+                          const LoadSettings& settings) {
+  if (generator_is_saturated(failure)) {
     return "The generator was the limit, so the server may manage more. Add --num_threads, or use more "
            "hosts.";
   }
-  if (failure.has_warning("generator_paused"))
+  if (generator_was_paused(failure))
     return "The generator was often paused, so the server may manage more. Give it cores of its own.";
   const auto& time = failure.connection_time;
-  if (settings.has_arrivals() ? failure.users->peak >= settings.connections
-                              : time && time->thinking > 0.5 * time->total())
+  if (settings.user_rate() != nullptr ? failure.users->peak >= settings.connections
+                                      : time && time->thinking > 0.5 * time->total())
     return "The number of users was the limit, so the server may manage more. Raise --num_users.";
   if (!ran_out_of_connections(failure, success, settings)) return "The generator was not the limit.";
   return "The generator was not the limit, but every connection was busy: more of them may reach a higher "
@@ -150,6 +153,7 @@ void add_steps(stats::Result& result, std::vector<stats::SearchStep> steps) {
     lines.push_back(fmt::format("{}/s {}", format_rate(step.asked_rate), step.outcome));
   result.config["find_max_rate"] = lines;
   result.search = std::move(steps);
+  result.is_search = true;
 }
 
 }  // namespace
@@ -180,11 +184,7 @@ MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
     steps.push_back({rate, found.result.request_rate().value_or(0), found.result.latency.percentile(99),
                      passed, passed ? success : "failed: " + problem});
     if (hooks.on_step) hooks.on_step(steps.back());
-    // Such a step says nothing of the server, so it must not pass for the server's limit.
-    found.stop_reason =
-        found.result.has_warning("out_of_data")
-            ? "the data ran out before the server's limit was found; add rows, or shorten the steps"
-            : dead_end(found.result);
+    found.stop_reason = dead_end(found.result);
     if (!found.stop_reason.empty()) break;
     if (!passed) lowest_failure = found.result;
     search.record(passed);
@@ -193,11 +193,11 @@ MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
   add_steps(found.result, std::move(steps));
   found.rate = search.answer();
   if (!found.rate) return found;
-  found.result.config["max_rate"] = *found.rate;
+  found.result.config["max_rate"] = found.result.max_rate.emplace(*found.rate);
   if (!lowest_failure) return found;
-  found.bottleneck = bottleneck_of(*lowest_failure, found.result, plan.run);
-  if (lowest_failure->has_warning("generator_saturated") || lowest_failure->has_warning("generator_paused"))
-    found.result.warnings.push_back({"generator_limit", found.bottleneck});
+  found.bottleneck = bottleneck_of(*lowest_failure, found.result, plan.load);
+  if (generator_is_saturated(*lowest_failure) || generator_was_paused(*lowest_failure))
+    found.result.findings.push_back({"generator_limit", found.bottleneck});
   return found;
 }
 

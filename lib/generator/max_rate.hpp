@@ -12,7 +12,7 @@ namespace hello::load {
 
 struct SearchHooks {
   /// Makes one run, as `PreparedPlan::run` does.
-  std::function<stats::Result(const RunSettings&, const stats::Config&)> run;
+  std::function<stats::Result(const Load&)> run;
   /// If set, the search ends once this returns true.
   std::function<bool()> is_interrupted;
   /// If set, it is told of each step as it ends.

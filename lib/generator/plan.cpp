@@ -2,111 +2,141 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <algorithm>
 
 #include "base/text.hpp"
+#include "generator/foreign_flags.hpp"
 #include "generator/plan/parts.hpp"
-#include "generator/plan/route.hpp"
-#include "judge/trust.hpp"
-#include "workloads/scenario/scenario.hpp"
-#include "workloads/websocket/late_faults.hpp"
 
 namespace hello::load {
 namespace {
 
-void plan_thresholds(const Options& options, Plan& plan) {
-  const std::string text = joined_thresholds(options.thresholds);
-  plan.thresholds = for_flag("threshold", [&] { return stats::parse_thresholds(text); });
-  for (const stats::Threshold& threshold : plan.thresholds) {
-    if (!threshold.step.empty()) plan.run.limited_steps.push_back(threshold.step);
+/// Notes a flag in the result's settings, as its declaration asks.
+void record(const Option& flag, Planning& planning) {
+  std::vector<std::string> values = planning.arguments.values(flag);
+  if (flag.is(Option::kSecret)) {
+    for (const std::string& value : values) planning.digest.add_hidden(value);
   }
-  if (!plan.thresholds.empty()) plan.config["threshold"] = text;
-  if (const auto warning = unit_warning(plan.thresholds)) plan.warnings.push_back(*warning);
+  if (values.empty() && !flag.fallback.empty()) values.emplace_back(flag.fallback);
+  if (values.empty()) return;
+  const std::string name(flag.name);
+  if (flag.is(Option::kFile))
+    planning.config[name] = printable(values.back().substr(values.back().rfind('/') + 1));
+  if (!flag.is(Option::kRecorded)) return;
+  SettingValue value = flag.read(values.back());
+  if (flag.is(Option::kRepeatable) && values.size() > 1) {
+    for (std::string& each : values) each = planning.digest.show(name, each);
+    value = values;
+  } else if (auto* text = std::get_if<std::string>(&value)) {
+    *text = planning.digest.show(name, *text, flag.is(Option::kLoad) ? 2000 : 200);
+  }
+  if (value != SettingValue(false) || !flag.fallback.empty()) planning.config[name] = std::move(value);
 }
 
-void check_steps(const Plan& plan, const std::vector<std::string>& step_names) {
-  for_flag("threshold", [&] { stats::check_threshold_steps(plan.thresholds, step_names); });
+void check_words(const Planning& planning) {
+  if (planning.words.empty()) return;
+  require(planning.words.front().find("://") == std::string::npos,
+          "a run takes one URL; to load several, list them in a file for --targets");
+  planning.arguments.forbid_operands(planning.arguments.operands().size() - planning.words.size());
 }
 
-/// Reads the scenario as its workload will, so that a study finds a mistake in it before any run.
-void check_scenario(Plan& plan, InputDigest& digest) {
-  const WorkloadSettings& workload = plan.workload;
-  if (!workload.scenario_text) return;
-  const scenario::Scenario read = scenario::load_scenario(workload, plan.client.url);
-  std::vector<std::string> step_names;
-  step_names.reserve(read.steps.size());
-  for (const scenario::Step& step : read.steps) step_names.push_back(step.name);
-  check_steps(plan, step_names);
-  choose_tunnel(read, plan);
-  digest_scenario(*workload.scenario_text, digest);
-  digest_scenario_files(read, digest);
+void plan_trial(const WorkloadKind& kind, Plan& plan) {
+  plan.load = {.connections = 1, .pace = UserRate{1, 1}, .seed = plan.load.seed, .skips_thinking = true};
+  plan.run = {.duration = kind.longest_trial.value_or(plan.client.timeout)};
+}
+
+void check_thresholds(const Plan& plan) {
+  for_flag(kThreshold.name, [&] {
+    check_threshold_figures(plan.thresholds, figures_of(*plan.workload, plan.load));
+    if (!plan.load.limited_steps.empty() && plan.workload->traits.steps != Workload::Steps::kNamedInRun)
+      check_threshold_steps(plan.thresholds, plan.workload->step_names());
+  });
+}
+
+void plan_thresholds(const CommandLine& arguments, Plan& plan) {
+  if (!arguments.given(kThreshold)) return;
+  const std::string text = threshold_text(arguments);
+  plan.thresholds = stats::parse_thresholds(text);
+  plan.config["threshold"] = text;
+  for (const stats::Threshold& threshold : plan.thresholds) {
+    if (!threshold.step.empty()) plan.load.limited_steps.push_back(threshold.step);
+  }
+  check_thresholds(plan);
+}
+
+std::vector<FlagGroup> flags_of_every_run() {
+  return {target_flags(),       load_flags(), user_flags(),
+          header_flags(),       tls_flags(),  {"Results", {kThreshold}},
+          server_watch_flags(), shard_flags()};
 }
 
 }  // namespace
 
-Plan make_plan(const Options& options) {
+CommandSpec run_spec(const WorkloadTable& table) {
+  CommandSpec spec{.groups = flags_of_every_run(), .foreign_flags = foreign_flags()};
+  std::vector<FlagGroup> of_workloads = workload_flags(table);
+  const auto requests = std::ranges::find(spec.groups, of_workloads.front().title, &FlagGroup::title);
+  std::vector<Option>& shared = of_workloads.front().flags;
+  shared.insert(shared.end(), requests->flags.begin(), requests->flags.end());
+  spec.groups.insert(spec.groups.erase(requests), of_workloads.begin(), of_workloads.end());
+  return spec;
+}
+
+std::set<std::string> per_host_settings(const WorkloadTable& table) {
+  std::set<std::string> names;
+  for (const Option& flag : run_spec(table).flags()) {
+    if (flag.is(Option::kPerHost) || flag.is(Option::kFile)) names.emplace(flag.name);
+  }
+  return names;
+}
+
+std::string threshold_text(const CommandLine& arguments) {
+  return fmt::format("{}", fmt::join(arguments.values(kThreshold), ","));
+}
+
+Plan make_plan(const CommandLine& arguments, const WorkloadTable& table, Transcript* transcript) {
   Plan plan;
   InputDigest digest;
-  read_targets_file(options, plan);
-  plan_target(options, plan, digest);
-  plan_requests(options, plan, digest);
-  plan_targets(options, plan, digest);
-  plan_streams(options, plan, digest);
-  plan_grpc(options, plan, digest);
-  plan_header_claims(options, plan);
-  choose_tunnel(plan);
-  plan_browser(options, plan);
-  plan_websocket(options, plan, digest);
-  plan_load(options, plan);
-  plan_script(options, plan, digest);
-  plan_thresholds(options, plan);
-  check_scenario(plan, digest);
-  check_target_steps(plan);
+  Planning planning{
+      arguments, plan.run, plan.load, plan.client, plan.config, digest, {.transcript = transcript}};
+  plan_target(planning);
+  const WorkloadKind& kind = choose_workload(table, planning);
+  if (!kind.runs_users_code) check_words(planning);
+  plan.config["workload"] = std::string(kind.name);
+  for (const Option& flag : CommandSpec{.groups = flags_of_every_run()}.flags()) record(flag, planning);
+  for (const Option& flag : kind.options) record(flag, planning);
+  const http::HeaderClaims claims = plan_headers(planning, kind);
+  planning.demand = plan_load(arguments, plan);
+  if (transcript != nullptr) {
+    plan_trial(kind, plan);
+    planning.demand = {.users = 1};
+  }
+
+  plan.workload = kind.make(planning);
+  plan.title = stats::config_text(plan.config,
+                                  std::string(kind.needs_file ? kind.chosen_by.front().name : "workload"));
+  plan.may_print = kind.runs_users_code;
+  plan.secrets = planning.basis.secrets;
+  plan_route(planning);
+  const http::Url& url = plan.client.url;
+  require(!url.websocket || plan.client.protocol != nullptr,
+          fmt::format("a ws:// or wss:// URL is for --workload=websocket; for {}, write http:// or https://",
+                      kind.name));
+  for_flag("header", [&] {
+    claims.check_length(planning.body_size);
+    claims.check_url(url.tls,
+                     planning.keeps_path ? std::optional<std::string_view>(url.target) : std::nullopt);
+  });
+  plan_server_watch(planning, plan.run);
+  plan_thresholds(arguments, plan);
   if (const auto content = digest.content()) plan.config["content_digest"] = *content;
   if (const auto hidden = digest.hidden()) plan.config["hidden_digest"] = *hidden;
   return plan;
 }
 
-PreparedPlan::PreparedPlan(Plan plan)
-    : plan_(std::move(plan)), target_(plan_.client), workload_(make_workload(plan_.workload, target_)) {
-  if (workload_->steps() == Workload::Steps::kFew) check_steps(plan_, workload_->step_names());
-}
-
-stats::Result PreparedPlan::run(const RunSettings& settings, stats::Config config,
-                                const RunHooks& hooks) const {
-  RunSettings adjusted = settings;
-  workload_->begin_run(adjusted);
-  stats::Result result = load::run(adjusted, target_, *workload_, hooks);
-  workload_->describe(config);
-  for (stats::Warning& warning : workload_->take_warnings()) result.warnings.push_back(std::move(warning));
-  result.config = std::move(config);
-  if (plan_.client.websocket) count_late_faults(plan_.client.websocket->remarks, result);
-  result.warnings.insert(result.warnings.begin(), plan_.warnings.begin(), plan_.warnings.end());
-  add_proxy_warning(plan_.client, result);
-  stats::add_statistical_warnings(result);
-  return result;
-}
-
-std::optional<stats::Warning> unit_warning(const std::vector<stats::Threshold>& thresholds) {
-  std::vector<std::string> doubts;
-  for (const stats::Threshold& threshold : thresholds) {
-    const std::string_view text = threshold.text;
-    const std::string_view limit = trim(text.substr(text.find_last_of("<>=") + 1));
-    if (threshold.metric.unit == stats::Metric::Unit::kFraction && to_double(limit) == 1)
-      doubts.push_back(fmt::format("the threshold {0} means 100%; write {0}% for one in a hundred", text));
-    if (threshold.metric.unit != stats::Metric::Unit::kMilliseconds || to_double(limit).value_or(0) < 1)
-      continue;
-    doubts.push_back(fmt::format("the threshold {0} means {1} seconds; write {0}ms or {0}s", text, limit));
-  }
-  if (doubts.empty()) return std::nullopt;
-  return stats::Warning{"threshold_without_unit", fmt::format("{}", fmt::join(doubts, "; "))};
-}
-
-std::string joined_thresholds(const std::vector<std::string>& lists) {
-  std::string text;
-  for (const std::string& list : lists) {
-    if (!trim(list).empty()) text.append(text.empty() ? "" : ",").append(list);
-  }
-  return text;
+PreparedPlan::PreparedPlan(Plan plan) : plan_(std::move(plan)), target_(plan_.client) {
+  plan_.workload->get_ready(target_);
+  check_thresholds(plan_);
 }
 
 }  // namespace hello::load

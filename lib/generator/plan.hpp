@@ -1,38 +1,62 @@
 #pragma once
 
 #include <memory>
-#include <vector>
+#include <set>
 
 #include "engine/runner.hpp"
-#include "generator/plan/options.hpp"
+#include "generator/workload_table.hpp"
 #include "judge/thresholds.hpp"
 
-// From options to a result:
+// From arguments to a result:
 //
-//   const PreparedPlan prepared(make_plan({.url = "http://localhost:8080/", .rate = 100}));
-//   stats::Result result = prepared.run({});
+//   PreparedPlan prepared(make_plan(CommandLine(run_spec(), {"http://localhost:8080/", "--rate=100"})));
+//   stats::Result result = prepared.run(prepared.plan(), {});
 //   prepared.conclude(result);
 
 namespace hello::load {
 
-/// Options that are known to make sense together, sorted by who needs them.
-struct Plan {
-  http::ClientSettings client;
-  WorkloadSettings workload;
+inline constexpr TextFlag kUrl{{"url", "The target as a URL. It may also be given bare."}};
+inline constexpr Flag<stats::parse_typed_thresholds> kThreshold{
+    {"threshold",
+     "Limits that set the exit status, like p99<20ms,error_rate<0.1%,request_rate>5000. STEP:p95<1s is for "
+     "one "
+     "step of a scenario, and *:p95<1s for each.",
+     "", Option::kRepeatable | Option::kLoad}};
+
+/// The flags of a run, without those that say where its figures go.
+CommandSpec run_spec(const WorkloadTable& table = workload_table());
+
+/// The settings in which the shards of one job may differ.
+std::set<std::string> per_host_settings(const WorkloadTable& table = workload_table());
+
+/// Every `--threshold`, with commas between them. This is a result's `threshold` setting.
+std::string threshold_text(const CommandLine& arguments);
+
+/// What a search changes from one run to the next.
+struct Load {
   RunSettings run;
-  bool finds_max_rate = false;  ///< The plan is meant for `find_max_rate`, which sets the rate of each run.
-  std::vector<stats::Threshold> thresholds;
+  LoadSettings load;
   stats::Config config;  ///< What the result says of the settings. It holds no secret.
-  /// Options that are valid but probably not what was meant. Show them before the run; the result has them
-  /// too.
-  std::vector<stats::Warning> warnings;
 };
 
-/// Reads the files that are sent or expected, but touches no network. Throws a UsageError that names the
-/// option as a flag.
-Plan make_plan(const Options& options);
+/// Arguments that are known to make sense together, sorted by who needs them.
+struct Plan : Load {
+  http::ClientSettings client;
+  std::unique_ptr<Workload> workload;
+  std::string title;       ///< The workload's name, or its file's.
+  bool may_print = false;  ///< The workload runs the user's code.
+  std::vector<std::string> secrets;
+  std::vector<stats::Threshold> thresholds;
+  bool finds_max_rate = false;  ///< The plan is meant for `find_max_rate`, which sets the rate of each run.
+  bool fails_fast = false;
+};
 
-/// A plan whose target is resolved and whose workload is made, so that it can be run several times.
+/// Reads the files that are sent or expected, but touches no network. With a `transcript`, the plan is for
+/// one round of one user, which fills it. Throws a UsageError that names the flag.
+Plan make_plan(const CommandLine& arguments, const WorkloadTable& table = workload_table(),
+               Transcript* transcript = nullptr);
+
+/// A plan whose target is resolved and whose workload is ready, so that it can be run several times.
 class PreparedPlan {
  public:
   /// Blocks while it looks up the target, and for a workload that must ask the server first. Throws a
@@ -41,26 +65,15 @@ class PreparedPlan {
 
   const Plan& plan() const { return plan_; }
 
-  /// The result has the plan's `config` and warnings, and the statistical warnings. Throws a StartError.
-  stats::Result run(const RunHooks& hooks) const { return run(plan_.run, plan_.config, hooks); }
-
-  /// The same with another load, which `config` describes.
-  stats::Result run(const RunSettings& settings, stats::Config config, const RunHooks& hooks) const;
+  /// `load` is the plan's own, or one that is made from it. Throws a StartError.
+  stats::Result run(const Load& load, RunHooks hooks = {}) const;
 
   /// Call it once, with the last run's result, before judging that. A script's `done` runs here.
-  void conclude(stats::Result& result) const { workload_->conclude(result); }
+  void conclude(stats::Result& result) const { plan_.workload->conclude(result); }
 
  private:
   Plan plan_;
   http::Target target_;
-  std::unique_ptr<Workload> workload_;
 };
-
-/// The `threshold_without_unit` warning, if a limit on a time is a bare number. That means seconds, where
-/// other tools read milliseconds.
-std::optional<stats::Warning> unit_warning(const std::vector<stats::Threshold>& thresholds);
-
-/// Every limit in `lists`, in order, with commas between them. This is a result's `threshold` setting.
-std::string joined_thresholds(const std::vector<std::string>& lists);
 
 }  // namespace hello::load

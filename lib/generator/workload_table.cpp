@@ -1,62 +1,122 @@
-#include "engine/workload.hpp"
+#include "generator/workload_table.hpp"
 
-#include "base/text.hpp"
-#include "cli/flag_values.hpp"
-#include "workloads/scenario/scenario.hpp"
-#include "workloads/script/script.hpp"
-#include "workloads/targets/target_list.hpp"
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <algorithm>
+
+#include "workloads/common/request_flags.hpp"
 
 namespace hello::load {
 
-struct WorkloadKind {
-  std::string_view name;
-  std::unique_ptr<Workload> (*make)(const WorkloadSettings&, const http::Target&);
-};
+// Each is defined in its folder of workloads/.
+WorkloadKind echo_workload();
+WorkloadKind ack_workload();
+WorkloadKind request_workload();
+WorkloadKind publish_workload();
+WorkloadKind events_workload();
+WorkloadKind chat_workload();
+WorkloadKind grpc_workload();
+WorkloadKind websocket_workload();
+WorkloadKind targets_workload();
+namespace scenario {
+WorkloadKind scenario_workload();
+}
+namespace script {
+WorkloadKind script_workload();
+}
 
-// The row for the function `make_NAME_workload`, which `workloads/NAME.cpp` defines. The row declares it too.
-// That finds the function only from the namespace that it is in, so the table is not in an unnamed one.
-#define WORKLOAD(name)                                                                                       \
-  WorkloadKind {                                                                                             \
-    #name, [](const WorkloadSettings& settings, const http::Target& target) {                                \
-      extern std::unique_ptr<Workload> make_##name##_workload(const WorkloadSettings&, const http::Target&); \
-      return make_##name##_workload(settings, target);                                                       \
-    }                                                                                                        \
-  }
+namespace {
 
-constexpr WorkloadKind kWorkloads[] = {
-    WORKLOAD(echo),   WORKLOAD(ack),  WORKLOAD(request), WORKLOAD(publish),
-    WORKLOAD(events), WORKLOAD(chat), WORKLOAD(grpc),    WORKLOAD(websocket),
-};
+constexpr Option kWorkload{.name = "workload"};
 
-std::vector<std::string_view> workload_names() {
+bool takes(const WorkloadKind& kind, const Option& flag) {
+  return std::ranges::count(kind.options, flag.name, &Option::name) > 0;
+}
+
+/// How one asks for it.
+std::string flag_for(const WorkloadKind& kind) {
+  return kind.needs_file ? fmt::format("--{}", kind.chosen_by.front().name)
+                         : fmt::format("--workload={}", kind.name);
+}
+
+std::string either_of(const std::vector<std::string>& choices) {
+  if (choices.size() == 1) return choices.front();
+  return fmt::format("{} or {}", fmt::join(choices.begin(), choices.end() - 1, ", "), choices.back());
+}
+
+std::vector<std::string_view> names_in(const WorkloadTable& table) {
   std::vector<std::string_view> names;
-  for (const WorkloadKind& kind : kWorkloads) names.push_back(kind.name);
+  for (const WorkloadKind& kind : table) {
+    if (!kind.needs_file) names.push_back(kind.name);
+  }
   return names;
 }
 
-std::string parse_workload(std::string_view text) {
-  return std::string(text.empty() ? "" : kWorkloads[parse_choice(text, workload_names())].name);
-}
-
-std::unique_ptr<Workload> make_workload(const WorkloadSettings& settings, const http::Target& target) {
-  if (settings.script) return script::make_script_workload(settings, target);
-  if (settings.targets) return make_targets_workload(settings, target);
-  if (!settings.scenario_file.empty()) return scenario::make_scenario_workload(settings, target);
-  const std::size_t row = for_flag("workload", [&] { return parse_choice(settings.name, workload_names()); });
-  return kWorkloads[row].make(settings, target);
-}
-
-http::ClientRequest base_request(const WorkloadSettings& settings, const http::Url& url,
-                                 std::string_view method, std::string_view content_type) {
-  http::ClientRequest request{settings.method.empty() ? std::string(method) : settings.method, url.target};
-  request.framing = settings.framing;
-  const http::Headers& given = settings.headers;
-  request.headers.add("Host", given.find("Host").value_or(url.authority()));
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    if (!iequals(given[i].name, "Host")) request.headers.add(given[i].name, given[i].value);
+std::string_view name_of_choice(const WorkloadTable& table, const Planning& planning) {
+  const CommandLine& arguments = planning.arguments;
+  if (arguments.given(kWorkload)) {
+    const std::vector<std::string_view> names = names_in(table);
+    return names[for_flag(kWorkload.name,
+                          [&] { return parse_choice(arguments.values(kWorkload).back(), names); })];
   }
-  if (!content_type.empty() && !given.find("Content-Type")) request.headers.add("Content-Type", content_type);
-  return request;
+  for (const WorkloadKind& kind : table) {
+    if (std::ranges::any_of(kind.chosen_by, [&](const Option& flag) { return arguments.given(flag); }))
+      return kind.name;
+  }
+  if (planning.basis.url.websocket) return "websocket";
+  return planning.named >= Planning::Named::kUrl && !arguments.given(kPayloadSize) ? "request" : "echo";
+}
+
+}  // namespace
+
+WorkloadTable workload_table() {
+  return {scenario::scenario_workload(),
+          targets_workload(),
+          script::script_workload(),
+          echo_workload(),
+          ack_workload(),
+          request_workload(),
+          publish_workload(),
+          events_workload(),
+          chat_workload(),
+          grpc_workload(),
+          websocket_workload()};
+}
+
+std::vector<FlagGroup> workload_flags(const WorkloadTable& table) {
+  const std::vector<std::string_view> names = names_in(table);
+  const auto help = std::make_shared<const std::string>(
+      either_of({names.begin(), names.end()}) +
+      ". Default: echo; websocket for ws://; request for another URL without --payload_size.");
+  std::vector<FlagGroup> groups{{"Requests and checks", {{kWorkload.name, *help}}, help}};
+  for (const WorkloadKind& kind : table) {
+    FlagGroup own{"With " + flag_for(kind)};
+    for (const Option& flag : kind.options) {
+      const auto takers =
+          std::ranges::count_if(table, [&](const WorkloadKind& each) { return takes(each, flag); });
+      (takers > 1 || kind.needs_file ? groups.front() : own).flags.push_back(flag);
+    }
+    groups.push_back(std::move(own));
+  }
+  return groups;
+}
+
+const WorkloadKind& choose_workload(const WorkloadTable& table, const Planning& planning) {
+  const WorkloadKind& chosen =
+      *std::ranges::find(table, name_of_choice(table, planning), &WorkloadKind::name);
+  for (const CommandLine::Setting& setting : planning.arguments.settings()) {
+    const Option flag{setting.name};
+    std::vector<std::string> takers;
+    for (const WorkloadKind& kind : table) {
+      if (takes(kind, flag)) takers.push_back(flag_for(kind));
+    }
+    if (takers.empty() || takes(chosen, flag)) continue;
+    const std::string given = "--" + setting.name;
+    throw UsageError(
+        fmt::format("{} does not go with {}; {}", given, flag_for(chosen),
+                    takers.front() == given ? "give one of them" : "it is for " + either_of(takers)));
+  }
+  return chosen;
 }
 
 }  // namespace hello::load

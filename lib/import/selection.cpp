@@ -6,9 +6,9 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "engine/origins.hpp"
 #include "http/headers.hpp"
 #include "import/recording.hpp"
+#include "workloads/http/origins.hpp"
 #include "workloads/scenario/limits.hpp"
 
 namespace hello::load::import {

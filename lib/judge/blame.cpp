@@ -61,7 +61,7 @@ std::string describe_unsent_steps(const Result& result) {
   const auto others = std::ranges::count_if(result.steps, is_missing) - 1;
   const Step* previous = first == result.steps.begin() ? nullptr : &first[-1];
   const std::string advice =
-      !has_fixed_steps(result)                     ? "run longer, or send more requests"
+      !result.has_fixed_steps                      ? "run longer, or send more requests"
       : !first->in_every_round && !first->in_setup ? "run longer, or raise the weight"
       : previous != nullptr && previous->requests.valid == 0 && previous->requests.failed != 0
           ? fmt::format("mend the step '{}', which always failed", printable(previous->name))

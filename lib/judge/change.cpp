@@ -71,11 +71,17 @@ BySecond by_second(const Metric& metric, const Result& run) {
   BySecond values;
   for (const Interval& interval : run.intervals) {
     if (interval.phase != Interval::Phase::kMeasure || interval.seconds < 0.9) continue;
-    const Result second{.seconds = interval.seconds,
-                        .requests = {interval.valid, interval.failed},
-                        .traffic = {interval.valid, interval.payload_sent, interval.payload_received},
-                        .latency = metric.samples ? interval.latency.unpack() : Histogram(),
-                        .messages = Messages{interval.messages}};
+    Result second{.seconds = interval.seconds,
+                  .requests = {interval.valid, interval.failed},
+                  .traffic = {interval.valid, interval.payload_sent, interval.payload_received},
+                  .latency = metric.samples ? interval.latency.unpack() : Histogram()};
+    for (const Figure& figure : run.figures) {
+      if (figure.is_by_second)
+        second.figures.push_back({.name = figure.name,
+                                  .kind = figure.kind,
+                                  .rate_name = figure.rate_name,
+                                  .count = interval.count_of(figure)});
+    }
     if (const auto value = metric.of(second)) values[interval.start] = *value;
   }
   return values;
@@ -105,7 +111,7 @@ Change measure(const Change& whole_run, const Side& old_side, const Side& new_si
   const std::vector<double> old_values = old_side.values(metric);
   const std::vector<double> new_values = new_side.values(metric);
   if (new_values.size() > 1) {
-    change.worst_repeat_excess = metric.higher_is_better()
+    change.worst_repeat_excess = metric.higher_is_better
                                      ? std::ranges::min(old_values) - std::ranges::min(new_values)
                                      : std::ranges::max(new_values) - std::ranges::max(old_values);
   }
@@ -149,7 +155,7 @@ bool Change::within_noise() const {
 
 bool Change::is_worse() const {
   if (!before || !after) return before.has_value();
-  return metric.higher_is_better() ? *after < *before : *after > *before;
+  return metric.higher_is_better ? *after < *before : *after > *before;
 }
 
 bool Change::is_past(double allowed) const {

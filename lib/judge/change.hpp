@@ -34,6 +34,7 @@ struct Change {
   /// The noise of the whole run's figure, from its seconds and repeats, as a share of its value. Empty if the
   /// runs are too short to show it.
   std::optional<double> unsteadiness;
+  bool is_by_second = false;  ///< For one of a run's `figures`: whether each second has its own.
   std::uint64_t samples = 0;  ///< How many are behind `before`, if the figure is a statistic of a time.
   /// By how much the worst of several new runs is worse than the worst old run.
   double worst_repeat_excess = 0;

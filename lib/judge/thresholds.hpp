@@ -32,11 +32,16 @@ struct Threshold {
 /// step, figure and direction. Empty text has none. Throws a UsageError.
 std::vector<Threshold> parse_thresholds(std::string_view text);
 
+/// The same for a `--threshold` as it is typed, where no limit at all, or a number with two readings, is a
+/// mistake. Stored results may hold either.
+std::vector<Threshold> parse_typed_thresholds(std::string_view text);
+
+/// Throws a UsageError if a threshold names a figure that a run with these does not have.
+void check_threshold_figures(const std::vector<Threshold>& thresholds, const Figures& figures);
+
 /// Throws a UsageError if a threshold names a step that is not among `step_names`, or `*` when there is none.
 void check_threshold_steps(const std::vector<Threshold>& thresholds,
                            const std::vector<std::string>& step_names);
-
-std::vector<std::string> step_names(const Result& result);
 
 /// The thresholds that a run was given.
 std::vector<Threshold> thresholds_of(const Result& result);

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "judge/blame.hpp"
+#include "judge/shortfalls.hpp"
 #include "results/percentiles.hpp"
 
 namespace hello::stats {
@@ -16,7 +17,11 @@ namespace {
 constexpr std::size_t kMostNamedMisses = 10;
 
 bool limits_errors(const Threshold& threshold) {
-  return threshold.upper && threshold.metric.name == "error_rate";
+  return threshold.upper && threshold.metric.role == Metric::Role::kErrorRate;
+}
+
+bool limits_rounds(const Threshold& threshold) {
+  return threshold.upper && threshold.metric.role == Metric::Role::kFailedRounds;
 }
 
 void include_failed_requests(Check& check, const Result& result, const Step* step) {
@@ -33,38 +38,60 @@ void include_failed_requests(Check& check, const Result& result, const Step* ste
 void include_failing_time(Check& check, const Result& result, const Step* step) {
   const std::optional<double> share = failing_time().of(result, step);
   if (!share || share <= check.value || check.threshold.is_met_by(*share)) return;
-  check.finding = fmt::format(
-      "was {} of the requests, but every request failed for {} of the time ({} of {})",
-      format_percent(*check.value), format_percent(*share),
-      format_duration(from_seconds(*share * result.seconds)), format_duration(from_seconds(result.seconds)));
-  check.value = share;
-}
-
-std::string describe_stuck_users(const Result& result) {
-  if (!result.users || result.users->stuck_in_setup == 0) return {};
-  return fmt::format("{} of {} users never got through setup", format_count(result.users->stuck_in_setup),
-                     format_count(result.users->started));
-}
-
-/// A user whose setup fails sends little, so its failures are few among the requests of the others.
-void include_stuck_users(Check& check, const Result& result) {
-  if (!result.users || result.users->started == 0) return;
-  const double share =
-      static_cast<double>(result.users->stuck_in_setup) / static_cast<double>(result.users->started);
-  if (share <= check.value || check.threshold.is_met_by(share)) return;
-  check.finding += ", but " + describe_stuck_users(result);
+  check.finding =
+      fmt::format("was {} of the {}, but every request failed for {} of the time ({} of {})",
+                  format_percent(*check.value), limits_rounds(check.threshold) ? "rounds" : "requests",
+                  format_percent(*share), format_duration(from_seconds(*share * result.seconds)),
+                  format_duration(from_seconds(result.seconds)));
   check.value = share;
 }
 
 Check apply(const Threshold& threshold, const Result& result, const Step* step) {
-  Check check{.threshold = threshold, .value = threshold.metric.of(result, step), .finding = "no data"};
+  const Metric& metric = threshold.metric;
+  Check check{.threshold = threshold, .value = metric.of(result, step), .finding = "no data"};
   if (!check.value) return check;
-  check.finding = "was " + threshold.metric.format(check.value);
-  if (threshold.upper && threshold.metric.is_latency) include_failed_requests(check, result, step);
-  if (limits_errors(threshold) && !result.open_loop) include_failing_time(check, result, step);
-  if (limits_errors(threshold) && (step == nullptr || step->in_setup)) include_stuck_users(check, result);
+  check.finding = "was " + metric.format(check.value);
+  if (metric.samples) {
+    const std::optional<double> ended =
+        to_milliseconds(statistic(metric.samples(result, step), {}, metric.rank));
+    if (!threshold.upper) check.value = ended;
+    check.finding = (ended < check.value ? "was at least " : "was ") + metric.format(check.value);
+    if (metric.format(ended) != metric.format(check.value)) check.finding += ", with what the run cut off";
+  }
+  if (threshold.upper && metric.role == Metric::Role::kLatency) include_failed_requests(check, result, step);
+  if ((limits_errors(threshold) || limits_rounds(threshold)) && !result.open_loop)
+    include_failing_time(check, result, step);
   check.passed = threshold.is_met_by(*check.value);
   return check;
+}
+
+/// Whether the check's limit says how much of a shortfall is allowed.
+bool bounds(const Check& check, Shortfall::Of of, const Result& result, bool rounds_have_a_limit) {
+  if (limits_rounds(check.threshold)) return of != Shortfall::Of::kConnections;
+  if (!limits_errors(check.threshold) || (of != Shortfall::Of::kConnections && rounds_have_a_limit))
+    return false;
+  return check.threshold.step.empty() ||
+         (of == Shortfall::Of::kUsers && check.step_index && result.steps[*check.step_index].in_setup);
+}
+
+/// Holds each shortfall against the limits that bound it. Returns those that none does, which fail the run.
+std::vector<std::string> apply_shortfalls(const Result& result, std::vector<Check>& checks) {
+  const bool rounds_have_a_limit = std::ranges::any_of(checks, limits_rounds, &Check::threshold);
+  std::vector<std::string> unlimited;
+  for (const Shortfall& shortfall : shortfalls(result)) {
+    // The requests that stopped a round have failed, and answer to their own limits.
+    bool is_limited = shortfall.of == Shortfall::Of::kRounds;
+    for (Check& check : checks) {
+      if (!bounds(check, shortfall.of, result, rounds_have_a_limit)) continue;
+      is_limited = true;
+      if (!check.passed || check.threshold.is_met_by(shortfall.share)) continue;
+      check.finding += ", but " + shortfall.text;
+      check.value = shortfall.share;
+      check.passed = false;
+    }
+    if (!is_limited) unlimited.push_back(shortfall.text);
+  }
+  return unlimited;
 }
 
 /// Applies a limit for every step to those that have only a tally. A tally has no percentiles, but none of a
@@ -134,10 +161,12 @@ std::string describe_errors(std::uint64_t errors, const RequestCounts& requests)
                      format_percent(static_cast<double>(errors) / static_cast<double>(due)));
 }
 
-/// Errors fail a run, except where an `error_rate` threshold decides.
+/// Errors fail a run, except where a limit on `error_rate` or `failed_rounds` decides.
 std::string unlimited_errors(const Result& result, const std::vector<Check>& checks) {
   std::uint64_t errors = result.requests.not_valid();
   for (const Check& check : checks) {
+    if (limits_rounds(check.threshold))
+      errors = std::min(errors, result.requests.not_valid() - result.requests.failed);
     if (!limits_errors(check.threshold)) continue;
     if (check.threshold.step.empty()) return {};
     if (check.step_index) errors -= std::min(errors, result.steps[*check.step_index].requests.not_valid());
@@ -146,14 +175,19 @@ std::string unlimited_errors(const Result& result, const std::vector<Check>& che
   }
   if (errors == 0) return {};
   return describe_errors(errors, result.requests) +
-         (errors == result.requests.not_valid() ? "" : " outside the steps that have an error_rate limit");
+         (errors == result.requests.not_valid() ? "" : " that no limit allows for");
+}
+
+/// Answers that mean "not yet" are valid, so a short run could otherwise pass with a check that never held.
+bool never_passed(const Step& step) {
+  return step.not_yet != 0 && step.not_yet == step.requests.valid;
 }
 
 std::vector<std::string> step_problems(const Result& result, const std::vector<Check>& checks) {
   std::vector<std::string> problems(result.steps.size());
   std::vector<bool> errors_allowed(result.steps.size());
   for (const Check& check : checks) {
-    if (check.passed && limits_errors(check.threshold)) {
+    if (check.passed && (limits_errors(check.threshold) || limits_rounds(check.threshold))) {
       if (check.step_index) errors_allowed[*check.step_index] = true;
       if (check.threshold.step.empty()) errors_allowed.assign(errors_allowed.size(), true);
     }
@@ -162,6 +196,7 @@ std::vector<std::string> step_problems(const Result& result, const std::vector<C
   for (std::size_t i = 0; i < problems.size(); ++i) {
     const Step& step = result.steps[i];
     if (step.in_every_round && was_never_sent(step)) problems[i] = "it was never sent";
+    if (never_passed(step)) problems[i] = "it was polled, but its checks never held";
     if (problems[i].empty() && step.requests.not_valid() != 0 && !errors_allowed[i])
       problems[i] = describe_errors(step.requests.not_valid(), step.requests);
   }
@@ -169,25 +204,23 @@ std::vector<std::string> step_problems(const Result& result, const std::vector<C
 }
 
 std::string early_end(const Result& result) {
-  if (!result.internal_error.empty()) {
-    const std::string culprit = result.has_warning("script_failed") ? "the script" : "the generator";
-    return culprit + " failed: " + printable(result.internal_error, 500);
-  }
+  if (!result.internal_error.empty())
+    return printable(result.failed_part + " failed: " + result.internal_error, 520);
   if (result.complete) return "";
-  const auto cause = std::ranges::find(result.warnings, "out_of_data", &Warning::code);
-  return "the run was cut short" + (cause == result.warnings.end() ? "" : ": " + printable(cause->message));
+  const Finding* cause = result.finding_that(Finding::Effect::kCutsShort);
+  return "the run was cut short" + (cause == nullptr ? "" : ": " + printable(cause->message));
 }
 
 /// Whether the generator's pauses could be why a limit on speed was missed, or why requests timed out.
 bool pauses_explain_failure(const Result& result, const std::vector<Check>& checks) {
   if (result.errors.contains("timeout") && result.errors.at("timeout").count > 0 &&
-      pauses_explain(result, from_seconds(config_number(result.config, "timeout").value_or(0)))) {
+      pauses_explain(result, from_seconds(result.timeout_seconds))) {
     return true;
   }
   return std::ranges::any_of(checks, [&](const Check& check) {
     const Metric& metric = check.threshold.metric;
     if (check.passed || !check.value || metric.unit == Metric::Unit::kFraction ||
-        check.threshold.upper == metric.higher_is_better()) {
+        check.threshold.upper == metric.higher_is_better) {
       return false;
     }
     return metric.unit != Metric::Unit::kMilliseconds ||
@@ -202,8 +235,16 @@ std::string Verdict::summary() const {
   return checks.empty() ? "every response was valid" : "every threshold was met";
 }
 
+VerdictRecord Verdict::record() const {
+  VerdictRecord record{passed, summary()};
+  for (const Check& check : checks)
+    record.thresholds.push_back({check.threshold.text, check.value, check.passed});
+  return record;
+}
+
 Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
   Verdict verdict{.checks = apply_all(thresholds, result)};
+  const std::vector<std::string> unlimited_shortfalls = apply_shortfalls(result, verdict.checks);
   verdict.step_problems = step_problems(result, verdict.checks);
   const auto object = [&](std::string reason) {
     if (!reason.empty()) verdict.reasons.push_back(std::move(reason));
@@ -213,26 +254,27 @@ Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
     object("no response was valid");
     object(describe_slow_opening(result));
   } else {
+    if (result.requests.valid == result.left_unended)
+      object("no stream reached its end: run longer, or raise --timeout");
     object(unlimited_errors(result, verdict.checks));
     if (std::ranges::any_of(result.steps,
                             [](const Step& step) { return step.in_every_round && was_never_sent(step); }))
       object(describe_unsent_steps(result));
   }
-  // Their failures may all lie in the warm-up, or in steps that have no limit of their own.
-  const auto judges_setup = [&](const Check& check) {
-    return limits_errors(check.threshold) &&
-           (check.threshold.step.empty() || (check.step_index && result.steps[*check.step_index].in_setup));
-  };
-  if (std::ranges::none_of(verdict.checks, judges_setup)) object(describe_stuck_users(result));
-  const auto unmet_poll = std::ranges::find(result.warnings, "polling_never_passed", &Warning::code);
-  if (unmet_poll != result.warnings.end()) object(printable(unmet_poll->message));
+  if (result.requests.valid != 0) std::ranges::for_each(unlimited_shortfalls, object);
+  for (const Step& step : result.steps) {
+    if (never_passed(step))
+      object(fmt::format("step '{}' was polled, but its checks never held", printable(step.name)));
+  }
+  for (const Finding& finding : result.findings) {
+    if (finding.effect == Finding::Effect::kFails) object(printable(finding.message, 500));
+  }
   std::size_t missed = 0;
   for (const Check& check : verdict.checks) {
     if (!check.passed && ++missed <= kMostNamedMisses) object("missed " + check.summary());
   }
   if (missed > kMostNamedMisses) object(fmt::format("missed {} more", missed - kMostNamedMisses));
-  if (result.config.contains("find_max_rate") && !result.config.contains("max_rate"))
-    object("no rate was confirmed");
+  if (result.is_search && !result.max_rate) object("no rate was confirmed");
   const std::string pause = describe_generator_pause(result);
   if (!pause.empty() && !verdict.reasons.empty() && pauses_explain_failure(result, verdict.checks))
     object(pause + ", so the server may not be at fault");

@@ -6,6 +6,7 @@
 
 #include "judge/thresholds.hpp"
 #include "results/result.hpp"
+#include "results/result_json.hpp"
 
 namespace hello::stats {
 
@@ -29,14 +30,15 @@ struct Verdict {
 
   /// One line: the reasons, or what was met.
   std::string summary() const;
+  VerdictRecord record() const;
 };
 
-/// A run passes if it is complete, has a valid response, sent every step of an ordered scenario, meets every
-/// threshold, and has no errors but those that an `error_rate` threshold allows.
+/// A run passes if it is complete, has a valid response, sent every step of an ordered scenario, has no
+/// finding that fails it, meets every threshold, and has no errors but those that a threshold allows.
 ///
-/// An upper limit on latency must also hold with the failed requests included. In a closed loop, which sends
-/// little while the server is down, an upper limit on `error_rate` must also hold for the share of the time
-/// in which every request failed. A figure with no data meets no threshold.
+/// An upper limit on latency must also hold with the failed requests included. What fails sends little, so an
+/// upper limit on `error_rate` must also hold for each share in judge/shortfalls.hpp. A figure with no data
+/// meets no threshold.
 Verdict judge(const Result& result, const std::vector<Threshold>& thresholds);
 
 }  // namespace hello::stats

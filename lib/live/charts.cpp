@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <span>
 
 #include "base/units.hpp"
@@ -14,7 +15,7 @@
 namespace hello::live {
 namespace {
 
-using Figures = stats::Progress::Figures;
+using Rates = stats::Progress::Rates;
 using Second = stats::Progress::Second;
 
 constexpr std::size_t kFigureColumns = 21;
@@ -31,12 +32,12 @@ constexpr Glyphs kAscii{{" ", "_", "_", ".", ".", ":", ":", "#", "#"}, "+", "|",
 struct Chart {
   std::string_view label;
   Style style;
-  std::optional<double> (*value)(const Figures&);
+  std::function<std::optional<double>(const Rates&)> value;
   std::string (*text)(std::optional<double>);
 };
 
-template <std::optional<Duration> Figures::*kPercentile>
-std::optional<double> seconds_of(const Figures& figures) {
+template <std::optional<Duration> Rates::*kPercentile>
+std::optional<double> seconds_of(const Rates& figures) {
   return figures.*kPercentile ? std::optional(to_seconds(*(figures.*kPercentile))) : std::nullopt;
 }
 
@@ -46,15 +47,15 @@ std::string time_text(std::optional<double> seconds) {
 
 std::vector<Chart> charts_of(const stats::Progress& progress) {
   std::vector<Chart> charts{
-      {"Rate now", Style::kRate, [](const Figures& of) { return of.rate; }, report::rate_text}};
-  if (progress.messages) {
-    charts[0].label = "Messages";
-    charts[0].value = [](const Figures& of) { return of.message_rate; };
+      {"Rate now", Style::kRate, [](const Rates& of) { return of.rate; }, report::rate_text}};
+  if (const stats::Figure* count = progress.main_count()) {
+    charts[0].label = count->label;
+    charts[0].value = [count](const Rates& of) { return of.rate_of(*count); };
     if (std::ranges::none_of(progress.history, [](const Second& second) { return second.p50.has_value(); }))
       return charts;
   }
-  charts.push_back({"p50 now", Style::kMedian, seconds_of<&Figures::p50>, time_text});
-  charts.push_back({"p99 now", Style::kTail, seconds_of<&Figures::p99>, time_text});
+  charts.push_back({"p50 now", Style::kMedian, seconds_of<&Rates::p50>, time_text});
+  charts.push_back({"p99 now", Style::kTail, seconds_of<&Rates::p99>, time_text});
   return charts;
 }
 

@@ -53,18 +53,18 @@ void add_state(MetricsPage& page, const Subject& subject, const Progress& progre
 }
 
 void add_rates_and_percentiles(MetricsPage& page, const Progress& progress) {
-  const std::pair<std::string, Progress::Figures> spans[] = {
-      {label("over", "1s"), progress.last_second()},
-      {label("over", "10s"), progress.last_ten_seconds},
-      {label("over", "run"), progress.overall}};
+  const std::pair<std::string, Progress::Rates> spans[] = {{label("over", "1s"), progress.last_second()},
+                                                           {label("over", "10s"), progress.last_ten_seconds},
+                                                           {label("over", "run"), progress.overall}};
   page.metric("performance_request_rate", "Valid responses a second.");
   for (const auto& [over, figures] : spans) {
     if (figures.rate) page.sample(*figures.rate, over);
   }
-  if (progress.messages) {
-    page.metric("performance_message_rate", "Messages of streams a second.");
+  for (const stats::Figure& count : progress.counts) {
+    if (!count.is_by_second) continue;
+    page.metric("performance_" + count.rate_name, fmt::format("{} {} a second.", count.label, count.unit));
     for (const auto& [over, figures] : spans) {
-      if (figures.message_rate) page.sample(*figures.message_rate, over);
+      if (const auto rate = figures.rate_of(count)) page.sample(*rate, over);
     }
   }
   page.metric("performance_latency_percentile_seconds", "Percentiles of the request time.");
@@ -94,13 +94,11 @@ void add_counts(MetricsPage& page, const Progress& progress, const std::string& 
     page.sample(progress.rounds->completed, outcome("completed"));
     page.sample(progress.rounds->failed, outcome("failed"));
   }
-  if (progress.messages) {
-    page.metric("performance_messages_total", "Messages that streams have brought.")
-        .sample(progress.messages->received, run);
+  for (const stats::Figure& count : progress.counts) {
+    page.metric(fmt::format("performance_{}_total", count.name),
+                fmt::format("{} {}.", count.label, count.unit))
+        .sample(count.count, run);
   }
-  if (progress.tokens)
-    page.metric("performance_tokens_total", "Tokens that a model has written.")
-        .sample(progress.tokens->output, run);
 }
 
 void add_latency(MetricsPage& page, const stats::PackedHistogram& packed, const std::string& run) {
@@ -129,7 +127,8 @@ void add_summary(MetricsPage& page, const Progress::Summary& summary, const std:
 
 void add_times(MetricsPage& page, const std::vector<Progress::Time>& times, const std::string& run) {
   if (times.empty()) return;
-  page.metric("performance_time_seconds", "The times of rounds and streams, such as first_token.", "summary");
+  page.metric("performance_time_seconds", "The times that the workload measures, such as a round's.",
+              "summary");
   for (const Progress::Time& time : times)
     add_summary(page, time.summary, joined({run, label("time", time.name)}));
 }

@@ -64,10 +64,10 @@ std::string log_line(const Snapshot& snapshot) {
   if (progress.fraction_done) line += " (" + percent_text(*progress.fraction_done) + ")";
   line +=
       fmt::format(": {} valid, {}", format_count(progress.requests.valid), failed_text(progress.requests));
-  const stats::Progress::Figures& recent = progress.last_ten_seconds;
+  const stats::Progress::Rates& recent = progress.last_ten_seconds;
   if (recent.rate) line += ", " + report::rate_text(recent.rate);
-  if (progress.messages && recent.message_rate)
-    line += fmt::format(", {} messages/s", stats::format_figure(*recent.message_rate));
+  if (const stats::Figure* count = progress.main_count(); count != nullptr && recent.rate)
+    line += fmt::format(", {} {}/s", stats::format_figure(*recent.rate_of(*count)), count->name);
   if (recent.p50)
     line += fmt::format(", p50 {}, p99 {}", format_duration(*recent.p50), format_duration(*recent.p99));
   if (progress.users) line += ", " + report::counted(*progress.users, "user");

@@ -59,9 +59,10 @@ Line counts(const stats::RequestCounts& requests) {
 
 Line requests_line(const Progress& progress) {
   Line line = labelled("Requests").add(counts(progress.requests));
-  if (!progress.window_has_begun) return line;  // The warm-up's messages and tokens are not counted.
-  if (progress.messages) line.add("; " + counted(progress.messages->received, "message"));
-  if (progress.tokens) line.add(", " + counted(progress.tokens->output, "token"));
+  if (!progress.window_has_begun) return line;  // The warm-up adds to no count.
+  for (const stats::Figure& figure : progress.counts)
+    line.add(fmt::format("{} {} {}", &figure == &progress.counts.front() ? ";" : ",",
+                         format_count(figure.count), figure.name));
   return line;
 }
 
@@ -140,7 +141,7 @@ Line single_line(const Progress& progress) {
   Line line(fmt::format("{} {:.0f} s", progress.phase, std::floor(progress.seconds)));
   if (progress.fraction_done) line.add(" " + percent_text(*progress.fraction_done));
   line.add("  ").add(counts(progress.requests));
-  const Progress::Figures now = progress.last_second();
+  const Progress::Rates now = progress.last_second();
   if (now.rate) line.add(", " + report::rate_text(now.rate));
   return now.p99 ? line.add(", p99 " + duration_text(now.p99)) : line;
 }

@@ -60,8 +60,7 @@ std::string judgement(const Change& change) {
   const char* word = change.within_noise() ? "within the noise" : change.is_worse() ? "worse" : "better";
   if (change.unsteadiness) return word;
   // A result does not hold these figures second by second, so a longer run would not help.
-  const bool needs_repeats =
-      (change.metric.samples && !change.metric.applies_to_steps) || change.metric.name == "token_rate";
+  const bool needs_repeats = change.metric.is_declared && !change.is_by_second;
   return word +
          std::string(needs_repeats ? " (only repeats show the noise)" : " (too short to know the noise)");
 }
@@ -91,7 +90,7 @@ std::string caveats(const Pair& pair) {
   for (const auto& [side, runs] : {std::pair("old", &pair.before), std::pair("new", &pair.after)}) {
     const Result& run = runs->front();
     if (!run.complete) text += fmt::format("The {} run was cut short\n", side);
-    for (const stats::Warning& warning : run.warnings) {
+    for (const stats::Finding& warning : run.findings) {
       text += fmt::format("Warning in the {} run: {}\n", side, printable(warning.message, 500));
     }
     if (runs->size() > 1) {
@@ -115,7 +114,7 @@ double remove_outright_failures(std::vector<Result>& runs) {
   return share;
 }
 
-/// Whether the runs timed their failed requests, and some had any. Results of release 0.1 did not.
+/// Whether the runs timed their failed requests, and some had any. Early results did not.
 bool can_compare_failed_requests(const Pair& pair) {
   bool any = false;
   for (const auto* runs : {&pair.before, &pair.after}) {
@@ -144,7 +143,7 @@ class PairTable {
     for (const char* name : {"mean", "p50", "p90", "p95", "p99"})
       add_row(name, latencies.emplace_back(measure(name)), Show::kAlways);
     add_unjudged("max");
-    add_streams();
+    add_figures();
 
     std::vector<Change> for_steps{error_rate};
     for_steps.insert(for_steps.end(), latencies.begin(), latencies.end());
@@ -168,12 +167,17 @@ class PairTable {
 
   void add_unjudged(const char* name) { table_.push_back(change_row(name, measure(name))); }
 
-  void add_streams() {
-    for (const char* name :
-         {"message_rate", "first_message.p50", "first_message.p99", "gap.p50", "gap.p99", "token_rate",
-          "first_token.p50", "first_token.p99", "per_token.p50", "per_token.p99"}) {
-      if (const Change change = measure(name); change.before || change.after)
-        add_row(name, change, Show::kAlways);
+  void add_figures() {
+    stats::Figures declared;
+    stats::add_figures(declared, pair_.before[0].figures);
+    stats::add_figures(declared, pair_.after[0].figures);
+    if (pair_.before[0].rounds) add_row("failed_rounds", measure("failed_rounds"), Show::kIfNotable);
+    for (const stats::Figure& figure : declared) {
+      for (const stats::Metric& metric : main_metrics(figure)) {
+        Change change = measure_change(metric, pair_.before, pair_.after);
+        change.is_by_second = figure.is_by_second;
+        if (change.before || change.after) add_row(metric.name, change, Show::kAlways);
+      }
     }
   }
 

@@ -5,12 +5,14 @@
 #include "base/units.hpp"
 #include "judge/metric.hpp"
 #include "report/wording.hpp"
-#include "results/times.hpp"
 
 namespace hello::report {
 namespace {
 
 using stats::Result;
+
+/// A workload declares its main figures first.
+constexpr std::size_t kMostTiles = 6;
 
 Tile request_rate(const Result& result) {
   const auto asked = stats::config_number(result.config, "rate");
@@ -21,14 +23,20 @@ Tile request_rate(const Result& result) {
 
 /// The latency leaves out most failures, so it says what it would be with them wherever that differs.
 Tile latency(const Result& result, std::string label, double percent, std::string detail) {
-  const std::string figure = duration_text(result.latency.percentile(percent));
-  const std::string all = duration_text(all_latency(result).percentile(percent));
+  const std::string figure = duration_text(statistic(result.latency, result.cut_off_latency, percent));
+  const std::string all = duration_text(statistic(all_latency(result), result.cut_off_latency, percent));
   return {std::move(label), figure, all == figure ? std::move(detail) : all + " with failures"};
 }
 
-Tile stream_time(std::string_view name, const stats::Histogram& time) {
-  return {fmt::format("{}, p50", name), duration_text(time.percentile(50)),
-          "p99 " + duration_text(time.percentile(99))};
+Tile figure_tile(const stats::Figure& figure, double seconds) {
+  if (figure.kind == stats::Figure::Kind::kCount) {
+    if (figure.rate_name.empty()) return {figure.label, format_count(figure.count), figure.unit};
+    return {figure.label, rate_text(figure.rate(seconds)), format_count(figure.count) + " in all"};
+  }
+  const auto at = [&](double percent) {
+    return duration_text(statistic(figure.times, figure.cut_off, percent));
+  };
+  return {figure.label + ", p50", at(50), "p99 " + at(99)};
 }
 
 Tile failures(const Result& result) {
@@ -51,21 +59,16 @@ std::vector<Tile> headline_figures(const Result& result) {
              latency(result, "Latency, p99", 99, "max " + duration_text(result.latency.max()))};
   }
   tiles.push_back(failures(result));
-  if (result.tokens) {
-    tiles.push_back(
-        {"Tokens", rate_text(result.token_rate()), format_count(result.tokens->output) + " in all"});
-    tiles.push_back(stream_time("First token", result.first_token));
-  } else if (result.first_message.count() != 0 || has_only_open_streams) {
-    tiles.push_back({"Messages", rate_text(result.message_rate()),
-                     format_count(result.messages.value_or(stats::Messages()).received) + " in all"});
-    if (result.first_message.count() != 0)
-      tiles.push_back(stream_time("First message", result.first_message));
-    if (has_only_open_streams) tiles.push_back(stream_time("Gap", result.gap));
-  } else if (result.users) {
+  if (result.users) {
     tiles.push_back({"Users at once", format_count(result.users->peak),
                      result.rounds ? counted(result.rounds->completed, "round") + " completed" : ""});
-  } else if (const auto received = result.mbps(result.traffic.payload_received);
-             received && result.traffic.payload_sent + result.traffic.payload_received != 0) {
+  }
+  for (const stats::Figure& figure : result.figures) {
+    if (figure.has_data() && tiles.size() < kMostTiles) tiles.push_back(figure_tile(figure, result.seconds));
+  }
+  if (result.users || !result.figures.empty()) return tiles;
+  if (const auto received = result.mbps(result.traffic.payload_received);
+      received && result.traffic.payload_sent + result.traffic.payload_received != 0) {
     const double sent = result.mbps(result.traffic.payload_sent).value_or(0);
     const bool sends_more = sent > *received;
     tiles.push_back({sends_more ? "Payload sent" : "Payload received",

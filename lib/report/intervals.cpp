@@ -23,7 +23,9 @@ std::string intervals_csv(const stats::Result& result) {
   Table table{{"start", "seconds", "phase", "valid", "failed", "request_rate", "payload_sent_mbps",
                "payload_received_mbps", "min_ms", "mean_ms"}};
   for (const auto& [name, percent] : kPercentileColumns) table[0].emplace_back(name);
-  if (result.messages) table[0].insert(table[0].end(), {"messages", "message_rate"});
+  for (const stats::Figure& figure : result.figures) {
+    if (figure.is_by_second) table[0].insert(table[0].end(), {figure.name, figure.rate_name});
+  }
   for (const stats::Interval& interval : result.intervals) {
     const auto per_second = [&](std::uint64_t count, double scale) {
       return interval.seconds < 1e-9 ? "" : csv_number(static_cast<double>(count) * scale / interval.seconds);
@@ -39,8 +41,10 @@ std::string intervals_csv(const stats::Result& result) {
             milliseconds(latency.min()), milliseconds(latency.mean())});
     for (const auto& [name, percent] : kPercentileColumns)
       row.push_back(milliseconds(latency.percentile(percent)));
-    if (result.messages)
-      row.insert(row.end(), {std::to_string(interval.messages), per_second(interval.messages, 1)});
+    for (const stats::Figure& figure : result.figures) {
+      const std::uint64_t count = interval.count_of(figure);
+      if (figure.is_by_second) row.insert(row.end(), {std::to_string(count), per_second(count, 1)});
+    }
   }
   return table_csv(table);
 }

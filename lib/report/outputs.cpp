@@ -65,7 +65,9 @@ struct Format {
 constexpr Format kFormats[] = {
     {"json", "File for the result as JSON. In any file name, - is standard output and {rank} the shard's.",
      is_our_json,
-     [](const Result& result, const Verdict& verdict) { return stats::to_json(result, verdict) + "\n"; }},
+     [](const Result& result, const Verdict& verdict) {
+       return stats::to_json(result, verdict.record()) + "\n";
+     }},
     {"csv", "File for a row of figures for each second.", is_our_csv,
      [](const Result& result, const Verdict&) { return intervals_csv(result); }, sweep_csv},
     {"html", "File for a self-contained page with charts.", is_our_html, run_page, sweep_page},

@@ -2,16 +2,16 @@
 
 #include <cmath>
 
+#include "base/text.hpp"
 #include "report/run_charts.hpp"
 #include "results/percentiles.hpp"
-#include "results/times.hpp"
 
 namespace hello::report {
 namespace {
 
 using stats::Result;
 
-using Curves = std::vector<std::pair<const char*, stats::Histogram>>;
+using Curves = std::vector<std::pair<std::string, stats::Histogram>>;
 
 /// Each step along x is another nine, as far as there are `samples`.
 Chart by_percentile(std::string title, std::string unit, const Curves& curves, std::uint64_t samples) {
@@ -40,22 +40,19 @@ Chart request_chart(const Result& result) {
   return by_percentile("Latency by percentile", "latency (ms)", curves, result.latency.count());
 }
 
-Chart stream_chart(const Result& result) {
-  Curves curves{{"first message", result.first_message},
-                {"gap", result.gap},
-                {"first token", result.first_token},
-                {"per token", result.per_token}};
-  std::erase_if(curves, [](const auto& curve) { return curve.second.count() == 0; });
-  return by_percentile("Times in streams by percentile", "time (ms)", curves,
-                       std::max(result.first_message.count(), result.gap.count()));
-}
-
 }  // namespace
 
 std::vector<Chart> percentile_charts(const Result& result) {
   std::vector<Chart> charts;
   if (result.latency.count() != 0) charts.push_back(request_chart(result));
-  if (result.first_message.count() != 0) charts.push_back(stream_chart(result));
+  Curves curves;
+  std::uint64_t most_samples = 0;
+  for (const stats::Figure& figure : result.figures) {
+    if (figure.times.count() != 0) curves.emplace_back(to_lower(figure.label), figure.times);
+    most_samples = std::max(most_samples, figure.times.count());
+  }
+  if (!curves.empty())
+    charts.push_back(by_percentile("Other times by percentile", "time (ms)", curves, most_samples));
   return charts;
 }
 

@@ -24,7 +24,7 @@ std::string figures(const std::vector<Chart>& charts) {
 
 std::string warnings(const Result& result) {
   std::vector<std::string> messages;
-  std::ranges::transform(result.warnings, std::back_inserter(messages), &stats::Warning::message);
+  std::ranges::transform(result.findings, std::back_inserter(messages), &stats::Finding::message);
   return html_list(messages);
 }
 

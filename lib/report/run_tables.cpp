@@ -5,7 +5,6 @@
 #include "base/units.hpp"
 #include "report/wording.hpp"
 #include "results/percentiles.hpp"
-#include "results/times.hpp"
 
 namespace hello::report {
 namespace {
@@ -39,30 +38,37 @@ Table failure_table(const Result& result) {
 
 Table latency_table(const Result& result) {
   // A stream that never ends has no request time.
-  const std::uint64_t samples = result.latency.count() != 0 ? result.latency.count() : result.gap.count();
+  std::uint64_t samples = result.latency.count();
+  for (const stats::Figure& figure : result.figures) {
+    if (result.latency.count() == 0) samples = std::max(samples, figure.times.count());
+  }
   std::vector<stats::Percentile> shown;
   std::ranges::copy_if(stats::kPercentiles, std::back_inserter(shown),
                        [&](const stats::Percentile& each) { return is_shown(each, samples); });
   Table table{{"", "mean", "min"}};
   for (const stats::Percentile& each : shown) table[0].emplace_back(each.label);
   table[0].emplace_back("max");
-  const auto row_of = [&](std::string_view label, const Histogram& histogram) {
-    Row row{std::string(label), duration_text(histogram.mean()), duration_text(histogram.min())};
-    for (const stats::Percentile& each : shown)
-      row.push_back(duration_text(histogram.percentile(each.percent)));
-    row.push_back(duration_text(histogram.max()));
+  const auto row_of = [&](std::string_view label, const Histogram& times, const Histogram& cut_off = {}) {
+    const auto at = [&](std::optional<double> percent) {
+      return duration_text(statistic(times, cut_off, percent));
+    };
+    Row row{std::string(label), at(std::nullopt), at(0)};
+    for (const stats::Percentile& each : shown) row.push_back(at(each.percent));
+    row.push_back(at(100));
     return row;
   };
-  table.push_back(row_of("Request time", result.latency));
-  if (Row all = row_of("With failures", all_latency(result)); !same_figures(all, table.back()))
+  table.push_back(row_of("Request time", result.latency, result.cut_off_latency));
+  if (Row all = row_of("With failures", all_latency(result), result.cut_off_latency);
+      !same_figures(all, table.back()))
     table.push_back(std::move(all));
   if (result.open_loop) table.push_back(row_of("Service time", result.service_time));
   if (result.has_open_streams()) {
     const Row no_data = row_of("", Histogram());
     std::erase_if(table, [&](const Row& row) { return same_figures(row, no_data); });
   }
-  for (const stats::Time& time : stats::kTimes) {
-    if ((result.*time.of_run).count() != 0) table.push_back(row_of(time.label, result.*time.of_run));
+  if (result.first_byte.count() != 0) table.push_back(row_of("First byte", result.first_byte));
+  for (const stats::Figure& figure : result.figures) {
+    if (figure.times.count() != 0) table.push_back(row_of(figure.label, figure.times, figure.cut_off));
   }
   return table;
 }

@@ -40,7 +40,7 @@ std::string charts(const stats::Result& result) {
   std::vector<Series> rates{
       series_of("delivered", steps, [](const SearchStep& step) { return std::optional(step.valid_rate); })};
   const std::string_view unit = stats::searched_unit(result.config);
-  const auto found = stats::config_number(result.config, "max_rate");
+  const auto found = result.max_rate;
   if (found && !result.config.contains("user_rate")) rates.push_back(level_line("rate found", *found, steps));
   std::vector<Series> latencies{
       series_of("p99", steps, [](const SearchStep& step) { return stats::to_milliseconds(step.p99); })};
@@ -56,10 +56,10 @@ std::string charts(const stats::Result& result) {
 }  // namespace
 
 std::string search_answer(const stats::Result& result) {
-  if (const auto rate = stats::config_number(result.config, "max_rate"))
+  if (const auto rate = result.max_rate)
     return fmt::format("Highest rate that meets the thresholds: {} {}", format_figure(*rate),
                        stats::searched_unit(result.config));
-  return result.config.contains("find_max_rate") ? "No rate was confirmed to meet the thresholds" : "";
+  return result.is_search ? "No rate was confirmed to meet the thresholds" : "";
 }
 
 std::string search_steps_html(const stats::Result& result) {

@@ -8,7 +8,6 @@
 #include "base/units.hpp"
 #include "report/wording.hpp"
 #include "results/step_tallies.hpp"
-#include "results/times.hpp"
 
 namespace hello::report {
 namespace {
@@ -18,7 +17,7 @@ constexpr std::size_t kMostRows = 50;
 constexpr std::size_t kNotableRows = 10;
 
 bool has_many_steps(const stats::Result& result) {
-  return result.tallied_steps || (result.steps.size() > kMostRows && !stats::has_fixed_steps(result));
+  return result.tallied_steps || (result.steps.size() > kMostRows && !result.has_fixed_steps);
 }
 
 std::vector<stats::StepTally> all_tallies(const stats::Result& result) {

@@ -105,7 +105,12 @@ std::string connections_text(const Result& result) {
   const std::string threads = config_text(result.config, "num_threads");
   std::string text = format_count(connections.asked);
   if (!threads.empty()) text += fmt::format(" on {} thread{}", threads, threads == "1" ? "" : "s");
-  return joined({text, in_flight > 1 ? fmt::format("{} requests in flight on each", in_flight) : "",
+  const auto most = static_cast<double>(connections.most_in_flight);
+  return joined({text,
+                 in_flight <= 1 ? ""
+                 : most == 0 || most >= in_flight
+                     ? fmt::format("{} requests in flight on each", in_flight)
+                     : fmt::format("at most {} of {} requests in flight on each", most, in_flight),
                  connections.opened != connections.asked ? format_count(connections.opened) + " opened" : "",
                  connections.failed != 0 ? counted(connections.failed, "failed attempt") : ""});
 }
@@ -140,29 +145,21 @@ std::string users_text(const Result& result) {
 
 std::string rounds_text(const std::optional<stats::Rounds>& rounds) {
   if (!rounds) return {};
-  return fmt::format("{} completed, {} failed", format_count(rounds->completed),
-                     format_count(rounds->failed));
+  return joined({format_count(rounds->completed) + " completed", format_count(rounds->failed) + " failed",
+                 rounds->unfinished != 0 ? format_count(rounds->unfinished) + " unfinished" : ""});
 }
 
-std::string per_second_text(std::optional<double> rate) {
-  return rate ? format_figure(*rate) + "/s" : "";
-}
-
-std::string messages_text(const Result& result) {
-  if (!result.messages) return {};
-  const std::uint64_t open = result.messages->left_open;
-  return joined({format_count(result.messages->received) + " received",
-                 per_second_text(result.message_rate()),
-                 open != 0 ? counted(open, "stream") + " still open at the end" : ""});
-}
-
-std::string tokens_text(const Result& result) {
-  if (!result.tokens) return {};
-  const auto [output, events] = *result.tokens;
-  std::string text = joined({format_count(output) + " written", per_second_text(result.token_rate())});
-  if (events == 0) return text;
-  return fmt::format("{} (events were counted{}, since the server sent no usage)", text,
-                     events == output ? "" : " for " + format_count(events));
+/// Counts that share a label share a row.
+std::vector<Fact> count_facts(const Result& result) {
+  std::vector<Fact> facts;
+  for (const stats::Figure& figure : result.figures) {
+    if (figure.kind != stats::Figure::Kind::kCount || !figure.has_data()) continue;
+    if (facts.empty() || facts.back().label != figure.label) facts.push_back({figure.label});
+    const auto rate = figure.rate_name.empty() ? std::nullopt : figure.rate(result.seconds);
+    facts.back().text = joined({facts.back().text, format_count(figure.count) + " " + figure.unit,
+                                rate ? format_figure(*rate) + "/s" : ""});
+  }
+  return facts;
 }
 
 std::string bit_rate_text(const Result& result, std::uint64_t sent, std::uint64_t received) {
@@ -240,7 +237,7 @@ std::string run_outline(const Result& result) {
 
 std::vector<Fact> run_facts(const Result& result) {
   const stats::Traffic& traffic = result.traffic;
-  const auto found = config_number(result.config, "max_rate");
+  const auto found = result.max_rate;
   std::vector<Fact> facts{
       {"Study", result.study ? varied_text(result.study->varied) : ""},
       {"Rate found",
@@ -257,18 +254,21 @@ std::vector<Fact> run_facts(const Result& result) {
       {"Addresses", addresses_text(result)},
       {"Connection time", connection_time_text(result.connection_time)},
       {"Request rate", request_rate_text(result)},
-      {"Messages", messages_text(result)},
-      {"Tokens", tokens_text(result)},
-      {"Payload rate",
-       bit_rate_text(result, traffic.payload_sent, traffic.payload_received) + decoding_text(result)},
-      {"Socket rate", bit_rate_text(result, traffic.socket_sent, traffic.socket_received)},
-      {"Link rate", link_text(result.link)},
-      {"Connect time", time_text(result.connections.connect_time)},
-      {"Handshake time", handshake_text(result.connections)},
-      {"Generator", usage_text(result, result.generator)},
-      {"Server", result.server ? usage_text(result, *result.server) : ""},
-      {"Bottleneck", result.study ? bottleneck_text(result.study->bottleneck) : ""},
+      {"Streams", result.has_open_streams() ? format_count(result.left_open) + " still open at the end" : ""},
   };
+  std::ranges::move(count_facts(result), std::back_inserter(facts));
+  facts.insert(facts.end(),
+               {
+                   {"Payload rate", bit_rate_text(result, traffic.payload_sent, traffic.payload_received) +
+                                        decoding_text(result)},
+                   {"Socket rate", bit_rate_text(result, traffic.socket_sent, traffic.socket_received)},
+                   {"Link rate", link_text(result.link)},
+                   {"Connect time", time_text(result.connections.connect_time)},
+                   {"Handshake time", handshake_text(result.connections)},
+                   {"Generator", usage_text(result, result.generator)},
+                   {"Server", result.server ? usage_text(result, *result.server) : ""},
+                   {"Bottleneck", result.study ? bottleneck_text(result.study->bottleneck) : ""},
+               });
   std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
   return facts;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "judge/verdict.hpp"
 #include "report/run_tables.hpp"
 #include "report/wording.hpp"
@@ -11,7 +12,7 @@ namespace hello::report {
 namespace {
 
 using stats::Result;
-using Figure = std::pair<std::string_view, std::optional<double>>;
+using Value = std::pair<std::string_view, std::optional<double>>;
 
 constexpr std::size_t kMostSettings = 100;
 
@@ -19,7 +20,7 @@ std::optional<double> ratio(std::optional<double> amount, std::optional<double> 
   return amount && per && *per > 1e-9 ? std::optional(*amount / *per) : std::nullopt;
 }
 
-std::vector<Figure> figures_of(const Result& result) {
+std::vector<Value> common_figures(const Result& result) {
   const auto number = [](std::uint64_t count) { return std::optional(static_cast<double>(count)); };
   const auto metric = [&](const char* name) { return stats::parse_metric(name).of(result); };
   const auto only_if = [](bool known, double value) { return known ? std::optional(value) : std::nullopt; };
@@ -43,34 +44,36 @@ std::vector<Figure> figures_of(const Result& result) {
       {"mean_ms", metric("mean")},
       {"p50_ms", metric("p50")},
       {"p90_ms", metric("p90")},
+      {"p95_ms", metric("p95")},
       {"p99_ms", metric("p99")},
       {"max_ms", metric("max")},
+      {"all_latency_p99_ms", with_failed_requests(stats::parse_metric("p99")).of(result)},
+      {"first_byte_p99_ms", metric("first_byte.p99")},
       {"error_rate", result.error_rate()},
+      {"failed_rounds", metric("failed_rounds")},
       {"valid", number(result.requests.valid)},
       {"not_valid", number(result.requests.not_valid())},
+      {"resent", number(result.requests.resent)},
       {"seconds", result.seconds},
+      {"outage_seconds", result.outage_seconds},
       {"payload_sent_per_request", ratio(number(traffic.payload_sent), responses)},
       {"payload_received_per_request", ratio(number(traffic.payload_received), responses)},
       {"server_cores", ratio(only_if(watched, server.cpu_seconds), result.seconds)},
       {"server_cpu_us_per_request", ratio(only_if(watched, server.cpu_seconds * 1e6), responses)},
       {"server_memory_mib", only_if(watched, static_cast<double>(server.peak_memory_bytes) / 0x1p20)},
       {"generator_cores", ratio(result.generator.cpu_seconds, result.seconds)},
-      {"p95_ms", metric("p95")},
-      {"all_latency_p99_ms", with_failed_requests(stats::parse_metric("p99")).of(result)},
-      {"first_byte_p99_ms", metric("first_byte.p99")},
-      {"outage_seconds", result.outage_seconds},
-      {"resent", number(result.requests.resent)},
-      {"message_rate", result.message_rate()},
-      {"first_message_p50_ms", metric("first_message.p50")},
-      {"first_message_p99_ms", metric("first_message.p99")},
-      {"gap_p50_ms", metric("gap.p50")},
-      {"gap_p99_ms", metric("gap.p99")},
-      {"token_rate", result.token_rate()},
-      {"first_token_p50_ms", metric("first_token.p50")},
-      {"first_token_p99_ms", metric("first_token.p99")},
-      {"per_token_p50_ms", metric("per_token.p50")},
-      {"per_token_p99_ms", metric("per_token.p99")},
   };
+}
+
+SweepFigure sweep_figure(const stats::Figure& figure, const stats::Metric& metric) {
+  std::string name = metric.name;
+  std::ranges::replace(name, '.', '_');
+  if (!metric.percent) {
+    const std::string unit = figure.rate_name.empty() ? figure.name : figure.name + "/s";
+    return {name, unit, figure.label, unit};
+  }
+  const std::string title = fmt::format("{} p{}", figure.label, *metric.percent);
+  return {name + "_ms", to_lower(title) + " ms", title, "time (ms)", /*is_main=*/metric.percent > 50};
 }
 
 std::vector<std::string> names_of(const stats::Varied& varied) {
@@ -110,9 +113,20 @@ std::vector<Cell> cells_of(const Sweep& sweep) {
   return cells;
 }
 
-std::vector<std::string_view> figure_names() {
-  std::vector<std::string_view> names;
-  for (const auto& [name, value] : figures_of({})) names.push_back(name);
+std::vector<SweepFigure> Sweep::declared_figures() const {
+  std::vector<SweepFigure> all;
+  for (const SweepRun& run : runs) {
+    for (const SweepFigure& figure : run.declared) {
+      if (std::ranges::count(all, figure.name, &SweepFigure::name) == 0) all.push_back(figure);
+    }
+  }
+  return all;
+}
+
+std::vector<std::string> Sweep::figure_names() const {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : common_figures({})) names.emplace_back(name);
+  std::ranges::transform(declared_figures(), std::back_inserter(names), &SweepFigure::name);
   return names;
 }
 
@@ -125,15 +139,21 @@ SweepRun summarize_run(const Result& result, std::string file) {
                .status = verdict.passed ? SweepRun::Status::kPassed : SweepRun::Status::kFailed,
                .failure = verdict.passed ? "" : verdict.summary(),
                .bottleneck = place.bottleneck,
-               .warnings = result.warnings};
+               .findings = result.findings};
   if (const auto causes = failures_by_count(result); !verdict.passed && !causes.empty()) {
     const auto& [cause, first] = causes.front();
     const std::string request = failure_place(first);
     run.failure +=
         fmt::format("; most often {}: {}{}", cause, first.got, request.empty() ? "" : " (" + request + ")");
   }
-  for (const auto& [name, value] : figures_of(result)) {
-    if (value) run.figures[name] = *value;
+  for (const auto& [name, value] : common_figures(result)) {
+    if (value) run.figures.emplace(name, *value);
+  }
+  for (const stats::Figure& figure : result.figures) {
+    for (const stats::Metric& metric : main_metrics(figure)) {
+      const SweepFigure& column = run.declared.emplace_back(sweep_figure(figure, metric));
+      if (const auto value = metric.of(result)) run.figures.emplace(column.name, *value);
+    }
   }
   return run;
 }

@@ -12,6 +12,15 @@
 
 namespace hello::report {
 
+/// How a sweep shows a figure that a run declared.
+struct SweepFigure {
+  std::string name;     ///< Its column in `results.csv`.
+  std::string heading;  ///< In a table.
+  std::string title;    ///< Of its chart.
+  std::string unit;
+  bool is_main = true;  ///< Otherwise only the CSV has it.
+};
+
 /// One run among many, reduced to what their report needs.
 struct SweepRun {
   enum class Status { kPassed, kFailed, kPending };
@@ -22,8 +31,10 @@ struct SweepRun {
   Status status = Status::kPending;
   std::string failure;  ///< Why it failed.
   std::string bottleneck;
-  std::vector<stats::Warning> warnings;
-  std::map<std::string_view, double> figures;  ///< By the names of `figure_names`, where there is data.
+  std::vector<stats::Finding> findings;
+  std::vector<SweepFigure> declared;
+  std::map<std::string, double, std::less<>>
+      figures;  ///< By the names of `figure_names`, where there is data.
 
   /// Its varied values and, after the first, its repeat.
   std::string label() const;
@@ -37,6 +48,10 @@ struct Sweep {
   std::string date;
 
   bool passed() const;
+  /// Those of all its runs.
+  std::vector<SweepFigure> declared_figures() const;
+  /// The figures that every run has, and then the declared ones, as `results.csv` names them.
+  std::vector<std::string> figure_names() const;
 };
 
 /// The repeats of one combination of values.
@@ -49,9 +64,6 @@ struct Cell {
 
 /// In the order of their first runs. They point into `sweep`.
 std::vector<Cell> cells_of(const Sweep& sweep);
-
-/// The headline figures, as `results.csv` names and orders them.
-std::vector<std::string_view> figure_names();
 
 /// Judges the result by its own thresholds.
 SweepRun summarize_run(const stats::Result& result, std::string file);

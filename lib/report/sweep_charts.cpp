@@ -23,18 +23,12 @@ struct Subject {
 
 constexpr Subject kSubjects[] = {
     {"request_rate", "Request rate", "valid responses/s"},
-    {"message_rate", "Message rate", "messages/s"},
-    {"token_rate", "Token rate", "tokens/s"},
     {"payload_sent_mbps", "Validated payload, client to server", "Mbps", true},
     {"payload_received_mbps", "Validated payload, server to client", "Mbps", true},
     {"link_mbps", "Link traffic, client to server", "Mbps", true},
     {"link_received_mbps", "Link traffic, server to client", "Mbps", true},
     {"p50_ms", "Median latency", "latency (ms)"},
     {"p99_ms", "99th percentile of latency", "latency (ms)"},
-    {"first_message_p99_ms", "99th percentile of the time to the first message", "time (ms)"},
-    {"gap_p99_ms", "99th percentile of the gaps between messages", "gap (ms)"},
-    {"first_token_p99_ms", "99th percentile of the time to the first token", "time (ms)"},
-    {"per_token_p99_ms", "99th percentile of the time per token", "time (ms)"},
     {"payload_sent_per_request", "Bytes sent per request", "body (bytes)"},
     {"payload_received_per_request", "Bytes received per request", "body (bytes)"},
     {"server_cpu_us_per_request", "Server CPU time per request", "CPU time (µs)"},
@@ -198,8 +192,14 @@ std::optional<Chart> relative_chart(Chart rates) {
 }
 
 void add_charts(std::vector<NamedChart>& charts, const Panel& panel, const Dimension& x,
-                const std::string& suffix) {
-  for (const Subject& subject : kSubjects) {
+                const std::string& suffix, const std::vector<SweepFigure>& declared) {
+  std::vector<Subject> subjects(std::begin(kSubjects), std::end(kSubjects));
+  for (const SweepFigure& figure : declared) {
+    if (!figure.is_main) continue;
+    subjects.insert(std::ranges::find(subjects, "payload_sent_per_request", &Subject::figure),
+                    {figure.name, figure.title, figure.unit});
+  }
+  for (const Subject& subject : subjects) {
     Chart chart{
         .title = std::string(subject.title), .subtitle = panel.subtitle, .x = x_axis(x), .bars = !x.numeric};
     for (const Line& line : panel.lines) chart.series.push_back(series_of(line, x, subject.figure));
@@ -236,7 +236,8 @@ std::vector<NamedChart> sweep_charts(const Sweep& sweep) {
   std::vector<NamedChart> charts;
   const std::vector<Panel> panels = arrange(cells, x, dimensions);
   for (std::size_t i = 0; i < panels.size(); ++i) {
-    add_charts(charts, panels[i], x, panels.size() == 1 ? "" : fmt::format("-{}", i + 1));
+    add_charts(charts, panels[i], x, panels.size() == 1 ? "" : fmt::format("-{}", i + 1),
+               sweep.declared_figures());
   }
   return charts;
 }

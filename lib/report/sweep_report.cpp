@@ -36,8 +36,6 @@ std::string whole_text(double value) {
 
 constexpr Column kColumns[] = {
     {"request_rate", "requests/s", true},
-    {"message_rate", "messages/s", true},
-    {"token_rate", "tokens/s", true},
     {"payload_sent_mbps", "Mbps sent", true},
     {"payload_received_mbps", "Mbps received", true},
     {"link_mbps", "link Mbps out", true},
@@ -49,10 +47,6 @@ constexpr Column kColumns[] = {
     {"p50_ms", "p50 ms", true},
     {"p95_ms", "p95 ms", true},
     {"p99_ms", "p99 ms", true},
-    {"first_message_p99_ms", "first message p99 ms", true},
-    {"gap_p99_ms", "gap p99 ms", true},
-    {"first_token_p99_ms", "first token p99 ms", true},
-    {"per_token_p99_ms", "per token p99 ms", true},
     {"error_rate", "errors", false, stats::format_percent},
     {"server_cores", "server CPU", true, percent_text},
     {"server_memory_mib", "server MiB", true},
@@ -99,7 +93,7 @@ std::vector<std::string> failures(const Sweep& sweep) {
 std::vector<std::string> warnings(const Sweep& sweep) {
   std::map<std::string, std::pair<std::size_t, std::string>> kinds;
   for (const SweepRun& run : sweep.runs) {
-    for (const auto& [code, message] : run.warnings) {
+    for (const auto& [code, message, effect] : run.findings) {
       auto& [count, first] = kinds[code];
       if (count++ == 0) first = fmt::format("{}: {}", run.label(), message);
     }
@@ -125,7 +119,7 @@ std::string notes(const Cell& cell, bool with_warnings) {
   for (const SweepRun* run : cell.runs) {
     if (run->status != Status::kPassed)
       words.insert(run->status == Status::kFailed ? "FAILED" : "unfinished");
-    for (const stats::Warning& warning : run->warnings) {
+    for (const stats::Finding& warning : run->findings) {
       if (with_warnings) words.insert(warning.code);
     }
   }
@@ -142,7 +136,14 @@ Table median_table(const Sweep& sweep, bool for_terminal) {
     table[0].emplace_back(heading);
     for (std::size_t i = 0; i < cells.size(); ++i) table[i + 1].push_back(text_of(cells[i]));
   };
-  for (const Column& column : kColumns) {
+  std::vector<Column> candidates(std::begin(kColumns), std::end(kColumns));
+  const std::vector<SweepFigure> declared = sweep.declared_figures();
+  for (const SweepFigure& figure : declared) {
+    if (figure.is_main)
+      candidates.insert(std::ranges::find(candidates, "error_rate", &Column::figure),
+                        {figure.name, figure.heading, true});
+  }
+  for (const Column& column : candidates) {
     if (for_terminal && !column.on_terminal) continue;
     const auto is_zero = [&](const Cell& cell) {
       return cell.spread(column.figure).value_or(stats::Spread()).most == 0;
@@ -205,26 +206,22 @@ std::string sweep_text(const Sweep& sweep, std::size_t columns) {
 }
 
 std::string sweep_csv(const Sweep& sweep) {
-  // Scripts read columns by position, so the figures from p95_ms on come last.
-  const std::vector<std::string_view> figures = figure_names();
-  const auto later_figures = std::ranges::find(figures, "p95_ms");
+  const std::vector<std::string> figures = sweep.figure_names();
   Table table{varied_names(sweep)};
-  table[0].insert(table[0].end(), figures.begin(), later_figures);
+  table[0].insert(table[0].end(), figures.begin(), figures.end());
   table[0].insert(table[0].end(), {"bottleneck", "repeat", "status", "failure", "warnings", "file"});
-  table[0].insert(table[0].end(), later_figures, figures.end());
   for (const SweepRun& run : sweep.runs) {
     if (run.status == Status::kPending) continue;
     Row& row = table.emplace_back(varied_values(run.varied));
-    const auto cell = [&](std::string_view name) {
+    const auto cell = [&](const std::string& name) {
       return run.figures.contains(name) ? csv_number(run.figures.at(name)) : "";
     };
-    std::transform(figures.begin(), later_figures, std::back_inserter(row), cell);
+    std::ranges::transform(figures, std::back_inserter(row), cell);
     std::vector<std::string> codes;
-    std::ranges::transform(run.warnings, std::back_inserter(codes), &stats::Warning::code);
+    std::ranges::transform(run.findings, std::back_inserter(codes), &stats::Finding::code);
     row.insert(row.end(), {run.bottleneck, std::to_string(run.repeat),
                            run.status == Status::kPassed ? "passed" : "failed", run.failure,
                            fmt::format("{}", fmt::join(codes, " ")), run.file});
-    std::transform(later_figures, figures.end(), std::back_inserter(row), cell);
   }
   return table_csv(table);
 }

@@ -1,6 +1,7 @@
 // The charts of one run over time. The declarations are in run_charts.hpp.
 
 #include <cmath>
+#include <functional>
 
 #include "report/run_charts.hpp"
 #include "results/percentiles.hpp"
@@ -70,10 +71,11 @@ Chart over_time(const Intervals& intervals, std::string title, std::vector<Serie
           .warmup_until = start < 0 ? std::optional(0.0) : std::nullopt};
 }
 
-Series rate_series(std::string name, const Intervals& intervals, std::uint64_t Interval::*count) {
+Series rate_series(std::string name, const Intervals& intervals, const auto& count) {
   Series series{std::move(name)};
   for (const Interval& each : intervals)
-    series.points.push_back(point(middle_of(each), static_cast<double>(each.*count) / each.seconds));
+    series.points.push_back(
+        point(middle_of(each), static_cast<double>(std::invoke(count, each)) / each.seconds));
   return series;
 }
 
@@ -154,11 +156,13 @@ std::vector<Chart> time_charts(const Result& result) {
   if (intervals.empty()) return {};
   std::vector<Chart> charts;
   // Streams that last for the whole run have no request rate to show.
-  if (!result.messages || result.traffic.valid_responses + result.requests.not_valid() != 0)
+  if (!result.has_open_streams() || result.traffic.valid_responses + result.requests.not_valid() != 0)
     charts.push_back(request_chart(intervals));
-  if (result.messages) {
-    charts.push_back(rate_chart(intervals, "Message rate over time", "messages/s",
-                                {rate_series("received", intervals, &Interval::messages)}));
+  for (const stats::Figure& figure : result.figures) {
+    if (!figure.is_by_second) continue;
+    const auto count = [&](const Interval& each) { return each.count_of(figure); };
+    charts.push_back(rate_chart(intervals, figure.label + " over time", figure.name + "/s",
+                                {rate_series(figure.unit, intervals, count)}));
   }
   if (std::ranges::any_of(intervals, [](const Interval& each) { return each.latency.totals().count != 0; }))
     charts.push_back(latency_chart(intervals));

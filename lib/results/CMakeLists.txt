@@ -1,1 +1,1 @@
-hello_library(results USES hello_cli hello_judge hello_json ZLIB::ZLIB)
+hello_library(results USES hello_cli hello_json ZLIB::ZLIB)

@@ -10,32 +10,23 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "judge/thresholds.hpp"
-#include "judge/trust.hpp"
 #include "results/settings.hpp"
 #include "results/step_tallies.hpp"
 
 namespace hello::stats {
 namespace {
 
-/// File names, and the threads and credentials that each machine gives its shard.
-bool may_differ(const std::string& setting) {
-  static const std::set<std::string> names{"num_threads", "ca_cert",   "client_cert",      "client_key",
-                                           "scenario",    "body_file", "expect_body_file", "hidden_digest",
-                                           "prompts",     "protoset",  "targets"};
-  return names.contains(setting);
-}
-
 /// Describes the first difference, or is empty.
-std::string difference(const Result& a, const Result& b) {
+std::string difference(const Result& a, const Result& b, const std::set<std::string>& may_differ) {
   if (a.shard->count != b.shard->count)
     return fmt::format("{} and {} shards", a.shard->count, b.shard->count);
   for (const auto& [name, first, second] : differing_settings(a.config, b.config)) {
     if (name == "content_digest") return "their scenarios, bodies or expected bodies have different content";
-    if (!may_differ(name)) return fmt::format("--{} is {} and {}", name, first, second);
+    if (name != "hidden_digest" && !may_differ.contains(name))
+      return fmt::format("--{} is {} and {}", name, first, second);
   }
   if (a.body_checked != b.body_checked) return "only one checked the bodies";
-  return has_fixed_steps(a) && step_names(a) != step_names(b) ? "their scenarios have different steps" : "";
+  return a.has_fixed_steps && step_names(a) != step_names(b) ? "their scenarios have different steps" : "";
 }
 
 bool hidden_values_differ(const Config& a, const Config& b) {
@@ -52,10 +43,13 @@ void add_usage(Result& total, const Result& shard) {
   total.generator.peak_memory_bytes += shard.generator.peak_memory_bytes;
   total.busiest_thread = std::max(total.busiest_thread, shard.busiest_thread);
   total.generator_paused = std::max(total.generator_paused, shard.generator_paused);
-  // Shards see the same outage, so their times do not add up.
+  // These stand only if a shard has not said when it was failing.
   total.outage_seconds = std::max(total.outage_seconds, shard.outage_seconds);
   total.failing_seconds = std::max(total.failing_seconds, shard.failing_seconds);
-  if (total.internal_error.empty()) total.internal_error = shard.internal_error;
+  if (total.internal_error.empty()) {
+    total.internal_error = shard.internal_error;
+    total.failed_part = shard.failed_part;
+  }
   // Every shard that watched a server watched the same one.
   if (shard.server && (!total.server || shard.server->cpu_seconds > total.server->cpu_seconds)) {
     total.server = shard.server;
@@ -88,13 +82,14 @@ void check_overlap(Result& total, double start_gap, double end_gap) {
       : total.config.contains("number_of_requests")
           ? ended + "; use --duration without --number_of_requests to keep them all busy to the end"
           : ended;
-  total.warnings.push_back(
+  total.findings.push_back(
       {"shards_not_overlapping",
        fmt::format("the shards {}, so the server did not get the whole load at once: they {}",
                    together <= 0
                        ? "did not overlap in time"
                        : fmt::format("overlapped for only {:.2f} of {:.2f} s", together, total.seconds),
-                   cause)});
+                   cause),
+       together <= 0 || started_apart ? Finding::Effect::kFails : Finding::Effect::kWarns});
 }
 
 }  // namespace
@@ -105,7 +100,7 @@ void ShardMerger::check_belongs(const Result& shard, const std::string& source) 
         fmt::format("{} is not a shard: its run had no --shard, or it is already merged", printable(source)));
   }
   if (shards_.empty()) return;
-  if (const std::string what = difference(lowest_rank_, shard); !what.empty()) {
+  if (const std::string what = difference(lowest_rank_, shard, may_differ_); !what.empty()) {
     throw UsageError(fmt::format("{} and {} are not shards of one job, for their settings differ: {}",
                                  printable(shards_.begin()->second.source), printable(source),
                                  printable(what, 500)));
@@ -133,14 +128,33 @@ void ShardMerger::add_window(Result& shard) {
   last_end_ = std::max(last_end_, start + shard.seconds);
 }
 
+void ShardMerger::narrow_failing_times(const Result& shard) {
+  if (!shard.outages || !shard.failing) failing_times_.reset();
+  if (!failing_times_) return;
+  const double start = seconds_between(total_.started_at, shard.started_at);
+  const auto narrow_by = [&](Stretches& common, Stretches own) {
+    for (Stretch& stretch : own) stretch = {stretch.start + start, stretch.end + start};
+    narrow(common, std::move(own), {start, start + shard.seconds});
+  };
+  narrow_by(failing_times_->outages, *shard.outages);
+  narrow_by(failing_times_->failing, *shard.failing);
+  for (const Step& step : shard.steps) failing_times_->by_step.try_emplace(step.name, nobody_at_work_);
+  for (auto& [name, common] : failing_times_->by_step) {
+    const auto step = std::ranges::find(shard.steps, name, &Step::name);
+    narrow_by(common, step == shard.steps.end() ? Stretches() : step->failing.value_or(Stretches()));
+  }
+  narrow_by(nobody_at_work_, {});
+}
+
 void ShardMerger::add(Result shard, const std::string& source) {
   check_belongs(shard, source);
   if (shards_.empty()) total_.started_at = shard.started_at;
   if (hidden_values_differ(lowest_rank_.config, shard.config)) {
-    shard.warnings.push_back(
+    shard.findings.push_back(
         {"hidden_values_differ",
          "a hidden value, such as a password or a token, is not the same as in another shard"});
   }
+  narrow_failing_times(shard);
   add_window(shard);
   for (auto& [cause, failures] : shard.errors)
     failures.first_at += seconds_between(total_.started_at, shard.started_at);
@@ -153,7 +167,7 @@ void ShardMerger::add(Result shard, const std::string& source) {
   if (window > kLongestSeconds || total_.latency.count() + total_.failed_latency.count() > kLargestCount)
     throw UsageError("the shards are more than a year apart, or hold more than 2^53 samples");
   const std::uint32_t rank = shard.shard->rank;
-  shards_.emplace(rank, Entry{source, std::move(shard.warnings)});
+  shards_.emplace(rank, Entry{source, std::move(shard.findings)});
   if (rank == shards_.begin()->first) lowest_rank_ = std::move(shard);
 }
 
@@ -179,6 +193,8 @@ Result ShardMerger::merged() const {
   total.body_checked = lowest_rank_.body_checked;
   total.body_decoded = lowest_rank_.body_decoded;
   total.open_loop = lowest_rank_.open_loop;
+  total.timeout_seconds = lowest_rank_.timeout_seconds;
+  total.has_fixed_steps = lowest_rank_.has_fixed_steps;
 
   total.started_at = timelines_.begin()->second.started_at;
   const double shift = seconds_between(total.started_at, total_.started_at);
@@ -192,20 +208,32 @@ Result ShardMerger::merged() const {
     }
     add_steps(total.steps, delayed(timeline.steps, delay));
   }
+  // The stretches also hold the time in which no shard was at work.
+  const auto seconds_in = [&](const Stretches& common) {
+    const double seconds = total_seconds(common) - total_seconds(nobody_at_work_);
+    return seconds < 1e-6 ? 0 : seconds;
+  };
+  if (failing_times_) {
+    total.outage_seconds = seconds_in(failing_times_->outages);
+    total.failing_seconds = std::max(*total.outage_seconds, seconds_in(failing_times_->failing));
+  }
   for (Step& step : total.steps) {
-    // A shard of release 0.1 has no timelines, and the others' alone would mislead.
+    step.failing.reset();
+    if (failing_times_ && step.failing_seconds)
+      step.failing_seconds = seconds_in(failing_times_->by_step.at(step.name));
+    // An early shard has no timelines, and the others' alone would mislead.
     if (step.timeline.count() != step.latency.count()) step.timeline = {};
   }
 
   std::set<std::string> codes;
   for (const auto& [rank, entry] : shards_) {
-    for (const auto& [code, message] : entry.warnings) {
+    for (const auto& [code, message, effect] : entry.findings) {
       if (codes.insert(code).second)
-        total.warnings.push_back({code, fmt::format("shard {}: {}", rank, message)});
+        total.findings.push_back({code, fmt::format("shard {}: {}", rank, message), effect});
     }
   }
   if (shards_.size() > 1) check_overlap(total, last_start_ + shift, last_end_ - first_end_);
-  add_statistical_warnings(total);
+
   return total;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,9 @@ namespace hello::stats {
 /// Each shard is added up as it comes, so memory hardly grows with their number.
 class ShardMerger {
  public:
+  /// `may_differ` are the settings that each host may give its shard, such as the names of files.
+  explicit ShardMerger(std::set<std::string> may_differ = {}) : may_differ_(std::move(may_differ)) {}
+
   /// `source` names where it came from. Throws a UsageError if it is no shard, is repeated, or has other
   /// settings than the rest.
   void add(Result shard, const std::string& source);
@@ -23,7 +27,7 @@ class ShardMerger {
  private:
   struct Entry {
     std::string source;
-    std::vector<Warning> warnings;
+    std::vector<Finding> findings;
   };
 
   /// The seconds of shards that started within the same tenth of a second. They can be added up before the
@@ -38,12 +42,23 @@ class ShardMerger {
   void check_none_missing() const;
   /// Takes the intervals and the timelines out of `shard`.
   void add_window(Result& shard);
+  void narrow_failing_times(const Result& shard);
 
+  std::set<std::string> may_differ_;
   std::map<std::uint32_t, Entry> shards_;  ///< By rank.
   Result lowest_rank_;                     ///< Its settings stand for the job's.
   Result total_;  ///< Without `timelines_`. Its times count from the start of the shard that came first.
   std::map<WallTime, Timeline> timelines_;
   double threads_ = 0;
+  /// When all shards were out of reach, were failing, and were failing in each step. Empty once a shard has
+  /// not said when it was.
+  struct FailingTimes {
+    Stretches outages{{-kLongestSeconds, kLongestSeconds}};
+    Stretches failing = outages;
+    std::map<std::string, Stretches> by_step;
+  };
+  std::optional<FailingTimes> failing_times_ = FailingTimes();
+  Stretches nobody_at_work_{{-kLongestSeconds, kLongestSeconds}};
   // In seconds from `total_.started_at`.
   double last_start_ = 0;
   double first_end_ = HUGE_VAL;

@@ -15,14 +15,19 @@ namespace hello::stats {
 /// `overall` and `requests` are the warm-up's own until the window begins.
 struct Progress {
   /// Rates and latency over some whole seconds. All are empty until the first second has ended.
-  struct Figures {
-    std::optional<double> rate;  ///< Valid responses a second.
-    std::optional<double> message_rate;
+  struct Rates {
+    std::optional<double> rate;                 ///< Valid responses a second.
+    std::map<std::string, double> count_rates;  ///< By the name of the figure.
     std::optional<Duration> p50;
     std::optional<Duration> p99;
+
+    std::optional<double> rate_of(const Figure& count) const {
+      const auto found = count_rates.find(count.name);
+      return found != count_rates.end() ? found->second : rate ? std::optional(0.0) : std::nullopt;
+    }
   };
 
-  struct Second : Figures {
+  struct Second : Rates {
     std::uint64_t failed = 0;
     bool in_warmup = false;
   };
@@ -41,8 +46,8 @@ struct Progress {
   };
 
   struct Time {
-    std::string_view name;  ///< As in `kTimes`, like `label`.
-    std::string_view label;
+    std::string name;
+    std::string label;
     Summary summary;
   };
 
@@ -69,17 +74,21 @@ struct Progress {
   std::uint64_t connections = 0;       ///< Open now.
   std::optional<std::uint64_t> users;  ///< There now.
   std::optional<Rounds> rounds;
-  std::optional<Messages> messages;
-  std::optional<Tokens> tokens;
+  std::vector<Figure> counts;  ///< The figures that are counts.
 
-  Figures overall;
-  Figures last_ten_seconds;
+  Rates overall;
+  Rates last_ten_seconds;
   std::vector<Second> history;  ///< The last few minutes, the oldest first.
   PackedHistogram latency;      ///< Of the window.
   std::vector<Time> times;      ///< Those that have samples.
   std::vector<Step> steps;      ///< The first `kMostFullSteps` that have histograms.
 
-  Figures last_second() const { return history.empty() ? Figures() : Figures(history.back()); }
+  /// The count whose rate says more than the requests' does, as that of messages. Null if there is none.
+  const Figure* main_count() const {
+    const auto found = std::ranges::find(counts, true, &Figure::is_by_second);
+    return found == counts.end() ? nullptr : &*found;
+  }
+  Rates last_second() const { return history.empty() ? Rates() : Rates(history.back()); }
 };
 
 }  // namespace hello::stats

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "results/step_tallies.hpp"
-#include "results/times.hpp"
 
 namespace hello::stats {
 namespace {
@@ -47,6 +46,8 @@ void add_name(std::string& names, const std::string& name) {
 void add_connections(Connections& total, const Connections& part) {
   total.asked += part.asked;
   total.never_served += part.never_served;
+  total.starved += part.starved;
+  total.most_in_flight = std::max(total.most_in_flight, part.most_in_flight);
   total.opened += part.opened;
   total.failed += part.failed;
   total.full_handshakes += part.full_handshakes;
@@ -76,21 +77,9 @@ void add_users(Result& total, const Result& part) {
   }
   if (part.rounds) {
     if (!total.rounds) total.rounds.emplace();
-    total.rounds->completed += part.rounds->completed;
-    total.rounds->failed += part.rounds->failed;
-  }
-}
-
-void add_streams(Result& total, const Result& part) {
-  if (part.messages) {
-    if (!total.messages) total.messages.emplace();
-    total.messages->received += part.messages->received;
-    total.messages->left_open += part.messages->left_open;
-  }
-  if (part.tokens) {
-    if (!total.tokens) total.tokens.emplace();
-    total.tokens->output += part.tokens->output;
-    total.tokens->counted_as_events += part.tokens->counted_as_events;
+    for (const auto count :
+         {&Rounds::completed, &Rounds::failed, &Rounds::unfinished, &Rounds::stopped_short})
+      (*total.rounds).*count += (*part.rounds).*count;
   }
 }
 
@@ -111,9 +100,8 @@ void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
       step->latency.add(part[i].latency);
       step->timeline.add(part[i].timeline);
       step->failed_latency.add(part[i].failed_latency);
-      for (const Time& time : kTimes) {
-        if (time.of_step != nullptr) (*step.*time.of_step).add(part[i].*time.of_step);
-      }
+      step->first_byte.add(part[i].first_byte);
+      step->not_yet += part[i].not_yet;
       step->in_every_round = step->in_every_round || part[i].in_every_round;
       step->in_setup = step->in_setup || part[i].in_setup;
       step->failing_seconds = std::max(step->failing_seconds, part[i].failing_seconds);
@@ -154,16 +142,6 @@ std::optional<double> Result::request_rate() const {
   return static_cast<double>(traffic.valid_responses) / seconds;
 }
 
-std::optional<double> Result::message_rate() const {
-  if (!messages || seconds < 1e-9) return std::nullopt;
-  return static_cast<double>(messages->received) / seconds;
-}
-
-std::optional<double> Result::token_rate() const {
-  if (!tokens || seconds < 1e-9) return std::nullopt;
-  return static_cast<double>(tokens->output) / seconds;
-}
-
 std::optional<double> Result::error_rate() const {
   const std::uint64_t due = requests.due();
   if (due == 0) return std::nullopt;
@@ -175,8 +153,15 @@ std::optional<double> Result::mbps(std::uint64_t bytes) const {
   return static_cast<double>(bytes) * 8 / 1e6 / seconds;
 }
 
-bool Result::has_warning(std::string_view code) const {
-  return std::ranges::any_of(warnings, [&](const Warning& warning) { return warning.code == code; });
+const Finding* Result::finding_that(Finding::Effect effect) const {
+  const auto found = std::ranges::find(findings, effect, &Finding::effect);
+  return found == findings.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> step_names(const Result& result) {
+  std::vector<std::string> names;
+  std::ranges::transform(result.steps, std::back_inserter(names), &Step::name);
+  return names;
 }
 
 void add_interval(std::vector<Interval>& intervals, const Interval& part) {
@@ -192,7 +177,7 @@ void add_interval(std::vector<Interval>& intervals, const Interval& part) {
   total->valid += part.valid;
   total->failed += part.failed;
   for (const auto& [cause, count] : part.errors) total->errors[cause] += count;
-  total->messages += part.messages;
+  for (const auto& [name, count] : part.counts) total->counts[name] += count;
   total->payload_sent += part.payload_sent;
   total->payload_received += part.payload_received;
   Histogram latency = total->latency.unpack();
@@ -209,12 +194,15 @@ void add_counts(Result& total, const Result& part) {
   total.uploads_cut_short += part.uploads_cut_short;
   total.latency.add(part.latency);
   total.failed_latency.add(part.failed_latency);
-  for (const Time& time : kTimes) (total.*time.of_run).add(part.*time.of_run);
+  total.first_byte.add(part.first_byte);
+  total.cut_off_latency.add(part.cut_off_latency);
   total.service_time.add(part.service_time);
   total.send_delay.add(part.send_delay);
   for (const Interval& interval : part.intervals) add_interval(total.intervals, interval);
   add_users(total, part);
-  add_streams(total, part);
+  total.left_open += part.left_open;
+  total.left_unended += part.left_unended;
+  add_figures(total.figures, part.figures);
   add_steps(total.steps, part.steps);
   add_tallied_steps(total.tallied_steps, part.tallied_steps);
   add_connections(total.connections, part.connections);

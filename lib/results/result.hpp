@@ -4,12 +4,15 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "base/clock.hpp"
+#include "cli/option.hpp"
+#include "results/figure.hpp"
+#include "results/finding.hpp"
 #include "results/histogram.hpp"
 #include "results/latency_timeline.hpp"
+#include "results/stretches.hpp"
 
 namespace hello::stats {
 
@@ -60,9 +63,14 @@ struct Interval {
   std::uint64_t payload_sent = 0;
   std::uint64_t payload_received = 0;
   PackedHistogram latency;
-  std::uint64_t messages = 0;  ///< Those that streams brought.
-  /// `failed` by cause, with `unfinished` and `unsent` as causes. Results of release 0.1 have none.
+  std::map<std::string, std::uint64_t> counts;  ///< By name, of the figures that are counted by the second.
+  /// `failed` by cause, with `unfinished` and `unsent` as causes. Early results have none.
   std::map<std::string, std::uint64_t> errors;
+
+  std::uint64_t count_of(const Figure& figure) const {
+    const auto found = counts.find(figure.name);
+    return found == counts.end() ? 0 : found->second;
+  }
 };
 
 /// `warmup`, `measure` or `drain`.
@@ -79,8 +87,10 @@ struct Step {
   bool in_setup = false;        ///< Each user sends it only at its start, which a warm-up may cover.
   /// Time in the window when every request of this step that was begun failed. Empty if not measured.
   std::optional<double> failing_seconds;
-  /// The samples of `latency`, by when in the window each request ended. Results of release 0.1 have none.
+  /// The samples of `latency`, by when in the window each request ended. Early results have none.
   LatencyTimeline timeline;
+  std::uint64_t not_yet = 0;  ///< Of the valid responses, how many only told a polling user to ask again.
+  std::optional<Stretches> failing;  ///< A shard keeps when its `failing_seconds` were, for merging.
 };
 
 /// The few figures that are kept of a step which has no histograms.
@@ -118,28 +128,21 @@ struct ConnectionTime {
 
 /// The simulated users of a scenario, or of a run that was asked for some.
 struct Users {
-  std::uint64_t started = 0;         ///< All that were there in the window, whenever they began.
-  std::uint64_t peak = 0;            ///< The most at one time. Of shards, the sum of their peaks.
-  std::uint64_t dropped = 0;         ///< Arrivals that were due, but found no room in time.
-  std::uint64_t stuck_in_setup = 0;  ///< Still there at the end, and their last attempt at setup had failed.
+  std::uint64_t started = 0;  ///< All that were there in the window, whenever they began.
+  std::uint64_t peak = 0;     ///< The most at one time. Of shards, the sum of their peaks.
+  std::uint64_t dropped = 0;  ///< Arrivals that were due, but found no room in time.
+  /// They left, or the run ended, after their last attempt at setup had failed or while one was overdue.
+  std::uint64_t stuck_in_setup = 0;
 };
 
 /// Passes through all steps of a scenario. A round has failed if any of its steps has.
 struct Rounds {
   std::uint64_t completed = 0;
   std::uint64_t failed = 0;
-};
+  std::uint64_t unfinished = 0;     ///< The run ended, or the user was sent away, with no failure so far.
+  std::uint64_t stopped_short = 0;  ///< Of the failed, how many the failure kept from their later steps.
 
-/// The events or replies that streams brought inside the window.
-struct Messages {
-  std::uint64_t received = 0;
-  std::uint64_t left_open = 0;  ///< How many streams were still healthy when the run closed them.
-};
-
-/// What a language model wrote inside the window.
-struct Tokens {
-  std::uint64_t output = 0;
-  std::uint64_t counted_as_events = 0;  ///< Of those, how many came without a `usage` that counts them.
+  std::uint64_t started() const { return completed + failed + unfinished; }
 };
 
 /// One run of a capacity search, at one rate.
@@ -154,8 +157,11 @@ struct SearchStep {
 struct Connections {
   std::uint64_t asked = 0;
   std::uint64_t never_served = 0;  ///< Of those asked for, how many had work to do but never got a response.
-  std::uint64_t opened = 0;        ///< With reconnections.
-  std::uint64_t failed = 0;        ///< Attempts to connect that failed.
+  /// Of those, how many count against the run. That is all, unless users arrive and take them in turn.
+  std::uint64_t starved = 0;
+  std::uint64_t most_in_flight = 0;  ///< On any one at once. 0 if it was not measured.
+  std::uint64_t opened = 0;          ///< With reconnections.
+  std::uint64_t failed = 0;          ///< Attempts to connect that failed.
   std::uint64_t full_handshakes = 0;
   std::uint64_t resumed_handshakes = 0;
   Histogram connect_time;
@@ -170,12 +176,6 @@ struct Connections {
 struct Usage {
   double cpu_seconds = 0;
   std::uint64_t peak_memory_bytes = 0;
-};
-
-/// A reason not to trust the figures.
-struct Warning {
-  std::string code;  ///< Stable, for scripts: `generator_saturated`, `schedule_slipped`, ...
-  std::string message;
 };
 
 struct Shard {
@@ -205,7 +205,7 @@ struct StudyPlace {
 
 /// The run's settings by flag name, in base units (seconds, bytes), with no secrets. `url` and `workload` are
 /// always there. In a shard they are the whole job's.
-using ConfigValue = std::variant<bool, std::int64_t, double, std::string, std::vector<std::string>>;
+using ConfigValue = SettingValue;
 using Config = std::map<std::string, ConfigValue>;
 
 /// A setting as text, or empty if it is absent. Lists are joined with commas.
@@ -221,17 +221,22 @@ inline std::string_view searched_unit(const Config& config) {
 /// and percentiles are derived.
 struct Result {
   Config config;
-  bool complete = true;        ///< False if a signal or a dead server cut the run short.
-  std::string internal_error;  ///< The message of an exception that ended the run, or empty.
+  bool complete = true;                       ///< False if a signal or a dead server cut the run short.
+  std::string internal_error;                 ///< The message of an exception that ended the run, or empty.
+  std::string failed_part = "the generator";  ///< Whose error that was.
   bool body_checked = false;
   bool body_decoded = false;  ///< Compressed responses were decoded, and their payload is counted as decoded.
   bool open_loop = false;
   WallTime started_at;  ///< The start of the window.
   double seconds = 0;   ///< The length of the window.
   double warmup_seconds = 0;
+  double timeout_seconds = 0;
   std::optional<Shard> shard;
 
   RequestCounts requests;
+  /// Of the valid requests, how many were streams that were healthy when the run closed them.
+  std::uint64_t left_open = 0;
+  std::uint64_t left_unended = 0;  ///< Of those, how many only their end could have shown to be right.
   Traffic traffic;
   std::map<std::string, Failures> errors;  ///< By cause: `body_mismatch`, `status`, `timeout`, ...
   std::map<int, std::uint64_t> statuses;
@@ -244,26 +249,26 @@ struct Result {
   std::optional<double> outage_seconds;
   /// Time in the window when every request that was begun failed, for any cause. It includes outages.
   std::optional<double> failing_seconds;
+  // A shard keeps when those times were, since the job was failing only while all its shards were.
+  std::optional<Stretches> outages;
+  std::optional<Stretches> failing;
 
   /// From when a request was due. It also holds the warm-up's requests that were still waiting when the
   /// window began, so its count may exceed `requests.valid`.
   Histogram latency;
   /// The failed requests that `latency` leaves out, and the waits of connections that never opened.
   Histogram failed_latency;
-  Histogram first_byte;    ///< From when a request was due to the first byte of its response.
-  Histogram service_time;  ///< From when it was written. Open loop only.
-  Histogram send_delay;    ///< From due to written. Open loop only.
-  Histogram round;         ///< From when a completed round was due to its end, less the thinking.
-  Histogram first_message;
-  Histogram gap;  ///< Between one message of a stream and the next.
-  Histogram first_token;
-  Histogram per_token;
+  Histogram first_byte;       ///< From when a request was due to the first byte of its response.
+  Histogram service_time;     ///< From when it was written. Open loop only.
+  Histogram send_delay;       ///< From due to written. Open loop only.
+  Histogram cut_off_latency;  ///< The ages of the streams that were left open.
+  Figures figures;
   std::optional<Users> users;
   std::optional<Rounds> rounds;
-  std::optional<Messages> messages;
-  std::optional<Tokens> tokens;
   std::vector<Interval> intervals;
   std::vector<Step> steps;
+  /// The steps were all known before the run began and all have histograms, as a scenario's do.
+  bool has_fixed_steps = true;
   std::optional<TalliedSteps> tallied_steps;  ///< Those that are not among `steps`.
   Connections connections;
   std::optional<ConnectionTime> connection_time;
@@ -275,22 +280,34 @@ struct Result {
   /// under a CPU quota.
   double generator_paused = 0;
   std::optional<Usage> server;
-  std::vector<Warning> warnings;
+  std::vector<Finding> findings;
   std::optional<Link> link;
   std::optional<StudyPlace> study;
-  /// The steps of the capacity search that ended with this run. The setting `max_rate` is the rate found.
+  /// The steps of the capacity search that ended with this run, if one did.
   std::vector<SearchStep> search;
+  bool is_search = false;
+  std::optional<double> max_rate;  ///< The rate that it confirmed.
 
   // Empty when there is no data.
   std::optional<double> request_rate() const;
-  std::optional<double> message_rate() const;
-  std::optional<double> token_rate() const;
+
   std::optional<double> error_rate() const;
   std::optional<double> mbps(std::uint64_t bytes) const;
 
-  bool has_warning(std::string_view code) const;
-  bool has_open_streams() const { return messages && messages->left_open != 0; }
+  /// Null if there is none.
+  const Finding* finding_that(Finding::Effect effect) const;
+  bool has_open_streams() const { return left_open != 0; }
 };
+
+/// The latency of a Result or a Step, with its failed requests included.
+template <typename Measured>
+Histogram all_latency(const Measured& measured) {
+  Histogram all = measured.latency;
+  all.add(measured.failed_latency);
+  return all;
+}
+
+std::vector<std::string> step_names(const Result& result);
 
 /// Adds `part` to the interval with the same phase and start, or inserts it. Keeps `intervals` in order.
 void add_interval(std::vector<Interval>& intervals, const Interval& part);

@@ -6,8 +6,8 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "json/document.hpp"
+#include "results/figure_members.hpp"
 #include "results/result_json.hpp"
-#include "results/times.hpp"
 
 namespace hello::stats {
 namespace {
@@ -74,6 +74,34 @@ Usage read_usage(const Member& json) {
   return {json["cpu_seconds"].number(0, 1e12), json["peak_memory_bytes"].count()};
 }
 
+std::optional<Stretches> read_stretches(const Member& json) {
+  if (!json) return std::nullopt;
+  Stretches stretches;
+  for (const Member& each : json.elements(SIZE_MAX)) {
+    const auto ends = each.elements(2);
+    if (ends.size() != 2 || ends[0].offset() > ends[1].offset() ||
+        (!stretches.empty() && ends[0].offset() < stretches.back().end)) {
+      each.refuse("must be a start and an end, after those before it");
+    }
+    stretches.push_back({ends[0].offset(), ends[1].offset()});
+  }
+  return stretches;
+}
+
+Finding read_finding(const Member& json) {
+  Finding finding{json["code"].text(), json["message"].text()};
+  // Before findings said what their effect is, their codes did.
+  const std::string effect = json["effect"]                           ? json["effect"].text()
+                             : finding.code == "polling_never_passed" ? "fails"
+                             : finding.code == "out_of_data"          ? "cuts_short"
+                                                                      : "warns";
+  const auto* named = std::ranges::find(kEffectNames, effect);
+  if (named == std::end(kEffectNames))
+    json["effect"].refuse("must be warns, ends_search, fails or cuts_short");
+  finding.effect = static_cast<Finding::Effect>(named - kEffectNames);
+  return finding;
+}
+
 void read_outcomes(const Member& json, Result& result) {
   result.requests = read_requests(json["requests"]);
   const Member traffic = json["traffic"];
@@ -101,9 +129,15 @@ void read_outcomes(const Member& json, Result& result) {
     if (!status || *status > 999) json["statuses"][name].refuse("is not an HTTP status");
     result.statuses[static_cast<int>(*status)] = json["statuses"][name].count();
   }
-  for (const Member& warning : json["warnings"].elements()) {
-    result.warnings.push_back({warning["code"].text(), warning["message"].text()});
-  }
+  for (const Member& warning : json["warnings"].elements()) result.findings.push_back(read_finding(warning));
+  if (std::ranges::count(result.findings, "script_failed", &Finding::code) > 0)
+    result.failed_part = "the script";
+  if (const Member part = json["failed_part"]) result.failed_part = part.text();
+  result.outages = read_stretches(json["outages"]);
+  result.failing = read_stretches(json["failing"]);
+  result.left_open = json["messages"] ? json["messages"]["streams_left_open"].count_or_zero() : 0;
+  if (const Member open = json["left_open"]) result.left_open = open.count();
+  result.left_unended = json["left_unended"].count_or_zero();
 }
 
 void read_users(const Member& json, Result& result) {
@@ -111,21 +145,56 @@ void read_users(const Member& json, Result& result) {
     result.users = {users["started"].count(), users["peak"].count(), users["dropped"].count_or_zero(),
                     users["stuck_in_setup"].count_or_zero()};
   }
-  if (const Member rounds = json["rounds"])
-    result.rounds = {rounds["completed"].count(), rounds["failed"].count()};
+  if (const Member rounds = json["rounds"]) {
+    result.rounds = {rounds["completed"].count(), rounds["failed"].count(),
+                     rounds["unfinished"].count_or_zero(), rounds["stopped_short"].count_or_zero()};
+  }
 }
 
-void read_streams(const Member& json, Result& result) {
-  if (const Member messages = json["messages"])
-    result.messages = {messages["received"].count(), messages["streams_left_open"].count_or_zero()};
-  if (const Member tokens = json["tokens"])
-    result.tokens = {tokens["output"].count(), tokens["counted_as_events"].count_or_zero()};
+Figure read_figure(const Member& json, HistogramReader& reader) {
+  Figure figure{json["name"].text(), json["label"].text()};
+  if (json["kind"].text() == "time") {
+    figure.times = reader.unpacked(json["histogram"]);
+    figure.cut_off = reader.unpacked(json["cut_off"]);
+    return figure;
+  }
+  if (json["kind"].text() != "count") json["kind"].refuse("must be time or count");
+  return {figure.name,
+          figure.label,
+          Figure::Kind::kCount,
+          json["unit"].text(),
+          json["rate_name"].text_or_empty(),
+          json["more_is_better"].boolean(),
+          json["by_second"].boolean(),
+          json["count"].count(),
+          json["work"].count(),
+          json["counted_work"].count()};
+}
+
+Figures read_figures(const Member& json, HistogramReader& reader) {
+  Figures figures;
+  if (const Member listed = json["figures"]) {
+    for (const Member& each : listed.elements()) figures.push_back(read_figure(each, reader));
+    return figures;
+  }
+  for (auto [figure, object, member] : figure_members()) {
+    if (figure.kind == Figure::Kind::kTime) {
+      figure.times = reader.unpacked(json["histograms"][figure.name]);
+    } else if (json[object]) {
+      figure.count = json[object][member].count_or_zero();
+    }
+    const bool has_rate = !figure.rate_name.empty() && json[object];
+    if (has_rate || figure.count + figure.times.count() != 0) figures.push_back(std::move(figure));
+  }
+  return figures;
 }
 
 void read_resources(const Member& json, Result& result) {
   const Member connections = json["connections"];
   result.connections = {.asked = connections["asked"].count(),
                         .never_served = connections["never_served"].count(),
+                        .starved = connections["starved"].count_or_zero(),
+                        .most_in_flight = connections["most_in_flight"].count_or_zero(),
                         .opened = connections["opened"].count(),
                         .failed = connections["failed"].count(),
                         .full_handshakes = connections["full_handshakes"].count(),
@@ -161,11 +230,14 @@ ConfigValue read_config_value(const Member& json) {
 void read_setting(const Member& json, Result& result) {
   for (const std::string& name : json["config"].names())
     result.config[name] = read_config_value(json["config"][name]);
-  try {
-    thresholds_of(result);
-  } catch (const UsageError& error) {
-    json["config"]["threshold"].refuse(fmt::format("is wrong: {}", error.what()));
-  }
+
+  result.timeout_seconds = config_number(result.config, "timeout").value_or(0);
+  result.max_rate = config_number(result.config, "max_rate");
+  result.is_search = result.config.contains("find_max_rate");
+  result.has_fixed_steps = json["fixed_steps"]
+                               ? json["fixed_steps"].boolean()
+                               : !result.config.contains("script") && !result.config.contains("targets");
+
   if (const Member shard = json["shard"]) {
     const auto count = static_cast<std::uint32_t>(shard["count"].count(1, 1e6));
     result.shard = {static_cast<std::uint32_t>(shard["rank"].count(0, count - 1)), count};
@@ -216,12 +288,12 @@ Step read_step(const Member& json, HistogramReader& reader) {
   step.in_every_round = json["in_every_round"] && json["in_every_round"].boolean();
   step.in_setup = json["in_setup"] && json["in_setup"].boolean();
   step.failing_seconds = json["failing_seconds"].seconds_if_any();
+  step.not_yet = json["not_yet"].count_or_zero();
+  step.failing = read_stretches(json["failing"]);
   if (const Member timeline = json["timeline"]) step.timeline = read_timeline(timeline);
   if (const Member histograms = json["histograms"]) {
     step.failed_latency = reader.unpacked(histograms["failed_latency"]);
-    for (const Time& time : kTimes) {
-      if (time.of_step != nullptr) step.*time.of_step = reader.unpacked(histograms[std::string(time.name)]);
-    }
+    step.first_byte = reader.unpacked(histograms["first_byte"]);
   }
   return step;
 }
@@ -253,7 +325,9 @@ void read_histograms(const Member& json, Result& result) {
   const Member histograms = json.require("histograms");
   result.latency = reader.unpacked(histograms["latency"]);
   result.failed_latency = reader.unpacked(histograms["failed_latency"]);
-  for (const Time& time : kTimes) result.*time.of_run = reader.unpacked(histograms[std::string(time.name)]);
+  result.cut_off_latency = reader.unpacked(histograms["cut_off_latency"]);
+  result.first_byte = reader.unpacked(histograms["first_byte"]);
+  result.figures = read_figures(json, reader);
   result.service_time = reader.unpacked(histograms["service_time"]);
   result.send_delay = reader.unpacked(histograms["send_delay"]);
   result.connections.connect_time = reader.unpacked(histograms["connect_time"]);
@@ -262,8 +336,11 @@ void read_histograms(const Member& json, Result& result) {
   for (const Member& each : json["intervals"].elements(SIZE_MAX)) {
     result.intervals.push_back({each["start"].offset(), each["seconds"].seconds(), read_phase(each["phase"]),
                                 each["valid"].count(), each["failed"].count(), each["payload_sent"].count(),
-                                each["payload_received"].count(), reader.packed(each["histogram"]),
-                                each["messages"].count_or_zero()});
+                                each["payload_received"].count(), reader.packed(each["histogram"])});
+    for (const Figure& figure : result.figures) {
+      if (figure.is_by_second)
+        result.intervals.back().counts[figure.name] = each[figure.name].count_or_zero();
+    }
     if (const Member errors = each["errors"]) {
       for (const std::string& cause : errors.names())
         result.intervals.back().errors[cause] = errors[cause].count();
@@ -297,7 +374,7 @@ Result from_json(std::string_view text) {
   read_setting(json, result);
   read_outcomes(json, result);
   read_users(json, result);
-  read_streams(json, result);
+
   read_resources(json, result);
   read_histograms(json, result);
   if (const Member steps = json["tallied_steps"]) result.tallied_steps = read_tallied_steps(steps);

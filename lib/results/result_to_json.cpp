@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "results/figure_members.hpp"
 #include "results/percentiles.hpp"
 #include "results/result_json.hpp"
-#include "results/times.hpp"
 
 namespace hello::stats {
 namespace {
@@ -24,13 +24,20 @@ OrderedJson or_null(const std::string& text) {
   return text.empty() ? OrderedJson() : OrderedJson(text);
 }
 
-OrderedJson figures_json(const Histogram& histogram) {
-  OrderedJson json{{"min", or_null(to_milliseconds(histogram.min()))},
-                   {"mean", or_null(to_milliseconds(histogram.mean()))}};
-  for (const Percentile& percentile : kPercentiles) {
-    json[std::string(percentile.key)] = or_null(to_milliseconds(histogram.percentile(percentile.percent)));
-  }
-  json["max"] = or_null(to_milliseconds(histogram.max()));
+OrderedJson figures_json(const Histogram& times, const Histogram& cut_off = {}) {
+  const auto ms = [&](std::optional<double> percent) {
+    return or_null(to_milliseconds(statistic(times, cut_off, percent)));
+  };
+  OrderedJson json{{"min", ms(0)}, {"mean", ms(std::nullopt)}};
+  for (const Percentile& percentile : kPercentiles)
+    json[std::string(percentile.key)] = ms(percentile.percent);
+  json["max"] = ms(100);
+  return json;
+}
+
+OrderedJson stretches_json(const Stretches& stretches) {
+  OrderedJson json = OrderedJson::array();
+  for (const auto& [start, end] : stretches) json.push_back(OrderedJson::array({start, end}));
   return json;
 }
 
@@ -60,6 +67,8 @@ OrderedJson usage_json(const Usage& usage) {
 OrderedJson connections_json(const Connections& connections) {
   return {{"asked", connections.asked},
           {"never_served", connections.never_served},
+          {"starved", connections.starved},
+          {"most_in_flight", connections.most_in_flight},
           {"opened", connections.opened},
           {"failed", connections.failed},
           {"full_handshakes", connections.full_handshakes},
@@ -102,13 +111,13 @@ OrderedJson step_json(const Step& step) {
                    {"requests", requests_json(step.requests)},
                    {"latency_ms", figures_json(step.latency)},
                    {"all_latency_ms", figures_json(all_latency(step))},
+                   {"first_byte_ms", figures_json(step.first_byte)},
                    {"histogram", histogram_json(step.latency)},
-                   {"histograms", {{"failed_latency", histogram_json(step.failed_latency)}}}};
-  for (const Time& time : kTimes) {
-    if (time.of_step == nullptr) continue;
-    json[fmt::format("{}_ms", time.name)] = figures_json(step.*time.of_step);
-    json["histograms"][std::string(time.name)] = histogram_json(step.*time.of_step);
-  }
+                   {"histograms",
+                    {{"failed_latency", histogram_json(step.failed_latency)},
+                     {"first_byte", histogram_json(step.first_byte)}}}};
+  if (step.not_yet != 0) json["not_yet"] = step.not_yet;
+  if (step.failing) json["failing"] = stretches_json(*step.failing);
   if (!step.timeline.slices().empty()) json["timeline"] = timeline_json(step.timeline);
   return json;
 }
@@ -122,29 +131,60 @@ void add_users(OrderedJson& json, const Result& result) {
                      {"dropped", users->dropped},
                      {"stuck_in_setup", users->stuck_in_setup}};
   }
-  if (const auto& rounds = result.rounds)
-    json["rounds"] = {{"completed", rounds->completed}, {"failed", rounds->failed}};
+  if (const auto& rounds = result.rounds) {
+    json["rounds"] = {{"started", rounds->started()},
+                      {"completed", rounds->completed},
+                      {"failed", rounds->failed},
+                      {"unfinished", rounds->unfinished},
+                      {"stopped_short", rounds->stopped_short}};
+  }
 }
 
-void add_streams(OrderedJson& json, const Result& result) {
-  json["messages"] = nullptr;
-  json["tokens"] = nullptr;
-  if (const auto& messages = result.messages) {
-    json["messages"] = {{"received", messages->received},
-                        {"rate", or_null(result.message_rate())},
-                        {"streams_left_open", messages->left_open}};
+void add_figure_members(OrderedJson& json, const Result& result) {
+  for (const auto& [declared, object, member] : figure_members()) {
+    const Figure* found = find_figure(result.figures, declared.name);
+    const Figure& figure = found != nullptr ? *found : declared;
+    if (declared.kind == Figure::Kind::kTime) {
+      json[figure.name + "_ms"] = figures_json(figure.times, figure.cut_off);
+      continue;
+    }
+    OrderedJson& counts = json[object];
+    if (counts.is_null() && (found == nullptr || !figure.has_data())) continue;
+    counts[member] = figure.count;
+    if (!declared.rate_name.empty()) counts["rate"] = or_null(figure.rate(result.seconds));
   }
-  if (const auto& tokens = result.tokens) {
-    json["tokens"] = {{"output", tokens->output},
-                      {"rate", or_null(result.token_rate())},
-                      {"counted_as_events", tokens->counted_as_events}};
+  if (!json["messages"].is_null()) json["messages"]["streams_left_open"] = result.left_open;
+}
+
+OrderedJson figure_json(const Figure& figure, double seconds) {
+  if (figure.kind == Figure::Kind::kTime) {
+    return {{"name", figure.name},
+            {"label", figure.label},
+            {"kind", "time"},
+            {"ms", figures_json(figure.times, figure.cut_off)},
+            {"histogram", histogram_json(figure.times)},
+            {"cut_off", histogram_json(figure.cut_off)}};
   }
+  return {{"name", figure.name},
+          {"label", figure.label},
+          {"kind", "count"},
+          {"count", figure.count},
+          {"unit", figure.unit},
+          {"rate_name", or_null(figure.rate_name)},
+          {"rate", or_null(figure.rate(seconds))},
+          {"more_is_better", figure.more_is_better},
+          {"by_second", figure.is_by_second},
+          {"work", figure.work},
+          {"counted_work", figure.counted_work}};
 }
 
 void add_headline(OrderedJson& json, const Result& result) {
   json["format"] = 1;
   json["complete"] = result.complete;
-  if (!result.internal_error.empty()) json["internal_error"] = result.internal_error;
+  if (!result.internal_error.empty()) {
+    json["internal_error"] = result.internal_error;
+    json["failed_part"] = result.failed_part;
+  }
   json["config"] = OrderedJson::object();
   for (const auto& [name, value] : result.config) {
     json["config"][name] = std::visit([](const auto& held) { return OrderedJson(held); }, value);
@@ -163,16 +203,18 @@ void add_headline(OrderedJson& json, const Result& result) {
                   {"payload_received", or_null(result.mbps(result.traffic.payload_received))},
                   {"socket_sent", or_null(result.mbps(result.traffic.socket_sent))},
                   {"socket_received", or_null(result.mbps(result.traffic.socket_received))}};
-  json["latency_ms"] = figures_json(result.latency);
-  json["all_latency_ms"] = figures_json(all_latency(result));
-  for (const Time& time : kTimes) json[fmt::format("{}_ms", time.name)] = figures_json(result.*time.of_run);
+  json["latency_ms"] = figures_json(result.latency, result.cut_off_latency);
+  json["all_latency_ms"] = figures_json(all_latency(result), result.cut_off_latency);
+  json["first_byte_ms"] = figures_json(result.first_byte);
   add_users(json, result);
-  add_streams(json, result);
+  add_figure_members(json, result);
   json["outage_seconds"] = or_null(result.outage_seconds);
   json["failing_seconds"] = or_null(result.failing_seconds);
   json["warnings"] = OrderedJson::array();
-  for (const Warning& warning : result.warnings) {
-    json["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
+  for (const Finding& finding : result.findings) {
+    json["warnings"].push_back({{"code", finding.code},
+                                {"message", finding.message},
+                                {"effect", kEffectNames[static_cast<std::size_t>(finding.effect)]}});
   }
 }
 
@@ -186,6 +228,10 @@ void add_details(OrderedJson& json, const Result& result) {
                                      {"step", or_null(failures.step)},
                                      {"url", or_null(failures.url)}};
   }
+  json["left_open"] = result.left_open;
+  json["left_unended"] = result.left_unended;
+  if (result.outages) json["outages"] = stretches_json(*result.outages);
+  if (result.failing) json["failing"] = stretches_json(*result.failing);
   json["close_races"] = result.close_races;
   json["uploads_cut_short"] = result.uploads_cut_short;
   json["started_at"] = format_rfc3339(result.started_at);
@@ -254,17 +300,25 @@ OrderedJson tallied_steps_json(const TalliedSteps& steps) {
 }
 
 void add_histograms(OrderedJson& json, const Result& result) {
+  json["figures"] = OrderedJson::array();
+  for (const Figure& figure : result.figures) json["figures"].push_back(figure_json(figure, result.seconds));
+  json["fixed_steps"] = result.has_fixed_steps;
   json["steps"] = OrderedJson::array();
   for (const Step& step : result.steps) json["steps"].push_back(step_json(step));
   if (result.tallied_steps) json["tallied_steps"] = tallied_steps_json(*result.tallied_steps);
   json["histograms"] = {{"latency", histogram_json(result.latency)},
                         {"failed_latency", histogram_json(result.failed_latency)},
+                        {"cut_off_latency", histogram_json(result.cut_off_latency)},
+                        {"first_byte", histogram_json(result.first_byte)},
                         {"service_time", histogram_json(result.service_time)},
                         {"send_delay", histogram_json(result.send_delay)},
                         {"connect_time", histogram_json(result.connections.connect_time)},
                         {"handshake_time", histogram_json(result.connections.handshake_time)}};
-  for (const Time& time : kTimes)
-    json["histograms"][std::string(time.name)] = histogram_json(result.*time.of_run);
+  for (const FigureMember& each : figure_members()) {
+    if (each.figure.kind != Figure::Kind::kTime) continue;
+    const Figure* figure = find_figure(result.figures, each.figure.name);
+    json["histograms"][each.figure.name] = figure != nullptr ? histogram_json(figure->times) : OrderedJson();
+  }
   OrderedJson& intervals = json["intervals"] = OrderedJson::array();
   for (const Interval& interval : result.intervals) {
     intervals.push_back({{"start", interval.start},
@@ -275,39 +329,31 @@ void add_histograms(OrderedJson& json, const Result& result) {
                          {"payload_sent", interval.payload_sent},
                          {"payload_received", interval.payload_received},
                          {"histogram", histogram_json(interval.latency)}});
-    if (result.messages) intervals.back()["messages"] = interval.messages;
+    for (const Figure& figure : result.figures) {
+      if (figure.is_by_second) intervals.back()[figure.name] = interval.count_of(figure);
+    }
     for (const auto& [cause, count] : interval.errors) intervals.back()["errors"][cause] = count;
   }
 }
 
-OrderedJson verdict_json(const Verdict& verdict) {
+OrderedJson verdict_json(const VerdictRecord& verdict) {
   OrderedJson checks = OrderedJson::array();
-  for (const Check& check : verdict.checks) {
-    checks.push_back(
-        {{"threshold", check.threshold.text}, {"value", or_null(check.value)}, {"passed", check.passed}});
-  }
-  return {{"passed", verdict.passed}, {"summary", verdict.summary()}, {"thresholds", checks}};
+  for (const auto& [threshold, value, passed] : verdict.thresholds)
+    checks.push_back({{"threshold", threshold}, {"value", or_null(value)}, {"passed", passed}});
+  return {{"passed", verdict.passed}, {"summary", verdict.summary}, {"thresholds", checks}};
 }
 
-std::string result_line(const Result& result, const Verdict* verdict) {
+}  // namespace
+
+std::string to_json(const Result& result, const std::optional<VerdictRecord>& verdict) {
   OrderedJson json;
   add_headline(json, result);
-  if (verdict != nullptr) json["verdict"] = verdict_json(*verdict);
+  if (verdict) json["verdict"] = verdict_json(*verdict);
   add_details(json, result);
   add_setting(json, result);
   add_histograms(json, result);
   // Escaping all but ASCII keeps the line harmless on a terminal.
   return json.dump(-1, ' ', true, OrderedJson::error_handler_t::replace);
-}
-
-}  // namespace
-
-std::string to_json(const Result& result) {
-  return result_line(result, nullptr);
-}
-
-std::string to_json(const Result& result, const Verdict& verdict) {
-  return result_line(result, &verdict);
 }
 
 }  // namespace hello::stats

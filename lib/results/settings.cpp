@@ -8,11 +8,8 @@ std::vector<SettingDifference> differing_settings(const Config& first, const Con
   std::set<std::string> names;
   for (const auto& [name, value] : first) names.insert(name);
   for (const auto& [name, value] : second) names.insert(name);
-  for (const char* name :
-       {"json", "csv", "html", "hlog", "shard", "start_at", "server_pid", "server_metrics"}) {
-    names.erase(name);
-  }
-  // A result of release 0.1 has no digests. In a later one, another setting tells why a digest is absent.
+
+  // An early result has no digests. In a later one, another setting tells why a digest is absent.
   for (const char* name : {"content_digest", "hidden_digest"}) {
     if (!first.contains(name) || !second.contains(name)) names.erase(name);
   }

@@ -13,8 +13,7 @@ struct SettingDifference {
   std::string second;
 };
 
-/// The settings in which two runs differ, apart from those that only say where results go, when to start, or
-/// which process to watch.
+/// The settings in which two runs differ.
 std::vector<SettingDifference> differing_settings(const Config& first, const Config& second);
 
 }  // namespace hello::stats

@@ -26,10 +26,6 @@ std::vector<std::size_t> highest(const std::vector<StepTally>& tallies, std::siz
 
 }  // namespace
 
-bool has_fixed_steps(const Result& result) {
-  return !result.config.contains("script") && !result.config.contains("targets");
-}
-
 StepTally tally_of(const Step& step) {
   return {.name = step.name,
           .valid = step.requests.valid,

@@ -14,9 +14,6 @@ inline constexpr std::size_t kMostFullSteps = 200;
 /// A result keeps this many of the slowest tallies, and as many of those with the most failures.
 inline constexpr std::size_t kMostNotableSteps = 500;
 
-/// Whether the run's steps were all known before it began, and all have histograms, as a scenario's do.
-bool has_fixed_steps(const Result& result);
-
 StepTally tally_of(const Step& step);
 
 /// Adds each of `part` to the tally of the same name in `total`, or appends it.

@@ -1,5 +1,7 @@
 #include "study/bottleneck.hpp"
 
+#include "judge/warnings.hpp"
+
 namespace hello::study {
 namespace {
 
@@ -31,12 +33,12 @@ bool is_queueing(const stats::Result& result) {
 }  // namespace
 
 std::string find_bottleneck(const stats::Result& result, const ServerRoom& room) {
-  const bool has_traffic = result.traffic.valid_responses != 0 || result.message_rate() > 0;
+  const bool has_traffic = result.traffic.valid_responses != 0 || result.has_open_streams();
   if (!has_traffic || !result.request_rate()) return {};
   if (const auto& link = result.link) {
     if (std::max(link->sent_mbps, link->received_mbps) >= kFullLink * link->capacity_mbps()) return "link";
   }
-  if (result.open_loop && !result.has_warning("schedule_slipped")) return "rate";
+  if (result.open_loop && stats::describe_slipped_schedule(result).empty()) return "rate";
   const double server = server_load(result, room);
   if (std::max(server, result.busiest_thread) >= (is_queueing(result) ? kBusyIfQueueing : kBusy)) {
     return server > result.busiest_thread ? "server" : "generator";

@@ -137,7 +137,7 @@ void Folder::save_result(std::size_t run, const stats::Result& result,
   inputs_.save(path_ + kInputs);
   sweep_.runs[run] = summarize(run, manifest_.runs[run], result);
   write_file(path_ + "/" + sweep_.runs[run].file,
-             to_json(result, judge(result, thresholds_of(result))) + "\n");
+             to_json(result, judge(result, thresholds_of(result)).record()) + "\n");
 }
 
 void Folder::save_failure(std::size_t run, const std::string& why) {

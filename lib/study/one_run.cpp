@@ -80,7 +80,7 @@ stats::Result perform(const PlannedRun& run, const Workshop& workshop) {
   complete_config(result.config, run);
   if (server_ending) {
     result.complete = false;
-    result.warnings.push_back({"server_ended", *server_ending});
+    result.findings.push_back({"server_ended", *server_ending});
   }
   if (link) result.link = link->traffic(result.started_at, result.seconds);
   result.study = run.place;

@@ -1,8 +1,9 @@
 if(NOT HELLO_WITH_LUA)
   file(GLOB script_sources script/*.cpp)
+  list(FILTER script_sources EXCLUDE REGEX script_flags)
   set_source_files_properties(${script_sources} PROPERTIES HEADER_FILE_ONLY ON)
 endif()
-hello_library(workloads HOT USES hello_engine hello_generator hello_ws hello_grpc hello_notif simdjson::simdjson
+hello_library(workloads HOT USES hello_engine  hello_ws hello_grpc hello_notif simdjson::simdjson
                                  hello_json PkgConfig::re2 ${CSV_LIBRARY}
                                  $<TARGET_NAME_IF_EXISTS:PkgConfig::luajit> $<TARGET_NAME_IF_EXISTS:PkgConfig::protobuf>)
 target_compile_definitions(hello_workloads PUBLIC HELLO_WITH_LUA=$<BOOL:${HELLO_WITH_LUA}>

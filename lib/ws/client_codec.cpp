@@ -20,13 +20,14 @@ constexpr std::string_view kPingPayload = "hello";
 /// Opens a WebSocket, sends each call as a message, and ends the call with the reply.
 class ClientWebSocketCodec final : public ClientCodec {
  public:
-  ClientWebSocketCodec(net::Transport& transport, Owner& owner, const http::ClientSettings& settings)
+  ClientWebSocketCodec(net::Transport& transport, Owner& owner, const ClientSettings& own,
+                       const http::ClientSettings& settings)
       : ClientCodec(transport, owner),
-        settings_(*settings.websocket),
+        settings_(own),
         handshake_(std::make_unique<ClientHandshake>(settings_.handshake, transport.output())),
         reader_(Reader::Sender::kServer, transport.loop().buffers(), settings_.largest_reply),
         writer_(transport, settings_),
-        matcher_(settings_),
+        matcher_(settings_, owner),
         timer_(transport.loop(), [this] { on_timer(); }),
         review_period_(std::min(kLongestReviewPeriod, settings.timeout / 4)),
         keep_alive_(settings.keep_alive) {}
@@ -98,7 +99,9 @@ class ClientWebSocketCodec final : public ClientCodec {
                            : "the server closed the connection without a Close frame";
     }
     const bool is_cut = !end.is_failure() && established() && (reader_.in_message() || has_partial_frame_);
-    end_with(is_cut ? Failure{"truncated", "the connection closed inside a message"} : failure, failure);
+    const Failure first = is_cut ? Failure{"truncated", "the connection closed inside a message"} : failure;
+    blame_connection_if_idle(first);
+    end_with(first, failure);
   }
 
  private:
@@ -131,6 +134,7 @@ class ClientWebSocketCodec final : public ClientCodec {
     if (frame.opcode == Opcode::kClose) {
       const Close close = Close::from_payload(frame.payload);
       const Failure failure{"closed", "the server closed the WebSocket with " + close.text()};
+      if (close.is_failure()) blame_connection_if_idle(failure);
       send_close({close.code});
       return end_with(failure, failure);
     }
@@ -151,14 +155,17 @@ class ClientWebSocketCodec final : public ClientCodec {
     writer_.write_close(why);
   }
 
+  /// A socket that is lost between two messages would otherwise be opened again, and reach no figure.
+  void blame_connection_if_idle(const Failure& failure) {
+    const bool is_open = stage_ == Stage::kOpen && !ending_;
+    if (is_open && !matcher_.awaits_reply() && !writer_.has_begun_message()) owner_.on_fault(failure);
+  }
+
   void refuse(const Close& error) {
     Failure failure{"malformed", std::string(error.reason)};
     if (error.code == CloseCode::kTooBig) failure.detail += " of " + format_size(settings_.largest_reply);
     send_close(error);
-    if (!matcher_.awaits_reply() && !matcher_.fail_answered(failure)) {
-      ++settings_.remarks.malformed_while_idle;
-      settings_.remarks.malformed_reason = error.reason.data();
-    }
+    if (!matcher_.awaits_reply() && !matcher_.fail_answered(failure)) owner_.on_fault(failure);
     end_with(failure, {"closed", "the WebSocket was closed because " + failure.detail});
   }
 
@@ -225,13 +232,10 @@ class ClientWebSocketCodec final : public ClientCodec {
 };
 
 }  // namespace
-}  // namespace hello::http::ws
 
-namespace hello::http {
-
-std::unique_ptr<ClientCodec> make_websocket_client_codec(net::Transport& transport, ClientCodec::Owner& owner,
-                                                         const ClientSettings& settings) {
-  return std::make_unique<ws::ClientWebSocketCodec>(transport, owner, settings);
+std::unique_ptr<ClientCodec> ClientSettings::make_codec(net::Transport& transport, ClientCodec::Owner& owner,
+                                                        const http::ClientSettings& settings) const {
+  return std::make_unique<ClientWebSocketCodec>(transport, owner, *this, settings);
 }
 
-}  // namespace hello::http
+}  // namespace hello::http::ws

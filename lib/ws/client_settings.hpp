@@ -7,27 +7,23 @@
 
 #include "base/units.hpp"
 #include "http/client/call.hpp"
+#include "http/client/client_codec.hpp"
 #include "ws/frame.hpp"
 
 namespace hello::http::ws {
 
 /// Makes a client's connections WebSockets. Each `Call` is then one message, the request's body, and the
-/// reply to it, which comes as a response with status 101. All threads share these settings.
-struct ClientSettings {
+/// reply to it, which has no status. All threads share these settings.
+struct ClientSettings final : Protocol {
   /// How a reply is matched with its message, which the protocol leaves open.
   enum class Pairing {
     kEcho,   ///< The reply repeats the message, and the last 8 bytes tell messages apart.
     kOrder,  ///< Each message gets one reply, in order.
   };
 
-  /// What the connections met that belongs to no call.
-  struct Remarks {
-    std::atomic<std::uint64_t> unasked_messages = 0;
-    std::atomic<std::uint64_t> late_duplicates =
-        0;  ///< Their connections ended before a call could fail for them.
-    std::atomic<std::uint64_t> malformed_while_idle = 0;
-    std::atomic<const char*> malformed_reason = "";  ///< Of the last of those. A string literal.
-  };
+  std::string_view name() const override { return "WebSocket"; }
+  std::unique_ptr<ClientCodec> make_codec(net::Transport& transport, ClientCodec::Owner& owner,
+                                          const http::ClientSettings& settings) const override;
 
   ClientRequest handshake;  ///< Its target and the user's headers, with Host.
   Pairing pairing = Pairing::kEcho;
@@ -37,7 +33,7 @@ struct ClientSettings {
   /// If set, says which messages the service sends unasked, so that they are taken for no reply.
   std::function<bool(std::string_view)> is_ignored;
 
-  mutable Remarks remarks;
+  mutable std::atomic<std::uint64_t> unasked_messages = 0;  ///< How many answered no call.
 };
 
 }  // namespace hello::http::ws

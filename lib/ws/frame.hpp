@@ -51,6 +51,9 @@ struct Close {
   std::string payload() const;
   /// Like `1009 (message too big): 'reason'`. Already `printable`.
   std::string text() const;
+  bool is_failure() const {
+    return code != CloseCode::kNormal && code != CloseCode::kGoingAway && code != CloseCode::kNone;
+  }
 };
 
 inline constexpr std::size_t kLargestControlPayload = 125;

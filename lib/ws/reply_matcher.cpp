@@ -43,12 +43,6 @@ std::uint64_t fingerprint_of(std::string_view reply) {
 
 }  // namespace
 
-ReplyMatcher::ReplyMatcher(const ClientSettings& settings) : settings_(settings) {
-  // Taking over those of ended connections counts them near their time, as in the warm-up.
-  if (settings.remarks.late_duplicates > 0)
-    uncounted_duplicates_ = settings.remarks.late_duplicates.exchange(0);
-}
-
 void ReplyMatcher::on_written(Call& call) {
   const bool is_echoed = settings_.pairing == ClientSettings::Pairing::kEcho;
   awaited_.push_back({&call, is_echoed ? stamp_of(call.request().body) : 0, written_++});
@@ -79,16 +73,13 @@ void ReplyMatcher::on_message_in_order(const Message& message, TimePoint first_b
   awaited_.pop_front();
   sent.stamp = fingerprint;
   answer(sent, message, first_byte, now);
-  if (uncounted_duplicates_ == 0) return;
-  --uncounted_duplicates_;
-  answered_.failure = &kDuplicate;
 }
 
 void ReplyMatcher::answer(const Sent& sent, const Message& message, TimePoint first_byte, TimePoint now) {
   settle();
   ++replies_;
   answered_ = {sent.call, sent.stamp, now};
-  sent.call->on_status(101, first_byte);
+  sent.call->on_status(0, first_byte);
   sent.call->on_body(message.payload);
 }
 
@@ -98,16 +89,13 @@ void ReplyMatcher::check_echo(const Sent& sent, const Message& message) {
   recent_stamps_.push_back(sent.stamp);
   if (sent.got_stray) [[unlikely]] {
     strays_ = Strays::kUnasked;
-    ++settings_.remarks.unasked_messages;
+    ++settings_.unasked_messages;
   }
-  const auto is_intact = [&] { return sent.call->request().body == Body(message.payload); };
+
   if (message.opcode != settings_.message_type) [[unlikely]] {
     answered_.failure = message.opcode == Opcode::kText ? &kEchoedAsText : &kEchoedAsBinary;
-  } else if (sent.overtaken && is_intact()) {
+  } else if (sent.overtaken && sent.call->request().body == Body(message.payload)) {
     answered_.failure = &kOutOfOrder;
-  } else if (uncounted_duplicates_ > 0 && is_intact()) {
-    --uncounted_duplicates_;
-    answered_.failure = &kDuplicate;
   }
 }
 
@@ -160,7 +148,7 @@ void ReplyMatcher::on_duplicate(std::uint64_t stamp) {
   if (answered_.call != nullptr && answered_.stamp == stamp && answered_.failure == nullptr) {
     answered_.failure = &kDuplicate;
   } else {
-    ++uncounted_duplicates_;
+    owner_.on_fault(kDuplicate);
   }
 }
 
@@ -169,7 +157,7 @@ void ReplyMatcher::on_stray(const Message& message, TimePoint first_byte, TimePo
   while (position < awaited_.size() && awaited_[position].got_stray) ++position;
   if (position == awaited_.size() || strays_ == Strays::kUnasked) {
     // What comes before the connection's first message is a greeting.
-    if (written_ > 0) ++settings_.remarks.unasked_messages;
+    if (written_ > 0) ++settings_.unasked_messages;
     return;
   }
   // A stamp that is cut short says little, so there the size must do.
@@ -209,7 +197,7 @@ bool ReplyMatcher::review(TimePoint now) {
 Failure ReplyMatcher::lose(const Sent& sent, TimePoint now) {
   ignore_late_echo(sent.stamp);
   ++replies_;
-  sent.call->on_status(101, now);  // The server is there, so this is no outage.
+  sent.call->on_status(0, now);  // The server is there, so this is no outage.
   if (!sent.got_stray) {
     return {"missing", fmt::format("no echo, although the server answered a later {}",
                                    sent.overtaken ? "message" : "ping")};
@@ -253,10 +241,6 @@ void ReplyMatcher::fail_all(const Failure& first, const Failure& rest, const Cal
   for (const Failure* failure = &first; !awaited_.empty(); awaited_.pop_front(), failure = &rest) {
     if (awaited_.front().call != cancelled) awaited_.front().call->on_failure(*failure);
   }
-}
-
-ReplyMatcher::~ReplyMatcher() {
-  if (uncounted_duplicates_ > 0) settings_.remarks.late_duplicates += uncounted_duplicates_;
 }
 
 }  // namespace hello::http::ws

@@ -19,10 +19,8 @@ namespace hello::http::ws {
 /// known to be a `duplicate`.
 class ReplyMatcher {
  public:
-  explicit ReplyMatcher(const ClientSettings& settings);
-  ReplyMatcher(const ReplyMatcher&) = delete;
-  ReplyMatcher& operator=(const ReplyMatcher&) = delete;
-  ~ReplyMatcher();
+  ReplyMatcher(const ClientSettings& settings, ClientCodec::Owner& owner)
+      : settings_(settings), owner_(owner) {}
 
   /// How many calls have been written and have not ended.
   std::size_t size() const {
@@ -43,8 +41,8 @@ class ReplyMatcher {
   /// The server has answered that ping.
   void on_pong() { read_by_server_ = written_before_ping_; }
 
-  /// If there is evidence that the reply to `call` is lost rather than late: gives the call status 101,
-  /// forgets it, and returns the failure for the caller to report.
+  /// If there is evidence that the reply to `call` is lost rather than late: forgets the call,
+  /// and returns the failure for the caller to report.
   std::optional<Failure> give_up(const Call& call, TimePoint now);
 
   /// The connection has ended. The oldest call fails with `first`, and the others with `rest`, but
@@ -86,6 +84,7 @@ class ReplyMatcher {
   void ignore_late_echo(std::uint64_t stamp);
 
   const ClientSettings& settings_;
+  ClientCodec::Owner& owner_;
   Ring<Sent> awaited_;           ///< Oldest first.
   std::vector<Sent> overtaken_;  ///< The echo of a later message has come.
   Answered answered_;
@@ -94,7 +93,7 @@ class ReplyMatcher {
   std::string last_stray_;                  ///< Its size and start, in words.
   std::uint64_t written_ = 0;
   std::uint64_t replies_ = 0;
-  std::uint64_t uncounted_duplicates_ = 0;  ///< Their own calls had ended, so each fails a later one.
+
   // Counts of the first messages.
   std::uint64_t written_before_review_ = 0;
   std::uint64_t written_before_ping_ = 0;

@@ -53,6 +53,7 @@ void report_on(const std::string& text) {
   std::vector<stats::Result> results;
   try {
     results = stats::find_results(text);
+    thresholds_of(results.front());
   } catch (const UsageError&) {
     return;
   }

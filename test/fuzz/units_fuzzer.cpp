@@ -8,11 +8,11 @@
 #include "base/transcode.hpp"
 #include "base/units.hpp"
 #include "engine/pace/schedule.hpp"
-#include "engine/response_check.hpp"
 #include "engine/server_meter.hpp"
 #include "http/url.hpp"
 #include "judge/thresholds.hpp"
 #include "server/faults.hpp"
+#include "workloads/http/response_check.hpp"
 
 namespace {
 

@@ -38,34 +38,35 @@ std::unique_ptr<live::MetricsServer> serve_metrics(const std::optional<live::Met
 Loader::Loader(load::Plan plan, const Watching& watching)
     : prepared_(std::move(plan)),
       is_brief_(watching.is_brief),
-      metrics_(serve_metrics(watching.metrics, board_, prepared_.plan().run.shard.count > 1)),
+      metrics_(serve_metrics(watching.metrics, board_, prepared_.plan().load.shard.count > 1)),
       stop_descriptor_(catch_stop_signals()) {}
 
-live::Subject Loader::describe_next_run(const load::RunSettings& settings, const stats::Config& config) {
-  live::Subject subject{.url = stats::config_text(config, "url"),
-                        .shard = {settings.shard.rank, settings.shard.count},
-                        .search_run = plan().finds_max_rate ? ++runs_ : 0,
-                        .asked_rate = stats::config_number(config, "rate"),
-                        .asked_user_rate = stats::config_number(config, "user_rate")};
-  for (const char* setting : {"workload", "scenario", "script", "targets"}) {
-    if (config.contains(setting)) subject.workload = stats::config_text(config, setting);
-  }
-  return subject;
+live::Subject Loader::describe_next_run(const load::Load& load) {
+  return {.url = stats::config_text(load.config, "url"),
+          .workload = plan().title,
+          .shard = {load.load.shard.rank, load.load.shard.count},
+          .search_run = plan().finds_max_rate ? ++runs_ : 0,
+          .asked_rate = stats::config_number(load.config, "rate"),
+          .asked_user_rate = stats::config_number(load.config, "user_rate")};
 }
 
-stats::Result Loader::run(const load::RunSettings& settings, stats::Config config) {
-  const live::Subject subject = describe_next_run(settings, config);
+stats::Result Loader::run(const load::Load& load) {
+  const live::Subject subject = describe_next_run(load);
   board_.post({subject});
   live::Display display(board_, {.is_brief = is_brief_, .logs = logs_everything()});
   std::optional<StandardOutputDiversion> script_output;
-  if (plan().workload.script && display.shares_standard_output()) {
+  if (plan().may_print && display.shares_standard_output()) {
     std::setvbuf(stdout, nullptr, _IOLBF, 0);  // As on a terminal, which the diversion hides.
     script_output.emplace(display.above_view());
   }
   load::RunHooks hooks{stop_descriptor_};
-  if (metrics_ || display.shows_anything())
-    hooks.on_progress = [&](const stats::Progress& progress) { board_.post({subject, progress}); };
-  return prepared_.run(settings, std::move(config), hooks);
+  if (metrics_ || display.shows_anything()) {
+    hooks.on_progress = [&](std::size_t /*group*/, const stats::Progress& progress) {
+      board_.post({subject, progress});
+      return true;
+    };
+  }
+  return prepared_.run(load, hooks);
 }
 
 std::optional<int> Loader::signal_status() const {

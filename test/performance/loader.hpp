@@ -21,7 +21,7 @@ class Loader {
   const load::Plan& plan() const { return prepared_.plan(); }
 
   /// Shows its figures as it goes. SIGINT and SIGTERM cut the run short.
-  stats::Result run(const load::RunSettings& settings, stats::Config config);
+  stats::Result run(const load::Load& load);
 
   /// Runs a script's `done`, after the last run.
   void conclude(stats::Result& result) { prepared_.conclude(result); }
@@ -30,7 +30,7 @@ class Loader {
   std::optional<int> signal_status() const;
 
  private:
-  live::Subject describe_next_run(const load::RunSettings& settings, const stats::Config& config);
+  live::Subject describe_next_run(const load::Load& load);
 
   load::PreparedPlan prepared_;
   const bool is_brief_;

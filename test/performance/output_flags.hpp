@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "cli/command_line.hpp"
-#include "judge/thresholds.hpp"
 #include "live/metrics_server.hpp"
 #include "report/outputs.hpp"
 
@@ -14,10 +13,7 @@ namespace hello::performance {
 FlagGroup output_flag_group();
 
 /// With `{rank}` replaced. Throws a UsageError if a file cannot be written.
-report::Outputs read_outputs(unsigned rank = 0);
-
-/// The limits of every `--threshold`. Warns on standard error of a time that has no unit.
-std::vector<stats::Threshold> read_thresholds(const CommandLine& command_line);
+report::Outputs read_outputs(const CommandLine& command_line, unsigned rank = 0);
 
 FlagGroup metrics_flag_group();
 

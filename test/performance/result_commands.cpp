@@ -1,7 +1,6 @@
 // The commands that read saved results: report, merge and compare.
 
 #include <fmt/format.h>
-#include <gflags/gflags.h>
 
 #include <filesystem>
 
@@ -9,19 +8,19 @@
 #include "base/text.hpp"
 #include "commands.hpp"
 #include "generator/plan.hpp"
-#include "judge/trust.hpp"
 #include "judge/verdict.hpp"
+#include "judge/warnings.hpp"
 #include "output_flags.hpp"
 #include "report/comparison.hpp"
 #include "results/merge.hpp"
 #include "results/result_files.hpp"
-#include "results/step_tallies.hpp"
 #include "study/folder.hpp"
-
-DEFINE_string(max_regression, "", "Exit 1 if a figure is worse by more than this, like 5%, plus the noise.");
 
 namespace hello::performance {
 namespace {
+
+constexpr Flag<parse_share> kMaxRegression{
+    {"max_regression", "Exit 1 if a figure is worse by more than this, like 5%, plus the noise."}};
 
 bool is_folder(const std::string& path) {
   std::error_code ignored;
@@ -51,13 +50,12 @@ void for_each_named_result(std::vector<std::string> paths,
 
 /// `--threshold` takes the place of the run's own.
 void apply_threshold(const CommandLine& command_line, stats::Result& result) {
-  if (!command_line.given("threshold")) return;
-  result.config["threshold"] = load::joined_thresholds(command_line.values("threshold"));
-  std::erase_if(result.warnings,
-                [](const auto& warning) { return warning.code == "threshold_without_unit"; });
-  if (const auto warning = load::unit_warning(thresholds_of(result))) result.warnings.push_back(*warning);
-  if (has_fixed_steps(result))
-    for_flag("threshold", [&] { check_threshold_steps(thresholds_of(result), step_names(result)); });
+  if (!command_line.given(load::kThreshold)) return;
+  result.config["threshold"] = load::threshold_text(command_line);
+  for_flag(load::kThreshold.name, [&] {
+    check_threshold_figures(thresholds_of(result), result.figures);
+    if (result.has_fixed_steps) check_threshold_steps(thresholds_of(result), step_names(result));
+  });
   stats::add_statistical_warnings(result);
 }
 
@@ -70,8 +68,7 @@ bool report_one(const report::Outputs& outputs, const stats::Result& result) {
 
 int run_report(const CommandLine& command_line) {
   const std::vector<std::string>& paths = command_line.operands();
-  read_thresholds(command_line);
-  const report::Outputs outputs = read_outputs();
+  const report::Outputs outputs = read_outputs(command_line);
   const bool judging = command_line.given("threshold");
   if (paths.size() == 1 && is_folder(paths[0]) && !judging) {
     report::write_outputs(outputs, study::read_sweep(paths[0]));
@@ -98,8 +95,7 @@ int run_report(const CommandLine& command_line) {
 }
 
 int run_merge(const CommandLine& command_line) {
-  read_thresholds(command_line);
-  const report::Outputs outputs = read_outputs();
+  const report::Outputs outputs = read_outputs(command_line);
   // A shard is an output of ours, but the sum cannot stand in for it.
   for (const std::string& shard : command_line.operands()) {
     if (std::error_code ignored;
@@ -107,11 +103,12 @@ int run_merge(const CommandLine& command_line) {
       throw UsageError(
           fmt::format("--json: '{}' is one of the shards; give the output another name", printable(shard)));
   }
-  stats::ShardMerger merger;
+  stats::ShardMerger merger(load::per_host_settings());
   for_each_named_result(command_line.operands(), [&](stats::Result shard, const std::string& name) {
     merger.add(std::move(shard), name);
   });
   stats::Result result = merger.merged();
+  stats::add_statistical_warnings(result);
   apply_threshold(command_line, result);
   return report_one(outputs, result) ? 0 : 1;
 }
@@ -119,8 +116,7 @@ int run_merge(const CommandLine& command_line) {
 int run_compare(const CommandLine& command_line) {
   const std::vector<std::string>& paths = command_line.operands();
   if (paths.size() != 2) throw UsageError("give two results or two studies' folders: OLD NEW");
-  std::optional<double> allowed;
-  if (command_line.given("max_regression")) allowed = PARSE_FLAG(max_regression, parse_fraction);
+  const std::optional<double> allowed = command_line.find(kMaxRegression);
   std::vector<stats::Result> sides[2];
   for (const int side : {0, 1}) {
     for_each_named_result({paths[side]}, [&](stats::Result result, const std::string&) {
@@ -145,7 +141,6 @@ Draws saved results again. Several results, or a study's folder, make a table, a
 
 Exit status: 0, or 1 if --threshold is given and not met; 2 bad usage or input.)",
            .groups = {output_flag_group()},
-           .repeatable = {"threshold"},
            .examples = R"(
   performance report result.json --html=result.html
   performance report results/)"},
@@ -161,7 +156,6 @@ Makes the shards of one job into one result. With no file it finds them among th
 
 Exit status: 0 all was valid and every threshold met, 1 not so, 2 shards missing, repeated or different.)",
            .groups = {output_flag_group()},
-           .repeatable = {"threshold"},
            .examples = R"(
   performance merge out.*.json --json=all.json
   kubectl logs --selector=job-name=load --tail=-1 | performance merge --threshold='p99<20ms')"},
@@ -176,7 +170,7 @@ Usage: performance compare [flags] OLD NEW
 Shows what changed between two results or two studies' folders, and whether it is more than noise.
 
 Exit status: 0 PASSED or INCONCLUSIVE, 1 past --max_regression; 2 bad usage or input.)",
-           .groups = {{"For CI", {"max_regression"}}},
+           .groups = {{"For CI", {kMaxRegression}}},
            .examples = R"(
   performance compare old.json new.json --max_regression=5%)"},
           run_compare};

@@ -1,47 +1,52 @@
 #include <fmt/format.h>
-#include <gflags/gflags.h>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
+#include "generator/plan.hpp"
 #include "output_flags.hpp"
-#include "run_flags.hpp"
 #include "study/study.hpp"
-
-DEFINE_string(
-    vary, "",
-    "FLAG=V1,V2: a flag of the run or the link, or server.FLAG for the hello that the study starts. "
-    "\\, is a comma. Several give the full grid.");
-DEFINE_string(repeat, "1", "Go through the grid this many times, and report the median and the spread.");
-DEFINE_string(server, "",
-              "NAME=COMMAND: a server to start instead of hello, with {address}, {port}, {cert} and {key}.");
-DEFINE_string(out, "results", "The study's folder. The same command resumes an unfinished study in it.");
-DEFINE_string(bandwidth, "", "Put a link of this rate, like 10mbit, between the generator and the server.");
-DEFINE_string(link_burst, "32kbit", "How much the link lets through at once.");
-DEFINE_string(link_queue, "50ms", "The longest that a packet waits for the link before it is dropped.");
 
 namespace hello::performance {
 namespace {
 
 using Names = std::vector<std::string_view>;
 
-const Names kLinkFlags{"bandwidth", "link_burst", "link_queue"};
+Duration parse_queue(std::string_view text) {
+  refuse_bare_time(text, 1);
+  return parse_positive_duration(text);
+}
+
+constexpr TextFlag kVary{
+    {"vary",
+     "FLAG=V1,V2: a flag of the run or the link, or server.FLAG for the hello that the study starts. "
+     "\\, is a comma. Several give the full grid.",
+     "", Option::kRepeatable}};
+constexpr Flag<count_in<1, study::kMostRuns>> kRepeat{
+    {"repeat", "Go through the grid this many times, and report the median and the spread.", "1"}};
+constexpr TextFlag kServer{
+    {"server", "NAME=COMMAND: a server to start instead of hello, with {address}, {port}, {cert} and {key}.",
+     "", Option::kRepeatable | Option::kCommand}};
+constexpr TextFlag kOut{
+    {"out", "The study's folder. The same command resumes an unfinished study in it.", "results"}};
+constexpr TextFlag kBandwidth{
+    {"bandwidth", "Put a link of this rate, like 10mbit, between the generator and the server."}};
+constexpr TextFlag kLinkBurst{{"link_burst", "How much the link lets through at once.", "32kbit"}};
+constexpr Flag<parse_queue> kLinkQueue{
+    {"link_queue", "The longest that a packet waits for the link before it is dropped.", "50ms"}};
+
+FlagGroup link_flags() {
+  return {"Shaped link", {kBandwidth, kLinkBurst, kLinkQueue}};
+}
 
 bool is_among(std::string_view name, const Names& names) {
   return std::ranges::find(names, name) != names.end();
 }
 
-/// A run's flags, without those for output files, metrics and shards.
+/// The flags that all the runs of a study can have, and that it can vary.
 CommandSpec run_spec() {
   CommandSpec spec = run_command().spec;
-  for (FlagGroup& group : spec.groups) {
-    std::erase_if(group.flags, [](std::string_view name) {
-      return is_among(name, report::output_formats()) || name == "shard" || name == "start_at" ||
-             name.starts_with("metrics_");
-    });
-    if (is_among("server_pid", group.flags)) group.title = "The figures of a server given by URL";
-  }
-  std::erase_if(spec.groups, [](const FlagGroup& group) { return group.flags.empty(); });
+  spec.remove(Option::kPerProcess);
   return spec;
 }
 
@@ -55,10 +60,10 @@ study::Variation read_variation(const std::string& text, const Names& variable) 
 }
 
 study::Study read_study(const CommandLine& command_line) {
-  Names variable = run_spec().flag_names();
-  variable.insert(variable.end(), kLinkFlags.begin(), kLinkFlags.end());
-  study::Study study{.repeats =
-                         static_cast<std::uint32_t>(PARSE_FLAG(repeat, count_between(1, study::kMostRuns)))};
+  Names variable;
+  for (const std::vector<Option>& flags : {run_spec().flags(), link_flags().flags})
+    std::ranges::transform(flags, std::back_inserter(variable), &Option::name);
+  study::Study study{.repeats = static_cast<std::uint32_t>(command_line[kRepeat])};
   for (const CommandLine::Setting& setting : command_line.settings()) {
     if (setting.name == "vary") {
       study.variations.push_back(for_flag("vary", [&] { return read_variation(setting.value, variable); }));
@@ -96,10 +101,7 @@ void check_runs(study::Study& study) {
     study::Flags flags = run.flags;
     if (!run.has_own_target) flags.push_back({"tls", run.tls ? "true" : "false"});
     if (!run.path.empty()) flags.push_back({"url", "localhost" + run.path});
-    const auto read = [&] {
-      const gflags::FlagSaver restore_afterwards;
-      return read_plan(CommandLine(spec, study::as_arguments(flags)));
-    };
+    const auto read = [&] { return load::make_plan(CommandLine(spec, study::as_arguments(flags))); };
     load::Plan plan = read();
     // A token may expire during a study, so a new one in these flags must not keep it from resuming.
     const auto may_be_renewed = [](const study::Flag& flag) {
@@ -115,8 +117,8 @@ int run_sweep(const CommandLine& command_line) {
   study::Study study = read_study(command_line);
   check_runs(study);
   const auto tell = [](const std::string& line) { write_all(STDERR_FILENO, line + "\n"); };
-  const study::Outcome outcome = study::run_study(study, FLAGS_out, tell);
-  tell(fmt::format("The page is {}/report.html\n", printable(FLAGS_out)));
+  const study::Outcome outcome = study::run_study(study, command_line[kOut], tell);
+  tell(fmt::format("The page is {}/report.html\n", printable(command_line[kOut])));
   report::write_outputs({}, outcome.sweep);
   if (outcome.signal != 0) return 128 + outcome.signal;
   if (outcome.bad_usage) return 2;
@@ -136,9 +138,7 @@ Makes a run for each combination of values, and draws the results. Without a URL
 each --server, for every run; a bare path such as /bytes/100 is then a path on that server.
 
 Exit status: 0 every run passed, 1 not so, 2 bad usage, 3 no run could start.)";
-  spec.groups.insert(spec.groups.begin(),
-                     {{"Study", {"vary", "repeat", "server", "out"}}, {"Shaped link", kLinkFlags}});
-  spec.repeatable.insert(spec.repeatable.end(), {"vary", "server"});
+  spec.groups.insert(spec.groups.begin(), {{"Study", {kVary, kRepeat, kServer, kOut}}, link_flags()});
   spec.examples = R"(
   performance study --vary=num_connections=1,10,100 --vary=server.echo_request_lag=0,10 -d3s
   performance study --workload=publish --tls --vary=bandwidth=1mbit,10mbit --vary=encoding=json,cbor

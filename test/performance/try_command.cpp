@@ -1,24 +1,31 @@
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "commands.hpp"
-#include "generator/trial.hpp"
 #include "judge/verdict.hpp"
 #include "loader.hpp"
 #include "report/summary.hpp"
-#include "run_flags.hpp"
+#include "workloads/http/transcript.hpp"
 
 namespace hello::performance {
 namespace {
 
+stats::Verdict judge_round(const stats::Result& result) {
+  // After a failure, it goes without saying that later steps were not sent.
+  const auto failed =
+      std::ranges::find_if(result.steps, [](const stats::Step& step) { return step.requests.failed > 0; });
+  if (failed == result.steps.end()) return stats::judge(result, {});
+  return {.passed = false, .reasons = {"the step '" + failed->name + "' failed"}};
+}
+
 int try_once(const CommandLine& command_line) {
   load::Transcript transcript;
-  Loader loader(load::one_round_of(read_plan(command_line, load::without_load), transcript),
-                {.is_brief = true});
+  Loader loader(load::make_plan(command_line, load::workload_table(), &transcript), {.is_brief = true});
   const load::Plan& plan = loader.plan();
-  stats::Result result = loader.run(plan.run, plan.config);
+  stats::Result result = loader.run(plan);
   loader.conclude(result);
-  const stats::Verdict verdict = load::judge_round(result);
-  fmt::print("{}{}\n", transcript.text(plan.run.secrets), report::verdict_line(verdict));
+  const stats::Verdict verdict = judge_round(result);
+  fmt::print("{}{}\n", transcript.text(plan.secrets), report::verdict_line(verdict));
   return loader.signal_status().value_or(verdict.passed ? 0 : 1);
 }
 
@@ -26,12 +33,13 @@ int try_once(const CommandLine& command_line) {
 
 Command try_command() {
   CommandSpec spec = run_command().spec;
+  spec.ignored = spec.remove(Option::kLoad);
   spec.program = "performance try";
   spec.usage = R"(
 Usage: performance try [flags] [URL]
 
 Plays one round of one user, without its pauses, and shows each request, response, check and capture.
-Secrets are hidden. It takes the flags of a run, and ignores those for the load, the thresholds and the outputs.
+Secrets are hidden. A run's flags for the load, the thresholds and the outputs may stay, and are ignored.
 
 Exit status: 0 every response was valid, 1 not so, 2 bad usage, 3 could not start.)";
   spec.examples = R"(

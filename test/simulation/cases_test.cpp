@@ -25,7 +25,7 @@ class Simulated : public testing::Test {
 
   Scenario scenario;
   ServerModel& server = scenario.server;
-  load::RunSettings& settings = scenario.run;
+  load::RunShape& settings = scenario.run;
   Trial trial;
 };
 

@@ -92,7 +92,7 @@ void compare_causes_and_statuses(const stats::Result& result, Tally& tally, Find
 
 Tally check_requests(const Trial& trial, const Truth& truth, Findings& findings) {
   const stats::Result& result = *trial.result;
-  const load::RunSettings& run = trial.scenario.run;
+  const load::RunShape& run = trial.scenario.run;
   Tally tally;
   std::vector<Tally> steps(trial.scenario.steps);
   for (const Fate& fate : truth.fates) {

@@ -105,7 +105,7 @@ void check_pauses(const Trial& trial, TimePoint last_request, Findings& findings
 
 void check_time(const Trial& trial, const Truth& truth, Findings& findings) {
   const stats::Result& result = *trial.result;
-  const load::RunSettings& run = trial.scenario.run;
+  const load::RunShape& run = trial.scenario.run;
   const Span& window = trial.window;
   if (run.duration)
     findings.require(window.end - window.start == *run.duration, "the window has the wrong length");

@@ -39,7 +39,8 @@ void check_verdict(const Trial& trial, const Tally& tally, Findings& findings) {
   const stats::Result& result = *trial.result;
   const bool sent_every_step =
       std::ranges::all_of(result.steps, [](const stats::Step& step) { return step.first_byte.count() > 0; });
-  const bool is_flawless = result.complete && tally.valid.low > 0 && error_rate(tally).high == 0;
+  const bool is_flawless = result.complete && tally.valid.low > 0 && error_rate(tally).high == 0 &&
+                           result.connections.never_served == 0;
   findings.require(stats::judge(result, {}).passed == (is_flawless && sent_every_step),
                    "the verdict without thresholds is wrong");
   if (tally.valid.low == 0 || result.seconds == 0) return;

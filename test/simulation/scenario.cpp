@@ -30,7 +30,7 @@ class Dice {
 };
 
 void draw_load(Scenario& scenario, Dice& dice, Duration length, double requests) {
-  load::RunSettings& run = scenario.run;
+  load::RunShape& run = scenario.run;
   const double rate = requests / to_seconds(length);
   if (dice.chance(0.5)) {
     scenario.set_rate(dice.chance(0.3) ? std::ceil(rate / 10) * 10 : rate);
@@ -121,7 +121,7 @@ std::string describe(const ServerModel& server) {
 Scenario draw_scenario(std::uint64_t seed) {
   Dice dice(seed);
   Scenario scenario;
-  load::RunSettings& run = scenario.run;
+  load::RunShape& run = scenario.run;
   run.seed = seed;
   run.connections = dice.from(1, 6);
   run.threads = dice.from(1, 3);
@@ -150,7 +150,7 @@ Scenario draw_scenario(std::uint64_t seed) {
 }
 
 std::string describe(const Scenario& scenario) {
-  const load::RunSettings& run = scenario.run;
+  const load::RunShape& run = scenario.run;
   Clauses words;
   words.add(true, "HTTP/{}, {} connections, {} in flight, {} threads", scenario.http2 ? "2" : "1.1",
             run.connections, run.in_flight, scenario.threads());

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "../unit/run_shape.hpp"
 #include "engine/phases.hpp"
-#include "engine/run_settings.hpp"
 
 namespace hello::simulation {
 
@@ -55,7 +55,7 @@ struct Scenario {
   ServerModel server;
   Duration link_delay = 50us;  ///< One way.
 
-  load::RunSettings run;            ///< Without the rate.
+  load::RunShape run;               ///< Without the rate.
   std::vector<load::Stage> stages;  ///< The rate. Empty for a closed loop.
   bool http2 = false;
   bool keep_alive = true;

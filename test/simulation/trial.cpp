@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "engine/runner.hpp"
 #include "model_server.hpp"
+#include "workloads/http/request.hpp"
 
 namespace hello::simulation {
 namespace {
@@ -11,10 +12,12 @@ namespace {
 constexpr Duration kLongestRun = 1h;
 
 /// Goes round the steps, puts each request's number in its target, and keeps the diary.
-class DiaryUser final : public load::User {
+class DiaryUser final : public load::RequestUser<> {
  public:
-  DiaryUser(const net::Simulation& simulation, Trial& trial, std::size_t index)
-      : simulation_(simulation),
+  DiaryUser(const net::Simulation& simulation, Trial& trial, const load::RequestBasis& basis,
+            std::size_t index)
+      : RequestUser(basis),
+        simulation_(simulation),
         scenario_(trial.scenario),
         diary_(trial.diary),
         index_(index),
@@ -47,6 +50,8 @@ class DiaryUser final : public load::User {
     return {&request_, &expectation_, entry_->step};
   }
 
+  load::Ended ended() override { return step_ == 0 ? load::Ended::kRound : load::Ended::kNothing; }
+
  private:
   const net::Simulation& simulation_;
   const Scenario& scenario_;
@@ -66,13 +71,13 @@ class DiaryWorkload final : public load::Workload {
     const std::size_t users = trial.scenario.run.connections * trial.scenario.run.in_flight;
     trial.diary.pauses.resize(users);
     trial.diary.left_waiting.resize(users, kNever);
+    traits.has_rounds = trial.scenario.steps > 0;
   }
 
-  std::unique_ptr<load::User> make_user(std::uint64_t index) const override {
-    return std::make_unique<DiaryUser>(simulation_, trial_, index);
+  std::unique_ptr<load::User> make_user(UserPlace place) const override {
+    return std::make_unique<DiaryUser>(simulation_, trial_, basis_, place.index);
   }
-  bool checks_body() const override { return false; }
-  bool is_in_every_round(std::size_t) const override { return true; }
+
   std::vector<std::string> step_names() const override {
     std::vector<std::string> names(trial_.scenario.steps);
     for (std::size_t i = 0; i < names.size(); ++i) names[i] = "step" + std::to_string(i);
@@ -82,6 +87,7 @@ class DiaryWorkload final : public load::Workload {
  private:
   const net::Simulation& simulation_;
   Trial& trial_;
+  load::RequestBasis basis_;
 };
 
 http::Target target_of(const Scenario& scenario) {
@@ -131,7 +137,7 @@ Trial simulate(const Scenario& scenario) {
     trial.warmup = phases.warmup();
     trial.window = phases.window();
   };
-  load::RunSettings settings = scenario.run;
+  load::RunShape settings = scenario.run;
   if (scenario.is_open_loop()) settings.rate.emplace(scenario.stages);
   try {
     trial.result = load::run_in({.loop = *main_loop,

@@ -15,6 +15,9 @@ foreach(name IN LISTS entries)
                          PROPERTIES TIMEOUT 120 ENVIRONMENT RC_PARAMS=seed=1)
   endif()
 endforeach()
+# These follow a figure or a protocol through the folders above their own.
+target_link_libraries(generator_test PRIVATE hello_live hello_report)
+target_link_libraries(http_test PRIVATE hello_ws hello_grpc)
 
 # The manual's example, as a user builds it: C++17, with the public headers alone.
 add_executable(library_example ${PROJECT_SOURCE_DIR}/docs/examples/library/users_test.cpp)

@@ -26,7 +26,7 @@ TimePoint last_thread_end(const Reports& reports) {
   return std::ranges::max_element(reports, {}, &Worker::Report::ended)->ended;
 }
 
-TimePoint end_of_window(const RunSettings& settings, const Phases& phases, const Reports& reports) {
+TimePoint end_of_window(const LoadSettings& settings, const Phases& phases, const Reports& reports) {
   const Span& window = phases.window();
   const TimePoint last_end = std::max(window.start, last_thread_end(reports));
   if (phases.interrupted() || count_ended_by(reports, Worker::Ending::kNothingLeft) < reports.size())
@@ -35,27 +35,28 @@ TimePoint end_of_window(const RunSettings& settings, const Phases& phases, const
   for (const Worker::Report& report : reports)
     last_answer = std::max(last_answer, report.recording.last_answer);
   TimePoint end = last_answer.value_or(last_end);
-  if (settings.rate && settings.count && settings.arrival == Arrival::kUniform) {
+  if (settings.request_rate() != nullptr && settings.count && settings.arrival == Arrival::kUniform) {
     // N evenly spaced requests take N gaps, not N - 1: otherwise 10 at 10 a second would read as 11.1.
-    const double slots = settings.rate->time_of(static_cast<double>(*settings.count));
+    const double slots = settings.request_rate()->time_of(static_cast<double>(*settings.count));
     if (std::isfinite(slots)) end = std::max(end, window.start + from_seconds(slots));
   }
   return std::min(end, window.end);
 }
 
 /// The time inside `window` that every thread which was still at work has in one of its stretches.
-double seconds_in_all_threads(const Reports& reports,
-                              const std::function<std::vector<Span>(const Recorder::Recording&)>& stretches,
-                              const Span& window) {
-  std::vector<Span> common{{window.start, std::min(window.end, last_thread_end(reports))}};
+stats::Stretches in_all_threads(const Reports& reports,
+                                const std::function<std::vector<Span>(const Recorder::Recording&)>& spans,
+                                const Span& window) {
+  const auto offset = [&](TimePoint time) {
+    return to_seconds(std::clamp(time, window.start, window.end) - window.start);
+  };
+  stats::Stretches common{{0, offset(last_thread_end(reports))}};
   for (const Worker::Report& report : reports) {
-    std::vector<Span> own = stretches(report.recording);
-    own.push_back({report.ended, kNever});
-    common = intersect(common, own);
+    stats::Stretches own;
+    for (const Span& span : spans(report.recording)) own.push_back({offset(span.start), offset(span.end)});
+    narrow(common, std::move(own), {0, offset(report.ended)});
   }
-  Duration total{};
-  for (const Span& span : common) total += span.end - span.start;
-  return to_seconds(total);
+  return common;
 }
 
 /// Adds the time that no single thread can account for.
@@ -73,16 +74,18 @@ void account_for_time(stats::Result& result, const Phases& phases, const Span& w
       if (wait > longest_request) result.failed_latency.record(wait);
     }
   }
-  result.outage_seconds = seconds_in_all_threads(reports, &Recorder::Recording::outages, window);
-  result.failing_seconds = std::max(*result.outage_seconds,
-                                    seconds_in_all_threads(reports, &Recorder::Recording::failing, window));
+  result.outages = in_all_threads(reports, &Recorder::Recording::outages, window);
+  result.failing = in_all_threads(reports, &Recorder::Recording::failing, window);
+  result.outage_seconds = total_seconds(*result.outages);
+  result.failing_seconds = std::max(*result.outage_seconds, total_seconds(*result.failing));
   for (std::size_t step = 0; step < result.steps.size(); ++step) {
     // A user stops sending a setup step once it has passed, so the time after a failure says nothing.
     if (result.steps[step].in_setup) continue;
     const auto of_step = [step](const Recorder::Recording& part) {
       return step < part.failing_by_step.size() ? part.failing_by_step[step] : std::vector<Span>();
     };
-    result.steps[step].failing_seconds = seconds_in_all_threads(reports, of_step, window);
+    result.steps[step].failing = in_all_threads(reports, of_step, window);
+    result.steps[step].failing_seconds = total_seconds(*result.steps[step].failing);
   }
 }
 
@@ -102,7 +105,7 @@ void add_usage(stats::Result& result, const Reports& reports) {
 
 void add_warnings(stats::Result& result, const Reports& reports, std::optional<Duration> start_lateness) {
   const auto warn = [&](const char* code, const std::string& message) {
-    result.warnings.push_back({code, message});
+    result.findings.push_back({code, message});
   };
   std::uint64_t warmup_failures = 0;
   std::string open_failure;
@@ -137,18 +140,19 @@ void add_warnings(stats::Result& result, const Reports& reports, std::optional<D
 }
 
 /// Data that ran out has cut the run short, unless it lasted for the whole count.
-void note_lack_of_data(stats::Result& result, const RunSettings& settings, const Reports& reports) {
+void note_lack_of_data(stats::Result& result, const LoadSettings& settings, const Reports& reports) {
   if (settings.count && result.requests.started() >= settings.shard.share_of(*settings.count)) return;
   for (const Worker::Report& report : reports) {
     if (report.out_of_data.empty()) continue;
     result.complete = false;
-    return result.warnings.push_back({"out_of_data", std::string(report.out_of_data)});
+    return result.findings.push_back(
+        {"out_of_data", std::string(report.out_of_data), stats::Finding::Effect::kCutsShort});
   }
 }
 
 }  // namespace
 
-stats::Result assemble(const RunSettings& settings, const Phases& phases, const Reports& reports,
+stats::Result assemble(const LoadSettings& settings, const Phases& phases, const Reports& reports,
                        std::optional<Duration> start_lateness) {
   stats::Result result;
   result.connection_time.emplace();
@@ -159,7 +163,7 @@ stats::Result assemble(const RunSettings& settings, const Phases& phases, const 
   }
   const bool gave_up = count_ended_by(reports, Worker::Ending::kGaveUp) > 0;
   result.complete = !phases.interrupted() && !gave_up && result.internal_error.empty();
-  result.open_loop = settings.is_open_loop();
+  result.open_loop = settings.is_scheduled();
   if (gave_up) result.requests.unsent = settings.shard.share_of(*settings.count) - result.requests.started();
 
   const Span window{phases.window().start, end_of_window(settings, phases, reports)};
@@ -170,15 +174,13 @@ stats::Result assemble(const RunSettings& settings, const Phases& phases, const 
   if (settings.shard.count > 1 || start_lateness) {
     result.shard = {settings.shard.rank, settings.shard.count};
     if (start_lateness) result.shard->start_late_seconds = to_seconds(*start_lateness);
+  } else {
+    result.outages = result.failing = std::nullopt;
+    for (stats::Step& step : result.steps) step.failing.reset();
   }
   add_warnings(result, reports, start_lateness);
   note_lack_of_data(result, settings, reports);
   return result;
-}
-
-void count_replies_as_messages(stats::Result& result) {
-  result.messages = {.received = result.traffic.valid_responses};
-  for (stats::Interval& interval : result.intervals) interval.messages = interval.valid;
 }
 
 }  // namespace hello::load

@@ -48,14 +48,4 @@ std::vector<Span> OutageLog::finish(TimePoint now) {
   return std::move(outages_);
 }
 
-std::vector<Span> intersect(const std::vector<Span>& a, const std::vector<Span>& b) {
-  std::vector<Span> both;
-  for (auto first = a.begin(), second = b.begin(); first != a.end() && second != b.end();) {
-    const Span common{std::max(first->start, second->start), std::min(first->end, second->end)};
-    if (common.start < common.end) both.push_back(common);
-    ++(first->end < second->end ? first : second);
-  }
-  return both;
-}
-
 }  // namespace hello::load

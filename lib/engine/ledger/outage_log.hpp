@@ -47,7 +47,4 @@ class OutageLog {
   bool last_was_unreachable_ = false;
 };
 
-/// The stretches that lie in both lists, each of which is in order.
-std::vector<Span> intersect(const std::vector<Span>& a, const std::vector<Span>& b);
-
 }  // namespace hello::load

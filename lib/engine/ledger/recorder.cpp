@@ -15,9 +15,10 @@ Duration time_to_first_byte(const Recorder::Request& request, TimePoint end) {
 }  // namespace
 
 Recorder::Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps,
-                   StepTable* step_table)
+                   StepTable* step_table, stats::Figures figures)
     : phases_(phases), intervals_(phases) {
   result_.open_loop = open_loop;
+  result_.figures = std::move(figures);
   result_.steps = std::move(steps);
   result_.connection_time.emplace();
   if (step_table != nullptr) {
@@ -58,18 +59,7 @@ void Recorder::record_latency(const Request& request, TimePoint end) {
   result_.send_delay.record(request.sent - request.due);
 }
 
-void Recorder::valid(const Request& request, std::uint64_t sent_size, std::uint64_t received_size,
-                     TimePoint now) {
-  stats::Interval& interval = intervals_.at(now);
-  valid_so_far.add();
-  ++interval.valid;
-  interval.payload_sent += sent_size;
-  interval.payload_received += received_size;
-  outages_.succeeded(request.sent, now);
-  failing_.succeeded(request.sent, now);
-  if (!failing_by_step_.empty()) failing_by_step_[request.step].succeeded(request.sent, now);
-  record_latency(request, now);
-  if (!is_due_in_window(request.due)) return;
+void Recorder::count_valid(const Request& request, bool is_final, TimePoint now) {
   ++result_.requests.valid;
   if (request.tally != nullptr) request.tally->count(/*is_valid=*/true);
   result_.requests.resent += request.resends;
@@ -77,8 +67,46 @@ void Recorder::valid(const Request& request, std::uint64_t sent_size, std::uint6
   if (stats::Step* step = step_of(request)) {
     ++step->requests.valid;
     step->requests.resent += request.resends;
+    if (!is_final) ++step->not_yet;
   }
   last_answer_ = std::max(last_answer_, std::optional(now));
+}
+
+void Recorder::valid(const Request& request, const Success& success, TimePoint now) {
+  stats::Interval& interval = intervals_.at(now);
+  valid_so_far.add();
+  ++interval.valid;
+  interval.payload_sent += success.sent;
+  interval.payload_received += success.received;
+  outages_.succeeded(request.sent, now);
+  failing_.succeeded(request.sent, now);
+  if (!failing_by_step_.empty()) failing_by_step_[request.step].succeeded(request.sent, now);
+  record_latency(request, now);
+  if (is_due_in_window(request.due)) count_valid(request, success.is_final, now);
+}
+
+void Recorder::left_open(const Request& request, const Open& open, TimePoint now) {
+  if (!reaches_window(request, now)) return;
+  valid_so_far.add();
+  outages_.succeeded(request.sent, now);
+  ++result_.left_open;
+  if (open.had_to_end) ++result_.left_unended;
+  result_.traffic.payload_received += open.received_in_window;
+  result_.cut_off_latency.record(now - request.due);
+  result_.first_byte.record(request.first_byte - request.due);
+  if (result_.open_loop) result_.send_delay.record(request.sent - request.due);
+  count_valid(request, /*is_final=*/true, now);
+}
+
+void Recorder::count(stats::FigureIndex index, std::uint64_t amount, TimePoint now) {
+  stats::Figure& counted = figure(index);
+  if (counted.is_by_second) intervals_.at(now).counts[counted.name] += amount;
+  if (is_in_window(now)) counted.count += amount;
+}
+
+void Recorder::channel_failed(std::string_view cause, const std::string& detail, TimePoint now) {
+  const auto explain = [&] { return Explanation{"a connection that stays sound between requests", detail}; };
+  count_failure({.due = now, .sent = now, .step = SIZE_MAX, .first_byte = now}, cause, explain, now);
 }
 
 void Recorder::count_in_interval(std::string_view cause, std::uint64_t failures, TimePoint now) {
@@ -105,8 +133,8 @@ bool Recorder::count_failure(const Request& request, std::string_view cause, con
   count_in_interval(cause, 1, now);
   if (std::exchange(describes_next_failure_, false)) describe_failure(request, cause, explain, now);
   failing_.failed(request.sent, now);
-  if (!failing_by_step_.empty()) failing_by_step_[request.step].failed(request.sent, now);
-  if (request.status == 0) {
+  if (request.step < failing_by_step_.size()) failing_by_step_[request.step].failed(request.sent, now);
+  if (request.first_byte == kNever) {
     // The attempt to connect has been noted already, and is better evidence.
     if (cause != "connect") outages_.failed(request.sent, now);
   } else {
@@ -137,7 +165,7 @@ bool Recorder::count_failure(const Request& request, std::string_view cause, con
 
 void Recorder::failed(const Request& request, std::string_view cause, const Explain& explain, TimePoint now) {
   if (!count_failure(request, cause, explain, now)) return;
-  if (request.status != 0) ++statuses_[request.status];
+  ++statuses_[request.status];
   failed_latencies_[request.step].record(time_to_first_byte(request, now), now - request.due);
   if (request.tally != nullptr) request.tally->add_latency(now - request.due, /*counts_for_mean=*/false);
   last_answer_ = std::max(last_answer_, std::optional(now));
@@ -170,8 +198,9 @@ void Recorder::unsent(TimePoint due, std::uint64_t count, TimePoint now) {
     warmup_failures_ += count;
     return;
   }
-  intervals_.record(now - due, count);
   result_.requests.unsent += count;
+  if (due > now) return;
+  intervals_.record(now - due, count);
   result_.latency.record(now - due, count);
   result_.first_byte.record(now - due, count);
 }
@@ -215,7 +244,7 @@ Recorder::Recording Recorder::finish(TimePoint now) {
     add_to(result_);
     if (i < result_.steps.size()) add_to(result_.steps[i]);
   }
-  for (std::size_t status = 0; status < statuses_.size(); ++status) {
+  for (std::size_t status = 1; status < statuses_.size(); ++status) {
     if (statuses_[status] != 0) result_.statuses[static_cast<int>(status)] = statuses_[status];
   }
   Recording recording{std::move(result_), last_answer_, outages_.finish(now), failing_.finish(now),

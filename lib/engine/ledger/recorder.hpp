@@ -26,20 +26,20 @@ class Recorder {
     TimePoint sent;  ///< The first time.
     std::size_t step = 0;
     TimePoint first_byte = kNever;
-    int status = 0;  ///< 0 if no response began.
+    int status = 0;  ///< 0 if no response began, or if it has none.
     std::uint32_t resends = 0;
     StepTable::Tally* tally = nullptr;  ///< Set if its step has no row.
   };
 
-  /// What has been seen so far of a response that is a stream. A text is a message with a model's output.
-  struct Stream {
-    bool awaits_text = false;
-    TimePoint last_message = kNever;
-    TimePoint first_text = kNever;
-    TimePoint last_text = kNever;
-    std::uint64_t texts = 0;
-    std::uint64_t texts_in_window = 0;
-    std::uint64_t bytes_in_window = 0;
+  struct Success {
+    std::uint64_t sent = 0;  ///< Bytes of payload.
+    std::uint64_t received = 0;
+    bool is_final = true;  ///< Otherwise the answer only tells a polling user to ask again.
+  };
+
+  struct Open {
+    std::uint64_t received_in_window = 0;  ///< Bytes of payload.
+    bool had_to_end = false;               ///< Only its end could have shown it to be right.
   };
 
   /// A failure in words, with no secret in them.
@@ -64,7 +64,7 @@ class Recorder {
 
   /// `phases` outlives the recorder. Call `follow_phases` each time that they change.
   Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps,
-           StepTable* step_table = nullptr);
+           StepTable* step_table = nullptr, stats::Figures figures = {});
   void follow_phases() { intervals_.follow_phases(); }
 
   /// Call this as a request begins. In a run with a StepTable, it turns the workload's step into a row.
@@ -75,23 +75,32 @@ class Recorder {
   }
 
   // Each request ends in exactly one of these.
-  void valid(const Request& request, std::uint64_t sent_size, std::uint64_t received_size, TimePoint now);
+  void valid(const Request& request, const Success& success, TimePoint now);
   void failed(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
   void timed_out(const Request& request, Duration limit, const Explain& explain, TimePoint now);
   void unfinished(const Request& request, TimePoint now);
   void unsent(TimePoint due, std::uint64_t count, TimePoint now);
-  /// A stream was healthy when the run closed it. Unless it `is_valid` so far, it counts as no request.
-  void left_open(const Request& request, const Stream& stream, bool is_valid, TimePoint now);
+  void left_open(const Request& request, const Open& open, TimePoint now);
+  /// A connection has gone wrong while no request was there to fail for it. That is a failure of its own.
+  void channel_failed(std::string_view cause, const std::string& detail, TimePoint now);
 
-  // The messages of a stream, beside its outcome.
-  void stream_began();
-  void stream_advanced(const Request& request, Stream& stream, std::uint32_t messages,
-                       std::uint32_t with_text, std::size_t bytes, TimePoint now);
-  /// It ended and was valid. `tokens` is the server's own count, with those that it did not show.
-  void stream_completed(const Request& request, const Stream& stream, std::optional<std::uint64_t> tokens,
-                        std::uint64_t hidden_tokens, TimePoint now);
-  /// The wait for its next message was given up, and counts at its age.
-  void stream_fell_silent(const Request& request, const Stream& stream, TimePoint now);
+  // The workload's figures.
+  stats::Figure& figure(stats::FigureIndex index) { return result_.figures[static_cast<std::size_t>(index)]; }
+  /// Adds to a count that is by the second. Only what happens inside the window is in its total.
+  void count(stats::FigureIndex index, std::uint64_t amount, TimePoint now);
+  /// An attempt that has not ended has brought something valid, so not everything is failing.
+  void progressed(TimePoint now) {
+    progress_so_far.add();
+    failing_.succeeded(now, now);
+  }
+
+  /// Whether any of a request's time lies in the window or after it, so that its times are to be recorded.
+  bool reaches_window(const Request& request, TimePoint end) const {
+    const Span& window = phases_.window();
+    return request.due >= window.start || (end > window.start && window.end > window.start);
+  }
+  bool is_in_window(TimePoint now) const { return now >= phases_.window().start && !is_past_window(now); }
+  bool is_past_window(TimePoint now) const { return now >= phases_.window().end; }
   /// Whether the run is waiting for its requests to end, after the warm-up or after the window.
   bool is_winding_down(TimePoint now) const {
     return now >= phases_.window().end || (now >= phases_.warmup().end && now < phases_.window().start);
@@ -121,17 +130,13 @@ class Recorder {
   // From any thread. They include the warm-up.
   Counter valid_so_far;
   Counter failed_so_far;
-  Counter messages_so_far;
+  Counter progress_so_far;
 
  private:
   bool is_due_in_window(TimePoint due) const { return due >= phases_.window().start; }
-  /// Whether any of a request's time lies in the window or after it.
-  bool reaches_window(const Request& request, TimePoint end) const {
-    const Span& window = phases_.window();
-    return request.due >= window.start || (end > window.start && window.end > window.start);
-  }
+
   stats::Step* step_of(const Request& request) {
-    return result_.steps.empty() ? nullptr : &result_.steps[request.step];
+    return request.step < result_.steps.size() ? &result_.steps[request.step] : nullptr;
   }
 
   void find_row(Request& request, std::string_view name);
@@ -141,6 +146,7 @@ class Recorder {
   bool count_failure(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
   void describe_failure(const Request& request, std::string_view cause, const Explain& explain,
                         TimePoint now);
+  void count_valid(const Request& request, bool is_final, TimePoint now);
   void record_latency(const Request& request, TimePoint end);
 
   const Phases& phases_;
@@ -154,8 +160,7 @@ class Recorder {
   OutageLog failing_;
   std::vector<OutageLog> failing_by_step_;
   std::optional<TimePoint> last_answer_;
-  std::optional<Duration> longest_gap_;     ///< Of those that a message ended.
-  std::optional<Duration> longest_stream_;  ///< Of those that the server ended.
+
   std::uint64_t warmup_failures_ = 0;
   std::array<std::uint64_t, 1000> statuses_{};
   bool describes_next_failure_ = false;  ///< Putting every failure into words would slow a failing run down.

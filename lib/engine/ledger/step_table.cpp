@@ -50,7 +50,7 @@ std::string StepTable::Finder::row_name(std::size_t row) const {
 
 std::unique_ptr<StepTable> StepTable::make(const Workload& workload,
                                            const std::vector<std::string>& limited) {
-  const Workload::Steps kind = workload.steps();
+  const Workload::Steps kind = workload.traits.steps;
   if (kind == Workload::Steps::kFew) return nullptr;
   auto table = std::make_unique<StepTable>();
   table->limited_ = limited;

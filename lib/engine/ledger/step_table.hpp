@@ -54,7 +54,7 @@ class StepTable {
    public:
     explicit Finder(StepTable& table) : table_(table) {}
 
-    /// The step that a `PreparedRequest` gives, or null if it gives none. Throws past `kMostSteps`.
+    /// The step that an `Operation` gives, or null if it gives none. Throws past `kMostSteps`.
     Entry* find(std::size_t index, std::string_view name);
     std::string row_name(std::size_t row) const;
 

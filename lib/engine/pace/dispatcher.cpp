@@ -17,30 +17,30 @@ constexpr Duration kFallingBehind = 200us;
 
 }  // namespace
 
-Dispatcher::Dispatcher(const RunSettings& settings, Pacer& pacer, Handover& handover, ThreadContext& thread,
-                       std::deque<Connection>& connections)
+Dispatcher::Dispatcher(const LoadSettings& settings, Pacer& pacer, Handover& handover, ThreadContext& thread,
+                       std::deque<Session>& sessions)
     : settings_(settings),
       pacer_(pacer),
       handover_(handover),
       thread_(thread),
-      connections_(connections),
+      sessions_(sessions),
       alarm_(thread.loop, [this] { follow_schedule(thread_.loop.now()); }) {}
 
 void Dispatcher::begin(Phase phase) {
   pacer_.begin(phase);
   alarm_.cancel();
-  shares_schedule_ = pacer_.is_open_loop() && phase == Phase::kMeasure && settings_.threads > 1;
-  if (pacer_.is_open_loop()) return follow_schedule(thread_.loop.now());
+  shares_schedule_ = pacer_.follows_schedule() && phase == Phase::kMeasure && pacer_.threads() > 1;
+  if (pacer_.follows_schedule()) return follow_schedule(thread_.loop.now());
   // A small count is spread over the connections, not poured into the first one's pipeline.
   const std::uint64_t fair_share = settings_.count && phase == Phase::kMeasure
                                        ? (*settings_.count - 1) / settings_.connections + 1
                                        : UINT64_MAX;
-  for (Connection& connection : connections_) {
-    if (!connection.can_start()) continue;
+  for (Session& session : sessions_) {
+    if (!session.can_start()) continue;
     // Going round thousands of connections takes a while, and that delay is not the server's.
     const TimePoint now = thread_.loop.now();
-    connection.forget_wait(now);
-    fill(connection, fair_share, now);
+    session.forget_wait(now);
+    fill(session, fair_share, now);
   }
 }
 
@@ -49,38 +49,38 @@ void Dispatcher::stop() {
   set_stranded(false);
 }
 
-inline std::optional<DueRequest> Dispatcher::take(const Connection& connection, TimePoint now) {
+inline std::optional<DueRequest> Dispatcher::take(const Session& session, TimePoint now) {
   if (shares_schedule_ && handover_.oldest() < pacer_.next_due()) [[unlikely]] {
     if (const std::optional<DueRequest> request = handover_.take(now)) return request;
   }
-  return pacer_.take(connection.ready_since(), now);
+  return pacer_.take(session.ready_since(), now);
 }
 
-void Dispatcher::fill(Connection& connection, std::uint64_t most, TimePoint now) {
+void Dispatcher::fill(Session& session, std::uint64_t most, TimePoint now) {
   std::uint64_t started = 0;
-  for (; started < most && connection.can_start(); ++started) {
-    const std::optional<DueRequest> request = take(connection, now);
+  for (; started < most && session.can_start(); ++started) {
+    const std::optional<DueRequest> request = take(session, now);
     if (!request) break;
-    connection.start(request->number, request->due, now);
+    session.start(request->number, request->due, now);
   }
-  if (started > 0) connection.flush(now);
+  if (started > 0) session.flush(now);
 }
 
-void Dispatcher::fail_due_request(Connection& connection, const http::Failure& failure, TimePoint now) {
-  if (!connection.has_ready_user()) return;
+void Dispatcher::fail_due_request(Session& session, const http::Failure& failure, TimePoint now) {
+  if (!session.has_ready_user()) return;
   drop_expired(now);
-  if (const std::optional<DueRequest> request = take(connection, now))
-    connection.fail_unconnected(request->number, request->due, failure, now);
+  if (const std::optional<DueRequest> request = take(session, now))
+    session.fail_unconnected(request->number, request->due, failure, now);
 }
 
 void Dispatcher::start_waiting_requests(TimePoint now) {
-  if (pacer_.is_open_loop()) return;
-  for (Connection& connection : connections_) {
-    fill(connection, UINT64_MAX, now);  // It may have opened this very moment.
-    while (connection.is_waiting_for_socket()) {
-      const std::optional<DueRequest> request = pacer_.take(connection.ready_since(), now);
+  if (pacer_.follows_schedule()) return;
+  for (Session& session : sessions_) {
+    fill(session, UINT64_MAX, now);  // It may have opened this very moment.
+    while (session.is_waiting_for_socket()) {
+      const std::optional<DueRequest> request = pacer_.take(session.ready_since(), now);
       if (!request) break;
-      connection.start(request->number, request->due, now);
+      session.start(request->number, request->due, now);
     }
   }
 }
@@ -88,6 +88,11 @@ void Dispatcher::start_waiting_requests(TimePoint now) {
 void Dispatcher::drop_backlog(TimePoint due_by, TimePoint now) {
   while (const std::optional<Pacer::Backlog> backlog = pacer_.drop(due_by, now))
     thread_.recorder.unsent(backlog->due, backlog->count, now);
+}
+
+void Dispatcher::drop_rest(TimePoint now) {
+  drop_backlog(now, now);
+  if (const std::uint64_t count = pacer_.drop_rest()) thread_.recorder.unsent(kNever, count, now);
 }
 
 void Dispatcher::drop_handed_over(TimePoint due_by, TimePoint now) {
@@ -107,32 +112,31 @@ void Dispatcher::set_stranded(bool stranded) {
 }
 
 void Dispatcher::hand_over_if_stranded(TimePoint now) {
-  const bool cannot_send = !any_has_room() && thread_.client.open_connections() == 0;
+  const bool cannot_send = !any_has_room() && thread_.client().open_connections() == 0;
   if (cannot_send && pacer_.next_due() <= now) handover_.give(pacer_, now);
   set_stranded(cannot_send && pacer_.next_due() != kNever);
 }
 
-void Dispatcher::offer_to_schedule(Connection& connection, TimePoint now) {
-  enqueue(connection);
+void Dispatcher::offer_to_schedule(Session& session, TimePoint now) {
+  enqueue(session);
   follow_schedule(now);
 }
 
-void Dispatcher::enqueue(Connection& connection) {
-  if (!connection.can_start()) return;
-  if (connection.continues_round()) connection.unlink();
-  if (!connection.is_linked())
-    (connection.continues_round() ? in_mid_round_ : between_rounds_).push_back(connection);
+void Dispatcher::enqueue(Session& session) {
+  if (!session.can_start()) return;
+  if (session.continues_round()) session.unlink();
+  if (!session.is_linked()) (session.continues_round() ? in_mid_round_ : between_rounds_).push_back(session);
 }
 
 void Dispatcher::follow_schedule(TimePoint now) {
   drop_expired(now);
   while (next_due() <= now && any_has_room()) {
-    Connection& connection = (in_mid_round_.empty() ? between_rounds_ : in_mid_round_).front();
-    connection.unlink();
+    Session& session = (in_mid_round_.empty() ? between_rounds_ : in_mid_round_).front();
+    session.unlink();
     // Requests go round the connections, so that none waits behind another needlessly.
     const bool share_a_write = !any_has_room() || now - next_due() > kFallingBehind;
-    fill(connection, share_a_write ? UINT64_MAX : 1, now);
-    enqueue(connection);
+    fill(session, share_a_write ? UINT64_MAX : 1, now);
+    enqueue(session);
     now = thread_.loop.now();
   }
   if (shares_schedule_) hand_over_if_stranded(now);

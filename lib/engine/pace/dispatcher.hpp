@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "engine/connection.hpp"
 #include "engine/pace/handover.hpp"
+#include "engine/session.hpp"
 
 namespace hello::load {
 
@@ -11,8 +11,8 @@ namespace hello::load {
 class Dispatcher {
  public:
   /// All arguments outlive the dispatcher.
-  Dispatcher(const RunSettings& settings, Pacer& pacer, Handover& handover, ThreadContext& thread,
-             std::deque<Connection>& connections);
+  Dispatcher(const LoadSettings& settings, Pacer& pacer, Handover& handover, ThreadContext& thread,
+             std::deque<Session>& sessions);
 
   /// Begins the warm-up or the window.
   void begin(Phase phase);
@@ -20,7 +20,7 @@ class Dispatcher {
   void stop();
   /// In an open loop, starts or hands over whatever is due.
   void catch_up(TimePoint now) {
-    if (pacer_.is_open_loop()) follow_schedule(now);
+    if (pacer_.follows_schedule()) follow_schedule(now);
   }
 
   /// Whether no further request of the phase can fall to this thread.
@@ -29,13 +29,13 @@ class Dispatcher {
   bool count_reached() const { return pacer_.count_reached() && !handover_.is_in_use(); }
 
   /// The connection may have room for requests.
-  void offer(Connection& connection, TimePoint now) {
-    if (pacer_.is_open_loop()) return offer_to_schedule(connection, now);
-    fill(connection, UINT64_MAX, now);
+  void offer(Session& session, TimePoint now) {
+    if (pacer_.follows_schedule()) return offer_to_schedule(session, now);
+    fill(session, UINT64_MAX, now);
   }
 
   /// No connection is open, and this one could not be made: fails a request with that, if one is due.
-  void fail_due_request(Connection& connection, const http::Failure& failure, TimePoint now);
+  void fail_due_request(Session& session, const http::Failure& failure, TimePoint now);
 
   /// At the end of a closed loop's window, users may be waiting for their connection to open. Their requests
   /// were due in the window, so this starts them, and their wait reaches the result.
@@ -43,33 +43,35 @@ class Dispatcher {
 
   /// Records the requests that were due by `due_by`, and have found no connection, as unsent.
   void drop_backlog(TimePoint due_by, TimePoint now);
+  /// The same for all the rest of the window's schedule, when no user is left to send it.
+  void drop_rest(TimePoint now);
   /// The same for the requests that any thread has handed over.
   void drop_handed_over(TimePoint due_by, TimePoint now);
   /// Both, for the requests that have waited as long as the timeout.
   void drop_expired(TimePoint now);
 
  private:
-  using Queue = boost::intrusive::list<Connection, boost::intrusive::constant_time_size<false>>;
+  using Queue = boost::intrusive::list<Session, boost::intrusive::constant_time_size<false>>;
 
   bool any_has_room() const { return !in_mid_round_.empty() || !between_rounds_.empty(); }
   TimePoint next_due() const {
     return shares_schedule_ ? std::min(pacer_.next_due(), handover_.oldest()) : pacer_.next_due();
   }
-  std::optional<DueRequest> take(const Connection& connection, TimePoint now);
+  std::optional<DueRequest> take(const Session& session, TimePoint now);
   void hand_over_if_stranded(TimePoint now);
   void set_stranded(bool stranded);
-  void fill(Connection& connection, std::uint64_t most, TimePoint now);
-  void offer_to_schedule(Connection& connection, TimePoint now);
-  void enqueue(Connection& connection);
+  void fill(Session& session, std::uint64_t most, TimePoint now);
+  void offer_to_schedule(Session& session, TimePoint now);
+  void enqueue(Session& session);
   void follow_schedule(TimePoint now);
 
-  const RunSettings& settings_;
+  const LoadSettings& settings_;
   Pacer& pacer_;
   Handover& handover_;
   bool shares_schedule_ = false;  ///< It is the window of an open loop with several threads.
   bool stranded_ = false;
   ThreadContext& thread_;
-  std::deque<Connection>& connections_;
+  std::deque<Session>& sessions_;
   // In an open loop, the connections with room, longest unused first.
   Queue in_mid_round_;
   Queue between_rounds_;

@@ -6,11 +6,11 @@ void Pacer::begin(Phase phase) {
   const bool is_warmup = phase == Phase::kWarmup;
   span_ = is_warmup ? &phases_.warmup() : &phases_.window();
   if (!is_warmup && settings_.count) numbers_.forget();
-  if (!settings_.rate) return;
-  schedule_.emplace(
-      is_warmup ? RateProfile::constant(settings_.rate->opening_rate()) : *settings_.rate, settings_.arrival,
-      settings_.seed, is_warmup ? std::nullopt : settings_.count,
-      Schedule::Part{settings_.shard, settings_.shard.share_of(settings_.connections), thread_});
+  const RateProfile* rate = settings_.request_rate();
+  if (rate == nullptr) return;
+  schedule_.emplace(is_warmup ? RateProfile::constant(rate->opening_rate()) : *rate, settings_.arrival,
+                    settings_.seed, is_warmup ? std::nullopt : settings_.count,
+                    Schedule::Part{settings_.shard, settings_.own_connections(), thread_});
   look_ahead();
 }
 
@@ -37,12 +37,18 @@ std::optional<Pacer::Backlog> Pacer::drop(TimePoint due_by, TimePoint now) {
   return Backlog{oldest, count};
 }
 
+std::uint64_t Pacer::drop_rest() {
+  std::uint64_t count = 0;
+  for (; next_due() != kNever; look_ahead()) count += schedule_->skip(to_seconds(span_->end - span_->start));
+  return count;
+}
+
 bool Pacer::finished(TimePoint now) const {
-  return is_open_loop() ? next_due() == kNever : now >= span_->end || count_reached();
+  return follows_schedule() ? next_due() == kNever : now >= span_->end || count_reached();
 }
 
 bool Pacer::count_reached() const {
-  return is_open_loop() ? schedule_ && schedule_->count_reached() : numbers_.exhausted();
+  return follows_schedule() ? schedule_ && schedule_->count_reached() : numbers_.exhausted();
 }
 
 }  // namespace hello::load

@@ -24,13 +24,14 @@ class Pacer {
   };
 
   /// All three outlive the pacer. `phases` may change meanwhile.
-  Pacer(const RunSettings& settings, const Phases& phases, RequestNumbers& numbers, Shard thread)
+  Pacer(const LoadSettings& settings, const Phases& phases, RequestNumbers& numbers, Shard thread)
       : settings_(settings), phases_(phases), numbers_(numbers), thread_(thread) {}
 
   /// Begins the warm-up or the window. What was still due before is forgotten.
   void begin(Phase phase);
 
-  bool is_open_loop() const { return settings_.rate.has_value(); }
+  bool follows_schedule() const { return settings_.request_rate() != nullptr; }
+  std::uint32_t threads() const { return thread_.count; }
 
   /// The next request, if one is due by `now` for a user that has been ready since `ready_since`.
   std::optional<DueRequest> take(TimePoint ready_since, TimePoint now) {
@@ -51,6 +52,9 @@ class Pacer {
   /// their ages at `now` are within 0.1% of each other, so that the cost does not depend on the rate.
   std::optional<Backlog> drop(TimePoint due_by, TimePoint now);
 
+  /// Gives up all that the phase's schedule still holds, and returns how many that is.
+  std::uint64_t drop_rest();
+
   /// Whether no further request of the phase can fall due.
   bool finished(TimePoint now) const;
   /// Whether that is because the count was reached.
@@ -62,7 +66,7 @@ class Pacer {
   std::optional<DueRequest> take_scheduled(TimePoint now);
   void look_ahead();
 
-  const RunSettings& settings_;
+  const LoadSettings& settings_;
   const Phases& phases_;
   RequestNumbers::Batch numbers_;
   Shard thread_;

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "results/step_tallies.hpp"
-#include "results/times.hpp"
 
 namespace hello::load {
 namespace {
@@ -15,13 +14,13 @@ stats::Progress::Summary summary_of(const stats::Histogram& samples) {
 
 }  // namespace
 
-ProgressMeter::ProgressMeter(const RunContext& run, const Phases& phases,
-                             const std::vector<std::unique_ptr<Worker>>& workers, const Report& report,
+ProgressMeter::ProgressMeter(const GroupContext& group, const Phases& phases,
+                             const std::vector<std::unique_ptr<Worker>>& workers, Report report,
                              TimePoint now)
-    : run_(run),
+    : group_(group),
       phases_(phases),
       workers_(workers),
-      report_(report),
+      report_(std::move(report)),
       began_(now),
       readings_(workers.size()),
       timeline_(workers.size()) {}
@@ -68,15 +67,15 @@ void ProgressMeter::note_counts(const stats::Result& total) {
     }
   }
   for (const auto& [cause, failures] : total.errors) progress_.failures[cause] = failures.count;
-  progress_.connections = run_.open_connections;
-  if (total.users) progress_.users = run_.headcount.present;
+  progress_.connections = group_.open_connections;
+  if (total.users) progress_.users = group_.headcount.present;
   progress_.rounds = total.rounds;
-  progress_.messages = total.messages;
-  progress_.tokens = total.tokens;
+  progress_.counts.clear();
   progress_.times.clear();
-  for (const stats::Time& time : stats::kTimes) {
-    const stats::Histogram& samples = total.*time.of_run;
-    if (samples.count() != 0) progress_.times.push_back({time.name, time.label, summary_of(samples)});
+  for (const stats::Figure& figure : total.figures) {
+    if (figure.kind == stats::Figure::Kind::kCount && figure.has_data()) progress_.counts.push_back(figure);
+    if (figure.times.count() != 0)
+      progress_.times.push_back({figure.name, figure.label, summary_of(figure.times)});
   }
 }
 
@@ -88,7 +87,7 @@ void ProgressMeter::note_steps(const std::vector<stats::Step>& steps) {
     step_latencies_[i] = summary_of(latency);
   }
   progress_.steps.clear();
-  const std::size_t first = run_.step_table ? StepTable::kNoRow + 1 : 0;
+  const std::size_t first = group_.step_table ? StepTable::kNoRow + 1 : 0;
   for (std::size_t i = first; i < std::min(steps.size(), first + stats::kMostFullSteps); ++i)
     progress_.steps.push_back({steps[i].name, steps[i].requests, step_latencies_[i]});
 }
@@ -117,7 +116,7 @@ void ProgressMeter::note_phase(TimePoint now) {
     progress_.planned_seconds = to_seconds(span.end - span.start);
     progress_.fraction_done = std::min(1.0, progress_.seconds / *progress_.planned_seconds);
   }
-  const RunSettings& settings = run_.settings;
+  const LoadSettings& settings = group_.settings;
   if (phase != Phase::kMeasure || !settings.count) return;
   const std::uint64_t ended =
       progress_.window_has_begun ? progress_.requests.valid + progress_.requests.not_valid() : 0;

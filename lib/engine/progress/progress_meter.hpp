@@ -10,15 +10,15 @@
 
 namespace hello::load {
 
-/// Asks a run's workers for their figures, and reports the sum. It is used on the runner's thread, and never
-/// waits for a worker.
+/// Asks a group's workers for their figures, and reports the sum. It is used on the runner's thread, and
+/// never waits for a worker.
 class ProgressMeter {
  public:
   using Report = std::function<void(const stats::Progress&)>;
 
   /// The workers must have stopped before it is destroyed, and the other arguments outlive it.
-  ProgressMeter(const RunContext& run, const Phases& phases,
-                const std::vector<std::unique_ptr<Worker>>& workers, const Report& report, TimePoint now);
+  ProgressMeter(const GroupContext& group, const Phases& phases,
+                const std::vector<std::unique_ptr<Worker>>& workers, Report report, TimePoint now);
 
   /// Asks for new figures. If a worker has not yet given the last, it reports the old ones again.
   void ask(TimePoint now);
@@ -32,10 +32,10 @@ class ProgressMeter {
   void note_phase(TimePoint now);
   void report(TimePoint now);
 
-  const RunContext& run_;
+  const GroupContext& group_;
   const Phases& phases_;
   const std::vector<std::unique_ptr<Worker>>& workers_;
-  const Report& report_;
+  Report report_;
   const TimePoint began_;
   std::vector<Reading> readings_;  ///< By worker.
   bool is_waiting_ = false;

@@ -1,7 +1,6 @@
 #include "engine/progress/reading.hpp"
 
 #include "results/step_tallies.hpp"
-#include "results/times.hpp"
 
 namespace hello::load {
 
@@ -9,15 +8,9 @@ void Reading::copy(const stats::Result& source, const std::vector<stats::Interva
   counts.requests = source.requests;
   counts.users = source.users;
   counts.rounds = source.rounds;
-  counts.messages = source.messages;
-  counts.tokens = source.tokens;
+  counts.figures = source.figures;
   for (const auto& [cause, failures] : source.errors) counts.errors[cause].count = failures.count;
-  for (const stats::Time& time : stats::kTimes) {
-    // A time that steps have is kept with each of them until the run ends.
-    if (time.of_step != nullptr) continue;
-    (counts.*time.of_run).clear();
-    (counts.*time.of_run).add(source.*time.of_run);
-  }
+
   // One more, since the first may be a StepTable's row without a name.
   for (std::size_t i = 0; i < std::min(source.steps.size(), stats::kMostFullSteps + 1); ++i) {
     if (i == counts.steps.size()) counts.steps.push_back({.name = source.steps[i].name});

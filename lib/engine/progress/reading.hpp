@@ -18,7 +18,7 @@ namespace hello::load {
 struct Reading {
   static constexpr std::size_t kStepsAtOnce = 8;
 
-  /// Copies the counts of `source` and the times beside its latency. Of the thread's `intervals`, it appends
+  /// Copies the counts of `source` and its figures. Of the thread's `intervals`, it appends
   /// those that it has not seen before to `counts.intervals`.
   void copy(const stats::Result& source, const std::vector<stats::Interval>& intervals);
 

@@ -19,21 +19,23 @@ void Timeline::Sum::append(const Sum& later) {
   seconds += later.seconds;
   valid += later.valid;
   failed += later.failed;
-  messages += later.messages;
+  for (const auto& [name, count] : later.counts) counts[name] += count;
   latency.add(later.latency);
 }
 
-stats::Progress::Figures Timeline::Sum::figures() const {
+stats::Progress::Rates Timeline::Sum::figures() const {
   if (seconds <= 0) return {};
-  return {static_cast<double>(valid) / seconds, static_cast<double>(messages) / seconds,
-          latency.percentile(50), latency.percentile(99)};
+  stats::Progress::Rates rates{
+      static_cast<double>(valid) / seconds, {}, latency.percentile(50), latency.percentile(99)};
+  for (const auto& [name, count] : counts) rates.count_rates[name] = static_cast<double>(count) / seconds;
+  return rates;
 }
 
 void Timeline::add(std::size_t thread, const stats::Interval& interval) {
   std::optional<Place>& last = threads_[thread].last;
   last = Place(interval.phase, last && last->first == interval.phase ? last->second + 1 : 0);
   Sum& sum = incomplete_[*last];
-  sum.append({0, interval.valid, interval.failed, interval.messages, interval.latency.unpack()});
+  sum.append({0, interval.valid, interval.failed, interval.counts, interval.latency.unpack()});
   sum.seconds = std::max(sum.seconds, interval.seconds);
 }
 

@@ -36,11 +36,11 @@ class Timeline {
     double seconds = 0;
     std::uint64_t valid = 0;
     std::uint64_t failed = 0;
-    std::uint64_t messages = 0;
+    std::map<std::string, std::uint64_t> counts;
     stats::Histogram latency;
 
     void append(const Sum& later);
-    stats::Progress::Figures figures() const;
+    stats::Progress::Rates figures() const;
   };
 
   bool is_complete(const Place& place) const;

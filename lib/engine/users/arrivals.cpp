@@ -11,16 +11,15 @@ class Arrivals final : public Population {
  public:
   explicit Arrivals(const Context& context)
       : Population(context),
-        room_(context.thread.share_of(context.settings.shard.share_of(context.settings.connections))),
-        schedule_(RateProfile::constant(*context.settings.users->arrival_rate), context.settings.arrival,
-                  context.settings.seed, context.settings.users->most_arrivals,
-                  {context.settings.shard, context.settings.shard.share_of(context.settings.connections),
-                   context.thread}),
-        vacant_{&context.connections.front()} {}
+        room_(context.thread.share_of(context.settings.own_connections())),
+        schedule_(RateProfile::constant(context.settings.user_rate()->per_second), context.settings.arrival,
+                  context.settings.seed, context.settings.user_rate()->most,
+                  {context.settings.shard, context.settings.own_connections(), context.thread}),
+        vacant_{&context.sessions.front()} {}
 
  private:
   TimePoint next_due() const { return time_at(schedule_.next()); }
-  bool has_room() const { return !vacant_.empty() || context_.connections.size() < room_; }
+  bool has_room() const { return !vacant_.empty() || context_.sessions.size() < room_; }
 
   TimePoint catch_up(TimePoint now) override {
     const Duration patience = context_.shared.timeout();
@@ -32,13 +31,13 @@ class Arrivals final : public Population {
 
   void admit_due(TimePoint now) {
     while (next_due() <= now && has_room() && is_running()) {
-      if (vacant_.empty()) vacant_.push_back(&add_connection());
-      Connection& connection = *vacant_.back();
+      if (vacant_.empty()) vacant_.push_back(&add_session());
+      Session& session = *vacant_.back();
       vacant_.pop_back();
       const TimePoint due = next_due();
       const std::uint64_t index = schedule_.position();
       schedule_.advance();
-      admit(connection, index, UserAgent::Stay::kOneRound, due, context_.shared.loop.now());
+      admit(session, index, UserAgent::Stay::kOneRound, due, context_.shared.loop.now());
     }
   }
 
@@ -57,8 +56,8 @@ class Arrivals final : public Population {
 
   bool expects_more() const override { return !schedule_.count_reached(); }
 
-  void on_vacated(Connection& connection) override {
-    vacant_.push_back(&connection);
+  void on_vacated(Session& session) override {
+    vacant_.push_back(&session);
     if (vacant_.size() == 1) look_again_soon();
   }
 
@@ -69,7 +68,7 @@ class Arrivals final : public Population {
 
   const std::uint64_t room_;
   Schedule schedule_;
-  std::vector<Connection*> vacant_;
+  std::vector<Session*> vacant_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace hello::load {
 
 Population::Population(const Context& context)
     : context_(context), timer_(context.shared.loop, [this] { on_timer(); }) {
-  context_.connections.emplace_back(context_.shared, std::vector<std::unique_ptr<User>>());
+  context_.sessions.emplace_back(context_.shared, std::vector<std::unique_ptr<User>>());
 }
 
 void Population::begin(TimePoint start) {
@@ -40,19 +40,19 @@ TimePoint Population::time_at(double seconds) const {
   return time < context_.phases.window().end ? time : kNever;
 }
 
-void Population::admit(Connection& connection, std::uint64_t index, UserAgent::Stay stay, TimePoint due,
+void Population::admit(Session& session, std::uint64_t index, UserAgent::Stay stay, TimePoint due,
                        TimePoint now) {
   ++present_;
   context_.shared.user_log->arrived(1, now);
-  connection.admit(context_.workload.make_user_on_thread(context_.thread.rank, index), stay, due, now);
+  session.admit(context_.workload.make_user({index, context_.thread.rank}), stay, due, now);
 }
 
-void Population::on_idle(Connection& connection, TimePoint now) {
-  if (!connection.is_occupied() || !connection.has_no_user_left()) return;
-  connection.vacate(now);
+void Population::on_idle(Session& session, TimePoint now) {
+  if (!session.is_occupied() || !session.has_no_user_left()) return;
+  session.vacate(now);
   --present_;
   context_.shared.user_log->left(now);
-  on_vacated(connection);
+  on_vacated(session);
 }
 
 }  // namespace hello::load

@@ -3,7 +3,7 @@
 #include <deque>
 #include <memory>
 
-#include "engine/connection.hpp"
+#include "engine/session.hpp"
 #include "engine/workload.hpp"
 
 namespace hello::load {
@@ -14,12 +14,13 @@ class Population {
  public:
   /// All of it outlives the population.
   struct Context {
-    const RunSettings& settings;
+    const RunSettings& run;
+    const LoadSettings& settings;
     const Workload& workload;
     const Phases& phases;
     Shard thread;
     ThreadContext& shared;
-    std::deque<Connection>& connections;
+    std::deque<Session>& sessions;
   };
 
   explicit Population(const Context& context);
@@ -35,7 +36,7 @@ class Population {
   bool is_catching_up() const { return is_stopping_; }
 
   /// The connection has nothing in flight, so its user may have gone.
-  void on_idle(Connection& connection, TimePoint now);
+  void on_idle(Session& session, TimePoint now);
   /// Whether nobody is there, and nobody will come.
   bool is_over() const { return present_ == 0 && start_ != kNever && (is_out_of_data() || !expects_more()); }
 
@@ -43,15 +44,13 @@ class Population {
   /// Does what is due by `now`, and returns when to look again.
   virtual TimePoint catch_up(TimePoint now) = 0;
   virtual bool expects_more() const = 0;
-  virtual void on_vacated(Connection& /*connection*/) {}
+  virtual void on_vacated(Session& /*session*/) {}
   virtual void on_stop(TimePoint /*now*/) {}
 
   /// When `seconds` have passed since the start. kNever if that is after the window.
   TimePoint time_at(double seconds) const;
-  Connection& add_connection() {
-    return context_.connections.emplace_back(context_.shared, Connection::kVacant);
-  }
-  void admit(Connection& connection, std::uint64_t index, UserAgent::Stay stay, TimePoint due, TimePoint now);
+  Session& add_session() { return context_.sessions.emplace_back(context_.shared, Session::kVacant); }
+  void admit(Session& session, std::uint64_t index, UserAgent::Stay stay, TimePoint due, TimePoint now);
   void look_again_soon() {
     if (is_running_) timer_.start_soon();
   }

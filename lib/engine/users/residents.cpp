@@ -12,9 +12,10 @@ using namespace std::chrono_literals;
 
 /// Users that start over one pause send at their steady rate from the first moment, and never in step. Those
 /// that do not think start over a time that is too short to lower the rate much.
-Duration time_to_start(const RunSettings& settings, const Workload& workload) {
-  if (settings.rate) return {};  // The schedule spreads them.
-  const Duration pause = workload.user_traits().longest_think;
+Duration time_to_start(const Population::Context& context) {
+  if (context.settings.is_scheduled()) return {};  // The schedule spreads them.
+  const RunSettings& settings = context.run;
+  const Duration pause = context.workload.traits.longest_think;
   if (!settings.duration) return std::max<Duration>(pause, 10ms);
   const Duration least = std::min<Duration>(1s, std::max(settings.warmup, *settings.duration / 50));
   return std::min(std::max(pause, least), settings.warmup + *settings.duration / 2);
@@ -22,9 +23,9 @@ Duration time_to_start(const RunSettings& settings, const Workload& workload) {
 
 class Residents final : public Population {
  public:
-  explicit Residents(const Context& context) : Population(context), stages_(context.settings.users->stages) {
+  explicit Residents(const Context& context) : Population(context), stages_(*context.settings.residents) {
     if (!stages_.empty()) return;
-    const Duration spread = time_to_start(context.settings, context.workload);
+    const Duration spread = time_to_start(context);
     stages_.push_back({to_seconds(spread), 0, static_cast<double>(context.settings.connections)});
   }
 
@@ -50,23 +51,22 @@ class Residents final : public Population {
     while ((next_ = time_at(next_change())) <= now && is_running()) {
       now = context_.shared.loop.now();
       if (stages_[stage_].to < stages_[stage_].from) {
-        context_.connections[--wanted_].dismiss(now);
+        context_.sessions[--wanted_].dismiss(now);
         continue;
       }
       const std::size_t seat = wanted_++;
-      Connection& connection =
-          seat < context_.connections.size() ? context_.connections[seat] : add_connection();
-      if (connection.is_occupied()) {
-        connection.keep_user();  // It was still waiting for its last response.
+      Session& session = seat < context_.sessions.size() ? context_.sessions[seat] : add_session();
+      if (session.is_occupied()) {
+        session.keep_user();  // It was still waiting for its last response.
       } else {
-        admit(connection, index_of(seat), UserAgent::Stay::kForGood, now, now);
+        admit(session, index_of(seat), UserAgent::Stay::kForGood, now, now);
       }
     }
     return next_;
   }
 
   /// A changing number keeps the run to its length, also where a thread has nobody.
-  bool expects_more() const override { return next_ != kNever || !context_.settings.users->stages.empty(); }
+  bool expects_more() const override { return next_ != kNever || !context_.settings.residents->empty(); }
 
   std::vector<Stage> stages_;
   std::size_t stage_ = 0;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "engine/ledger/recorder.hpp"
 #include "engine/phases.hpp"
 #include "engine/user.hpp"
 #include "results/result.hpp"
@@ -17,9 +18,10 @@ struct Headcount {
 /// Counts one thread's users and rounds. It is told the time, and never reads a clock.
 class UserLog {
  public:
-  /// `phases` and `headcount` outlive the log.
-  UserLog(const Phases& phases, Headcount& headcount, bool has_rounds)
-      : phases_(phases), headcount_(headcount), has_rounds_(has_rounds) {}
+  /// The references outlive the log. `round` is the figure for a round's time, if rounds are counted.
+  UserLog(const Phases& phases, Headcount& headcount, Recorder& recorder,
+          std::optional<stats::FigureIndex> round, Duration timeout)
+      : phases_(phases), headcount_(headcount), recorder_(recorder), round_(round), timeout_(timeout) {}
 
   void arrived(std::uint64_t count, TimePoint now) {
     present_ += count;
@@ -43,40 +45,51 @@ class UserLog {
     }
   }
 
-  void round_ended(bool is_complete, Duration time, TimePoint now) {
-    if (!has_rounds_ || now <= phases_.window().start) return;
-    ++(is_complete ? rounds_.completed : rounds_.failed);
-    if (is_complete) round_times_.record(time);
+  // Each round ends in exactly one of these.
+  void round_completed(Duration time, TimePoint now) {
+    if (!counts_round(now)) return;
+    ++rounds_.completed;
+    recorder_.figure(*round_).times.record(time);
+  }
+  void round_failed(bool stopped_short, TimePoint now) {
+    if (!counts_round(now)) return;
+    ++rounds_.failed;
+    if (stopped_short) ++rounds_.stopped_short;
+  }
+  void round_cut_off(Duration time, TimePoint now) {
+    if (!counts_round(now)) return;
+    ++rounds_.unfinished;
+    recorder_.figure(*round_).cut_off.record(time);
   }
 
-  /// At the end of the run, for the users whose last attempt at setup failed.
-  void stuck_in_setup(std::uint64_t count) { users_.stuck_in_setup += count; }
-
-  /// For the figures of a run that is still going.
-  void copy_to(stats::Result& counts) const {
-    counts.users = users_;
-    if (!has_rounds_) return;
-    counts.rounds = rounds_;
-    counts.round.add(round_times_);
+  /// A user has gone before its setup was done, after being `busy` with its last attempt. It is excused only
+  /// if it had just arrived.
+  void left_in_setup(bool has_failed, Duration busy, TimePoint now) {
+    const Span& window = phases_.window();
+    if (now <= window.start) return;
+    const Duration allowed =
+        std::min(timeout_, (std::min(window.end, now + 2 * timeout_) - window.start) / 2);
+    if (has_failed || busy > allowed) ++users_.stuck_in_setup;
   }
 
   /// Leaves `peak` to the runner, since the threads' peaks need not fall together.
-  void add_to(stats::Result& result) {
-    users_.started += present_;
+  void copy_to(stats::Result& result) const {
     result.users = users_;
-    if (!has_rounds_) return;
-    result.rounds = rounds_;
-    result.round = std::move(round_times_);
+    result.users->started += present_;
+    if (round_) result.rounds = rounds_;
   }
 
  private:
+  bool counts_round(TimePoint now) const { return round_ && now > phases_.window().start; }
+
   const Phases& phases_;
   Headcount& headcount_;
-  const bool has_rounds_;
+  Recorder& recorder_;
+  const std::optional<stats::FigureIndex> round_;
+  const Duration timeout_;
   std::uint64_t present_ = 0;
   stats::Users users_;
   stats::Rounds rounds_;
-  stats::Histogram round_times_;
 };
 
 }  // namespace hello::load

@@ -9,10 +9,20 @@
 #include "cli/secrets.hpp"
 #include "generator/plan/parts.hpp"
 #include "http/header_claims.hpp"
-#include "workloads/common/payload.hpp"
+#include "workloads/common/request_flags.hpp"
 
 namespace hello::load {
 namespace {
+
+constexpr TextFlag kHeader{
+    {"header",
+     "'Name: value'. 'User-Agent:' sends none; 'Transfer-Encoding: chunked' sends bodies in chunks.", "",
+     Option::kRepeatable, 'H'}};
+constexpr TextFlag kUser{{"user", "NAME:PASSWORD, for Basic authentication."}};
+constexpr TextFlag kAllowOrigin{
+    {"allow_origin",
+     "Another origin, like https://login.example.com, that a redirect or a captured URL may lead to.", "",
+     Option::kRepeatable}};
 
 http::Headers::Field split_header(std::string_view line) {
   line = trim(line);
@@ -25,110 +35,108 @@ http::Headers::Field split_header(std::string_view line) {
 }
 
 /// Sends a header where it belongs. A proxy's own must not go through its tunnel to the server.
-void route_header(std::string_view name, const std::string& value, Plan& plan) {
-  std::optional<http::Proxy>& proxy = plan.client.proxy;
+void route_header(std::string_view name, const std::string& value, Planning& planning) {
+  std::optional<http::Proxy>& proxy = planning.client.proxy;
   if (proxy && iequals(name, "Proxy-Connection")) return;
   if (proxy && iequals(name, "Proxy-Authorization")) {
     require(proxy->authorization.empty() || proxy->authorization == value,
             "Proxy-Authorization and the credentials in --proxy contradict each other: give one");
     proxy->authorization = value;
   } else if (!iequals(name, "User-Agent") || !value.empty()) {
-    plan.workload.headers.add(name, value);
+    planning.basis.headers.add(name, value);
   }
 }
 
 /// Returns the header as a result may show it.
-std::string add_header(std::string_view line, http::HeaderClaims& claims, Plan& plan, InputDigest& digest) {
+std::string add_header(std::string_view line, http::HeaderClaims& claims, Planning& planning) {
   const auto [name, value] = split_header(line);
-  if (const auto sent = claims.take(name, value)) route_header(name, *sent, plan);
+  if (const auto sent = claims.take(name, value)) route_header(name, *sent, planning);
   const std::string whole = fmt::format("{}: {}", name, value);
-  if (shown_value("header", whole) != whole) plan.run.secrets.emplace_back(value);
-  return digest.show("header", whole);
+  if (shown_value("header", whole) != whole) planning.basis.secrets.emplace_back(value);
+  return planning.digest.show("header", whole);
 }
 
-void plan_credentials(const Options& options, Plan& plan, InputDigest& digest) {
-  std::string credentials = options.user.empty() ? plan.client.url.credentials : options.user;
+void plan_credentials(Planning& planning) {
+  std::string credentials = planning.arguments.find(kUser).value_or(planning.basis.url.credentials);
   if (credentials.empty()) return;
   if (credentials.find(':') == std::string::npos) {
-    require(options.user.empty(), "--user: write it like NAME:PASSWORD");
+    require(!planning.arguments.given(kUser), "--user: write it like NAME:PASSWORD");
     credentials += ':';
   }
-  require(!plan.workload.headers.find("Authorization"),
+  require(!planning.basis.headers.find("Authorization"),
           "--user (or a URL's credentials) and an Authorization header contradict each other: give one");
-  plan.workload.headers.add("Authorization", http::basic_authorization(credentials));
+  planning.basis.headers.add("Authorization", http::basic_authorization(credentials));
   const std::size_t colon = credentials.find(':');
-  plan.run.secrets.push_back(to_base64(credentials));
-  plan.run.secrets.push_back(credentials.substr(colon + 1));
-  plan.config["user"] = true;
-  digest.add_hidden(credentials.substr(0, colon));
-  digest.add_hidden(credentials.substr(colon + 1));
+  planning.basis.secrets.push_back(to_base64(credentials));
+  planning.basis.secrets.push_back(credentials.substr(colon + 1));
+  planning.config["user"] = true;
+  planning.digest.add_hidden(credentials.substr(0, colon));
+  planning.digest.add_hidden(credentials.substr(colon + 1));
 }
 
 /// It stays out of the result's settings, so that runs of different releases can be compared.
-void add_default_user_agent(const Options& options, http::Headers& headers) {
+void add_default_user_agent(const std::vector<std::string>& lines, http::Headers& headers) {
   const auto is_user_agent = [](const std::string& line) {
     return iequals(split_header(line).name, "User-Agent");
   };
-  // A script sends only the headers that it would send under wrk.
-  if (!options.script && std::ranges::none_of(options.headers, is_user_agent))
+  if (std::ranges::none_of(lines, is_user_agent))
     headers.add("User-Agent", fmt::format("hello-performance/{}", version()));
 }
 
-void follow_connection_claims(const http::HeaderClaims& claims, Plan& plan) {
-  if (claims.close) plan.client.keep_alive = false;
+void follow_connection_claims(const http::HeaderClaims& claims, Planning& planning) {
+  if (claims.close) planning.client.keep_alive = false;
   if (!claims.authority) return;
-  const std::optional<std::string_view> host = plan.workload.headers.find("Host");
+  const std::optional<std::string_view> host = planning.basis.headers.find("Host");
   require(!host || iequals(*host, *claims.authority), ":authority and Host contradict each other: give one");
-  if (!host) plan.workload.headers.add("Host", *claims.authority);
+  if (!host) planning.basis.headers.add("Host", *claims.authority);
 }
 
-/// Whether the workload sends just what the flags and the URL spell out.
-bool sends_given_request(const WorkloadSettings& workload) {
-  return workload.name == "request" || workload.name == "events";
-}
-
-/// Empty unless every request's body has the same size, and that is known.
-std::optional<std::uint64_t> body_size(const WorkloadSettings& workload) {
-  if (workload.name == "echo" || workload.name == "ack")
-    return workload.payload_size.value_or(kDefaultPayloadSize);
-  if (sends_given_request(workload)) return workload.body ? workload.body->size() : 0;
-  return workload.name == "publish" && workload.body ? std::optional(workload.body->size()) : std::nullopt;
+void plan_origins(Planning& planning) {
+  Origins& origins = planning.basis.origins =
+      Origins(planning.basis.url, planning.basis.headers.find("Host").value_or(""));
+  std::vector<std::string> allowed;
+  for (const std::string& text : planning.arguments.values(kAllowOrigin)) {
+    const http::Url url = http::parse_url(text);
+    require(text.find("://") != std::string::npos && url.target == "/" && url.credentials.empty() &&
+                url.host.find('*') == std::string::npos,
+            "give a scheme, one host and perhaps a port, like https://login.example.com:8443");
+    origins.add(url);
+    allowed.push_back(origin_text(url));
+  }
+  if (!allowed.empty()) planning.config["allow_origin"] = allowed;
 }
 
 }  // namespace
 
-void plan_headers(const Options& options, Plan& plan, InputDigest& digest) {
-  http::HeaderClaims claims;
-  std::vector<std::string> shown;
-  shown.reserve(options.headers.size());
-  for (const std::string& line : options.headers)
-    shown.push_back(for_flag("header", [&] { return add_header(line, claims, plan, digest); }));
-  if (!shown.empty()) plan.config["header"] = shown;
-  for_flag("header", [&] { follow_connection_claims(claims, plan); });
-  plan.config["keep_alive"] = plan.client.keep_alive;
-  add_query_secrets(plan.client.url.target, plan.run.secrets);
-  plan_credentials(options, plan, digest);
-  add_default_user_agent(options, plan.workload.headers);
+FlagGroup header_flags() {
+  return {"Requests and checks", {kHeader, kUser, kAllowOrigin}};
 }
 
-void plan_header_claims(const Options& options, Plan& plan) {
+http::HeaderClaims plan_headers(Planning& planning, const WorkloadKind& kind) {
+  const std::vector<std::string> lines = planning.arguments.values(kHeader);
+  RequestBasis& basis = planning.basis;
+  basis.method = planning.arguments[kMethod];
+  basis.browser = {planning.arguments[kCookies], planning.arguments[kFollowRedirects],
+                   planning.arguments[kCompressed]};
   http::HeaderClaims claims;
-  for (const std::string& line : options.headers) {
-    const auto [name, value] = split_header(line);
-    claims.take(name, value);
-  }
-  WorkloadSettings& workload = plan.workload;
-  const http::Url& url = plan.client.url;
-  for_flag("header", [&] {
-    claims.check_length(body_size(workload));
-    const bool keeps_path = sends_given_request(workload) || workload.name == "echo";
-    claims.check_url(url.tls, keeps_path ? std::optional<std::string_view>(url.target) : std::nullopt);
+  for_flag(kHeader.name, [&] {
+    std::vector<std::string> shown;
+    shown.reserve(lines.size());
+    for (const std::string& line : lines) shown.push_back(add_header(line, claims, planning));
+    if (!shown.empty()) planning.config["header"] = shown;
+    follow_connection_claims(claims, planning);
     if (!claims.method) return;
-    require(keeps_path || workload.name == "ack" || workload.name == "publish",
-            "leave out :method: the workload or its file chooses each request's");
-    plan.config["method"] = workload.method = claims.choose_method(workload.method);
+    require(!kind.needs_file, "leave out :method: the workload's file chooses each request's");
+    planning.config["method"] = basis.method = claims.choose_method(basis.method);
   });
-  workload.framing = claims.framing();
+  basis.framing = claims.framing();
+  planning.config["keep_alive"] = planning.client.keep_alive;
+  add_query_secrets(basis.url.target, basis.secrets);
+  plan_credentials(planning);
+  // A script sends only the headers that it would send under wrk.
+  if (!kind.runs_users_code) add_default_user_agent(lines, basis.headers);
+  for_flag(kAllowOrigin.name, [&] { plan_origins(planning); });
+  return claims;
 }
 
 }  // namespace hello::load

@@ -77,10 +77,13 @@ struct Completion {
 class Call {
  public:
   /// The final response begins; interim ones are passed over. `first_byte` is when its first byte was read.
+  /// In a protocol that has no status, `status` is 0.
   virtual void on_status(int status, TimePoint first_byte) = 0;
   virtual void on_field(std::string_view name, std::string_view value) = 0;
   virtual void on_body(std::string_view piece) = 0;
   virtual void on_trailer(std::string_view /*name*/, std::string_view /*value*/) {}
+  /// The server has answered a `probe`.
+  virtual void on_alive() {}
   virtual void on_complete(const Completion& completion) = 0;
   virtual void on_failure(const Failure& failure) = 0;
 

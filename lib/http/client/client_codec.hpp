@@ -22,6 +22,8 @@ class ClientCodec {
     virtual void on_unprocessed(Call& call) = 0;
     /// The request was written, and the connection ended before any byte of its response.
     virtual void on_unanswered(Call& call, Failure failure) = 0;
+    /// The server has done wrong while no call was there to fail for it.
+    virtual void on_fault(const Failure& failure) = 0;
     /// The codec has more to transmit, or a timer of its own has ended calls.
     virtual void on_change() = 0;
 
@@ -43,6 +45,8 @@ class ClientCodec {
   virtual void send(Call& call) = 0;
   /// The call's body stream has more to send.
   virtual void resume(Call& /*call*/) {}
+  /// Asks the server for a sign of life, if the protocol has a way to.
+  virtual void probe() {}
   /// Forgets a call, without a callback.
   virtual void cancel(Call& call) = 0;
   /// For a call whose time is up. If the response is known to be lost rather than late, it forgets the call,
@@ -109,7 +113,15 @@ std::unique_ptr<ClientCodec> make_http1_client_codec(net::Transport& transport, 
                                                      bool keep_alive, const Forwarding* forwarding = nullptr);
 std::unique_ptr<ClientCodec> make_http2_client_codec(net::Transport& transport, ClientCodec::Owner& owner,
                                                      bool keep_alive);
-std::unique_ptr<ClientCodec> make_websocket_client_codec(net::Transport& transport, ClientCodec::Owner& owner,
-                                                         const ClientSettings& settings);
+
+/// A protocol that takes each connection over, in place of HTTP. All threads share it.
+class Protocol {
+ public:
+  virtual ~Protocol() = default;
+
+  virtual std::string_view name() const = 0;
+  virtual std::unique_ptr<ClientCodec> make_codec(net::Transport& transport, ClientCodec::Owner& owner,
+                                                  const ClientSettings& settings) const = 0;
+};
 
 }  // namespace hello::http

@@ -89,6 +89,12 @@ void ClientConnection::cancel(Call& call) {
   react_soon_.start_soon();
 }
 
+void ClientConnection::probe() {
+  if (state_ != State::kOpen) return;
+  codec_->probe();
+  react_soon_.start_soon();
+}
+
 bool ClientConnection::fail_if_lost(Call& call) {
   const std::optional<Failure> failure = codec_ ? codec_->give_up(call) : std::nullopt;
   if (!failure) return false;
@@ -129,9 +135,9 @@ void ClientConnection::on_secured() {
 void ClientConnection::start_codec() {
   const ClientSettings& settings = client_.target_.settings;
   const std::optional<Forwarding>& forwarding = client_.target_.forwarding;
-  codec_ = settings.websocket ? make_websocket_client_codec(transport_, *this, settings)
-           : settings.http2   ? make_http2_client_codec(transport_, *this, settings.keep_alive)
-                              : make_http1_client_codec(transport_, *this, settings.keep_alive,
+  codec_ = settings.protocol ? settings.protocol->make_codec(transport_, *this, settings)
+           : settings.http2  ? make_http2_client_codec(transport_, *this, settings.keep_alive)
+                             : make_http1_client_codec(transport_, *this, settings.keep_alive,
                                                       forwarding ? &*forwarding : nullptr);
   if (!codec_->established()) codec_->transmit();
   react_to_change(client_.loop_.now());
@@ -258,7 +264,7 @@ void ClientConnection::close() {
 bool ClientConnection::was_one_packet_answered() const {
   constexpr std::uint64_t kOnePacket = 1200;
   const ClientSettings& settings = client_.target_.settings;
-  return !settings.keep_alive && !settings.http2 && !settings.websocket && codec_ &&
+  return !settings.keep_alive && !settings.http2 && !settings.protocol && codec_ &&
          codec_->responses() == 1 && transport_.bytes_written() - earlier_bytes_written_ <= kOnePacket;
 }
 

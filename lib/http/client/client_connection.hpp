@@ -22,6 +22,10 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
     /// An attempt to open has failed, and so have the calls that waited for it.
     virtual void on_open_failed(const Failure& failure, TimePoint now) = 0;
 
+    /// The server has done wrong while no call was there to fail for it. This one must not call the
+    /// connection.
+    virtual void on_fault(const Failure& /*failure*/) {}
+
    protected:
     ~Observer() = default;
   };
@@ -55,6 +59,9 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
   /// For a call whose time is up: fails it and returns true if its response is known to be lost, not late.
   bool fail_if_lost(Call& call);
 
+  /// Over HTTP/2, sends a PING, whose answer reaches `on_alive` of every call in flight.
+  void probe();
+
   /// Has the loop call the observer's `on_progress`.
   void report_progress_soon() { react_soon_.start_soon(); }
 
@@ -82,6 +89,7 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
 
   void on_unprocessed(Call& call) override;
   void on_unanswered(Call& call, Failure failure) override;
+  void on_fault(const Failure& failure) override { observer_.on_fault(failure); }
   void on_change() override { react_soon_.start_soon(); }
 
   void open();

@@ -71,8 +71,9 @@ void Dialer::on_deadline() {
   const TimePoint now = transport_.loop().now();
   if (step_ == Step::kQueueFull && now < address_deadline()) return connect();
   const std::string waited = format_duration(now - step_began_);
-  if (step_ == Step::kHttp && target_.settings.websocket)
-    return fail({"connect", "the WebSocket handshake did not end in " + waited});
+  if (step_ == Step::kHttp && target_.settings.protocol)
+    return fail({"connect", fmt::format("the {} handshake did not end in {}",
+                                        target_.settings.protocol_name(), waited)});
   if (step_ == Step::kHttp)
     return fail_for_lack_of_http2("no SETTINGS that allow a stream came in " + waited);
   if (step_ == Step::kHandshake) return fail({"tls", "the TLS handshake did not end in " + waited});
@@ -113,7 +114,7 @@ bool Dialer::on_server_reached() {
   const TimePoint now = transport_.loop().now();
   opening_ = {.connect_time = now - std::exchange(step_began_, now),
               .address = &target_.rotation.name(address_)};
-  if (target_.tls || target_.settings.http2 || target_.settings.websocket)
+  if (target_.tls || target_.settings.http2 || target_.settings.protocol)
     deadline_.start_at(now + target_.settings.timeout);
   step_ = target_.tls ? Step::kHandshake : Step::kHttp;
   return step_ == Step::kHttp;
@@ -144,7 +145,7 @@ void Dialer::on_end(const net::TransportEnd& end) {
 
 void Dialer::on_http_ended(const Failure& ending, bool established) {
   if (established) return fail({"connect", "the server ended the connection at once: " + ending.detail});
-  if (ending.cause == "tls" || target_.settings.websocket) return fail(ending);
+  if (ending.cause == "tls" || target_.settings.protocol) return fail(ending);
   fail_for_lack_of_http2(ending.detail);
 }
 

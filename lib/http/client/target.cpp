@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "http/client/client_codec.hpp"
 
 namespace hello::http {
 namespace {
@@ -47,7 +48,7 @@ std::string_view websocket_hint(std::string_view detail) {
 
 std::string connect_hint(const Target& target, std::string_view detail, int error) {
   const ClientSettings& settings = target.settings;
-  if (error == 0 && settings.websocket) return std::string(websocket_hint(detail));
+  if (error == 0 && settings.url.websocket) return std::string(websocket_hint(detail));
   if (error == EMFILE || error == ENFILE) return "Raise the limit on open files with 'ulimit -n'.";
   if (error == EADDRNOTAVAIL && !target.sources.empty())
     return "Check that --source_address is one of this machine's.";
@@ -88,6 +89,10 @@ std::vector<net::Endpoint> first_hop(const ClientSettings& settings) {
 }
 
 }  // namespace
+
+std::string_view ClientSettings::protocol_name() const {
+  return protocol ? protocol->name() : http2 ? "HTTP/2" : "HTTP/1.1";
+}
 
 ClientSettings ClientSettings::for_origin(const Url& other) const {
   ClientSettings result = *this;

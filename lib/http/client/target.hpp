@@ -14,9 +14,7 @@
 
 namespace hello::http {
 
-namespace ws {
-struct ClientSettings;
-}
+class Protocol;
 
 /// How to reach a server.
 struct ClientSettings {
@@ -39,7 +37,9 @@ struct ClientSettings {
   bool spread_over_addresses = false;
   std::uint64_t first_address_turn = 0;  ///< How many connections the shards before this one open.
 
-  std::shared_ptr<const ws::ClientSettings> websocket;  ///< If set, each connection is a WebSocket.
+  std::shared_ptr<const Protocol> protocol;  ///< Null for HTTP.
+
+  std::string_view protocol_name() const;
 
   /// The settings for reaching `other`. Unless that has the URL's origin, they lack all that is for that
   /// origin only.

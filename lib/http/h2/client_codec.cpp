@@ -83,6 +83,9 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
   }
 
   void resume(Call& call) override { nghttp2_session_resume_data(session(), stream_of(call).id); }
+  void probe() override {
+    if (!std::exchange(awaits_ping_, true)) nghttp2_submit_ping(session(), NGHTTP2_FLAG_NONE, nullptr);
+  }
   void cancel(Call& call) override { abandon(stream_of(call)); }
 
   std::size_t receive(std::string_view bytes, TimePoint now) override {
@@ -270,6 +273,9 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
     } else if (frame.hd.type == NGHTTP2_GOAWAY && frame.goaway.error_code != NGHTTP2_NO_ERROR) {
       const std::string_view name = nghttp2_http2_strerror(frame.goaway.error_code);
       goaway_ = {"reset_" + to_lower(name), fmt::format("GOAWAY with {}", name)};
+    } else if (frame.hd.type == NGHTTP2_PING && (frame.hd.flags & NGHTTP2_FLAG_ACK) != 0) {
+      awaits_ping_ = false;
+      for (const Stream& each : streams_) each.call->on_alive();
     } else if (auto* stream = ends_stream(frame) ? find_stream<Stream>(frame.hd.stream_id) : nullptr) {
       end_response(*stream);
     }
@@ -314,6 +320,7 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
   }
 
   StreamList<Stream> streams_;
+  bool awaits_ping_ = false;
   std::uint64_t requests_left_;  ///< That this connection may still begin.
   std::uint32_t stream_limit_ = 0;
   bool established_ = false;  ///< The server has sent settings that allow a stream.

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/sha256.hpp"
+#include "workloads/common/http_workload.hpp"
 #include "workloads/common/payload.hpp"
 
 namespace hello::load {
@@ -20,27 +21,27 @@ bool says_the_same(std::string_view answer, const std::string& expected) {
   return agrees("bytes") && agrees("sha256");
 }
 
-class AckWorkload final : public Workload {
+class AckWorkload final : public HttpWorkload {
  public:
-  AckWorkload(const WorkloadSettings& settings, const http::Url& url)
-      : payloads_(settings),
-        request_(base_request(settings, url, "POST", "application/octet-stream")),
-        expectation_{.statuses = settings.expected_statuses, .keep_body = kLongestAnswer} {
-    if (url.path() == "/") request_.target.insert(1, "ack");
+  explicit AckWorkload(Planning& planning)
+      : HttpWorkload(planning),
+        payloads_(planning),
+        request_(basis_.request("POST", "application/octet-stream")),
+        expectation_{.statuses = checks_.statuses, .keep_body = kLongestAnswer} {
+    traits.checks_body = true;
+    planning.body_size = payloads_.size();
+    if (basis_.url.path() == "/") request_.target.insert(1, "ack");
     const http::Body start = payloads_.common_start();
     common_start_.update(start.excerpt(0, start.size()));
   }
 
-  std::unique_ptr<User> make_user(std::uint64_t) const override { return std::make_unique<Acks>(*this); }
-  bool checks_body() const override { return true; }
-  void describe(stats::Config& config) const override {
-    config["payload_size"] = static_cast<std::int64_t>(payloads_.size());
-  }
+  std::unique_ptr<User> make_user(UserPlace) const override { return std::make_unique<Acks>(*this); }
 
  private:
-  class Acks final : public User {
+  class Acks final : public RequestUser<> {
    public:
-    explicit Acks(const AckWorkload& workload) : workload_(workload), request_(workload.request_) {}
+    explicit Acks(const AckWorkload& workload)
+        : RequestUser(workload.basis_), workload_(workload), request_(workload.request_) {}
 
     PreparedRequest prepare(std::uint64_t number) override {
       request_.body = workload_.payloads_.with_common_start(number, stamp_);
@@ -77,8 +78,8 @@ class AckWorkload final : public Workload {
 }  // namespace
 
 /// Posts a stamped random payload, and expects its size and SHA-256.
-std::unique_ptr<Workload> make_ack_workload(const WorkloadSettings& settings, const http::Target& target) {
-  return std::make_unique<AckWorkload>(settings, target.settings.url);
+WorkloadKind ack_workload() {
+  return {"ack", make_workload<AckWorkload>, http_flags({kPayloadSize})};
 }
 
 }  // namespace hello::load

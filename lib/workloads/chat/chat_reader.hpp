@@ -15,9 +15,10 @@ class ChatReader final : public EventReader {
   void reset() override;
 
   bool must_end() const override { return true; }
-  bool expects_text() const override { return true; }
-  std::optional<std::uint64_t> tokens() const override { return tokens_; }
-  std::uint64_t hidden_tokens() const override;
+  /// The server's own count of the tokens that it wrote.
+  std::optional<std::uint64_t> tokens() const { return tokens_; }
+  /// How many of those the stream did not show, because the model keeps its reasoning to itself.
+  std::uint64_t hidden_tokens() const;
 
  private:
   void read_event(const EventParser::Event& event, Found& found) override;

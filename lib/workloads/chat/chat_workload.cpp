@@ -1,53 +1,93 @@
 #include <fmt/format.h>
-
 #include <atomic>
 #include <random>
 
-#include "engine/workload.hpp"
+#include "base/files.hpp"
+#include "workloads/chat/answer.hpp"
 #include "workloads/chat/chat_bodies.hpp"
-#include "workloads/chat/chat_reader.hpp"
+#include "workloads/common/http_workload.hpp"
 
 namespace hello::load {
 namespace {
 
-class ChatWorkload final : public Workload {
+constexpr TextFlag kModel{{"model", "The model to ask for. Default: none is named.", "", Option::kRecorded}};
+constexpr TextFlag kPrompts{{"prompts",
+                             "A file of prompts, one to a line, as text or JSON. Default: made up anew.", "",
+                             Option::kFile}};
+constexpr Flag<count_in<1, 10'000'000>> kMaxTokens{
+    {"max_tokens", "The most tokens in each answer. Default: 128.", "", Option::kRecorded}};
+
+/// Completes the URL, and reads the prompts.
+ChatBodies::Settings plan_bodies(Planning& planning, const GivenBody& body) {
+  // OpenAI's clients are given a base URL, so users have that at hand.
+  std::string path(planning.basis.url.path_prefix());
+  if (path.empty()) path = "/v1";
+  if (path.ends_with("/v1")) planning.basis.url.set_path(path += "/chat/completions");
+
+  ChatBodies::Settings settings{
+      .takes_plain_prompt = path.ends_with("/completions") && !path.ends_with("/chat/completions"),
+      .model = planning.arguments.find(kModel),
+      .max_tokens = planning.arguments.find(kMaxTokens),
+      .body = body.bytes};
+  if (const auto file = planning.arguments.find(kPrompts)) {
+    settings.prompts = for_flag(kPrompts.name, [&] { return read_text_file(*file); });
+    planning.digest.add("prompts", *settings.prompts);
+  }
+  return settings;
+}
+
+class ChatWorkload final : public HttpWorkload {
  public:
-  ChatWorkload(const WorkloadSettings& settings, const http::Url& url)
-      : settings_(settings),
-        request_(base_request(settings, url, "POST", "application/json")),
-        expectation_(event_stream_expectation(settings.expected_statuses)),
-        expected_text_{.body_contains = settings.expected_text} {
+  explicit ChatWorkload(Planning& planning)
+      : HttpWorkload(planning),
+        bodies_(plan_bodies(planning, body_)),
+        expected_messages_(planning.arguments.find(kExpectMessages)),
+        shard_(planning.load.shard) {
+    check_room_for_streams(planning);
+    basis_.url = planning.basis.url;
+    request_ = basis_.request("POST", "application/json");
     if (!request_.headers.find("Accept")) request_.headers.add("Accept", "text/event-stream");
-    if (settings_.expected_body) expected_text_.body = http::Body(*settings_.expected_body);
+    expected_text_.statuses = {};
+    traits.checks_body = true;
   }
 
-  std::unique_ptr<User> make_user(std::uint64_t) const override { return std::make_unique<Asker>(*this); }
-  bool checks_body() const override { return true; }
+  std::unique_ptr<User> make_user(UserPlace) const override { return std::make_unique<Asker>(*this); }
 
-  std::vector<stats::Warning> take_warnings() const override {
-    const std::optional<std::size_t> prompts = settings_.chat_bodies->prompt_count();
+  void end_run(stats::Result& result) override {
+    if (!result.figures[static_cast<std::size_t>(figures_.tokens)].has_data()) {
+      result.findings.push_back(
+          {"tokens_unknown",
+           "no answer ended with a `usage` that counts its tokens, so there is no token rate"});
+    }
+    const std::optional<std::size_t> prompts = bodies_.prompt_count();
     // The server's cache outlasts a step of a search, so the count does too.
-    if (!prompts || sent_ <= settings_.shard.share_of(*prompts)) return {};
-    return {{"prompts_repeated",
-             fmt::format("there were more requests than prompts ({}), so a prefix cache may flatter the time "
-                         "to the first token; give more with --prompts",
-                         format_count(*prompts))}};
+    if (!prompts || sent_ <= shard_.share_of(*prompts)) return;
+    result.findings.push_back(
+        {"prompts_repeated",
+         fmt::format("there were more requests than prompts ({}), so a prefix cache may flatter the time "
+                     "to the first token; give more with --prompts",
+                     format_count(*prompts))});
   }
 
  private:
-  class Asker final : public User {
+  struct Reading {
+    ChatReader reader;
+  };
+
+  class Asker final : private Reading, public RequestUser<Answer> {
    public:
     explicit Asker(const ChatWorkload& workload)
-        : workload_(workload),
+        : Reading{{workload.expected_messages_, workload.expected_text_}},
+          RequestUser(workload.basis_, reader, workload.figures_),
+          workload_(workload),
           request_(workload.request_),
-          random_(workload.seed_, workload.users_++),
-          reader_(workload.settings_.expected_messages, workload.expected_text_) {}
+          random_(workload.seed_, workload.users_++) {}
 
     PreparedRequest prepare(std::uint64_t number) override {
       workload_.sent_.fetch_add(1, std::memory_order_relaxed);
-      request_.body = http::Body(workload_.settings_.chat_bodies->body(number, random_, body_));
-      reader_.reset();
-      return {.request = &request_, .expectation = &workload_.expectation_, .reader = &reader_};
+      request_.body = http::Body(workload_.bodies_.body(number, random_, body_));
+      reader.reset();
+      return {&request_, &workload_.expectation_};
     }
 
    private:
@@ -55,13 +95,15 @@ class ChatWorkload final : public Workload {
     http::ClientRequest request_;
     std::string body_;
     Random random_;
-    ChatReader reader_;
   };
 
-  WorkloadSettings settings_;
+  const AnswerFigures figures_{traits.figures};
+  const ChatBodies bodies_;
+  const std::optional<std::uint64_t> expected_messages_;
+  const Shard shard_;
   http::ClientRequest request_;
-  Expectation expectation_;
-  Expectation expected_text_;
+  const Expectation expectation_ = event_stream_expectation(checks_.statuses);
+  Expectation expected_text_ = checks_.expectation();
   /// Not `--seed`, or a run would find the prompts of the run before it in the server's cache.
   std::uint64_t seed_ = std::random_device()();
   mutable std::atomic<std::uint64_t> users_ = 0;
@@ -71,8 +113,9 @@ class ChatWorkload final : public Workload {
 }  // namespace
 
 /// Asks a language model for streamed completions, in OpenAI's form.
-std::unique_ptr<Workload> make_chat_workload(const WorkloadSettings& settings, const http::Target& target) {
-  return std::make_unique<ChatWorkload>(settings, target.settings.url);
+WorkloadKind chat_workload() {
+  return {"chat", make_workload<ChatWorkload>,
+          http_and_body_flags({kModel, kPrompts, kMaxTokens, kExpectMessages})};
 }
 
 }  // namespace hello::load

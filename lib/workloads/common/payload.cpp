@@ -19,17 +19,15 @@ constexpr std::size_t kLongestBlock = 262'139;
 
 }  // namespace
 
-Payloads::Payloads(const WorkloadSettings& settings)
-    : size_(settings.payload_size.value_or(kDefaultPayloadSize)),
+Payloads::Payloads(std::uint64_t size, std::uint64_t seed)
+    : size_(size),
       stamp_size_(std::min<std::uint64_t>(size_, sizeof(Stamp))),
       run_id_(std::uint64_t{std::random_device()()} << 32 | std::random_device()()),
-      block_(Random(settings.seed).bytes(std::min<std::uint64_t>(size_ + kPhases, kLongestBlock))) {
-  if (settings.body || settings.expected_body || !settings.expected_text.empty()) {
-    throw UsageError(
-        fmt::format("the {} workload makes and checks its own bodies; for --body, --body_file and "
-                    "--expect_body_*, give a URL without --payload_size, or --workload=request",
-                    settings.name));
-  }
+      block_(Random(seed).bytes(std::min<std::uint64_t>(size_ + kPhases, kLongestBlock))) {}
+
+Payloads::Payloads(Planning& planning)
+    : Payloads(planning.arguments.find(kPayloadSize).value_or(kDefaultPayloadSize), planning.load.seed) {
+  planning.config["payload_size"] = static_cast<std::int64_t>(size_);
 }
 
 http::Body Payloads::all_different(std::uint64_t number, Stamp& stamp) const {

@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-#include "engine/workload.hpp"
+#include "workloads/common/request_flags.hpp"
 
 namespace hello::load {
 
@@ -16,8 +16,9 @@ class Payloads {
  public:
   using Stamp = std::array<char, 16>;
 
-  /// Throws a UsageError for settings that make no sense beside generated payloads.
-  explicit Payloads(const WorkloadSettings& settings);
+  Payloads(std::uint64_t size, std::uint64_t seed);
+  /// Of `--payload_size`.
+  explicit Payloads(Planning& planning);
 
   std::uint64_t size() const { return size_; }
 

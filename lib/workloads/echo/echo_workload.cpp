@@ -1,26 +1,29 @@
+#include "workloads/common/http_workload.hpp"
 #include "workloads/common/payload.hpp"
 
 namespace hello::load {
 namespace {
 
-class EchoWorkload final : public Workload {
+class EchoWorkload final : public HttpWorkload {
  public:
-  EchoWorkload(const WorkloadSettings& settings, const http::Url& url)
-      : payloads_(settings),
-        request_(base_request(settings, url, "POST", "application/octet-stream")),
-        statuses_(settings.expected_statuses) {}
-
-  std::unique_ptr<User> make_user(std::uint64_t) const override { return std::make_unique<Echoes>(*this); }
-  bool checks_body() const override { return true; }
-  void describe(stats::Config& config) const override {
-    config["payload_size"] = static_cast<std::int64_t>(payloads_.size());
+  explicit EchoWorkload(Planning& planning)
+      : HttpWorkload(planning),
+        payloads_(planning),
+        request_(basis_.request("POST", "application/octet-stream")) {
+    traits.checks_body = planning.keeps_path = true;
+    planning.body_size = payloads_.size();
   }
 
+  std::unique_ptr<User> make_user(UserPlace) const override { return std::make_unique<Echoes>(*this); }
+
  private:
-  class Echoes final : public User {
+  class Echoes final : public RequestUser<> {
    public:
     explicit Echoes(const EchoWorkload& workload)
-        : payloads_(workload.payloads_), request_(workload.request_), expectation_{workload.statuses_} {}
+        : RequestUser(workload.basis_),
+          payloads_(workload.payloads_),
+          request_(workload.request_),
+          expectation_{workload.checks_.statuses} {}
 
     PreparedRequest prepare(std::uint64_t number) override {
       expectation_.body = request_.body = payloads_.all_different(number, stamp_);
@@ -36,14 +39,13 @@ class EchoWorkload final : public Workload {
 
   Payloads payloads_;
   http::ClientRequest request_;
-  StatusSet statuses_;
 };
 
 }  // namespace
 
 /// Posts a stamped random payload, and expects it back.
-std::unique_ptr<Workload> make_echo_workload(const WorkloadSettings& settings, const http::Target& target) {
-  return std::make_unique<EchoWorkload>(settings, target.settings.url);
+WorkloadKind echo_workload() {
+  return {"echo", make_workload<EchoWorkload>, http_flags({kPayloadSize})};
 }
 
 }  // namespace hello::load

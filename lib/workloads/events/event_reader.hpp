@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/stream_reader.hpp"
-#include "workloads/common/message_sequence.hpp"
 #include "workloads/events/event_parser.hpp"
+#include "workloads/http/message_sequence.hpp"
+#include "workloads/http/stream_reader.hpp"
 
 namespace hello::load {
 

@@ -1,58 +1,59 @@
-#include "engine/workload.hpp"
+#include "workloads/common/http_workload.hpp"
 #include "workloads/events/event_reader.hpp"
+#include "workloads/http/stream.hpp"
 
 namespace hello::load {
 namespace {
 
-class EventsWorkload final : public Workload {
+class EventsWorkload final : public HttpWorkload {
  public:
-  EventsWorkload(const WorkloadSettings& settings, const http::Url& url)
-      : body_(settings.body.value_or("")),
-        expected_body_(settings.expected_body.value_or("")),
-        expected_messages_(settings.expected_messages),
-        request_(base_request(settings, url, settings.body ? "POST" : "GET",
-                              settings.body ? "application/json" : "")),
-        expectation_(event_stream_expectation(settings.expected_statuses)) {
+  explicit EventsWorkload(Planning& planning)
+      : HttpWorkload(planning), expected_messages_(planning.arguments.find(kExpectMessages)) {
+    check_room_for_streams(planning);
+    if (planning.named != Planning::Named::kUrlWithPath) basis_.url.set_path("/events");
+    request_ = basis_.request(body_.bytes ? "POST" : "GET", body_.bytes ? "application/json" : "");
     if (!request_.headers.find("Accept")) request_.headers.add("Accept", "text/event-stream");
-    request_.body = http::Body(body_);
-    expectation_.body_contains = settings.expected_text;
-    if (settings.expected_body) expectation_.body = http::Body(expected_body_);
+    request_.body = body_.view();
+    expectation_.headers = event_stream_expectation(checks_.statuses).headers;
+    traits.checks_body = planning.keeps_path = true;
+    planning.basis.url = basis_.url;
+    planning.body_size = request_.body.size();
+    planning.config["method"] = request_.method;
   }
 
-  std::unique_ptr<User> make_user(std::uint64_t) const override {
-    return std::make_unique<Subscriber>(*this);
-  }
-  bool checks_body() const override { return true; }
-  void describe(stats::Config& config) const override { config["method"] = request_.method; }
+  std::unique_ptr<User> make_user(UserPlace) const override { return std::make_unique<Subscriber>(*this); }
 
  private:
-  class Subscriber final : public User {
+  class Subscriber final : private EventReader, public RequestUser<Stream> {
    public:
     explicit Subscriber(const EventsWorkload& workload)
-        : workload_(workload), reader_(workload.expected_messages_) {}
+        : EventReader(workload.expected_messages_),
+          RequestUser(workload.basis_, static_cast<StreamReader&>(*this), workload.figures_),
+          workload_(workload) {}
 
     PreparedRequest prepare(std::uint64_t) override {
-      reader_.reset();
-      return {.request = &workload_.request_, .expectation = &workload_.expectation_, .reader = &reader_};
+      reset();
+      return {&workload_.request_, &workload_.expectation_};
     }
 
    private:
     const EventsWorkload& workload_;
-    EventReader reader_;
   };
 
-  std::string body_;
-  std::string expected_body_;
-  std::optional<std::uint64_t> expected_messages_;
+  const StreamFigures figures_{traits.figures};
+  const std::optional<std::uint64_t> expected_messages_;
   http::ClientRequest request_;
-  Expectation expectation_;
+  Expectation expectation_ = checks_.expectation();
 };
 
 }  // namespace
 
 /// Follows streams of Server-Sent Events. A request is one stream.
-std::unique_ptr<Workload> make_events_workload(const WorkloadSettings& settings, const http::Target& target) {
-  return std::make_unique<EventsWorkload>(settings, target.settings.url);
+WorkloadKind events_workload() {
+  return {.name = "events",
+          .make = make_workload<EventsWorkload>,
+          .options = http_and_body_flags({kExpectMessages}),
+          .longest_trial = std::chrono::seconds(2)};
 }
 
 }  // namespace hello::load

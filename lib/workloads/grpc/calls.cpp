@@ -7,31 +7,29 @@
 #include "cli/flag_values.hpp"
 #include "grpc/fields.hpp"
 #include "grpc/services.hpp"
-#include "workloads/grpc/reflection.hpp"
 #include "workloads/grpc/reply_check.hpp"
 
-namespace hello::load {
-namespace grpc {
+namespace hello::load::grpc {
 namespace {
 
 namespace echo = http::grpc::echo;
 
-void check_settings_fit(const WorkloadSettings& settings, const Method& method) {
+void check_settings_fit(const CallSettings& settings, const Method& method) {
   if (method.streams_requests()) {
     throw UsageError(
         fmt::format("--call: {} takes a stream of requests; only unary and server-streaming "
                     "methods can be called",
-                    settings.grpc_method));
+                    settings.method));
   }
   if (settings.expected_messages && !method.streams_replies())
-    throw UsageError(fmt::format("--expect_messages: {} has one reply, not a stream", settings.grpc_method));
+    throw UsageError(fmt::format("--expect_messages: {} has one reply, not a stream", settings.method));
 }
 
-std::vector<std::string> expected_replies(const WorkloadSettings& settings, const Method& method,
+std::vector<std::string> expected_replies(const CallSettings& settings, const Method& method,
                                           std::size_t request_count) {
-  if (!settings.expected_body) return {};
+  if (!settings.checks.body) return {};
   return for_flag("expect_body_file", [&] {
-    std::vector<std::string> replies = method.replies_from_json(*settings.expected_body);
+    std::vector<std::string> replies = method.replies_from_json(*settings.checks.body);
     if (replies.size() > 1 && !method.streams_replies() && replies.size() != request_count) {
       throw UsageError(fmt::format("it has {} replies for {} request{}", replies.size(), request_count,
                                    request_count == 1 ? "" : "s"));
@@ -42,27 +40,11 @@ std::vector<std::string> expected_replies(const WorkloadSettings& settings, cons
   });
 }
 
-class MethodWorkload final : public Workload {
- public:
-  explicit MethodWorkload(std::unique_ptr<const Calls> calls) : calls_(std::move(calls)) {}
-
-  std::unique_ptr<User> make_user(std::uint64_t) const override {
-    return calls_->method.streams_replies() ? make_streaming_user(*calls_) : make_unary_user(*calls_);
-  }
-
-  bool checks_body() const override {
-    return calls_->is_repeat || !calls_->expected_text.empty() || !calls_->in_turn.front().replies.empty();
-  }
-
- private:
-  std::unique_ptr<const Calls> calls_;
-};
-
 }  // namespace
 
-http::ClientRequest request_for(const WorkloadSettings& settings, const http::Url& url,
-                                std::string_view method) {
-  http::ClientRequest request = base_request(settings, url, "POST", http::grpc::kContentType);
+http::ClientRequest request_for(const RequestBasis& basis, std::string_view method) {
+  const http::Url& url = basis.url;
+  http::ClientRequest request = basis.request("POST", http::grpc::kContentType);
   request.target.insert(url.path().size(), fmt::format("{}{}", url.path().ends_with('/') ? "" : "/", method));
   if (!request.headers.find("te")) request.headers.add("te", "trailers");
   request.framing = http::BodyFraming::kChunked;  // gRPC clients send no Content-Length.
@@ -79,22 +61,21 @@ std::vector<std::string> files_of_protoset(std::string_view bytes) {
   return {files.begin(), files.end()};
 }
 
-std::unique_ptr<const Calls> make_calls(const WorkloadSettings& settings, const http::Url& url,
-                                        const std::vector<std::string>& files) {
-  auto calls = std::make_unique<Calls>(files, settings.grpc_method);
+std::unique_ptr<const Calls> make_calls(const CallSettings& settings, const std::vector<std::string>& files) {
+  auto calls = std::make_unique<Calls>(files, settings.method);
   const Method& method = calls->method;
   check_settings_fit(settings, method);
-  const std::string path = '/' + settings.grpc_method;
+  const std::string path = '/' + settings.method;
   const bool is_echo = path == echo::kEchoPath && method.reply_type() == "hello.EchoMessage";
   calls->is_repeat = path == echo::kRepeatPath && method.reply_type() == "hello.RepeatReply";
-  calls->expected_text = settings.expected_text;
+  calls->expected_texts = settings.checks.texts;
   calls->expectation = {
-      .statuses = settings.expected_statuses,
+      .statuses = settings.checks.statuses,
       .keep_body = method.streams_replies() ? 0 : http::grpc::kPrefixSize + kLargestReply + 1,
       .keep_headers = true};
 
-  const std::vector<std::string> messages = for_flag(settings.body_file.empty() ? "body" : "body_file", [&] {
-    return method.requests_from_json(settings.body.value_or(""));
+  const std::vector<std::string> messages = for_flag(settings.body.file.empty() ? "body" : "body_file", [&] {
+    return method.requests_from_json(settings.body.bytes.value_or(""));
   });
   const std::vector<std::string> replies = expected_replies(settings, method, messages.size());
   for (std::size_t i = 0; i < messages.size(); ++i) {
@@ -107,30 +88,10 @@ std::unique_ptr<const Calls> make_calls(const WorkloadSettings& settings, const 
     if (call.replies.size() > 1) call.reply_count = call.replies.size();
     if (settings.expected_messages) call.reply_count = settings.expected_messages;
   }
-  calls->requests.assign(messages.size(), request_for(settings, url, settings.grpc_method));
+  calls->requests.assign(messages.size(), request_for(settings.basis, settings.method));
   for (std::size_t i = 0; i < messages.size(); ++i)
     calls->requests[i].body = http::Body(calls->in_turn[i].body);
   return calls;
 }
 
-}  // namespace grpc
-
-/// Calls one gRPC method.
-std::unique_ptr<Workload> make_grpc_workload(const WorkloadSettings& settings, const http::Target& target) {
-  const http::Url& url = target.settings.url;
-  const bool needs_schema = settings.body || settings.expected_body || !settings.expected_text.empty() ||
-                            settings.expected_messages || settings.protoset ||
-                            '/' + settings.grpc_method != http::grpc::echo::kEchoPath;
-  if (!needs_schema) return grpc::make_stamped_echo(settings, url);
-  if (settings.payload_size) {
-    throw UsageError(
-        "--payload_size is only for hello.Echo/Echo without --protoset, --body and --expect flags; give the "
-        "message with --body");
-  }
-  grpc::Method::require_support();
-  const std::vector<std::string> files = settings.protoset ? grpc::files_of_protoset(*settings.protoset)
-                                                           : grpc::files_from_reflection(settings, target);
-  return std::make_unique<grpc::MethodWorkload>(grpc::make_calls(settings, url, files));
-}
-
-}  // namespace hello::load
+}  // namespace hello::load::grpc

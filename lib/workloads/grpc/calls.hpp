@@ -6,14 +6,23 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/workload.hpp"
+#include "workloads/common/payload.hpp"
 #include "workloads/grpc/method.hpp"
+#include "workloads/http/stream.hpp"
 
 namespace hello::load::grpc {
 
-/// The header of a call of `method`, which is like `package.Service/Method`. The URL's path is a prefix.
-http::ClientRequest request_for(const WorkloadSettings& settings, const http::Url& url,
-                                std::string_view method);
+/// What the flags say of the calls. All of it outlives them.
+struct CallSettings {
+  const RequestBasis& basis;  ///< Its URL's path is a prefix.
+  const GivenBody& body;
+  const GivenChecks& checks;
+  std::string method;  ///< Like `package.Service/Method`.
+  std::optional<std::uint64_t> expected_messages;
+};
+
+/// The header of a call of `method`.
+http::ClientRequest request_for(const RequestBasis& basis, std::string_view method);
 
 /// The serialised FileDescriptorProtos in a descriptor set. Throws a UsageError.
 std::vector<std::string> files_of_protoset(std::string_view bytes);
@@ -34,20 +43,31 @@ struct Calls {
   std::vector<Call> in_turn;
   std::vector<http::ClientRequest> requests;  ///< One for each of `in_turn`, whose bodies they refer to.
   Expectation expectation;
-  std::string expected_text;
+  std::vector<std::string> expected_texts;
   /// The method is hello.Echo/Repeat, whose replies are numbered copies of the request.
   bool is_repeat = false;
 };
 
 /// Turns the settings' JSON into messages of the method. Throws a UsageError.
-std::unique_ptr<const Calls> make_calls(const WorkloadSettings& settings, const http::Url& url,
-                                        const std::vector<std::string>& files);
+std::unique_ptr<const Calls> make_calls(const CallSettings& settings, const std::vector<std::string>& files);
 
-// `calls` outlives the user.
-std::unique_ptr<User> make_unary_user(const Calls& calls);
-std::unique_ptr<User> make_streaming_user(const Calls& calls);
+// The arguments outlive the user.
+std::unique_ptr<User> make_unary_user(const RequestBasis& basis, const Calls& calls);
+std::unique_ptr<User> make_streaming_user(const RequestBasis& basis, const Calls& calls,
+                                          const StreamFigures& figures);
 
-/// Sends stamped payloads to hello.Echo/Echo, and expects them back. It needs no schema.
-std::unique_ptr<Workload> make_stamped_echo(const WorkloadSettings& settings, const http::Url& url);
+/// Stamped payloads for hello.Echo/Echo, which are expected back. They need no schema: a message whose only
+/// field is `payload` has one encoding, so replies are compared as bytes while they arrive, in constant
+/// memory.
+struct StampedEchoes {
+  StampedEchoes(Planning& planning, const CallSettings& settings);
+
+  Payloads payloads;
+  http::ClientRequest request;
+  Expectation expectation;
+  std::string body;
+};
+
+std::unique_ptr<User> make_echoing_user(const RequestBasis& basis, const StampedEchoes& echoes);
 
 }  // namespace hello::load::grpc

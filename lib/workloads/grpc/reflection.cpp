@@ -32,7 +32,7 @@ constexpr std::uint32_t kImport = 3;
 /// Each question is a call of its own, which spares us a two-way stream.
 class ReflectionClient {
  public:
-  ReflectionClient(const WorkloadSettings& settings, const http::Target& target)
+  ReflectionClient(const CallSettings& settings, const http::Target& target)
       : settings_(settings), url_(target.settings.url), fetcher_(target, kLargestSchema) {}
 
   /// Returns the reply. Throws a StartError.
@@ -40,7 +40,7 @@ class ReflectionClient {
     std::string body;
     http::grpc::append_message(body, http::grpc::FieldWriter().add(question, name).message);
     for (; version_ < reflection::kPaths.size(); ++version_) {
-      http::ClientRequest request = request_for(settings_, url_, reflection::kPaths[version_].substr(1));
+      http::ClientRequest request = request_for(settings_.basis, reflection::kPaths[version_].substr(1));
       request.body = http::Body(body);
       const http::FetchedResponse response = fetcher_.fetch(request);
       const http::Headers& last_fields = response.trailers.size() > 0 ? response.trailers : response.headers;
@@ -59,8 +59,9 @@ class ReflectionClient {
 
   StartError failure(std::string answer) const {
     std::vector<std::string> secrets;
-    for (std::size_t i = 0; i < settings_.headers.size(); ++i) {
-      if (is_secret_name(settings_.headers[i].name)) secrets.emplace_back(settings_.headers[i].value);
+    for (std::size_t i = 0; i < settings_.basis.headers.size(); ++i) {
+      if (is_secret_name(settings_.basis.headers[i].name))
+        secrets.emplace_back(settings_.basis.headers[i].value);
     }
     strike_out(answer, secrets);
     return StartError(fmt::format("{} answered gRPC reflection with {}. {}", url_.authority(),
@@ -71,7 +72,7 @@ class ReflectionClient {
   static constexpr std::string_view kUseProtoset =
       "To do without it, give --protoset a file from `protoc --include_imports --descriptor_set_out=FILE`.";
 
-  const WorkloadSettings& settings_;
+  const CallSettings& settings_;
   http::Url url_;
   http::Fetcher fetcher_;
   std::size_t version_ = 0;
@@ -89,7 +90,7 @@ UsageError unknown_service(std::string_view service, ReflectionClient& client) {
 
 }  // namespace
 
-std::vector<std::string> files_from_reflection(const WorkloadSettings& settings, const http::Target& target) {
+std::vector<std::string> files_from_reflection(const CallSettings& settings, const http::Target& target) {
   ReflectionClient client(settings, target);
   std::vector<std::string> files;
   std::set<std::string> names;  // Of the files that have come or were asked for.
@@ -101,7 +102,7 @@ std::vector<std::string> files_from_reflection(const WorkloadSettings& settings,
     }
   };
 
-  const std::string service = settings.grpc_method.substr(0, settings.grpc_method.find('/'));
+  const std::string service = settings.method.substr(0, settings.method.find('/'));
   keep_files(client.ask(reflection::kFileWithSymbol, service));
   if (files.empty()) throw unknown_service(service, client);
   for (std::size_t i = 0; i < files.size(); ++i) {

@@ -41,7 +41,7 @@ std::string ReplyCheck::shown(std::string_view reply) const {
 StepAccount ReplyCheck::account(bool expects_equal) const {
   StepAccount told{.checks = {"grpc-status 0", "each reply is a " + method_.reply_type()}};
   if (expects_equal) told.checks.emplace_back("each reply equals the expected one");
-  if (!text_.empty()) told.checks.push_back(fmt::format("each reply contains '{}'", text_));
+  for (const std::string& text : texts_) told.checks.push_back(fmt::format("each reply contains '{}'", text));
   if (const auto json = has_valid_ ? method_.reply_to_json(last_valid_) : std::nullopt)
     told.checks.push_back("the last reply that passed is " + *json);
   return told;
@@ -51,7 +51,7 @@ std::optional<CheckFailure> ReplyCheck::decode_and_check(std::string_view reply,
                                                          const std::string* expected) {
   const bool is_equal =
       expected != nullptr && (reply == *expected || method_.replies_are_equal(reply, *expected));
-  const std::optional<std::string> json = text_.empty() ? std::nullopt : method_.reply_to_json(reply);
+  const std::optional<std::string> json = texts_.empty() ? std::nullopt : method_.reply_to_json(reply);
   if (!is_equal && !json && !method_.is_reply(reply)) {
     return CheckFailure{"malformed",
                         {"a " + method_.reply_type(),
@@ -59,8 +59,10 @@ std::optional<CheckFailure> ReplyCheck::decode_and_check(std::string_view reply,
   }
   if (expected != nullptr && !is_equal)
     return CheckFailure{"body_mismatch", {shown(*expected), shown(reply)}};
-  if (!text_.empty() && (!json || json->find(text_) == std::string::npos))
-    return CheckFailure{"body_mismatch", {fmt::format("a reply containing '{}'", text_), shown(reply)}};
+  for (const std::string& text : texts_) {
+    if (!json || json->find(text) == std::string::npos)
+      return CheckFailure{"body_mismatch", {fmt::format("a reply containing '{}'", text), shown(reply)}};
+  }
   has_valid_ = true;
   last_valid_ = reply;
   last_expected_ = expected;

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "engine/user.hpp"
 #include "grpc/framing.hpp"
 #include "workloads/grpc/method.hpp"
+#include "workloads/http/response_check.hpp"
 
 namespace hello::load::grpc {
 
@@ -23,8 +23,8 @@ CheckFailure framing_failure(const http::grpc::FramingError& error);
 /// bytes as valid again.
 class ReplyCheck {
  public:
-  /// Both outlive it. Each reply's JSON must hold `text`, if that is not empty.
-  ReplyCheck(const Method& method, const std::string& text) : method_(method), text_(text) {}
+  /// Both outlive it. Each reply's JSON must hold all of `texts`.
+  ReplyCheck(const Method& method, const std::vector<std::string>& texts) : method_(method), texts_(texts) {}
 
   /// `expected` is a message that the reply must equal, or null. It outlives this check.
   std::optional<CheckFailure> check(std::string_view reply, const std::string* expected) {
@@ -42,7 +42,7 @@ class ReplyCheck {
   std::optional<CheckFailure> decode_and_check(std::string_view reply, const std::string* expected);
 
   const Method& method_;
-  const std::string& text_;
+  const std::vector<std::string>& texts_;
   bool has_valid_ = false;
   std::string last_valid_;
   const std::string* last_expected_ = nullptr;

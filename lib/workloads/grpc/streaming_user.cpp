@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "engine/stream_reader.hpp"
 #include "grpc/fields.hpp"
 #include "grpc/services.hpp"
-#include "workloads/common/message_sequence.hpp"
 #include "workloads/grpc/calls.hpp"
 #include "workloads/grpc/reply_check.hpp"
+#include "workloads/http/message_sequence.hpp"
+#include "workloads/http/stream_reader.hpp"
 
 namespace hello::load::grpc {
 namespace {
@@ -32,9 +32,12 @@ struct Repetition {
   bool is_well_formed = false;
 };
 
-class StreamingUser final : public User, private StreamReader {
+class StreamingUser final : private StreamReader, public RequestUser<Stream> {
  public:
-  explicit StreamingUser(const Calls& calls) : calls_(calls), replies_(calls.method, calls.expected_text) {}
+  StreamingUser(const RequestBasis& basis, const Calls& calls, const StreamFigures& figures)
+      : RequestUser(basis, static_cast<StreamReader&>(*this), figures),
+        calls_(calls),
+        replies_(calls.method, calls.expected_texts) {}
 
   PreparedRequest prepare(std::uint64_t number) override {
     const std::size_t turn = number % calls_.in_turn.size();
@@ -47,13 +50,13 @@ class StreamingUser final : public User, private StreamReader {
       sequence_ = {};
       sequence_.add(0);  // So that the first reply must be number 1.
     }
-    return {.request = &calls_.requests[turn], .expectation = &calls_.expectation, .reader = this};
+    return {&calls_.requests[turn], &calls_.expectation};
   }
 
   std::optional<CheckFailure> check(const ResponseCheck& response) override {
     // A stream that was cut off between two messages lacks its status, which says more than their count.
     if (std::optional<CheckFailure> failure = check_fields(response)) return failure;
-    const bool expects_any = !call_->replies.empty() || !calls_.expected_text.empty();
+    const bool expects_any = !call_->replies.empty() || !calls_.expected_texts.empty();
     if (received_ >= call_->reply_count.value_or(expects_any ? 1 : 0)) return std::nullopt;
     return CheckFailure{"missing", {expected_count(), fmt::format("{}, and then the end", received_)}};
   }
@@ -85,7 +88,7 @@ class StreamingUser final : public User, private StreamReader {
       sequence_.add(got.sequence);
       if (got.is_well_formed && (got.text != asked_.text || got.payload != asked_.payload))
         return CheckFailure{"body_mismatch", {"the request's text and payload", replies_.shown(reply)}};
-      if (got.is_well_formed && expected.empty() && calls_.expected_text.empty()) return std::nullopt;
+      if (got.is_well_formed && expected.empty() && calls_.expected_texts.empty()) return std::nullopt;
     }
     const std::uint64_t index = expected.size() == 1 ? 0 : received_;
     return replies_.check(reply, index < expected.size() ? &expected[index] : nullptr);
@@ -120,8 +123,9 @@ class StreamingUser final : public User, private StreamReader {
 
 }  // namespace
 
-std::unique_ptr<User> make_streaming_user(const Calls& calls) {
-  return std::make_unique<StreamingUser>(calls);
+std::unique_ptr<User> make_streaming_user(const RequestBasis& basis, const Calls& calls,
+                                          const StreamFigures& figures) {
+  return std::make_unique<StreamingUser>(basis, calls, figures);
 }
 
 }  // namespace hello::load::grpc

@@ -4,11 +4,11 @@
 
 #include "base/units.hpp"
 #include "cli/flag_values.hpp"
-#include "engine/workload.hpp"
 #include "http/client/fetch.hpp"
 #include "notif/capabilities.hpp"
 #include "notif/generator.hpp"
 #include "notif/notification.hpp"
+#include "workloads/common/http_workload.hpp"
 
 namespace hello::load {
 namespace {
@@ -18,6 +18,14 @@ using notif::Encoding;
 /// Unlike an echo's payload, a notification changes at its start, so each request in flight holds a copy.
 constexpr std::uint64_t kMostHeld = 4096 * kMiB;
 
+/// Empty for `auto`.
+std::optional<Encoding> parse_encoding(std::string_view text) {
+  const std::size_t choice = parse_choice(text, {"json", "xml", "cbor", "auto"});
+  return choice < notif::kEncodings.size() ? std::optional(notif::kEncodings[choice]) : std::nullopt;
+}
+
+constexpr Flag<parse_encoding> kEncoding{{"encoding", "json, xml or cbor. auto asks /capabilities.", "auto"}};
+
 /// The URL's path is the prefix, unless someone has pasted the whole endpoint.
 http::Url resource(http::Url url, std::string_view path) {
   std::string_view prefix = url.path_prefix();
@@ -26,9 +34,9 @@ http::Url resource(http::Url url, std::string_view path) {
   return url;
 }
 
-Encoding discover(const WorkloadSettings& settings, const http::Target& target) {
-  http::ClientRequest request =
-      base_request(settings, resource(target.settings.url, notif::kCapabilitiesPath), "GET", "");
+Encoding discover(const RequestBasis& basis, const http::Target& target) {
+  http::ClientRequest request = basis.request("GET");
+  request.target = resource(basis.url, notif::kCapabilitiesPath).target;
   request.method = "GET";
   // Some receivers compare the whole header with one media type.
   if (!request.headers.find("Accept")) request.headers.add("Accept", notif::MediaType{}.name());
@@ -58,47 +66,40 @@ Encoding discover(const WorkloadSettings& settings, const http::Target& target) 
   throw failure("lists none of JSON, XML and CBOR", kSkipIt);
 }
 
-Encoding encoding_of_body(const WorkloadSettings& settings) {
-  if (settings.payload_size) {
-    throw UsageError(
-        "--payload_size and --body or --body_file contradict each other: a given body is sent unchanged");
-  }
-  const std::optional<Encoding> named = notif::encoding_of_file(settings.body_file);
-  if (named && settings.encoding && named != settings.encoding) {
-    throw UsageError(
-        "--encoding and the extension of --body_file contradict each other: a file is sent unchanged");
-  }
-  if (!named && !settings.encoding) {
-    throw UsageError("--encoding is needed for a body, unless --body_file ends in .json, .xml or .cbor");
-  }
-  return named ? *named : *settings.encoding;
+Encoding encoding_of_body(const GivenBody& body, std::optional<Encoding> given) {
+  const std::optional<Encoding> named = notif::encoding_of_file(body.file);
+  require(!named || !given || named == given,
+          "--encoding and the extension of --body_file contradict each other: a file is sent unchanged");
+  require(named || given, "--encoding is needed for a body, unless --body_file ends in .json, .xml or .cbor");
+  return named ? *named : *given;
 }
 
-Encoding choose_encoding(const WorkloadSettings& settings, const http::Target& target) {
-  if (settings.body) return encoding_of_body(settings);
-  // Bad usage is reported before anything is sent.
-  for_flag("payload_size", [&] { return notif::Generator(Encoding::kJson, settings.payload_size); });
-  return settings.encoding ? *settings.encoding : discover(settings, target);
-}
-
-class PublishWorkload final : public Workload {
+class PublishWorkload final : public HttpWorkload {
  public:
-  PublishWorkload(const WorkloadSettings& settings, const http::Url& url, Encoding encoding)
-      : settings_(settings),
-        encoding_(encoding),
-        generator_(encoding, settings.payload_size),
-        request_(base_request(settings, resource(url, notif::kRelayPath), "POST",
-                              notif::MediaType{encoding}.name())),
-        expectation_{.statuses = settings.expected_statuses, .body_contains = settings.expected_text} {
-    if (settings_.expected_body) expectation_.body = http::Body(*settings_.expected_body);
-    if (settings_.body) {
-      request_.body = http::Body(*settings_.body);
-    } else {
-      generated_size_ = notif::Generator(generator_).next({}, 1).size();
+  explicit PublishWorkload(Planning& planning)
+      : HttpWorkload(planning),
+        encoding_(planning.arguments[kEncoding]),
+        size_(planning.arguments.find(kPayloadSize)) {
+    if (body_.bytes) {
+      encoding_ = encoding_of_body(body_, encoding_);
+      planning.body_size = body_.bytes->size();
     }
+    // Bad usage is reported before anything is sent.
+    for_flag(kPayloadSize.name, [&] { return notif::Generator(Encoding::kJson, size_); });
   }
 
-  std::unique_ptr<User> make_user(std::uint64_t) const override {
+  void get_ready(const http::Target& target) override {
+    HttpWorkload::get_ready(target);
+    if (!encoding_) encoding_ = discover(basis_, target);
+    traits.settings["encoding"] = std::string(notif::name_of(*encoding_));
+    generator_.emplace(*encoding_, size_);
+    request_ = basis_.request("POST", notif::MediaType{*encoding_}.name());
+    request_.target = resource(basis_.url, notif::kRelayPath).target;
+    request_.body = body_.view();
+    if (!body_.bytes) generated_size_ = notif::Generator(*generator_).next({}, 1).size();
+  }
+
+  std::unique_ptr<User> make_user(UserPlace) const override {
     if (held_ + generated_size_ > kMostHeld) {
       throw UsageError(
           fmt::format("--payload_size: the notifications in flight would take more than the limit of {}; "
@@ -108,24 +109,20 @@ class PublishWorkload final : public Workload {
     return std::make_unique<Publications>(*this);
   }
 
-  bool checks_body() const override { return expectation_.body || !expectation_.body_contains.empty(); }
-
-  void describe(stats::Config& config) const override {
-    config["encoding"] = std::string(notif::name_of(encoding_));
-    if (settings_.payload_size) config["payload_size"] = static_cast<std::int64_t>(*settings_.payload_size);
-  }
-
  private:
-  class Publications final : public User {
+  class Publications final : public RequestUser<> {
    public:
     explicit Publications(const PublishWorkload& workload)
-        : workload_(workload), generator_(workload.generator_), request_(workload.request_) {
+        : RequestUser(workload.basis_),
+          workload_(workload),
+          generator_(*workload.generator_),
+          request_(workload.request_) {
       workload_.held_ += workload_.generated_size_;
     }
     ~Publications() override { workload_.held_ -= workload_.generated_size_; }
 
     PreparedRequest prepare(std::uint64_t number) override {
-      if (!workload_.settings_.body) {
+      if (!workload_.body_.bytes) {
         request_.body = http::Body(generator_.next(std::chrono::system_clock::now(), number + 1));
       }
       return {&request_, &workload_.expectation_};
@@ -137,11 +134,11 @@ class PublishWorkload final : public Workload {
     http::ClientRequest request_;
   };
 
-  WorkloadSettings settings_;
-  Encoding encoding_;
-  notif::Generator generator_;
+  std::optional<Encoding> encoding_;  ///< Empty until the server has been asked.
+  const std::optional<std::uint64_t> size_;
+  std::optional<notif::Generator> generator_;
   http::ClientRequest request_;
-  Expectation expectation_;
+  const Expectation expectation_ = checks_.expectation();
   std::uint64_t generated_size_ = 0;
   mutable std::atomic<std::uint64_t> held_ = 0;
 };
@@ -149,9 +146,8 @@ class PublishWorkload final : public Workload {
 }  // namespace
 
 /// Posts https-notif notifications, after asking for the capabilities if the encoding is left open.
-std::unique_ptr<Workload> make_publish_workload(const WorkloadSettings& settings,
-                                                const http::Target& target) {
-  return std::make_unique<PublishWorkload>(settings, target.settings.url, choose_encoding(settings, target));
+WorkloadKind publish_workload() {
+  return {"publish", make_workload<PublishWorkload>, http_and_body_flags({kEncoding, kPayloadSize})};
 }
 
 }  // namespace hello::load

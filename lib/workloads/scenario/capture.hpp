@@ -4,7 +4,7 @@
 
 #include "base/regex.hpp"
 #include "base/units.hpp"
-#include "engine/user.hpp"
+#include "workloads/http/response_check.hpp"
 #include "workloads/scenario/json_body.hpp"
 #include "workloads/scenario/limits.hpp"
 

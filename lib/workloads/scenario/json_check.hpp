@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "engine/user.hpp"
+#include "workloads/http/response_check.hpp"
 #include "workloads/scenario/json_body.hpp"
 #include "workloads/scenario/template.hpp"
 

@@ -28,13 +28,19 @@ ThinkTime read_think_time(const Node& node) {
 }
 
 Retry read_retry(const Node& node) {
-  node.allow_only({"every", "for"});
+  node.allow_only({"every", "for", "while_status"});
   const auto time = [&](const char* name, const char* example) {
     const Node member = node.require(name, example);
     const std::string& text = member.text();
     return member.blame([&] { return parse_positive_duration(text); });
   };
-  return {.interval = time("every", R"("1s")"), .limit = time("for", R"("30s")")};
+  Retry retry{.interval = time("every", R"("1s")"), .limit = time("for", R"("30s")")};
+  if (const auto statuses = node.find("while_status")) {
+    std::string list;
+    for (const Node& status : statuses->elements()) list += fmt::format("{},", status.integer(100, 599));
+    retry.while_status = statuses->blame([&] { return StatusSet(list); });
+  }
+  return retry;
 }
 
 void read_step(Reader& reader, const Node& node, ThinkTime default_think) {

@@ -34,7 +34,9 @@ void RenderedStep::render(const Step& step, const Values& values) {
       step.status_slot ? step.status_by_value.find(values[*step.status_slot]) : step.status_by_value.end();
   expectation.statuses = step.statuses[status == step.status_by_value.end() ? 0 : status->second];
   render_expected_headers(step, values);
-  expectation.body_contains = step.expected_text.render(values, scratch_);
+  const std::string_view text = step.expected_text.render(values, scratch_);
+  expectation.body_contains.resize(text.empty() ? 0 : 1);
+  if (!text.empty()) expectation.body_contains.front() = text;
   expectation.body.reset();
   if (step.expected_body) expectation.body = http::Body(step.expected_body->render(values, expected_body_));
 
@@ -91,7 +93,7 @@ std::vector<std::string> find_secrets(const Scenario& scenario, const Values& va
     add_query_secrets(request.target, secrets);
     add_body_secret(request.body.piece(0), secrets);
     if (expectation.body) add_body_secret(expectation.body->piece(0), secrets);
-    add_body_secret(expectation.body_contains, secrets);
+    for (const std::string& text : expectation.body_contains) add_body_secret(text, secrets);
   }
   return secrets;
 }

@@ -3,7 +3,8 @@
 #include <bitset>
 #include <map>
 
-#include "engine/workload.hpp"
+#include "workloads/common/kind.hpp"
+#include "workloads/http/response_check.hpp"
 #include "workloads/scenario/capture.hpp"
 #include "workloads/scenario/json_check.hpp"
 #include "workloads/scenario/limits.hpp"
@@ -30,6 +31,14 @@ struct ThinkTime {
 struct Retry {
   Duration interval{};
   Duration limit{};  ///< From the first attempt.
+  std::optional<StatusSet> while_status;
+
+  /// Whether an answer that failed the step's checks only means "not yet".
+  bool allows(const ResponseCheck& response) const {
+    if (response.has_expected_status()) return true;
+    return while_status ? while_status->contains(response.status())
+                        : response.status() < 500 && response.status() != 429;
+  }
 };
 
 struct Step {
@@ -95,13 +104,10 @@ struct ReadContext {
 Scenario read_scenario(std::string_view text, const http::ClientRequest& common,
                        const ReadContext& context = {});
 
-/// Reads `settings.scenario_file` and the files that it names. An error begins with the scenario's name.
-Scenario load_scenario(const WorkloadSettings& settings, const http::Url& url);
+/// Adds what a scenario sends and checks. Its comments, layout and description do not count.
+void digest_scenario(std::string_view text, InputDigest& digest);
 
-/// Of `settings`, only the seed and the shard count.
-std::unique_ptr<Workload> play(Scenario scenario, const WorkloadSettings& settings);
-
-std::unique_ptr<Workload> make_scenario_workload(const WorkloadSettings& settings,
-                                                 const http::Target& target);
+/// Adds the files that a scenario sends, and the columns that it uses of its CSV files.
+void digest_scenario_files(const Scenario& scenario, InputDigest& digest);
 
 }  // namespace hello::load::scenario

@@ -19,10 +19,11 @@ constexpr Duration kLongestSetupBackoff = 8s;
 /// A user that pauses leaves its request's memory here, for whichever user of the thread sends next.
 thread_local std::vector<std::unique_ptr<RenderedStep>> spare_steps;
 
-class ScenarioUser final : public User {
+class ScenarioUser final : public RequestUser<> {
  public:
-  ScenarioUser(const SharedScenario& shared, std::uint64_t index)
-      : shared_(shared),
+  ScenarioUser(const RequestBasis& basis, const SharedScenario& shared, std::uint64_t index)
+      : RequestUser(basis),
+        shared_(shared),
         scenario_(shared.scenario),
         index_(index),
         random_(shared.seed, index),
@@ -41,6 +42,7 @@ class ScenarioUser final : public User {
     settle();
     if (pause_.time > Duration::zero()) {
       if (rendered_) spare_steps.push_back(std::move(rendered_));
+      exchange_.release_memory();
       return std::exchange(pause_, {});
     }
     if (is_mid_round_) return Send{.continues_round = true};
@@ -48,7 +50,7 @@ class ScenarioUser final : public User {
     return Send{};
   }
 
-  Ended ended(bool /*was_valid*/) override {
+  Ended ended() override {
     settle();
     return ended_;
   }
@@ -77,17 +79,17 @@ class ScenarioUser final : public User {
     std::optional<CheckFailure> failure = inspect_response(scenario_, step(), response, values_);
     if (failure) return failure;
     outcome_ = Outcome::kPassed;
-    if (step().retry) shared_.polling[step_].has_passed = true;
+
     return std::nullopt;
   }
 
-  bool retries(TimePoint sent, TimePoint now) override {
+  bool retries(const ResponseCheck& response, TimePoint sent, TimePoint now) override {
     const std::optional<Retry>& retry = step().retry;
-    if (!retry) return false;
+    if (!retry || !retry->allows(response)) return false;
     first_attempt_ = std::min(first_attempt_, sent);
     if (now - first_attempt_ >= retry->limit) return false;
     outcome_ = Outcome::kRetry;
-    shared_.polling[step_].was_retried = true;
+
     return true;
   }
 
@@ -131,7 +133,8 @@ class ScenarioUser final : public User {
       if (places_) places_->round_base = places_->base;
     } else if (!is_in_setup_ &&
                (scenario_.is_mix || step_ == scenario_.steps.size() || (step().needs & failed_).any())) {
-      ended_ = failed_.any() ? Ended::kFailedRound : Ended::kRound;
+      ended_ =
+          scenario_.is_mix || step_ == scenario_.steps.size() ? Ended::kRound : Ended::kRoundStoppedShort;
       is_mid_round_ = false;
     }
     return {between(sent.think.least, sent.think.most)};
@@ -236,8 +239,9 @@ class ScenarioUser final : public User {
 
 }  // namespace
 
-std::unique_ptr<User> make_scenario_user(const SharedScenario& shared, std::uint64_t index) {
-  return std::make_unique<ScenarioUser>(shared, index);
+std::unique_ptr<User> make_scenario_user(const RequestBasis& basis, const SharedScenario& shared,
+                                         std::uint64_t index) {
+  return std::make_unique<ScenarioUser>(basis, shared, index);
 }
 
 }  // namespace hello::load::scenario

@@ -2,13 +2,14 @@
 
 #include <atomic>
 
+#include "workloads/http/request.hpp"
 #include "workloads/scenario/rendered_step.hpp"
 
 namespace hello::load::scenario {
 
 /// What all the users of a process share.
 struct SharedScenario {
-  SharedScenario(Scenario read, const WorkloadSettings& settings);
+  SharedScenario(Scenario read, const LoadSettings& settings);
 
   const Scenario scenario;
   const std::uint64_t seed;
@@ -23,16 +24,10 @@ struct SharedScenario {
   /// Each run of a search numbers its requests from 0, so a counter goes on from where the last one ended.
   mutable std::uint64_t counter_start = 0;
   mutable std::atomic<std::uint64_t> counter_end = 0;  ///< Above all that the users who have left drew.
-
-  /// What any user has seen of a step with `retry`, in this run.
-  struct Polling {
-    std::atomic<bool> was_retried = false;
-    std::atomic<bool> has_passed = false;
-  };
-  mutable std::vector<Polling> polling;  ///< By step.
 };
 
-/// A user that runs `setup` until it succeeds, and then round after round. `shared` must outlive it.
-std::unique_ptr<User> make_scenario_user(const SharedScenario& shared, std::uint64_t index);
+/// A user that runs `setup` until it succeeds, and then round after round. The references outlive it.
+std::unique_ptr<User> make_scenario_user(const RequestBasis& basis, const SharedScenario& shared,
+                                         std::uint64_t index);
 
 }  // namespace hello::load::scenario

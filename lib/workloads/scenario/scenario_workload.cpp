@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "workloads/common/http_workload.hpp"
 #include "workloads/scenario/scenario_user.hpp"
 
 namespace hello::load::scenario {
@@ -13,57 +14,8 @@ namespace {
 
 constexpr std::size_t kMaxDataFileSize = 256 * kMiB;
 
-class ScenarioWorkload final : public Workload {
- public:
-  ScenarioWorkload(Scenario scenario, const WorkloadSettings& settings)
-      : shared_(std::move(scenario), settings) {}
-
-  std::unique_ptr<User> make_user(std::uint64_t index) const override {
-    return make_scenario_user(shared_, index);
-  }
-  void begin_run(RunSettings& /*settings*/) const override { shared_.counter_start = shared_.counter_end; }
-  UserTraits user_traits() const override {
-    const Scenario& scenario = shared_.scenario;
-    Duration longest_think{};
-    for (const Step& step : scenario.steps)
-      longest_think = std::max(longest_think, (step.think.least + step.think.most) / 2);
-    return {.keeps_cookies = scenario.keeps_cookies,
-            .follows_redirects = scenario.follows_redirects,
-            .has_rounds = !scenario.is_mix,
-            .has_setup = scenario.setup_size > 0,
-            .longest_think = longest_think,
-            .origins = &scenario.origins};
-  }
-  bool checks_body() const override {
-    return std::ranges::any_of(shared_.scenario.steps, &Step::checks_body);
-  }
-  bool is_in_setup(std::size_t step) const override { return step < shared_.scenario.setup_size; }
-  bool is_in_every_round(std::size_t step) const override {
-    return !shared_.scenario.is_mix && !is_in_setup(step);
-  }
-  std::vector<std::string> step_names() const override {
-    std::vector<std::string> names;
-    names.reserve(shared_.scenario.steps.size());
-    for (const Step& step : shared_.scenario.steps) names.push_back(step.name);
-    return names;
-  }
-
-  /// Attempts count as valid while their time lasts, so a short run could pass with a check that never held.
-  std::vector<stats::Warning> take_warnings() const override {
-    std::vector<stats::Warning> warnings;
-    for (std::size_t i = 0; i < shared_.polling.size(); ++i) {
-      const bool has_passed = shared_.polling[i].has_passed.exchange(false);
-      if (!shared_.polling[i].was_retried.exchange(false) || has_passed) continue;
-      warnings.push_back(
-          {"polling_never_passed",
-           fmt::format("step '{}' was polled, but its checks never held", shared_.scenario.steps[i].name)});
-    }
-    return warnings;
-  }
-
- private:
-  SharedScenario shared_;
-};
+constexpr TextFlag kScenario{{"scenario", "JSON file of steps to send and check, in place of a workload.", "",
+                              Option::kFile | Option::kOnce}};
 
 /// The folder that a scenario's file names start from. For one that comes through a pipe, the current one.
 std::filesystem::path folder_of(const std::string& scenario_file) {
@@ -72,15 +24,77 @@ std::filesystem::path folder_of(const std::string& scenario_file) {
   return is_descriptor ? std::filesystem::path() : std::filesystem::path(scenario_file).parent_path();
 }
 
+/// A bare `think` is in seconds, and one that outlasts the run was surely meant as milliseconds.
+void check_think(const Step& step, std::optional<Duration> duration) {
+  if (!step.think.is_bare || step.think.most <= duration.value_or(std::chrono::seconds(100))) return;
+  throw UsageError(fmt::format(
+      R"(the "think" of step '{0}' has no unit, and is longer than the run; write "{1}ms" or "{1}s")",
+      step.name, to_seconds(step.think.most)));
+}
+
+Scenario plan_scenario(Planning& planning) {
+  const std::string file = planning.arguments[kScenario];
+  const std::string text = read_text_file(file, kMaxScenarioSize);
+  const std::filesystem::path folder = folder_of(file);
+  const ReadContext context{
+      .url = planning.basis.url,
+      .origins = planning.basis.origins,
+      .demand = planning.demand,
+      .read_file = [&](const std::string& name) { return read_file(folder / name, kMaxDataFileSize); },
+      .environment = [](const char* name) { return std::getenv(name); }};
+  try {
+    Scenario scenario = read_scenario(text, planning.basis.request("GET"), context);
+    std::string unused;
+    for (const Step& step : scenario.steps) {
+      check_think(step, planning.run.duration);
+      for (const HeaderTemplate& header : step.headers)
+        planning.note_header(header.name, header.value.is_fixed() ? header.value.render({}, unused) : "");
+    }
+    digest_scenario(text, planning.digest);
+    digest_scenario_files(scenario, planning.digest);
+    return scenario;
+  } catch (const UsageError& error) {
+    throw UsageError(printable(file) + ": " + error.what());
+  }
+}
+
+class ScenarioWorkload final : public HttpWorkload {
+ public:
+  explicit ScenarioWorkload(Planning& planning)
+      : HttpWorkload(planning), shared_(plan_scenario(planning), planning.load) {
+    const Scenario& scenario = shared_.scenario;
+    basis_.origins = scenario.origins;
+    basis_.browser.keeps_cookies |= scenario.keeps_cookies;
+    basis_.browser.follows_redirects |= scenario.follows_redirects;
+    traits.checks_body = std::ranges::any_of(scenario.steps, &Step::checks_body);
+    traits.setup_steps = scenario.setup_size;
+    traits.has_rounds = !scenario.is_mix;
+    for (const Step& step : scenario.steps)
+      traits.longest_think = std::max(traits.longest_think, (step.think.least + step.think.most) / 2);
+  }
+
+  void begin_run(LoadSettings& /*settings*/) override { shared_.counter_start = shared_.counter_end; }
+  std::unique_ptr<User> make_user(UserPlace place) const override {
+    return make_scenario_user(basis_, shared_, place.index);
+  }
+  std::vector<std::string> step_names() const override {
+    std::vector<std::string> names;
+    std::ranges::transform(shared_.scenario.steps, std::back_inserter(names), &Step::name);
+    return names;
+  }
+
+ private:
+  SharedScenario shared_;
+};
+
 }  // namespace
 
-SharedScenario::SharedScenario(Scenario read, const WorkloadSettings& settings)
+SharedScenario::SharedScenario(Scenario read, const LoadSettings& settings)
     : scenario(std::move(read)),
       seed(settings.seed),
       shard(settings.shard),
       fixed(scenario.steps.size()),
-      rows_taken(scenario.sources.size()),
-      polling(scenario.steps.size()) {
+      rows_taken(scenario.sources.size()) {
   std::uint64_t sum = 0;
   for (std::size_t i = 0; i < scenario.steps.size(); ++i) {
     if (scenario.steps[i].is_fixed) fixed[i].render(scenario.steps[i], {});
@@ -92,30 +106,14 @@ SharedScenario::SharedScenario(Scenario read, const WorkloadSettings& settings)
   }
 }
 
-Scenario load_scenario(const WorkloadSettings& settings, const http::Url& url) {
-  const std::string text = settings.scenario_text ? *settings.scenario_text
-                                                  : read_text_file(settings.scenario_file, kMaxScenarioSize);
-  const std::filesystem::path folder = folder_of(settings.scenario_file);
-  const ReadContext context{
-      .url = url,
-      .origins = settings.origins,
-      .demand = settings.demand,
-      .read_file = [&](const std::string& name) { return read_file(folder / name, kMaxDataFileSize); },
-      .environment = [](const char* name) { return std::getenv(name); }};
-  try {
-    return read_scenario(text, base_request(settings, url, "GET", ""), context);
-  } catch (const UsageError& error) {
-    throw UsageError(printable(settings.scenario_file) + ": " + error.what());
-  }
-}
-
-std::unique_ptr<Workload> play(Scenario scenario, const WorkloadSettings& settings) {
-  return std::make_unique<ScenarioWorkload>(std::move(scenario), settings);
-}
-
-std::unique_ptr<Workload> make_scenario_workload(const WorkloadSettings& settings,
-                                                 const http::Target& target) {
-  return play(load_scenario(settings, target.settings.url), settings);
+/// Plays the users of a JSON file.
+WorkloadKind scenario_workload() {
+  return {.name = "scenario",
+          .make = make_workload<ScenarioWorkload>,
+          .options = {kScenario, kCookies, kFollowRedirects, kCompressed},
+          .chosen_by = {kScenario},
+          .needs_file = true,
+          .longest_trial = std::chrono::hours(1)};  // Polling may take long.
 }
 
 }  // namespace hello::load::scenario

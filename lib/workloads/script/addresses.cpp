@@ -93,7 +93,7 @@ http::Target target_at(const Script& script, const net::Endpoint& address) {
     return std::ranges::find(addresses, address.text(), &net::Endpoint::text) != addresses.end();
   };
   bool is_named = holds_it(script.target.endpoints);
-  const Origins allowed = script.workload.origins.value_or(Origins());
+  const Origins& allowed = script.settings.basis.origins;
   for (std::size_t i = 1; i < allowed.size() && !is_named; ++i) {
     const http::Url& origin = allowed[i];
     is_named = origin.tls == settings.url.tls && origin.port == address.port() &&

@@ -4,7 +4,6 @@
 #include <map>
 #include <span>
 
-#include "results/times.hpp"
 #include "workloads/script/lua_stack.hpp"
 
 namespace hello::load::script {

@@ -129,7 +129,7 @@ void warn_of_unused_definitions(WrkState& state) {
 
 void RequestMistakes::warn_of_lost_headers(const RawRequest& request) {
   is_first_ = false;
-  const http::Headers& given = script_.workload.headers;
+  const http::Headers& given = script_.settings.basis.headers;
   const http::Headers sent = fields_of(request);
   for (std::size_t i = 0; i < given.size(); ++i) {
     if (sent.find(given[i].name)) continue;

@@ -5,8 +5,8 @@
 
 namespace hello::load::script {
 
-Script::Script(WorkloadSettings workload_settings, http::Target run_target)
-    : workload(std::move(workload_settings)),
+Script::Script(ScriptSettings script_settings, http::Target run_target)
+    : settings(std::move(script_settings)),
       target(std::move(run_target)),
       watchdog(settings.file, 1 + settings.threads, target.settings.timeout) {}
 
@@ -39,11 +39,11 @@ std::vector<std::string> Script::secrets() const {
 
 void Script::warn(std::string code, std::string message) {
   const std::scoped_lock lock(mutex_);
-  if (std::ranges::find(warnings_, message, &stats::Warning::message) == warnings_.end())
+  if (std::ranges::find(warnings_, message, &stats::Finding::message) == warnings_.end())
     warnings_.push_back({std::move(code), std::move(message)});
 }
 
-std::vector<stats::Warning> Script::warnings() const {
+std::vector<stats::Finding> Script::warnings() const {
   const std::scoped_lock lock(mutex_);
   return warnings_;
 }

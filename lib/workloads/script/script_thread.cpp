@@ -170,7 +170,7 @@ void ScriptThread::parse(Batch& batch) {
       Batch::Entry& entry = batch.entries[i];
       if (script.settings.sends_raw_bytes) {
         send_unchanged(batch.raw[i], entry.request);
-        if (script.settings.has_transcript) entry.request.headers = fields_of(batch.raw[i]);
+        if (script.settings.basis.transcript != nullptr) entry.request.headers = fields_of(batch.raw[i]);
       } else {
         translate(batch.raw[i], script.target.settings.url, entry.request, entry.decoded_body);
       }

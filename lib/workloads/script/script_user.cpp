@@ -82,10 +82,11 @@ class ScriptConnection {
 
 namespace {
 
-class ScriptUser final : public User {
+class ScriptUser final : public RequestUser<> {
  public:
-  explicit ScriptUser(std::shared_ptr<ScriptConnection> connection)
-      : connection_(std::move(connection)),
+  ScriptUser(const RequestBasis& basis, std::shared_ptr<ScriptConnection> connection)
+      : RequestUser(basis),
+        connection_(std::move(connection)),
         sends_in_batches_(connection_->sending.is_joined && !connection_->sending.is_open_loop),
         delays_(connection_->thread.has_delay() && !connection_->sending.is_open_loop),
         restarts_clock_(connection_->runs_script_code() && !connection_->sending.is_open_loop) {}
@@ -101,6 +102,7 @@ class ScriptUser final : public User {
               delays_ && begins_batch ? connection_->thread.delay(connection_->table) : Duration();
           delay > Duration()) {
         has_waited_ = true;
+        exchange_.release_memory();
         return Wait{delay};
       }
     }
@@ -133,11 +135,7 @@ class ScriptUser final : public User {
   void on_unexpected(const ResponseCheck& response) override { check(response); }
 
   /// A round is what one call of `request` returned.
-  Ended ended(bool was_valid) override {
-    round_has_failed_ |= !was_valid;
-    if (connection_->is_in_mid_batch()) return Ended::kNothing;
-    return std::exchange(round_has_failed_, false) ? Ended::kFailedRound : Ended::kRound;
-  }
+  Ended ended() override { return connection_->is_in_mid_batch() ? Ended::kNothing : Ended::kRound; }
 
   StepAccount account() const override { return {.secrets = secrets()}; }
 
@@ -163,7 +161,6 @@ class ScriptUser final : public User {
   const bool delays_;
   const bool restarts_clock_;
   bool has_waited_ = false;
-  bool round_has_failed_ = false;
 };
 
 }  // namespace
@@ -172,8 +169,9 @@ std::shared_ptr<ScriptConnection> make_connection(ScriptThread& thread, const Se
   return std::make_shared<ScriptConnection>(thread, sending);
 }
 
-std::unique_ptr<User> make_script_user(std::shared_ptr<ScriptConnection> connection) {
-  return std::make_unique<ScriptUser>(std::move(connection));
+std::unique_ptr<User> make_script_user(const RequestBasis& basis,
+                                       std::shared_ptr<ScriptConnection> connection) {
+  return std::make_unique<ScriptUser>(basis, std::move(connection));
 }
 
 }  // namespace hello::load::script

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "engine/user.hpp"
+#include "workloads/http/request.hpp"
 
 namespace hello::load::script {
 
@@ -26,6 +26,7 @@ class ScriptConnection;
 
 /// Both arguments outlive it.
 std::shared_ptr<ScriptConnection> make_connection(ScriptThread& thread, const Sending& sending);
-std::unique_ptr<User> make_script_user(std::shared_ptr<ScriptConnection> connection);
+std::unique_ptr<User> make_script_user(const RequestBasis& basis,
+                                       std::shared_ptr<ScriptConnection> connection);
 
 }  // namespace hello::load::script

@@ -3,9 +3,9 @@
 #include <deque>
 
 #include "base/process.hpp"
-#include "cli/flag_warnings.hpp"
-#include "engine/run_settings.hpp"
-#include "generator/plan/options.hpp"
+#include "cli/flag_values.hpp"
+#include "engine/settings.hpp"
+#include "workloads/common/http_workload.hpp"
 #include "workloads/script/addresses.hpp"
 #include "workloads/script/done.hpp"
 #include "workloads/script/lua_stack.hpp"
@@ -19,7 +19,7 @@ namespace {
 /// A script's Lua states, which last through all runs of a plan, and their life before and after those.
 class States {
  public:
-  States(const WorkloadSettings& settings, const http::Target& target) : script(settings, target) {}
+  States(const ScriptSettings& settings, const http::Target& target) : script(settings, target) {}
   States(const States&) = delete;
   States& operator=(const States&) = delete;
   ~States() { close(); }
@@ -85,7 +85,7 @@ class States {
 };
 
 /// They are shared with the thread that runs the script, since that may never come back.
-std::shared_ptr<States> start_states(const WorkloadSettings& settings, const http::Target& target) {
+std::shared_ptr<States> start_states(const ScriptSettings& settings, const http::Target& target) {
   auto states = std::make_shared<States>(settings, target);
   states->script.watchdog.supervise([states] { states->start(); });
   return states;
@@ -108,117 +108,127 @@ void end_states(const std::shared_ptr<States>& states, const stats::Result& resu
   }
 }
 
-class ScriptWorkload final : public Workload {
+class ScriptWorkload final : public HttpWorkload {
  public:
-  ScriptWorkload(const WorkloadSettings& settings, const http::Target& target)
-      : shared_states_(start_states(settings, target)), newest_connections_(states_.threads.size()) {
-    const WorkloadSettings& kept = states_.script.workload;
-    Expectation& expectation = sending_.expectation;
-    expectation = {.statuses = kept.expected_statuses, .body_contains = kept.expected_text};
-    if (kept.expected_body) expectation.body = http::Body(*kept.expected_body);
-    expectation.keep_headers = std::ranges::any_of(states_.threads, &ScriptThread::has_response);
-    expectation.keep_body = expectation.keep_headers ? kLargestBody : 0;
-    // The result will have them too, but by then a long run has been wasted.
-    if (!owns_process()) return;
-    for (const stats::Warning& warning : states_.script.warnings()) print_warning(warning.message);
+  ScriptWorkload(Planning& planning, ScriptSettings settings)
+      : HttpWorkload(planning), settings_(std::move(settings)) {
+    sending_.expectation = checks_.expectation();
+    if (!planning.arguments.given(kExpectStatus)) sending_.expectation.statuses = StatusSet("1xx,2xx,3xx");
+    planning.config["expect_status"] = sending_.expectation.statuses.text();
+    planning.digest.add("script", settings_.text);
+    traits.steps = Steps::kNamedInRun;
+    traits.has_fixed_steps = false;
   }
 
-  void begin_run(RunSettings& settings) const override {
-    Script& script = states_.script;
+  /// Runs the script as far as wrk does before its first request.
+  void get_ready(const http::Target& target) override {
+    const http::ClientSettings& client = target.settings;
+    settings_.basis = basis_;
+    settings_.body = body_.bytes;
+    // A browser adds headers, and a proxy would forward a whole URL to whatever origin it names.
+    settings_.sends_raw_bytes = !client.http2 && !basis_.browser.any() && (!client.proxy || client.tunnels());
+    states_ = start_states(settings_, target);
+    std::deque<ScriptThread>& threads = states_->threads;
+    newest_connections_.resize(threads.size());
+
+    Expectation& expectation = sending_.expectation;
+    expectation.keep_headers = std::ranges::any_of(threads, &ScriptThread::has_response);
+    expectation.keep_body = expectation.keep_headers ? kLargestBody : 0;
+    require(expectation.keep_headers || !states_->script.usage.reads("wrk.fail"),
+            settings_.file +
+                " uses wrk.fail, but has no global function named response, so its checks would never run");
+    traits.checks_body = traits.checks_body || threads.front().checks_bodies();
+    const auto may_name_steps = [](ScriptThread& thread) {
+      return thread.static_batch() == nullptr || !thread.state().default_step.empty();
+    };
+    if (std::ranges::none_of(threads, may_name_steps)) traits.steps = Steps::kFew;
+    HttpWorkload::get_ready(target);
+    // The result will have them too, but by then a long run has been wasted.
+    if (!owns_process()) return;
+    for (const stats::Finding& warning : states_->script.warnings()) print_warning(warning.message);
+  }
+
+  void begin_run(LoadSettings& settings) override {
+    Script& script = states_->script;
     if (const std::string error = script.first_error(); !error.empty()) throw StartError(error);
     // A simulated user sends one request at a time.
-    sending_.is_joined = states_.batch_size > 1 && !settings.users;
-    if (sending_.is_joined) settings.in_flight = joined_in_flight(settings);
+    sending_.is_joined = states_->batch_size > 1 && !settings.has_own_users();
+    if (sending_.is_joined) {
+      settings.in_flight = joined_in_flight(settings);
+      traits.settings["in_flight"] = std::int64_t{settings.in_flight};
+    }
     sending_.users_per_connection = settings.in_flight;
-    sending_.is_open_loop = settings.rate.has_value();
-    if (sending_.is_open_loop && states_.threads.front().has_delay()) {
+    sending_.is_open_loop = settings.request_rate() != nullptr;
+    if (sending_.is_open_loop && states_->threads.front().has_delay()) {
       script.warn(
           "script_never_called",
           "The script's delay() is not called at a set rate, which alone says when requests are due.");
     }
   }
 
-  std::unique_ptr<User> make_user(std::uint64_t index) const override {
-    return make_user_on_thread(0, index);
-  }
-
   /// The users of one connection are made one after another.
-  std::unique_ptr<User> make_user_on_thread(std::uint32_t thread, std::uint64_t index) const override {
+  std::unique_ptr<User> make_user(UserPlace place) const override {
+    const auto [index, thread] = place;
     std::shared_ptr<ScriptConnection> connection = newest_connections_[thread].lock();
     if (!connection || index % sending_.users_per_connection == 0)
-      newest_connections_[thread] = connection = make_connection(states_.threads[thread], sending_);
-    return make_script_user(std::move(connection));
+      newest_connections_[thread] = connection = make_connection(states_->threads[thread], sending_);
+    return make_script_user(basis_, std::move(connection));
   }
 
   http::Target target_of_thread(std::uint32_t thread, const http::Target& /*target*/) const override {
-    return states_.threads[thread].target();
+    return states_->threads[thread].target();
   }
 
-  bool checks_body() const override {
-    return states_.threads.front().checks_bodies() || sending_.expectation.body ||
-           !sending_.expectation.body_contains.empty();
-  }
-
-  Steps steps() const override {
-    const auto may_name_steps = [](ScriptThread& thread) {
-      return thread.static_batch() == nullptr || !thread.state().default_step.empty();
+  /// Each run is told these, so that a search for the highest rate can end at once.
+  void end_run(stats::Result& result) override {
+    const auto add = [&](stats::Finding finding) {
+      std::erase_if(result.findings,
+                    [&](const stats::Finding& earlier) { return earlier.code == finding.code; });
+      result.findings.push_back(std::move(finding));
     };
-    return std::ranges::any_of(states_.threads, may_name_steps) ? Steps::kNamedInRun : Steps::kFew;
-  }
-
-  void describe(stats::Config& config) const override {
-    if (sending_.is_joined) config["in_flight"] = static_cast<std::int64_t>(states_.batch_size);
-  }
-
-  void conclude(stats::Result& result) const override {
-    Script& script = states_.script;
-    end_states(shared_states_, result);
-    for (stats::Warning& warning : script.warnings()) result.warnings.push_back(std::move(warning));
-    for (stats::Warning& warning : take_warnings()) {
-      if (!result.has_warning(warning.code)) result.warnings.push_back(std::move(warning));
+    if (const auto stopped = std::ranges::count_if(states_->threads, &ScriptThread::is_stopped)) {
+      add({"script_stopped",
+           fmt::format("The script stopped {} of the {} threads.", stopped, states_->threads.size()),
+           stats::Finding::Effect::kEndsSearch});
     }
-    if (const std::string error = script.first_error(); !error.empty()) {
+    if (const std::string error = states_->script.first_error(); !error.empty()) {
+      add({"script_failed", "The script failed, so this run cannot pass."});
       result.complete = false;
       result.internal_error = error;
+      result.failed_part = "the script";
     }
   }
 
-  /// Each run gets these two, so that a search for the highest rate can end at once.
-  std::vector<stats::Warning> take_warnings() const override {
-    std::vector<stats::Warning> warnings;
-    if (const auto stopped = std::ranges::count_if(states_.threads, &ScriptThread::is_stopped)) {
-      warnings.push_back({"script_stopped", fmt::format("The script stopped {} of the {} threads.", stopped,
-                                                        states_.threads.size())});
-    }
-    if (!states_.script.first_error().empty())
-      warnings.push_back({"script_failed", "The script failed, so this run cannot pass."});
-    return warnings;
+  void conclude(stats::Result& result) override {
+    end_states(states_, result);
+    std::ranges::move(states_->script.warnings(), std::back_inserter(result.findings));
+    end_run(result);
   }
 
  private:
-  std::uint32_t joined_in_flight(const RunSettings& settings) const {
-    const std::size_t joined = states_.batch_size;
+  std::uint32_t joined_in_flight(const LoadSettings& settings) const {
+    const std::size_t joined = states_->batch_size;
     const auto refuse = [&](std::string_view why) {
       throw UsageError(fmt::format("--script joins {} requests, {}", joined, why));
     };
     if (settings.in_flight != 1 && settings.in_flight != joined) refuse("so leave out --in_flight");
-    if (joined > kInFlightBounds.most) refuse(fmt::format("over the limit of {}", kInFlightBounds.most));
-    if (joined * settings.shard.share_of(settings.connections) > kMostInFlight)
+    if (joined > kMostInFlightOnEach) refuse(fmt::format("over the limit of {}", kMostInFlightOnEach));
+    if (joined * settings.own_connections() > kMostInFlight)
       refuse(fmt::format("and times --num_connections that is over the limit of {}", kMostInFlight));
     return static_cast<std::uint32_t>(joined);
   }
 
   // Each thread uses only its own elements, and the rest changes only between runs.
-  const std::shared_ptr<States> shared_states_;
-  States& states_ = *shared_states_;
-  mutable Sending sending_;
+  ScriptSettings settings_;
+  std::shared_ptr<States> states_;
+  Sending sending_;
   mutable std::vector<std::weak_ptr<ScriptConnection>> newest_connections_;
 };
 
 }  // namespace
 
-std::unique_ptr<Workload> make_script_workload(const WorkloadSettings& settings, const http::Target& target) {
-  return std::make_unique<ScriptWorkload>(settings, target);
+std::unique_ptr<Workload> make_script_workload(Planning& planning, ScriptSettings settings) {
+  return std::make_unique<ScriptWorkload>(planning, std::move(settings));
 }
 
 }  // namespace hello::load::script

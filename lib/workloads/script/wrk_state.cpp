@@ -96,26 +96,26 @@ int name_step(lua_State* lua) {
 /// Sets the members that come from the URL and the flags.
 void describe_request(lua_State* lua, const Script& script) {
   const http::Url& url = script.target.settings.url;
-  const WorkloadSettings& workload = script.workload;
+  const ScriptSettings& settings = script.settings;
   set_member(lua, "scheme", url.tls ? "https" : "http");
   set_member(lua, "host", url.host);
   if (url.port != (url.tls ? 443 : 80)) set_member(lua, "port", std::to_string(url.port));
   set_member(lua, "path", url.target);
-  const std::string usual_method = workload.body ? "POST" : "GET";
-  set_member(lua, "method", workload.method.empty() ? usual_method : workload.method);
-  if (workload.body) set_member(lua, "body", *workload.body);
+  const std::string usual_method = settings.body ? "POST" : "GET";
+  set_member(lua, "method", settings.basis.method.empty() ? usual_method : settings.basis.method);
+  if (settings.body) set_member(lua, "body", *settings.body);
 
   lua_newtable(lua);
-  for (std::size_t i = 0; i < workload.headers.size(); ++i) {
-    const auto [name, value] = workload.headers[i];
+  for (std::size_t i = 0; i < settings.basis.headers.size(); ++i) {
+    const auto [name, value] = settings.basis.headers[i];
     set_member(lua, iequals(name, "Host") ? "Host" : name, value);
   }
   if (!script.target.settings.keep_alive) set_member(lua, "Connection", "close");
   pop_into_member(lua, "headers");
 
   lua_newtable(lua);
-  set_member(lua, "rank", workload.shard.rank);
-  set_member(lua, "count", workload.shard.count);
+  set_member(lua, "rank", settings.shard.rank);
+  set_member(lua, "count", settings.shard.count);
   pop_into_member(lua, "shard");
 }
 

@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/workload.hpp"
 #include "http/headers.hpp"
 #include "http/url.hpp"
+#include "workloads/http/origins.hpp"
 
 namespace hello::load {
 
@@ -73,12 +73,5 @@ std::shared_ptr<const TargetList> read_targets(std::string_view text, const std:
 
 /// One line of vegeta's JSON format. Throws a UsageError.
 WrittenTarget read_json_target(std::string_view line, TargetList& list);
-
-/// The name of a target's step: its path, with the method unless that is GET, and with the origin if the list
-/// has several. Secrets are hidden.
-std::string target_step_name(const WorkloadSettings& settings, const TargetList::Target& target);
-
-/// Sends `settings.targets` in turn.
-std::unique_ptr<Workload> make_targets_workload(const WorkloadSettings& settings, const http::Target& target);
 
 }  // namespace hello::load

@@ -1,13 +1,8 @@
 #include "cli/command_line.hpp"
 
-#include <gflags/gflags.h>
 #include <gmock/gmock.h>
 
 #include "base/files.hpp"
-
-DEFINE_string(sample_count, "1", "A count.");
-DEFINE_string(sample_header, "", "A header.");
-DEFINE_bool(sample_switch, true, "A switch.");
 
 namespace hello {
 namespace {
@@ -15,14 +10,18 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+constexpr Flag<parse_count> kCount{{"sample_count", "A count.", "1", 0, 'c'}};
+constexpr TextFlag kHeader{{"sample_header", "A header.", "", Option::kRepeatable, 'H'}};
+constexpr Switch kSwitch{{"sample_switch", "A switch.", "true"}};
+constexpr TextFlag kInput{{"input", "A file.", "", Option::kOnce}};
+constexpr TextFlag kRun{{"run", "A command.", "", Option::kCommand}};
+
 class CommandLineTest : public testing::Test {
  protected:
   ~CommandLineTest() override { std::remove(path_.c_str()); }
 
   static CommandLine parse(const std::vector<std::string>& arguments) {
-    return {{.groups = {{"Flags", {"sample_count", "sample_header", "sample_switch"}}},
-             .short_flags = {{'c', "sample_count"}, {'H', "sample_header"}}},
-            arguments};
+    return {{.groups = {{"Flags", {kCount, kHeader, kSwitch, kInput, kRun}}}}, arguments};
   }
 
   static std::string error_of(const std::vector<std::string>& arguments) {
@@ -40,16 +39,15 @@ class CommandLineTest : public testing::Test {
   }
 
   const std::string path_ = testing::TempDir() + "flags" + std::to_string(getpid());
-  gflags::FlagSaver saver_;
 };
 
 TEST_F(CommandLineTest, TakesEverySpellingAndTheLastValueWins) {
   const auto line = parse({"-c1", "-c", "2", "-c=3", "--sample-count", "4", "-sample_count=5", "url",
                            "-HA: b=c", "--nosample_switch"});
   EXPECT_THAT(line.values("sample_count"), ElementsAre("1", "2", "3", "4", "5"));
-  EXPECT_EQ(FLAGS_sample_count, "5");
-  EXPECT_EQ(FLAGS_sample_header, "A: b=c");
-  EXPECT_FALSE(FLAGS_sample_switch);
+  EXPECT_EQ(line[kCount], 5U);
+  EXPECT_EQ(line[kHeader], "A: b=c");
+  EXPECT_FALSE(line[kSwitch]);
   EXPECT_THAT(line.operands(), ElementsAre("url"));
 }
 
@@ -61,9 +59,40 @@ TEST_F(CommandLineTest, MistakesNameTheFlag) {
 }
 
 TEST_F(CommandLineTest, FlagFileAsPeopleSaveIt) {
-  parse({flag_file("\xef\xbb\xbf--sample_count = 7  # seven\r\n\r\n# note\r\n  -H \"A: # b\"  \r\n")});
-  EXPECT_EQ(FLAGS_sample_count, "7");
-  EXPECT_EQ(FLAGS_sample_header, "A: # b");
+  const auto line =
+      parse({flag_file("\xef\xbb\xbf--sample_count = 7  # seven\r\n\r\n# note\r\n  -H \"A: # b\"  \r\n")});
+  EXPECT_EQ(line[kCount], 7U);
+  EXPECT_EQ(line[kHeader], "A: # b");
+}
+
+TEST_F(CommandLineTest, TwoCanExistAtOnce) {
+  const auto first = parse({"-c2"});
+  const auto second = parse({"--nosample_switch"});
+  EXPECT_EQ(std::pair(first[kCount], first[kSwitch]), std::pair(2UL, true));
+  EXPECT_EQ(std::pair(second[kCount], second[kSwitch]), std::pair(1UL, false));
+}
+
+TEST_F(CommandLineTest, NoValueMayBeEmpty) {
+  for (const char* argument : {"--sample_header=", "--sample_switch=", "--flagfile=", "-H="})
+    EXPECT_THAT(error_of({argument}), HasSubstr("has an empty value")) << argument;
+  EXPECT_THAT(error_of({"-H", ""}), HasSubstr("--sample_header has an empty value"));
+  EXPECT_THAT(error_of({flag_file("--input = ''")}), HasSubstr("--input has an empty value"));
+}
+
+TEST_F(CommandLineTest, ASecondInputIsRefusedInOnePlaceAndReplacesOneFromAnother) {
+  EXPECT_THAT(error_of({"--input=a", "--input=b"}), HasSubstr("--input is given twice"));
+  EXPECT_THAT(error_of({flag_file("--input=a\n--input=b")}), HasSubstr(":2: --input is given twice"));
+  EXPECT_THAT(parse({flag_file("--input=a"), "--input=b"}).values(kInput), ElementsAre("b"));
+}
+
+TEST_F(CommandLineTest, ALineOfAFlagFileHoldsOneFlag) {
+  for (const char* line : {"--input=a --sample_count=2", "--input a -c2", R"(-H "A: b" -H "C: d")",
+                           "--input=a\t--typo", "http://localhost/ -c 2", "--input=it's --nosample_switch"})
+    EXPECT_THAT(error_of({flag_file(line)}), HasSubstr("is a second flag on the line")) << line;
+  EXPECT_THAT(error_of({flag_file("--input=a \\\r\n-c2")}), HasSubstr(":1: the line ends in a backslash"));
+  EXPECT_EQ(parse({flag_file("--input='a --sample_count=2'")})[kInput], "a --sample_count=2");
+  EXPECT_EQ(parse({flag_file("--input=from -5 to 5 - or -- so")})[kInput], "from -5 to 5 - or -- so");
+  EXPECT_EQ(parse({flag_file("--run=server -c 2 --port=1")})[kRun], "server -c 2 --port=1");
 }
 
 TEST_F(CommandLineTest, FlagFileMistakesNameTheLine) {

@@ -4,9 +4,9 @@
 
 #include "base/errors.hpp"
 #include "cli/secrets.hpp"
-#include "engine/response_check.hpp"
 #include "engine/server_meter.hpp"
 #include "workloads/common/payload.hpp"
+#include "workloads/http/response_check.hpp"
 
 namespace hello::load {
 namespace {
@@ -33,9 +33,16 @@ TEST(ResponseCheck, AnExactBody) {
 }
 
 TEST(ResponseCheck, TextAnywhereInTheBody) {
-  EXPECT_EQ(verdict({.body_contains = "needle"}, "hay neeneedle hay"), "");
-  EXPECT_EQ(verdict({.body_contains = "needle"}, "nee hay dle needl"), "body_mismatch");
-  EXPECT_EQ(verdict({.body_contains = "x"}, "aaax"), "");
+  EXPECT_EQ(verdict({.body_contains = {"needle"}}, "hay neeneedle hay"), "");
+  EXPECT_EQ(verdict({.body_contains = {"needle"}}, "nee hay dle needl"), "body_mismatch");
+  EXPECT_EQ(verdict({.body_contains = {"x"}}, "aaax"), "");
+}
+
+TEST(ResponseCheck, EveryTextMustBeThere) {
+  const Expectation both{.body_contains = {"a long needle", "pin"}};
+  EXPECT_EQ(verdict(both, "a pin and a long needle"), "");
+  EXPECT_EQ(verdict(both, "a long needle"), "body_mismatch");
+  EXPECT_EQ(verdict(both, "a pin and a long needl"), "body_mismatch");
 }
 
 TEST(ResponseCheck, StatusesAndHeaders) {
@@ -59,7 +66,7 @@ TEST(Payloads, DifferBetweenRequestsAndRuns) {
   for (const std::uint64_t size : {8, 16, 2000}) {
     std::set<std::string> bodies;
     for (int run = 0; run < 2; ++run) {
-      const Payloads payloads({.payload_size = size});
+      const Payloads payloads(size, 1);
       Payloads::Stamp stamp;
       for (std::uint64_t number = 0; number < 10'000; ++number)
         bodies.insert(payloads.all_different(number, stamp).excerpt(0, size));

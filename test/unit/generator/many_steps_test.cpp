@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "../run_shape.hpp"
 #include "../simulated_server.hpp"
 #include "engine/runner.hpp"
 #include "judge/verdict.hpp"
 #include "results/merge.hpp"
 #include "results/result_json.hpp"
 #include "results/step_tallies.hpp"
+#include "workloads/http/request.hpp"
 
 // Steps that users name during a run, and runs with more steps than get histograms.
 
@@ -19,8 +21,8 @@ using testing::UnorderedElementsAre;
 
 /// Request number N goes to the path that `name_of(N)` gives, and belongs to the step of that name.
 struct NamingWorkload final : Workload {
-  struct NamingUser final : User {
-    explicit NamingUser(const NamingWorkload& owner) : workload(owner) {
+  struct NamingUser final : RequestUser<> {
+    explicit NamingUser(const NamingWorkload& owner) : RequestUser(owner.basis), workload(owner) {
       request.headers.add("Host", "test");
     }
     PreparedRequest prepare(std::uint64_t number) override {
@@ -35,17 +37,14 @@ struct NamingWorkload final : Workload {
     Expectation expectation;
   };
 
-  std::unique_ptr<User> make_user(std::uint64_t) const override {
-    return std::make_unique<NamingUser>(*this);
-  }
-  bool checks_body() const override { return false; }
-  Steps steps() const override { return Steps::kNamedInRun; }
+  std::unique_ptr<User> make_user(UserPlace) const override { return std::make_unique<NamingUser>(*this); }
 
+  RequestBasis basis;
   std::function<std::string(std::uint64_t)> name_of;
 };
 
 /// `/s900` takes 80 ms, `/s901` gets a 500, and every other path takes 10 ms.
-stats::Result run_named(const RunSettings& settings, std::function<std::string(std::uint64_t)> name_of) {
+stats::Result run_named(const RunShape& settings, std::function<std::string(std::uint64_t)> name_of) {
   net::Simulation simulation;
   const SimulatedServer server(simulation, [&](http::Exchange& exchange) {
     const std::string_view path = exchange.request().path;
@@ -54,12 +53,13 @@ stats::Result run_named(const RunSettings& settings, std::function<std::string(s
     exchange.respond();
   });
   NamingWorkload workload;
+  workload.traits = {.steps = Workload::Steps::kNamedInRun, .has_fixed_steps = false};
   workload.name_of = std::move(name_of);
   const auto loop = simulation.make_loop();
   stats::Result result = run_in({*loop, [&] { return simulation.make_loop(); }, [] { return false; }},
                                 settings, SimulatedServer::target(), workload);
   result.config = {{"url", "http://test/"}, {"workload", "script"}, {"script", "steps.lua"}};
-  return stats::from_json(stats::to_json(result, stats::judge(result, {})));
+  return stats::from_json(stats::to_json(result, stats::judge(result, {}).record()));
 }
 
 std::string one_of_1500(std::uint64_t number) {

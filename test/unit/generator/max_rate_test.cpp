@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/errors.hpp"
+#include "planning.hpp"
 
 namespace hello::load {
 namespace {
@@ -21,13 +22,14 @@ struct ModelServer {
   double delay_seconds = 0;
   bool delay_is_exponential = false;
 
-  stats::Result run(const RunSettings& settings, const stats::Config& config) {
+  stats::Result run(const Load& step) {
+    const auto& [settings, load, config] = step;
     stats::Result result{.config = config,
                          .open_loop = true,
                          .seconds = to_seconds(*settings.duration),
                          .warmup_seconds = to_seconds(settings.warmup)};
     std::exponential_distribution<double> exponential;
-    const double gap = 1 / settings.rate->opening_rate();
+    const double gap = 1 / load.request_rate()->opening_rate();
     double due = -result.warmup_seconds;
     double free_at = due;
     while (due < result.seconds) {
@@ -38,7 +40,7 @@ struct ModelServer {
         ++result.requests.valid;
         result.latency.record(from_seconds(end - due));
       }
-      due += gap * (settings.arrival == Arrival::kPoisson ? exponential(random) : 1);
+      due += gap * (load.arrival == Arrival::kPoisson ? exponential(random) : 1);
     }
     result.intervals.push_back({.seconds = result.seconds, .valid = result.traffic.valid_responses});
     return result;
@@ -47,16 +49,14 @@ struct ModelServer {
   std::mt19937_64 random{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must be repeatable.
 };
 
-MaxRate search(ModelServer server, Options options) {
-  options.find_max_rate = true;
-  options.duration = options.duration.value_or(2s);
-  options.rate = options.rate.value_or(server.capacity * 0.37);
-  return find_max_rate(make_plan(options), {.run = std::bind_front(&ModelServer::run, &server)});
+MaxRate search(ModelServer server, const Arguments& more) {
+  const Arguments usual{"--find_max_rate", "-d2s", "--rate=" + std::to_string(server.capacity * 0.37)};
+  return find_max_rate(plan_of(usual + more), {.run = std::bind_front(&ModelServer::run, &server)});
 }
 
 TEST(MaxRate, ADeepQueueDoesNotPassForCapacity) {
-  for (const Duration warmup : {0s, 1s}) {
-    const MaxRate found = search({}, {.warmup = warmup, .thresholds = {"p99<1s"}});
+  for (const char* warmup : {"--warmup=0", "--warmup=1s"}) {
+    const MaxRate found = search({}, {warmup, "--threshold=p99<1s"});
     EXPECT_THAT(found.rate.value_or(0), AllOf(Ge(940), Le(1025)));
     EXPECT_THAT(found.result.search, testing::Contains(testing::Field(&stats::SearchStep::outcome,
                                                                       testing::HasSubstr("backlog grew"))));
@@ -68,20 +68,15 @@ TEST(MaxRate, ADeepQueueDoesNotPassForCapacity) {
 TEST(MaxRate, BlamesTheConnectionsOnlyIfMoreWouldHelp) {
   // Past the capacity, ten connections are in use for 10 ms each.
   const auto bottleneck = [](Duration service_time_when_idle, Duration wait_for_a_connection) {
-    const auto run = [&](const RunSettings& settings, const stats::Config& config) {
-      stats::Result result = ModelServer().run(settings, config);
-      const bool overloaded = settings.rate->opening_rate() > 1000;
+    const auto run = [&](const Load& step) {
+      stats::Result result = ModelServer().run(step);
+      const bool overloaded = step.load.request_rate()->opening_rate() > 1000;
       result.service_time.record(overloaded ? 10ms : service_time_when_idle);
       result.send_delay.record(overloaded ? wait_for_a_connection : 0s);
       result.requests.failed = overloaded ? 1 : 0;
       return result;
     };
-    Options options;
-    options.find_max_rate = true;
-    options.duration = 2s;
-    options.rate = 370;
-    Plan plan = make_plan(options);
-    plan.run.connections = 10;
+    const Plan plan = plan_of({"--find_max_rate", "-d2s", "--rate=370", "-c10"});
     return find_max_rate(plan, {.run = run}).bottleneck;
   };
   EXPECT_THAT(bottleneck(10ms, 20ms), testing::HasSubstr("every connection was busy"));
@@ -90,11 +85,11 @@ TEST(MaxRate, BlamesTheConnectionsOnlyIfMoreWouldHelp) {
 }
 
 TEST(MaxRate, AFirstRateFarAboveCapacityComesDown) {
-  EXPECT_THAT(search({}, {.rate = 4000}).rate.value_or(0), AllOf(Ge(940), Le(1025)));
+  EXPECT_THAT(search({}, {"--rate=4000"}).rate.value_or(0), AllOf(Ge(940), Le(1025)));
 }
 
 TEST(MaxRate, ASlowServerIsMeasuredToWithinAFewRequests) {
-  EXPECT_THAT(search({.capacity = 10}, {.duration = 10s}).rate.value_or(0), AllOf(Ge(9.4), Le(10.5)));
+  EXPECT_THAT(search({.capacity = 10}, {"-d10s"}).rate.value_or(0), AllOf(Ge(9.4), Le(10.5)));
 }
 
 TEST(MaxRate, ALongSteadyLatencyIsNoBacklog) {
@@ -110,7 +105,7 @@ TEST(MaxRate, ChanceIsNoBacklog) {
   for (std::uint64_t seed = 1; seed <= 20; ++seed) {
     const MaxRate found =
         search({.delay_seconds = 0.1, .delay_is_exponential = true, .random = std::mt19937_64(seed)},
-               {.duration = 5s, .arrival = Arrival::kPoisson});
+               {"-d5s", "--arrival=poisson"});
     EXPECT_THAT(found.rate.value_or(0), AllOf(Ge(850), Le(1070))) << seed;
   }
 }
@@ -118,11 +113,11 @@ TEST(MaxRate, ChanceIsNoBacklog) {
 TEST(MaxRate, AStepThatCannotStartEndsTheSearchAndKeepsTheOthers) {
   ModelServer server;
   int runs = 0;
-  const auto run = [&](const RunSettings& settings, const stats::Config& config) {
+  const auto run = [&](const Load& step) {
     if (++runs > 2) throw StartError("refused");
-    return server.run(settings, config);
+    return server.run(step);
   };
-  const Plan plan = make_plan({.duration = 1s, .rate = 100, .find_max_rate = true});
+  const Plan plan = plan_of({"-d1s", "--rate=100", "--find_max_rate"});
   const MaxRate found = find_max_rate(plan, {.run = run});
   EXPECT_FALSE(found.rate);
   EXPECT_EQ(found.stop_reason, "refused");

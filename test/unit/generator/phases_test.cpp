@@ -4,6 +4,7 @@
 
 // The phases and the pacer are told the time, so these tests need no clock.
 
+#include "../run_shape.hpp"
 #include "engine/pace/steady_rate.hpp"
 #include "instants.hpp"
 
@@ -22,7 +23,7 @@ std::vector<std::pair<Duration, Phase>> changes(const Phases& phases) {
 }
 
 TEST(Phases, AFixedWarmUpRunsStraightIntoTheWindow) {
-  Phases phases({.duration = 10s, .warmup = 2s});
+  Phases phases = RunShape{.duration = 10s, .warmup = 2s}.phases();
   EXPECT_EQ(phases.at(at(0s)), Phase::kConnecting);
   phases.connected();
   phases.start(at(1s));
@@ -32,7 +33,7 @@ TEST(Phases, AFixedWarmUpRunsStraightIntoTheWindow) {
 }
 
 TEST(Phases, ACountWaitsForTheWarmUpToSettleAndHasNoEnd) {
-  Phases phases({.count = 5, .warm_up_until_steady = true});
+  Phases phases = RunShape{.count = 5, .warm_up_until_steady = true}.phases();
   phases.start(at(0s));
   EXPECT_EQ(phases.at(at(1h)), Phase::kWarmup);
   phases.end_warmup(at(4s));
@@ -44,7 +45,7 @@ TEST(Phases, ACountWaitsForTheWarmUpToSettleAndHasNoEnd) {
 
 TEST(Phases, AnInterruptionCutsWhatIsLeftForGood) {
   for (const auto& [when, window] : {std::pair(1s, 0s), std::pair(5s, 3s), std::pair(20s, 10s)}) {
-    Phases phases({.duration = 10s, .warmup = 2s});
+    Phases phases = RunShape{.duration = 10s, .warmup = 2s}.phases();
     phases.start(at(0s));
     phases.interrupt(at(when));
     phases.open_window(at(30s));
@@ -55,9 +56,9 @@ TEST(Phases, AnInterruptionCutsWhatIsLeftForGood) {
 
 /// A pacer whose run starts at 0.
 struct Paced {
-  explicit Paced(RunSettings run, Shard thread = {})
-      : settings(std::move(run)), phases(settings), pacer(settings, phases, numbers, thread) {
-    if (settings.count && !settings.rate) numbers.allow(*settings.count);
+  explicit Paced(const RunShape& run, Shard thread = {})
+      : settings(run.load()), phases(run.phases()), pacer(settings, phases, numbers, thread) {
+    if (settings.count && !run.rate) numbers.allow(*settings.count);
     phases.start(at(0s));
     pacer.begin(phases.at(at(0s)));
   }
@@ -67,7 +68,7 @@ struct Paced {
     return request ? std::optional(request->due - at(0s)) : std::nullopt;
   }
 
-  RunSettings settings;
+  LoadSettings settings;
   Phases phases;
   RequestNumbers numbers{1};
   Pacer pacer;

@@ -2,13 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "../findings.hpp"
+#include "../run_shape.hpp"
 #include "../simulated_server.hpp"
+#include "../temporary_folder.hpp"
 #include "engine/runner.hpp"
-#include "generator/plan/options.hpp"
+#include "planning.hpp"
 #include "results/result_json.hpp"
-#include "scenario_support.hpp"
 
-namespace hello::load::scenario {
+namespace hello::load {
 namespace {
 
 using namespace std::chrono_literals;
@@ -16,7 +18,7 @@ using stats::Progress;
 
 /// More steps than one reading holds. `/N` takes N ms, and every third request for `/7` fails.
 struct WatchedRun {
-  explicit WatchedRun(const RunSettings& settings, bool is_watched = true) {
+  explicit WatchedRun(const RunShape& settings, bool is_watched = true) {
     net::Simulation simulation;
     int sevens = 0;
     const SimulatedServer server(simulation, [&](http::Exchange& exchange) {
@@ -28,13 +30,17 @@ struct WatchedRun {
     std::string steps;
     for (int step = 1; step <= 11; ++step)
       steps += fmt::format(R"({0}{{"name": "step {1}", "path": "/{1}"}})", step == 1 ? "" : ",", step);
-    http::ClientRequest common;
-    common.headers.add("Host", "site");
-    const auto workload = workload_of(R"("steps": [)" + steps + "]", common, {}, {.shard = settings.shard});
+    const TemporaryFolder folder;
+    const std::string file = folder.write("steps.json", R"({"format": 1, "steps": [)" + steps + "]}");
+    const Plan plan = plan_of({"http://site", "--scenario", file});
     const auto loop = simulation.make_loop();
     RunEnvironment environment{*loop, [&] { return simulation.make_loop(); }};
-    if (is_watched) environment.on_progress = [this](const Progress& now) { reports.push_back(now); };
-    result = run_in(environment, settings, SimulatedServer::target(), *workload);
+    const auto watch = [this](std::size_t, const Progress& now) {
+      reports.push_back(now);
+      return true;
+    };
+    if (is_watched) environment.on_progress = watch;
+    result = run_in(environment, settings, SimulatedServer::target(), *plan.workload);
   }
 
   std::vector<Progress> reports;
@@ -42,11 +48,11 @@ struct WatchedRun {
 };
 
 /// The users leave two seconds before the end, so the last report has seen every request.
-const RunSettings kQuietEnd{.connections = 4,
-                            .threads = 3,
-                            .duration = 5s,
-                            .warmup = 1200ms,
-                            .users = UserSettings{.stages = parse_user_stages("0s:4,4s:4,0s:0,2200ms:0")}};
+const RunShape kQuietEnd{.connections = 4,
+                         .threads = 3,
+                         .duration = 5s,
+                         .warmup = 1200ms,
+                         .residents = {{{4, 4, 4}, {2.2, 0, 0}}}};
 
 TEST(Progress, EndsWithTheFiguresOfTheResult) {
   const WatchedRun run(kQuietEnd);
@@ -62,7 +68,7 @@ TEST(Progress, EndsWithTheFiguresOfTheResult) {
   EXPECT_DOUBLE_EQ(*last.overall.rate * 4, *result.request_rate() * 5) << "the fifth second is not over";
   EXPECT_EQ(last.rounds->completed, result.rounds->completed);
   EXPECT_EQ(last.rounds->failed, result.rounds->failed);
-  EXPECT_EQ(last.times.at(0).summary.p99, result.round.percentile(99));
+  EXPECT_EQ(last.times.at(0).summary.p99, figure_of(result, "round").times.percentile(99));
   EXPECT_EQ(last.users, 0U);
   ASSERT_EQ(last.steps.size(), 11U);
   for (std::size_t i = 0; i < last.steps.size(); ++i) {
@@ -122,4 +128,4 @@ TEST(Progress, ChangesNothingInTheResult) {
 }
 
 }  // namespace
-}  // namespace hello::load::scenario
+}  // namespace hello::load

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "../run_shape.hpp"
 #include "instants.hpp"
 
 namespace hello::load {
@@ -23,8 +24,8 @@ Recorder::Explanation no_words() {
 
 /// A recorder whose window begins at 0.
 struct Recording {
-  explicit Recording(const RunSettings& settings)
-      : phases(settings), recorder(phases, settings.rate.has_value(), {}) {
+  explicit Recording(const RunShape& settings)
+      : phases(settings.phases()), recorder(phases, settings.rate.has_value(), {}) {
     phases.start(at(-settings.warmup));
     recorder.follow_phases();
   }
@@ -35,7 +36,8 @@ struct Recording {
 
 TEST(Recorder, TheArithmeticOfMbps) {
   Recording run({.count = 10'000});
-  for (int i = 0; i < 10'000; ++i) run.recorder.valid(sent_at(i * 1988us), 2000, 2000, at((i + 1) * 1988us));
+  for (int i = 0; i < 10'000; ++i)
+    run.recorder.valid(sent_at(i * 1988us), {2000, 2000}, at((i + 1) * 1988us));
   Recorder::Recording recording = run.recorder.finish(at(20s));
   stats::Result& result = recording.result;
   close_window(result, to_seconds(*recording.last_answer - at(0s)));
@@ -46,8 +48,8 @@ TEST(Recorder, TheArithmeticOfMbps) {
 }
 
 TEST(Recorder, KeepsEachSecondsCausesAndEachStepsLatencyOverTime) {
-  const RunSettings settings{.duration = 3s, .warmup = 1s};
-  Phases phases(settings);
+  const RunShape settings{.duration = 3s, .warmup = 1s};
+  Phases phases(settings.phases());
   Recorder recorder(phases, false, {{"browse"}, {"pay"}});
   phases.start(at(-1s));
   recorder.follow_phases();
@@ -56,8 +58,8 @@ TEST(Recorder, KeepsEachSecondsCausesAndEachStepsLatencyOverTime) {
     request.step = 1;
     return request;
   };
-  recorder.valid(pay_at(-900ms), 1, 1, at(-800ms));
-  recorder.valid(sent_at(100ms), 1, 1, at(110ms));
+  recorder.valid(pay_at(-900ms), {1, 1}, at(-800ms));
+  recorder.valid(sent_at(100ms), {1, 1}, at(110ms));
   recorder.failed(pay_at(1100ms), "status", no_words, at(1200ms));
   recorder.unsent(at(1s), 5, at(1500ms));
   recorder.timed_out(pay_at(500ms), 2s, no_words, at(2500ms));
@@ -73,10 +75,10 @@ TEST(Recorder, KeepsEachSecondsCausesAndEachStepsLatencyOverTime) {
 
 TEST(Recorder, RatesCountWhatArrivesInTheWindowAndLatencyWhatWaitsInIt) {
   Recording run({.duration = 2s, .warmup = 1500ms});
-  run.recorder.valid(sent_at(-1500ms), 1, 1, at(-1s));
-  run.recorder.valid(sent_at(-1s), 1, 1, at(500ms));
-  run.recorder.valid(sent_at(500ms), 1, 1, at(1500ms));
-  run.recorder.valid(sent_at(1500ms), 1, 1, at(2500ms));
+  run.recorder.valid(sent_at(-1500ms), {1, 1}, at(-1s));
+  run.recorder.valid(sent_at(-1s), {1, 1}, at(500ms));
+  run.recorder.valid(sent_at(500ms), {1, 1}, at(1500ms));
+  run.recorder.valid(sent_at(1500ms), {1, 1}, at(2500ms));
   const stats::Result result = run.recorder.finish(at(2500ms)).result;
   EXPECT_EQ(result.requests.valid, 2U);
   EXPECT_EQ(result.traffic.valid_responses, 2U);
@@ -167,10 +169,11 @@ TEST(OutageLog, OneSlowFailureIsAnOutageOnlyIfNothingElseFailed) {
   }
 }
 
-TEST(OutageLog, ThreadsMustAgree) {
-  EXPECT_THAT(
-      since_zero(intersect({{at(0s), at(4s)}, {at(6s), at(7s)}}, {{at(1s), at(2s)}, {at(3s), at(6s)}})),
-      testing::ElementsAre(std::pair(1s, 2s), std::pair(3s, 4s)));
+TEST(OutageLog, ThreadsMustAgreeWhileTheyAreAtWork) {
+  stats::Stretches common{{0, 4}, {6, 7}};
+  narrow(common, {{1, 2}, {3, 5}}, {0, 6.5});
+  EXPECT_THAT(common, testing::ElementsAre(testing::FieldsAre(1, 2), testing::FieldsAre(3, 4),
+                                           testing::FieldsAre(6.5, 7)));
 }
 
 }  // namespace

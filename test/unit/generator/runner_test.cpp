@@ -2,7 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "../findings.hpp"
+#include "../run_shape.hpp"
 #include "../simulated_server.hpp"
+#include "workloads/http/request.hpp"
 
 // Whole runs on the driven clock, where times are exact.
 
@@ -20,14 +23,14 @@ class ScriptedWorkload final : public Workload {
     request_.headers.add("Host", "test");
   }
 
-  std::unique_ptr<User> make_user(std::uint64_t index) const override {
-    return std::make_unique<ScriptedUser>(*this, index);
+  std::unique_ptr<User> make_user(UserPlace place) const override {
+    return std::make_unique<ScriptedUser>(*this, place.index);
   }
-  bool checks_body() const override { return false; }
 
  private:
-  struct ScriptedUser final : User {
-    ScriptedUser(const ScriptedWorkload& owner, std::uint64_t user) : workload(owner), index(user) {}
+  struct ScriptedUser final : RequestUser<> {
+    ScriptedUser(const ScriptedWorkload& owner, std::uint64_t user)
+        : RequestUser(owner.basis_), workload(owner), index(user) {}
     Action next() override { return workload.script_(index, actions++); }
     PreparedRequest prepare(std::uint64_t) override { return {&workload.request_, &workload.expectation_}; }
 
@@ -37,6 +40,7 @@ class ScriptedWorkload final : public Workload {
   };
 
   Script script_;
+  RequestBasis basis_;
   http::ClientRequest request_;
   Expectation expectation_;
 };
@@ -48,7 +52,7 @@ class SimulatedRun : public testing::TestWithParam<bool> {
     server_.on_request = SimulatedServer::echo(time - 2 * simulation_.link().delay);
   }
 
-  stats::Result run(const RunSettings& settings, Duration timeout = 30s) {
+  stats::Result run(const RunShape& settings, Duration timeout = 30s) {
     const auto loop = simulation_.make_loop();
     return run_in({*loop, [this] { return simulation_.make_loop(); },
                    [this] { return simulation_.now() >= interrupt_at_; }},
@@ -159,7 +163,7 @@ TEST_P(SimulatedRun, ACountGivesUpFiveSecondsAfterTheServerHasGone) {
     server_.loop().begin_shutdown();
   });
   const stats::Result result = run({.connections = 2, .count = 1'000'000});
-  EXPECT_TRUE(result.has_warning("gave_up"));
+  EXPECT_TRUE(has_finding(result, "gave_up"));
   EXPECT_EQ(result.requests.started() + result.requests.unsent, 1'000'000U);
   EXPECT_NEAR(result.seconds, 6, 0.1);
   EXPECT_NEAR(*result.outage_seconds, 5, 0.1);

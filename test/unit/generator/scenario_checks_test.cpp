@@ -11,7 +11,7 @@ constexpr const char* kBody = R"({"id": 7, "big": 9007199254740993, "price": 1.5
 std::string judged(const std::string& expect, std::string_view body = kBody) {
   const auto workload =
       workload_of(R"("variables": {"v": {"list": [7]}}, "steps": [{"path": "/", "expect": )" + expect + "}]");
-  EXPECT_TRUE(workload->checks_body());
+  EXPECT_TRUE(workload->shared.scenario.steps.at(0).checks_body);
   const auto user = workload->make_user(0);
   const auto failure = answer(*user, next_request(*user), body);
   if (!failure) return "passed";
@@ -123,10 +123,10 @@ TEST(ScenarioUrl, AnOriginThatTheFileSpellsOutGetsNoCredentialsOfTheCommandLine)
       {"url": "${u.link}", "headers": {"X-Token": "own"}, "capture": {"id": {"json": ""}}},
       {"url": "https://api/${id}"}])",
                                     common, {{"f", "link\n//other/\n/a"}});
-  EXPECT_EQ(workload->user_traits().origins->size(), 3U);
+  EXPECT_EQ(workload->shared.scenario.origins.size(), 3U);
   const auto user = workload->make_user(0);
   const PreparedRequest elsewhere = next_request(*user);
-  EXPECT_EQ((*workload->user_traits().origins)[elsewhere.origin].host, "other");
+  EXPECT_EQ(workload->shared.scenario.origins[elsewhere.origin].host, "other");
   EXPECT_EQ(elsewhere.request->headers.lines(), "Host: other\r\nX-Token: own\r\nAccept: given\r\n");
 }
 

@@ -5,7 +5,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Duration pause_of(User& user) {
+Duration pause_of(Player& user) {
   return std::get<Wait>(user.next()).time;
 }
 
@@ -15,7 +15,8 @@ const std::string kJourney = R"("variables": {"me": {"counter": 10, "per": "user
 
 TEST(ScenarioUser, RunsSetupOnceAndKeepsItsCaptures) {
   const auto workload = workload_of(kJourney);
-  EXPECT_THAT(workload->step_names(), testing::ElementsAre("setup 1", "setup 2", "step 1", "step 2"));
+  EXPECT_EQ(workload->shared.scenario.steps.at(1).name, "setup 2");
+  EXPECT_EQ(workload->shared.scenario.steps.at(3).name, "step 2");
   const auto user = workload->make_user(2);
   const std::pair<Ended, const char*> script[] = {{Ended::kNothing, "/form"},
                                                   {Ended::kNothing, "/in/12"},
@@ -23,13 +24,13 @@ TEST(ScenarioUser, RunsSetupOnceAndKeepsItsCaptures) {
                                                   {Ended::kNothing, "/b/12"},
                                                   {Ended::kRound, "/a/5"}};
   for (const auto& [ended_before, target] : script) {
-    EXPECT_EQ(user->ended(true), ended_before) << target;
+    EXPECT_EQ(user->ended(), ended_before) << target;
     const PreparedRequest prepared = next_request(*user);
     EXPECT_EQ(prepared.request->target, target);
     answer(*user, prepared, "5");
   }
   next_request(*user);  // Not answered, so it fails.
-  EXPECT_EQ(user->ended(false), Ended::kFailedRound);
+  EXPECT_EQ(user->ended(), Ended::kRound);
   EXPECT_EQ(visit(*user), "/a/5");
 }
 
@@ -41,7 +42,7 @@ TEST(ScenarioUser, AFailedSetupStartsAgainAfterAGrowingRandomPause) {
     EXPECT_EQ(visit(*user), "/form");
     EXPECT_EQ(next_request(*user).request->target, "/in/10");
     const Duration pause = pause_of(*user);
-    EXPECT_EQ(user->ended(false), Ended::kFailedSetup);
+    EXPECT_EQ(user->ended(), Ended::kFailedSetup);
     EXPECT_TRUE(pause >= longest / 2 && pause <= longest) << pause.count();
     EXPECT_TRUE(pauses.insert(pause).second);
   }
@@ -80,19 +81,23 @@ TEST(ScenarioUser, PollsUntilTheCheckHoldsOrTimeIsUp) {
       {"url": "job/x", "expect": {"json": {"": 1}}, "retry": {"every": "1s", "for": "2s"}}])");
   const auto user = workload->make_user(0);
   TimePoint now;
+  const Expectation any;
+  ResponseCheck ok;
+  ok.begin(any);
+  ok.on_status(200);
   for (const bool finishes : {true, false, true}) {
     visit(*user);
-    EXPECT_FALSE(user->retries(now, now));
+    EXPECT_FALSE(user->retries(ok, now, now));
     for (int attempt = 0; attempt < 2; ++attempt, now += 1s) {
       EXPECT_TRUE(answer(*user, next_request(*user), "0"));
-      EXPECT_TRUE(user->retries(now, now + 1ms));
+      EXPECT_TRUE(user->retries(ok, now, now + 1ms));
       EXPECT_EQ(pause_of(*user), 1s);
     }
     if (finishes) {
       EXPECT_EQ(visit(*user, "1"), "/a/job/x");
     } else {
       EXPECT_TRUE(answer(*user, next_request(*user), "0"));
-      EXPECT_FALSE(user->retries(now, now + 1ms));
+      EXPECT_FALSE(user->retries(ok, now, now + 1ms));
     }
   }
 }

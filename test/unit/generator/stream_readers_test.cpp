@@ -79,7 +79,8 @@ TEST(EventReader, ChecksTheCountAndTheForm) {
 
 TEST(ChatReader, AStreamIsValidOnlyIfItEndsProperly) {
   const auto judge = [](const std::string& stream, const std::string& text = "") {
-    return verdict(ChatReader(std::nullopt, Expectation{.body_contains = text}), stream);
+    const auto texts = text.empty() ? std::vector<std::string>() : std::vector{text};
+    return verdict(ChatReader(std::nullopt, Expectation{.body_contains = texts}), stream);
   };
   const std::string end = kStop + kDone;
   EXPECT_EQ(judge(kRole + kWord + ": ping\n\n" + kStop + kUsage + kDone), "valid");

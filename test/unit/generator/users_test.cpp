@@ -1,9 +1,14 @@
 // Users that come and go, and their browsers, in whole runs on the driven clock.
 
+#include <fmt/format.h>
+
+#include "../findings.hpp"
+#include "../run_shape.hpp"
 #include "../simulated_server.hpp"
+#include "../temporary_folder.hpp"
 #include "engine/runner.hpp"
-#include "generator/plan/options.hpp"
 #include "judge/verdict.hpp"
+#include "planning.hpp"
 #include "results/result_json.hpp"
 #include "scenario_support.hpp"
 
@@ -20,13 +25,15 @@ class Users : public testing::Test {
     TimePoint time;
   };
 
-  stats::Result run(const std::string& members, const RunSettings& settings, Duration timeout = 30s) {
-    http::ClientRequest common;
-    common.headers.add("Host", "site");
-    const auto workload = workload_of(members, common, {}, {.shard = settings.shard});
+  stats::Result run(const std::string& members, const RunShape& settings, Duration timeout = 30s) {
+    const TemporaryFolder folder;
+    const std::string file = folder.write("s.json", R"({"format": 1, )" + members + "}");
+    const auto workload = plan_of({"http://site/", "--scenario=" + file,
+                                   fmt::format("--shard={}/{}", settings.shard.rank, settings.shard.count)})
+                              .workload;
     const auto loop = simulation_.make_loop();
     const RunEnvironment environment{*loop, [this] { return simulation_.make_loop(); }, [] { return false; },
-                                     [](const stats::Progress&) {},
+                                     [](std::size_t, const stats::Progress&) { return true; },
                                      [this](const Phases& phases) { start_ = phases.window().start; }};
     // Through JSON, so that every figure is also one that is saved.
     return stats::from_json(stats::to_json(
@@ -75,13 +82,14 @@ class Users : public testing::Test {
   TimePoint start_;
 };
 
+const std::vector<Stage> kAllStay;
 const std::string kMe = R"("variables": {"me": {"counter": 0, "per": "user"}}, )";
 const std::string kVisit =
     kMe + R"("think": "990ms", "setup": [{"path": "/in/${me}"}], "steps": [{"path": "/a"}, {"path": "/b"}])";
 
 TEST_F(Users, AFixedNumberStartOverOnePauseAndThinkingIsInNoTime) {
   const stats::Result result =
-      run(kVisit, {.connections = 10, .threads = 3, .duration = 10s, .users = UserSettings()});
+      run(kVisit, {.connections = 10, .threads = 3, .duration = 10s, .residents = kAllStay});
   for (int user = 0; user < 10; ++user) EXPECT_EQ(times_of("GET /in/" + std::to_string(user)).size(), 1U);
   EXPECT_THAT(times_of("GET /in/5"), ElementsAre(4));
   EXPECT_EQ(result.requests.valid, 100U);
@@ -90,15 +98,15 @@ TEST_F(Users, AFixedNumberStartOverOnePauseAndThinkingIsInNoTime) {
   EXPECT_EQ(result.users->peak, 10U);
   EXPECT_EQ(result.connections.opened, 10U);
   EXPECT_EQ(result.rounds->completed, 40U);
-  EXPECT_EQ(result.round.max(), 20ms);
+  EXPECT_EQ(figure_of(result, "round").times.max(), 20ms);
   EXPECT_TRUE(passes(result, "round.max<21ms"));
   EXPECT_FALSE(passes(result, "round.max<19ms"));
 }
 
 TEST_F(Users, AChangingNumberFollowsItsStages) {
-  const UserSettings stages{.stages = parse_user_stages("4s:4,2s:4,2s:0,1s:0,0s:1,1s:1")};
+  const auto stages = plan_of({"--user_stages=4s:4,2s:4,2s:0,1s:0,0s:1,1s:1"}).load.residents;
   const stats::Result result = run(kMe + R"("think": "490ms", "steps": [{"path": "/${me}"}])",
-                                   {.connections = 4, .threads = 2, .duration = 10s, .users = stages});
+                                   {.connections = 4, .threads = 2, .duration = 10s, .residents = stages});
   EXPECT_THAT(times_of("GET /3"), ElementsAre(30, 35, 40, 45, 50, 55, 60));
   EXPECT_THAT(times_of("GET /2"), ElementsAre(20, 25, 30, 35, 40, 45, 50, 55, 60, 65));
   EXPECT_EQ(times_of("GET /0").size(), 18U);
@@ -111,11 +119,8 @@ TEST_F(Users, AChangingNumberFollowsItsStages) {
 TEST_F(Users, ArrivalsKeepTheirScheduleOverThreadsAndShardsAndLeaveAfterARound) {
   std::uint64_t started = 0;
   for (const std::uint32_t rank : {0U, 1U}) {
-    const stats::Result result = run(kVisit, {.connections = 100,
-                                              .threads = 2,
-                                              .duration = 10s,
-                                              .shard = {rank, 2},
-                                              .users = UserSettings{.arrival_rate = 5}});
+    const stats::Result result =
+        run(kVisit, {.connections = 100, .threads = 2, .duration = 10s, .shard = {rank, 2}, .user_rate = 5});
     started += result.users->started;
     EXPECT_EQ(result.connections.opened, 25U);
     EXPECT_EQ(result.rounds->completed, 20U);
@@ -130,8 +135,7 @@ TEST_F(Users, ArrivalsKeepTheirScheduleOverThreadsAndShardsAndLeaveAfterARound) 
 TEST_F(Users, AnArrivalThatFindsNoRoomIsLateAndThenDropped) {
   lag_ = 500ms;
   const stats::Result result =
-      run(R"("steps": [{"path": "/"}])",
-          {.connections = 1, .duration = 10s, .users = UserSettings{.arrival_rate = 10}}, 2s);
+      run(R"("steps": [{"path": "/"}])", {.connections = 1, .duration = 10s, .user_rate = 10}, 2s);
   EXPECT_EQ(result.users->started + result.users->dropped, 100U);
   EXPECT_EQ(result.users->started, 20U);
   EXPECT_EQ(result.requests.unsent, result.users->dropped);
@@ -142,7 +146,7 @@ TEST_F(Users, AnArrivalThatFindsNoRoomIsLateAndThenDropped) {
 TEST_F(Users, ArrivalsTakeOneUniqueRowEachAndTheRunEndsByNameWhenNoneIsLeft) {
   const stats::Result result =
       run(R"("variables": {"v": {"list": [1, 2, 3], "order": "unique"}}, "steps": [{"path": "/${v}"}])",
-          {.connections = 9, .duration = 10s, .users = UserSettings{.arrival_rate = 1}});
+          {.connections = 9, .duration = 10s, .user_rate = 1});
   EXPECT_THAT(lines(), ElementsAre("GET /1", "GET /2", "GET /3"));
   EXPECT_THAT(stats::judge(result, {}).summary(), HasSubstr("'v' ran out of its 3 rows"));
 }
@@ -152,7 +156,7 @@ TEST_F(Users, ThoseWhoNeverLogInCannotHideAmongTheRequestsOfTheOthers) {
     response.status = request.path == "/in/1" ? 403 : 200;
   };
   const stats::Result result = run(kMe + R"("setup": [{"path": "/in/${me}"}], "steps": [{"path": "/"}])",
-                                   {.connections = 2, .duration = 20s, .users = UserSettings()});
+                                   {.connections = 2, .duration = 20s, .residents = kAllStay});
   EXPECT_LT(times_of("GET /in/1").size(), 10U);
   EXPECT_LT(result.error_rate(), 0.01);
   EXPECT_EQ(result.users->stuck_in_setup, 1U);
@@ -160,11 +164,63 @@ TEST_F(Users, ThoseWhoNeverLogInCannotHideAmongTheRequestsOfTheOthers) {
   EXPECT_TRUE(passes(result, "error_rate<60%"));
 }
 
+TEST_F(Users, ThoseWhoNeverLogInCountAlsoIfTheyAreSentAway) {
+  route_ = [](const http::Request& request, http::Response& response) {
+    response.status = request.path == "/in/1" ? 403 : 200;
+  };
+  const stats::Result result =
+      run(kMe + R"("setup": [{"path": "/in/${me}"}], "steps": [{"path": "/"}])",
+          {.connections = 2,
+           .duration = 20s,
+           .residents = plan_of({"--user_stages=0s:2,18s:2,1s:0,1s:0"}).load.residents});
+  EXPECT_EQ(result.users->stuck_in_setup, 1U);
+  EXPECT_FALSE(passes(result, "error_rate<1%"));
+}
+
+TEST_F(Users, ALimitOnErrorsAlsoBoundsTheRoundsThatAFailureStopped) {
+  route_ = [](const http::Request& request, http::Response& response) {
+    response.status = request.path.ends_with('0') ? 403 : 200;
+  };
+  std::string steps = R"({"path": "/a"})";
+  for (int i = 0; i < 19; ++i) steps += R"(, {"path": "/a"})";
+  const stats::Result result = run(kMe + R"("setup": [{"path": "/in/${me}"}], "steps": [)" + steps + "]",
+                                   {.connections = 100, .duration = 10s, .user_rate = 10});
+  EXPECT_EQ(result.rounds->stopped_short, 10U);
+  EXPECT_EQ(result.rounds->started(), 100U);
+  EXPECT_LT(result.error_rate(), 0.01);
+  EXPECT_FALSE(passes(result, "error_rate<1%"));
+  EXPECT_TRUE(passes(result, "error_rate<1%,failed_rounds<11%"));
+  EXPECT_TRUE(passes(result, "failed_rounds<11%"));
+  EXPECT_FALSE(passes(result, "failed_rounds<9%"));
+}
+
+TEST_F(Users, ARoundThatIsCutOffCanBreakALimitButNotMeetOne) {
+  simulation_.at(simulation_.now() + 1s, [this] { lag_ = 2s; });
+  const stats::Result result =
+      run(R"("steps": [{"path": "/a"}, {"path": "/b"}, {"path": "/c"}, {"path": "/d"}, {"path": "/e"}])",
+          {.connections = 1, .duration = 1500ms});
+  EXPECT_EQ(result.rounds->unfinished, 1U);
+  EXPECT_LT(figure_of(result, "round").times.max(), 1s);
+  EXPECT_FALSE(passes(result, "round.max<1s"));
+  EXPECT_TRUE(passes(result, "round.p50<1s"));
+  EXPECT_FALSE(passes(result, "round.max>1s"));
+}
+
+TEST_F(Users, PollingTakesNoServerErrorForNotYetUnlessItIsNamed) {
+  route_ = [this](const http::Request&, http::Response& response) {
+    response.status = seen_.size() % 2 == 0 ? 200 : 503;
+  };
+  const std::string step = R"("steps": [{"path": "/", "retry": {"every": "10ms", "for": "1s")";
+  EXPECT_EQ(run(step + "}}]", {.connections = 1, .count = 10}).requests.failed, 5U);
+  EXPECT_TRUE(passes(run(step + R"(, "while_status": [503]}}])", {.connections = 1, .count = 10})));
+  const stats::Result never = run(step + R"(, "while_status": [503]}}])", {.connections = 1, .count = 1});
+  EXPECT_THAT(stats::judge(never, {}).summary(), HasSubstr("its checks never held"));
+}
+
 TEST_F(Users, AServerThatIsDownIsNotStormedAndItsOutageIsSeen) {
   simulation_.at(simulation_.now() + 2s, [this] { simulation_.stop_listening(80); });
   const stats::Result result =
-      run(R"("steps": [{"path": "/"}])",
-          {.connections = 50, .duration = 5s, .users = UserSettings{.arrival_rate = 10}});
+      run(R"("steps": [{"path": "/"}])", {.connections = 50, .duration = 5s, .user_rate = 10});
   EXPECT_EQ(result.users->started, 50U);
   EXPECT_EQ(result.requests.valid + result.errors.at("connect").count, 50U);
   EXPECT_EQ(result.connections.failed, result.requests.failed);
@@ -207,7 +263,7 @@ TEST_F(Users, AChainOfRedirectsEndsAtTenOrAtTheTimeout) {
 TEST_F(Users, ANewUserOnAnOldConnectionHasNoCookies) {
   route_ = redirect;
   run(R"("cookies": true, "follow_redirects": true, "steps": [{"path": "/302"}])",
-      {.connections = 1, .duration = 2s, .users = UserSettings{.arrival_rate = 1}});
+      {.connections = 1, .duration = 2s, .user_rate = 1});
   EXPECT_THAT(lines(), ElementsAre("GET /302", "GET /dir/end last=302", "GET /302", "GET /dir/end last=302"));
 }
 

@@ -52,11 +52,13 @@ class SimulatedClient final : HttpClient::Observer, ClientConnection::Observer {
   const std::unique_ptr<net::EventLoop> loop;
   int opened = 0;
   int failed_attempts = 0;
+  std::vector<std::string> faults;  ///< The causes of those that no call was there to fail for.
 
  private:
   void on_opened(const Opening&, bool) override { ++opened; }
   void on_open_failed(const Failure&, bool) override { ++failed_attempts; }
   void on_progress(TimePoint) override {}
+  void on_fault(const Failure& failure) override { faults.emplace_back(failure.cause); }
   void on_open_failed(const Failure&, TimePoint) override {}
 
   std::deque<RecordedCall> calls_;

@@ -224,7 +224,7 @@ class WebSocketClient : public WebSocketOnDrivenClock {
 
   /// Sends `count` random messages, and gives them a moment to be answered.
   void send(std::size_t count, std::size_t size = 20) {
-    if (!client_) client_.emplace(simulation_, http::ClientSettings{.websocket = settings_});
+    if (!client_) client_.emplace(simulation_, http::ClientSettings{.protocol = settings_});
     for (std::size_t i = 0; i < count; ++i)
       calls_.push_back(&client_->send({.body = Body(messages_.emplace_back(random_.bytes(size)))}));
     simulation_.run_for(50ms);
@@ -290,7 +290,7 @@ TEST_F(WebSocketClient, EachFaultFailsOneCall) {
   reply("3789");
   EXPECT_THAT(outcomes(), testing::EndsWith("complete duplicate complete"));
   EXPECT_EQ(client_->opened, 1);
-  EXPECT_EQ(settings_->remarks.unasked_messages, 0U);
+  EXPECT_EQ(settings_->unasked_messages, 0U);
 }
 
 TEST_F(WebSocketClient, APongTellsALostEchoFromASilentServer) {
@@ -320,7 +320,7 @@ TEST_F(WebSocketClient, OtherMessagesAreWrongRepliesUnlessTheEchoFollows) {
   simulation_.run_for(10s);
   reply("3");
   EXPECT_EQ(outcomes(), "body_mismatch wrong wrong complete");
-  EXPECT_EQ(settings_->remarks.unasked_messages, 1U);
+  EXPECT_EQ(settings_->unasked_messages, 1U);
 }
 
 TEST_F(WebSocketClient, RepliesInOrderPassOverAGreetingAndIgnoredMessages) {
@@ -333,9 +333,9 @@ TEST_F(WebSocketClient, RepliesInOrderPassOverAGreetingAndIgnoredMessages) {
   simulation_.run_for(1s);
   reply("x0x1x");
   EXPECT_EQ(outcomes(), "complete complete");
-  EXPECT_EQ(settings_->remarks.unasked_messages, 0U);
+  EXPECT_EQ(settings_->unasked_messages, 0U);
   reply("1");
-  EXPECT_EQ(settings_->remarks.unasked_messages, 1U);
+  EXPECT_EQ(settings_->unasked_messages, 1U);
 }
 
 TEST_F(WebSocketClient, AMalformedFrameEndsOneConnection) {
@@ -347,7 +347,7 @@ TEST_F(WebSocketClient, AMalformedFrameEndsOneConnection) {
   EXPECT_EQ(calls_[0]->failure->detail, "a text message is not UTF-8");
   session_->send({Opcode::kContinuation, ""});
   simulation_.run_for(1s);
-  EXPECT_EQ(settings_->remarks.malformed_while_idle, 1U);
+  EXPECT_THAT(client_->faults, ElementsAre("malformed"));
   EXPECT_EQ(client_->opened, 3);
 }
 

@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "../findings.hpp"
 #include "base/errors.hpp"
+#include "judge/verdict.hpp"
 #include "results/result_json.hpp"
 #include "sample_result.hpp"
 
@@ -17,7 +19,7 @@ Result shard(std::uint32_t rank, std::uint32_t count, Result result = sample_res
 }
 
 Result merged(const std::vector<Result>& shards) {
-  ShardMerger merger;
+  ShardMerger merger({"ca_cert"});
   for (const Result& each : shards) merger.add(from_json(to_json(each)), "file");
   return merger.merged();
 }
@@ -36,7 +38,7 @@ TEST(Merge, AddsSamplesInsteadOfAveragingPercentiles) {
   EXPECT_EQ(total.intervals.size(), 2);
   EXPECT_EQ(total.connections.asked, 20);
   EXPECT_FALSE(total.shard);
-  EXPECT_TRUE(total.warnings.empty());
+  EXPECT_TRUE(total.findings.empty());
 }
 
 TEST(Merge, ShardsThatRanOneAfterTheOtherDoNotDoubleTheRate) {
@@ -45,8 +47,8 @@ TEST(Merge, ShardsThatRanOneAfterTheOtherDoNotDoubleTheRate) {
   const Result total = merged({shard(0, 2), late});
   EXPECT_EQ(total.request_rate(), 1000);
   EXPECT_EQ(total.intervals.back().start, 5);
-  ASSERT_TRUE(total.has_warning("shards_not_overlapping"));
-  EXPECT_THAT(total.warnings[0].message, testing::ContainsRegex("started 3.00 s apart.*clocks"));
+  ASSERT_TRUE(has_finding(total, "shards_not_overlapping"));
+  EXPECT_THAT(judge(total, {}).summary(), testing::ContainsRegex("did not overlap.*3.00 s apart.*clocks"));
 }
 
 TEST(Merge, DoesNotBlameTheClocksForAShardThatEndedEarly) {
@@ -54,25 +56,36 @@ TEST(Merge, DoesNotBlameTheClocksForAShardThatEndedEarly) {
   Result slow = shard(1, 2, sample_result({500, 500, 500, 500}));
   slow.started_at += 2ms;
   quick.config["number_of_requests"] = slow.config["number_of_requests"] = 4000;
-  const auto warning = [&] { return merged({quick, slow}).warnings.at(0).message; };
+  const auto warning = [&] { return merged({quick, slow}).findings.at(0).message; };
   EXPECT_THAT(warning(), testing::ContainsRegex("one ended 2.00 s before another; use --duration"));
   quick.complete = false;
   EXPECT_THAT(warning(), testing::EndsWith("before another, and at least one was cut short"));
 }
 
-TEST(Merge, KeepsWhatAnyShardWarnedOfAndRecomputesTheRest) {
+TEST(Merge, KeepsWhatAnyShardFound) {
   Result troubled = shard(1, 2);
   troubled.complete = false;
   troubled.started_at += 5ms;
-  troubled.warnings = {{"late_start", "5 ms late"}, {"few_samples", "alone"}};
+  troubled.findings = {{"late_start", "5 ms late"}};
   troubled.config["ca_cert"] = "/elsewhere/ca.pem";
   const Result total = merged({shard(0, 2), troubled});
   EXPECT_FALSE(total.complete);
-  ASSERT_EQ(total.warnings.size(), 1);
-  EXPECT_EQ(total.warnings[0].message, "shard 1: 5 ms late");
+  ASSERT_EQ(total.findings.size(), 1);
+  EXPECT_EQ(total.findings[0].message, "shard 1: 5 ms late");
 }
 
-TEST(Merge, TakesTheLongestOutageAndDoesNotDependOnTheOrder) {
+TEST(Merge, TheJobWasFailingOnlyWhileEveryShardWas) {
+  Result first = shard(0, 2);
+  Result second = shard(1, 2);
+  first.outages = second.outages = Stretches();
+  first.failing = {{{0, 2.25}}};
+  second.failing = {{{2, 3}}};
+  first.failing_seconds = 2.25;
+  second.failing_seconds = 1;
+  EXPECT_EQ(merged({first, second}).failing_seconds, 0.25);
+}
+
+TEST(Merge, TakesTheLongestOutageOfShardsThatGiveNoTimesInAnyOrder) {
   Result early = shard(0, 2);
   early.outage_seconds = early.failing_seconds = 1;
   early.generator_paused = 0.5;

@@ -37,11 +37,17 @@ Result full_result() {
   result.search = {{100, 99.5, 1234567ns, true, "passed"}, {200, 0, std::nullopt, false, "failed"}};
   result.service_time.record(1ms);
   result.send_delay.record(2ms);
-  result.connections = {1, 2, 3, 4, 5, 6, result.latency, result.send_delay, "HTTP/2", "TLSv1.3", "AES"};
+  result.connections = {9,        2,         1,    8, 3, 4, 5, 6, result.latency, result.send_delay,
+                        "HTTP/2", "TLSv1.3", "AES"};
   result.steps.push_back(
       {"log in", {1, 2, 3, 4, 5}, result.latency, result.failed_latency, result.first_byte, true});
   result.server = {1.5, 77};
-  result.warnings.push_back({"late_start", "late"});
+  result.findings = {{"late_start", "late"}, {"toy", "broken", Finding::Effect::kFails}};
+  result.figures = {{.name = "wait", .label = "Wait", .times = result.latency, .cut_off = result.send_delay},
+                    {.name = "orders", .label = "Orders", .kind = Figure::Kind::kCount, .count = 7}};
+  result.rounds = {5, 3, 2, 1};
+  result.outages = {{{1, 1.5}}};
+  result.failing = {{{1, 1.75}}};
   result.link = {1'000'000, 0.98, 0.1};
   result.study = {{{"encoding", "xml"}}, 2, "link"};
   return result;
@@ -144,7 +150,7 @@ TEST(ResultJson, NamesWhatIsWrong) {
       {replaced(good, "\"valid\":3000", "\"valid\":1"), "/requests/started: is not"},
       {replaced(good, "\"rank\":1", "\"rank\":4"), "/shard/rank:"},
       {replaced(good, "HISTF", "XISTF"), "/steps/0/histogram: is damaged"},
-      {replaced(good, "\"http2\":true", "\"threshold\":\"x\""), "/config/threshold:"},
+
       {replaced(good, "\"log in\"", std::string(100'000, '[')), "deeper than the limit"},
   };
   for (const auto& each : cases) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/errors.hpp"
+#include "judge/lost_cause.hpp"
 #include "judge/verdict.hpp"
 #include "sample_result.hpp"
 
@@ -51,6 +52,38 @@ TEST(Thresholds, RefuseMistakes) {
                             "error_rate<5", "error_rate<0", "request_rate>5,000", "mbps_sent>-1"}) {
     EXPECT_THROW(parse_thresholds(wrong), UsageError) << wrong;
   }
+}
+
+TEST(Thresholds, ATypedNumberWithTwoReadingsIsRefusedButAStoredOneKeepsItsMeaning) {
+  const auto refusal = [](const char* words) {
+    return testing::ThrowsMessage<UsageError>(testing::HasSubstr(words));
+  };
+  EXPECT_THAT([] { parse_typed_thresholds("p95<100"); }, refusal("write p95<100ms or p95<100s"));
+  EXPECT_THAT([] { parse_typed_thresholds("error_rate<0.9"); }, refusal("error_rate<0.9% or error_rate<90%"));
+  EXPECT_THAT([] { parse_typed_thresholds("a:gap.max<=1,a:gap.max<1s"); }, refusal("has no unit"));
+  EXPECT_THAT([] { parse_typed_thresholds(" , "); }, refusal("sets no limit"));
+  EXPECT_EQ(parse_typed_thresholds("p95<0.5,error_rate<0.01,request_rate>100").size(), 3);
+  EXPECT_EQ(parse_thresholds("p95<100").at(0).limit, 100'000);
+}
+
+TEST(LostCause, IsOnlyWhatNoLaterRequestCanMend) {
+  using namespace std::chrono_literals;
+  Histogram latency;
+  latency.record(1s, 10);
+  Progress progress{.window_has_begun = true, .requests = {.valid = 10}, .latency = PackedHistogram(latency)};
+  const auto why = [&](const char* limits, std::optional<double> most) {
+    return why_it_cannot_pass(progress, parse_thresholds(limits), most);
+  };
+  EXPECT_EQ(why("max<500ms", {}), "max<500ms could no longer be met");
+  EXPECT_EQ(why("p99<500ms,request_rate>1M", {}), "");
+  EXPECT_EQ(why("p99<500ms", 2000), "");
+  EXPECT_NE(why("p99<500ms", 500), "");
+  progress.requests.failed = 10;
+  EXPECT_EQ(why("", {}), "a request got no valid response");
+  EXPECT_EQ(why("error_rate<1%", 2000), "");
+  EXPECT_NE(why("error_rate<1%", 500), "");
+  progress.window_has_begun = false;
+  EXPECT_EQ(why("", {}), "");
 }
 
 TEST(Figures, NeverRoundToNothingOrEverything) {

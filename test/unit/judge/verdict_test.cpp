@@ -102,7 +102,7 @@ TEST(Verdict, AStepsErrorLimitExcusesOnlyThatStep) {
               testing::ElementsAre(HasSubstr("1 of 1,501 requests"), ""));
   EXPECT_EQ(outcome(result, "*:error_rate<1%"), "passed");
   result.requests.unsent = 1;
-  EXPECT_THAT(outcome(result, "*:error_rate<1%"), HasSubstr("outside the steps"));
+  EXPECT_THAT(outcome(result, "*:error_rate<1%"), HasSubstr("that no limit allows for"));
 }
 
 TEST(Verdict, JudgesTheTimeToTheFirstByte) {
@@ -122,6 +122,55 @@ TEST(Verdict, AStepThatWasNeverSentFailsAnOrderedScenario) {
   EXPECT_THAT(outcome(result, ""), HasSubstr("the step 'c' was never sent: run longer"));
   result.steps[1].requests = {.failed = 5};
   EXPECT_THAT(outcome(result, ""), HasSubstr("mend the step 'b'"));
+}
+
+TEST(Verdict, WhatWasCutOffCanBreakALimitButNeverHelpsToMeetOne) {
+  Result result = sample_result();
+  Figure& round = result.figures.emplace_back(Figure{"round", "Round"});
+  round.cut_off.record(1ms, 1000);
+  EXPECT_THAT(outcome(result, "round.p50<1s"), HasSubstr("no data"));
+  round.times.record(30ms, 10);
+  EXPECT_EQ(outcome(result, "round.p50<20ms"), "missed round.p50<20ms: was 30.0 ms");
+  EXPECT_EQ(outcome(result, "round.max<1s"), "passed");
+  round.cut_off.record(9s);
+  EXPECT_THAT(outcome(result, "round.max<1s"), HasSubstr("was at least 9.00 s"));
+  EXPECT_NE(outcome(result, "round.max>1s"), "passed");
+}
+
+TEST(Verdict, StarvedConnectionsCountAsErrorsExceptOnAFullLink) {
+  Result result = sample_result();
+  result.requests.failed = result.connections.starved = 9;
+  EXPECT_THAT(outcome(result, "error_rate<1%"), HasSubstr("9 of 10 connections never got a response"));
+  EXPECT_EQ(outcome(result, "error_rate<=90%"), "passed");
+  result.link = {.bits_per_second = 1'000'000, .sent_mbps = 0.98};
+  EXPECT_EQ(outcome(result, "error_rate<1%"), "passed");
+}
+
+TEST(Verdict, UsersThatNeverGotInCountAgainstTheRun) {
+  Result result = sample_result();
+  result.users = {.started = 10, .stuck_in_setup = 5};
+  result.rounds = {.completed = 100};
+  EXPECT_EQ(outcome(result, ""), "5 of 10 users never got through setup");
+  EXPECT_THAT(outcome(result, "failed_rounds<10%"), HasSubstr("5 of 10 users"));
+  EXPECT_EQ(outcome(result, "failed_rounds<=50%"), "passed");
+}
+
+TEST(Verdict, FailedRoundsBoundsTheRoundsAndAllowsTheirErrors) {
+  Result result = sample_result();
+  result.requests.failed = 2;
+  result.rounds = {.completed = 98, .failed = 2};
+  EXPECT_EQ(outcome(result, "failed_rounds<3%"), "passed");
+  EXPECT_EQ(outcome(result, "failed_rounds<1%"), "missed failed_rounds<1%: was 2%");
+  result.requests.unsent = 1;
+  EXPECT_THAT(outcome(result, "failed_rounds<3%"), HasSubstr("1 of 3,003 requests"));
+}
+
+TEST(Verdict, AFindingActsByItsEffectAndNotByItsWords) {
+  Result result = sample_result();
+  result.findings = {{"out_of_data", "failed"}};
+  EXPECT_EQ(outcome(result, ""), "passed");
+  result.findings = {{"any", "all is well", Finding::Effect::kFails}};
+  EXPECT_EQ(outcome(result, ""), "all is well");
 }
 
 TEST(Verdict, NamesTheGeneratorWhenItIsAtFault) {

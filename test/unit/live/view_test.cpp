@@ -29,9 +29,9 @@ Snapshot busy_run(std::size_t steps = 3) {
   progress.window_has_begun = true;
   progress.requests = {.valid = 1500, .failed = 500};
   progress.users = 20;
-  progress.history = {{{1000, 0, 1ms, 8ms}}, {{0, 0}, 500}, {{500, 0, 2ms, 4ms}}};
-  progress.overall = {500, 0, 1500us, 7ms};
-  progress.last_ten_seconds = {450, 0, 1400us, 6ms};
+  progress.history = {{{1000, {}, 1ms, 8ms}}, {{0}, 500}, {{500, {}, 2ms, 4ms}}};
+  progress.overall = {500, {}, 1500us, 7ms};
+  progress.last_ten_seconds = {450, {}, 1400us, 6ms};
   progress.latest_failure = {{}, "status", "step 1", "http://shop/1", "status 200", "status 503"};
   for (std::size_t i = 0; i < steps; ++i)
     progress.steps.push_back({fmt::format("step {}", i), {.valid = 500}, {{}, 1ms, 2ms}});
@@ -64,7 +64,7 @@ TEST(View, FitsEveryScreen) {
   Snapshot huge = busy_run(30);
   huge.subject.url = huge.progress.latest_failure->got = huge.progress.steps[0].name = std::string(500, 'x');
   huge.progress.requests = {UINT64_MAX / 4, UINT64_MAX / 4, 1, 1};
-  huge.progress.history.resize(400, {{2e7, 0, 1000s, 9999s}});
+  huge.progress.history.resize(400, {{2e7, {}, 1000s, 9999s}});
   huge.progress.seconds = 3e7;
   for (const Snapshot& snapshot : {Snapshot(), busy_run(), huge}) {
     for (const std::size_t columns : {0, 1, 20, 49, 50, 63, 64, 79, 399}) {
@@ -88,8 +88,8 @@ TEST(View, ShowsTheFailingAndTheSlowestOfTooManySteps) {
 TEST(View, ChartsTheMessagesOfStreamsThatNeverEnd) {
   Snapshot snapshot;
   snapshot.progress.window_has_begun = true;
-  snapshot.progress.messages = {.received = 40};
-  snapshot.progress.history = {{{0, 40}}};
+  snapshot.progress.counts = {{.name = "messages", .label = "Messages", .is_by_second = true, .count = 40}};
+  snapshot.progress.history = {{{0, {{"messages", 40}}}}};
   snapshot.progress.times = {{"gap", "Gap", {{}, 25ms, 30ms}}};
   const auto rows = view_rows(snapshot, {79, 22});
   EXPECT_THAT(rows, Contains(ContainsRegex("^Messages +40.0/s")));

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+
+#include "workloads/chat/chat_reader.hpp"
+#include "workloads/http/stream.hpp"
+
+namespace hello::load {
+
+struct AnswerFigures {
+  explicit AnswerFigures(stats::Figures& figures);
+
+  stats::FigureIndex tokens;
+  stats::FigureIndex first_token;
+  stats::FigureIndex per_token;
+  StreamFigures stream;
+  /// How many tokens an event held in the last answer that said so. Until its end, an answer shows only
+  /// events.
+  mutable std::atomic<double> tokens_per_text = 1;
+};
+
+/// A language model's answer, with the figures of its tokens. A text is a message that holds some output.
+class Answer final : public Stream {
+ public:
+  /// All arguments outlive it.
+  Answer(const RequestBasis& basis, Sender& sender, ChatReader& reader, const AnswerFigures& figures)
+      : Stream(basis, sender, reader, figures.stream), chat_(reader), declared_(figures) {}
+
+  void start(TimePoint now) override;
+
+ private:
+  bool on_found(const StreamReader::Found& found, TimePoint now) override;
+  void on_fate(Fate fate, TimePoint now) override;
+  void count_tokens(std::uint64_t written);
+
+  const ChatReader& chat_;
+  const AnswerFigures& declared_;
+  TimePoint first_text_ = kNever;
+  TimePoint last_text_ = kNever;
+  std::uint64_t texts_ = 0;
+  std::uint64_t texts_in_window_ = 0;
+};
+
+}  // namespace hello::load
