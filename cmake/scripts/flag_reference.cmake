@@ -6,7 +6,7 @@ set(page [[// Made from --help by ./dev format.
 :toc:
 
 `--a-b` is the same as `--a_b`, and `--noa` turns a switch off. The last value counts, unless the flag is repeatable.
-Durations are like `500ms`, `30s` or `2m`, and a bare number is seconds, or milliseconds for a lag.
+Durations are like `500ms`, `30s` or `2m`, and a bare number is seconds, or milliseconds for a lag. A timeout from 100 up needs its unit, and no flag takes an empty value.
 Sizes are like `2000`, `16KiB` or `1MB`, and link rates like `10mbit`. A spelling with two readings, such as `16k` or `1Mb`, is refused.
 ]])
 

@@ -204,9 +204,10 @@ class CommandLine::Reader {
 CommandLine::CommandLine(const CommandSpec& spec, const std::vector<std::string>& arguments) {
   // Alone, it is wrk's way to ask for the version. Beside other flags it is glog's level of detail.
   wants_version_ = arguments.size() == 1 && arguments[0] == "-v";
+  if (wants_version_) return;
   Reader reader(spec, *this);
   Reader::Place place;
-  for (auto argument = arguments.begin(); argument != arguments.end() && !wants_version_; ++argument) {
+  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
     if (*argument == "--") {
       operands_.insert(operands_.end(), argument + 1, arguments.end());
       break;

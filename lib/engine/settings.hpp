@@ -46,6 +46,7 @@ struct LoadSettings {
   std::optional<std::vector<Stage>> residents;
   std::uint64_t seed = 1;
   Shard shard;
+  bool is_to_be_merged = false;            ///< Even if it is the only shard.
   std::vector<std::string> limited_steps;  ///< Those that a threshold names.
   bool skips_thinking = false;
 

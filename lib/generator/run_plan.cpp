@@ -58,6 +58,7 @@ stats::Result PreparedPlan::run(const Load& load, RunHooks hooks) const {
   const Group group{settings, target_, workload};
   stats::Result result = std::move(load::run(load.run, {&group, 1}, hooks).front());
   result.config = load.config;
+
   for (const auto& [name, value] : workload.traits.settings) result.config[name] = value;
   if (!lost_cause.empty() && !result.complete)
     result.findings.push_back({"failed_fast", lost_cause, stats::Finding::Effect::kCutsShort});

@@ -44,6 +44,7 @@ bool is_lost(const Threshold& threshold, const std::vector<Threshold>& all, cons
       return is_latency && metric.rank == 100 && is_too_long(threshold, step.latency.totals);
     });
   }
+  if (is_latency && metric.rank == 100) return is_too_long(threshold, progress.latency.totals());
   if (is_latency || is_error_rate) {
     const std::optional<double> best = best_outcome(metric, progress, most_requests.value_or(kLargestCount));
     return best && !threshold.is_met_by(*best);

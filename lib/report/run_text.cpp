@@ -22,7 +22,9 @@ std::string line(std::string_view label, std::string_view text) {
 std::string run_text(const stats::Result& result, const stats::Verdict& verdict, std::size_t columns) {
   std::string text = printable(verdict_line(verdict), kLongestLine) + "\n";
   for (const Fact& check : check_lines(verdict)) text += line(check.label, check.text);
-  for (const stats::Finding& warning : result.findings) text += line("Warning", warning.message);
+  for (const stats::Finding& finding : result.findings) {
+    if (finding.effect != stats::Finding::Effect::kFails) text += line("Warning", finding.message);
+  }
   for (const auto& [cause, failures] : failures_by_count(result)) {
     text += line("Failure", fmt::format("{} x {}, the first at {} s", format_count(failures.count), cause,
                                         format_number(failures.first_at, 2)));

@@ -188,7 +188,7 @@ Result ShardMerger::merged() const {
   check_none_missing();
   Result total = total_;
   total.config = lowest_rank_.config;
-  total.config.erase("shard");
+
   if (threads_ > 0) total.config["num_threads"] = static_cast<std::int64_t>(threads_);
   total.body_checked = lowest_rank_.body_checked;
   total.body_decoded = lowest_rank_.body_decoded;

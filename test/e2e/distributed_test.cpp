@@ -113,11 +113,11 @@ TEST(Distributed, MergesTheLogsOfAnIndexedJob) {
   const std::string first = pod_log("0", "31");
   const std::string logs = pod_log("1", "31") + first;
   const Outcome merged = merge({}, logs);
-  ASSERT_EQ(merged.status, 0) << merged;
+  ASSERT_EQ(merged.status, 1) << merged;
   EXPECT_EQ(json::parse(merged.out)["requests"]["valid"], 31);
-  EXPECT_THAT(merged.err, HasSubstr("did not overlap"));
+  EXPECT_THAT(merged.err, HasSubstr("FAILED: the shards did not overlap"));
   EXPECT_EQ(run({performance_program(), "report", "-"}, merged.out).out, merged.err);
-  EXPECT_EQ(merge({"--threshold=max<1ns"}, logs).status, 1);
+  EXPECT_THAT(merge({"--threshold=max<1ns"}, logs).err, HasSubstr("missed max<1ns"));
   EXPECT_THAT(merge({}, logs + first).err, HasSubstr("shard 0 is repeated"));
   EXPECT_THAT(merge({}, first + pod_log("1", "32")).err, HasSubstr("--number_of_requests is 31 and 32"));
 }

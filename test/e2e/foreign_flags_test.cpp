@@ -31,7 +31,7 @@ TEST_F(Importing, CommandLinesOfWrkAndWrk2RunAsPasted) {
 TEST_F(Importing, CommandLinesOfGoWrkAndCurlRunAsPasted) {
   const std::string body = files_.write("body.json", "[1]");
   const LoadRun run =
-      load({"-c", "1", "-n1", "-T", "2000", "-M", "PUT", "-no-ka", "-no-vr", "-no-c", "-cpus", "1", "-host",
+      load({"-c", "1", "-n1", "-T", "2000ms", "-M", "PUT", "-no-ka", "-no-vr", "-no-c", "-cpus", "1", "-host",
             "shop.test", "-body", "@" + body, "-f", files_.write("url", server_.url("/a"))});
   EXPECT_EQ(run.status, 0) << run;
   EXPECT_EQ(run["/config/timeout"], 2);

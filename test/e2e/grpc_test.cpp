@@ -107,7 +107,7 @@ TEST_F(Grpc, WorksWithThresholdsShardsCompareAndStudies) {
   }
   const Outcome merged = run({performance_program(), "merge", files.path("0"), files.path("1"), "--json=-",
                               "--html=" + files.path("page"), "--junit=" + files.path("junit")});
-  ASSERT_EQ(merged.status, 0) << merged;
+  ASSERT_EQ(merged.status, 1) << "the shards ran one after the other" << merged;
   EXPECT_EQ(json::parse(merged.out)["messages"]["received"], 30);
   EXPECT_THAT(read_file(files.path("page")), HasSubstr("hello.Echo/Repeat"));
   EXPECT_THAT(read_file(files.path("junit")), HasSubstr("first_message.p99"));
@@ -133,7 +133,7 @@ TEST_F(Grpc, MistakesInTheFlagsAreNamed) {
       {{"--workload=grpc", "--expect_messages=2"}, "has one reply"},
       {{"--workload=grpc", "--method=GET"}, "name a gRPC method with --call"},
       {{"--call=hello.Echo/Repeat", "--payload_size=5"}, "give the message with --body"},
-      {{"--workload=echo", "--call=a.B/C"}, "--call needs --workload=grpc"},
+      {{"--workload=echo", "--call=a.B/C"}, "it is for --workload=grpc"},
       {{"--protoset=" + source_path("docs/examples/grpc/echo.proto")}, "not a descriptor set"}};
   for (const auto& [flags, message] : cases) {
     const LoadRun run = load(server.url_flags("/"), flags + Arguments{"-n1"});

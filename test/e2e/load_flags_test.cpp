@@ -49,7 +49,7 @@ TEST_F(Flags, EveryThresholdCountsInEveryCommand) {
   const std::string shard = save("0", {server_.url(), "--shard=0/2"});
   const std::string other = save("1", {server_.url(), "--shard=1/2"});
   EXPECT_EQ(performance(Arguments{"report", shard} + limits).status, 1);
-  EXPECT_EQ(performance(Arguments{"merge", shard, other} + limits).status, 1);
+  EXPECT_THAT(performance(Arguments{"merge", shard, other} + limits).out, HasSubstr("missed p99<1ns"));
   EXPECT_EQ(study(limits).status, 1);
   EXPECT_THAT(read_file(files_.path("study/study.manifest")),
               AllOf(HasSubstr("p99<1ns"), HasSubstr("error_rate<1%")));
@@ -69,33 +69,53 @@ TEST_F(Flags, AThresholdOnAnUnknownStepStopsAllLoad) {
   EXPECT_EQ(server.connections(), 0);
 }
 
-TEST_F(Flags, ThoseThatAreProbablyMisreadWarnAndKeepTheirMeaning) {
-  const std::string body = "--body=@" + files_.write("b.json", "{}");
-  const std::vector<std::tuple<Arguments, std::string, std::string>> cases{
-      {{"--threshold=p95<100"}, "threshold_without_unit", "p95<100 means 100 seconds"},
-      {{"-T", "2000"}, "timeout_without_unit", "write 2000ms or 2000s"},
-      {{"-d5000"}, "duration_without_unit", "--duration: 5000 means 5000 seconds"},
-      {{body}, "body_names_a_file", "write --body_file="},
+TEST_F(Flags, InputThatWouldSwitchAGateOffOrSendTheWrongThingIsRefused) {
+  const ScriptedServer server([](RawSocket&) {});
+  const std::string scenario =
+      files_.write("s.json", R"({"format": 1, "steps": [{"path": "/", "think": 500}]})");
+  const std::pair<Arguments, std::string> cases[] = {
+      {{"--threshold=p95<100"}, "write p95<100ms or p95<100s"},
+      {{"--threshold=error_rate<0.9"}, "write error_rate<0.9% or error_rate<90%"},
+      {{"--threshold="}, "--threshold has an empty value"},
+      {{"-T", "2000"}, "write 2000ms or 2000s"},
+      {{"--scenario=" + scenario, "-d30"}, R"(write "500ms" or "500s")"},
+      {{"--body=@order.json"}, "write --body_file=order.json"},
+      {{"--scenario=" + scenario, "--scenario=" + scenario}, "--scenario"},
+      {{"--flagfile=" + files_.write("two", "--rate=5 --threshold=p99<1ms\n")}, "line 1"},
+      {{"--flagfile=" + files_.write("continued", "--body=a \\\n--rate=5\n")}, "backslash"},
+      {{"--warmup=soon", "--warmup=0"}, "'soon'"},
   };
-  for (const auto& [flags, code, message] : cases) {
-    const LoadRun run = load(flags, {server_.url("/echo"), "-Mpost", "-n5"});
-    EXPECT_EQ(run.status, 0) << run;
-    EXPECT_THAT(run.err, HasSubstr(message));
-    EXPECT_TRUE(run.warns(code)) << code;
+  for (const auto& [flags, message] : cases) {
+    const Outcome outcome = performance(Arguments{server.url(), "-n5"} + flags);
+    EXPECT_EQ(outcome.status, 2) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
   }
-  EXPECT_EQ(load({server_.url(), "-n5", "-T2000"})["/config/timeout"], 2000);
-  EXPECT_THAT(performance({"report", save("r", {server_.url()}), "--threshold=p95<100"}).err,
-              HasSubstr("means 100 seconds"));
-  EXPECT_EQ(load({server_.url(), "-n1", "-n5", "-T300", "-d3600", "--threshold=max<100s"}).err, "");
+  EXPECT_EQ(server.connections(), 0);
+
+  const std::string result = save("r", {server_.url(), "-n1", "-n5", "-T30", "-d3600"});
+  for (const Arguments& command : {Arguments{"report", result, "--threshold=p95<100"},
+                                   {"report", result, "--threshold="},
+                                   {"compare", result, result, "--max_regression=1"}}) {
+    EXPECT_EQ(performance(command).status, 2) << command.back();
+  }
+  for (const char* flag : {"--tls_cert=", "--yang_dir=", "--idle_timeout=5000"})
+    EXPECT_EQ(run({hello_program(), "--port=0", flag, "--version"}).status, 2) << flag;
 }
 
-TEST_F(Flags, ABadValueIsReportedEvenIfALaterOneReplacesIt) {
-  const LoadRun run =
-      load({server_.url(), "-n5", "-cpus", "-c2", "--warmup=soon", "--warmup=0", "-MG T", "-MGET"});
-  EXPECT_EQ(run.status, 0) << run;
-  EXPECT_THAT(run.err, AllOf(HasSubstr("'pus'"), HasSubstr("'soon'"), HasSubstr("'G T'")));
-  HelloServer server({"--max_body_size=big", "--max_body_size=1MB", "--idle_timeout=5000"});
-  EXPECT_THAT(server.stop().err, AllOf(HasSubstr("'big'"), HasSubstr("5000 means 5000 seconds")));
+TEST_F(Flags, EveryExpectedTextMustBeInTheBody) {
+  const Arguments flags{server_.url("/echo"), "-n2", "--body=one two", "--expect_body_contains=two"};
+  EXPECT_EQ(load(flags, {"--expect_body_contains=one"}).status, 0);
+  EXPECT_EQ(load({"--expect_body_contains=three"}, flags)["/errors/body_mismatch"], 2);
+}
+
+TEST_F(Flags, TryListsOnlyWhatItTakes) {
+  EXPECT_THAT(performance({"try", "--help"}).out,
+              AllOf(HasSubstr("--scenario"), Not(HasSubstr("--num_connections")),
+                    Not(HasSubstr("--threshold")), Not(HasSubstr("--json"))));
+}
+
+TEST_F(Flags, AJobOfOneShardMergesToo) {
+  EXPECT_EQ(performance({"merge", save("only", {server_.url(), "--shard=0/1"})}).status, 0);
 }
 
 TEST_F(Flags, ShardsMergeOnlyIfTheySentAndCheckedTheSame) {
@@ -103,7 +123,7 @@ TEST_F(Flags, ShardsMergeOnlyIfTheySentAndCheckedTheSame) {
     const std::string text = R"({"format": 1, "steps": [{"name": "a", "path": ")" + path + "\"}]}";
     return Arguments{server_.url(), "--scenario=" + files_.write(file, text)};
   };
-  EXPECT_EQ(merge(scenario("a", "/"), scenario("b", "/")).status, 0);
+  EXPECT_THAT(merge(scenario("a", "/"), scenario("b", "/")).out, HasSubstr("4 valid"));
   const std::string echo = server_.url("/echo");
   for (const Outcome& refusal : {merge(scenario("a", "/"), scenario("b", "/bytes/1")),
                                  merge({echo, "--body=a"}, {echo, "--body=b"})}) {
@@ -120,7 +140,6 @@ TEST_F(Flags, HiddenValuesAreToldApartAndOthersAreShown) {
               AllOf(HasSubstr("The settings differ: hidden_digest"), Not(HasSubstr("bravo"))));
   EXPECT_THAT(performance({"compare", files_.path("a"), save("b", first)}).out, Not(HasSubstr("differ")));
   const Outcome merged = merge(first, second);
-  EXPECT_EQ(merged.status, 0);
   EXPECT_THAT(merged.out, HasSubstr("a hidden value"));
   EXPECT_EQ(study({"--repeat=2", "-MGET", "--body=token=alpha", "-HCookie: alpha"}).status, 0);
   ASSERT_TRUE(std::filesystem::remove(files_.path("study/run-002.json")));

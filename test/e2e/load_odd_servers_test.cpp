@@ -102,8 +102,8 @@ TEST(OddServers, AtAFixedRateAConnectionForEachRequestOpensWhenItIsDue) {
 TEST(OddServers, TheRunStartsWhenConnectingStalls) {
   const HelloServer server({"--max_connections=2"}, kHttp1Tls);
   const LoadRun run = load(server.target_flags(), {"-n50", "-c10"});
-  EXPECT_EQ(run.status, 0) << run;
-  EXPECT_TRUE(run.warns("connections_never_served"));
+  EXPECT_EQ(run["/requests/valid"], 50);
+  EXPECT_THAT(run.out, testing::StartsWith("FAILED: 8 of 10 connections never got a response"));
 }
 
 TEST(BrokenServers, FailByCause) {

@@ -97,15 +97,6 @@ TEST(Usage, NoOutputReplacesAFileOfTheUser) {
   EXPECT_EQ(server.connections(), 0);
 }
 
-TEST(Usage, AnEmptyThresholdGetsAWarning) {
-  const HelloServer server;
-  const TempFolder files;
-  const std::string result = files.path("result.json");
-  expect_exit(run({performance_program(), "-n1", "--threshold=", "--json=" + result, server.url()}), 0,
-              "--threshold is empty");
-  expect_exit(run({performance_program(), "report", "--threshold=", result}), 0, "--threshold is empty");
-}
-
 TEST(Usage, AnUnreachableTargetExits3WithAHint) {
   std::optional<HelloServer> server(std::in_place, Arguments{"--address=127.0.0.2"});
   const Outcome refused =

@@ -235,7 +235,7 @@ TEST(Verdict, DoesNotDependOnWhichThreadGotTheOnlyConnection) {
       })(socket);
     });
     const LoadRun run = load({server.url(), "--http2", "-c2", "-n20", "--timeout=1500ms"}, shape);
-    EXPECT_EQ(run.status, 0) << run;
+    EXPECT_EQ(run.result["verdict"]["summary"], "1 of 2 connections never got a response") << run;
   }
 }
 

@@ -23,6 +23,7 @@ using testing::IsEmpty;
 const std::map<std::string, std::string> kPagesWithoutExamples{
     {"architecture", "it describes the code, and its commands are those of CI itself"},
     {"benchmarks", "its command takes minutes, and needs a quiet machine"},
+    {"changelog", "it lists changes"},
     {"flags", "it is made from --help"},
     {"install", "its commands change the system; the Installed, Package and Demo tests cover them"},
     {"kafka", "it needs a broker, which the Kafka tests start"},

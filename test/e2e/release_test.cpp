@@ -65,8 +65,15 @@ Json csv_rows(const std::string& text) {
   return rows;
 }
 
+/// A column that held no data may be gone.
 void expect_same_columns(const std::string& released, const std::string& now) {
-  expect_same_members(csv_rows(released), csv_rows(now), "CSV");
+  Json rows = csv_rows(released);
+  const Json rows_now = csv_rows(now);
+  for (Json& row : rows) {
+    for (auto cell = row.begin(); cell != row.end();)
+      cell = *cell == "" && !rows_now.at(0).contains(cell.key()) ? row.erase(cell) : std::next(cell);
+  }
+  expect_same_members(rows, rows_now, "CSV");
 }
 
 /// `command` must write the result `name` again, in every format. Returns its exit status.

@@ -100,7 +100,7 @@ for case in root.iter("testcase"): print(case.get("name"), case.find("failure") 
 
   const Outcome unknown = performance({"report", result, "--threshold=pay:p50<1m"});
   EXPECT_EQ(unknown.status, 2);
-  EXPECT_THAT(unknown.err, HasSubstr("--threshold: the scenario has no step 'pay'"));
+  EXPECT_THAT(unknown.err, HasSubstr("--threshold: the run has no step 'pay'"));
 }
 
 TEST_F(SavedResults, ManyFitInLittleMemory) {

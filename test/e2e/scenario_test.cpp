@@ -62,7 +62,7 @@ TEST(ScenarioFlags, MistakesAreRefused) {
   const Arguments command = Arguments{performance_program(), "-n1"} + server.target_flags();
   const Outcome both = run(command + Arguments{example_scenario_flag("capabilities"), "--body=x"});
   EXPECT_EQ(both.status, 2);
-  EXPECT_THAT(both.err, HasSubstr("contradict"));
+  EXPECT_THAT(both.err, HasSubstr("--body does not go with --scenario"));
   const Outcome typo = run(command + Arguments{"--scenario=" + files.write("s.json", R"({"step": []})")});
   EXPECT_EQ(typo.status, 2);
   EXPECT_THAT(typo.err, HasSubstr(R"(s.json: /step: unknown member; did you mean "steps"?)"));

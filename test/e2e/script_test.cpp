@@ -252,7 +252,7 @@ TEST_F(Script, AStoppedThreadEndsTheSearchSinceItsShareOfTheRateIsNotSent) {
       "function response() if id == 1 then wrk.thread:stop() end end",
       {"-c2", "-t2", "-d500ms", "--find_max_rate", "--rate=40"});
   EXPECT_EQ(run.status, 1) << run;
-  EXPECT_THAT(run.out, HasSubstr("The search stops here: the script stopped a thread"));
+  EXPECT_THAT(run.out, HasSubstr("The search stops here: the script stopped 1 of the 2"));
   EXPECT_EQ(run.result["search"].size(), 1);
   EXPECT_FALSE(run.result["config"].contains("max_rate"));
 }

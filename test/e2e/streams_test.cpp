@@ -168,13 +168,14 @@ TEST(Chat, ItsFiguresReachThresholdsMergingComparingAndEveryReport) {
                     HasSubstr("more requests than prompts")));
   EXPECT_GE(nlohmann::json::parse(read_file(merged))["first_token_ms"]["min"], 30);
 
-  EXPECT_EQ(performance({"report", merged, "--threshold=token_rate>0.1,per_token.p50<1m"}).status, 0);
+  EXPECT_THAT(performance({"report", merged, "--threshold=token_rate>0.1,per_token.p50<1m"}).out,
+              testing::ContainsRegex("Met +token_rate.*Met +per_token"));
   const Outcome missed = performance({"report", merged, "--threshold=first_token.min<30ms", "--junit=-"});
   EXPECT_EQ(missed.status, 1);
   EXPECT_THAT(missed.out, HasSubstr("first_token.min"));
   EXPECT_THAT(performance({"report", merged, "--csv=-"}).out, HasSubstr(",messages,message_rate"));
   EXPECT_THAT(performance({"report", merged, "--html=-"}).out,
-              AllOf(HasSubstr("Message rate over time"), HasSubstr("Times in streams by percentile")));
+              AllOf(HasSubstr("Message rate over time"), HasSubstr("Other times by percentile")));
   EXPECT_THAT(performance({"compare", files.path("0"), files.path("1")}).out,
               AllOf(HasSubstr("first_token.p50"), HasSubstr("token_rate")));
 
@@ -185,12 +186,13 @@ TEST(Chat, ItsFiguresReachThresholdsMergingComparingAndEveryReport) {
   EXPECT_THAT(read_file(files.path("study/results.csv")), HasSubstr("token_rate"));
 }
 
-TEST(Chat, SaysWhenEventsWereCountedAndRefusesFlagsThatDoNotApply) {
+TEST(Chat, GivesNoTokensWithoutUsageAndRefusesFlagsThatDoNotApply) {
   const HelloServer server;
   const LoadRun run =
       load(server.target_flags() + kChat, {"-n2", "-c1", R"(--body={"stream_options":null})"});
-  EXPECT_EQ(run["/tokens/counted_as_events"], 12);
-  EXPECT_THAT(run.out, HasSubstr("events were counted"));
+  EXPECT_EQ(run["/messages/received"], 12);
+  EXPECT_TRUE(run.result["tokens"]["rate"].is_null()) << run;
+  EXPECT_THAT(run.out, HasSubstr("so there is no token rate"));
   for (const Arguments& flags : {Arguments{"--model=m"},
                                  {"--expect_messages=1"},
                                  {"--max_tokens=0", "--workload=chat"},

@@ -144,7 +144,7 @@ TEST(StubFiles, BadOnesStopStartUp) {
     EXPECT_EQ(outcome.status, 2) << outcome;
     EXPECT_THAT(outcome.err, HasSubstr(cause));
   };
-  expect_refusal("", "--stubs needs a file");
+  expect_refusal("", "--stubs has an empty value");
   expect_refusal(folder.path("none"), "No such file");
   expect_refusal(folder.path(), "no .json file");
   expect_refusal(folder.write("a.json", stub("/a", R"("transformers": [])")),

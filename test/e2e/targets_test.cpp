@@ -83,8 +83,7 @@ TEST_F(Importing, AMalformedListIsRefusedWithItsLine) {
   };
   for (const auto& [text, message] : cases)
     expect_import_refusal({targets(text), server_.url(), "-n1"}, message);
-  expect_import_refusal({targets("/a"), server_.url(), "-n1", "--threshold=/b:p99<1s"},
-                        "no target is named '/b'");
+  expect_import_refusal({targets("/a"), server_.url(), "-n1", "--threshold=/b:p99<1s"}, "has no step '/b'");
   EXPECT_THAT(server_.take_requests(), testing::IsEmpty());
 }
 

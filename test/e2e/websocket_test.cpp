@@ -83,7 +83,8 @@ TEST(WebSocketFaults, WithOneMessageInFlightEachKindHasItsCause) {
 
 TEST(WebSocketFaults, ADoubledReplyToAFixedMessageIsADuplicate) {
   const HelloServer server({"--fault=duplicate:20%"});
-  const LoadRun loaded = load(websocket_flags(server), {"-c2", "-n50", "--body=hi"});
+  const LoadRun loaded =
+      load(websocket_flags(server), {"-c2", "-n50", "--body=hi", "--expect_body_contains=hi"});
   EXPECT_GT(faults(server, "duplicate"), 0);
   EXPECT_EQ(loaded["/errors/duplicate"], faults(server, "duplicate")) << loaded;
 }
@@ -127,11 +128,12 @@ TEST(WebSocketFlags, ThatMakeNoSenseAreRefused) {
       {{url, "--workload=echo"}, "is for --workload=websocket"},
       {{url, "--expect_body_contains=a"}, "the reply to --body"},
       {{url, "--body=a", "--payload_size=1"}, "--payload_size and --body"},
-      {{url, "--body=\xff", "--message_type=text"}, "needs a body in UTF-8"},
+      {{url, "--body=a"}, "say what a reply is"},
+      {{url, "--body=\xff", "--ignore_messages=x", "--message_type=text"}, "needs a body in UTF-8"},
       {{url, "--message_type=json"}, "--message_type"},
       {{url, "--ignore_messages=("}, "--ignore_messages"},
       {{url, "-H", "Sec-WebSocket-Extensions: permessage-deflate"}, "no extension is supported"},
-      {{"http://127.0.0.1:1/", "--fragment_size=1"}, "--fragment_size needs a ws://"},
+      {{"http://127.0.0.1:1/", "--fragment_size=1"}, "it is for --workload=websocket"},
   };
   for (const auto& [flags, cause] : cases) {
     const LoadRun refused = load(flags);
@@ -152,8 +154,8 @@ TEST(WebSocketResults, AreSweptMergedComparedAndDrawn) {
     performance(websocket_flags(server) +
                 Arguments{"-n101", "--shard=" + rank + "/2", "--json=" + files.path(rank)});
   const std::string merged = files.path("merged.json");
-  performance(
-      {"merge", files.path("0"), files.path("1"), "--json=" + merged, "--html=" + files.path("page")});
+  run({performance_program(), "merge", files.path("0"), files.path("1"), "--json=" + merged,
+       "--html=" + files.path("page")});
   EXPECT_EQ(nlohmann::json::parse(read_file(merged))["messages"]["received"], 101);
   EXPECT_THAT(read_file(files.path("page")), HasSubstr("WebSocket"));
   EXPECT_THAT(performance({"compare", merged, merged}), HasSubstr("p50"));

@@ -24,7 +24,7 @@ struct RunShape {
   RunSettings run() const { return {threads, duration, warmup, warm_up_until_steady}; }
   LoadSettings load() const {
     const Pace pace = rate ? Pace(RequestRate{*rate}) : user_rate ? Pace(UserRate{*user_rate}) : AsAnswered();
-    return {connections, in_flight, count, pace, arrival, residents, seed, shard, limited_steps};
+    return {connections, in_flight, count, pace, arrival, residents, seed, shard, false, limited_steps};
   }
   Phases phases() const { return {run(), count.has_value()}; }
 };

@@ -171,7 +171,7 @@ stats::Result assemble(const LoadSettings& settings, const Phases& phases, const
   close_window(result, to_seconds(window.end - window.start));
   account_for_time(result, phases, window, reports);
   add_usage(result, reports);
-  if (settings.shard.count > 1 || start_lateness) {
+  if (settings.shard.count > 1 || settings.is_to_be_merged) {
     result.shard = {settings.shard.rank, settings.shard.count};
     if (start_lateness) result.shard->start_late_seconds = to_seconds(*start_lateness);
   } else {

@@ -191,6 +191,7 @@ void plan_shard(const CommandLine& arguments, Plan& plan) {
   if (plan.run.warm_up_until_steady && shard.count > 1)
     throw contradiction("warmup=auto", "shard", "shards must warm up for the same time");
   load.shard = shard.with_connections(load.connections);
+  load.is_to_be_merged = arguments.given(kShard) || arguments.given(kStartAt);
   plan.run.start_at = arguments.find(kStartAt);
   plan.client.first_address_turn = load.shard.share_before(load.connections);
 }

@@ -16,6 +16,7 @@ Request::Request(const RequestBasis& basis, Sender& sender) : sender_(sender), b
 Request::~Request() = default;
 
 void Request::start(TimePoint now) {
+  was_sent_ = true;
   check_.begin(*prepared_.expectation);
   if (browser_) [[unlikely]]
     return browser_->send(attempt.session(), prepared_, now);
@@ -31,6 +32,7 @@ void Request::cancel() {
 }
 
 void Request::fail_to_connect(const http::Failure& failure, TimePoint now) {
+  was_sent_ = false;
   fail(
       failure.cause,
       [&] {
@@ -46,7 +48,7 @@ void Request::time_out(TimePoint now) {
 }
 
 void Request::cut_off(TimePoint /*now*/) {
-  attempt.set_resends(browser_ ? browser_->resends() : resends());
+  note_resends();
   if (browser_) browser_->forget_request();
 }
 
@@ -85,8 +87,12 @@ void Request::on_failure(const http::Failure& failure) {
       now);
 }
 
+void Request::note_resends() {
+  if (was_sent_) attempt.set_resends(browser_ ? browser_->resends() : resends());
+}
+
 void Request::note_end(bool is_valid, TimePoint now) {
-  attempt.set_resends(browser_ ? browser_->resends() : resends());
+  note_resends();
   if (basis_.transcript != nullptr) [[unlikely]]
     basis_.transcript->end_step(prepared_, now - attempt.record().sent, is_valid, sender_.account());
 }

@@ -97,10 +97,12 @@ class Request : public Operation, protected http::Call {
   ResponseCheck check_;
 
  private:
+  void note_resends();
   Recorder::Explanation without_secrets(Mismatch mismatch) const;
 
   const RequestBasis& basis_;
   std::unique_ptr<Browser> browser_;  ///< Null if a plain call will do.
+  bool was_sent_ = false;             ///< Otherwise the call still holds the figures of an earlier attempt.
 };
 
 /// A user that sends one request at a time, as a `Request` or as a kind of it.

@@ -58,6 +58,8 @@ void Stream::on_body(std::string_view piece) {
 }
 
 void Stream::wind_down() {
+  is_broken_ = is_broken_ || (has_begun_response() && reader_.fault(/*has_ended=*/false));
+  if (is_broken_) return review_soon();
   was_probed_ = has_begun_response() && !reader_.must_end();
   if (was_probed_) connection().probe();
 }
@@ -129,6 +131,8 @@ void Stream::on_complete(const http::Completion& completion) {
 
 void Stream::end_as_late(TimePoint now) {
   if (has_wrong_header()) return fail({check_.verdict(), check_.explain()}, now);
+  if (const auto fault = has_begun_response() ? reader_.fault(/*has_ended=*/false) : std::nullopt)
+    return fail(*fault, now);
   stop_listening(Fate::kGivenUp, now);
   const auto explain = [&] {
     return Mismatch{"more of the stream within " + format_duration(attempt.session().timeout()),

@@ -188,7 +188,7 @@ class ScriptWorkload final : public HttpWorkload {
     };
     if (const auto stopped = std::ranges::count_if(states_->threads, &ScriptThread::is_stopped)) {
       add({"script_stopped",
-           fmt::format("The script stopped {} of the {} threads.", stopped, states_->threads.size()),
+           fmt::format("the script stopped {} of the {} threads", stopped, states_->threads.size()),
            stats::Finding::Effect::kEndsSearch});
     }
     if (const std::string error = states_->script.first_error(); !error.empty()) {

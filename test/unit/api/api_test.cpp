@@ -294,7 +294,7 @@ TEST(RunLoad, BadFlagsAreNamed) {
   for (const auto& [flag, cause] : {std::pair("--rat=5", "did you mean --rate?"),
                                     {"--duration=soon", "--duration"},
                                     {"--http2=maybe", "true or false"},
-                                    {"--seed=x", "valid number"},
+                                    {"--seed=x", "not a whole number"},
                                     {"--json=result.json", "writes no file"},
                                     {"--help", "for the program"}}) {
     const LoadOptions options{server.url(), {"-n1", flag}};

@@ -29,6 +29,7 @@ TEST(Plan, TheDefaultsAreAnEchoOfTenSeconds) {
                                {"num_connections", 16L},
                                {"in_flight", 1L},
                                {"num_threads", 1L},
+                               {"payload_size", 2000L},
                                {"seed", 1L}};
   EXPECT_EQ(plan_of({"--num_threads=1"}).config, expected);
 }

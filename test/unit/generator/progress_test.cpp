@@ -52,7 +52,7 @@ const RunShape kQuietEnd{.connections = 4,
                          .threads = 3,
                          .duration = 5s,
                          .warmup = 1200ms,
-                         .residents = {{{4, 4, 4}, {2.2, 0, 0}}}};
+                         .residents = {{{0, 0, 4}, {4, 4, 4}, {0, 4, 0}, {2.2, 0, 0}}}};
 
 TEST(Progress, EndsWithTheFiguresOfTheResult) {
   const WatchedRun run(kQuietEnd);

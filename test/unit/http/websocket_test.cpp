@@ -285,10 +285,11 @@ TEST_F(WebSocketClient, EachFaultFailsOneCall) {
   EXPECT_EQ(outcomes(), "duplicate out_of_order complete pending complete complete wrong complete");
   simulation_.run_for(1s);
   EXPECT_EQ(calls_[3]->outcome(), "missing");
-  // An echo that was given up is no new fault. A copy that comes after its call has ended fails the next.
+  // An echo that was given up is no new fault. A copy that comes after its call has ended is one of its own.
   send(2);
   reply("3789");
-  EXPECT_THAT(outcomes(), testing::EndsWith("complete duplicate complete"));
+  EXPECT_THAT(outcomes(), testing::EndsWith("complete complete complete"));
+  EXPECT_THAT(client_->faults, ElementsAre("duplicate"));
   EXPECT_EQ(client_->opened, 1);
   EXPECT_EQ(settings_->unasked_messages, 0U);
 }

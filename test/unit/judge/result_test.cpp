@@ -149,7 +149,7 @@ TEST(ResultJson, NamesWhatIsWrong) {
       {replaced(good, "\"valid\":3000", "\"valid\":\"x\""), "/requests/valid: must be a whole number"},
       {replaced(good, "\"valid\":3000", "\"valid\":1"), "/requests/started: is not"},
       {replaced(good, "\"rank\":1", "\"rank\":4"), "/shard/rank:"},
-      {replaced(good, "HISTF", "XISTF"), "/steps/0/histogram: is damaged"},
+      {replaced(good, "HISTF", "XISTF"), "/0/histogram: is damaged"},
 
       {replaced(good, "\"log in\"", std::string(100'000, '[')), "deeper than the limit"},
   };

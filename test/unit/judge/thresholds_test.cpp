@@ -75,7 +75,7 @@ TEST(LostCause, IsOnlyWhatNoLaterRequestCanMend) {
     return why_it_cannot_pass(progress, parse_thresholds(limits), most);
   };
   EXPECT_EQ(why("max<500ms", {}), "max<500ms could no longer be met");
-  EXPECT_EQ(why("p99<500ms,request_rate>1M", {}), "");
+  EXPECT_EQ(why("p99<500ms,request_rate>1000k", {}), "");
   EXPECT_EQ(why("p99<500ms", 2000), "");
   EXPECT_NE(why("p99<500ms", 500), "");
   progress.requests.failed = 10;

@@ -87,8 +87,9 @@ TEST(Verdict, RefusesStepsThatDoNotExist) {
       },
       testing::ThrowsMessage<UsageError>(HasSubstr("no step 'pya'; its steps are 'list', 'pay'")));
   EXPECT_THROW(check_threshold_steps(parse_thresholds("*:p99<1s"), {}), UsageError);
+  EXPECT_THROW(check_threshold_figures(parse_thresholds("last_byte.p99<1s"), {}), UsageError);
   for (const char* wrong : {":p99<1s", "a:", "a:p99", "a:mbps_sent>1", "p99,max<1s", "a:p99,max<1s",
-                            "first_byte<1s", "first_byte.error_rate<1%", "last_byte.p99<1s"}) {
+                            "first_byte<1s", "first_byte.error_rate<1%"}) {
     EXPECT_THROW(parse_thresholds(wrong), UsageError) << wrong;
   }
 }

@@ -93,11 +93,11 @@ TEST(RunText, ShowsOnlyTheRowsThatApply) {
 
 TEST(RunPage, OfASearchLeadsWithTheRateFound) {
   Result result = sample_result();
-  result.config["find_max_rate"] = std::vector<std::string>{"1,000/s confirmed"};
+  result.is_search = true;
   result.search = {{2000, 1100, std::chrono::seconds(1), false, "failed: <late>"},
                    {1000, 1000, std::nullopt, true, "confirmed"}};
   EXPECT_THAT(text_of(result), testing::StartsWith("FAILED: no rate was confirmed\n"));
-  result.config["max_rate"] = 1000.0;
+  result.max_rate = 1000;
   const std::string page = run_page(result, judge(result, {}));
   EXPECT_LT(page.find("meets the thresholds: 1,000 requests/s"), page.find("PASSED"));
   EXPECT_LT(page.find("Rate delivered at each step"), page.find("Request rate over time"));
