@@ -135,6 +135,7 @@ class Session final
     --in_flight_;
     thread_.in_flight.erase(thread_.in_flight.iterator_to(attempt));
   }
+  void start_no_more() { ready_.clear(); }
   void on_pause_began() { ++pausing_; }
   void on_pause_ended(UserAgent& agent);
 

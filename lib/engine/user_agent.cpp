@@ -77,6 +77,7 @@ bool UserAgent::end_turn(TimePoint now) {
   busy_ += now - due_;
   if (std::exchange(was_cut_off_, false)) [[unlikely]] {
     // Its place is not free for the requests that waited behind it, unless a window is still to come.
+    if (thread.recorder.is_past_window(now)) session_.start_no_more();
     if (stay == Stay::kThisTurn || thread.recorder.is_past_window(now)) return false;
     leave(now);
     return true;

@@ -239,6 +239,32 @@ TEST(Verdict, DoesNotDependOnWhichThreadGotTheOnlyConnection) {
   }
 }
 
+TEST(Verdict, FailFastEndsOnlyARunThatCanNoLongerPass) {
+  const HelloServer server({"--echo_request_lag=20"});
+  const Arguments flags{server.url(), "-c2", "--fail_fast"};
+  const LoadRun slow = load(flags, {"-d2m", "--threshold=max<10ms"});
+  EXPECT_EQ(slow.status, 1) << slow;
+  EXPECT_THAT(slow.out, HasSubstr("the run was cut short: max<10ms could no longer be met"));
+  EXPECT_THAT(load(flags, {"-d2m", "--expect_status=201"}).out,
+              HasSubstr("cut short: a request got no valid response"));
+  const LoadRun open = load(flags, {"-d1s", "--threshold=p50<10ms"});
+  EXPECT_EQ(open.result["complete"], true) << open;
+  EXPECT_EQ(load(flags, {"-d1s", "--threshold=max<1m"}).status, 0);
+}
+
+TEST(Verdict, ConnectionsThatAreNeverAnsweredCannotHideInTheErrorRate) {
+  std::atomic<int> accepted = 0;
+  const ScriptedServer server([&](RawSocket& socket) {
+    const bool answers = ++accepted <= 2;
+    while (!socket.read_message().header.empty()) {
+      if (answers) socket.send(kEmptyResponse);
+    }
+  });
+  const LoadRun run = load({server.url(), "-c20", "-n400", "-T2s", "--threshold=error_rate<85%"});
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_THAT(run.out, HasSubstr("but 18 of 20 connections never got a response"));
+}
+
 TEST(Verdict, APausedGeneratorNamesItself) {
   const HelloServer server;
   Load running(server.target_flags() + Arguments{"-R500", "-d2s", "--threshold=p99<50ms"});

@@ -181,6 +181,20 @@ TEST_F(Journey, PollingFailsOnlyWhenItsTimeIsUp) {
   EXPECT_EQ(too_short.status, 1);
 }
 
+TEST(Rounds, AreInAComparisonAndInAStudysTable) {
+  const TempFolder files;
+  const std::string scenario =
+      files.write("s.json", R"({"format": 1, "steps": [{"path": "/"}, {"path": "/"}]})");
+  const Outcome study =
+      run({performance_program(), "study", "--scenario=" + scenario, "-n20", "-c2", "--warmup=0",
+           "--vary=server.echo_request_lag=0,50", "--out=" + files.path("study"), "--csv=-"});
+  EXPECT_THAT(study.out, HasSubstr(",round_p50_ms,")) << study;
+  EXPECT_THAT(run({performance_program(), "report", files.path("study"), "--threshold=round.min>100ms"}).out,
+              HasSubstr("1 of 2 runs failed"));
+  EXPECT_THAT(run({performance_program(), "compare", files.path("study"), files.path("study")}).out,
+              HasSubstr("round.p50"));
+}
+
 TEST_F(Journey, FollowsACapturedUrlButNeverToAnotherOrigin) {
   const ScriptedServer other(ScriptedServer::answering("HTTP/1.1 204 No Content\r\n\r\n"));
   page = [&](const std::string&) {

@@ -246,6 +246,37 @@ TEST_F(Script, AnErrorEndsTheSearchForTheHighestRate) {
   }
 }
 
+TEST_F(Script, MayStopAClosedLoopButNotASchedule) {
+  const std::string stops =
+      "local n = 0 function response() n = n + 1 if n == 5 then wrk.thread:stop() end end";
+  EXPECT_EQ(play(stops, {"-c1", "-d1m"}).status, 0);
+  const LoadRun paced = play(stops, {"-c1", "-d3s", "--rate=100"});
+  EXPECT_EQ(paced.status, 1) << paced;
+  EXPECT_EQ(paced["/requests/valid"], 5);
+  EXPECT_EQ(paced["/requests/unsent"], 295);
+}
+
+TEST_F(Script, ACheckThatWouldNeverRunIsRefused) {
+  for (const char* text :
+       {"local function response() wrk.fail('x') end", "function on_response() wrk.fail('x') end"}) {
+    const LoadRun run = play(text);
+    EXPECT_EQ(run.status, 2) << run;
+    EXPECT_THAT(run.err, HasSubstr("wrk.fail"));
+  }
+}
+
+TEST_F(Script, ShardsMergeWhenTheSameOneHasTwoNames) {
+  const auto shard = [&](const std::string& rank, const std::string& text) {
+    return run({performance_program(), "-s", folder.write(rank + ".lua", text), "-n4",
+                "--shard=" + rank + "/2", "--json=-", server.url()})
+        .out;
+  };
+  const std::string first = shard("0", "wrk.method = 'PUT'");
+  EXPECT_THAT(run({performance_program(), "merge"}, first + shard("1", "wrk.method = 'PUT'")).out,
+              HasSubstr("4 valid"));
+  EXPECT_EQ(run({performance_program(), "merge"}, first + shard("1", "wrk.method = 'POST'")).status, 2);
+}
+
 TEST_F(Script, AStoppedThreadEndsTheSearchSinceItsShareOfTheRateIsNotSent) {
   const LoadRun run = play(
       "n = 0 function setup(thread) n = n + 1 thread:set('id', n) end "

@@ -51,7 +51,7 @@ TEST_P(Streams, EndlessStreamsPassAndAreReleased) {
   const LoadRun run = load(server.url_flags("/events?count=0&interval=10") + kEvents, {"-c3", "-d500ms"});
   EXPECT_EQ(run.status, 0) << run;
   EXPECT_EQ(run["/messages/streams_left_open"], 3);
-  EXPECT_THAT(run.out, HasSubstr("3 streams still open at the end"));
+  EXPECT_THAT(run.out, testing::ContainsRegex("Streams +3 still open at the end"));
   EXPECT_THAT(run.out, testing::Not(HasSubstr("Request time")));
   EXPECT_TRUE(eventually([&] { return server.metric("hello_connections") == 1; }));
 }
@@ -145,8 +145,7 @@ TEST_P(Streams, NginxsBufferingTurnsUpInTheTimeToTheFirstEvent) {
   EXPECT_EQ(held.status, 0) << held;
   EXPECT_GE(held["/first_message_ms/min"], 400);
   // Only events that are passed on one by one can arrive from a stream that never ends.
-  const LoadRun passed =
-      load(nginx.url_flags("/events?count=0&interval=3600000") + kEvents, {"-d200ms", "-c2"});
+  const LoadRun passed = load(nginx.url_flags("/events?count=0&interval=1000") + kEvents, {"-d200ms", "-c2"});
   EXPECT_EQ(passed["/requests/valid"], 2) << passed;
   EXPECT_EQ(load(nginx.url_flags("/v1") + kChat, {"-n2", "-c2", "--max_tokens=2"})["/tokens/output"], 4);
 }

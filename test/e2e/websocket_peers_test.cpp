@@ -87,14 +87,14 @@ TEST_P(WebSocketWithPython, GreetingsAndPushesAreNoReplies) {
   EXPECT_FALSE(ignored.warns("unasked_messages"));
 }
 
-TEST_P(WebSocketWithPython, AFaultAfterTheLastReplyStillFailsARequest) {
+TEST_P(WebSocketWithPython, AFaultAfterTheLastReplyIsAFailureOfItsOwn) {
   // The only message is sent at the start, and the connection stays open until the window ends.
   for (const auto& [path, cause] : {std::pair{"/repeats", "duplicate"}, {"/breaks", "malformed"}}) {
     const LoadRun loaded = load_python(path, {"--rate=0.1", "-d2s"});
     EXPECT_EQ(loaded.status, 1) << loaded;
     EXPECT_EQ(loaded[std::string("/errors/") + cause], 1);
-    EXPECT_EQ(loaded["/requests/started"], 1);
-    EXPECT_EQ(loaded["/messages/received"], 0);
+    EXPECT_EQ(loaded["/requests/valid"], 1);
+    EXPECT_EQ(loaded["/requests/failed"], 1);
   }
 }
 
@@ -123,6 +123,25 @@ TEST(WebSocketWithBeast, ItsClientGetsEchoesFromHello) {
   EXPECT_EQ(pongs, std::string(100, 'p'));
   stream.close(boost::beast::websocket::close_code::normal);
   EXPECT_EQ(stream.reason().code, 1000);
+}
+
+TEST(WebSocketWithBeast, ACloseWithAnErrorBetweenTwoMessagesIsAFailure) {
+  const ScriptedServer server([](RawSocket& socket) {
+    boost::asio::io_context context;
+    BeastStream stream(context, tcp::v4(), dup(socket.descriptor()));
+    boost::beast::error_code error;
+    boost::beast::flat_buffer message;
+    stream.accept(error);
+    if (!error) stream.read(message, error);
+    stream.binary(true);
+    if (!error) stream.write(message.data(), error);
+    if (!error) stream.close(boost::beast::websocket::close_code::internal_error, error);
+  });
+  const LoadRun run = load({as_websocket(server.url()), "-c1", "-n3", "--rate=4"});
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_GE(run["/errors/closed"], 2);
+  EXPECT_THAT(run.out, HasSubstr("1011"));
+  EXPECT_TRUE(run.result["statuses"].empty());
 }
 
 TEST(WebSocketWithBeast, PerformanceLoadsItsServer) {

@@ -132,6 +132,16 @@ TEST_P(StreamRun, StreamsThatFindNoConnectionAreUnsent) {
   EXPECT_LT(elapsed_, 3s);
 }
 
+class Http2StreamRun : public StreamRun {};
+INSTANTIATE_TEST_SUITE_P(, Http2StreamRun, testing::Values(true));
+
+TEST_P(Http2StreamRun, AServersLimitOnStreamsIsOnlyReported) {
+  const auto result = run(repeating("data: x\n\n", 300ms, 100), {"--http2", "--in_flight=200", "-d1s"});
+  EXPECT_TRUE(judge(result, {}).passed);
+  EXPECT_EQ(result.connections.most_in_flight, 128U);
+  EXPECT_EQ(result.left_open, 2U * 128);
+}
+
 TEST_P(StreamRun, AnOpenStreamStillFailsForItsFaults) {
   EXPECT_EQ(run({{1ms, with_ids("1 2 4")}}, {"-d1s"}).errors.at("missing").count, 2U);
   EXPECT_EQ(run({{1ms, "data: \xff\n"}}, {"-n6"}).errors.at("malformed").count, 6U);
