@@ -17,7 +17,7 @@ ctest_in() {
 
 # The tests in which threads share data, as patterns of their names, and the programs that they run.
 THREADED_TESTS=(
-  unit.LineSink unit.FileSink unit.Kafka unit.PasswordChecker unit.Api unit.EmbeddedServer unit.AnyLoop
+  unit.LineSink unit.SpoolTest unit.FileSink unit.Kafka unit.PasswordChecker unit.Api unit.EmbeddedServer unit.AnyLoop
   unit.RunLoad e2e.Control e2e.Logging e2e.DjangoShop.EachAccount unit.Batch
   e2e.Passwords e2e.Reload e2e.Storage e2e.Shutdown e2e.CollectorYang e2e.Memory.LongLags e2e.Limits.OutOfConnections
   e2e.Schedule e2e.EchoLoad.TheServerSees e2e.EchoLoad.CtrlC e2e.Load.AWarmUp e2e.LiveView.ShowsAScenario e2e.LiveMetrics.Agree e2e.DyingServer

@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "cli/command_line.hpp"
 #include "cli/program.hpp"
-#include "notif/schema.hpp"
 
 namespace {
 const std::string kSinkHelp =
@@ -16,15 +15,21 @@ DEFINE_string(sink, "stdout", kSinkHelp.c_str());
 DEFINE_string(kafka_config, "", "File of librdkafka properties for the Kafka sink: TLS, SASL and tuning.");
 DEFINE_string(encodings, "json,xml,cbor", "Encodings to take and to advertise.");
 DEFINE_string(path_prefix, "", "Path in front of /capabilities and /relay-notification.");
-DEFINE_string(yang_dir, "", "Folder of YANG modules to validate events against.");
+DEFINE_string(yang_dir, "",
+              "Folder of YANG modules to validate events against. Repeat it as NETWORK=FOLDER to give the "
+              "devices in a network their own. SIGHUP reloads them.");
 DEFINE_string(
-    yang_invalid, "refuse",
-    "What to do with an event that does not fit --yang_dir: refuse, or mark to store it with the reason.");
+    yang_invalid, "mark",
+    "What to do with an event that does not fit --yang_dir: mark to store it with the reason, or refuse.");
 DEFINE_string(record_format, "hello",
               "The form of stored records: hello, or telemetry_message for ietf-telemetry-message.");
 DEFINE_string(udp_port, "", "Also take UDP-Notif on this port of --address. 0 picks a free one.");
 DEFINE_string(udp_allow, "",
               "Networks that may send UDP-Notif, such as 192.0.2.0/24,2001:db8::/32. Default: any.");
+DEFINE_string(spool, "",
+              "Folder in which UDP notifications wait for Kafka. Default: one in the user's state folder.");
+DEFINE_string(max_spool_size, "1GiB",
+              "How much may wait there. Past it, UDP notifications are dropped and counted.");
 
 namespace hello {
 namespace {
@@ -33,24 +38,6 @@ bool parse_marks_invalid(std::string_view text) {
   if (iequals(trim(text), "mark")) return true;
   if (iequals(trim(text), "refuse")) return false;
   throw UsageError("'" + printable(text) + "' is neither refuse nor mark");
-}
-
-}  // namespace
-
-server::CollectorSettings read_collector_flags() {
-  server::CollectorSettings collector{.path_prefix = PARSE_FLAG(path_prefix, server::parse_path_prefix),
-                                      .encodings = PARSE_FLAG(encodings, notif::parse_encodings),
-                                      .marks_invalid = PARSE_FLAG(yang_invalid, parse_marks_invalid),
-                                      .record_format = PARSE_FLAG(record_format, notif::parse_record_format),
-                                      .sink = PARSE_FLAG(sink, sink::parse_sink)};
-  collector.sink.kafka_properties_file = FLAGS_kafka_config;
-  if (!FLAGS_kafka_config.empty() && collector.sink.type != "kafka") {
-    throw UsageError("--kafka_config needs --sink=kafka:BROKERS/TOPIC");
-  }
-  if (collector.marks_invalid && FLAGS_yang_dir.empty())
-    throw UsageError("--yang_invalid=mark needs --yang_dir");
-  if (!FLAGS_yang_dir.empty()) collector.schema = PARSE_FLAG(yang_dir, notif::load_schema);
-  return collector;
 }
 
 std::optional<server::udp_notif::Settings> read_udp_flags(const CommandLine& command_line) {
@@ -69,6 +56,43 @@ std::optional<server::udp_notif::Settings> read_udp_flags(const CommandLine& com
                      "; give the devices' networks with --udp_allow");
   }
   return udp;
+}
+
+std::optional<sink::SpoolSettings> read_spool_flags(const CommandLine& command_line,
+                                                    const server::CollectorSettings& collector) {
+  if (!collector.udp || collector.sink.type != "kafka") {
+    for (const std::string flag : {"spool", "max_spool_size"}) {
+      if (command_line.given(flag))
+        throw UsageError("--" + flag + " needs --udp_port and --sink=kafka:BROKERS/TOPIC");
+    }
+    return std::nullopt;
+  }
+  const auto folder_or_default = [&](const std::string& folder) {
+    return folder.empty() ? sink::default_spool_folder(collector.sink.target, collector.udp->port) : folder;
+  };
+  return {{.folder = PARSE_FLAG(spool, folder_or_default),
+           .max_size = PARSE_FLAG(max_spool_size, size_between(kKiB, kMiB * kMiB))}};
+}
+
+}  // namespace
+
+server::CollectorSettings read_collector_flags(const CommandLine& command_line) {
+  server::CollectorSettings collector{.path_prefix = PARSE_FLAG(path_prefix, server::parse_path_prefix),
+                                      .encodings = PARSE_FLAG(encodings, notif::parse_encodings),
+                                      .marks_invalid = PARSE_FLAG(yang_invalid, parse_marks_invalid),
+                                      .record_format = PARSE_FLAG(record_format, notif::parse_record_format),
+                                      .sink = PARSE_FLAG(sink, sink::parse_sink)};
+  collector.sink.kafka_properties_file = FLAGS_kafka_config;
+  if (!FLAGS_kafka_config.empty() && collector.sink.type != "kafka") {
+    throw UsageError("--kafka_config needs --sink=kafka:BROKERS/TOPIC");
+  }
+  if (command_line.given("yang_invalid") && !command_line.given("yang_dir"))
+    throw UsageError("--yang_invalid needs --yang_dir");
+  collector.yang_folders =
+      for_flag("yang_dir", [&] { return server::parse_yang_folders(command_line.values("yang_dir")); });
+  collector.udp = read_udp_flags(command_line);
+  collector.spool = read_spool_flags(command_line, collector);
+  return collector;
 }
 
 }  // namespace hello

@@ -123,7 +123,7 @@ void read_test_routes(server::Settings& settings) {
 }  // namespace
 
 CommandSpec command_spec() {
-  return {
+  CommandSpec spec{
       .program = "hello",
       .usage = R"(
 Usage: hello [flags]
@@ -141,7 +141,8 @@ notifications (https-notif and UDP-Notif).)",
               defined_flag_group("Stubs", {"stubs"}),
               defined_flag_group("Control", {"control"}),
               defined_flag_group("Collector", {"sink", "kafka_config", "encodings", "path_prefix", "yang_dir",
-                                               "yang_invalid", "record_format", "udp_port", "udp_allow"}),
+                                               "yang_invalid", "record_format", "udp_port", "udp_allow",
+                                               "spool", "max_spool_size"}),
               defined_flag_group("Security", {"tls_cert", "tls_key", "tls_key_passphrase_file",
                                               "tls_client_ca", "auth_file"}),
               defined_flag_group("Limits", {"max_body_size", "max_buffered_size", "max_connections",
@@ -154,6 +155,12 @@ notifications (https-notif and UDP-Notif).)",
   hello --port=8443 --tls_cert=certs/server.pem --tls_key=certs/server.key
   hello --noecho --sink=file:events.jsonl)",
   };
+  for (FlagGroup& group : spec.groups) {
+    for (Option& flag : group.flags) {
+      if (flag.name == "yang_dir") flag.roles |= Option::kRepeatable;
+    }
+  }
+  return spec;
 }
 
 Options read_options(const CommandLine& command_line) {
@@ -164,8 +171,7 @@ Options read_options(const CommandLine& command_line) {
   read_limits(options.server);
   read_test_routes(options.server);
   options.services.stubs = FLAGS_stubs;
-  options.services.collector = read_collector_flags();
-  options.services.collector.udp = read_udp_flags(command_line);
+  options.services.collector = read_collector_flags(command_line);
   options.server.auth_file = FLAGS_auth_file;
 
   const auto is_port = [](std::string_view text) {

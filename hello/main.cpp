@@ -11,18 +11,12 @@
 #include "cli/handover.hpp"
 #include "cli/program.hpp"
 #include "flags.hpp"
-#include "notif/schema.hpp"
 #include "server/server.hpp"
 
 namespace hello {
 namespace {
 
-void log_what_may_surprise(const Options& options, const net::Endpoint& endpoint) {
-  if (const auto& schema = options.services.collector.schema) {
-    for (const std::string& line : schema->skipped()) LOG(WARNING) << "Skipped " << line;
-    LOG(INFO) << "YANG modules loaded: " << schema->module_count()
-              << ". Files skipped: " << schema->skipped().size() << ".";
-  }
+void warn_of_clear_passwords(const Options& options, const net::Endpoint& endpoint) {
   const bool is_on_network = !endpoint.is_unix() && !endpoint.is_loopback();
   LOG_IF(WARNING, is_on_network && !options.server.auth_file.empty() && !options.server.http.tls)
       << "Without --tls_cert, passwords cross the network in clear text.";
@@ -55,7 +49,7 @@ int serve(const CommandLine& command_line) {
     LOG(WARNING) << "Only this machine can connect to " << server.url()
                  << ". To admit remote clients, use --address=0.0.0.0.";
   }
-  log_what_may_surprise(options, server.endpoint());
+  warn_of_clear_passwords(options, server.endpoint());
   if (!options.port_file.empty())
     write_file(options.port_file, fmt::format("{}\n", server.endpoint().port()));
 

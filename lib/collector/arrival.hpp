@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "collector/settings.hpp"
 #include "notif/media_type.hpp"
+#include "notif/record.hpp"
 
 // What a transport gives to the collector, and what it gets back.
 
@@ -14,10 +16,15 @@ namespace hello::server {
 /// One whole notification, as a transport received it.
 struct Arrival {
   std::string_view body;
-  notif::ContentType content;  ///< `{{encoding}}` is enough.
+  std::optional<notif::ContentType> content;  ///< `{{encoding}}` is enough. Empty only if it is unreadable.
+  std::string unreadable;                     ///< Why the body is not even to be decoded, or empty.
   bool gzipped = false;
   std::string_view peer;        ///< The publisher's address, without the port.
   std::uint16_t peer_port = 0;  ///< 0 if it is not known.
+  /// Set for UDP-Notif. Nobody would send it again, so it is stored however wrong it is, after the device's
+  /// earlier ones, and it waits while the sink fails.
+  std::optional<notif::MessageIds> udp;
+  WallTime received;  ///< Set by the intake, if it has to wait.
   /// The caller keeps `body` until the receipt, and counts it in the memory budget. Otherwise `body` need
   /// only last for the call, and is copied if another thread is to read it.
   bool keeps_body = false;

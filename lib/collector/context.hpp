@@ -1,7 +1,9 @@
 #pragma once
 
+#include "collector/devices.hpp"
 #include "collector/refusal_log.hpp"
 #include "collector/settings.hpp"
+#include "collector/yang_folders.hpp"
 #include "http/server/memory_budget.hpp"
 #include "http/server/server_settings.hpp"
 #include "net/event_loop.hpp"
@@ -17,6 +19,8 @@ struct CollectorContext {
   NotificationCounters& counters;
   sink::Sink* sink;  ///< Null to discard. It is closed before the loop's objects are destroyed.
   RefusalLog& refusals;
+  Devices& devices;
+  const YangFolders* yang;  ///< Null if no event is checked against modules.
 };
 
 }  // namespace hello::server

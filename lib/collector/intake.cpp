@@ -1,5 +1,8 @@
 #include "collector/intake.hpp"
 
+#include <array>
+#include <atomic>
+
 #include <fmt/format.h>
 
 #include <boost/asio/post.hpp>
@@ -15,32 +18,41 @@ namespace {
 constexpr std::size_t kLargestSlowBody = 16 * kKiB;
 constexpr std::size_t kLargestFastBody = 256 * kKiB;
 
-bool is_large(const Arrival& arrival, const CollectorSettings& settings) {
+/// What an arrival takes beside its body while it waits for the other thread.
+constexpr std::size_t kTaskSize = 512;
+
+bool is_large(const Arrival& arrival, bool checks_yang) {
   if (arrival.body.size() <= kLargestSlowBody) return false;
-  return arrival.body.size() > kLargestFastBody || arrival.gzipped || settings.schema != nullptr ||
-         arrival.content.type.encoding == notif::Encoding::kXml;
+  return arrival.body.size() > kLargestFastBody || arrival.gzipped || checks_yang ||
+         (arrival.content && arrival.content->type.encoding == notif::Encoding::kXml);
 }
 
 }  // namespace
 
 struct Intake::Background {
-  Background(const CollectorContext& context, std::string_view transport)
-      : memory(context.memory.budget()), maker(context, memory, transport, /*is_on_loop=*/false) {
+  Background(const CollectorContext& context, bool is_for_udp)
+      : memory(context.memory.budget()), maker(context, memory, is_for_udp, /*is_on_loop=*/false) {
     // About a quarter of a core that an event loop wants too, so that the work still ends under full load.
     boost::asio::post(thread, [] { lower_thread_priority(5); });
   }
   ~Background() { maker.cancel(); }
 
+  /// How many arrivals from `peer`, or one with the same hash, the thread has yet to give to the sink.
+  std::atomic<std::size_t>& waiting_of(std::string_view peer) {
+    return waiting[std::hash<std::string_view>()(peer) % waiting.size()];
+  }
+
+  std::array<std::atomic<std::size_t>, 1024> waiting{};
   http::MemoryBudget::Share memory;
   RecordMaker maker;
   boost::asio::thread_pool thread{1};  ///< Its destructor waits for the running task, and drops the rest.
 };
 
-Intake::Intake(const CollectorContext& context, std::string_view transport, OnReceipt on_receipt)
+Intake::Intake(const CollectorContext& context, Transport transport, OnReceipt on_receipt)
     : context_(context),
-      transport_(transport),
+      is_for_udp_(transport == Transport::kUdp),
       on_receipt_(std::move(on_receipt)),
-      maker_(context, context.memory, transport,
+      maker_(context, context.memory, is_for_udp_,
              /*is_on_loop=*/true),
       commit_(context.loop, [this] { context_.sink->commit(); }) {}
 
@@ -48,8 +60,8 @@ Intake::~Intake() = default;
 
 void Intake::submit(const Arrival& arrival) {
   Job& job = new_job(arrival);
-  if (is_large(arrival, context_.settings)) return submit_in_background(arrival, job);
-  const sink::Outcome stored = maker_.submit(arrival, job.verdict, job);
+  if (needs_background(arrival)) return submit_in_background(arrival, job);
+  const sink::Outcome stored = maker_.submit(arrival, *job.device, job.verdict, job);
   if (stored == sink::Outcome::kPending) {
     if (!commit_.pending()) commit_.start_soon();
     return;
@@ -66,35 +78,55 @@ Intake::Job& Intake::new_job(const Arrival& arrival) {
   free_jobs_.pop_back();
   job.listener = this;
   job.outcome = sink::Outcome::kPending;
-  job.encoding = arrival.content.type.encoding;
+  job.is_patient = is_for_udp_;
+  job.encoding = arrival.content ? std::optional(arrival.content->type.encoding) : std::nullopt;
+  if (!last_device_ || arrival.peer != last_peer_) {
+    last_peer_ = arrival.peer;
+    last_device_ = context_.devices.find(arrival.peer, context_.loop.now());
+  }
+  job.peer = arrival.peer;
+  job.device = last_device_;
+  job.device->count(/*is_invalid=*/false, context_.loop.now());
   job.tag = arrival.tag;
   return job;
 }
 
+bool Intake::needs_background(const Arrival& arrival) const {
+  if (is_for_udp_ && background_ && background_->waiting_of(arrival.peer) != 0) return true;
+  return is_large(arrival, context_.yang != nullptr) ||
+         (context_.yang != nullptr && context_.yang->is_loading());
+}
+
 void Intake::submit_in_background(const Arrival& arrival, Job& job) {
   const std::size_t copied = arrival.keeps_body ? 0 : arrival.body.size();
-  if (!context_.memory.has(copied)) {
+  if (!context_.memory.has(copied + kTaskSize)) {
     job.verdict = {Outcome::kUnavailable, context_.limits.no_memory_cause()};
     job.outcome = sink::Outcome::kStored;
     return finish(job);
   }
-  context_.memory.take(copied);
-  if (!background_) background_ = std::make_unique<Background>(context_, transport_);
-  boost::asio::post(background_->thread, [this, &job, &background = *background_, kept = arrival,
-                                          body = std::string(arrival.body.substr(0, copied)),
-                                          charset = std::string(arrival.content.charset),
-                                          peer = std::string(arrival.peer)]() mutable {
-    if (!kept.keeps_body) kept.body = body;
-    kept.content.charset = charset;
-    kept.peer = peer;
-    const sink::Outcome stored = background.maker.submit(kept, job.verdict, job);
-    background.memory.give(body.size());
-    background.memory.settle();
-    if (stored == sink::Outcome::kPending) return context_.sink->commit();
-    job.outcome = stored;
-    sink::Ticket* const ticket = &job;
-    on_settled({&ticket, 1});
-  });
+  context_.memory.take(copied + kTaskSize);
+  if (!background_) background_ = std::make_unique<Background>(context_, is_for_udp_);
+  ++background_->waiting_of(job.peer);
+  boost::asio::post(
+      background_->thread, [this, &job, &background = *background_, kept = arrival,
+                            body = std::string(arrival.body.substr(0, copied)),
+                            charset = std::string(arrival.content ? arrival.content->charset : ""),
+                            received = std::chrono::system_clock::now()]() mutable {
+        if (!kept.keeps_body) kept.body = body;
+        if (kept.content) kept.content->charset = charset;
+        // Once the sink has the job, the loop may reuse it.
+        const std::string peer = job.peer;
+        kept.peer = peer;
+        kept.received = received;
+        const sink::Outcome stored = background.maker.submit(kept, *job.device, job.verdict, job);
+        --background.waiting_of(peer);
+        background.memory.give(body.size() + kTaskSize);
+        background.memory.settle();
+        if (stored == sink::Outcome::kPending) return context_.sink->commit();
+        job.outcome = stored;
+        sink::Ticket* const ticket = &job;
+        on_settled({&ticket, 1});
+      });
 }
 
 void Intake::explain_sink_failure(Job& job) const {
@@ -106,19 +138,26 @@ void Intake::explain_sink_failure(Job& job) const {
         format_size(job.verdict.record_size));
     return;
   }
-  const std::string problem = job.outcome == sink::Outcome::kQueueFull
-                                  ? fmt::format("the sink's queue is full (its default limit is {})",
-                                                format_size(context_.settings.sink.max_queued_size))
-                                  : context_.sink->status().problem;
+  std::string problem = context_.sink->status().problem;
+  if (problem.empty() && job.outcome == sink::Outcome::kQueueFull) {
+    problem = fmt::format("the sink's queue is full (its default limit is {})",
+                          format_size(context_.settings.sink.max_queued_size));
+  }
   job.verdict.outcome = Outcome::kUnavailable;
   job.verdict.cause = problem.empty() ? "the sink did not take it" : problem;
   // Only a publisher over HTTP hears the cause.
-  if (transport_.empty()) job.verdict.cause.insert(0, "send it again later: ");
+  if (!is_for_udp_) job.verdict.cause.insert(0, "send it again later: ");
 }
 
 void Intake::finish(Job& job) {
   context_.memory.give(job.verdict.record_size);
   if (job.outcome != sink::Outcome::kStored) explain_sink_failure(job);
+  if (job.verdict.outcome != Outcome::kAccepted && job.verdict.outcome != Outcome::kUnavailable)
+    ++job.device->invalid;
+  job.device.reset();
+  if (job.verdict.outcome == Outcome::kMarked)
+    context_.refusals.note({is_for_udp_ ? "UDP-Notif" : "https-notif", job.peer, "marked", job.verdict.cause},
+                           context_.loop.now());
   const Receipt receipt{job.verdict.outcome, job.verdict.cause, job.tag, job.verdict.is_decoded,
                         job.verdict.subscription_id};
   count_notification(context_.counters, job.encoding, receipt.outcome);

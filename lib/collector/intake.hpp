@@ -16,15 +16,16 @@ namespace hello::server {
 /// Where every transport hands in its notifications. It validates each, stores it, counts it in
 /// `hello_notifications_total`, and gives the transport a receipt. It belongs to one event loop.
 ///
-/// A body that would hold the loop for more than a few milliseconds is decoded on another thread, so a later,
-/// smaller one can overtake it. The sink must be closed before this is destroyed. Arrivals that are still
-/// unfinished then get no receipt.
+/// A body that would hold the loop for more than a few milliseconds is decoded on another thread, so over
+/// HTTP a later, smaller one can overtake it. Arrivals also wait on that thread for modules that are loading.
+/// The sink must be closed before this is destroyed. Arrivals that are still unfinished then get no receipt.
 class Intake final : private sink::Listener {
  public:
   using OnReceipt = std::function<void(const Receipt&)>;
 
-  /// `transport` is a literal for the record's member of that name, or empty to leave the member out.
-  Intake(const CollectorContext& context, std::string_view transport, OnReceipt on_receipt);
+  enum class Transport : bool { kHttp, kUdp };
+
+  Intake(const CollectorContext& context, Transport transport, OnReceipt on_receipt);
   ~Intake();
 
   /// `on_receipt` is called once for each arrival, on the loop, during this call or later. It may submit
@@ -35,12 +36,15 @@ class Intake final : private sink::Listener {
   /// An arrival from `submit` until its receipt.
   struct Job : sink::Ticket {
     RecordMaker::Verdict verdict;
-    notif::Encoding encoding = notif::Encoding::kJson;
+    std::optional<notif::Encoding> encoding;
+    std::string peer;
+    std::shared_ptr<Device> device;
     void* tag = nullptr;
   };
   struct Background;
 
   Job& new_job(const Arrival& arrival);
+  bool needs_background(const Arrival& arrival) const;
   void submit_in_background(const Arrival& arrival, Job& job);
   void explain_sink_failure(Job& job) const;
   void finish(Job& job);
@@ -48,9 +52,11 @@ class Intake final : private sink::Listener {
   void finish_settled();
 
   CollectorContext context_;
-  std::string_view transport_;
+  const bool is_for_udp_;
   OnReceipt on_receipt_;
   RecordMaker maker_;
+  std::string last_peer_;
+  std::shared_ptr<Device> last_device_;
   net::Timer commit_;  ///< Expires once the notifications that arrived together have been submitted.
   std::deque<Job> jobs_;
   std::vector<Job*> free_jobs_;

@@ -23,25 +23,25 @@ Outcome outcome_of(const Refusal& refusal) {
 
 }  // namespace
 
-RecordMaker::RecordMaker(const CollectorContext& context, http::MemoryBudget::Share& memory,
-                         std::string_view transport, bool is_on_loop)
-    : limits_(context.limits),
+RecordMaker::RecordMaker(const CollectorContext& context, http::MemoryBudget::Share& memory, bool is_for_udp,
+                         bool is_on_loop)
+    : context_(context),
+      is_on_loop_(is_on_loop),
       memory_(memory),
-      sink_(context.sink),
       decoder_({.max_inflated_size =
-                    is_on_loop ? std::min<std::size_t>(kLargestInflatedOnLoop, limits_.max_body_size)
-                               : limits_.max_body_size,
-                .wanted = {.payload = sink_ != nullptr},
-                .schema = context.settings.schema,
+                    is_on_loop ? std::min<std::size_t>(kLargestInflatedOnLoop, context_.limits.max_body_size)
+                               : context_.limits.max_body_size,
+                .wanted = {.payload = context_.sink != nullptr, .is_lenient = is_for_udp},
                 .reserve_memory = [this](std::size_t total) { reserve_for_decoding(total); },
-                .transport = transport,
                 .record_format = context.settings.record_format,
                 .marks_invalid = context.settings.marks_invalid,
                 .max_yang_steps = is_on_loop ? kMostYangStepsOnLoop : notif::DecoderSettings().max_yang_steps,
                 .has_fallback = is_on_loop}) {}
 
-sink::Outcome RecordMaker::submit(const Arrival& arrival, Verdict& verdict, sink::Ticket& ticket) {
+sink::Outcome RecordMaker::submit(const Arrival& arrival, Device& device, Verdict& verdict,
+                                  sink::Ticket& ticket) {
   BOOST_SCOPE_EXIT_ALL(this) {
+    decoder_.use_schema(nullptr);
     decoder_.shrink();
     decoding_memory_.set(0);
   };
@@ -51,16 +51,24 @@ sink::Outcome RecordMaker::submit(const Arrival& arrival, Verdict& verdict, sink
   verdict.subscription_id.reset();
   std::string_view record;
   try {
-    const notif::Notification& notification = decoder_.decode(arrival.body, arrival.content, arrival.gzipped);
-    verdict.is_decoded = true;
+    const notif::Notification& notification = decode(arrival, verdict);
     verdict.subscription_id = notification.subscription_id;
     verdict.cause = notification.invalid;
     verdict.outcome = verdict.cause.empty() ? Outcome::kAccepted : Outcome::kMarked;
-    if (sink_ == nullptr) return sink::Outcome::kStored;
-    record = decoder_.record(std::chrono::system_clock::now(), arrival.peer, arrival.peer_port);
+    if (context_.sink == nullptr) return sink::Outcome::kStored;
+    const bool is_telemetry = context_.settings.record_format == notif::RecordFormat::kTelemetryMessage;
+    record = decoder_.record(
+        {.time = arrival.received != WallTime() ? arrival.received : std::chrono::system_clock::now(),
+         .peer = arrival.peer,
+         .encoding = arrival.content ? std::optional(arrival.content->type.encoding) : std::nullopt,
+         .peer_port = arrival.peer_port,
+         .udp = arrival.udp,
+         .subscription =
+             is_telemetry ? context_.devices.follow_subscription(device, notification) : std::string()});
     // The decoder has already reserved the record of a large body.
     decoding_memory_.set(decoding_memory_.size() - std::min(decoding_memory_.size(), record.size()));
-    if (!memory_.has(record.size())) throw Refusal(limits_.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
+    if (!memory_.has(record.size()))
+      throw Refusal(context_.limits.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
   } catch (const Refusal& refusal) {
     verdict.outcome = outcome_of(refusal);
     verdict.cause = refusal.what();
@@ -68,12 +76,35 @@ sink::Outcome RecordMaker::submit(const Arrival& arrival, Verdict& verdict, sink
   }
   memory_.take(record.size());
   verdict.record_size = record.size();
-  return sink_->submit(arrival.peer, record, ticket);
+  return context_.sink->submit(arrival.peer, record, ticket);
+}
+
+const notif::Notification& RecordMaker::decode(const Arrival& arrival, Verdict& verdict) {
+  if (!arrival.content || !arrival.unreadable.empty())
+    return decoder_.salvage(arrival.body, nullptr, arrival.unreadable);
+  YangFolders::Modules modules =
+      context_.yang != nullptr ? context_.yang->find(arrival.peer) : YangFolders::Modules();
+  if (!modules.why_missing.empty() && !arrival.udp && !context_.settings.marks_invalid)
+    throw Refusal("send it again later: " + modules.why_missing, Refusal::Kind::kNoMemoryNow);
+  decoder_.use_schema(std::move(modules.schema));
+  try {
+    const notif::Notification& notification =
+        decoder_.decode(arrival.body, *arrival.content, arrival.gzipped);
+    verdict.is_decoded = true;
+    if (!modules.why_missing.empty()) decoder_.mark("it was not checked: " + modules.why_missing);
+    return notification;
+  } catch (const notif::Misfit&) {
+    throw;  // As --yang_invalid=refuse asks.
+  } catch (const Refusal& refusal) {
+    const bool is_retried = is_on_loop_ && refusal.kind() == Refusal::Kind::kTooLarge;
+    if (!arrival.udp || is_retried || refusal.kind() == Refusal::Kind::kNoMemoryNow) throw;
+    return decoder_.salvage(arrival.body, &*arrival.content, refusal.what());
+  }
 }
 
 void RecordMaker::reserve_for_decoding(std::size_t total) {
   if (is_cancelled_) throw Refusal("the server is stopping", Refusal::Kind::kNoMemoryNow);
-  const std::uint64_t limit = limits_.max_buffered_size;
+  const std::uint64_t limit = context_.limits.max_buffered_size;
   // A quarter of the budget is kept for spare buffers and other requests. A body that needs more than the
   // rest can never be decoded, so it gets 413 and not 503.
   if (net::BufferPool::block_size(body_size_) + total > limit / 4 * 3) {
@@ -82,7 +113,8 @@ void RecordMaker::reserve_for_decoding(std::size_t total) {
                     format_size(limit)),
         Refusal::Kind::kTooLarge);
   }
-  if (!decoding_memory_.try_set(total)) throw Refusal(limits_.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
+  if (!decoding_memory_.try_set(total))
+    throw Refusal(context_.limits.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
 }
 
 }  // namespace hello::server

@@ -23,25 +23,28 @@ class RecordMaker {
     std::optional<std::uint64_t> subscription_id;
   };
 
-  /// `memory` is the share of its thread. `transport` is a literal. With `is_on_loop`, a small body that
+  /// `memory` is the share of its thread. With `is_on_loop`, a small body that
   /// proves to be much work gets kTooLarge, and is to be submitted again on another thread.
-  RecordMaker(const CollectorContext& context, http::MemoryBudget::Share& memory, std::string_view transport,
+  RecordMaker(const CollectorContext& context, http::MemoryBudget::Share& memory, bool is_for_udp,
               bool is_on_loop);
 
   /// Fills in `verdict`, and only then submits the record. If this returns kPending, the sink will settle
-  /// `ticket`, perhaps before the return. If there is no record, it returns kStored.
-  sink::Outcome submit(const Arrival& arrival, Verdict& verdict, sink::Ticket& ticket);
+  /// `ticket`, perhaps before the return. If there is no record, it returns kStored. It waits for modules
+  /// that are loading.
+  sink::Outcome submit(const Arrival& arrival, Device& device, Verdict& verdict, sink::Ticket& ticket);
 
   /// Makes the work on a large body, now or later, end early. Any thread may call it.
   void cancel() { is_cancelled_ = true; }
 
  private:
+  /// Throws a Refusal for what is not to be stored.
+  const notif::Notification& decode(const Arrival& arrival, Verdict& verdict);
   /// Throws a Refusal if the memory budget cannot cover `total` bytes.
   void reserve_for_decoding(std::size_t total);
 
-  const http::ServerSettings& limits_;
+  const CollectorContext context_;
+  const bool is_on_loop_;
   http::MemoryBudget::Share& memory_;
-  sink::Sink* sink_;
   http::MemoryBudget::Claim decoding_memory_{memory_};
   std::size_t body_size_ = 0;
   std::atomic<bool> is_cancelled_ = false;

@@ -8,7 +8,7 @@ namespace hello::server {
 
 Relay::Relay(const CollectorContext& context)
     : context_(context),
-      intake_(context, /*transport=*/"", [this](const Receipt& receipt) { answer(receipt); }) {}
+      intake_(context, Intake::Transport::kHttp, [this](const Receipt& receipt) { answer(receipt); }) {}
 
 void Relay::serve(http::Exchange& exchange) {
   const http::Request& request = exchange.request();

@@ -1,37 +1,43 @@
 #pragma once
 
 #include <array>
-#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/counter.hpp"
 #include "collector/sink/sink.hpp"
+#include "collector/sink/spool_settings.hpp"
 #include "collector/udp_notif/settings.hpp"
 #include "notif/media_type.hpp"
 #include "notif/record_format.hpp"
 
-namespace hello::notif {
-class Schema;
-}
-
 namespace hello::server {
+
+struct YangFolder {
+  std::optional<udp_notif::Network> network;  ///< Empty for all other devices.
+  std::string path;
+};
+
+/// Reads the values of `--yang_dir`, each `FOLDER` or `NETWORKS=FOLDER`. Throws a UsageError.
+std::vector<YangFolder> parse_yang_folders(const std::vector<std::string>& values);
 
 struct CollectorSettings {
   std::string path_prefix;  ///< From `parse_path_prefix`.
   notif::EncodingSet encodings = notif::kAllEncodings;
-  std::shared_ptr<const notif::Schema> schema;  ///< Null if events are not checked against YANG.
-  bool marks_invalid = false;                   ///< Store what does not fit `schema`, with the reason.
+  std::vector<YangFolder> yang_folders;
+  bool marks_invalid = true;  ///< Store what does not fit its modules, with the reason.
   notif::RecordFormat record_format = notif::RecordFormat::kHello;
   sink::Settings sink;
-  std::optional<udp_notif::Settings> udp;  ///< Empty to take no UDP-Notif.
+  std::optional<udp_notif::Settings> udp;    ///< Empty to take no UDP-Notif.
+  std::optional<sink::SpoolSettings> spool;  ///< Where that waits for Kafka.
 };
 
 /// `a/b/` and `/a/b` give `/a/b`, escaped as a client sends it; `/` gives nothing. Throws a UsageError.
 std::string parse_path_prefix(std::string_view text);
 
 /// What became of a notification: the `outcome` label of `hello_notifications_total`. kMarked is stored,
-/// although it does not fit the YANG modules.
+/// although it is invalid.
 enum class Outcome : std::uint8_t { kAccepted, kInvalid, kTooLarge, kUnsupported, kUnavailable, kMarked };
 inline constexpr std::array<std::string_view, 6> kOutcomeNames = {"accepted",    "invalid",     "too_large",
                                                                   "unsupported", "unavailable", "marked"};

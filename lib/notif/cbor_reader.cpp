@@ -18,7 +18,7 @@ class CborEnvelopeReader {
       : body_(body),
         keys_(keys),
         sids_(sids),
-        envelope_(out),
+        envelope_(out, wanted.is_lenient),
         json_(wanted.payload ? &out.payload : nullptr),
         scratch_(scratch),
         account_(account) {}

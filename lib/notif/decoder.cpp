@@ -49,15 +49,32 @@ const Notification& Decoder::decode(std::string_view body, const ContentType& co
   if (body.starts_with("\x1f\x8b"))
     throw Refusal("the body is compressed: send it with Content-Encoding: gzip");
   is_converted_ = encoding_ != Encoding::kJson;
-  notification_.invalid.clear();
 
-  const std::string_view text = read(content);
+  const std::string_view text = read(content, settings_.wanted);
   if (settings_.wanted.payload && is_converted_)
     account_.charge(body.size() / 3 * 4);  // The record's base64.
   // A name can be as long as the body, and its record spells a control character in six bytes.
   account_.charge(14 * (notification_.event.size() + notification_.event_module.size() +
                         notification_.event_time.size()));
-  if (settings_.schema) check_against_schema(text);
+  if (settings_.schema && notification_.invalid.empty()) check_against_schema(text);
+  return notification_;
+}
+
+const Notification& Decoder::salvage(std::string_view body, const ContentType* content, std::string cause) {
+  account_.reset();
+  body_ = body;
+  std::string payload;
+  try {
+    if (content != nullptr && !body.empty()) {
+      read(*content, {.envelope = false, .payload = settings_.wanted.payload});
+      payload = std::move(notification_.payload);
+    }
+  } catch (const Refusal& refusal) {
+    if (refusal.kind() == Refusal::Kind::kNoMemoryNow) throw;
+  }
+  notification_ = {.payload = std::move(payload), .invalid = std::move(cause)};
+  is_converted_ = is_converted_ || notification_.payload.empty();
+  account_.charge(body.size() / 3 * 4);
   return notification_;
 }
 
@@ -73,21 +90,21 @@ std::string_view Decoder::inflate(std::string_view body) {
                 Refusal::Kind::kTooLarge);
 }
 
-std::string_view Decoder::read(const ContentType& content) {
+std::string_view Decoder::read(const ContentType& content, Wanted wanted) {
   if (encoding_ == Encoding::kCbor) {
     const SidItems* sids = settings_.schema ? &settings_.schema->sids() : nullptr;
-    read_cbor(body_, content.keys, sids, settings_.wanted, notification_, converted_, account_);
+    read_cbor(body_, content.keys, sids, wanted, notification_, converted_, account_);
     return body_;
   }
   if (encoding_ == Encoding::kJson) {
     const std::string_view text = body_as_utf8(content.charset);
-    json_.read(text, settings_.wanted, notification_, account_);
+    json_.read(text, wanted, notification_, account_);
     return text;
   }
   const std::string_view text =
       from_declaration(body_as_utf8(content.charset.empty() ? xml_charset(body_) : content.charset));
   xml_scratch_.resize(kXmlScratchSize);
-  read_xml(text, settings_.wanted, notification_, xml_scratch_, account_);
+  read_xml(text, wanted, notification_, xml_scratch_, account_);
   return text;
 }
 
@@ -102,7 +119,8 @@ void Decoder::check_against_schema(std::string_view text) {
     if (!settings_.marks_invalid || settings_.has_fallback) throw;
     notification_.invalid = refusal.what();
   } catch (const Refusal& refusal) {
-    if (!settings_.marks_invalid || refusal.kind() != Refusal::Kind::kInvalid) throw;
+    if (refusal.kind() != Refusal::Kind::kInvalid) throw;
+    if (!settings_.marks_invalid) throw Misfit(refusal.what());
     notification_.invalid = refusal.what();
   }
 }
@@ -121,9 +139,9 @@ std::string_view Decoder::body_as_utf8(std::string_view charset) {
   }
 }
 
-std::string_view Decoder::record(WallTime received, std::string_view peer, std::uint16_t peer_port) {
-  write_record(record_, settings_.record_format, notification_,
-               {received, peer, peer_port, settings_.transport, encoding_, is_converted_ ? body_ : ""});
+std::string_view Decoder::record(Reception reception) {
+  write_record(record_, settings_.record_format, notification_, reception,
+               is_converted_ ? std::optional(body_) : std::nullopt);
   return record_;
 }
 

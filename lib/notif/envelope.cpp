@@ -70,10 +70,16 @@ Name Name::of(std::string_view qualified) {
   return {qualified.substr(0, colon), qualified.substr(colon + 1)};
 }
 
-Envelope::Envelope(Notification& out) : out_(out) {
+Envelope::Envelope(Notification& out, bool is_lenient) : out_(out), is_lenient_(is_lenient) {
+  out.invalid.clear();
   out.event_time.clear();
   out.hostname.clear();
   out.sequence_number = out.subscription_id = std::nullopt;
+}
+
+void Envelope::tolerate(const std::string& fault) const {
+  if (!is_lenient_) throw Refusal(fault);
+  if (out_.invalid.empty()) out_.invalid = fault;
 }
 
 Role Envelope::member(Role parent, Name name) {
@@ -103,10 +109,11 @@ Role Envelope::open(Name root) {
   }
   // Some publishers send these with no envelope, and so with no time.
   if (is_subscription_event(root)) return event(root);
-  throw Refusal(
+  tolerate(
       fmt::format("\"{}\" is not a known envelope, such as ietf-https-notif:notification or, in XML, "
                   "notification in the namespace urn:ietf:params:xml:ns:netconf:notification:1.0",
                   shown(root)));
+  return event(root);
 }
 
 Role Envelope::header_or_event(Name name) {
@@ -170,8 +177,8 @@ void Envelope::text_value(Role role, std::string_view text) {
   if (role == Role::kSubscriptionId) out_.subscription_id = to_unsigned(text);
   if (role != Role::kTime) return other_value(role);
   if (!is_event_time(text)) {
-    throw Refusal(fmt::format("{} \"{}\" is not an RFC 3339 time, such as 2024-02-01T12:00:00Z", form_->time,
-                              printable(text, kShownLength)));
+    return tolerate(fmt::format("{} \"{}\" is not an RFC 3339 time, such as 2024-02-01T12:00:00Z",
+                                form_->time, printable(text, kShownLength)));
   }
   out_.event_time = text;
 }
@@ -200,7 +207,7 @@ void Envelope::finish() const {
   if (lacks_list_entry_) other_value(Role::kEvent);
   if (form_ == nullptr && has_event_) return;
   if (form_ == nullptr) throw Refusal("the body holds no envelope");
-  if (!has_time_) throw Refusal(fmt::format("the envelope has no {}", form_->time));
+  if (!has_time_) tolerate(fmt::format("the envelope has no {}", form_->time));
   if (!has_event_) {
     throw Refusal(form_->wraps_event ? "the envelope has no event under contents"
                                      : "the envelope has no event");

@@ -38,7 +38,7 @@ enum class Role : std::uint8_t {
 /// kDocument and reports what it meets. Every method throws a Refusal, to which the reader adds the position.
 class Envelope {
  public:
-  explicit Envelope(Notification& out);
+  explicit Envelope(Notification& out, bool is_lenient = false);
 
   /// Whether the members of such a value are to be reported to `member`.
   static bool looks_into(Role role) { return role <= Role::kSubscriptionEvent; }
@@ -62,8 +62,11 @@ class Envelope {
   Role open(Name root);
   Role header_or_event(Name name);
   Role event(Name name);
+  /// Throws, unless it is lenient.
+  void tolerate(const std::string& fault) const;
 
   Notification& out_;
+  bool is_lenient_;
   const Form* form_ = nullptr;
   bool has_time_ = false;
   bool has_event_ = false;

@@ -66,10 +66,11 @@ struct JsonReader::Parser {
     return {padded.data(), text.size()};
   }
 
-  bool read_tree(std::string_view text, Role role, Notification& out) {
+  bool read_tree(std::string_view text, Wanted wanted, Notification& out) {
+    const Role role = wanted.envelope ? Role::kDocument : Role::kOther;
     simdjson::dom::element document;
     if (dom.parse(text.data(), text.size(), false).get(document) != simdjson::SUCCESS) return false;
-    Envelope envelope(out);
+    Envelope envelope(out, wanted.is_lenient);
     walk(document, role, envelope);
     if (role == Role::kDocument) envelope.finish();
     return true;
@@ -96,9 +97,8 @@ void JsonReader::read(std::string_view text, Wanted wanted, Notification& out, M
 
 bool JsonReader::read_with_simdjson(std::string_view text, Wanted wanted, Notification& out) {
   const std::string_view padded = parser_->pad(text);
-  const Role role = wanted.envelope ? Role::kDocument : Role::kOther;
   try {
-    return parser_->read_tree(padded, role, out);
+    return parser_->read_tree(padded, wanted, out);
   } catch (const Refusal&) {
     return false;
   }

@@ -30,7 +30,7 @@ class JsonScanner final : public Json::json_sax_t {
   JsonScanner(std::string_view text, Wanted wanted, Notification& out)
       : text_(text),
         wanted_(wanted),
-        envelope_(out),
+        envelope_(out, wanted.is_lenient),
         next_(wanted.envelope ? Role::kDocument : Role::kOther) {}
 
   void run() {

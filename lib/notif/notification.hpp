@@ -32,6 +32,8 @@ class Refusal : public std::runtime_error {
 struct Wanted {
   bool envelope = true;  ///< Check the envelope, and fill in the time and the event's name.
   bool payload = false;  ///< Fill in `payload`.
+  /// A missing envelope or a wrong time is only noted in `invalid`.
+  bool is_lenient = false;
 };
 
 /// What was read from one body. All text is UTF-8.
@@ -39,8 +41,8 @@ struct Notification {
   std::string event_time;    ///< Empty if the event came without an envelope.
   std::string event;         ///< Without module or prefix. For an unknown SID, the number.
   std::string event_module;  ///< Empty if the event names none.
-  std::string payload;       ///< The whole body as minified JSON.
-  std::string invalid;       ///< Why it does not fit the YANG modules, if it is kept all the same.
+  std::string payload;       ///< The whole body as minified JSON. Empty if it is not well formed.
+  std::string invalid;       ///< What is wrong with it, if it is kept all the same.
 
   // What the envelope and a subscription's event say, if they do.
   std::string hostname;

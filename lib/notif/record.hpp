@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,18 +11,24 @@
 
 namespace hello::notif {
 
+/// From a header of UDP-Notif.
+struct MessageIds {
+  std::uint32_t publisher = 0;
+  std::uint32_t message = 0;
+};
+
 /// How a notification reached the collector.
 struct Reception {
   WallTime time;
   std::string_view peer;
-  std::uint16_t peer_port = 0;  ///< 0 if it is not known.
-  std::string_view transport;   ///< Empty for HTTP.
-  Encoding encoding = Encoding::kJson;
-  std::string_view raw;  ///< The body, if the payload was converted from it.
+  std::optional<Encoding> encoding;  ///< Empty if it is none of ours.
+  std::uint16_t peer_port = 0;       ///< 0 if it is not known.
+  std::optional<MessageIds> udp;     ///< Empty for HTTP.
+  std::string_view subscription;     ///< From `describe_subscription`, or empty.
 };
 
-/// Replaces `out` by one line of JSON, without a line end.
+/// Replaces `out` by one line of JSON, without a line end. `raw` is the body, unless the payload spells it.
 void write_record(std::string& out, RecordFormat format, const Notification& notification,
-                  const Reception& reception);
+                  const Reception& reception, std::optional<std::string_view> raw);
 
 }  // namespace hello::notif

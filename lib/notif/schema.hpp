@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,10 +37,16 @@ class Schema {
   virtual std::size_t module_count() const = 0;
   /// A line for each file that was left out: its path, and why.
   virtual const std::vector<std::string>& skipped() const = 0;
+  /// A line for each pattern that is not checked: its place, and why.
+  virtual const std::vector<std::string>& waived() const = 0;
 };
 
+/// Throws what `load_schema` would for a folder that has no `.yang` file, or a build that has no libyang.
+void check_schema_folder(const std::string& folder);
+
 /// Loads the `.yang` and `.sid` files under `folder`, with all features on, and skips those that cannot be
-/// used. Throws a UsageError if no module loads, or if this build has no libyang.
-std::shared_ptr<const Schema> load_schema(const std::string& folder);
+/// used. Throws a UsageError if no module loads, if this build has no libyang, or soon after `stop` is
+/// requested.
+std::shared_ptr<const Schema> load_schema(const std::string& folder, const std::stop_token& stop = {});
 
 }  // namespace hello::notif

@@ -16,7 +16,11 @@ constexpr std::size_t kMaxDocumentSize = 1000 * kMiB;
 class XmlEnvelopeReader final : XmlHandler {
  public:
   XmlEnvelopeReader(Wanted wanted, Notification& out, std::span<std::byte> scratch, MemoryAccount& account)
-      : arena_(scratch, account), account_(account), wanted_(wanted), out_(out), envelope_(out) {
+      : arena_(scratch, account),
+        account_(account),
+        wanted_(wanted),
+        out_(out),
+        envelope_(out, wanted.is_lenient) {
     open_.reserve(kMaxNesting + 1);
     open_.push_back({.role = wanted.envelope ? Role::kDocument : Role::kOther});
   }

@@ -13,6 +13,9 @@ class Reloader {
   /// signal, while the loops run. If the new files are bad it must throw and leave the old state in use.
   void add(std::string name, std::function<void()> reload);
 
+  /// For a `begin` that only starts the work, which logs its own failures.
+  void add_in_background(std::string name, std::function<void()> begin);
+
   /// Reloads each in turn and logs why any failed. Returns a sentence that says what was and was not
   /// reloaded, or nothing if nothing was added.
   std::string reload_all() const;
@@ -21,6 +24,7 @@ class Reloader {
   struct Entry {
     std::string name;
     std::function<void()> reload;
+    bool is_in_background = false;
   };
 
   std::vector<Entry> entries_;

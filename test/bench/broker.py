@@ -10,12 +10,12 @@ from servers import ROOT, await_port, free_port
 
 
 @contextlib.contextmanager
-def kafka_broker(folder: Path) -> Iterator[str]:
+def kafka_broker(folder: Path, port: int = 0) -> Iterator[str]:
     """Yields its address."""
     jars = subprocess.run(
         [ROOT / ".dev/fetch-kafka.sh"], check=True, stdout=subprocess.PIPE, text=True
     ).stdout.strip()
-    port, controller = free_port(), free_port()
+    port, controller = port or free_port(), free_port()
     properties = folder / "broker.properties"
     properties.write_text(
         "process.roles=broker,controller\nnode.id=1\ncontroller.listener.names=CONTROLLER\n"

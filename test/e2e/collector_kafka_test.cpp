@@ -1,7 +1,12 @@
 #include <cstdlib>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <thread>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
-#include "support/notifications.hpp"
+#include "support/udp_device.hpp"
 
 namespace hello::e2e {
 namespace {
@@ -98,11 +103,106 @@ TEST(KafkaConfig, AUnitIsRefusedAndScramWithAnOldLibraryIsWarnedOf) {
   EXPECT_EQ(log.find("cannot log in to Kafka 4 by SCRAM") != std::string::npos, is_old) << log;
 }
 
+TEST(KafkaSpool, HasAFolderForEachTopicAndOneServerAndShowsWhenItIsFull) {
+  const TempFolder state;
+  const std::string sink = "--sink=kafka:127.0.0.1:" + std::to_string(free_port());
+  const Arguments in_state = {"env", "STATE_DIRECTORY=" + state.path() + ":/unused"};
+  const Arguments flags = {sink + "/events", "--udp_port=0", "--max_spool_size=1KiB"};
+  const auto start = [&](const Arguments& more) {
+    return run(in_state + Arguments{hello_program(), "--port=0"} + flags + more);
+  };
+  if (start({"--spool=/dev/null/x"}).err.find("HELLO_WITH_KAFKA") != std::string::npos)
+    GTEST_SKIP() << "built without librdkafka";
+
+  HelloServer server(flags, kHttp1, in_state);
+  const std::string folder = std::filesystem::directory_iterator(state.path("spool"))->path();
+  EXPECT_THAT(folder, testing::ContainsRegex("/127.0.0.1_[0-9]+_events_0_"));
+  const Outcome second = start({});
+  EXPECT_EQ(second.status, 1);
+  EXPECT_THAT(second.err, HasSubstr("in use by another server"));
+
+  const Device device(server);
+  device.send(datagram(0, notification(0, "json", std::string(500, 'x'))));
+  ASSERT_TRUE(reaches(server, "accepted", 1));
+  device.send(datagram(1, notification(1, "json", std::string(500, 'x'))));
+  ASSERT_TRUE(reaches(server, "unavailable", 1));
+  EXPECT_THAT(server.curl("/healthz").body, HasSubstr("the spool is full"));
+  EXPECT_EQ(HelloServer(flags + Arguments{sink + "/other"}, kHttp1, in_state).metric("hello_spool_bytes"), 0);
+  EXPECT_EQ(server.stop().status, 0);
+
+  const Outcome other_topic = start({sink + "/other", "--spool=" + folder});
+  EXPECT_EQ(other_topic.status, 2);
+  EXPECT_THAT(other_topic.err, HasSubstr("for the topic \"events\""));
+  EXPECT_GT(HelloServer(flags, kHttp1, in_state).metric("hello_spool_bytes"), 500);
+}
+
+bool wants_real_broker() {
+  const char* wanted = std::getenv("HELLO_TEST_KAFKA");
+  return wanted != nullptr && wanted == "1"sv;
+}
+
+TEST(Kafka, SpooledNotificationsSurviveTheBrokerAndTheServerBeingKilled) {
+  if (!wants_real_broker()) GTEST_SKIP() << "set HELLO_TEST_KAFKA=1; needs Java, Maven and kcat";
+  Broker broker;
+  broker.start();
+  const TempFolder spool;
+  const Arguments flags = {"--sink=kafka:" + broker.address() + "/events", "--udp_port=0",
+                           "--spool=" + spool.path()};
+  std::optional<HelloServer> server(flags);
+  ASSERT_TRUE(becomes_healthy(*server, true)) << broker.log();
+
+  std::uint32_t sent = 0;  // By each of two devices.
+  const auto send_for = [&](Duration time) {
+    const Device devices[] = {Device(*server, "127.0.0.2"), Device(*server, "127.0.0.3")};
+    double spooled = datagrams(*server, "accepted");
+    for (const TimePoint end = Clock::now() + time; Clock::now() < end; std::this_thread::sleep_for(200ms)) {
+      for (int i = 0; i < 50; ++i, ++sent) {
+        for (const Device& device : devices) device.send(datagram(sent, notification(sent)));
+      }
+      ASSERT_TRUE(reaches(*server, "accepted", spooled += 100));
+    }
+  };
+  const auto has_delivered = [&] { return server->metric("hello_spool_delivered_total") > 0; };
+  send_for(1s);
+  ASSERT_TRUE(eventually(has_delivered, 90s));
+  {
+    const std::jthread killer([&] {
+      std::this_thread::sleep_for(500ms);
+      broker.kill();
+    });
+    send_for(30s);
+  }
+  server->stop(SIGKILL);
+  server.emplace(flags);
+  send_for(30s);
+
+  // Too large for Kafka. It must not hold up what follows.
+  const Device large(*server, "127.0.0.4");
+  const double spooled = datagrams(*server, "accepted");
+  for (const std::string& segment : segments(0, notification(0, "json", std::string(200'000, 'x')), 60'000)) {
+    large.send(segment);
+    std::this_thread::sleep_for(50ms);
+  }
+  ASSERT_TRUE(reaches(*server, "accepted", spooled + 4));
+  broker.start();
+  send_for(2s);
+  ASSERT_TRUE(eventually([&] { return server->metric("hello_spool_bytes") == 0; }, 90s))
+      << server->curl("/metrics").body << server->process().err() << broker.log();
+  EXPECT_EQ(stored_ids(read_file(spool.path("too-large.jsonl"))).size(), 1);
+
+  // A record may come again after the kill, but none before an earlier one.
+  std::map<std::string, std::uint32_t> next;
+  for (const nlohmann::json& record : parse_records(broker.read("%s\n"))) {
+    std::uint32_t& expected = next[record.at("peer").get<std::string>()];
+    ASSERT_LE(record.at("message_id"), expected) << record;
+    if (record.at("message_id") == expected) ++expected;
+  }
+  EXPECT_THAT(next, testing::ElementsAre(testing::Pair("127.0.0.2", sent), testing::Pair("127.0.0.3", sent)));
+}
+
 // One story, because a broker takes a while to start.
 TEST(Kafka, NothingAcknowledgedIsLostWhileTheBrokerComesAndGoes) {
-  const char* wanted = std::getenv("HELLO_TEST_KAFKA");
-  if (wanted == nullptr || wanted != "1"sv)
-    GTEST_SKIP() << "set HELLO_TEST_KAFKA=1; needs Java, Maven and kcat";
+  if (!wants_real_broker()) GTEST_SKIP() << "set HELLO_TEST_KAFKA=1; needs Java, Maven and kcat";
   Broker broker;
   const TempFolder files;
   const auto with_password = [&](const std::string& password) {

@@ -158,7 +158,8 @@ TEST(CollectorFlags, MistakesNameTheFlag) {
   for (const std::string flag :
        {"--sink=records.jsonl", "--sink=file:/no/such/folder/x", "--encodings=yaml", "--path_prefix=/a?b",
         "--yang_dir=/no/such/folder", "--auth_file=/no/such/file", "--tls_client_ca=ca.pem",
-        "--kafka_config=properties", "--yang_invalid=mark", "--record_format=avro"}) {
+        "--kafka_config=properties", "--yang_invalid=mark", "--record_format=avro", "--spool=folder",
+        "--max_spool_size=1MiB", "--yang_dir=192.0.2.7/8=.", "--yang_dir=192.0.2.0/24=", "--yang_dir==."}) {
     const Outcome outcome = run({hello_program(), "--port=0", flag});
     EXPECT_EQ(outcome.status, 2) << outcome;
     EXPECT_THAT(outcome.err, HasSubstr(flag.substr(0, flag.find('='))));
@@ -171,7 +172,7 @@ TEST(CollectorYang, ValidatesEventsInEveryEncoding) {
   EXPECT_EQ(no_folder.status, 2);
   if (no_folder.err.find("HELLO_WITH_YANG") != std::string::npos) GTEST_SKIP() << "built without libyang";
 
-  HelloServer server({flag});
+  HelloServer server({flag, "--yang_invalid=refuse"});
   const auto statistics = [](const std::string& status) {
     return R"({"ietf-https-notif:notification":{"eventTime":")" + kEventTime +
            R"(","example-interfaces:statistics":{"sequence-number":"1","interface":[{"name":"e","oper-status":")" +
@@ -185,7 +186,7 @@ TEST(CollectorYang, ValidatesEventsInEveryEncoding) {
   EXPECT_THAT(server.curl("/capabilities").body, HasSubstr("cbor"));
 
   // The larger is decoded off the event loop.
-  HelloServer marking({flag, "--yang_invalid=mark", "--record_format=telemetry_message", "--sink=stdout"});
+  HelloServer marking({flag, "--record_format=telemetry_message", "--sink=stdout"});
   EXPECT_EQ(relay(marking, statistics("sideways")).status, 204);
   EXPECT_EQ(relay(marking, statistics("sideways") + std::string(20'000, ' ')).status, 204);
   EXPECT_EQ(marking.metric(R"(hello_notifications_total{encoding="json",outcome="marked"})"), 2);

@@ -1,14 +1,14 @@
-#include <arpa/inet.h>
 #include <fmt/format.h>
-#include <sys/socket.h>
 
 #include <algorithm>
+#include <ctime>
 #include <filesystem>
 #include <regex>
+#include <tuple>
 
-#include "base/descriptor.hpp"
 #include "base/files.hpp"
-#include "support/notifications.hpp"
+#include "base/text.hpp"
+#include "support/udp_device.hpp"
 
 namespace hello::e2e {
 namespace {
@@ -17,61 +17,6 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-
-std::string big_endian(std::size_t value, int bytes) {
-  std::string text;
-  while (bytes-- > 0) text += static_cast<char>(value >> (8 * bytes));
-  return text;
-}
-
-std::string datagram(std::uint32_t id, const std::string& payload, char first = 0x21,
-                     const std::string& options = "") {
-  const std::size_t header_size = 12 + options.size();
-  return first + big_endian(header_size, 1) + big_endian(header_size + payload.size(), 2) + big_endian(7, 4) +
-         big_endian(id, 4) + options + payload;
-}
-
-std::vector<std::string> segments(std::uint32_t id, const std::string& body, std::size_t size) {
-  std::vector<std::string> all;
-  for (std::size_t at = 0; at < body.size(); at += size) {
-    const std::size_t field = all.size() << 1 | (at + size >= body.size() ? 1U : 0U);
-    all.push_back(datagram(id, body.substr(at, size), 0x21, "\1\4" + big_endian(field, 2)));
-  }
-  return all;
-}
-
-std::string push_update(int subscription) {
-  return fmt::format(R"({{"ietf-notification:notification":{{"eventTime":"{}",)"
-                     R"("ietf-yang-push:push-update":{{"id":{},"datastore-contents":{{}}}}}}}})",
-                     kEventTime, subscription);
-}
-
-/// A socket with a source port of its own, on a loopback address.
-class Device {
- public:
-  explicit Device(double port, const char* own_address = "127.0.0.1") {
-    sockaddr_in address{AF_INET, 0, {inet_addr(own_address)}};
-    EXPECT_EQ(::bind(socket_.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
-    address = {AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}};
-    EXPECT_EQ(::connect(socket_.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
-  }
-  explicit Device(const HelloServer& server) : Device(server.metric("hello_udp_port")) {}
-
-  void send(const std::string& bytes) const {
-    EXPECT_EQ(::send(socket_.get(), bytes.data(), bytes.size(), 0), std::ssize(bytes));
-  }
-
- private:
-  Descriptor socket_{::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
-};
-
-double datagrams(const HelloServer& server, const std::string& outcome) {
-  return server.metric("hello_udp_datagrams_total{outcome=\"" + outcome + "\"}");
-}
-
-bool reaches(const HelloServer& server, const std::string& outcome, double count) {
-  return eventually([&] { return datagrams(server, outcome) == count; });
-}
 
 /// From the totals that the server logs last.
 std::size_t total(const std::string& log, const std::string& outcome) {
@@ -141,11 +86,11 @@ TEST_F(UdpNotif, CountsAndLogsEachRefusalByItsCause) {
   device.send("");
   device.send("<14>Feb  1 12:00:00 router link down");
   device.send(datagram(0, notification(1)));
-  device.send(datagram(1, ""));
-  device.send(datagram(2, R"({"a\nforged\u001b[2J":{}})"));
+  device.send(datagram(1, notification(9, "cbor"), 0x23));
+  device.send(datagram(2, notification(9, "cbor"), 0x23));
   device.send(datagram(3, notification(9, "cbor"), 0x23));
-  device.send(datagram(4, notification(9), 0x31));
-  device.send(datagram(5, notification(9), 0x21, "\2\2"));
+  device.send(datagram(4, notification(3)));
+  device.send(datagram(5, notification(4)));
   device.send(datagram(6, notification(9, "json", std::string(1000, 'x'))));
   for (const auto& segment : segments(7, notification(9, "json", std::string(1000, 'x')), 400))
     device.send(segment);
@@ -153,14 +98,131 @@ TEST_F(UdpNotif, CountsAndLogsEachRefusalByItsCause) {
   device.send(datagram(9, notification(2)));
 
   const std::string log = server.stop().err;
-  EXPECT_THAT(stored_ids(read_file(path_)), ElementsAre(1, 2));
-  EXPECT_THAT(log, HasSubstr("2 accepted, 2 invalid, 4 too_large, 3 unsupported, 1 forbidden, 2 malformed, "
+  EXPECT_THAT(stored_ids(read_file(path_)), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(log, HasSubstr("4 accepted, 4 too_large, 3 unsupported, 1 forbidden, 2 malformed, "
                              "1 incomplete. Messages: 1 incomplete, 0 missed."));
-  for (const char* cause :
-       {"127.0.0.2: forbidden", "127.0.0.1: invalid", "not UDP-Notif", "leaves out cbor",
-        "private media type 1", "option 2", "--max_body_size", "message 8 of publisher 7"})
+  for (const char* cause : {"127.0.0.2: forbidden", "not UDP-Notif", "leaves out cbor", "--max_body_size",
+                            "message 8 of publisher 7"})
     EXPECT_THAT(log, HasSubstr(cause));
-  EXPECT_THAT(log, AllOf(HasSubstr("forged"), Not(HasSubstr("\nforged")), Not(HasSubstr("\x1b"))));
+}
+
+TEST_F(UdpNotif, StoresWhatIsWrongAndSaysWhy) {
+  using nlohmann::json;
+  const std::string no_zone =
+      R"({"ietf-notification:notification":{"eventTime":"2024-02-01T12:00:00","ietf-yang-push:push-update":{"id":3}}})";
+  const std::vector<std::pair<std::string, std::string>> sent_and_causes = {
+      {datagram(0, R"({"a\nforged\u001b[2J:changed":{"by":1}})"), "not a known envelope"},
+      {datagram(1, no_zone), "RFC 3339"},
+      {datagram(2, "<changed xmlns='urn:x:m'><by>1</by></changed>", 0x22), "not a known envelope"},
+      {datagram(3, "[1.10]"), "not an object"},
+      {datagram(4, "{\"cut\xff"), "malformed JSON"},
+      {datagram(5, ""), "empty"},
+      {datagram(6, "\xff", 0x23), "CBOR"},
+      {datagram(7, "{}", 0x31), "private media type 1"},
+      {datagram(8, "{}", 0x21, "\2\2"), "option 2"}};
+  HelloServer server(flags_);
+  const Device device(server);
+  for (const auto& [sent, cause] : sent_and_causes) device.send(sent);
+  ASSERT_TRUE(reaches(server, "marked", 9));
+  const auto records = parse_records(read_file(path_));
+  ASSERT_EQ(records.size(), 9);
+  for (std::size_t id = 0; id < records.size(); ++id) {
+    const auto& [sent, cause] = sent_and_causes[id];
+    EXPECT_THAT(records[id].at("invalid").get<std::string>(), HasSubstr(cause));
+    EXPECT_EQ(records[id].at("publisher_id"), 7);
+    EXPECT_EQ(records[id].at("message_id"), id);
+    EXPECT_EQ(records[id].at("payload").is_null(), id >= 4) << id;
+    if (id >= 4) {
+      EXPECT_EQ(records[id].at("raw"), to_base64(sent.substr(static_cast<std::size_t>(sent[1]))));
+    }
+  }
+  EXPECT_EQ(records[0].at("event"), "changed");
+  EXPECT_EQ(records[1].at("subscription_id"), 3);
+  EXPECT_EQ(records[1].at("payload"), json::parse(no_zone));
+  EXPECT_FALSE(records[1].contains("event_time"));
+  EXPECT_EQ(records[2].at("payload"), json::parse(R"({"m:changed":{"by":"1"}})"));
+  EXPECT_EQ(records[7].at("encoding"), "other");
+  EXPECT_EQ(server.metric(R"(hello_notifications_total{encoding="other",outcome="marked"})"), 1);
+  EXPECT_EQ(relay(server, no_zone).status, 400);
+  EXPECT_THAT(server.stop().err, AllOf(HasSubstr("127.0.0.1: marked"), HasSubstr("forged"),
+                                       Not(HasSubstr("\nforged")), Not(HasSubstr("\x1b"))));
+}
+
+TEST_F(UdpNotif, TakesSeveralMessagesInADatagramAndKeepsADevicesOrder) {
+  HelloServer server(flags_);
+  const Device device(server);
+  // The first is large enough for the background thread.
+  device.send(datagram(0, notification(0, "xml", std::string(60'000, 'x')), 0x22) +
+              datagram(1, notification(1)) + datagram(2, notification(2)) + "what follows is no message");
+  ASSERT_TRUE(reaches(server, "accepted", 3));
+  EXPECT_EQ(datagrams(server, "malformed"), 1);
+  const auto records = parse_records(read_file(path_));
+  for (std::size_t id = 0; id < 3; ++id) EXPECT_EQ(records.at(id).at("message_id"), id);
+}
+
+TEST_F(UdpNotif, ShowsWhichDeviceIsInTrouble) {
+  HelloServer server(flags_);
+  const Device healthy(server, "127.0.0.2");
+  const Device troubled(server, "127.0.0.3");
+  for (const std::uint32_t id : {0, 1}) healthy.send(datagram(id, push_update(1)));
+  for (const std::uint32_t id : {0, 1, 4}) troubled.send(datagram(id, push_update(1)));
+  troubled.send(datagram(5, "{"));
+  relay(server, "{");
+  const auto figure = [&](const std::string& name, int host) {
+    return server.metric(fmt::format(R"(hello_device_{}{{peer="127.0.0.{}"}})", name, host));
+  };
+  ASSERT_TRUE(reaches(server, "marked", 1));
+  ASSERT_TRUE(eventually([&] { return figure("missed_total", 3) == 2; }));
+  for (const auto& [host, notifications, invalid] : {std::tuple(1, 1, 1), {2, 2, 0}, {3, 4, 1}}) {
+    EXPECT_EQ(figure("notifications_total", host), notifications);
+    EXPECT_EQ(figure("invalid_total", host), invalid);
+    EXPECT_NEAR(figure("last_heard_timestamp_seconds", host), static_cast<double>(std::time(nullptr)), 100);
+  }
+  EXPECT_EQ(figure("missed_total", 2), 0);
+}
+
+TEST_F(UdpNotif, ATelemetryMessageDescribesItsSubscriptionOnceAnnounced) {
+  using nlohmann::json;
+  HelloServer server(flags_ + Arguments{"--record_format=telemetry_message"});
+  const Device device(server);
+  const auto state = [](const std::string& event, const std::string& members) {
+    return datagram(
+        0, R"({"ietf-subscribed-notifications:subscription-)" + event + R"(":{"id":1)" + members + "}}");
+  };
+  const std::string update = datagram(0, push_update(1));
+  device.send(update);
+  device.send(state(
+      "started",
+      R"(,"ietf-yang-push:datastore-xpath-filter":"/a:b[c=\"d\"]","ietf-yang-push:periodic":{"period":600})"));
+  device.send(update);
+  device.send(datagram(0, push_update(2)));
+  ASSERT_TRUE(reaches(server, "accepted", 4));
+  Device(server, "127.0.0.2").send(update);
+  ASSERT_TRUE(reaches(server, "accepted", 5));
+  device.send(datagram(
+      0,
+      "<subscription-modified xmlns='urn:ietf:params:xml:ns:yang:ietf-subscribed-notifications'><id>1</id>"
+      "<on-change "
+      "xmlns='urn:ietf:params:xml:ns:yang:ietf-yang-push'><dampening-period>5</dampening-period></"
+      "on-change></subscription-modified>",
+      0x22));
+  for (const std::string& next : {update, state("terminated", ""), update}) device.send(next);
+  server.stop();
+
+  std::vector<json> subscriptions;
+  const auto records = parse_records(read_file(path_));
+  for (const json& record : records) {
+    subscriptions.push_back(record.at("ietf-telemetry-message:message")
+                                .at("telemetry-message-metadata")
+                                .at("ietf-yang-push-telemetry-message:yang-push-subscription"));
+  }
+  const json bare = {{"id", 1}};
+  const json periodic = json::parse(R"({"id":1,"xpath-filter":"/a:b[c=\"d\"]","periodic":{"period":600}})");
+  const json on_change = json::parse(R"({"id":1,"on-change":{"dampening-period":5}})");
+  EXPECT_EQ(
+      json(subscriptions),
+      json::array({bare, periodic, periodic, {{"id", 2}}, bare, on_change, on_change, on_change, bare}));
+  EXPECT_THAT(records.at(0).dump(), HasSubstr(R"({"name":"publisher_id","number-value":"7"})"));
 }
 
 TEST_F(UdpNotif, CountsGapsInEachSubscriptionButNotRepeatsOrRestarts) {
@@ -218,17 +280,26 @@ TEST_F(UdpNotif, ShutdownStoresOrCountsAllThatWasSent) {
   }
 }
 
-TEST_F(UdpNotif, CountsWhatAFailingSinkLoses) {
-  HelloServer server(flags_, kHttp1, {"prlimit", "--fsize=8000"});
+TEST_F(UdpNotif, WaitsOutAFailingSinkAndCountsWhatIsLeftAtTheEnd) {
+  HelloServer server(flags_ + Arguments{"--drain_timeout=1s"}, kHttp1, {"prlimit", "--fsize=8000:unlimited"});
   const Device device(server);
-  device.send(datagram(0, notification(1)));
-  ASSERT_TRUE(reaches(server, "accepted", 1));
-  for (const auto& segment : segments(1, notification(2, "json", std::string(9000, 'x')), 5000))
-    device.send(segment);
-  ASSERT_TRUE(reaches(server, "unavailable", 2));
-  EXPECT_EQ(server.metric(R"(hello_notifications_total{encoding="json",outcome="unavailable"})"), 1);
-  EXPECT_THAT(server.stop().err, AllOf(HasSubstr("127.0.0.1: unavailable"), Not(HasSubstr("send it again"))));
-  EXPECT_THAT(stored_ids(read_file(path_)), ElementsAre(1));
+  const auto limit_file_to = [&](const std::string& size) {
+    ASSERT_EQ(
+        run({"prlimit", fmt::format("--pid={}", server.process().pid()), "--fsize=" + size + ":"}).status, 0);
+  };
+  const std::string large(9000, 'x');
+  device.send(datagram(0, notification(1, "json", large)));
+  ASSERT_TRUE(eventually([&] { return server.curl("/healthz").status == 503; }));
+  EXPECT_EQ(relay(server, notification(9)).status, 503);
+  device.send(datagram(1, notification(2)));
+  limit_file_to("16000");
+  ASSERT_TRUE(reaches(server, "accepted", 2));
+  EXPECT_EQ(server.curl("/healthz").status, 200);
+
+  device.send(datagram(2, notification(3, "json", large)));
+  const std::string log = server.stop().err;
+  EXPECT_THAT(log, AllOf(HasSubstr("2 accepted, 1 unavailable"), HasSubstr("127.0.0.1: unavailable")));
+  EXPECT_THAT(stored_ids(read_file(path_)), ElementsAre(1, 2));
 }
 
 TEST_F(UdpNotif, MistakesInTheFlagsAreNamed) {

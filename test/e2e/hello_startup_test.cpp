@@ -116,9 +116,9 @@ TEST(Logging, SaysWhatSighupReloaded) {
     server.process().signal(SIGHUP);
     return eventually([&] { return server.process().err().find(text) != std::string::npos; });
   };
-  EXPECT_TRUE(logs_after_sighup("Reloaded: certificates, passwords, record file."));
+  EXPECT_TRUE(logs_after_sighup("Reloaded: certificates, passwords. Reloading: record file."));
   files.write("users", "damaged");
-  EXPECT_TRUE(logs_after_sighup("Reloaded: certificates, record file. Not reloaded: passwords."));
+  EXPECT_TRUE(logs_after_sighup("Reloaded: certificates. Not reloaded: passwords."));
 }
 
 TEST(Logging, WarnsOfDiscardingOnlyOnceThereIsANotification) {

@@ -29,7 +29,7 @@ inline void check_body(Encoding encoding, std::string_view body) {
   if (refusal.find_first_of("\r\n") != std::string::npos || !is_utf8(refusal)) std::abort();
   if (!refusal.empty()) return;
 
-  const std::string_view record = converter.record({}, "peer");
+  const std::string_view record = converter.record({.peer = "peer"});
   const std::string problem = verdict(record_reader, record, Encoding::kJson);
   // A record nests deeper than its body.
   if (record.find('\n') != std::string_view::npos || !(problem.empty() || problem.starts_with("nesting"))) {

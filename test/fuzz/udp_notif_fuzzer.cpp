@@ -80,8 +80,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         (control[1] & 2) != 0 ? std::string(piece) : framed(control[2], control[3], piece);
     Datagram datagram;
     if (!parse_datagram(bytes, datagram).empty()) continue;
-    sent[{source, datagram.publisher_id, datagram.message_id}][{datagram.segment_number, datagram.is_last}]
-        .emplace(datagram.payload);
+    Sent& of_key = sent[{source, datagram.publisher_id, datagram.message_id}];
+    of_key[{datagram.segment_number, datagram.is_last}].emplace(datagram.payload);
+    // As a device means it that flags its last segment in the top bit.
+    const std::size_t field = datagram.segment_number * 2U + (datagram.is_last ? 1U : 0U);
+    of_key[{field % 0x8000, field >= 0x8000}].emplace(datagram.payload);
     ++unreported;
     reassembler.add(source, datagram, now);
     require(reassembler.memory_size() <= kLimits.memory_size);

@@ -41,8 +41,11 @@ std::vector<Property> all_properties(const Settings& settings, const KafkaProper
       // As the Java client does, so that both put a key in the same partition.
       {"partitioner", "murmur2_random"},
   };
+  // A backlog fills every batch, and one that is over a topic's lowered limit is sent again record by record.
+  if (settings.drains_spool) properties.push_back({"batch.size", "65536"});
   properties.insert(properties.end(), from_file.all().begin(), from_file.all().end());
   properties.push_back({"bootstrap.servers", parse_kafka_target(settings.target).brokers});
+  if (settings.drains_spool) properties.push_back({"message.timeout.ms", "2147483647"});
   if (batching == KafkaProducer::Batching::kOneByOne) properties.push_back({"batch.num.messages", "1"});
   return properties;
 }
@@ -70,8 +73,8 @@ KafkaProducer::KafkaProducer(const Settings& settings, const KafkaProperties& pr
     }
     check_number(property, read_back(*config, property.name));
   }
-  delivery_timeout_ =
-      std::chrono::milliseconds(to_unsigned(read_back(*config, "message.timeout.ms")).value_or(0));
+  const std::chrono::milliseconds in_force(to_unsigned(read_back(*config, "message.timeout.ms")).value_or(0));
+  delivery_timeout_ = settings.drains_spool ? settings.timeout : Duration(in_force);
   watch_answers(*config);
   rd_kafka_conf_set_opaque(config.get(), this);
   rd_kafka_conf_set_dr_msg_cb(config.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* opaque) {

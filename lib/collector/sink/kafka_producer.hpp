@@ -53,7 +53,7 @@ class KafkaProducer {
   /// When a broker last answered a request for metadata, or one with records.
   TimePoint last_answer() const { return last_answer_; }
 
-  /// The `message.timeout.ms` in force.
+  /// How long a broker may be silent: the `message.timeout.ms` in force, unless deliveries have no limit.
   Duration delivery_timeout() const { return delivery_timeout_; }
 
   /// After a fatal error an idempotent producer refuses every record, and must be replaced.

@@ -45,9 +45,12 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
     const SignalsBlocked blocked;
     producer_ = make_producer(Batching::kBatches);
     const std::string warning = properties_.login_warning(rd_kafka_version());
-    LOG_IF(WARNING, !warning.empty()) << warning;
+    LOG_IF(WARNING, !warning.empty() && !settings.drains_spool) << warning;
     reporter_ = std::thread(&KafkaSink::report_until_closed, this);
-    prober_.start([this] { return current_producer(); }, [this] { log_.update(problem()); });
+    prober_.start([this] { return current_producer(); },
+                  [this] {
+                    if (!settings_.drains_spool) log_.update(problem());
+                  });
   }
 
   ~KafkaSink() override { close(Clock::now()); }

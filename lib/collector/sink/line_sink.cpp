@@ -1,5 +1,6 @@
 #include "collector/sink/line_sink.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "base/signals.hpp"
+#include "base/text.hpp"
 #include "collector/sink/settling.hpp"
 
 namespace hello::sink {
@@ -17,12 +19,40 @@ constexpr std::size_t kKeptBufferSize = 4 * kMiB;
 
 struct Batch {
   std::string lines;
-  std::vector<Ticket*> tickets;
+  std::vector<Ticket*> tickets;  ///< One for each line. Null for those that have been failed already.
+  std::size_t failed = 0;
+
+  std::size_t size() const { return tickets.size() - failed; }
 
   void settle(Outcome outcome) {
+    if (std::exchange(failed, 0) != 0) std::erase(tickets, nullptr);
     for (Ticket* ticket : tickets) ticket->outcome = outcome;
     notify_listeners(tickets);
     tickets.clear();
+  }
+
+  /// Leaves `lines` alone, which the writer may be reading.
+  void fail_impatient() {
+    Batch impatient;
+    for (Ticket*& ticket : tickets) {
+      if (ticket != nullptr && !ticket->is_patient)
+        impatient.tickets.push_back(std::exchange(ticket, nullptr));
+    }
+    failed += impatient.size();
+    impatient.settle(Outcome::kUnavailable);
+  }
+
+  void drop_failed_lines() {
+    if (size() == 0) drop_lines();
+    if (std::exchange(failed, 0) == 0) return;
+    std::string kept;
+    std::string_view rest = lines;
+    for (const Ticket* ticket : tickets) {
+      const std::string_view line = take_until(rest, '\n');
+      if (ticket != nullptr) kept.append(line).push_back('\n');
+    }
+    lines = std::move(kept);
+    std::erase(tickets, nullptr);
   }
 
   void drop_lines() {
@@ -38,12 +68,14 @@ class Queue {
   Queue(std::unique_ptr<Output> output, const Settings& settings)
       : output_(std::move(output)), max_size_(settings.max_queued_size), timeout_(settings.timeout) {}
 
-  Outcome submit(std::string_view record, Ticket& ticket) {
+  /// The line begins with `key` and a space, unless that is empty.
+  Outcome submit(std::string_view key, std::string_view record, Ticket& ticket) {
     const std::lock_guard lock(mutex_);
-    if (closing_ || stalled_) return Outcome::kUnavailable;
+    if (closing_ || (stalled_ && !ticket.is_patient)) return Outcome::kUnavailable;
     const std::size_t queued = waiting_.lines.size() + writing_.lines.size();
     if (queued != 0 && queued + record.size() >= max_size_) return Outcome::kQueueFull;
-    waiting_.lines.reserve(waiting_.lines.size() + record.size() + 1);
+    waiting_.lines.reserve(waiting_.lines.size() + key.size() + record.size() + 2);
+    if (!key.empty()) waiting_.lines.append(key).push_back(' ');
     waiting_.lines.append(record).push_back('\n');
     waiting_.tickets.push_back(&ticket);
     return Outcome::kPending;
@@ -59,7 +91,7 @@ class Queue {
 
   Status status() const {
     const std::lock_guard lock(mutex_);
-    return {problem_, waiting_.tickets.size() + writing_.tickets.size()};
+    return {problem_, waiting_.size() + writing_.size()};
   }
 
   /// Returns whether the writer has ended.
@@ -97,7 +129,9 @@ class Queue {
       if (stalled_ || busy_since_ == kNever || Clock::now() - busy_since_ < timeout_) continue;
       stalled_ = true;
       set_problem("a write has not finished within " + format_duration(timeout_));
-      fail_all();
+      writing_.fail_impatient();
+      waiting_.fail_impatient();
+      waiting_.drop_failed_lines();
       ended_.notify_all();
     }
   }
@@ -119,13 +153,26 @@ class Queue {
     use_output(lock, [&] { problem = output_->append(writing_.lines); });
     if (!closed_) set_problem(problem);
     last_size_ = writing_.lines.size();
+    if (!problem.empty()) return keep_patient(lock);
     writing_.drop_lines();
 
     // Listeners are called without the lock: each wakes an event loop, whose next `submit` needs it.
     std::swap(writing_.tickets, settling_.tickets);
+    std::swap(writing_.failed, settling_.failed);
     lock.unlock();
-    settling_.settle(problem.empty() ? Outcome::kStored : Outcome::kUnavailable);
+    settling_.settle(Outcome::kStored);
     lock.lock();
+  }
+
+  /// After a failed write, puts the patient records back at the head of the queue, and pauses.
+  void keep_patient(std::unique_lock<std::mutex>& lock) {
+    writing_.fail_impatient();
+    writing_.drop_failed_lines();
+    if (writing_.size() == 0) return;
+    writing_.lines += waiting_.lines;
+    writing_.tickets.insert(writing_.tickets.end(), waiting_.tickets.begin(), waiting_.tickets.end());
+    waiting_ = std::exchange(writing_, {});
+    work_.wait_for(lock, kCheckInterval, [&] { return reopen_; });
   }
 
   /// Tests a failed output without a record, since a load balancer sends none to an unhealthy server.
@@ -170,8 +217,8 @@ class Queue {
 
 class LineSink final : public Sink {
  public:
-  LineSink(std::unique_ptr<Output> output, const Settings& settings)
-      : queue_(std::make_shared<Queue>(std::move(output), settings)) {
+  LineSink(std::unique_ptr<Output> output, const Settings& settings, LineForm form)
+      : form_(form), queue_(std::make_shared<Queue>(std::move(output), settings)) {
     const SignalsBlocked blocked;
     writer_ = std::thread(&Queue::write_until_closed, queue_);
     watcher_ = std::thread(&Queue::watch_until_closed, queue_);
@@ -179,8 +226,8 @@ class LineSink final : public Sink {
 
   ~LineSink() override { close(Clock::now()); }
 
-  Outcome submit(std::string_view /*key*/, std::string_view record, Ticket& ticket) override {
-    return queue_->submit(record, ticket);
+  Outcome submit(std::string_view key, std::string_view record, Ticket& ticket) override {
+    return queue_->submit(form_ == LineForm::kRecord ? std::string_view() : key, record, ticket);
   }
 
   void commit() override { queue_->wake_writer(); }
@@ -195,6 +242,7 @@ class LineSink final : public Sink {
   }
 
  private:
+  const LineForm form_;
   std::shared_ptr<Queue> queue_;
   std::thread writer_;
   std::thread watcher_;
@@ -203,8 +251,9 @@ class LineSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_line_sink(std::unique_ptr<Output> output, const Settings& settings) {
-  return std::make_unique<LineSink>(std::move(output), settings);
+std::unique_ptr<Sink> make_line_sink(std::unique_ptr<Output> output, const Settings& settings,
+                                     LineForm form) {
+  return std::make_unique<LineSink>(std::move(output), settings, form);
 }
 
 }  // namespace hello::sink

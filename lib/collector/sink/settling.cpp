@@ -21,7 +21,7 @@ void ProblemLog::update(std::string_view problem) {
   if (problem.empty()) {
     if (std::exchange(failure_logged_, false)) LOG(INFO) << "Notifications can be stored again";
   } else if (!failure_logged_ && Clock::now() >= quiet_until_) {
-    LOG(ERROR) << "Notifications get 503 until this passes: " << problem;
+    LOG(ERROR) << "Notifications cannot be stored until this passes: " << problem;
     failure_logged_ = true;
     quiet_until_ = Clock::now() + std::chrono::seconds(10);
   }

@@ -26,6 +26,8 @@ class Listener;
 struct Ticket {
   Listener* listener = nullptr;
   Outcome outcome = Outcome::kPending;
+  /// In a file, a spool or standard output, the record waits out failures until the sink closes.
+  bool is_patient = false;
 };
 
 class Listener {
@@ -76,6 +78,9 @@ struct Settings {
   std::size_t max_queued_size = 64 * kMiB;
   /// How long a write or a delivery may take before its records are failed.
   Duration timeout = std::chrono::seconds(5);
+  /// For Kafka behind a spool: a delivery has no time limit, since giving one up could let a later one
+  /// overtake it.
+  bool drains_spool = false;
 };
 
 /// One form of `--sink`. Each is defined in its own file, and listed in the table of sink.cpp.

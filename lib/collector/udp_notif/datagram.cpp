@@ -45,7 +45,8 @@ std::optional<notif::Encoding> Format::encoding() const {
 std::string_view parse_datagram(std::string_view bytes, Datagram& datagram) {
   if (bytes.size() < kFixedHeaderSize) return "it is shorter than a UDP-Notif header";
   // The first byte of syslog and of SNMP reads as version 1, so only the length tells them apart.
-  if (read<std::uint16_t>(bytes, 2) != bytes.size()) {
+  const std::size_t size = read<std::uint16_t>(bytes, 2);
+  if (size != bytes.size() && (size < kFixedHeaderSize || size + kFixedHeaderSize > bytes.size())) {
     return bytes.starts_with("\x16\xfe")
                ? "it is a DTLS handshake, and DTLS is not supported"
                : "its size is not what its header says, so it is cut short or is not UDP-Notif";
@@ -54,12 +55,13 @@ std::string_view parse_datagram(std::string_view bytes, Datagram& datagram) {
   const auto first = read<std::uint8_t>(bytes, 0);
   if (first >> 5 > 1) return "its UDP-Notif version is neither 0 nor 1";
   const std::size_t header_size = read<std::uint8_t>(bytes, 1);
-  if (header_size < kFixedHeaderSize || header_size > bytes.size())
+  if (header_size < kFixedHeaderSize || header_size > size)
     return "its header length is under 12 bytes, or over the datagram's";
   datagram = {.format = {.media_type = static_cast<std::uint8_t>(first & 0x1f)},
               .publisher_id = read<std::uint32_t>(bytes, 4),
               .message_id = read<std::uint32_t>(bytes, 8),
-              .payload = bytes.substr(header_size)};
+              .payload = bytes.substr(header_size, size - header_size),
+              .rest = bytes.substr(size)};
   return parse_options(bytes.substr(kFixedHeaderSize, header_size - kFixedHeaderSize), datagram);
 }
 

@@ -26,6 +26,7 @@ struct Datagram {
   std::uint16_t segment_number = 0;
   bool is_last = true;
   std::string_view payload;
+  std::string_view rest;  ///< What follows the message. Some devices put another there.
 };
 
 /// Fills in `datagram`, whose payload points into `bytes`. Returns why the bytes are not UDP-Notif, as a

@@ -13,6 +13,7 @@ using State = Message::State;
 
 constexpr Duration kEchoTimeout = std::chrono::seconds(1);
 constexpr std::size_t kMostRemembered = 16'384;
+constexpr std::size_t kMostTopBitSenders = 4096;
 constexpr std::size_t kLargestKept = 512 * kKiB;
 
 /// An entry's nodes in an `AgingMap`, with the allocator's overhead.
@@ -20,6 +21,16 @@ constexpr std::size_t kEntrySize = 400;
 
 std::size_t remembered_size(const std::vector<std::uint64_t>& digests) {
   return kEntrySize + digests.size() * sizeof(std::uint64_t);
+}
+
+constexpr unsigned kTopBit = 0x8000;
+
+unsigned field_of(const Datagram& segment) {
+  return segment.segment_number * 2U + (segment.is_last ? 1U : 0U);
+}
+
+MessageKey sender_of(const MessageKey& key) {
+  return {key.source, key.publisher_id};
 }
 
 }  // namespace
@@ -36,7 +47,25 @@ void Reassembler::add(const Source& source, const Datagram& datagram, TimePoint 
                fits ? datagram.payload : std::string_view()});
 }
 
-void Reassembler::add_segment(const MessageKey& key, const Datagram& segment, TimePoint now) {
+bool Reassembler::uses_top_bit(const MessageKey& key, const Datagram& segment) {
+  const Assembly* const assembly = unfinished_.find(key);
+  if (assembly != nullptr ? assembly->uses_top_bit : top_bit_senders_.find(sender_of(key)) != nullptr)
+    return true;
+  const auto first = assembly != nullptr ? assembly->segments.only_first() : std::nullopt;
+  const unsigned field = field_of(segment);
+  // By the standard, this would be one of a message's first segments to come, and number 16,384 or more.
+  if (field >= kTopBit) return field - kTopBit < 4096 && (assembly == nullptr || first);
+  // By the standard, this would be a whole message with the same id, and so begin with the same envelope.
+  constexpr std::size_t kCompared = 8;
+  return field == 1 && first && !segment.payload.starts_with(first->substr(0, kCompared));
+}
+
+void Reassembler::add_segment(const MessageKey& key, Datagram segment, TimePoint now) {
+  const bool is_by_top_bit = uses_top_bit(key, segment);
+  if (const unsigned field = field_of(segment); is_by_top_bit) {
+    segment.segment_number = static_cast<std::uint16_t>(field % kTopBit);
+    segment.is_last = field >= kTopBit;
+  }
   const std::uint64_t digest = digest_of(segment);
   const Finished* const earlier = finished_.find(key);
   const bool is_echo = earlier != nullptr && segment.segment_number < earlier->digests.size() &&
@@ -50,6 +79,7 @@ void Reassembler::add_segment(const MessageKey& key, const Datagram& segment, Ti
     give_up(unfinished_, key, State::kIncomplete);
     assembly = &begin_message(key, segment, digest, now);
   }
+  assembly->uses_top_bit = is_by_top_bit;
   store(*assembly, segment, digest);
   if (assembly->segments.is_complete()) finish(key, now);
 }
@@ -96,6 +126,7 @@ void Reassembler::finish(const MessageKey& key, TimePoint now) {
   Assembly assembly = unfinished_.take(key);
   Segments& segments = assembly.segments;
   memory_size_ -= assembly.counted_size;
+  if (assembly.uses_top_bit && segments.count() > 1) top_bit_senders_.renew(sender_of(key));
   if (finished_.find(key) != nullptr) forget(key);
   Finished& finished = finished_.renew(key);
   finished = {segments.digests_by_number(), segments.is_in_order(), now};
@@ -114,6 +145,9 @@ void Reassembler::give_up(Assemblies& assemblies, MessageKey key, State state) {
   const Assembly assembly = assemblies.take(key);
   const Segments& segments = assembly.segments;
   memory_size_ -= assembly.counted_size;
+  // The device may have been upgraded.
+  if (state == State::kIncomplete && top_bit_senders_.find(sender_of(key)) != nullptr)
+    top_bit_senders_.take(sender_of(key));
   if (state != State::kDuplicate && segments.is_too_large()) state = State::kTooLarge;
   on_message_({state, key, segments.format(), segments.count(), assembly.began});
 }
@@ -123,6 +157,7 @@ void Reassembler::forget(const MessageKey& key) {
 }
 
 void Reassembler::keep_within_limit() {
+  if (top_bit_senders_.size() > kMostTopBitSenders) top_bit_senders_.take(top_bit_senders_.oldest().first);
   if (finished_.size() > kMostRemembered) forget(finished_.oldest().first);
   while (memory_size_ > limits_.memory_size) {
     if (!echoes_.empty()) {

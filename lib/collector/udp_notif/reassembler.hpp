@@ -46,6 +46,9 @@ struct Message {
 ///
 /// Some devices use one key for several messages in a row, so a segment is a repeat only if its bytes are the
 /// same too.
+///
+/// Some flag the last segment in the top bit of its field, and number the segments in the other fifteen. That
+/// is recognised from a message's first two segments, and remembered once such a message is complete.
 class Reassembler {
  public:
   /// How long a message may take from its first segment, and how long its segments are then remembered.
@@ -76,6 +79,7 @@ class Reassembler {
   struct Assembly {
     Segments segments;
     TimePoint began;
+    bool uses_top_bit = false;
     std::size_t counted_size = 0;  ///< Its part of `memory_size_`.
   };
   using Assemblies = AgingMap<MessageKey, Assembly>;
@@ -86,7 +90,8 @@ class Reassembler {
     TimePoint time;
   };
 
-  void add_segment(const MessageKey& key, const Datagram& segment, TimePoint now);
+  bool uses_top_bit(const MessageKey& key, const Datagram& segment);
+  void add_segment(const MessageKey& key, Datagram segment, TimePoint now);
   void add_echo(const MessageKey& key, const Datagram& segment, std::uint64_t digest, TimePoint now);
   Assembly& begin_message(const MessageKey& key, const Datagram& segment, std::uint64_t digest,
                           TimePoint now);
@@ -103,6 +108,7 @@ class Reassembler {
   /// Segments that equal those of a finished message. They are late repeats, unless a new message with that
   /// key turns out to begin with the same bytes.
   Assemblies echoes_;
+  AgingMap<MessageKey, bool> top_bit_senders_;  ///< With message id 0.
   std::size_t memory_size_ = 0;
   Segments spare_;
   std::string joined_;

@@ -18,15 +18,12 @@ DatagramOutcome for_datagrams(Outcome outcome) {
 }
 
 /// Empty if the message can be read.
-std::string why_unsupported(const Format& format, notif::EncodingSet accepted) {
+std::string why_unreadable(const Format& format) {
   if (format.unknown_option)
     return fmt::format("its header has the unknown option {}", *format.unknown_option);
-  const auto encoding = format.encoding();
-  if (!encoding) {
-    return fmt::format("its {}media type {} is not JSON, XML or CBOR",
-                       format.media_type > 15 ? "private " : "", format.media_type & 15);
-  }
-  return accepted.has(*encoding) ? "" : fmt::format("--encodings leaves out {}", notif::name_of(*encoding));
+  if (format.encoding()) return {};
+  return fmt::format("its {}media type {} is not JSON, XML or CBOR", format.media_type > 15 ? "private " : "",
+                     format.media_type & 15);
 }
 
 std::string describe_part(const Message& message, std::string_view reason) {
@@ -48,7 +45,7 @@ Receiver::Receiver(const CollectorContext& context, Figures& figures)
         on_missed(address, publisher_id, count);
       }),
       recent_digests_(kRecentDigests),
-      intake_(context, "udp", [this](const Receipt& receipt) { on_receipt(receipt); }) {}
+      intake_(context, Intake::Transport::kUdp, [this](const Receipt& receipt) { on_receipt(receipt); }) {}
 
 void Receiver::take(const Source& source, std::string_view bytes, TimePoint now) {
   now_ = now;
@@ -56,10 +53,12 @@ void Receiver::take(const Source& source, std::string_view bytes, TimePoint now)
   if (!settings_.allowed.empty() &&
       std::none_of(settings_.allowed.begin(), settings_.allowed.end(), has_source))
     return lose(source.address, DatagramOutcome::kForbidden, 1, "the address is not in --udp_allow");
-  Datagram datagram;
-  if (const std::string_view problem = parse_datagram(bytes, datagram); !problem.empty())
-    return lose(source.address, DatagramOutcome::kMalformed, 1, problem);
-  reassembler_.add(source, datagram, now);
+  Datagram datagram{.rest = bytes};
+  do {
+    if (const std::string_view problem = parse_datagram(datagram.rest, datagram); !problem.empty())
+      return lose(source.address, DatagramOutcome::kMalformed, 1, problem);
+    reassembler_.add(source, datagram, now);
+  } while (!datagram.rest.empty());
 }
 
 void Receiver::tick(TimePoint now) {
@@ -102,6 +101,7 @@ void Receiver::on_message(const Message& message) {
   } else {
     const bool is_evicted = message.state == Message::State::kEvicted;
     figures_.incomplete_messages.add();
+    ++context_.devices.find(text_of(key.source.address), now_)->missed;
     lose(key.source.address, is_evicted ? DatagramOutcome::kEvicted : DatagramOutcome::kIncomplete,
          message.datagrams,
          describe_part(message, is_evicted ? "unfinished messages fill a quarter of --max_buffered_size"
@@ -112,14 +112,17 @@ void Receiver::on_message(const Message& message) {
 
 void Receiver::submit(const Message& message, Pending& pending) {
   const auto encoding = message.format.encoding();
-  const std::string problem = why_unsupported(message.format, context_.settings.encodings);
-  if (!encoding || !problem.empty()) return refuse(message, Outcome::kUnsupported, problem);
+  if (encoding && !context_.settings.encodings.has(*encoding))
+    return refuse(message, Outcome::kUnsupported,
+                  fmt::format("--encodings leaves out {}", notif::name_of(*encoding)));
   pending.sighting.is_identified = !may_be_repeat(message);
   pending.uncounted_datagrams = message.datagrams;
   intake_.submit({.body = message.body,
-                  .content = {{*encoding}},
+                  .content = encoding ? std::optional(notif::ContentType{.type = {*encoding}}) : std::nullopt,
+                  .unreadable = why_unreadable(message.format),
                   .peer = text_of(pending.address),
                   .peer_port = message.key.source.port,
+                  .udp = notif::MessageIds{message.key.publisher_id, message.key.message_id},
                   .tag = &pending});
 }
 
@@ -138,6 +141,7 @@ void Receiver::on_receipt(const Receipt& receipt) {
 
 void Receiver::on_missed(const Address& address, std::uint32_t publisher_id, std::uint64_t count) {
   figures_.missed_messages.add(count);
+  context_.devices.find(text_of(address), now_)->missed += count;
   context_.refusals.note(
       {"UDP-Notif", text_of(address), "missed",
        fmt::format("the message ids of publisher {} passed over {}", publisher_id, format_count(count))},
@@ -146,7 +150,8 @@ void Receiver::on_missed(const Address& address, std::uint32_t publisher_id, std
 
 void Receiver::refuse(const Message& message, Outcome outcome, std::string_view cause) {
   const auto encoding = message.format.encoding();
-  count_notification(context_.counters, encoding, encoding ? outcome : Outcome::kUnsupported);
+  count_notification(context_.counters, encoding, outcome);
+  context_.devices.find(text_of(message.key.source.address), now_)->count(/*is_invalid=*/true, now_);
   lose(message.key.source.address, for_datagrams(outcome), message.datagrams, cause);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,10 @@ class Segments {
   bool is_too_large() const { return is_too_large_; }
   /// Whether they came as 0, 1, 2 and so on.
   bool is_in_order() const { return is_in_order_; }
+  /// The payload of segment 0, if no other has come.
+  std::optional<std::string_view> only_first() const {
+    return is_in_order_ && count() == 1 ? std::optional<std::string_view>(bytes_) : std::nullopt;
+  }
   const Format& format() const { return format_; }
   std::size_t memory_size() const;
 

@@ -21,21 +21,24 @@ Address address_of(const ip::address_v6& address) {
   return Address::of_v6(address.to_bytes().data());
 }
 
+ip::address_v6 for_asio(const Address& address) {
+  return ip::address_v6(
+      std::bit_cast<ip::address_v6::bytes_type>(std::array{htobe64(address.high), htobe64(address.low)}));
+}
+
 Network parse_network(std::string_view text) {
   const std::size_t slash = text.find('/');
-  boost::system::error_code error;
-  const ip::address host = ip::make_address(std::string(text.substr(0, slash)), error);
-  const std::uint64_t width = host.is_v4() ? 32 : 128;
+  const std::optional<Address> host = Address::parse(text.substr(0, slash));
+  const std::uint64_t width = text.find(':') == std::string_view::npos ? 32 : 128;
   const auto length = slash == std::string_view::npos ? width : to_unsigned(text.substr(slash + 1));
-  if (error || text.find('%') != std::string_view::npos || !length || *length > width) {
+  if (!host || !length || *length > width) {
     throw UsageError(
         fmt::format("'{}' is not an address, or a network such as 192.0.2.0/24", printable(text)));
   }
-  const ip::network_v6 network(host.is_v4() ? ip::make_address_v6(ip::v4_mapped, host.to_v4()) : host.to_v6(),
-                               static_cast<unsigned short>(*length + 128 - width));
+  const ip::network_v6 network(for_asio(*host), static_cast<unsigned short>(*length + 128 - width));
   const Address base = address_of(network.network());
   // A slip in the length must not admit more than was meant.
-  if (base != address_of(network.address())) {
+  if (base != *host) {
     throw UsageError(fmt::format("'{}' has bits set beyond its length; the network begins at {}",
                                  printable(text), base.text()));
   }
@@ -56,10 +59,16 @@ Address Address::of_v6(const void* bytes) {
   return {be64toh(halves[0]), be64toh(halves[1])};
 }
 
+std::optional<Address> Address::parse(std::string_view text) {
+  boost::system::error_code error;
+  const ip::address host = ip::make_address(std::string(text), error);
+  if (error || text.find('%') != std::string_view::npos) return std::nullopt;
+  return address_of(host.is_v4() ? ip::make_address_v6(ip::v4_mapped, host.to_v4()) : host.to_v6());
+}
+
 std::string Address::text() const {
   if (is_v4()) return ip::address_v4(static_cast<std::uint32_t>(low)).to_string();
-  return ip::address_v6(std::bit_cast<ip::address_v6::bytes_type>(std::array{htobe64(high), htobe64(low)}))
-      .to_string();
+  return for_asio(*this).to_string();
 }
 
 std::vector<Network> parse_networks(std::string_view list) {

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,9 @@ struct Address {
   /// From 4 or 16 bytes in network order.
   static Address of_v4(const void* bytes);
   static Address of_v6(const void* bytes);
+
+  /// Empty unless `text` is an address.
+  static std::optional<Address> parse(std::string_view text);
 
   bool is_v4() const { return high == 0 && low >> 32 == 0xffff; }
   std::string text() const;
@@ -33,6 +37,8 @@ struct Source {
 struct Network {
   Address first;
   Address last;
+
+  bool operator==(const Network&) const = default;
 
   /// An IPv4 address is in IPv4 networks only.
   bool contains(const Address& address) const {

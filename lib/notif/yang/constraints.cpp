@@ -48,9 +48,8 @@ void Constraints::replace(Value& place, Value value) {
 }
 
 Constraints::Constraints(Context& context) {
-  std::string failure = context.parse(kTruthModule);
-  if (failure.empty()) failure = context.compile();
-  if (!failure.empty()) throw UsageError("libyang rejects a built-in module: " + failure);
+  if (!context.parse(kTruthModule) || !context.compile())
+    throw UsageError("libyang rejects a built-in module: " + context.take_error());
   always_true_ =
       lysc_node_musts(ly_ctx_get_module_implemented(context.get(), "hello-always-true")->compiled->data)
           ->cond;

@@ -2,6 +2,8 @@
 
 #include "notif/yang/context.hpp"
 
+#include <utility>
+
 #include <fmt/format.h>
 #include <libyang/version.h>
 
@@ -18,24 +20,22 @@ std::string_view path_of(const ly_err_item& error) {
   const char* path = error.data_path != nullptr ? error.data_path : error.schema_path;
   return path != nullptr ? path : "";
 }
-
-std::string location_of(const ly_err_item& error, bool with_line) {
-  const std::string_view path = path_of(error);
-  if (!with_line || error.line == 0) return std::string(path);
-  return fmt::format("{}{}Line number {}.", path, path.empty() ? "" : " ", error.line);
-}
 #else
 std::string_view path_of(const ly_err_item& error) {
-  return error.path != nullptr ? error.path : "";
-}
-
-std::string location_of(const ly_err_item& error, bool with_line) {
-  const std::string_view location = path_of(error);
-  if (with_line) return std::string(location);
-  if (location.starts_with("Line number")) return {};
-  return std::string(location.substr(0, location.rfind(", line number")));
+  const std::string_view location = error.path != nullptr ? error.path : "";
+  return location.starts_with("Line number") ? "" : location.substr(0, location.rfind(", line number"));
 }
 #endif
+
+std::string error_line(std::string_view message, std::string_view location) {
+  // A long message quotes a pattern or a value, and gives the cause after it.
+  constexpr std::size_t kHalf = 150;
+  const std::string shown =
+      message.size() <= 2 * kHalf
+          ? printable(message, 2 * kHalf)
+          : printable(message, kHalf) + printable(message.substr(message.size() - kHalf), kHalf);
+  return std::string(trim(shown + " " + printable(location, 500)));
+}
 
 /// Null if there are only warnings.
 const ly_err_item* first_error(const ly_ctx* context) {
@@ -77,50 +77,41 @@ Context::Context(const SourceFiles& files) : context_(nullptr, ly_ctx_destroy) {
   ly_ctx_set_module_imp_clb(context, import, const_cast<SourceFiles*>(&files));
 }
 
-std::string Context::parse(const std::string& text) {
+bool Context::parse(const std::string& text) {
   const char* all_features[] = {"*", nullptr};
   const Input input(text);
-  return cause_of(lys_parse(get(), input.get(), LYS_IN_YANG, all_features, nullptr));
+  return lys_parse(get(), input.get(), LYS_IN_YANG, all_features, nullptr) == LY_SUCCESS;
 }
 
-std::string Context::compile() {
-  return cause_of(ly_ctx_compile(get()));
+bool Context::compile() {
+  return ly_ctx_compile(get()) == LY_SUCCESS;
 }
 
-Context::Suspect Context::suspect() const {
-  Suspect suspect;
-  // Such as /a:box/b:size, or /c:{deviation='/prefix:box'}, where the braces hold no module's name.
-  for (std::string_view rest = failed_at_; !rest.empty();) {
-    const std::string_view step = take_until(rest, '/');
-    const std::size_t colon = step.find(':');
-    const std::size_t brace = step.find('{');
-    if (colon < brace) suspect.module = step.substr(0, colon);
-    if (brace == std::string_view::npos) continue;
-    if (colon + 1 == brace &&
-        (step.substr(brace).starts_with("{deviation=") || step.substr(brace).starts_with("{augment="))) {
-      suspect.is_certain = true;
-      break;
-    }
-    if (!step.ends_with('}')) take_until(rest, '}');
-  }
-  return suspect;
+void report_errors_at_once(OnError on_error) {
+  static OnError report;
+  report = std::move(on_error);
+  ly_log_options(LY_LOLOG);
+  ly_log_level(LY_LLERR);
+#if LY_VERSION_MAJOR >= 3
+  ly_set_log_clb([](LY_LOG_LEVEL, const char* message, const char* data_path, const char* schema_path,
+                    std::uint64_t line) {
+    const char* path = data_path != nullptr ? data_path : schema_path != nullptr ? schema_path : "";
+    report(error_line(message, line == 0 ? path : fmt::format("{} Line number {}.", path, line)), path);
+  });
+#else
+  ly_set_log_clb(
+      [](LY_LOG_LEVEL, const char* message, const char* path) {
+        if (path == nullptr) path = "";
+        report(error_line(message, path), path);
+      },
+      /*path=*/1);
+#endif
 }
 
-std::string Context::cause_of(LY_ERR status) {
-  const ly_err_item* error = first_error(get());
-  failed_at_ = error != nullptr ? path_of(*error) : "";
-  const std::string cause = take_error(/*with_line=*/true);
-  if (status == LY_SUCCESS) return {};
-  return cause.empty() ? "libyang rejects it, and gives no reason" : cause;
-}
-
-std::string Context::take_error(bool with_line) const {
+std::string Context::take_error() const {
   if (ly_err_first(get()) == nullptr) return {};
   const ly_err_item* error = first_error(get());
-  std::string line;
-  if (error != nullptr) {
-    line = trim(printable(error->msg, 300) + " " + printable(location_of(*error, with_line), 500));
-  }
+  std::string line = error != nullptr ? error_line(error->msg, path_of(*error)) : "";
   forget_errors();
   return line;
 }

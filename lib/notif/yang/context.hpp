@@ -2,6 +2,7 @@
 
 #include <libyang/libyang.h>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -26,7 +27,7 @@ class Input {
   std::unique_ptr<ly_in, void (*)(ly_in*)> input_;
 };
 
-/// A libyang context. When `parse` or `compile` fails, libyang forgets every module since the last `compile`.
+/// A libyang context.
 class Context {
  public:
   /// Imports and includes come from `files`, which must last while modules are added.
@@ -34,26 +35,21 @@ class Context {
 
   ly_ctx* get() const { return context_.get(); }
 
-  // These return why they failed, or nothing.
-  std::string parse(const std::string& text);
-  std::string compile();
-
-  /// The module in which the last failure showed. Its name is empty if libyang gave none.
-  struct Suspect {
-    std::string module;
-    bool is_certain = false;  ///< Its own deviation or augment failed. Otherwise another may have broken it.
-  };
-  Suspect suspect() const;
+  // These return whether they succeeded. Call them only with modules that have passed a `Trial`.
+  bool parse(const std::string& text);
+  bool compile();
 
   /// The calling thread's first error, as a printable line. Forgets all its errors and warnings.
-  std::string take_error(bool with_line) const;
+  std::string take_error() const;
   void forget_errors() const { ly_err_clean(get(), nullptr); }
 
  private:
-  std::string cause_of(LY_ERR status);
-
   std::unique_ptr<ly_ctx, void (*)(ly_ctx*)> context_;
-  std::string failed_at_;  ///< libyang's path.
 };
+
+using OnError = std::function<void(const std::string& line, std::string_view path)>;
+
+/// Has every error reported as it happens, and no longer stored. This holds for the whole process.
+void report_errors_at_once(OnError on_error);
 
 }  // namespace hello::notif::yang

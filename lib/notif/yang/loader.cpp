@@ -6,12 +6,13 @@
 
 #include <algorithm>
 #include <limits>
-#include <optional>
 #include <set>
 #include <utility>
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "notif/yang/import_graph.hpp"
+#include "notif/yang/trial.hpp"
 
 namespace hello::notif::yang {
 namespace {
@@ -36,13 +37,17 @@ Names followed_by(const Names& first, const Names& rest) {
 /// first fault. So each fault costs another attempt, in a new context, and attempts are kept small.
 class Selector {
  public:
-  Selector(SourceFiles& files, std::vector<std::string>& skipped)
-      : files_(files), skipped_(skipped), graph_(files) {}
+  Selector(SourceFiles& files, std::vector<std::string>& skipped, const std::stop_token& stop)
+      : files_(files), skipped_(skipped), stop_(stop), graph_(files) {}
 
   Loaded run() {
-    if (!attempt(graph_.all()).empty()) {
+    if (!attempt(graph_.all()).cause.empty()) {
       Names batch;
-      for (const Names& group : graph_.groups()) {
+      std::vector<Names> groups = graph_.groups();
+      // The largest can take most of the time, so it is tried only together with the rest.
+      if (groups.size() > 1)
+        groups.erase(std::ranges::max_element(groups.begin() + 1, groups.end(), {}, &Names::size));
+      for (const Names& group : groups) {
         batch.insert(batch.end(), group.begin(), group.end());
         if (batch.size() < kSmallestBatch) continue;
         settle(batch);
@@ -57,11 +62,17 @@ class Selector {
                                printable(copies.front().path, 1000)));
       }
     }
-    return {std::move(*context_), graph_.all().size() - rejected_.size()};
+    const Names modules = with_imports(graph_.all());
+    Context context(files_);
+    const auto parses = [&](std::string_view name) { return context.parse(text_of(name)); };
+    if (!std::ranges::all_of(modules, parses) || !context.compile())
+      throw UsageError("libyang cannot load the modules: " + context.take_error());
+    context.forget_errors();
+    return {std::move(context), modules.size()};
   }
 
  private:
-  /// Rejects modules until the rest of `group` is compiled in `context_`.
+  /// Rejects modules until the rest of `group` loads.
   void settle(const Names& group) {
     if (settle_within(group, kFaultsBeforeSplitting)) return;
     // Only now, since a module that fails in its part might have been mended by a deviation in another.
@@ -78,11 +89,14 @@ class Selector {
   bool settle_within(const Names& group, int faults) {
     while (faults > 0) {
       const Names modules = with_imports(group);
-      if (!parse_each(modules)) continue;
-      const std::string cause = context_->compile();
-      if (cause.empty()) return true;
-      reject_culprit(modules, cause);
-      --faults;
+      const Trial trial = attempt(modules);
+      if (trial.cause.empty()) return true;
+      if (trial.unparsed) {
+        reject_unparsed(modules, trial);
+      } else {
+        reject_culprit(modules, trial);
+        --faults;
+      }
     }
     return false;
   }
@@ -96,53 +110,43 @@ class Selector {
     return modules;
   }
 
-  std::string parse(std::string_view name) { return context_->parse(files_.find(name)->second.front().text); }
+  const std::string& text_of(std::string_view name) const { return files_.find(name)->second.front().text; }
 
-  /// Rejects all that do not parse, in one pass. True if there was none.
-  bool parse_each(const Names& modules) {
-    bool is_clean = true;
-    context_.emplace(files_);
-    for (const std::string_view name : modules) {
-      while (!rejected_.contains(name)) {
-        const std::string cause = parse(name);
-        if (cause.empty()) break;
-        reject(name, cause);
-        is_clean = false;
-        context_.emplace(files_);
-      }
-    }
-    return is_clean;
+  Trial attempt(std::span<const std::string_view> modules, Stage last = Stage::kCompile) const {
+    std::vector<const std::string*> texts;
+    for (const std::string_view name : modules) texts.push_back(&text_of(name));
+    return try_loading(texts, files_, last, stop_);
   }
 
-  /// Why these modules do not load together, or nothing.
-  std::string attempt(std::span<const std::string_view> modules) {
-    context_.emplace(files_);
-    for (const std::string_view name : modules) {
-      std::string cause = parse(name);
-      if (!cause.empty()) return cause;
+  /// Rejects the module that `trial` could not parse, and in one pass all such after it.
+  void reject_unparsed(std::span<const std::string_view> modules, Trial trial) {
+    while (const auto index = trial.unparsed) {
+      reject(modules[*index], trial.cause);
+      modules = modules.subspan(*index + (rejected_.contains(modules[*index]) ? 1 : 0));
+      trial = attempt(modules, Stage::kParse);
     }
-    return context_->compile();
   }
 
   /// Rejects at least one of `modules`, which have just failed to compile.
-  void reject_culprit(const Names& modules, const std::string& cause) {
-    const Context::Suspect suspect = context_->suspect();
+  void reject_culprit(const Names& modules, const Trial& trial) {
+    const std::string& cause = trial.cause;
+    const Trial::Suspect suspect = trial.suspect();
     if (rejected_.contains(suspect.module) && reject_users(modules, suspect.module)) return;
     const auto named = std::ranges::find(modules, suspect.module);
     if (named == modules.end()) return reject_first_failing(modules, 0, cause);
     if (suspect.is_certain) return reject(*named, cause);
 
     const Names own = with_imports({*named});
-    const std::string own_cause = attempt(own);
+    const std::string own_cause = attempt(own).cause;
     if (own_cause.empty()) {
       // Another module breaks it. Most often a deviation has removed the target of its leafref.
       Names likely = graph_.deviators_of(*named);
       std::erase_if(likely, [&](std::string_view name) { return std::ranges::count(modules, name) == 0; });
       likely = followed_by(own, with_imports(likely));
-      return reject_first_failing(attempt(likely) == cause ? likely : followed_by(own, modules), own.size(),
-                                  cause);
+      return reject_first_failing(attempt(likely).cause == cause ? likely : followed_by(own, modules),
+                                  own.size(), cause);
     }
-    if (attempt(std::span(own).first(own.size() - 1)).empty()) return reject(own.back(), own_cause);
+    if (attempt(std::span(own).first(own.size() - 1)).cause.empty()) return reject(own.back(), own_cause);
     reject_first_failing(own, 0, own_cause);
   }
 
@@ -152,9 +156,9 @@ class Selector {
     bool has_found = false;
     for (const std::string_view name : modules) {
       if (std::ranges::count(graph_.with_imports({name}), needed) == 0) continue;
-      const std::string cause = attempt(with_imports({name}));
-      if (cause.empty() || context_->suspect().module != needed) continue;
-      reject(name, cause);
+      const Trial trial = attempt(with_imports({name}));
+      if (trial.cause.empty() || trial.suspect().module != needed) continue;
+      reject(name, trial.cause);
       has_found = true;
     }
     return has_found;
@@ -165,7 +169,7 @@ class Selector {
   void reject_first_failing(const Names& modules, std::size_t good, std::string cause) {
     for (std::size_t bad = modules.size(); bad - good > 1;) {
       const std::size_t middle = (good + bad) / 2;
-      std::string failure = attempt(std::span(modules).first(middle));
+      std::string failure = attempt(std::span(modules).first(middle)).cause;
       (failure.empty() ? good : bad) = middle;
       if (!failure.empty()) cause = std::move(failure);
     }
@@ -198,15 +202,15 @@ class Selector {
 
   SourceFiles& files_;
   std::vector<std::string>& skipped_;
+  const std::stop_token& stop_;
   const ImportGraph graph_;
   std::set<std::string_view> rejected_;
-  std::optional<Context> context_;
 };
 
 }  // namespace
 
-Loaded load_modules(SourceFiles& files, std::vector<std::string>& skipped) {
-  return Selector(files, skipped).run();
+Loaded load_modules(SourceFiles& files, std::vector<std::string>& skipped, const std::stop_token& stop) {
+  return Selector(files, skipped, stop).run();
 }
 
 }  // namespace hello::notif::yang

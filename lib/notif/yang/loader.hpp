@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,6 @@ struct Loaded {
 
 /// Loads one copy of each module that libyang takes, and adds a line to `skipped` for each other file of a
 /// module. A copy that fails is removed from `files` if another can stand in for it.
-Loaded load_modules(SourceFiles& files, std::vector<std::string>& skipped);
+Loaded load_modules(SourceFiles& files, std::vector<std::string>& skipped, const std::stop_token& stop);
 
 }  // namespace hello::notif::yang

@@ -6,12 +6,15 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "notif/yang/patterns.hpp"
 #include "notif/yang/sid_files.hpp"
 
 namespace hello::notif::yang {
 
-Modules::Modules(const std::string& folder)
-    : files_(read_source_files(folder, skipped_)), loaded_(load(folder)) {
+Modules::Modules(const std::string& folder, const std::stop_token& stop)
+    : files_(read_source_files(folder, skipped_)),
+      waived_(waive_bad_patterns(files_, stop)),
+      loaded_(load(folder, stop)) {
   files_.clear();
   std::uint32_t index = 0;
   while (const lys_module* module = ly_ctx_get_module_iter(context().get(), &index)) {
@@ -28,8 +31,8 @@ Modules::Modules(const std::string& folder)
   }
 }
 
-Loaded Modules::load(const std::string& folder) {
-  Loaded loaded = load_modules(files_, skipped_);
+Loaded Modules::load(const std::string& folder, const std::stop_token& stop) {
+  Loaded loaded = load_modules(files_, skipped_, stop);
   if (loaded.module_count > 0) return loaded;
   if (skipped_.empty()) throw UsageError(fmt::format("there is no module (a .yang file) in {}", folder));
   throw UsageError(fmt::format("no module in {} can be loaded: {}", folder, fmt::join(skipped_, "; ")));

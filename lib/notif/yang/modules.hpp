@@ -14,13 +14,14 @@ namespace hello::notif::yang {
 class Modules {
  public:
   /// Throws a UsageError if no module loads.
-  explicit Modules(const std::string& folder);
+  Modules(const std::string& folder, const std::stop_token& stop);
 
   const Context& context() const { return loaded_.context; }
   const Constraints& constraints() const { return constraints_; }
   const Vocabulary& vocabulary() const { return vocabulary_; }
   std::size_t count() const { return loaded_.module_count; }
   const std::vector<std::string>& skipped() const { return skipped_; }
+  const std::vector<std::string>& waived() const { return waived_; }
 
   // These return null for what is not there.
   const lys_module* find_module(std::string_view name) const;
@@ -29,11 +30,12 @@ class Modules {
   const lysc_node* find_child(const lysc_node* parent, Name name, std::uint32_t options = 0) const;
 
  private:
-  Loaded load(const std::string& folder);
+  Loaded load(const std::string& folder, const std::stop_token& stop);
   const lysc_node* find_path(std::string_view path, std::uint32_t options) const;
 
   std::vector<std::string> skipped_;
   SourceFiles files_;
+  std::vector<std::string> waived_;
   Loaded loaded_;
   Constraints constraints_{loaded_.context};
   Vocabulary vocabulary_;

@@ -91,7 +91,7 @@ class NotificationChecker {
     if (status == LY_SUCCESS) status = lyd_validate_op(tree, nullptr, LYD_TYPE_NOTIF_YANG, nullptr);
     lyd_free_all(tree);
     // Warnings are stored too, and would pile up.
-    const std::string cause = modules_.context().take_error(/*with_line=*/false);
+    const std::string cause = modules_.context().take_error();
     if (status != LY_SUCCESS) checker.refuse(cause);
   }
 

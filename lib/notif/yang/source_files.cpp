@@ -52,11 +52,7 @@ void scan(SourceFile& file, std::vector<Include>& includes) {
       includes.back().revision = statement.argument;
     }
   }
-  for (const Statement& statement : to_blank) {
-    for (std::size_t i = statement.begin; i < statement.end; ++i) {
-      if (file.text[i] != '\n') file.text[i] = ' ';
-    }
-  }
+  for (const Statement& statement : to_blank) blank(file.text, statement);
 }
 
 /// Gives `module` an `include` for each submodule that only its other submodules included.

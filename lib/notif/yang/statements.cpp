@@ -1,6 +1,7 @@
 #include "notif/yang/statements.hpp"
 
 #include <algorithm>
+#include <optional>
 
 namespace hello::notif::yang {
 namespace {
@@ -73,6 +74,33 @@ std::vector<Statement> outline(std::string_view text) {
     }
   }
   return statements;
+}
+
+std::vector<Statement> find_patterns(std::string_view text) {
+  std::vector<Statement> patterns;
+  std::optional<Statement> open;
+  bool expects_keyword = true;
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
+    end = end_of_token(text, at);
+    const std::string_view token = text.substr(at, end - at);
+    if (is_space(token[0]) || token.starts_with("//") || token.starts_with("/*")) continue;
+    if (!open && expects_keyword && token == "pattern") open = {.keyword = token, .begin = at};
+    expects_keyword = ends_word(token[0]);
+    if (!open || !expects_keyword) continue;
+    if (open->depth == 0) open->argument = text.substr(0, at).substr(open->begin + open->keyword.size());
+    open->depth += token == "{" ? 1 : token == "}" ? -1 : 0;
+    if (open->depth > 0) continue;
+    open->end = end;
+    if (open->depth == 0) patterns.push_back(*open);
+    open.reset();
+  }
+  return patterns;
+}
+
+void blank(std::string& text, const Statement& statement) {
+  for (std::size_t i = statement.begin; i < statement.end; ++i) {
+    if (text[i] != '\n') text[i] = ' ';
+  }
 }
 
 std::string without_descriptions(std::string_view text) {

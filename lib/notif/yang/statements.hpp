@@ -18,6 +18,12 @@ struct Statement {
 /// The statements of depth 0 to 2, in order. It finds no fault in a bad text, which is left to libyang.
 std::vector<Statement> outline(std::string_view text);
 
+/// The `pattern` statements at any depth. Each one's `argument` is as it was written, with quotes and `+`.
+std::vector<Statement> find_patterns(std::string_view text);
+
+/// Overwrites a statement with spaces, so that all others keep their offsets and lines.
+void blank(std::string& text, const Statement& statement);
+
 /// The text without its `description` statements, and with every other on its old line. They are much of a
 /// real module, and libyang hashes each again wherever its grouping is used.
 std::string without_descriptions(std::string_view text);

@@ -87,6 +87,17 @@ TEST_F(LineSink, AStalledWriteFailsItsRecordsUntilItEnds) {
   EXPECT_EQ(submitter_.store(*sink_, "later"), kStored);
 }
 
+TEST_F(LineSink, PatientRecordsOutlastAStall) {
+  start({.timeout = 1s});
+  other_.add(*sink_, "a", /*is_patient=*/true);
+  submitter_.add(*sink_, "impatient");
+  submitter_.wait();
+  EXPECT_EQ(other_.add(*sink_, "b", /*is_patient=*/true), kPending);
+  gate_->finishes.release(2);
+  EXPECT_EQ(other_.wait(), Outcomes(2, kStored));
+  EXPECT_THAT(gate_->appends, ::testing::ElementsAre("first\n", "a\nb\n"));
+}
+
 TEST_F(LineSink, ClosingFlushes) {
   start({.timeout = kPatience});
   submitter_.add(*sink_, "uncommitted");

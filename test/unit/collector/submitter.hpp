@@ -21,8 +21,8 @@ inline constexpr auto kPatience = 30s;
 class Submitter final : public Listener {
  public:
   /// Returns what `submit` did.
-  Outcome add(Sink& sink, std::string_view record) {
-    Ticket& ticket = tickets_.emplace_back(Ticket{this});
+  Outcome add(Sink& sink, std::string_view record, bool is_patient = false) {
+    Ticket& ticket = tickets_.emplace_back(Ticket{.listener = this, .is_patient = is_patient});
     const Outcome outcome = sink.submit("key", record, ticket);
     if (outcome != Outcome::kPending) tickets_.pop_back();
     return outcome;

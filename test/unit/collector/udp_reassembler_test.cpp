@@ -20,13 +20,18 @@ class UdpReassembler : public testing::Test {
  protected:
   /// A payload that ends in a full stop is the last.
   void add(int number, std::string_view payload, const MessageKey& key = {}) {
+    add_field(2 * number + (payload.ends_with('.') ? 1 : 0), payload, key);
+  }
+
+  /// With the 16 bits of the segmentation option.
+  void add_field(int field, std::string_view payload, const MessageKey& key) {
     reassembler_.add(key.source,
                      {.format = {.media_type = 1},
                       .publisher_id = key.publisher_id,
                       .message_id = key.message_id,
                       .is_segment = true,
-                      .segment_number = static_cast<std::uint16_t>(number),
-                      .is_last = payload.ends_with('.'),
+                      .segment_number = static_cast<std::uint16_t>(field / 2),
+                      .is_last = field % 2 != 0,
                       .payload = payload},
                      now_);
     EXPECT_LE(reassembler_.memory_size(), kLimits.memory_size);
@@ -99,6 +104,25 @@ TEST_F(UdpReassembler, ASegmentThatContradictsAMessageBeginsAnother) {
   add(1, "d");
   EXPECT_THAT(bodies_, ElementsAre("ddd."));
   EXPECT_THAT(lost_, ElementsAre(Pair(State::kIncomplete, 5)));
+}
+
+TEST_F(UdpReassembler, TakesALastSegmentThatIsFlaggedInTheTopBit) {
+  std::uint16_t port = 0;
+  for (const std::vector<int>& fields : {std::vector{0x8000}, {0, 0x8001}, {0x8001, 0}, {0, 1, 2, 0x8003}}) {
+    const MessageKey key{.source = {.port = ++port}};
+    for (const int field : fields) add_field(field, std::to_string(field % 0x8000), key);
+  }
+  // A sender that is known for it may send in any order.
+  for (const int field : {1, 2, 0x8003, 0})
+    add_field(field, std::to_string(field % 0x8000), {.source = {.port = port}, .message_id = 1});
+  EXPECT_THAT(bodies_, ElementsAre("0", "01", "01", "0123", "0123"));
+  EXPECT_THAT(lost_, IsEmpty());
+}
+
+TEST_F(UdpReassembler, AWholeMessageWithAReusedIdIsNotTakenForASecondSegment) {
+  add(0, "<envelope>cut");
+  add(0, "<envelope>whole.");
+  EXPECT_THAT(bodies_, ElementsAre("<envelope>whole."));
 }
 
 TEST_F(UdpReassembler, GivesUpTenSecondsAfterTheFirstSegment) {

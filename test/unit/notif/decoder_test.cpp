@@ -33,21 +33,22 @@ TEST(Record, IsFormat1) {
 
   const std::string json = json_with(R"("m:a\"\n":{})");
   decoder.decode(json, kJson);
-  EXPECT_EQ(decoder.record(received, "::1"),
+  EXPECT_EQ(decoder.record({received, "::1", Encoding::kJson}),
             start("json") + R"("event":"a\"\n","module":"m","payload":)" + json + "}");
 
   const std::string xml = xml_with("<e/>\n");
   decoder.decode(gzip(xml), kXml, true);
-  EXPECT_EQ(decoder.record(received, "::1"), start("xml") + R"("event":"e","payload":)" +
-                                                 json_with(R"("e":{})") + R"(,"raw":")" + to_base64(xml) +
-                                                 "\"}");
+  EXPECT_EQ(decoder.record({received, "::1", Encoding::kXml}), start("xml") + R"("event":"e","payload":)" +
+                                                                   json_with(R"("e":{})") + R"(,"raw":")" +
+                                                                   to_base64(xml) + "\"}");
 }
 
 TEST(Record, NamesTheDeviceAndTheSubscriptionOnlyWhereKnown) {
-  Decoder decoder({.wanted = {.payload = true}, .transport = "udp"});
+  Decoder decoder({.wanted = {.payload = true}});
   const auto record = [&](const std::string& body, const ContentType& type) {
     decoder.decode(body, type);
-    return std::string(decoder.record({}, "::1"));
+    return std::string(
+        decoder.record({.peer = "::1", .encoding = type.type.encoding, .udp = MessageIds{4, 5}}));
   };
   const auto members = ::testing::HasSubstr(
       R"("event":"push-update","module":"ietf-yang-push","hostname":"r1","sequence_number":7,"subscription_id":3,)");
@@ -63,8 +64,9 @@ TEST(Record, NamesTheDeviceAndTheSubscriptionOnlyWhereKnown) {
       record("\xa1" + cbor_text("ietf-subscribed-notifications:subscription-started") + "\xa1" +
                  cbor_text("id") + "\x09",
              kCbor),
-      ::testing::HasSubstr(R"("transport":"udp","encoding":"cbor","event":"subscription-started",)"
-                           R"("module":"ietf-subscribed-notifications","subscription_id":9,"payload")"));
+      ::testing::HasSubstr(
+          R"("transport":"udp","publisher_id":4,"message_id":5,"encoding":"cbor","event":"subscription-started",)"
+          R"("module":"ietf-subscribed-notifications","subscription_id":9,"payload")"));
   EXPECT_THAT(record(json_with(R"("m:port":[{"id":1,"down":{}}])"), kJson),
               ::testing::HasSubstr(R"("event":"port","module":"m","payload")"));
   for (const std::string list : {"[]", "[1]", "[[{}]]"}) {
@@ -77,9 +79,9 @@ TEST(Record, KeepsTheBodyWheneverItWasConverted) {
   for (const RecordFormat format : {RecordFormat::kHello, RecordFormat::kTelemetryMessage}) {
     Decoder decoder({.wanted = {.payload = true}, .record_format = format});
     decoder.decode(body, {{Encoding::kJson}, "ISO-8859-1"});
-    EXPECT_THAT(decoder.record({}, "::1"), ::testing::HasSubstr(to_base64(body)));
+    EXPECT_THAT(decoder.record({.peer = "::1"}), ::testing::HasSubstr(to_base64(body)));
     decoder.decode(body, {{Encoding::kJson}, "utf-8"});
-    EXPECT_THAT(decoder.record({}, "::1"), ::testing::Not(::testing::HasSubstr("raw")));
+    EXPECT_THAT(decoder.record({.peer = "::1"}), ::testing::Not(::testing::HasSubstr("raw")));
   }
 }
 

@@ -92,7 +92,7 @@ TEST(Property, EveryEncodingGivesTheSameNotification) {
           std::pair(std::string(cbor.begin(), cbor.end()), kCbor)}) {
       SCOPED_TRACE("seed " + std::to_string(seed) + ", " + std::string(type.type.name()));
       decoder.decode(body, type);
-      const Json record = Json::parse(decoder.record({}, "peer"));
+      const Json record = Json::parse(decoder.record({.peer = "peer"}));
       ASSERT_EQ(record["event_time"], time);
       ASSERT_EQ(record["event"], name);
       ASSERT_EQ(leaves_of(record["payload"]), leaves_of(whole));
@@ -113,7 +113,7 @@ TEST(Property, ADamagedBodyIsRefusedInOneLineOrStoredAsValidJson) {
     if (message != "accepted") continue;
     ++accepted;
     decoder.decode(body, type);
-    const std::string_view record = decoder.record({}, "peer");
+    const std::string_view record = decoder.record({.peer = "peer"});
     ASSERT_TRUE(Json::accept(record) && record.find('\n') == std::string::npos) << record;
   }
   EXPECT_GT(accepted, 100);

@@ -45,6 +45,36 @@ constexpr std::string_view kPart = R"(/* A part. */ submodule part {
   typedef level { type uint8 { range "1..5"; } }
 })";
 
+TEST(YangFaults, AModuleThatCrashesLibyangIsSkipped) {
+  const TemporaryFolder folder;
+  folder.write("tags.yang", "module tags { namespace urn:tags; prefix t; extension tag; }");
+  // libyang 2.1 uses the type after freeing it, when it cleans up after the later fault.
+  folder.write("faulty.yang", R"(module faulty { namespace urn:faulty; prefix f;
+    import tags { prefix t; } import ietf-inet-types { prefix i; }
+    leaf host { type i:ip-address { t:tag; } } leaf port { type undefined; } })");
+  const auto schema = load_schema(folder.path());
+  EXPECT_EQ(schema->module_count(), 1);
+  EXPECT_THAT(schema->skipped(),
+              ::testing::ElementsAre(AllOf(HasSubstr("faulty.yang"), HasSubstr("undefined"))));
+}
+
+TEST(YangFaults, OnlyThePatternThatCannotBeCompiledIsWaived) {
+  const TemporaryFolder folder;
+  const std::string huge = "'((" + std::string(400, 'a') + "|b) )' + \"{0,999}\"";
+  folder.write("m.yang",
+               "module m { namespace urn:m; prefix m; notification e { leaf pattern { type string {\n"
+               "pattern " +
+                   huge + " { error-message '}'; } pattern '[a-z]*';\npattern '(';}}}}");
+  const auto schema = load_schema(folder.path());
+  EXPECT_THAT(schema->skipped(), ::testing::IsEmpty());
+  EXPECT_THAT(schema->waived(),
+              ::testing::UnorderedElementsAre(AllOf(HasSubstr("m.yang, line 2"), HasSubstr("too large")),
+                                              HasSubstr("m.yang, line 3")));
+  Decoder decoder({.schema = schema});
+  EXPECT_EQ(decoder.decode(json_with(R"("m:e":{"pattern":"xyz"})"), kJson).event, "e");
+  EXPECT_THROW(decoder.decode(json_with(R"("m:e":{"pattern":"123"})"), kJson), Refusal);
+}
+
 class Yang : public ::testing::Test {
  protected:
   Yang() {

@@ -84,7 +84,7 @@ class Verdicts : public ::testing::Test {
   Json record(const std::string& body, const ContentType& type) {
     Decoder decoder(settings_);
     decoder.decode(body, type);
-    return Json::parse(decoder.record({}, "192.0.2.1"));
+    return Json::parse(decoder.record({.peer = "192.0.2.1"}));
   }
 
   Json telemetry_payload(const std::string& body, const ContentType& type) {

@@ -1,0 +1,241 @@
+#include "collector/sink/spool.hpp"
+
+#include <fmt/format.h>
+#include <glog/logging.h>
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <filesystem>
+#include <mutex>
+#include <span>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "base/counter.hpp"
+#include "base/errors.hpp"
+#include "base/signals.hpp"
+#include "base/text.hpp"
+#include "collector/sink/line_sink.hpp"
+#include "collector/sink/spool_files.hpp"
+
+namespace hello::sink {
+namespace {
+
+/// How much is on its way to the target at once, and so the most that a crash makes it get twice.
+constexpr std::size_t kWindowSize = 4 * kMiB;
+constexpr auto kRetryInterval = std::chrono::milliseconds(100);
+
+/// What the writer's thread uses. It shares this, since it is left behind if the disk hangs.
+struct SpoolState {
+  SpoolState(const SpoolSettings& settings, const std::string& topic)
+      : files(settings.folder, topic, std::min<std::uint64_t>(16 * kMiB, settings.max_size / 8)) {}
+
+  SpoolFiles files;
+  std::atomic<std::uint64_t> unwritten = 0;  ///< Bytes in the writer's queue.
+  std::mutex mutex;
+  std::condition_variable changed;
+};
+
+class SpoolOutput final : public Output {
+ public:
+  explicit SpoolOutput(std::shared_ptr<SpoolState> state) : state_(std::move(state)) {}
+
+  std::string append(std::string_view lines) override {
+    if (std::string problem = state_->files.append(lines); !problem.empty())
+      return "in the spool, " + problem;
+    state_->unwritten -= lines.size();
+    const std::lock_guard lock(state_->mutex);
+    state_->changed.notify_all();
+    return {};
+  }
+
+  /// Patient records are tried again until they are written.
+  bool has_recovered(std::size_t /*size*/) override { return false; }
+
+ private:
+  std::shared_ptr<SpoolState> state_;
+};
+
+class SpoolSink final : public Spool, private Listener {
+ public:
+  SpoolSink(const SpoolSettings& settings, const std::string& topic, std::unique_ptr<Sink> target)
+      : settings_(settings),
+        state_(std::make_shared<SpoolState>(settings, topic)),
+        writer_(make_line_sink(std::make_unique<SpoolOutput>(state_), {}, LineForm::kKeySpaceRecord)),
+        target_(std::move(target)) {
+    LOG(INFO) << "UDP notifications wait for Kafka in " << settings.folder << ", which holds "
+              << format_size(state_->files.size()) << ".";
+    const SignalsBlocked blocked;
+    deliverer_ = std::thread(&SpoolSink::deliver_until_stopped, this);
+  }
+
+  ~SpoolSink() override { close(Clock::now()); }
+
+  Outcome submit(std::string_view key, std::string_view record, Ticket& ticket) override {
+    const std::size_t size = key.size() + record.size() + 2;
+    const bool fits = (state_->unwritten += size) + state_->files.size() <= settings_.max_size;
+    if (!fits) is_full_ = true;
+    const Outcome outcome = fits ? writer_->submit(key, record, ticket) : Outcome::kQueueFull;
+    if (outcome != Outcome::kPending) state_->unwritten -= size;
+    return outcome;
+  }
+
+  void commit() override { writer_->commit(); }
+
+  Status status() const override {
+    Status status = writer_->status();
+    if (is_full_)
+      status.problem =
+          fmt::format("the spool is full (--max_spool_size is {})", format_size(settings_.max_size));
+    return status;
+  }
+
+  void add_metrics(MetricsPage& page) const override {
+    page.metric("hello_spool_bytes", "UDP notifications that wait on disk for Kafka.")
+        .sample(state_->files.size());
+    page.metric("hello_spool_delivered_total", "Those that Kafka has confirmed.").sample(delivered_.get());
+    page.metric("hello_spool_too_large_total", "Those that Kafka refused for their size.")
+        .sample(too_large_.get());
+  }
+
+  void close(TimePoint deadline) override {
+    if (!deliverer_.joinable()) return;
+    writer_->close(deadline);
+    // What is left is safe on disk, so a failing target is not worth waiting for.
+    while (state_->files.size() != 0 && Clock::now() < deadline && target_->status().problem.empty())
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    {
+      const std::lock_guard lock(state_->mutex);
+      is_stopping_ = true;
+      state_->changed.notify_all();
+    }
+    target_->close(Clock::now());
+    deliverer_.join();
+    LOG_IF(INFO, state_->files.size() != 0)
+        << format_size(state_->files.size()) << " of notifications stay in " << settings_.folder
+        << " until the next start.";
+  }
+
+ private:
+  struct Delivery : Ticket {
+    std::string_view line;
+  };
+
+  void deliver_until_stopped() {
+    while (await_records()) {
+      try {
+        deliver(state_->files.peek(kWindowSize));
+      } catch (const UsageError& error) {
+        LOG_EVERY_T(ERROR, 10) << "The spool cannot be delivered: " << error.what();
+        pause();
+      }
+    }
+  }
+
+  void deliver(std::string_view lines) {
+    std::vector<Delivery> window;
+    while (!lines.empty()) window.push_back({{this}, take_until(lines, '\n')});
+    for (std::span<Delivery> left = window; !left.empty();) {
+      attempt(left);
+      std::size_t done = 0;
+      for (; !left.empty() && is_final(left.front()); left = left.subspan(1)) {
+        left.front().outcome == Outcome::kStored ? delivered_.add() : set_aside(left.front().line);
+        done += left.front().line.size() + 1;
+      }
+      if (done != 0) {
+        state_->files.consume(done);
+        is_full_ = false;
+      } else if (!pause()) {
+        return;
+      }
+    }
+  }
+
+  static bool is_final(const Delivery& delivery) {
+    return delivery.outcome == Outcome::kStored || delivery.outcome == Outcome::kTooLarge;
+  }
+
+  /// Submits those that are not final, up to the first that the target turns away, and waits for them.
+  void attempt(std::span<Delivery> deliveries) {
+    std::size_t pending = 0;
+    for (Delivery& delivery : deliveries) {
+      if (is_final(delivery)) continue;
+      std::string_view record = delivery.line;
+      const std::string_view key = take_until(record, ' ');
+      const Outcome outcome = target_->submit(key, record, delivery);
+      if (outcome == Outcome::kPending) {
+        ++pending;
+        continue;
+      }
+      delivery.outcome = outcome;
+      if (!is_final(delivery)) break;
+    }
+    target_->commit();
+    std::unique_lock lock(state_->mutex);
+    state_->changed.wait(lock, [&] { return settled_ == pending; });
+    settled_ = 0;
+  }
+
+  void on_settled(std::span<Ticket* const> tickets) override {
+    const std::lock_guard lock(state_->mutex);
+    settled_ += tickets.size();
+    state_->changed.notify_all();
+  }
+
+  /// A record that the target will never take must neither hold up the rest nor be lost.
+  void set_aside(std::string_view line) {
+    too_large_.add();
+    const std::string_view peer = take_until(line, ' ');
+    const std::string path = settings_.folder + "/too-large.jsonl";
+    std::string problem;
+    try {
+      const std::unique_ptr<Output> file = open_record_file(path);
+      const bool has_room = std::filesystem::file_size(path) + line.size() < settings_.max_size / 4;
+      problem = has_room ? file->append(std::string(line) + '\n')
+                         : "it may take only a quarter of --max_spool_size";
+    } catch (const std::runtime_error& error) {
+      problem = error.what();
+    }
+    LOG_EVERY_T(ERROR, 10) << "A record of " << format_size(line.size()) << " from " << peer
+                           << " is over Kafka's limit. It is "
+                           << (problem.empty() ? "kept in " + path
+                                               : "lost, and not in " + path + ": " + problem);
+  }
+
+  // These return false once it is stopping.
+  bool await_records() {
+    std::unique_lock lock(state_->mutex);
+    // A record that is larger than the whole spool leaves it marked as full, with nothing to deliver.
+    while (!state_->changed.wait_for(lock, std::chrono::seconds(5),
+                                     [&] { return is_stopping_ || state_->files.size() != 0; }))
+      is_full_ = false;
+    return !is_stopping_;
+  }
+
+  bool pause() {
+    std::unique_lock lock(state_->mutex);
+    return !state_->changed.wait_for(lock, kRetryInterval, [&] { return is_stopping_; });
+  }
+
+  const SpoolSettings settings_;
+  const std::shared_ptr<SpoolState> state_;
+  const std::unique_ptr<Sink> writer_;
+  const std::unique_ptr<Sink> target_;
+  std::atomic<bool> is_full_ = false;  ///< A record was turned away, and none has been delivered since.
+  Counter delivered_;
+  Counter too_large_;
+  std::size_t settled_ = 0;  ///< This and the next are under the state's mutex.
+  bool is_stopping_ = false;
+  std::thread deliverer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Spool> open_spool(const SpoolSettings& settings, const std::string& topic,
+                                  std::unique_ptr<Sink> target) {
+  return std::make_unique<SpoolSink>(settings, topic, std::move(target));
+}
+
+}  // namespace hello::sink
