@@ -1,5 +1,5 @@
 # Runs the load generator against a modelled server on a driven clock, and checks every figure that it reports.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp users/*.cpp)
 add_executable(simulation_test ${sources})
 hello_unity(simulation_test)
 target_link_libraries(simulation_test PRIVATE hello_generator hello_simulation PkgConfig::nghttp2 GTest::gtest_main)

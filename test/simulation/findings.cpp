@@ -26,6 +26,20 @@ double statistic_of(std::vector<Duration> values, const std::string& name) {
 
 }  // namespace
 
+void Samples::add(const Samples& other) {
+  certain_.insert(certain_.end(), other.certain_.begin(), other.certain_.end());
+  possible_.insert(possible_.end(), other.possible_.begin(), other.possible_.end());
+}
+
+void Samples::add_above(const Samples& other, Duration limit) {
+  for (const auto* samples : {&other.certain_, &other.possible_}) {
+    for (const Range<Duration>& sample : *samples) {
+      const Duration rounded = sample.high + sample.high / 1000;
+      if (rounded > limit) add({sample.low, rounded}, samples == &other.certain_ && sample.low > limit);
+    }
+  }
+}
+
 Range<double> Samples::statistic(const std::string& name, std::uint64_t count) const {
   const auto with_ends = [&](Duration Range<Duration>::*end, auto order) {
     std::vector<Duration> values;

@@ -33,6 +33,10 @@ class Samples {
     (is_certain ? certain_ : possible_).push_back(value);
   }
 
+  void add(const Samples& other);
+  /// Adds those of `other` that are longer than `limit`. One that a histogram could round past it is possible.
+  void add_above(const Samples& other, Duration limit);
+
   Count count() const { return {certain_.size(), certain_.size() + possible_.size()}; }
 
   /// The statistic `min`, `mean`, `max` or `pNN`, in milliseconds, if `count` of the samples are real. Its
