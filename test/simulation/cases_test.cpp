@@ -110,7 +110,7 @@ TEST_F(Simulated, RequestsBehindAnAnnouncedCloseAreSentAgainAndNoneStarves) {
   }
 }
 
-TEST_F(Simulated, AServerThatServesOneConnectionPassesWithAnyNumberOfThreads) {
+TEST_F(Simulated, AServerThatServesOneConnectionStarvesTheRestWithAnyNumberOfThreads) {
   server.most_connections = 1;
   scenario.http2 = true;
   scenario.timeout = 1s;
@@ -124,8 +124,11 @@ TEST_F(Simulated, AServerThatServesOneConnectionPassesWithAnyNumberOfThreads) {
         settings.threads = threads;
         const stats::Result result = run();
         EXPECT_EQ(result.requests.valid, 20) << describe(scenario);
-        EXPECT_TRUE(judge(result, "max<2ms").passed || !open_loop) << describe(scenario);
-        EXPECT_TRUE(judge(result).passed) << describe(scenario);
+        EXPECT_EQ(result.connections.starved, 2) << describe(scenario);
+        EXPECT_FALSE(judge(result).passed) << describe(scenario);
+        EXPECT_FALSE(judge(result, "error_rate<60%").passed) << describe(scenario);
+        EXPECT_TRUE(judge(result, open_loop ? "error_rate<70%,max<2ms" : "error_rate<70%").passed)
+            << describe(scenario);
       }
     }
   }

@@ -86,6 +86,32 @@ void check_sockets(const Trial& trial, Findings& findings) {
   findings.compare_count("connections.opened", result.connections.opened, opened);
 }
 
+/// The log does not say whose an unused socket was, so a connection with no request may or may not have
+/// opened.
+void check_starved(const Trial& trial, const Truth& truth, Findings& findings) {
+  std::set<std::size_t> used;
+  std::set<std::size_t> written_to;
+  std::set<std::size_t> served;
+  for (const Fate& fate : truth.fates) {
+    const std::size_t connection = trial.connection_of(fate.user);
+    used.insert(connection);
+    if (fate.status != 0) served.insert(connection);
+    const auto copies = trial.log.arrivals.find(fate.number);
+    const auto was_answered = [](const Arrival& copy) { return copy.head_sent != kNever; };
+    if (copies != trial.log.arrivals.end() && std::ranges::any_of(copies->second, was_answered))
+      written_to.insert(connection);
+  }
+  const auto has_opened = [&](const SocketLog& socket) {
+    return trial.seen(socket.ready) < trial.left(socket.client_close_arrived);
+  };
+  const std::uint64_t asked = trial.scenario.run.connections;
+  const std::uint64_t opened = std::ranges::count_if(trial.log.sockets, has_opened);
+  const bool have_all_opened = opened == trial.log.sockets.size() && opened >= asked;
+  findings.compare_count("connections.starved", trial.result->connections.starved,
+                         {have_all_opened ? used.size() - written_to.size() : 0,
+                          (have_all_opened ? used.size() : asked) - served.size()});
+}
+
 }  // namespace
 
 void check_traffic(const Trial& trial, const Truth& truth, Findings& findings) {
@@ -96,6 +122,7 @@ void check_traffic(const Trial& trial, const Truth& truth, Findings& findings) {
   findings.compare_count("payload_received", traffic.payload_received, ended.payload_received);
   check_intervals(trial, truth, findings);
   check_sockets(trial, findings);
+  check_starved(trial, truth, findings);
 }
 
 }  // namespace hello::simulation

@@ -34,13 +34,14 @@ Range<double> error_rate(const Tally& tally) {
 
 }  // namespace
 
-// The other checks have passed, so the result's window, failing time and numbers of samples are true.
+// The other checks have passed, so the result's window, failing time, starved connections and numbers of
+// samples are true.
 void check_verdict(const Trial& trial, const Tally& tally, Findings& findings) {
   const stats::Result& result = *trial.result;
   const bool sent_every_step =
       std::ranges::all_of(result.steps, [](const stats::Step& step) { return step.first_byte.count() > 0; });
   const bool is_flawless = result.complete && tally.valid.low > 0 && error_rate(tally).high == 0 &&
-                           result.connections.never_served == 0;
+                           result.connections.starved == 0;
   findings.require(stats::judge(result, {}).passed == (is_flawless && sent_every_step),
                    "the verdict without thresholds is wrong");
   if (tally.valid.low == 0 || result.seconds == 0) return;
@@ -58,7 +59,10 @@ void check_verdict(const Trial& trial, const Tally& tally, Findings& findings) {
               findings);
   findings.compare("error_rate", result.error_rate().value(), error_rate(tally));
   const double failing_share = trial.scenario.is_open_loop() ? 0 : *result.failing_seconds / result.seconds;
-  check_limit(result, "error_rate", worse(error_rate(tally), failing_share), findings);
+  const double starved_share =
+      static_cast<double>(result.connections.starved) / static_cast<double>(result.connections.asked);
+  check_limit(result, "error_rate", worse(error_rate(tally), std::max(failing_share, starved_share)),
+              findings);
 }
 
 }  // namespace hello::simulation

@@ -34,7 +34,8 @@ class Samples {
   }
 
   void add(const Samples& other);
-  /// Adds those of `other` that are longer than `limit`. One that a histogram could round past it is possible.
+  /// Adds those of `other` that are longer than `limit`. One that a histogram could round past it is
+  /// possible.
   void add_above(const Samples& other, Duration limit);
 
   Count count() const { return {certain_.size(), certain_.size() + possible_.size()}; }

@@ -31,7 +31,8 @@ void expect_no_findings(std::uint64_t seed, const Drawn& drawn, Find find) {
   } catch (const std::exception& error) {
     findings = error.what();
   }
-  if (!findings.empty()) ADD_FAILURE() << "HELLO_SEEDS=" << seed << "\n" << describe(drawn) << "\n" << findings;
+  if (!findings.empty())
+    ADD_FAILURE() << "HELLO_SEEDS=" << seed << "\n" << describe(drawn) << "\n" << findings;
 }
 
 }  // namespace hello::simulation

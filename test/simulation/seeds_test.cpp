@@ -1,7 +1,7 @@
 // Runs of plain requests, drawn at random.
 
-#include "checks.hpp"
 #include "seeds.hpp"
+#include "checks.hpp"
 
 namespace hello::simulation {
 namespace {

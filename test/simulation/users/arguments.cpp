@@ -17,7 +17,8 @@ std::string scenario_text(const Crowd& crowd) {
   std::vector<std::string> round;
   for (std::size_t i = 0; i < crowd.steps.size(); ++i) {
     const Step& step = crowd.steps[i];
-    std::string text = fmt::format(R"({{"name":"{0}","path":"/{0}","expect":{{"body_contains":"done"}})", step.name);
+    std::string text =
+        fmt::format(R"({{"name":"{0}","path":"/{0}","expect":{{"body_contains":"done"}})", step.name);
     if (step.needs_previous) text += fmt::format(R"(,"headers":{{"X-Id":"${{id{}}}"}})", i - 1);
     if (i + 1 < crowd.steps.size() && crowd.steps[i + 1].needs_previous)
       text += fmt::format(R"(,"capture":{{"id{}":{{"json":"/state"}}}})", i);
@@ -27,9 +28,9 @@ std::string scenario_text(const Crowd& crowd) {
     }
     (step.is_setup ? setup : round).push_back(text + "}");
   }
-  return fmt::format(R"({{"format":1,"follow_redirects":true,"think":"{}",{}"steps":[{}]}})", typed(crowd.think),
-                     setup.empty() ? "" : fmt::format(R"("setup":[{}],)", fmt::join(setup, ",")),
-                     fmt::join(round, ","));
+  return fmt::format(
+      R"({{"format":1,"follow_redirects":true,"think":"{}",{}"steps":[{}]}})", typed(crowd.think),
+      setup.empty() ? "" : fmt::format(R"("setup":[{}],)", fmt::join(setup, ",")), fmt::join(round, ","));
 }
 
 /// The descriptors of `service Feed { rpc Follow(Empty) returns (stream Empty); }` in the package `model`.

@@ -55,11 +55,14 @@ void check_figures(const Case& seen, const Truth& truth, Findings& findings) {
   const stats::Result& result = seen.evidence.result;
   const Crowd& crowd = seen.crowd;
   if (!seen.job.count) findings.compare("seconds", result.seconds, to_seconds(seen.job.duration));
+  if (seen.job.count && truth.last_answer > seen.trial.start)
+    findings.compare("seconds", result.seconds, to_seconds(truth.last_answer - seen.trial.start));
   compare_requests("", result, truth.requests, findings);
   findings.compare_count("unsent", result.requests.unsent, truth.unsent);
   findings.compare_count("left_open", result.left_open, truth.left_open);
   findings.compare_count("left_unended", result.left_unended, truth.left_unended);
-  findings.compare_count("valid responses in the window", result.traffic.valid_responses, truth.valid_in_window);
+  findings.compare_count("valid responses in the window", result.traffic.valid_responses,
+                         truth.valid_in_window);
   findings.compare_count("starved connections", result.connections.starved, truth.starved);
   findings.compare("first_byte", result.first_byte, truth.first_byte);
   findings.compare("the age of open streams", result.cut_off_latency, truth.open_ages);
@@ -68,7 +71,8 @@ void check_figures(const Case& seen, const Truth& truth, Findings& findings) {
   for (const auto& [cause, failures] : result.errors) errors += failures.count;
   findings.compare_count("the sum of the errors", errors, truth.requests.failed);
   const auto timeouts = result.errors.find("timeout");
-  findings.compare_count("timeouts", timeouts == result.errors.end() ? 0 : timeouts->second.count, truth.timeouts);
+  findings.compare_count("timeouts", timeouts == result.errors.end() ? 0 : timeouts->second.count,
+                         truth.timeouts);
 
   for (std::size_t i = 0; i < truth.steps.size(); ++i) {
     const stats::Step& step = result.steps.at(i);

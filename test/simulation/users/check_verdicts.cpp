@@ -53,7 +53,8 @@ void limit_time(const std::string& prefix, const Times& times, Random& random, R
   if (random.below(2) == 0) all.add(times.cut_off);
   const double near = all.count().high == 0 ? 100 : all.statistic(word, all.count().high).high;
   const double factor = 0.8 + 0.6 * random.fraction();
-  const Duration limit = std::chrono::ceil<std::chrono::microseconds>(from_seconds(near * factor / 1e3) + 1us);
+  const Duration limit =
+      std::chrono::ceil<std::chrono::microseconds>(from_seconds(near * factor / 1e3) + 1us);
   ruling.thresholds += fmt::format(",{}{}<{}us", prefix, word, limit / 1us);
   if (times.ended.count().high == 0) return ruling.fail_if(true, prefix + word + " has no data");
 
@@ -67,7 +68,8 @@ void limit_time(const std::string& prefix, const Times& times, Random& random, R
   ruling.keep_below(value, to_seconds(limit) * 1e3, prefix + word);
 }
 
-void limit_rate(std::string_view name, std::uint64_t count, const Case& seen, Random& random, Ruling& ruling) {
+void limit_rate(std::string_view name, std::uint64_t count, const Case& seen, Random& random,
+                Ruling& ruling) {
   const double rate = static_cast<double>(count) / to_seconds(seen.job.duration);
   const auto limit = static_cast<std::uint64_t>(1 + rate * (0.6 + 0.6 * random.fraction()));
   ruling.thresholds += fmt::format(",{}>{}", name, limit);
@@ -94,7 +96,8 @@ void limit_speed(const Case& seen, const Truth& truth, Random& random, Ruling& r
 enum class Allowance { kNone, kErrors, kFailedRounds };
 
 /// Whatever fails sends little, so a limit also bounds the shares of users, rounds, connections and time.
-void limit_failures(const Case& seen, const Truth& truth, Allowance allowance, Random& random, Ruling& ruling) {
+void limit_failures(const Case& seen, const Truth& truth, Allowance allowance, Random& random,
+                    Ruling& ruling) {
   constexpr double kNothing = 1e-9;
   const std::uint64_t percent = 1 + random.below(100);
   const double limit = allowance == Allowance::kNone ? kNothing : static_cast<double>(percent) / 100;
@@ -106,7 +109,8 @@ void limit_failures(const Case& seen, const Truth& truth, Allowance allowance, R
 
   if (allowance == Allowance::kErrors) {
     ruling.thresholds += fmt::format(",error_rate<{}%", percent);
-    ruling.keep_below(share_of(errors_of(truth), errors_of(truth) + truth.requests.valid), limit, "error_rate");
+    ruling.keep_below(share_of(errors_of(truth), errors_of(truth) + truth.requests.valid), limit,
+                      "error_rate");
     ruling.keep_below(share_of(truth.rounds.stopped_short, rounds), limit, "the share of stopped rounds");
   } else {
     ruling.thresholds += fmt::format(",failed_rounds<{}%", percent);
@@ -134,14 +138,17 @@ void check_verdicts(const Case& seen, const Truth& truth, const stats::Result* u
   for (int i = 0; i < kRulings; ++i) {
     Ruling ruling;
     ruling.fail_if(proves_nothing(seen, truth), "the run proved nothing");
-    limit_failures(seen, truth, static_cast<Allowance>(i % (seen.crowd.has_rounds() ? 3 : 2)), random, ruling);
+    limit_failures(seen, truth, static_cast<Allowance>(i % (seen.crowd.has_rounds() ? 3 : 2)), random,
+                   ruling);
     if (i > 0 && random.below(4) > 0) limit_speed(seen, truth, random, ruling);
 
     const std::string text = ruling.thresholds.empty() ? "" : ruling.thresholds.substr(1);
     const std::vector<stats::Threshold> thresholds = stats::parse_thresholds(text);
     const stats::Verdict verdict = judge(result, thresholds);
     const auto require = [&](bool holds, const std::string& truly) {
-      if (!holds) findings.require(false, fmt::format("with '{}', the verdict is '{}', but {}", text, verdict.summary(), truly));
+      if (!holds)
+        findings.require(
+            false, fmt::format("with '{}', the verdict is '{}', but {}", text, verdict.summary(), truly));
     };
     if (!ruling.why_it_fails.empty()) {
       require(!verdict.passed, ruling.why_it_fails);

@@ -35,7 +35,8 @@ auto timetable_of(const Trial& trial, std::size_t group) {
 
 /// Only a closed loop on fixed connections sends the very same requests however it is split.
 std::optional<Trial> play_unsplit(Job job) {
-  if (job.threads * job.shards == 1 || job.count || job.crowds.front().pace != Pace::kConnections) return std::nullopt;
+  if (job.threads * job.shards == 1 || job.count || job.crowds.front().pace != Pace::kConnections)
+    return std::nullopt;
   job.threads = job.shards = 1;
   return play(job);
 }
@@ -54,7 +55,8 @@ std::string check(const Job& job) {
     const Truth truth = find_truth(seen, findings);
     if (findings.empty()) check_figures(seen, truth, findings);
     const bool has_twin = unsplit && timetable_of(*unsplit, group) == timetable_of(trial, group);
-    if (findings.empty()) check_verdicts(seen, truth, has_twin ? &unsplit->groups[group].result : nullptr, findings);
+    if (findings.empty())
+      check_verdicts(seen, truth, has_twin ? &unsplit->groups[group].result : nullptr, findings);
     if (!findings.empty()) text += fmt::format("In group {}:\n{}", group, findings.text());
   }
   return text;

@@ -38,9 +38,9 @@ struct Turn {
   std::size_t step = 0;
   TimePoint ready;  ///< When the user asked for it.
   TimePoint sent;
-  TimePoint due;                 ///< As the engine says. `add_pace` tests that.
-  TimePoint noticed = kNever;    ///< When the user was told that it had ended, if it was.
-  TimePoint read_at = kNever;    ///< By the server.
+  TimePoint due;               ///< As the engine says. `add_pace` tests that.
+  TimePoint noticed = kNever;  ///< When the user was told that it had ended, if it was.
+  TimePoint read_at = kNever;  ///< By the server.
   std::vector<Write> writes;
 };
 

@@ -13,8 +13,8 @@ bool is_message(Piece piece) {
 }
 
 std::uint64_t messages_by(const Turn& turn, TimePoint time) {
-  return std::ranges::count_if(turn.writes,
-                               [&](const Write& write) { return write.arrival <= time && is_message(write.piece); });
+  return std::ranges::count_if(
+      turn.writes, [&](const Write& write) { return write.arrival <= time && is_message(write.piece); });
 }
 
 bool must_end(const Crowd& crowd, std::uint64_t messages) {
@@ -60,8 +60,8 @@ bool is_progress(const Crowd& crowd, Piece piece) {
 Fate follow_answer(const Case& seen, const Visit& visit, const Turn& turn) {
   const Crowd& crowd = seen.crowd;
   const TimePoint window_end = seen.trial.window.end;
-  const TimePoint closing =
-      std::min(sign_of_life(seen, visit, turn), window_end == kNever ? kNever : window_end + seen.job.timeout);
+  const TimePoint closing = std::min(sign_of_life(seen, visit, turn),
+                                     window_end == kNever ? kNever : window_end + seen.job.timeout);
   TimePoint deadline = turn.sent + seen.job.timeout;
   Fate fate;
   bool has_error_status = false;
@@ -98,7 +98,8 @@ void allow_for_failure_to_connect(const Case& seen, const Turn& turn, Fate& fate
   const bool was_refused = std::ranges::count(seen.evidence.refusals, turn.noticed) > 0;
   const bool was_frozen = turn.noticed > freeze.start && turn.noticed - 4 * seen.job.link_delay < freeze.end;
   if (was_refused || (was_frozen && (seen.crowd.http2 || seen.crowd.traffic == Traffic::kWebSocket)))
-    fate = {.outcome = Outcome::kFailed, .end = turn.noticed, .was_given_up = true, .may_be_unconnected = true};
+    fate = {
+        .outcome = Outcome::kFailed, .end = turn.noticed, .was_given_up = true, .may_be_unconnected = true};
 }
 
 }  // namespace
@@ -124,7 +125,8 @@ std::vector<Span> Case::stays_of(std::uint64_t user) const {
 }
 
 bool Case::is_wanted(std::uint64_t user, TimePoint time) const {
-  return std::ranges::any_of(stays_of(user), [&](const Span& stay) { return time >= stay.start && time < stay.end; });
+  return std::ranges::any_of(stays_of(user),
+                             [&](const Span& stay) { return time >= stay.start && time < stay.end; });
 }
 
 std::vector<Fate> fates_of(const Case& seen, const Visit& visit, Findings& findings) {
@@ -139,9 +141,10 @@ std::vector<Fate> fates_of(const Case& seen, const Visit& visit, Findings& findi
     if (fate.outcome != Outcome::kNotYet) polling_since = kNever;
     if (turn.noticed != kNever && abs(turn.noticed - fate.end) > 2ns) {
       const auto offset = [&](TimePoint time) { return to_seconds(time - seen.trial.start); };
-      findings.require(false, fmt::format("request {} of user {}, sent at {} s, ended at {} s and not at {} s",
-                                          fates.size(), visit.index, offset(turn.sent), offset(turn.noticed),
-                                          offset(fate.end)));
+      findings.require(
+          false,
+          fmt::format("request {} of user {}, sent at {} s, ended at {} s and not at {} s", fates.size(),
+                      visit.index, offset(turn.sent), offset(turn.noticed), offset(fate.end)));
     }
     fates.push_back(std::move(fate));
   }

@@ -16,7 +16,9 @@ class Dice {
     return least + random_.below(most - least + 1);
   }
   /// In whole microseconds, which a command line holds exactly.
-  Duration time(Duration least, Duration most) { return 1us * static_cast<int>(number(least / 1us, most / 1us)); }
+  Duration time(Duration least, Duration most) {
+    return 1us * static_cast<int>(number(least / 1us, most / 1us));
+  }
   double rate(std::uint64_t least, std::uint64_t most) {
     return static_cast<double>(number(least * 1000, most * 1000)) / 1000 + 0.000137;
   }
@@ -30,11 +32,10 @@ void draw_steps(Dice& dice, Crowd& crowd) {
   const std::uint64_t setup = dice.number(0, 2);
   const std::uint64_t all = setup + dice.number(1, 3);
   for (std::uint64_t i = 0; i < all; ++i) {
-    crowd.steps.push_back({.name = (i < setup ? "setup" : "step") + std::to_string(i),
-                           .is_setup = i < setup,
-                           .is_polled = dice.one_in(4),
-                           .needs_previous = i > setup && dice.one_in(2),
-                           .redirects = dice.one_in(4) ? dice.number(1, 2) : 0});
+    crowd.steps.push_back(
+        {.name = (i < setup ? "setup" : "step") + std::to_string(i),
+         .is_setup = i<setup, .is_polled = dice.one_in(4), .needs_previous = i> setup && dice.one_in(2),
+         .redirects = dice.one_in(4) ? dice.number(1, 2) : 0});
   }
   if (!dice.one_in(3)) crowd.think = dice.time(10ms, 150ms);
   crowd.poll_interval = dice.time(10ms, 60ms);
@@ -47,7 +48,8 @@ void draw_stages(Dice& dice, const Job& job, Crowd& crowd) {
   const auto part = [&] { return dice.time(whole / 20, whole / 3); };
   const std::uint64_t fewest = dice.one_in(2) ? 0 : dice.number(0, crowd.seats);
   crowd.stages = {{part(), crowd.seats}, {part(), crowd.seats}, {part(), fewest}};
-  if (dice.one_in(3)) crowd.stages.push_back({part(), crowd.seats});
+  if (dice.one_in(3))
+    crowd.stages.insert(crowd.stages.end(), {{dice.time(1ms, 100ms), fewest}, {part(), crowd.seats}});
   crowd.stages.push_back({whole, crowd.stages.back().users});
 }
 

@@ -86,7 +86,8 @@ Trial play(const Job& job) {
         continue;
       }
       // Storing a result is slow, so only the first shard shows that nothing is lost on the way.
-      mergers[group].add(shard == 0 ? stats::from_json(to_json(results[group])) : std::move(results[group]), "shard");
+      mergers[group].add(shard == 0 ? stats::from_json(to_json(results[group])) : std::move(results[group]),
+                         "shard");
       if (shard + 1 == job.shards) result = mergers[group].merged();
     }
   }

@@ -34,7 +34,8 @@ Script::Script(const Trial& trial, const Visit& visit, std::size_t turn, std::si
   } else if (step.is_polled && mood_ == Mood::kQuiet) {
     pieces_ = {Piece::kNotYet};
   } else {
-    const bool has_waited_twice = turn >= 2 && was_told_to_wait(visit, turn - 1) && was_told_to_wait(visit, turn - 2);
+    const bool has_waited_twice =
+        turn >= 2 && was_told_to_wait(visit, turn - 1) && was_told_to_wait(visit, turn - 2);
     plan_reply(crowd, step.is_polled && !has_waited_twice && random_.below(2) == 0);
   }
 }
@@ -44,7 +45,8 @@ void Script::plan_reply(const Crowd& crowd, bool is_pending) {
   if (mood_ == Mood::kQuiet) {
     if (is_socket) endless_ = Piece::kKeepAlive;
   } else if (mood_ != Mood::kWell) {
-    pieces_ = {is_socket || (mood_ == Mood::kFailing && random_.below(3) == 0) ? Piece::kBreak : Piece::kError};
+    pieces_ = {is_socket || (mood_ == Mood::kFailing && random_.below(3) == 0) ? Piece::kBreak
+                                                                               : Piece::kError};
   } else {
     if (is_socket && !crowd.expects_echo && random_.below(3) == 0) {
       pieces_.push_back(Piece::kKeepAlive);
@@ -66,7 +68,8 @@ void Script::plan_stream(const Crowd& crowd) {
     pieces_.push_back(Piece::kMessage);
     longest_pause_ = longest_pause_ * 9 / 10;
   }
-  pieces_.insert(pieces_.end(), mood_ == Mood::kWell ? whole : random_.below(2) * random_.below(whole), content);
+  pieces_.insert(pieces_.end(), mood_ == Mood::kWell ? whole : random_.below(2) * random_.below(whole),
+                 content);
   if (mood_ == Mood::kFailing) {
     pieces_.push_back(Piece::kBreak);
   } else if (mood_ == Mood::kQuiet) {

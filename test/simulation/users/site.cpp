@@ -80,8 +80,8 @@ std::string bytes_of(const Crowd& crowd, Piece piece) {
   if (crowd.traffic == Traffic::kEvents) return "data: news\n\n";
   if (piece == Piece::kMessage) return "data: {\"choices\":[{\"delta\":{}}]}\n\n";
   if (piece == Piece::kText) return "data: {\"choices\":[{\"delta\":{\"content\":\"word\"}}]}\n\n";
-  const std::string usage =
-      fmt::format("data: {{\"usage\":{{\"completion_tokens\":{}}}}}\n\n", crowd.messages * crowd.tokens_per_text);
+  const std::string usage = fmt::format("data: {{\"usage\":{{\"completion_tokens\":{}}}}}\n\n",
+                                        crowd.messages * crowd.tokens_per_text);
   return "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\n" +
          (crowd.tokens_per_text > 0 ? usage : "") + "data: [DONE]\n\n";
 }
@@ -136,14 +136,16 @@ void Site::on_request(http::Exchange& exchange) {
   const Tag tag = Tag::parse(*header);
   const Crowd& crowd = trial_.job.crowds[tag.group];
   auto answerer = std::make_unique<Answerer>();
-  Performance& performance = answerer->performance.emplace(loop(), trial_, tag, [&exchange, &crowd](Piece piece) {
-    crowd.has_streams() ? write_to_stream(exchange, crowd, piece) : write_response(exchange, piece);
-  });
+  Performance& performance =
+      answerer->performance.emplace(loop(), trial_, tag, [&exchange, &crowd](Piece piece) {
+        crowd.has_streams() ? write_to_stream(exchange, crowd, piece) : write_response(exchange, piece);
+      });
   const bool sends_head = crowd.has_streams() && !performance.script().is_silent();
   if (sends_head) {
     const bool is_error = performance.script().is_error_stream();
     exchange.response().status = is_error ? 500 : 200;
-    exchange.response().content_type = crowd.traffic == Traffic::kGrpc ? "application/grpc" : "text/event-stream";
+    exchange.response().content_type =
+        crowd.traffic == Traffic::kGrpc ? "application/grpc" : "text/event-stream";
     performance.log(is_error ? Piece::kErrorHead : Piece::kHead);
   }
   exchange.stream(std::move(answerer), sends_head);

@@ -41,7 +41,8 @@ void follow_request_rate(const Case& seen, Truth& truth, Findings& findings) {
   for (const Visit& visit : seen.evidence.visits) {
     for (const Turn& turn : visit.turns) {
       const TimePoint start = turn.due >= window.start ? window.start : seen.trial.start;
-      const auto number = static_cast<std::uint64_t>(std::llround(to_seconds(turn.due - start) * seen.crowd.rate));
+      const auto number =
+          static_cast<std::uint64_t>(std::llround(to_seconds(turn.due - start) * seen.crowd.rate));
       findings.require(is_same_time(turn.due, seen.slot(start, number)) && turn.due < window.end,
                        "a request was not on the schedule");
       findings.require(turn.sent >= turn.due && turn.sent <= turn.due + seen.job.timeout,
@@ -105,7 +106,8 @@ void follow_closed_loop(const Case& seen, const Visit& visit, Findings& findings
     const TimePoint ready = is_arrival ? seen.slot(seen.trial.start, visit.index) : turn.ready;
     const TimePoint due = std::max(ready, turn.sent >= window.start ? window.start : seen.trial.start);
     findings.require(is_same_time(turn.due, due), "a request does not count from when its user was ready");
-    findings.require(seen.is_wanted(visit.index, due + 2ns), "a user sent a request when it should have been gone");
+    findings.require(seen.is_wanted(visit.index, due + 2ns),
+                     "a user sent a request when it should have been gone");
   }
 }
 
@@ -115,7 +117,8 @@ Count peak_of(const Case& seen, std::uint32_t shard) {
     const TimePoint time = std::max(newest.arrived, seen.trial.window.start);
     Count present;
     for (const Visit& visit : seen.evidence.visits) {
-      if (visit.shard == shard && visit.arrived <= time && visit.left >= time) present.add(1, visit.left > time);
+      if (visit.shard == shard && visit.arrived <= time && visit.left >= time)
+        present.add(1, visit.left > time);
     }
     peak = {std::max(peak.low, present.low), std::max(peak.high, present.high)};
   }
@@ -140,9 +143,11 @@ Count starved_of(const Case& seen, const std::vector<std::vector<Fate>>& fates) 
     }
   }
   const bool has_refused = !seen.evidence.refusals.empty();
-  Count starved{used.size() - written_to.size(), (has_refused ? seen.crowd.seats : used.size()) - served.size()};
+  Count starved{used.size() - written_to.size(),
+                (has_refused ? seen.crowd.seats : used.size()) - served.size()};
   if (has_refused && !seen.crowd.has_own_users())
-    starved.low = std::max(starved.low, seen.crowd.seats - std::min(seen.crowd.seats, seen.evidence.sockets_accepted));
+    starved.low =
+        std::max(starved.low, seen.crowd.seats - std::min(seen.crowd.seats, seen.evidence.sockets_accepted));
   return starved;
 }
 
@@ -162,8 +167,8 @@ void add_pace(const Case& seen, Truth& truth, Findings& findings) {
 }
 
 void add_population(const Case& seen, const std::vector<std::vector<Fate>>& fates, Truth& truth) {
-  truth.users = std::ranges::count_if(seen.evidence.visits,
-                                      [&](const Visit& visit) { return visit.left > seen.trial.window.start; });
+  truth.users = std::ranges::count_if(
+      seen.evidence.visits, [&](const Visit& visit) { return visit.left > seen.trial.window.start; });
   for (std::uint32_t shard = 0; shard < seen.job.shards; ++shard) {
     const Count peak = peak_of(seen, shard);
     truth.peak = {truth.peak.low + peak.low, truth.peak.high + peak.high};

@@ -46,8 +46,8 @@ void add_tokens(const Case& seen, const Turn& turn, const Fate& fate, Truth& tru
   const auto texts = static_cast<std::int64_t>(fate.texts.size());
   const auto tokens = texts * static_cast<std::int64_t>(seen.crowd.tokens_per_text);
   const std::uint64_t in_window =
-      seen.crowd.tokens_per_text *
-      static_cast<std::uint64_t>(std::ranges::count_if(fate.texts, [&](TimePoint time) { return seen.is_in_window(time); }));
+      seen.crowd.tokens_per_text * static_cast<std::uint64_t>(std::ranges::count_if(
+                                       fate.texts, [&](TimePoint time) { return seen.is_in_window(time); }));
   if (fate.outcome == Outcome::kValid) {
     truth.tokens_of_ended += in_window;
     if (texts > 1 && tokens > 1) per_token.ended.add((fate.texts.back() - first) / (tokens - 1));
@@ -67,8 +67,11 @@ void add_requests(const Case& seen, const Visit& visit, const std::vector<Fate>&
     if (!seen.is_measured(turn.due, fate.end)) continue;
     count_request(seen, turn, fate, truth.requests);
     if (!truth.steps.empty()) count_request(seen, turn, fate, truth.steps[turn.step]);
+    if (fate.outcome != Outcome::kTimedOut) truth.last_answer = std::max(truth.last_answer, fate.end);
+    if (!fate.messages.empty()) truth.last_answer = std::max(truth.last_answer, fate.messages.back());
     truth.first_byte.add(std::min(fate.first_byte, fate.end) - turn.due);
-    if (fate.outcome == Outcome::kTimedOut || fate.may_be_unconnected) truth.timeouts.add(1, !fate.may_be_unconnected);
+    if (fate.outcome == Outcome::kTimedOut || fate.may_be_unconnected)
+      truth.timeouts.add(1, !fate.may_be_unconnected);
     if (fate.outcome == Outcome::kLeftOpen) {
       ++truth.left_open;
       if (fate.had_to_end) ++truth.left_unended;

@@ -115,11 +115,12 @@ class Progress {
   bool is_over_ = false;
 };
 
-/// A user that is pausing goes with the window, unless its thread has requests left that were due in it.
+/// A user that is pausing goes with the window, unless its connection is still in use, or its thread has
+/// requests left that were due in the window.
 Range<TimePoint> departure_of(const Case& seen, const Visit& visit) {
   if (seen.job.count) return {TimePoint(), seen.trial.finish};
   const TimePoint earliest = std::min(visit.left, seen.trial.window.end);
-  return {earliest, seen.crowd.has_request_rate() ? visit.left : earliest};
+  return {earliest, seen.crowd.has_request_rate() || seen.crowd.in_flight > 1 ? visit.left : earliest};
 }
 
 }  // namespace
@@ -134,7 +135,8 @@ void add_rounds(const Case& seen, const Visit& visit, const std::vector<Fate>& f
     const Turn& turn = visit.turns[i];
     require(turn.step == progress.next_step() && !progress.is_over(), "sent a step out of turn");
     const Duration pause = i == 0 ? 0s : turn.ready - fates[i - 1].end;
-    require(pause >= progress.pause().low - 2ns && pause <= progress.pause().high + 2ns, "paused for the wrong time");
+    require(pause >= progress.pause().low - 2ns && pause <= progress.pause().high + 2ns,
+            "paused for the wrong time");
     progress.take(turn, fates[i]);
   }
 
@@ -143,7 +145,8 @@ void add_rounds(const Case& seen, const Visit& visit, const std::vector<Fate>& f
     require(progress.is_over() || !seen.is_wanted(visit.index, visit.left + 2ns), "left too soon");
   } else if (!seen.job.count && !progress.is_over()) {
     const TimePoint ready = fates.empty() ? visit.arrived : fates.back().end + progress.pause().high;
-    require(ready >= end || (seen.crowd.has_request_rate() && visit.waiting_since != kNever), "stopped sending");
+    require(ready >= end || (seen.crowd.has_request_rate() && visit.waiting_since != kNever),
+            "stopped sending");
   }
   progress.leave(departure_of(seen, visit));
 }

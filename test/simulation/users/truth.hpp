@@ -70,6 +70,7 @@ struct Truth {
   std::uint64_t left_open = 0;
   std::uint64_t left_unended = 0;
   std::uint64_t valid_in_window = 0;
+  TimePoint last_answer;  ///< Or the last message. It ends the window of a run that has only a count.
   Count timeouts;
   Count starved;
   Samples first_byte;

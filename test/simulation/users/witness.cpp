@@ -19,8 +19,8 @@ struct RequestInsider : load::Request {
 
 class Witness final : public load::User {
  public:
-  Witness(std::unique_ptr<load::User> real, const net::Simulation& simulation, const Crowd& crowd, Visit& visit,
-          Tag tag)
+  Witness(std::unique_ptr<load::User> real, const net::Simulation& simulation, const Crowd& crowd,
+          Visit& visit, Tag tag)
       : real_(std::move(real)), simulation_(simulation), crowd_(crowd), visit_(visit), tag_(tag) {}
 
   ~Witness() override {
