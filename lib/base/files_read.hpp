@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 // Lets a study learn which files its child processes read.
 
@@ -11,6 +12,9 @@ namespace hello {
 void log_files_read(const std::string& log);
 
 bool logs_files_read();
+
+/// In place of a path, this and a name stand for a variable of the environment.
+inline constexpr std::string_view kVariablePrefix = "/dev/null/$";
 
 /// `read_file` calls this, and so must whatever reads an input by other means.
 void note_file_read(const std::string& path);

@@ -184,6 +184,7 @@ class CommandLine::Reader {
     if (place.depth > kDeepestFlagFile)
       throw UsageError(fmt::format("'{}' includes itself", printable(path)));
     const std::string text = read_text_file(path, kMiB);
+    require(!trim(text).empty(), fmt::format("'{}' is empty", printable(path)));
     int number = 0;
     for (const std::string_view whole_line : split(text, '\n')) {
       ++number;

@@ -109,10 +109,14 @@ class Search {
       if (size != 0) is_for_digest_ ? hide(size) : judge(name, size);
       return true;
     }
+    // SOAP says of a password what type it has.
+    if (!is_for_digest_ && rest_.starts_with(" Type=\"") && is_secret_name(name)) take(rest_.find('>'));
     if (is_for_digest_ || !(rest_.starts_with("\"\r") || rest_.starts_with('>')) || !may_name_secret(name))
       return false;
     if (skip("\"\r\n\r\n")) {
       judge(name, rest_.find("\r\n--"));
+    } else if (skip("><![CDATA[")) {
+      judge(name, rest_.find("]]>"));
     } else if ((before == '<' || before == ':') && skip(">")) {
       const std::size_t size = rest_.find('<');
       if (size == kNone ? rest_.find(' ') == kNone : rest_.substr(size).starts_with("</")) judge(name, size);

@@ -70,6 +70,7 @@ void Session::dismiss(TimePoint now) {
 
 void Session::vacate(TimePoint now) {
   is_vacant_ = true;
+  unserved_since_ = kNever;
   unlink();
   account(now);
   agents_.front()->leave(now);
@@ -95,6 +96,8 @@ void Session::on_batch_member_ready(UserAgent& agent, bool is_last, TimePoint no
 }
 
 void Session::close(TimePoint now) {
+  if (activity_ == &stats::ConnectionTime::opening)
+    unserved_since_ = std::min(unserved_since_, std::max(activity_since_, last_heard_));
   http_.close();
   if (other_channels_) {
     for (const auto& [index, other] : other_channels_->by_index) other->close();

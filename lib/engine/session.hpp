@@ -33,6 +33,7 @@ struct ThreadContext {
   Listener& listener;
   bool has_setup = false;
   bool skips_thinking = false;
+  bool has_request_rate = false;
   boost::intrusive::list<Attempt> in_flight;  ///< By `waiting_since`.
   std::string_view out_of_data;               ///< The reason that a user gave for being done, or empty.
   UserLog* user_log = nullptr;                ///< Null if neither users nor rounds are counted.
@@ -94,6 +95,8 @@ class Session final
   bool never_served() const {
     return http_.responses() == 0 && (ever_used_ || (has_tried_to_open_ && !http_.was_ever_open()));
   }
+  /// Since when it has had a request go unanswered, or has tried to open, with no response after that.
+  TimePoint unserved_since() const { return unserved_since_; }
   std::uint32_t most_in_flight() const { return most_in_flight_; }
 
   // About the user that would send next. One must be ready.
@@ -133,6 +136,10 @@ class Session final
   }
   void on_attempt_ended(Attempt& attempt) {
     --in_flight_;
+    const Recorder::Request& record = attempt.record();
+    if (record.first_byte != kNever) last_heard_ = std::max(last_heard_, record.first_byte);
+    unserved_since_ =
+        record.first_byte != kNever ? kNever : std::min(unserved_since_, std::max(record.sent, last_heard_));
     thread_.in_flight.erase(thread_.in_flight.iterator_to(attempt));
   }
   void start_no_more() { ready_.clear(); }
@@ -174,6 +181,8 @@ class Session final
   std::uint32_t most_in_flight_ = 0;
   std::uint32_t pausing_ = 0;
   TimePoint last_start_;
+  TimePoint last_heard_;
+  TimePoint unserved_since_ = kNever;
   Activity activity_ = &stats::ConnectionTime::opening;
   TimePoint activity_since_;
   bool ever_used_ = false;

@@ -12,7 +12,7 @@ UserAgent::UserAgent(Session& session, std::unique_ptr<User> user) : session_(se
 void UserAgent::act_for(std::unique_ptr<User> user) {
   user_ = std::move(user);
   stage_ = user_ && session_.thread().has_setup ? Stage::kInSetup : Stage::kBetweenRounds;
-  has_failure_ = false;
+  failures_ = 0;
   busy_ = {};
 }
 
@@ -30,7 +30,7 @@ void UserAgent::take_next_action(TimePoint now) {
     session_.thread().out_of_data = reason;
   } else if (stay == Stay::kOneRound) {
     // The schedule asked for a round, and the user has not played it.
-    session_.thread().recorder.unsent(now, 1, session_.loop().now());
+    session_.thread().recorder.unsent(kNever, 1, session_.loop().now());
   }
 }
 
@@ -49,8 +49,11 @@ void UserAgent::pause(Wait wait, TimePoint now) {
 
 void UserAgent::start(std::uint64_t number, TimePoint due, TimePoint now, const http::Failure* failure) {
   const Turn turn = user_->take_turn(number);
-  if (turn.operations.empty()) [[unlikely]]
+  if (turn.operations.empty()) [[unlikely]] {
+    if (session_.thread().has_request_rate && session_.thread().recorder.is_due_in_window(due))
+      session_.thread().recorder.unsent(kNever, 1, now);
     return pause({}, now);
+  }
   if (turn.restarts_clock) {
     const Duration own_time = session_.loop().now() - now;
     due += own_time;
@@ -67,7 +70,7 @@ void UserAgent::start(std::uint64_t number, TimePoint due, TimePoint now, const 
 }
 
 void UserAgent::on_attempt_ended(Outcome outcome, TimePoint now) {
-  has_failure_ = has_failure_ || outcome == Outcome::kFailed;
+  failures_ += outcome == Outcome::kFailed ? 1 : 0;
   was_cut_off_ = was_cut_off_ || outcome == Outcome::kCutOff;
   if (--open_attempts_ == 0 && end_turn(now)) take_next_action(now);
 }
@@ -85,14 +88,16 @@ bool UserAgent::end_turn(TimePoint now) {
   const Ended ended = thread.user_log != nullptr ? user_->ended() : Ended::kRound;
   if (ended == Ended::kNothing) return stay != Stay::kThisTurn;
   const Duration time = std::exchange(busy_, {});
-  const bool has_failed = std::exchange(has_failure_, false);
+  const std::uint32_t failures = std::exchange(failures_, 0);
+  if (ended == Ended::kSetup) thread.user_log->got_through_setup(time);
   // One that came for a single round does not try its setup again: the next to arrive does.
   const bool is_over = stay == Stay::kOneRound && ended != Ended::kSetup;
   stage_ = ended == Ended::kFailedSetup && !is_over ? Stage::kSetupHasFailed : Stage::kBetweenRounds;
   if (thread.user_log != nullptr &&
       (is_over || ended == Ended::kRound || ended == Ended::kRoundStoppedShort)) {
-    has_failed ? thread.user_log->round_failed(/*stopped_short=*/ended != Ended::kRound, now)
-               : thread.user_log->round_completed(time, now);
+    failures > 0
+        ? thread.user_log->round_failed(failures, /*stopped_short=*/ended != Ended::kRound, time, now)
+        : thread.user_log->round_completed(time, now);
   }
   return !is_over && stay != Stay::kThisTurn;
 }
@@ -109,11 +114,12 @@ void UserAgent::leave(TimePoint now) {
   const Stage stage = std::exchange(stage_, Stage::kBetweenRounds);
   const Duration busy =
       std::exchange(busy_, {}) - std::max(Duration(), std::exchange(polls_again_at_, {}) - now);
-  const bool has_failed = std::exchange(has_failure_, false);
+  const std::uint32_t failures = std::exchange(failures_, 0);
   UserLog* log = session_.thread().user_log;
   if (log == nullptr || stage == Stage::kBetweenRounds) return;
   if (stage != Stage::kInRound) return log->left_in_setup(stage == Stage::kSetupHasFailed, busy, now);
-  has_failed ? log->round_failed(/*stopped_short=*/false, now) : log->round_cut_off(busy, now);
+  failures > 0 ? log->round_failed(failures, /*stopped_short=*/false, busy, now)
+               : log->round_cut_off(busy, now);
 }
 
 }  // namespace hello::load

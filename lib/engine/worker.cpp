@@ -46,7 +46,8 @@ Worker::Worker(GroupContext& group, net::EventLoop& loop, const Phases& phases, 
               recorder_,
               *this,
               group.workload.traits.setup_steps > 0,
-              group.settings.skips_thinking},
+              group.settings.skips_thinking,
+              group.settings.request_rate() != nullptr},
       dispatcher_(group.settings, pacer_, group.handover, thread_, sessions_),
       meter_(loop_, clients_, phases_),
       phase_timer_(loop_, [this] { enter_phase(loop_.now()); }),
@@ -282,15 +283,18 @@ void Worker::close(Session& session, TimePoint now) {
   ++closed_sessions_;
 }
 
-void Worker::count_connections(stats::Connections& connections) const {
+void Worker::count_connections(stats::Connections& connections, TimePoint now) const {
+  const TimePoint start = std::min(phases_.window().start, now);
+  const TimePoint middle = start + (std::min(phases_.window().end, now) - start) / 2;
+  // An arrival that is turned away has its own failed round, and the next takes its place.
+  const bool can_starve = phase_ >= Phase::kWarmup && group_.settings.user_rate() == nullptr;
   connections.asked = sessions_.size();
   for (const Session& session : sessions_) {
     if (phase_ >= Phase::kWarmup && session.never_served()) ++connections.never_served;
+    if (can_starve && (session.never_served() || session.unserved_since() < middle)) ++connections.starved;
     connections.most_in_flight =
         std::max<std::uint64_t>(connections.most_in_flight, session.most_in_flight());
   }
-  // An arrival that is turned away has its own failed round, and the next takes its place.
-  if (group_.settings.user_rate() == nullptr) connections.starved = connections.never_served;
 }
 
 void Worker::end(Ending ending, TimePoint now) {
@@ -309,7 +313,7 @@ void Worker::end(Ending ending, TimePoint now) {
 
   report_.recording = recorder_.finish(now);
   if (user_log_) user_log_->copy_to(report_.recording.result);
-  count_connections(report_.recording.result.connections);
+  count_connections(report_.recording.result.connections, now);
   report_.usage = meter_.reading();
   report_.ended = now;
   report_.ending = ending;

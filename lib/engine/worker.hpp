@@ -116,7 +116,7 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
   void end_if_over(TimePoint now);
   bool should_give_up(TimePoint now) const;
   void close(Session& session, TimePoint now);
-  void count_connections(stats::Connections& connections) const;
+  void count_connections(stats::Connections& connections, TimePoint now) const;
   void end(Ending ending, TimePoint now);
 
   GroupContext& group_;

@@ -104,8 +104,9 @@ Plan make_plan(const CommandLine& arguments, const WorkloadTable& table, Transcr
   if (!kind.runs_users_code) check_words(planning);
   plan.config["workload"] = std::string(kind.name);
   for (const Option& flag : CommandSpec{.groups = flags_of_every_run()}.flags()) record(flag, planning);
-  for (const Option& flag : kind.options) record(flag, planning);
+  planning.digest.show("url", planning.basis.url.text(), 2000);
   const http::HeaderClaims claims = plan_headers(planning, kind);
+  for (const Option& flag : kind.options) record(flag, planning);
   planning.demand = plan_load(arguments, plan);
   if (transcript != nullptr) {
     plan_trial(kind, plan);

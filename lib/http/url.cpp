@@ -46,8 +46,11 @@ urls::url parse_reference(std::string_view text) {
   encoded += urls::encode(text, kKept);
   const auto parsed = urls::parse_uri_reference(encoded);
   // Boost 1.81 ends the authority early at a port that is no number, and takes the rest for the path.
-  if (!parsed || std::string_view(parsed->encoded_host_and_port()) != host) refuse_host(host);
-  return *parsed;
+  if (parsed && std::string_view(parsed->encoded_host_and_port()) == host) return *parsed;
+  // What looks like a host and port may then be the start of a password.
+  if (text.find('@') != std::string_view::npos)
+    throw UsageError("the URL has no valid host; in a password, write / as %2F and ? as %3F");
+  refuse_host(host);
 }
 
 Url to_url(const urls::url& parsed) {

@@ -31,7 +31,7 @@ std::vector<Shortfall> shortfalls(const Result& result) {
   }
   if (!link_was_full(result.link)) {
     add(Shortfall::Of::kConnections, result.connections.starved, result.connections.asked,
-        "connections never got a response");
+        "connections waited in vain");
   }
   return found;
 }

@@ -14,7 +14,7 @@ struct Shortfall {
 
   Of of;
   double share = 0;
-  std::string text;  ///< `18 of 20 connections never got a response`.
+  std::string text;  ///< `18 of 20 connections waited in vain`.
 };
 
 /// Those that the run had.

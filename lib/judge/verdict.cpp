@@ -56,7 +56,8 @@ Check apply(const Threshold& threshold, const Result& result, const Step* step) 
         to_milliseconds(statistic(metric.samples(result, step), {}, metric.rank));
     if (!threshold.upper) check.value = ended;
     check.finding = (ended < check.value ? "was at least " : "was ") + metric.format(check.value);
-    if (metric.format(ended) != metric.format(check.value)) check.finding += ", with what the run cut off";
+    if (metric.format(ended) != metric.format(check.value))
+      check.finding += ", with what failed or was cut off";
   }
   if (threshold.upper && metric.role == Metric::Role::kLatency) include_failed_requests(check, result, step);
   if ((limits_errors(threshold) || limits_rounds(threshold)) && !result.open_loop)
@@ -164,9 +165,9 @@ std::string describe_errors(std::uint64_t errors, const RequestCounts& requests)
 /// Errors fail a run, except where a limit on `error_rate` or `failed_rounds` decides.
 std::string unlimited_errors(const Result& result, const std::vector<Check>& checks) {
   std::uint64_t errors = result.requests.not_valid();
+  if (result.rounds && std::ranges::any_of(checks, limits_rounds, &Check::threshold))
+    errors -= std::min(errors, result.rounds->errors);
   for (const Check& check : checks) {
-    if (limits_rounds(check.threshold))
-      errors = std::min(errors, result.requests.not_valid() - result.requests.failed);
     if (!limits_errors(check.threshold)) continue;
     if (check.threshold.step.empty()) return {};
     if (check.step_index) errors -= std::min(errors, result.steps[*check.step_index].requests.not_valid());
@@ -201,6 +202,13 @@ std::vector<std::string> step_problems(const Result& result, const std::vector<C
       problems[i] = describe_errors(step.requests.not_valid(), step.requests);
   }
   return problems;
+}
+
+/// Streams can stay open and show life, although the window has nothing to measure.
+bool nothing_arrived(const Result& result) {
+  return result.left_open == result.requests.valid && result.traffic.valid_responses == 0 &&
+         std::ranges::none_of(result.figures,
+                              [](const Figure& each) { return each.is_by_second && each.count > 0; });
 }
 
 std::string early_end(const Result& result) {
@@ -256,6 +264,7 @@ Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
   } else {
     if (result.requests.valid == result.left_unended)
       object("no stream reached its end: run longer, or raise --timeout");
+    if (nothing_arrived(result)) object("the streams brought no message inside the window");
     object(unlimited_errors(result, verdict.checks));
     if (std::ranges::any_of(result.steps,
                             [](const Step& step) { return step.in_every_round && was_never_sent(step); }))

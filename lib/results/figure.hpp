@@ -31,7 +31,7 @@ struct Figure {
   std::uint64_t work = 0;
   std::uint64_t counted_work = 0;
   Histogram times;
-  Histogram cut_off;  ///< The times of what had not ended when it was given up. Each is a lower bound.
+  Histogram cut_off;  ///< The times of what failed or was given up before its end. Each is a lower bound.
 
   bool has_data() const;
   /// For each of the window's `seconds` that the count covers.

@@ -78,7 +78,7 @@ void add_users(Result& total, const Result& part) {
   if (part.rounds) {
     if (!total.rounds) total.rounds.emplace();
     for (const auto count :
-         {&Rounds::completed, &Rounds::failed, &Rounds::unfinished, &Rounds::stopped_short})
+         {&Rounds::completed, &Rounds::failed, &Rounds::unfinished, &Rounds::stopped_short, &Rounds::errors})
       (*total.rounds).*count += (*part.rounds).*count;
   }
 }

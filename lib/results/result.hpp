@@ -141,6 +141,7 @@ struct Rounds {
   std::uint64_t failed = 0;
   std::uint64_t unfinished = 0;     ///< The run ended, or the user was sent away, with no failure so far.
   std::uint64_t stopped_short = 0;  ///< Of the failed, how many the failure kept from their later steps.
+  std::uint64_t errors = 0;         ///< The failed requests in them.
 
   std::uint64_t started() const { return completed + failed + unfinished; }
 };
@@ -157,7 +158,8 @@ struct SearchStep {
 struct Connections {
   std::uint64_t asked = 0;
   std::uint64_t never_served = 0;  ///< Of those asked for, how many had work to do but never got a response.
-  /// Of those, how many count against the run. That is all, unless users arrive and take them in turn.
+  /// How many count against the run: those, and any that waited in vain from its middle on. None do if users
+  /// arrive and take them in turn.
   std::uint64_t starved = 0;
   std::uint64_t most_in_flight = 0;  ///< On any one at once. 0 if it was not measured.
   std::uint64_t opened = 0;          ///< With reconnections.

@@ -147,7 +147,8 @@ void read_users(const Member& json, Result& result) {
   }
   if (const Member rounds = json["rounds"]) {
     result.rounds = {rounds["completed"].count(), rounds["failed"].count(),
-                     rounds["unfinished"].count_or_zero(), rounds["stopped_short"].count_or_zero()};
+                     rounds["unfinished"].count_or_zero(), rounds["stopped_short"].count_or_zero(),
+                     rounds["errors"].count_or_zero()};
   }
 }
 

@@ -136,7 +136,8 @@ void add_users(OrderedJson& json, const Result& result) {
                       {"completed", rounds->completed},
                       {"failed", rounds->failed},
                       {"unfinished", rounds->unfinished},
-                      {"stopped_short", rounds->stopped_short}};
+                      {"stopped_short", rounds->stopped_short},
+                      {"errors", rounds->errors}};
   }
 }
 

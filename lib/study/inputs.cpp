@@ -11,6 +11,7 @@
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "base/files_read.hpp"
 #include "base/sha256.hpp"
 #include "base/text.hpp"
 
@@ -20,7 +21,10 @@ namespace {
 /// That of a folder covers every file under it. A pipe or a device counts as empty.
 std::string digest_of_file(const std::filesystem::path& path) {
   Sha256 hash;
-  if (std::error_code ignored; is_directory(path, ignored)) {
+  if (path.native().starts_with(kVariablePrefix)) {
+    const char* value = std::getenv(path.c_str() + kVariablePrefix.size());
+    hash.update(value != nullptr ? value : "");
+  } else if (std::error_code ignored; is_directory(path, ignored)) {
     const std::set<std::filesystem::path> entries(
         std::filesystem::recursive_directory_iterator(path, ignored), {});
     for (const auto& entry : entries) {
@@ -49,7 +53,9 @@ Inputs Inputs::unchanged_since(const std::string& record) {
   std::ifstream file(record);
   for (std::string digest, path; std::getline(file, digest, ' ') && std::getline(file, path, '\0');) {
     if (digest != digest_of_file(path))
-      throw UsageError(fmt::format("'{}' has changed since its runs read it", printable(path)));
+      throw UsageError(fmt::format("'{}' has changed since its runs read it",
+                                   printable(std::string_view(path).substr(
+                                       path.starts_with(kVariablePrefix) ? kVariablePrefix.size() - 1 : 0))));
     inputs.digests_[path] = digest;
   }
   if (inputs.digests_.empty()) throw UsageError("it has no record of what its runs read");

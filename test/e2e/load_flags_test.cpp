@@ -81,7 +81,10 @@ TEST_F(Flags, InputThatWouldSwitchAGateOffOrSendTheWrongThingIsRefused) {
       {{"--scenario=" + scenario, "-d30"}, R"(write "500ms" or "500s")"},
       {{"--body=@order.json"}, "write --body_file=order.json"},
       {{"--scenario=" + scenario, "--scenario=" + scenario}, "--scenario"},
-      {{"--flagfile=" + files_.write("two", "--rate=5 --threshold=p99<1ms\n")}, "line 1"},
+      {{"--flagfile=" + files_.write("two", "--rate=5 --threshold=p99<1ms\n")},
+       "two:1: --threshold is a second flag"},
+      {{"--flagfile=" + files_.write("empty", "")}, "is empty"},
+      {{"--start_at=60"}, "is not a time"},
       {{"--flagfile=" + files_.write("continued", "--body=a \\\n--rate=5\n")}, "backslash"},
       {{"--warmup=soon", "--warmup=0"}, "'soon'"},
   };
@@ -99,7 +102,7 @@ TEST_F(Flags, InputThatWouldSwitchAGateOffOrSendTheWrongThingIsRefused) {
     EXPECT_EQ(performance(command).status, 2) << command.back();
   }
   for (const char* flag : {"--tls_cert=", "--yang_dir=", "--idle_timeout=5000"})
-    EXPECT_EQ(run({hello_program(), "--port=0", flag, "--version"}).status, 2) << flag;
+    EXPECT_EQ(run({hello_program(), "--port=0", "--address=127.0.0.1", flag}).status, 2) << flag;
 }
 
 TEST_F(Flags, EveryExpectedTextMustBeInTheBody) {

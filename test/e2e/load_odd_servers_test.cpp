@@ -103,7 +103,7 @@ TEST(OddServers, TheRunStartsWhenConnectingStalls) {
   const HelloServer server({"--max_connections=2"}, kHttp1Tls);
   const LoadRun run = load(server.target_flags(), {"-n50", "-c10"});
   EXPECT_EQ(run["/requests/valid"], 50);
-  EXPECT_THAT(run.out, testing::StartsWith("FAILED: 8 of 10 connections never got a response"));
+  EXPECT_THAT(run.out, testing::StartsWith("FAILED: 8 of 10 connections waited in vain"));
 }
 
 TEST(BrokenServers, FailByCause) {

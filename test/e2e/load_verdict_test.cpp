@@ -235,7 +235,7 @@ TEST(Verdict, DoesNotDependOnWhichThreadGotTheOnlyConnection) {
       })(socket);
     });
     const LoadRun run = load({server.url(), "--http2", "-c2", "-n20", "--timeout=1500ms"}, shape);
-    EXPECT_EQ(run.result["verdict"]["summary"], "1 of 2 connections never got a response") << run;
+    EXPECT_EQ(run.result["verdict"]["summary"], "1 of 2 connections waited in vain") << run;
   }
 }
 
@@ -262,7 +262,7 @@ TEST(Verdict, ConnectionsThatAreNeverAnsweredCannotHideInTheErrorRate) {
   });
   const LoadRun run = load({server.url(), "-c20", "-n400", "-T2s", "--threshold=error_rate<85%"});
   EXPECT_EQ(run.status, 1) << run;
-  EXPECT_THAT(run.out, HasSubstr("but 18 of 20 connections never got a response"));
+  EXPECT_THAT(run.out, HasSubstr("but 18 of 20 connections waited in vain"));
 }
 
 TEST(Verdict, APausedGeneratorNamesItself) {

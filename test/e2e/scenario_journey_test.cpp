@@ -1,5 +1,6 @@
 #include <mutex>
 
+#include "base/files.hpp"
 #include "support/hello_server.hpp"
 #include "support/load_run.hpp"
 #include "support/scripted_server.hpp"
@@ -187,8 +188,9 @@ TEST(Rounds, AreInAComparisonAndInAStudysTable) {
       files.write("s.json", R"({"format": 1, "steps": [{"path": "/"}, {"path": "/"}]})");
   const Outcome study =
       run({performance_program(), "study", "--scenario=" + scenario, "-n20", "-c2", "--warmup=0",
-           "--vary=server.echo_request_lag=0,50", "--out=" + files.path("study"), "--csv=-"});
-  EXPECT_THAT(study.out, HasSubstr(",round_p50_ms,")) << study;
+           "--vary=server.echo_request_lag=0,50", "--out=" + files.path("study")});
+  ASSERT_EQ(study.status, 0) << study;
+  EXPECT_THAT(read_file(files.path("study/results.csv")), HasSubstr(",round_p50_ms,"));
   EXPECT_THAT(run({performance_program(), "report", files.path("study"), "--threshold=round.min>100ms"}).out,
               HasSubstr("1 of 2 runs failed"));
   EXPECT_THAT(run({performance_program(), "compare", files.path("study"), files.path("study")}).out,

@@ -254,6 +254,9 @@ TEST_F(Script, MayStopAClosedLoopButNotASchedule) {
   EXPECT_EQ(paced.status, 1) << paced;
   EXPECT_EQ(paced["/requests/valid"], 5);
   EXPECT_EQ(paced["/requests/unsent"], 295);
+  const LoadRun shared = play(stops, {"-c2", "-t1", "-n40", "--rate=100"});
+  EXPECT_EQ(shared["/requests/valid"] + shared["/requests/unsent"], 40) << shared;
+  EXPECT_EQ(shared["/histograms/latency/count"], shared["/requests/valid"]);
 }
 
 TEST_F(Script, ACheckThatWouldNeverRunIsRefused) {

@@ -174,7 +174,7 @@ TEST(Chat, ItsFiguresReachThresholdsMergingComparingAndEveryReport) {
   EXPECT_THAT(missed.out, HasSubstr("first_token.min"));
   EXPECT_THAT(performance({"report", merged, "--csv=-"}).out, HasSubstr(",messages,message_rate"));
   EXPECT_THAT(performance({"report", merged, "--html=-"}).out,
-              AllOf(HasSubstr("Message rate over time"), HasSubstr("Other times by percentile")));
+              AllOf(HasSubstr("Messages over time"), HasSubstr("Other times by percentile")));
   EXPECT_THAT(performance({"compare", files.path("0"), files.path("1")}).out,
               AllOf(HasSubstr("first_token.p50"), HasSubstr("token_rate")));
 
@@ -190,8 +190,8 @@ TEST(Chat, GivesNoTokensWithoutUsageAndRefusesFlagsThatDoNotApply) {
   const LoadRun run =
       load(server.target_flags() + kChat, {"-n2", "-c1", R"(--body={"stream_options":null})"});
   EXPECT_EQ(run["/messages/received"], 12);
-  EXPECT_TRUE(run.result["tokens"]["rate"].is_null()) << run;
-  EXPECT_THAT(run.out, HasSubstr("so there is no token rate"));
+  EXPECT_TRUE(run.result.at("tokens").is_null()) << run;
+  EXPECT_THAT(run.out, HasSubstr("2 of the answers had no `usage`"));
   for (const Arguments& flags : {Arguments{"--model=m"},
                                  {"--expect_messages=1"},
                                  {"--max_tokens=0", "--workload=chat"},

@@ -140,7 +140,7 @@ TEST_F(Study, ResumesOnlyWhileEveryFileThatWasReadIsUnchanged) {
   files.write(
       "script.lua",
       "wrk.path = '/bytes/' .. require('module') .. dofile('chunk.lua') .. io.open('data.txt'):read()\n"
-      "io.open('log.txt', 'a'):write('ran')");
+      "io.open('log.txt', 'a'):write('ran') os.getenv('SHOP_REGION')");
   const Arguments study_here =
       Arguments{"env", "--chdir=" + files.path()} +
       command({"-n5", "--script=script.lua", "--vary=server.stubs=stubs.json", "--repeat=2"});
@@ -155,6 +155,8 @@ TEST_F(Study, ResumesOnlyWhileEveryFileThatWasReadIsUnchanged) {
     EXPECT_THAT(refused.err, HasSubstr(name + "' has changed"));
     files.write(name, content);
   }
+  EXPECT_THAT(run(Arguments{"env", "SHOP_REGION=north"} + study_here).err,
+              HasSubstr("'$SHOP_REGION' has changed"));
   const Outcome resumed = run(study_here);
   EXPECT_EQ(resumed.status, 0) << resumed;
   EXPECT_THAT(resumed.err, HasSubstr("1 of 2 runs are done"));

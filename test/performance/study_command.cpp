@@ -73,6 +73,12 @@ study::Study read_study(const CommandLine& command_line) {
       study.flags.push_back({setting.name, setting.value});
     }
   }
+  // A varied value takes the place of one that cannot be given twice.
+  for (const Option& option : run_spec().flags()) {
+    if (option.is(Option::kOnce) &&
+        std::ranges::count(study.variations, option.name, &study::Variation::name) > 0)
+      std::erase_if(study.flags, [&](const study::Flag& flag) { return flag.name == option.name; });
+  }
   const std::vector<std::string>& operands = command_line.operands();
   const std::size_t urls = command_line.given("url") ? 0 : 1;
   // A script takes the words after the URL.

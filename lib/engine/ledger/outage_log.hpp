@@ -21,9 +21,9 @@ class OutageLog {
   }
 
   /// A request has failed. One could be chance, so an outage takes three that began one after another, and
-  /// 10 ms. Fewer will do if they took a second and nothing failed at any other time, since a run with one or
-  /// two connections shows no more of a server that hangs.
-  void failed(TimePoint began, TimePoint now);
+  /// 10 ms. One that timed out will do, since a thread with one or two
+  /// connections shows no more of a server that hangs.
+  void failed(TimePoint began, TimePoint now, bool timed_out = false);
   /// An attempt to connect has failed while no connection was open, which is an outage by itself.
   void unreachable(TimePoint began, TimePoint now);
   /// A connection has opened. That ends an outage only if its last sign was a failure to connect.
@@ -38,8 +38,7 @@ class OutageLog {
   std::vector<Span> outages_;
   TimePoint last_success_;
   TimePoint last_success_began_;
-  std::uint64_t episodes_ = 0;    ///< How often a failure has followed a success.
-  std::optional<Span> doubtful_;  ///< An outage, unless there is another episode.
+
   bool is_failing_ = false;
   Span stretch_;                ///< From the start of the first failed attempt to the latest failure.
   std::uint64_t failures_ = 0;  ///< In the stretch.

@@ -106,7 +106,10 @@ void Recorder::count(stats::FigureIndex index, std::uint64_t amount, TimePoint n
 
 void Recorder::channel_failed(std::string_view cause, const std::string& detail, TimePoint now) {
   const auto explain = [&] { return Explanation{"a connection that stays sound between requests", detail}; };
-  count_failure({.due = now, .sent = now, .step = SIZE_MAX, .first_byte = now}, cause, explain, now);
+  // Without a warm-up, the result has all that happens, even before its window.
+  count_failure(
+      {.due = phases_.has_warmup() ? now : kNever, .sent = now, .step = SIZE_MAX, .first_byte = now}, cause,
+      explain, now);
 }
 
 void Recorder::count_in_interval(std::string_view cause, std::uint64_t failures, TimePoint now) {
@@ -132,11 +135,13 @@ bool Recorder::count_failure(const Request& request, std::string_view cause, con
                              TimePoint now) {
   count_in_interval(cause, 1, now);
   if (std::exchange(describes_next_failure_, false)) describe_failure(request, cause, explain, now);
-  failing_.failed(request.sent, now);
-  if (request.step < failing_by_step_.size()) failing_by_step_[request.step].failed(request.sent, now);
+  const bool timed_out = cause == "timeout";
+  failing_.failed(request.sent, now, timed_out);
+  if (request.step < failing_by_step_.size())
+    failing_by_step_[request.step].failed(request.sent, now, timed_out);
   if (request.first_byte == kNever) {
     // The attempt to connect has been noted already, and is better evidence.
-    if (cause != "connect") outages_.failed(request.sent, now);
+    if (cause != "connect") outages_.failed(request.sent, now, timed_out);
   } else {
     outages_.succeeded(request.sent, request.first_byte);
   }
@@ -154,7 +159,7 @@ bool Recorder::count_failure(const Request& request, std::string_view cause, con
   stats::Failures& failures = result_.errors[std::string(cause)];
   if (failures.count++ == 0) {
     const Explanation explanation = explain();
-    failures.first_at = to_seconds(now - phases_.window().start);
+    failures.first_at = to_seconds(now - std::min(now, phases_.window().start));
     failures.expected = printable(explanation.expected);
     failures.got = printable(explanation.got);
     failures.url = printable(explanation.url);

@@ -53,7 +53,7 @@ class Recorder {
 
   struct Recording {
     stats::Result result;
-    /// When the last request of the window was answered, well or badly. A timeout is no answer.
+    /// When the last request of the window was answered, in whole or in part. A timeout is no answer.
     std::optional<TimePoint> last_answer;
     std::vector<Span> outages;  ///< When the server gave no response.
     std::vector<Span> failing;  ///< When it gave no valid one.
@@ -79,6 +79,7 @@ class Recorder {
   void failed(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
   void timed_out(const Request& request, Duration limit, const Explain& explain, TimePoint now);
   void unfinished(const Request& request, TimePoint now);
+  /// With kNever for `due`, they had not begun to wait, and have no latency.
   void unsent(TimePoint due, std::uint64_t count, TimePoint now);
   void left_open(const Request& request, const Open& open, TimePoint now);
   /// A connection has gone wrong while no request was there to fail for it. That is a failure of its own.
@@ -92,6 +93,7 @@ class Recorder {
   void progressed(TimePoint now) {
     progress_so_far.add();
     failing_.succeeded(now, now);
+    if (now >= phases_.window().start) last_answer_ = now;
   }
 
   /// Whether any of a request's time lies in the window or after it, so that its times are to be recorded.
@@ -99,6 +101,7 @@ class Recorder {
     const Span& window = phases_.window();
     return request.due >= window.start || (end > window.start && window.end > window.start);
   }
+  bool is_due_in_window(TimePoint due) const { return due >= phases_.window().start; }
   bool is_in_window(TimePoint now) const { return now >= phases_.window().start && !is_past_window(now); }
   bool is_past_window(TimePoint now) const { return now >= phases_.window().end; }
   /// Whether the run is waiting for its requests to end, after the warm-up or after the window.
@@ -133,8 +136,6 @@ class Recorder {
   Counter progress_so_far;
 
  private:
-  bool is_due_in_window(TimePoint due) const { return due >= phases_.window().start; }
-
   stats::Step* step_of(const Request& request) {
     return request.step < result_.steps.size() ? &result_.steps[request.step] : nullptr;
   }

@@ -91,7 +91,6 @@ void Dispatcher::drop_backlog(TimePoint due_by, TimePoint now) {
 }
 
 void Dispatcher::drop_rest(TimePoint now) {
-  drop_backlog(now, now);
   if (const std::uint64_t count = pacer_.drop_rest()) thread_.recorder.unsent(kNever, count, now);
 }
 

@@ -12,7 +12,8 @@ namespace hello::load {
 /// How many users all threads of a run have.
 struct Headcount {
   std::atomic<std::uint64_t> present = 0;
-  std::atomic<std::uint64_t> peak = 0;  ///< In the window.
+  std::atomic<std::uint64_t> peak = 0;    ///< In the window.
+  std::atomic<Duration> longest_setup{};  ///< Of those that succeeded.
 };
 
 /// Counts one thread's users and rounds. It is told the time, and never reads a clock.
@@ -39,10 +40,7 @@ class UserLog {
   /// Call it when the window begins, too.
   void note_peak(TimePoint now) {
     if (now < phases_.window().start) return;
-    const std::uint64_t present = headcount_.present;
-    for (std::uint64_t peak = headcount_.peak;
-         peak < present && !headcount_.peak.compare_exchange_weak(peak, present);) {
-    }
+    keep_most(headcount_.peak, headcount_.present.load());
   }
 
   // Each round ends in exactly one of these.
@@ -51,9 +49,11 @@ class UserLog {
     ++rounds_.completed;
     recorder_.figure(*round_).times.record(time);
   }
-  void round_failed(bool stopped_short, TimePoint now) {
+  void round_failed(std::uint32_t errors, bool stopped_short, Duration time, TimePoint now) {
     if (!counts_round(now)) return;
     ++rounds_.failed;
+    rounds_.errors += errors;
+    recorder_.figure(*round_).cut_off.record(time);
     if (stopped_short) ++rounds_.stopped_short;
   }
   void round_cut_off(Duration time, TimePoint now) {
@@ -62,13 +62,16 @@ class UserLog {
     recorder_.figure(*round_).cut_off.record(time);
   }
 
+  void got_through_setup(Duration time) { keep_most(headcount_.longest_setup, time); }
   /// A user has gone before its setup was done, after being `busy` with its last attempt. It is excused only
-  /// if it had just arrived.
+  /// if it had just arrived, as judged by how long those took who got through.
   void left_in_setup(bool has_failed, Duration busy, TimePoint now) {
     const Span& window = phases_.window();
     if (now <= window.start) return;
+    const Duration half = (std::min(window.end, now + 2 * timeout_) - window.start) / 2;
+    const Duration usual = headcount_.longest_setup;
     const Duration allowed =
-        std::min(timeout_, (std::min(window.end, now + 2 * timeout_) - window.start) / 2);
+        std::max(2 * usual, std::min(half, usual == Duration() ? timeout_ : std::chrono::seconds(1)));
     if (has_failed || busy > allowed) ++users_.stuck_in_setup;
   }
 
@@ -80,6 +83,12 @@ class UserLog {
   }
 
  private:
+  template <typename Value>
+  static void keep_most(std::atomic<Value>& most, Value value) {
+    for (Value known = most; known < value && !most.compare_exchange_weak(known, value);) {
+    }
+  }
+
   bool counts_round(TimePoint now) const { return round_ && now > phases_.window().start; }
 
   const Phases& phases_;

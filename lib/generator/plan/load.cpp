@@ -19,7 +19,8 @@ constexpr std::uint64_t kUsualRoom = 10'000;
 WallTime parse_start_time(std::string_view text) {
   if (const auto time = parse_rfc3339(trim(text))) return *time;
   const double seconds = to_double(trim(text)).value_or(-1);
-  if (seconds < 0 || seconds > 7e9) {
+  // A small number is more likely meant as a delay than as a time in 1970.
+  if (seconds < 1e9 || seconds > 7e9) {
     throw UsageError(fmt::format("'{}' is not a time; write it like 2030-01-31T12:00:00Z, or as Unix seconds",
                                  printable(text)));
   }

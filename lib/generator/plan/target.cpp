@@ -158,7 +158,7 @@ void plan_target(Planning& planning) {
 void plan_route(Planning& planning) {
   http::ClientSettings& client = planning.client;
   client.url = planning.basis.url;
-  planning.config["url"] = planning.digest.show("url", client.url.text(), 2000);
+  planning.config["url"] = printable(shown_value("url", client.url.text()), 2000);
   plan_tls(planning);
   client.unix_socket = planning.arguments[kUnixSocket];
   if (!client.unix_socket.empty())

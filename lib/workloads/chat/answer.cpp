@@ -35,14 +35,14 @@ void Answer::on_fate(Fate fate, TimePoint now) {
   Recorder& recorder = attempt.recorder();
   if (texts_ == 0) return recorder.figure(declared_.first_token).cut_off.record(now - attempt.record().due);
   if (fate != Fate::kGivenUp) recorder.figure(declared_.tokens).work += texts_in_window_;
-  if (fate != Fate::kCompleted) {
-    // As if its next token had come just now.
-    const double tokens =
-        static_cast<double>(texts_) * declared_.tokens_per_text.load(std::memory_order_relaxed);
-    recorder.figure(declared_.per_token).cut_off.record(from_seconds(to_seconds(now - first_text_) / tokens));
-  } else if (const std::optional<std::uint64_t> written = chat_.tokens()) {
-    count_tokens(*written);
-  }
+  if (fate == Fate::kCompleted && chat_.tokens()) return count_tokens(*chat_.tokens());
+  if (fate == Fate::kCompleted) ++declared_.answers_without_usage;
+  // Its tokens are not known, so its pace can only break a limit. One that is open counts as if its next
+  // token had come just now.
+  const double tokens =
+      static_cast<double>(texts_) * declared_.tokens_per_text.load(std::memory_order_relaxed);
+  const TimePoint end = fate == Fate::kCompleted ? last_text_ : now;
+  recorder.figure(declared_.per_token).cut_off.record(from_seconds(to_seconds(end - first_text_) / tokens));
 }
 
 void Answer::count_tokens(std::uint64_t written) {

@@ -17,6 +17,7 @@ struct AnswerFigures {
   /// How many tokens an event held in the last answer that said so. Until its end, an answer shows only
   /// events.
   mutable std::atomic<double> tokens_per_text = 1;
+  mutable std::atomic<std::uint64_t> answers_without_usage = 0;
 };
 
 /// A language model's answer, with the figures of its tokens. A text is a message that holds some output.

@@ -54,10 +54,10 @@ class ChatWorkload final : public HttpWorkload {
   std::unique_ptr<User> make_user(UserPlace) const override { return std::make_unique<Asker>(*this); }
 
   void end_run(stats::Result& result) override {
-    if (!result.figures[static_cast<std::size_t>(figures_.tokens)].has_data()) {
+    if (const std::uint64_t count = figures_.answers_without_usage.exchange(0)) {
       result.findings.push_back(
-          {"tokens_unknown",
-           "no answer ended with a `usage` that counts its tokens, so there is no token rate"});
+          {"tokens_unknown", fmt::format("{} of the answers had no `usage`, so their tokens are in no figure",
+                                         format_count(count))});
     }
     const std::optional<std::size_t> prompts = bodies_.prompt_count();
     // The server's cache outlasts a step of a search, so the count does too.

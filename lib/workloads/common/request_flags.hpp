@@ -34,7 +34,7 @@ inline constexpr Flag<parse_statuses> kExpectStatus{
 inline constexpr TextFlag kExpectBodyContains{
     {"expect_body_contains", "Text that a valid body holds.", "", Option::kRepeatable | Option::kRecorded}};
 inline constexpr TextFlag kExpectBodyFile{
-    {"expect_body_file", "File that a valid body equals, byte for byte.", "", Option::kFile}};
+    {"expect_body_file", "File that a valid body equals, byte for byte.", "", Option::kFile | Option::kOnce}};
 inline constexpr Flag<count_in<1, 1'000'000'000'000'000>> kExpectMessages{
     {"expect_messages", "How many messages a valid stream has. Default: one or more.", "",
      Option::kRecorded}};

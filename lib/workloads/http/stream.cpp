@@ -85,7 +85,9 @@ void Stream::review() {
 
 void Stream::cut_off(TimePoint now) {
   Request::cut_off(now);
-  if (has_begun_response()) return close(now);
+  // Keep-alives bring a stream that owes messages no nearer to its end.
+  const bool is_wedged = reader_.must_end() && last_message_ < now - attempt.session().timeout();
+  if (has_begun_response() && (!is_wedged || fault(/*has_ended=*/false))) return close(now);
   stop_listening(Fate::kGivenUp, now);
 }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/files_read.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "workloads/script/lua_stack.hpp"
@@ -115,7 +116,9 @@ Interpreter::Interpreter(Script& script, std::size_t state)
 }
 
 int Interpreter::read_environment(lua_State* lua) {
-  const char* value = std::getenv(luaL_checkstring(lua, 1));
+  const char* name = luaL_checkstring(lua, 1);
+  const char* value = std::getenv(name);
+  if (logs_files_read()) note_file_read(std::string(kVariablePrefix) + name);
   auto& interpreter = context_of<Interpreter>(lua);
   // A script may ask in each request, so the lock that all threads share is taken only once.
   if (value != nullptr && interpreter.environment_read_.insert(value).second)

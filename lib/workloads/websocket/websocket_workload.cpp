@@ -75,6 +75,7 @@ class WebSocketWorkload final : public HttpWorkload {
     plan_protocol(planning.arguments);
     planning.client.protocol = protocol_;
     if (planning.client.proxy) planning.client.proxy->always_tunnels = true;
+    planning.config["expect_status"] = std::string("101");
     planning.config["message_type"] = std::string(is_text() ? "text" : "binary");
 
     message_ = {.target = basis_.url.target, .body = body_.view()};

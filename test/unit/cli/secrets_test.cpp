@@ -86,6 +86,8 @@ TEST(Redact, HidesWholeValuesAndNoSyntax) {
       {"{token: a b, user: ann}", "{token: ***, user: ann}"},
       {"Cookie: a=1, b=2\r\nAge: 3", "Cookie: ***\r\nAge: 3"},
       {"refused Bearer 9fA2k7Qz0pL4x8Vb, sorry", "refused Bearer ***, sorry"},
+      {"<w:Password Type=\"a#b\"><![CDATA[x<y]]></w:Password>",
+       "<w:Password Type=\"a#b\"><![CDATA[***]]></w:Password>"},
       {"<a><w:Password>x y</w:Password></a>", "<a><w:Password>***</w:Password></a>"},
       {"name=\"pwd\"\r\n\r\nx y\r\n--b", "name=\"pwd\"\r\n\r\n***\r\n--b"},
   };

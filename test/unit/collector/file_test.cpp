@@ -43,11 +43,17 @@ TEST(SinkFlag, IsParsed) {
 
 TEST_F(FileSink, SetsATornLineAsideAndAppends) {
   const std::string torn(200'000, 'x');
-  folder_.write("records", "whole\n" + torn);
+  folder_.write("records", "{}\n" + torn);
   folder_.write("records.torn", "earlier\n");
   EXPECT_EQ(submitter_.store(*open(path_), "new"), kStored);
-  EXPECT_EQ(read_file(path_), "whole\nnew\n");
+  EXPECT_EQ(read_file(path_), "{}\nnew\n");
   EXPECT_EQ(read_file(path_ + ".torn"), "earlier\n" + torn + "\n");
+}
+
+TEST_F(FileSink, LeavesAFileOfAnotherKindAlone) {
+  folder_.write("records", "name,password\nann,x");
+  EXPECT_THAT([&] { open(path_); }, ThrowsMessage<UsageError>(HasSubstr("something other than records")));
+  EXPECT_EQ(read_file(path_), "name,password\nann,x");
 }
 
 TEST_F(FileSink, RefusesAFileInUseOrOutOfReach) {

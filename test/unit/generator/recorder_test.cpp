@@ -159,13 +159,12 @@ TEST(OutageLog, AHangThatTimesOutEachConnectionOnceIsAnOutageButScatteredStallsA
   }
 }
 
-TEST(OutageLog, OneSlowFailureIsAnOutageOnlyIfNothingElseFailed) {
-  for (const bool another : {false, true}) {
+TEST(OutageLog, OneFailureIsAnOutageOnlyIfItTimedOut) {
+  for (const bool timed_out : {false, true}) {
     OutageLog log;
-    log.failed(at(1s), at(3s));
+    log.failed(at(1s), at(3s), timed_out);
     log.succeeded(at(3s), at(4s));
-    if (another) log.failed(at(4s), at(4s + 1ms));
-    EXPECT_EQ(log.finish(at(5s)).size(), another ? 0U : 1U);
+    EXPECT_EQ(log.finish(at(5s)).size(), timed_out ? 1U : 0U);
   }
 }
 

@@ -119,6 +119,14 @@ TEST_P(StreamRun, AStreamThatBringsOnlyCommentsFails) {
   EXPECT_EQ(result.errors.at("missing").count, 2U);
 }
 
+TEST_P(StreamRun, AWindowWithOnlyKeepAlivesFails) {
+  Script script = repeating(": alive\n", 300ms, 100);
+  script.emplace_back(100ms, "data: x\n\n");
+  const auto result = run(script, {"-T1s", "-d3s", "--warmup=1s"});
+  EXPECT_EQ(judge(result, {}).summary(), "the streams brought no message inside the window");
+  EXPECT_EQ(run(script, {"-T1s", "-d3s", "--expect_messages=2"}).requests.unfinished, 2U);
+}
+
 TEST_P(StreamRun, AnEndlessErrorFailsForItsStatus) {
   const auto result = run(repeating("data: x\n\n", 100ms, 100), {"-n2", "--expect_status=201"});
   EXPECT_EQ(result.errors.at("status").count, 2U);
@@ -202,6 +210,7 @@ TEST_P(StreamRun, TokensAreTimedFromTheFirstText) {
   const auto without_usage = run(script, {"--workload=chat", "-n4"});
   EXPECT_FALSE(stats::parse_metric("per_token.max").of(without_usage));
   EXPECT_FALSE(stats::parse_metric("token_rate").of(without_usage));
+  EXPECT_GT(figure_of(without_usage, "per_token").cut_off.min(), 50ms);
 }
 
 TEST_P(StreamRun, TheTimePerTokenIsOfTheTokensThatWereSeenToCome) {

@@ -206,6 +206,47 @@ TEST_F(Users, ARoundThatIsCutOffCanBreakALimitButNotMeetOne) {
   EXPECT_FALSE(passes(result, "round.max>1s"));
 }
 
+TEST_F(Users, ARoundThatFailsSlowlyBreaksALimitOnItsTime) {
+  route_ = [count = 0](const http::Request&, http::Response& response) mutable {
+    if (++count == 20) response.delay = 5s;
+  };
+  const stats::Result result =
+      run(R"("steps": [{"path": "/a"}, {"path": "/b"}])", {.connections = 4, .duration = 20s}, 1s);
+  EXPECT_TRUE(passes(result, "failed_rounds<1%"));
+  EXPECT_FALSE(passes(result, "failed_rounds<1%,round.max<500ms"));
+}
+
+TEST_F(Users, ASetupThatIsLongerThanTheTimeoutIsNotStuck) {
+  lag_ = 600ms;
+  const stats::Result result = run(
+      R"("setup": [{"path": "/1"}, {"path": "/2"}, {"path": "/3"}, {"path": "/4"}], "steps": [{"path": "/"}])",
+      {.connections = 100, .duration = 4s, .user_rate = 4}, 1s);
+  EXPECT_EQ(result.users->stuck_in_setup, 0U);
+  EXPECT_TRUE(passes(result));
+}
+
+TEST_F(Users, ThoseWhoWaitFarLongerThanTheOthersDidAreStuck) {
+  route_ = [this](const http::Request&, http::Response& response) {
+    response.body = http::Body(std::string_view(simulation_.now() < start_ + 3s ? "in" : "wait"));
+  };
+  const stats::Result result =
+      run(R"("setup": [{"path": "/", "expect": {"body": "in"}, "retry": {"every": "100ms", "for": "1m"}}],
+             "steps": [{"path": "/"}])",
+          {.connections = 100, .duration = 6100ms, .user_rate = 4});
+  EXPECT_EQ(result.users->stuck_in_setup, 9U);
+}
+
+TEST_F(Users, ConnectionsThatAreLostOnTheWayCountAgainstTheRun) {
+  route_ = [this](const http::Request& request, http::Response& response) {
+    if (simulation_.now() > start_ + 1s && request.path < "/2") response.delay = 1h;
+  };
+  const stats::Result result =
+      run(kMe + R"("steps": [{"path": "/${me}"}])", {.connections = 4, .duration = 3s}, 5s);
+  EXPECT_LT(result.error_rate(), 0.01);
+  EXPECT_EQ(result.connections.starved, 2U);
+  EXPECT_FALSE(passes(result, "error_rate<1%"));
+}
+
 TEST_F(Users, PollingTakesNoServerErrorForNotYetUnlessItIsNamed) {
   route_ = [this](const http::Request&, http::Response& response) {
     response.status = seen_.size() % 2 == 0 ? 200 : 503;

@@ -141,7 +141,7 @@ TEST(Verdict, WhatWasCutOffCanBreakALimitButNeverHelpsToMeetOne) {
 TEST(Verdict, StarvedConnectionsCountAsErrorsExceptOnAFullLink) {
   Result result = sample_result();
   result.requests.failed = result.connections.starved = 9;
-  EXPECT_THAT(outcome(result, "error_rate<1%"), HasSubstr("9 of 10 connections never got a response"));
+  EXPECT_THAT(outcome(result, "error_rate<1%"), HasSubstr("9 of 10 connections waited in vain"));
   EXPECT_EQ(outcome(result, "error_rate<=90%"), "passed");
   result.link = {.bits_per_second = 1'000'000, .sent_mbps = 0.98};
   EXPECT_EQ(outcome(result, "error_rate<1%"), "passed");
@@ -159,10 +159,10 @@ TEST(Verdict, UsersThatNeverGotInCountAgainstTheRun) {
 TEST(Verdict, FailedRoundsBoundsTheRoundsAndAllowsTheirErrors) {
   Result result = sample_result();
   result.requests.failed = 2;
-  result.rounds = {.completed = 98, .failed = 2};
+  result.rounds = {.completed = 98, .failed = 2, .errors = 2};
   EXPECT_EQ(outcome(result, "failed_rounds<3%"), "passed");
   EXPECT_EQ(outcome(result, "failed_rounds<1%"), "missed failed_rounds<1%: was 2%");
-  result.requests.unsent = 1;
+  ++result.requests.failed;  // Outside any round, as in setup.
   EXPECT_THAT(outcome(result, "failed_rounds<3%"), HasSubstr("1 of 3,003 requests"));
 }
 
