@@ -12,7 +12,8 @@ UserAgent::UserAgent(Session& session, std::unique_ptr<User> user) : session_(se
 void UserAgent::act_for(std::unique_ptr<User> user) {
   user_ = std::move(user);
   stage_ = user_ && session_.thread().has_setup ? Stage::kInSetup : Stage::kBetweenRounds;
-  failures_ = 0;
+  has_failure_ = false;
+  errors_ = 0;
   busy_ = {};
 }
 
@@ -70,7 +71,8 @@ void UserAgent::start(std::uint64_t number, TimePoint due, TimePoint now, const 
 }
 
 void UserAgent::on_attempt_ended(Outcome outcome, TimePoint now) {
-  failures_ += outcome == Outcome::kFailed ? 1 : 0;
+  has_failure_ = has_failure_ || outcome == Outcome::kFailed;
+  if (outcome == Outcome::kFailed && session_.thread().recorder.reaches_window({.due = due_}, now)) ++errors_;
   was_cut_off_ = was_cut_off_ || outcome == Outcome::kCutOff;
   if (--open_attempts_ == 0 && end_turn(now)) take_next_action(now);
 }
@@ -88,16 +90,16 @@ bool UserAgent::end_turn(TimePoint now) {
   const Ended ended = thread.user_log != nullptr ? user_->ended() : Ended::kRound;
   if (ended == Ended::kNothing) return stay != Stay::kThisTurn;
   const Duration time = std::exchange(busy_, {});
-  const std::uint32_t failures = std::exchange(failures_, 0);
+  const bool has_failed = std::exchange(has_failure_, false);
+  const std::uint32_t errors = std::exchange(errors_, 0);
   if (ended == Ended::kSetup) thread.user_log->got_through_setup(time);
   // One that came for a single round does not try its setup again: the next to arrive does.
   const bool is_over = stay == Stay::kOneRound && ended != Ended::kSetup;
   stage_ = ended == Ended::kFailedSetup && !is_over ? Stage::kSetupHasFailed : Stage::kBetweenRounds;
   if (thread.user_log != nullptr &&
       (is_over || ended == Ended::kRound || ended == Ended::kRoundStoppedShort)) {
-    failures > 0
-        ? thread.user_log->round_failed(failures, /*stopped_short=*/ended != Ended::kRound, time, now)
-        : thread.user_log->round_completed(time, now);
+    has_failed ? thread.user_log->round_failed(errors, /*stopped_short=*/ended != Ended::kRound, time, now)
+               : thread.user_log->round_completed(time, now);
   }
   return !is_over && stay != Stay::kThisTurn;
 }
@@ -114,12 +116,12 @@ void UserAgent::leave(TimePoint now) {
   const Stage stage = std::exchange(stage_, Stage::kBetweenRounds);
   const Duration busy =
       std::exchange(busy_, {}) - std::max(Duration(), std::exchange(polls_again_at_, {}) - now);
-  const std::uint32_t failures = std::exchange(failures_, 0);
+  const bool has_failed = std::exchange(has_failure_, false);
+  const std::uint32_t errors = std::exchange(errors_, 0);
   UserLog* log = session_.thread().user_log;
   if (log == nullptr || stage == Stage::kBetweenRounds) return;
   if (stage != Stage::kInRound) return log->left_in_setup(stage == Stage::kSetupHasFailed, busy, now);
-  failures > 0 ? log->round_failed(failures, /*stopped_short=*/false, busy, now)
-               : log->round_cut_off(busy, now);
+  has_failed ? log->round_failed(errors, /*stopped_short=*/false, busy, now) : log->round_cut_off(busy, now);
 }
 
 }  // namespace hello::load

@@ -50,9 +50,10 @@ class UserAgent final {
   std::unique_ptr<User> user_;
   std::span<Operation* const> operations_;
   std::uint32_t open_attempts_ = 0;
-  std::uint32_t failures_ = 0;  ///< In this round.
+  std::uint32_t errors_ = 0;  ///< In this round, without those of the warm-up.
   Stage stage_ = Stage::kBetweenRounds;
 
+  bool has_failure_ = false;  ///< In this round.
   bool was_cut_off_ = false;  ///< In this turn.
   bool continues_round_ = false;
   TimePoint ready_since_;
