@@ -86,16 +86,17 @@ void check_sockets(const Trial& trial, Findings& findings) {
   findings.compare_count("connections.opened", result.connections.opened, opened);
 }
 
-/// The log does not say whose an unused socket was, so a connection with no request may or may not have
-/// opened.
+/// These are only bounds, since the log does not say whose an unused socket was. The seeds in users/ are
+/// exact.
 void check_starved(const Trial& trial, const Truth& truth, Findings& findings) {
   std::set<std::size_t> used;
   std::set<std::size_t> written_to;
-  std::set<std::size_t> served;
+  std::map<std::size_t, const Fate*> last_to_end;
   for (const Fate& fate : truth.fates) {
     const std::size_t connection = trial.connection_of(fate.user);
     used.insert(connection);
-    if (fate.status != 0) served.insert(connection);
+    const Fate*& last = last_to_end.try_emplace(connection, &fate).first->second;
+    if (fate.ended > last->ended || (fate.ended == last->ended && fate.status == 0)) last = &fate;
     const auto copies = trial.log.arrivals.find(fate.number);
     const auto was_answered = [](const Arrival& copy) { return copy.head_sent != kNever; };
     if (copies != trial.log.arrivals.end() && std::ranges::any_of(copies->second, was_answered))
@@ -107,9 +108,11 @@ void check_starved(const Trial& trial, const Truth& truth, Findings& findings) {
   const std::uint64_t asked = trial.scenario.run.connections;
   const std::uint64_t opened = std::ranges::count_if(trial.log.sockets, has_opened);
   const bool have_all_opened = opened == trial.log.sockets.size() && opened >= asked;
-  findings.compare_count("connections.starved", trial.result->connections.starved,
-                         {have_all_opened ? used.size() - written_to.size() : 0,
-                          (have_all_opened ? used.size() : asked) - served.size()});
+  const auto ends_unanswered = [](const auto& last) { return last.second->status == 0; };
+  const std::uint64_t left_waiting = std::ranges::count_if(last_to_end, ends_unanswered);
+  findings.compare_count(
+      "connections.starved", trial.result->connections.starved,
+      have_all_opened ? Count(used.size() - written_to.size(), left_waiting) : Count(0, asked));
 }
 
 }  // namespace

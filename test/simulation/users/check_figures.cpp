@@ -25,6 +25,7 @@ void compare_users(const stats::Result& result, const Truth& truth, Findings& fi
   findings.compare_count("rounds.completed", rounds.completed, truth.rounds.completed);
   findings.compare_count("rounds.failed", rounds.failed, truth.rounds.failed);
   findings.compare_count("rounds.unfinished", rounds.unfinished, truth.rounds.unfinished);
+  findings.compare_count("rounds.errors", rounds.errors, truth.rounds.errors);
   findings.compare_count("rounds.stopped_short", rounds.stopped_short, truth.rounds.stopped_short);
 }
 

@@ -35,14 +35,16 @@ std::uint64_t errors_of(const Truth& truth) {
   return truth.requests.failed + truth.requests.unfinished + truth.unsent;
 }
 
-/// A run that has not seen every step succeed, or no stream end, has proved nothing.
+/// A run has proved nothing unless it has seen each step, each stream that must end, and some message.
 bool proves_nothing(const Case& seen, const Truth& truth) {
   for (std::size_t i = 0; i < truth.steps.size(); ++i) {
     const Requests& step = truth.steps[i];
-    if (!seen.crowd.steps[i].is_setup && step.valid + step.failed + step.unfinished == 0) return true;
+    if (!seen.crowd.steps[i].is_setup && step.latency.count().high == 0) return true;
     if (step.not_yet > 0 && step.not_yet == step.valid) return true;
   }
-  return truth.requests.valid == truth.left_unended;
+  const bool has_only_silence =
+      truth.requests.valid == truth.left_open && truth.valid_in_window + truth.messages == 0;
+  return has_only_silence || truth.requests.valid == truth.left_unended;
 }
 
 /// What was cut off counts where it is over the limit, and nowhere else.
@@ -116,7 +118,7 @@ void limit_failures(const Case& seen, const Truth& truth, Allowance allowance, R
     ruling.thresholds += fmt::format(",failed_rounds<{}%", percent);
     ruling.keep_below(share_of(truth.rounds.failed, rounds), limit, "failed_rounds");
     ruling.fail_if(rounds == 0, "no round ended");
-    ruling.fail_if(errors_of(truth) > truth.requests.failed, "requests were unsent or unfinished");
+    ruling.fail_if(errors_of(truth) > truth.rounds.errors, "there were errors outside the failed rounds");
   }
   // The seeds of plain requests test how long everything is said to have failed.
   if (truth.requests.failed > 0 || !seen.evidence.refusals.empty() || seen.job.freeze_length > 0s)

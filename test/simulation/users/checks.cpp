@@ -33,6 +33,15 @@ auto timetable_of(const Trial& trial, std::size_t group) {
   return timetable;
 }
 
+bool is_twin(const Trial& unsplit, const Trial& trial, std::size_t group) {
+  const auto stuck_users = [&](const Trial& each) {
+    return each.groups[group].result.users.value_or(stats::Users()).stuck_in_setup;
+  };
+  // A shard tells a slow setup from a stuck one by its own users alone.
+  if (trial.job.shards > 1 && stuck_users(unsplit) != stuck_users(trial)) return false;
+  return timetable_of(unsplit, group) == timetable_of(trial, group);
+}
+
 /// Only a closed loop on fixed connections sends the very same requests however it is split.
 std::optional<Trial> play_unsplit(Job job) {
   if (job.threads * job.shards == 1 || job.count || job.crowds.front().pace != Pace::kConnections)
@@ -54,7 +63,7 @@ std::string check(const Job& job) {
     findings.require(result.complete, "the run did not end by itself: " + result.internal_error);
     const Truth truth = find_truth(seen, findings);
     if (findings.empty()) check_figures(seen, truth, findings);
-    const bool has_twin = unsplit && timetable_of(*unsplit, group) == timetable_of(trial, group);
+    const bool has_twin = unsplit && is_twin(*unsplit, trial, group);
     if (findings.empty())
       check_verdicts(seen, truth, has_twin ? &unsplit->groups[group].result : nullptr, findings);
     if (!findings.empty()) text += fmt::format("In group {}:\n{}", group, findings.text());

@@ -80,11 +80,16 @@ Fate follow_answer(const Case& seen, const Visit& visit, const Turn& turn) {
     }
   }
   fate.end = std::min(deadline, closing);
-  fate.outcome = has_error_status            ? Outcome::kFailed
-                 : deadline <= closing       ? Outcome::kTimedOut
-                 : !fate.messages.empty()    ? Outcome::kLeftOpen
-                 : fate.first_byte != kNever ? Outcome::kFailed
-                                             : Outcome::kUnfinished;
+  if (has_error_status) {
+    fate.outcome = Outcome::kFailed;
+  } else if (deadline <= closing) {
+    fate.outcome = Outcome::kTimedOut;
+  } else if (fate.messages.empty()) {
+    fate.outcome = fate.first_byte != kNever ? Outcome::kFailed : Outcome::kUnfinished;
+  } else {
+    const bool is_wedged = must_end(crowd, fate.messages.size()) && fate.messages.back() < window_end;
+    fate.outcome = is_wedged ? Outcome::kUnfinished : Outcome::kLeftOpen;
+  }
   fate.had_to_end = fate.outcome == Outcome::kLeftOpen && must_end(crowd, fate.messages.size());
   fate.was_given_up = !has_error_status && fate.outcome != Outcome::kLeftOpen;
   return fate;

@@ -11,6 +11,10 @@ void check_seed(std::uint64_t seed) {
   expect_no_findings(seed, job, [&] { return check(job); });
 }
 
+TEST(RareUserSeeds, ThatOnceFoundAFaultStayTrue) {
+  for (const std::uint64_t seed : {233, 631, 677}) check_seed(seed);
+}
+
 class UserSeeds : public testing::TestWithParam<std::uint64_t> {};
 
 TEST_P(UserSeeds, EveryFigureAndVerdictIsTrue) {

@@ -1,9 +1,9 @@
-// Whether the load that was asked for was applied, and how much was not. The declarations are in truth.hpp.
+// Whether the load that was asked for was applied, and how much was not. The declaration is in truth.hpp.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "truth.hpp"
 
@@ -111,46 +111,6 @@ void follow_closed_loop(const Case& seen, const Visit& visit, Findings& findings
   }
 }
 
-Count peak_of(const Case& seen, std::uint32_t shard) {
-  Count peak;
-  for (const Visit& newest : seen.evidence.visits) {
-    const TimePoint time = std::max(newest.arrived, seen.trial.window.start);
-    Count present;
-    for (const Visit& visit : seen.evidence.visits) {
-      if (visit.shard == shard && visit.arrived <= time && visit.left >= time)
-        present.add(1, visit.left > time);
-    }
-    peak = {std::max(peak.low, present.low), std::max(peak.high, present.high)};
-  }
-  return peak;
-}
-
-/// The connections that had work to do, and saw no response begin.
-Count starved_of(const Case& seen, const std::vector<std::vector<Fate>>& fates) {
-  std::set<std::uint64_t> used;
-  std::set<std::uint64_t> written_to;
-  std::set<std::uint64_t> served;
-  for (std::size_t user = 0; user < fates.size(); ++user) {
-    const Visit& visit = seen.evidence.visits[user];
-    const std::uint64_t seat = visit.index / seen.crowd.in_flight;
-    for (std::size_t i = 0; i < visit.turns.size(); ++i) {
-      used.insert(seat);
-      for (const auto& [arrival, piece] : visit.turns[i].writes) {
-        if (piece == Piece::kBreak || piece == Piece::kKeepAlive) continue;
-        written_to.insert(seat);
-        if (arrival <= fates[user][i].end) served.insert(seat);
-      }
-    }
-  }
-  const bool has_refused = !seen.evidence.refusals.empty();
-  Count starved{used.size() - written_to.size(),
-                (has_refused ? seen.crowd.seats : used.size()) - served.size()};
-  if (has_refused && !seen.crowd.has_own_users())
-    starved.low =
-        std::max(starved.low, seen.crowd.seats - std::min(seen.crowd.seats, seen.evidence.sockets_accepted));
-  return starved;
-}
-
 }  // namespace
 
 void add_pace(const Case& seen, Truth& truth, Findings& findings) {
@@ -164,16 +124,6 @@ void add_pace(const Case& seen, Truth& truth, Findings& findings) {
   std::uint64_t turns = 0;
   for (const Visit& visit : seen.evidence.visits) turns += visit.turns.size();
   findings.compare_count("the number of requests", turns, *seen.job.count);
-}
-
-void add_population(const Case& seen, const std::vector<std::vector<Fate>>& fates, Truth& truth) {
-  truth.users = std::ranges::count_if(
-      seen.evidence.visits, [&](const Visit& visit) { return visit.left > seen.trial.window.start; });
-  for (std::uint32_t shard = 0; shard < seen.job.shards; ++shard) {
-    const Count peak = peak_of(seen, shard);
-    truth.peak = {truth.peak.low + peak.low, truth.peak.high + peak.high};
-  }
-  if (seen.crowd.pace != Pace::kArrivals) truth.starved = starved_of(seen, fates);
 }
 
 }  // namespace hello::simulation::users

@@ -51,6 +51,7 @@ void add_tokens(const Case& seen, const Turn& turn, const Fate& fate, Truth& tru
   if (fate.outcome == Outcome::kValid) {
     truth.tokens_of_ended += in_window;
     if (texts > 1 && tokens > 1) per_token.ended.add((fate.texts.back() - first) / (tokens - 1));
+    if (tokens == 0) per_token.cut_off.add((fate.texts.back() - first) / texts);
   }
   if (fate.outcome == Outcome::kLeftOpen) truth.tokens_of_open += in_window;
   // Only an answer that has ended tells how many tokens a text holds.

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "truth.hpp"
 
@@ -10,8 +11,9 @@ namespace {
 
 class Progress {
  public:
-  Progress(const Case& seen, Truth& truth)
+  Progress(const Case& seen, std::uint32_t shard, Truth& truth)
       : seen_(seen),
+        shard_(shard),
         steps_(seen.crowd.steps),
         truth_(truth),
         setup_steps_(std::ranges::count(steps_, true, &Step::is_setup)) {}
@@ -36,6 +38,7 @@ class Progress {
       return;
     }
     const bool has_failed = !fate.is_valid();
+    if (has_failed && seen_.is_measured(turn.due, fate.end)) ++errors_;
     if (is_in_setup()) return has_failed ? fail_setup() : pass_setup_step();
     has_failure_ = has_failure_ || has_failed;
     const bool is_last = ++step_ >= steps_.size();
@@ -51,17 +54,15 @@ class Progress {
     const Range<Duration> busy{busy_at(when.low), busy_at(when.high)};
     if (is_in_round_) return cut_round_off(busy, when.high);
     if (!is_in_setup() || is_over_ || when.high <= seen_.trial.window.start) return;
-    const Job& job = seen_.job;
-    const Duration just_arrived = job.count ? job.timeout : std::min(job.timeout, job.duration / 2);
-    if (has_setup_failed_ || busy.high > just_arrived)
-      truth_.stuck.add(1, has_setup_failed_ || busy.low > just_arrived);
+    truth_.unfinished_setups.push_back({shard_, when, busy, has_setup_failed_});
   }
 
  private:
   bool is_in_setup() const { return step_ < setup_steps_; }
 
   void pass_setup_step() {
-    if (++step_ == setup_steps_) busy_ = {};
+    if (++step_ == setup_steps_)
+      truth_.passed_setups.push_back({shard_, last_end_, std::exchange(busy_, {})});
   }
 
   /// An arrival that is turned away has failed its round. Any other user tries again.
@@ -71,6 +72,7 @@ class Progress {
       return end_round(/*stopped_short=*/true);
     }
     has_setup_failed_ = true;
+    errors_ = 0;
     step_ = 0;
     busy_ = {};
     pause_ = {250ms, 8s};
@@ -80,7 +82,8 @@ class Progress {
     if (last_end_ > seen_.trial.window.start) {
       ++(has_failure_ ? truth_.rounds.failed : truth_.rounds.completed);
       if (stopped_short) ++truth_.rounds.stopped_short;
-      if (!has_failure_) truth_.times["round"].ended.add(busy_);
+      Times& times = truth_.times["round"];
+      (has_failure_ ? times.cut_off : times.ended).add(busy_);
     }
     begin_anew();
   }
@@ -88,12 +91,13 @@ class Progress {
   void cut_round_off(Range<Duration> busy, TimePoint time) {
     if (time > seen_.trial.window.start) {
       ++(has_failure_ ? truth_.rounds.failed : truth_.rounds.unfinished);
-      if (!has_failure_) truth_.times["round"].cut_off.add(busy);
+      truth_.times["round"].cut_off.add(busy);
     }
     begin_anew();
   }
 
   void begin_anew() {
+    truth_.rounds.errors += std::exchange(errors_, 0);
     step_ = setup_steps_;
     busy_ = {};
     is_in_round_ = has_failure_ = false;
@@ -101,6 +105,7 @@ class Progress {
   }
 
   const Case& seen_;
+  const std::uint32_t shard_;
   const std::vector<Step>& steps_;
   Truth& truth_;
   const std::size_t setup_steps_;
@@ -108,6 +113,7 @@ class Progress {
   Duration busy_{};  ///< In this round or this attempt at setup, without the thinking.
   Range<Duration> pause_;
   TimePoint last_end_;
+  std::uint64_t errors_ = 0;  ///< In this round, without those of the warm-up.
   bool is_in_round_ = false;
   bool is_polling_ = false;
   bool has_failure_ = false;
@@ -130,7 +136,7 @@ void add_rounds(const Case& seen, const Visit& visit, const std::vector<Fate>& f
   const auto require = [&](bool holds, std::string_view otherwise) {
     if (!holds) findings.require(false, fmt::format("user {} {}", visit.index, otherwise));
   };
-  Progress progress(seen, truth);
+  Progress progress(seen, visit.shard, truth);
   for (std::size_t i = 0; i < fates.size(); ++i) {
     const Turn& turn = visit.turns[i];
     require(turn.step == progress.next_step() && !progress.is_over(), "sent a step out of turn");

@@ -63,6 +63,14 @@ struct Requests {
   Samples latency;  ///< With the failed and the unsent.
 };
 
+/// A user's last attempt at setup, up to when it passed or the user went.
+struct Setup {
+  std::uint32_t shard = 0;
+  Range<TimePoint> end;
+  Range<Duration> busy;
+  bool follows_failure = false;
+};
+
 struct Truth {
   Requests requests;
   std::vector<Requests> steps;
@@ -84,6 +92,8 @@ struct Truth {
   std::uint64_t users = 0;
   std::uint64_t dropped = 0;
   Count peak;
+  std::vector<Setup> passed_setups;
+  std::vector<Setup> unfinished_setups;
   Count stuck;
   stats::Rounds rounds;
 };
@@ -93,6 +103,7 @@ void add_requests(const Case& seen, const Visit& visit, const std::vector<Fate>&
 void add_rounds(const Case& seen, const Visit& visit, const std::vector<Fate>& fates, Truth& truth,
                 Findings& findings);
 void add_pace(const Case& seen, Truth& truth, Findings& findings);
+/// Call it last.
 void add_population(const Case& seen, const std::vector<std::vector<Fate>>& fates, Truth& truth);
 
 }  // namespace hello::simulation::users
