@@ -49,7 +49,7 @@ struct Flag : Option {
   constexpr explicit Flag(const Option& declared) : Option(declared) {
     is_switch = std::is_same_v<Value, bool>;
     read = [](std::string_view text) -> SettingValue {
-      [[maybe_unused]] const Value value = Parse(text);
+      [[maybe_unused]] Value value = Parse(text);
       if constexpr (std::is_same_v<Value, Duration>) {
         return to_seconds(value);
       } else if constexpr (std::is_same_v<Value, std::uint64_t>) {

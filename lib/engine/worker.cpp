@@ -261,6 +261,7 @@ void Worker::end_if_over(TimePoint now) {
   if (!nothing_left && (phase_ == Phase::kMeasure || !dispatcher_.finished(now))) return;
   if (none_in_flight && pacer_.next_due() != kNever && thread_.out_of_data.empty()) {
     // The schedule goes on, with nobody left to follow it.
+    if (phase_ == Phase::kDrain) dispatcher_.drop_backlog(now, now);
     dispatcher_.drop_rest(now);
     return end(Ending::kTimeUp, now);
   }

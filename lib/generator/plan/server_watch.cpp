@@ -26,7 +26,7 @@ void plan_server_watch(const Planning& planning, RunSettings& run) {
   const http::ClientSettings route = planning.client.for_origin(url);
   run.server_metrics = {.url = url,
                         .tls = planning.client.tls,
-                        .timeout = 2s,
+                        .timeout = std::chrono::seconds(2),
                         .proxy = route.proxy,
                         .unix_socket = route.unix_socket,
                         .connect_to = route.connect_to};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cli/secrets.hpp"
 #include "generator/plan/parts.hpp"
 #include "net/tls_context.hpp"
 
