@@ -35,14 +35,19 @@ void Devices::forget_silent(TimePoint now) {
   });
 }
 
-std::string Devices::follow_subscription(Device& device, const notif::Notification& notification) {
+std::string Devices::follow_subscription(Device& device, const notif::Notification& notification,
+                                         std::uint32_t publisher_id) {
   if (!notification.subscription_id || &device == other_.get()) return {};
   const bool is_announcement = notif::announces_subscription(notification);
   std::string description = is_announcement ? notif::describe_subscription(notification) : "";
 
   const std::lock_guard lock(mutex_);
-  if (const auto known = device.subscriptions.find(*notification.subscription_id);
-      known != device.subscriptions.end()) {
+  const std::pair key(*notification.subscription_id, publisher_id);
+  auto known = device.subscriptions.find(key);
+  // A line card sends the updates of a subscription that the device's main publisher has announced.
+  if (known == device.subscriptions.end() && !is_announcement)
+    known = device.subscriptions.lower_bound({key.first, 0});
+  if (known != device.subscriptions.end() && known->first.first == key.first) {
     if (!is_announcement) description = known->second;
     if (is_announcement || notif::ends_subscription(notification)) {
       subscription_bytes_ -= size_in_memory(known->second);
@@ -52,7 +57,7 @@ std::string Devices::follow_subscription(Device& device, const notif::Notificati
   if (is_announcement && device.subscriptions.size() < kMostSubscriptions &&
       subscription_bytes_ + size_in_memory(description) <= kMostSubscriptionBytes) {
     subscription_bytes_ += size_in_memory(description);
-    device.subscriptions[*notification.subscription_id] = description;
+    device.subscriptions[key] = description;
   }
   return description;
 }

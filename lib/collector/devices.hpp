@@ -29,7 +29,8 @@ struct Device {
     last_heard.store(now, std::memory_order_relaxed);
   }
 
-  std::map<std::uint64_t, std::string> subscriptions;  ///< By id. Only `Devices` touches it, under its lock.
+  /// By the ids of the subscription and its publisher. Only `Devices` touches it, under its lock.
+  std::map<std::pair<std::uint64_t, std::uint32_t>, std::string> subscriptions;
 };
 
 /// The devices that have sent notifications, in bounded memory. Any thread may call any method.
@@ -47,7 +48,8 @@ class Devices {
 
   /// Notes what a notification of `device` announces or ends. Returns the description of its subscription, or
   /// nothing if that is not known.
-  std::string follow_subscription(Device& device, const notif::Notification& notification);
+  std::string follow_subscription(Device& device, const notif::Notification& notification,
+                                  std::uint32_t publisher_id = 0);
 
   void add_metrics(MetricsPage& page, TimePoint now, WallTime wall_time) const;
 

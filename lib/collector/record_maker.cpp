@@ -63,8 +63,9 @@ sink::Outcome RecordMaker::submit(const Arrival& arrival, Device& device, Verdic
          .encoding = arrival.content ? std::optional(arrival.content->type.encoding) : std::nullopt,
          .peer_port = arrival.peer_port,
          .udp = arrival.udp,
-         .subscription =
-             is_telemetry ? context_.devices.follow_subscription(device, notification) : std::string()});
+         .subscription = is_telemetry ? context_.devices.follow_subscription(
+                                            device, notification, arrival.udp ? arrival.udp->publisher : 0)
+                                      : std::string()});
     // The decoder has already reserved the record of a large body.
     decoding_memory_.set(decoding_memory_.size() - std::min(decoding_memory_.size(), record.size()));
     if (!memory_.has(record.size()))

@@ -46,6 +46,11 @@ std::string_view parse_datagram(std::string_view bytes, Datagram& datagram) {
   if (bytes.size() < kFixedHeaderSize) return "it is shorter than a UDP-Notif header";
   // The first byte of syslog and of SNMP reads as version 1, so only the length tells them apart.
   const std::size_t size = read<std::uint16_t>(bytes, 2);
+  // Some senders pad a message, or end it as they would a line.
+  constexpr std::string_view kPadding("\0\r\n ", 4);
+  if (size >= kFixedHeaderSize && size < bytes.size() &&
+      bytes.find_first_not_of(kPadding, size) == bytes.npos)
+    bytes = bytes.substr(0, size);
   if (size != bytes.size() && (size < kFixedHeaderSize || size + kFixedHeaderSize > bytes.size())) {
     return bytes.starts_with("\x16\xfe")
                ? "it is a DTLS handshake, and DTLS is not supported"

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/regex.hpp"
 
 namespace hello::notif::yang {
 namespace {
@@ -38,6 +39,12 @@ bool searches(const lysc_node& node, std::span<lysc_node*> atoms, std::string_vi
     return expression.find(atom->name) != std::string_view::npos ||
            expression.find('*') != std::string_view::npos;
   });
+}
+
+/// libyang 2.1 crashes on `mod` by zero, on `deref` of what is no leafref, and on the root as an argument.
+bool can_crash(std::string_view expression) {
+  static const Regex kRisky(R"([\s)\]'"]mod[\s(]|deref\s*\(|(value|set|from|self)\s*\(\s*/\s*[,)])");
+  return kRisky.occurs_in(expression);
 }
 
 }  // namespace
@@ -100,6 +107,7 @@ void Constraints::visit_type(const lysc_node& node, lysc_type& type) {
 
 bool Constraints::keep(const lysc_node& node, const lysc_node* context, const lyxp_expr* expression,
                        const lysc_prefix* prefixes) {
+  if (can_crash(lyxp_get_expr(expression))) return false;
   ly_set* found = nullptr;
   if (lys_find_expr_atoms(context, node.module, expression, prefixes, 0, &found) != LY_SUCCESS) return false;
   const std::span atoms(found->snodes, found->count);

@@ -21,6 +21,21 @@ TEST(DeviceTable, IsBoundedAndMakesRoomOnlyAfterALongSilence) {
               testing::HasSubstr("{peer=\"a\"} 2\nhello_device_notifications_total{peer=\"c\"} 1\n"));
 }
 
+TEST(DeviceTable, KeepsThePublishersOfOneAddressApart) {
+  Devices devices;
+  const auto device = devices.find("a", {});
+  const auto follow = [&](const char* event, const char* payload, std::uint32_t publisher) {
+    notif::Notification notification{.event = event, .payload = payload};
+    notification.subscription_id = 1;
+    return devices.follow_subscription(*device, notification, publisher);
+  };
+  follow("subscription-started", R"({"m:subscription-started":{"stream":"a"}})", 1);
+  follow("subscription-started", R"({"m:subscription-started":{"stream":"b"}})", 2);
+  EXPECT_EQ(follow("push-update", "{}", 1), R"(,"stream":"a")");
+  EXPECT_EQ(follow("push-update", "{}", 2), R"(,"stream":"b")");
+  EXPECT_EQ(follow("push-update", "{}", 3), R"(,"stream":"a")");
+}
+
 TEST(DeviceTable, RemembersABoundedNumberOfSubscriptions) {
   Devices devices;
   const auto device = devices.find("a", {});

@@ -56,7 +56,8 @@ TEST(UdpDatagram, ReadsOptionsAndPrivateMediaTypes) {
 TEST(UdpDatagram, NamesWhatIsWrong) {
   const std::string good = with_header('\x21');
   for (std::size_t size = 0; size < good.size(); ++size) EXPECT_NE(problem_of(good.substr(0, size)), "");
-  EXPECT_THAT(problem_of(good + " "), HasSubstr("size"));
+  EXPECT_THAT(problem_of(good + "x"), HasSubstr("size"));
+  for (const std::string& padding : {"\n"s, std::string(20, '\0')}) EXPECT_EQ(problem_of(good + padding), "");
   EXPECT_THAT(problem_of("<14>Feb  1 12:00:00 router link down"), HasSubstr("not UDP-Notif"));
   EXPECT_THAT(problem_of("\x30\x0c\2\1\1\4\6public\xa7"), HasSubstr("not UDP-Notif"));
   EXPECT_THAT(problem_of("\x16\xfe\xfd" + std::string(20, '\0')), HasSubstr("DTLS"));

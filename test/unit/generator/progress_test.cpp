@@ -1,6 +1,7 @@
 // The figures that a run reports while it goes, on the driven clock.
 
 #include <fmt/format.h>
+#include <gtest/gtest.h>
 
 #include "../findings.hpp"
 #include "../run_shape.hpp"

@@ -75,6 +75,15 @@ TEST(YangFaults, OnlyThePatternThatCannotBeCompiledIsWaived) {
   EXPECT_THROW(decoder.decode(json_with(R"("m:e":{"pattern":"123"})"), kJson), Refusal);
 }
 
+TEST(YangFaults, AnExpressionOnWhichLibyangWouldCrashIsWaived) {
+  const TemporaryFolder folder;
+  folder.write("m.yang", R"yang(module m { yang-version 1.1; namespace urn:m; prefix m; notification e {
+      leaf step { type uint32; must "8 mod . = 0"; must ". < 5"; must "deref(.)/../step"; must "enum-value(/) = 1"; }}})yang");
+  Decoder decoder({.schema = load_schema(folder.path())});
+  EXPECT_EQ(decoder.decode(json_with(R"("m:e":{"step":0})"), kJson).event, "e");
+  EXPECT_THROW(decoder.decode(json_with(R"("m:e":{"step":8})"), kJson), Refusal);
+}
+
 class Yang : public ::testing::Test {
  protected:
   Yang() {
