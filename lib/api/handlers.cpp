@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "header_list.hpp"
+#include "conversions.hpp"
 #include "http/url.hpp"
 
 namespace hello::api {

@@ -1,9 +1,8 @@
 #include "hello/http_client.hpp"
 
 #include "base/text.hpp"
-#include "header_list.hpp"
+#include "conversions.hpp"
 #include "http/client/fetch.hpp"
-#include "public_errors.hpp"
 
 namespace hello {
 namespace {
@@ -47,7 +46,7 @@ http::ClientRequest checked(const Request& request, const http::Url& url) {
 }  // namespace
 
 std::optional<std::string> Response::header(std::string_view name) const {
-  return api::find_header(headers, name);
+  return find_header(headers, name);
 }
 
 struct __attribute__((visibility("hidden"))) HttpClient::Impl {
@@ -67,7 +66,7 @@ HttpClient::~HttpClient() = default;
 Response HttpClient::send(const Request& request) {
   http::FetchedResponse fetched =
       with_public_errors([&] { return impl_->fetcher.fetch(checked(request, impl_->url)); });
-  return {fetched.status, api::to_header_list(fetched.headers), std::move(fetched.body)};
+  return {fetched.status, to_header_list(fetched.headers), std::move(fetched.body)};
 }
 
 Response HttpClient::get(std::string_view target) {

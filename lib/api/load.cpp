@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "conversions.hpp"
 #include "generator/max_rate.hpp"
 #include "judge/verdict.hpp"
-#include "public_errors.hpp"
 #include "report/outputs.hpp"
-#include "report/run_text.hpp"
-#include "report/summary.hpp"
+#include "report/run_parts.hpp"
+#include "report/run_report.hpp"
 #include "results/result_json.hpp"
 
 namespace hello {

@@ -1,11 +1,8 @@
 #include "hello/server.hpp"
 
-#include <algorithm>
-
+#include "conversions.hpp"
 #include "handlers.hpp"
-#include "header_list.hpp"
 #include "http/url.hpp"
-#include "public_errors.hpp"
 #include "server/control.hpp"
 #include "server/server.hpp"
 #include "service_table/service_table.hpp"
@@ -17,12 +14,6 @@ Duration checked_lag(const std::string& name, std::chrono::microseconds lag) {
   if (lag.count() < 0 || lag > std::chrono::floor<std::chrono::microseconds>(server::Lag::kLongest))
     throw Error(name + " must be from 0 to " + format_duration(server::Lag::kLongest));
   return lag;
-}
-
-std::string form_decoded(std::string_view text) {
-  std::string spaced(text);
-  std::ranges::replace(spaced, '+', ' ');
-  return http::percent_decoded(spaced);
 }
 
 server::Settings settings_for(const ServerOptions& options) {
@@ -44,12 +35,12 @@ server::Settings settings_for(const ServerOptions& options) {
 }  // namespace
 
 std::optional<std::string> ReceivedRequest::header(std::string_view name) const {
-  return api::find_header(headers, name);
+  return find_header(headers, name);
 }
 
 std::optional<std::string> ReceivedRequest::query_parameter(std::string_view name) const {
   for (std::string_view parameter : split(query, '&')) {
-    if (form_decoded(take_until(parameter, '=')) == name) return form_decoded(parameter);
+    if (http::form_decoded(take_until(parameter, '=')) == name) return http::form_decoded(parameter);
   }
   return std::nullopt;
 }
@@ -109,7 +100,7 @@ std::vector<ReceivedRequest> Server::requests() const {
     received.push_back({.method = request->method,
                         .path = request->path,
                         .query = request->query,
-                        .headers = api::to_header_list(request->headers),
+                        .headers = to_header_list(request->headers),
                         .body = request->body,
                         .body_size = request->body_size});
   }

@@ -4,14 +4,12 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace hello {
 namespace {
 
 namespace chrono = std::chrono;
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 /// In `pattern`, `d` is any digit and a letter matches in either case.
 bool has_shape(std::string_view text, std::string_view pattern) {

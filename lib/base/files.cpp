@@ -10,7 +10,6 @@
 
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
-#include "base/files_read.hpp"
 #include "base/standard_streams.hpp"
 #include "base/text.hpp"
 #include "base/transcode.hpp"

@@ -1,4 +1,4 @@
-#include "base/files_read.hpp"
+#include "base/files.hpp"
 
 #include <fcntl.h>
 
@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/descriptor.hpp"
-#include "base/files.hpp"
 
 namespace hello {
 namespace {

@@ -18,15 +18,24 @@ struct InflateProgress {
   const char* error = nullptr;
 };
 
-/// Inflates data in gzip's or zlib's format, reusing its memory.
-class Inflater {
+/// One compression library's state.
+class Decompressor {
  public:
-  Inflater();
-  ~Inflater();
+  virtual ~Decompressor() = default;
 
   /// Expects the start of a compressed stream.
-  void reset();
-  InflateProgress step(std::string_view input, std::span<char> output);
+  virtual void reset() = 0;
+  virtual InflateProgress step(std::string_view input, std::span<char> output) = 0;
+};
+
+/// Inflates data in gzip's or zlib's format, reusing its memory.
+class Inflater final : public Decompressor {
+ public:
+  Inflater();
+  ~Inflater() override;
+
+  void reset() override;
+  InflateProgress step(std::string_view input, std::span<char> output) override;
 
   /// Replaces `out` by all the streams in `compressed`, and tells `on_allocate` each size that it grows to.
   /// Returns false as soon as it passes `limit`. Throws a UsageError for damaged data.

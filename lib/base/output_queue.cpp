@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <climits>
 #include <thread>
-#include <utility>
 
 #include "base/files.hpp"
 #include "base/signals.hpp"

@@ -7,7 +7,6 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 
 namespace hello {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,14 @@ constexpr char to_lower(char c) {
 }
 
 std::string to_lower(std::string_view text);
+
+constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+inline bool is_among(std::span<const std::string_view> words, std::string_view word) {
+  return std::ranges::find(words, word) != words.end();
+}
 
 /// Equality that ignores ASCII letter case.
 constexpr bool iequals(std::string_view a, std::string_view b) {
@@ -53,5 +62,17 @@ std::string_view closest_match(std::string_view word, const std::vector<std::str
 void append_base64(std::string& out, std::string_view bytes);
 std::string to_base64(std::string_view bytes);
 std::optional<std::string> from_base64(std::string_view text);
+
+/// Overlong forms and surrogates are not UTF-8.
+bool is_utf8(std::string_view text);
+
+// How much room text takes in a terminal. It must be valid UTF-8 without control characters, as from
+// `printable`.
+
+/// Removes and returns the first character.
+std::string_view take_character(std::string_view& text);
+
+/// The columns that a terminal gives the text: two for most Chinese characters, and none for an accent.
+std::size_t columns_of(std::string_view text);
 
 }  // namespace hello

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include "base/files_read.hpp"
+#include "base/files.hpp"
 
 namespace hello {
 namespace {

@@ -1,11 +1,9 @@
 // Which names and values say that they are a secret's.
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "base/text.hpp"
-#include "cli/secret_values.hpp"
 #include "cli/secrets.hpp"
 
 namespace hello {
@@ -37,10 +35,6 @@ constexpr std::string_view kRarelySecret[] = {"assertion", "code", "ticket", "ve
 /// A name that ends in one of these says something about a secret.
 constexpr std::string_view kDescriptions[] = {"count", "expires", "expiry", "method", "type", "uri", "url"};
 
-bool is_among(std::span<const std::string_view> words, std::string_view word) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 bool is_secret_word(std::string_view word) {
   const auto ends_it = [&](std::string_view ending) { return word.ends_with(ending); };
   return word.starts_with("csrf") || word.starts_with("xsrf") || std::ranges::any_of(kEndings, ends_it) ||
@@ -55,10 +49,6 @@ bool is_upper(char c) {
 
 bool is_lower(char c) {
   return c >= 'a' && c <= 'z';
-}
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
 }
 
 bool is_base64url(char c) {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "cli/secret_values.hpp"
 #include "cli/secrets.hpp"
 
 namespace hello {

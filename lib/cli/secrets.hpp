@@ -53,6 +53,12 @@ bool holds_secret(std::string_view text);
 // These add the secrets that a request sends, so that they can be struck out where a server quotes them.
 void add_query_secrets(std::string_view target, std::vector<std::string>& secrets);
 void add_body_secret(std::string_view body, std::vector<std::string>& secrets);
+void add_header_secrets(const auto& headers, std::vector<std::string>& secrets) {
+  for (std::size_t i = 0; i < headers.size(); ++i) {
+    const std::string line = std::string(headers[i].name).append(": ").append(headers[i].value);
+    for (std::string& secret : redact("header", line).secrets) secrets.push_back(std::move(secret));
+  }
+}
 
 /// The value of a flag as it may be shown and saved.
 std::string shown_value(std::string_view flag, std::string_view value);
@@ -61,5 +67,16 @@ std::string shown_value(std::string_view flag, std::string_view value);
 /// excerpt. Of a header's value, the token and each cookie count alone too. Secrets under three characters
 /// are left, since striking them out would give them away.
 void strike_out(std::string& text, const std::vector<std::string>& secrets);
+
+// The clues that the search for secrets shares with the rules for names.
+
+/// Whether any value could be a secret because it has this name.
+bool may_name_secret(std::string_view name);
+
+/// Whether a program seems to have drawn it, as it does a token. Names, words and paths do not pass.
+bool looks_random(std::string_view value);
+
+/// The first JSON web token in `text`, even if its end is cut off, or else empty.
+std::string_view web_token_in(std::string_view text);
 
 }  // namespace hello

@@ -10,7 +10,7 @@
 #include "collector/sink/spool_settings.hpp"
 #include "collector/udp_notif/settings.hpp"
 #include "notif/media_type.hpp"
-#include "notif/record_format.hpp"
+#include "notif/record.hpp"
 
 namespace hello::server {
 

@@ -8,6 +8,8 @@
 #include <boost/url/rfc/pchars.hpp>
 #include <boost/url/url.hpp>
 
+#include <algorithm>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
@@ -146,6 +148,16 @@ std::string escaped_target(std::string_view text) {
 std::string percent_decoded(std::string_view text) {
   const auto encoded = urls::make_pct_string_view(text);
   return encoded ? encoded->decode() : std::string(text);
+}
+
+std::string form_encoded(std::string_view text) {
+  return urls::encode(text, urls::unreserved_chars);
+}
+
+std::string form_decoded(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace(spaced, '+', ' ');
+  return percent_decoded(spaced);
 }
 
 }  // namespace hello::http

@@ -60,4 +60,8 @@ std::string escaped_target(std::string_view text);
 /// Undoes percent-encoding. Text that is not validly encoded is returned as it is.
 std::string percent_decoded(std::string_view text);
 
+// A name or value of a form or a query, and the reverse.
+std::string form_encoded(std::string_view text);
+std::string form_decoded(std::string_view text);
+
 }  // namespace hello::http

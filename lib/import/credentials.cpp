@@ -169,11 +169,11 @@ std::string Credentials::encoded_fields(std::string_view text) {
     const std::string_view whole = text.substr(0, text.find('&'));
     std::string_view value = whole;
     const std::string_view name = take_until(value, '=');
-    const std::string decoded = form_decoded(value);
-    if (is_credential(form_decoded(name), decoded, true) || holds_secret(decoded) ||
+    const std::string decoded = http::form_decoded(value);
+    if (is_credential(http::form_decoded(name), decoded, true) || holds_secret(decoded) ||
         (decoded.size() >= kShortestDistinctValue && names_by_value_.contains(decoded))) {
       written += literal(name) + "=";
-      written += hide(form_decoded(name), decoded);
+      written += hide(http::form_decoded(name), decoded);
     } else if (const std::optional<std::string> id = created_id(decoded)) {
       written += literal(name) + "=" + *id;
     } else {

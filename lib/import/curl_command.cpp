@@ -100,7 +100,8 @@ void CurlCommand::add_encoded_data(std::string_view text) {
   if (equals == std::string_view::npos && text.find('@') != std::string_view::npos)
     throw UsageError("a scenario cannot URL-encode a file; write its text in the command");
   const std::size_t start = equals == std::string_view::npos ? 0 : equals + 1;
-  add_data(fmt::format("{}{}", text.substr(0, equals == 0 ? 0 : start), form_encoded(text.substr(start))));
+  add_data(
+      fmt::format("{}{}", text.substr(0, equals == 0 ? 0 : start), http::form_encoded(text.substr(start))));
 }
 
 void CurlCommand::add_part(std::string_view text, bool is_literal) {

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "import/recording.hpp"
 #include "json/document.hpp"
@@ -51,9 +50,9 @@ void read_body(const Node& data, RecordedRequest& request) {
                                .content_type = field["contentType"].text_or_empty()});
     } else {
       // Browsers differ in whether these are decoded.
-      request.body =
-          fmt::format("{}{}={}", request.body ? *request.body + "&" : "",
-                      form_encoded(http::percent_decoded(name)), form_encoded(http::percent_decoded(value)));
+      request.body = fmt::format("{}{}={}", request.body ? *request.body + "&" : "",
+                                 http::form_encoded(http::percent_decoded(name)),
+                                 http::form_encoded(http::percent_decoded(value)));
     }
   }
 }

@@ -2,11 +2,7 @@
 
 #include <re2/re2.h>
 
-#include <boost/url/encode.hpp>
-#include <boost/url/rfc/unreserved_chars.hpp>
-
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "cli/secrets.hpp"
 
 namespace hello::load::import {
@@ -27,23 +23,13 @@ std::string_view value_of(const NameValues& fields, std::string_view name) {
   return found == fields.end() ? std::string_view() : found->second;
 }
 
-std::string form_encoded(std::string_view text) {
-  return boost::urls::encode(text, boost::urls::unreserved_chars);
-}
-
-std::string form_decoded(std::string_view text) {
-  std::string spaced(text);
-  std::ranges::replace(spaced, '+', ' ');
-  return http::percent_decoded(spaced);
-}
-
 bool is_text(const std::string& bytes) {
   return is_utf8(bytes) && bytes.find('\0') == std::string::npos;
 }
 
 bool sends(const RecordedRequest& request, std::string_view value) {
-  std::string sent = form_decoded(request.url.target) + request.url.target + request.body.value_or("");
-  sent += form_decoded(request.body.value_or(""));
+  std::string sent = http::form_decoded(request.url.target) + request.url.target + request.body.value_or("");
+  sent += http::form_decoded(request.body.value_or(""));
   for (const auto& header : request.headers) sent += header.second;
   for (const Part& part : request.parts) sent += part.value;
   return sent.find(value) != std::string::npos;

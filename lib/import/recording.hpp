@@ -24,10 +24,6 @@ using NameValues = std::vector<std::pair<std::string, std::string>>;
 /// The first value of that name, in any letter case, or empty.
 std::string_view value_of(const NameValues& fields, std::string_view name);
 
-// A name or value of a form or a query, and the reverse.
-std::string form_encoded(std::string_view text);
-std::string form_decoded(std::string_view text);
-
 /// Whether it is UTF-8 without a NUL, so that a scenario can hold it.
 bool is_text(const std::string& bytes);
 

@@ -14,38 +14,28 @@ void append_quoted(std::string& out, const std::string& text) {
   out += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-void append_compact(std::string& out, const Value& value) {
+/// `room` is the columns that are left on the line where the value begins. A `width` of 0 writes no blanks.
+void append_value(std::string& out, const Value& value, std::size_t indent, std::size_t room,
+                  std::size_t width) {
   if (value.is_string()) return append_quoted(out, value.text);
   if (!value.is_structured()) {
     out += value.text;
     return;
   }
+  const std::string_view blank = width == 0 ? "" : " ";
+  // The blanks after commas and colons add about a tenth.
+  const bool fits = width == 0 || value.items.empty() || value.dump().size() * 11 / 10 <= room;
   out += value.is_object() ? '{' : '[';
   for (const Value& item : value.items) {
-    if (&item != value.items.data()) out += ',';
+    if (&item != value.items.data()) out.append(",").append(fits ? blank : "");
+    if (!fits) out.append("\n").append(indent + 2, ' ');
+    const std::size_t start = out.size();
     if (value.is_object()) {
       append_quoted(out, item.name);
-      out += ':';
+      out.append(":").append(blank);
     }
-    append_compact(out, item);
-  }
-  out += value.is_object() ? '}' : ']';
-}
-
-/// `room` is the columns that are left on the line where the value begins.
-void append_laid_out(std::string& out, const Value& value, std::size_t indent, std::size_t room,
-                     std::size_t width) {
-  if (value.items.empty()) return append_compact(out, value);
-  // The blanks after commas and colons add about a tenth.
-  const bool fits = value.dump().size() * 11 / 10 <= room;
-  out += value.is_object() ? '{' : '[';
-  for (const Value& item : value.items) {
-    if (&item != value.items.data()) out += fits ? ", " : ",";
-    if (!fits) out.append("\n").append(indent + 2, ' ');
-    const std::string label = value.is_object() ? string(item.name).dump() + ": " : "";
-    out += label;
-    const std::size_t left = width - std::min(width, indent + 2 + label.size());
-    append_laid_out(out, item, indent + 2, fits ? SIZE_MAX : left, width);
+    const std::size_t left = width - std::min(width, indent + 2 + out.size() - start);
+    append_value(out, item, indent + 2, fits ? SIZE_MAX : left, width);
   }
   if (!fits) out.append("\n").append(indent, ' ');
   out += value.is_object() ? '}' : ']';
@@ -90,15 +80,9 @@ Value& Value::set(std::string_view member_name, Value value) {
   return place = std::move(value);
 }
 
-std::string Value::dump() const {
-  std::string out;
-  append_compact(out, *this);
-  return out;
-}
-
 std::string Value::laid_out(std::size_t width) const {
   std::string out;
-  append_laid_out(out, *this, 0, 0, width);
+  append_value(out, *this, 0, 0, width);
   return out;
 }
 

@@ -41,8 +41,9 @@ struct Value {
   Value& set(std::string_view member_name, Value value);
 
   /// Without blanks. Bytes that are not UTF-8 become U+FFFD.
-  std::string dump() const;
-  /// As people write it: a value stays on one line if that line has at most `width` columns.
+  std::string dump() const { return laid_out(0); }
+  /// As people write it, unless `width` is 0: a value stays on one line if that line has at most `width`
+  /// columns.
   std::string laid_out(std::size_t width) const;
 };
 

@@ -1,4 +1,4 @@
-#include "live/charts.hpp"
+#include "live/view.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,6 @@
 #include <span>
 
 #include "base/units.hpp"
-#include "live/phrases.hpp"
 #include "report/wording.hpp"
 
 namespace hello::live {

@@ -10,7 +10,6 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/standard_streams.hpp"
-#include "live/phrases.hpp"
 #include "live/view.hpp"
 
 namespace hello::live {

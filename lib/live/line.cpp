@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/columns.hpp"
 #include "base/text.hpp"
 
 namespace hello::live {

@@ -12,6 +12,9 @@ class HttpServer;
 
 namespace hello::live {
 
+/// A run's figures in Prometheus's text format. A figure that has no data has no sample.
+std::string metrics_text(const Snapshot& snapshot);
+
 struct MetricsAddress {
   std::string host;
   std::uint16_t port = 0;  ///< 0 picks one.

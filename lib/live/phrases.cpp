@@ -1,4 +1,4 @@
-#include "live/phrases.hpp"
+#include "live/view.hpp"
 
 #include <fmt/format.h>
 

@@ -8,8 +8,6 @@
 #include <numeric>
 
 #include "base/units.hpp"
-#include "live/charts.hpp"
-#include "live/phrases.hpp"
 #include "report/wording.hpp"
 
 namespace hello::live {

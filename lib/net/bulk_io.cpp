@@ -1,11 +1,11 @@
-#include "net/bulk_io.hpp"
+#include "net/poller.hpp"
 
 #include <liburing.h>
 
 #include <system_error>
 #include <utility>
 
-#include "net/socket_calls.hpp"
+#include "net/system_socket.hpp"
 
 namespace hello::net {
 

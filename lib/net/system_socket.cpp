@@ -5,8 +5,6 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-#include "net/socket_calls.hpp"
-
 namespace hello::net {
 namespace {
 

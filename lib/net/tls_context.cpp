@@ -10,7 +10,6 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "net/tls_ticket_expiry.hpp"
 
 namespace hello::net {
 namespace {

@@ -48,4 +48,8 @@ std::string read_passphrase(const std::string& path);
 /// The oldest error in this thread's OpenSSL queue, which it empties.
 std::string take_openssl_error();
 
+/// A resumed handshake verifies no certificate. This makes a server's tickets unusable once any certificate
+/// of the client's chain has expired, so that the client must do a full handshake, which then fails.
+void expire_tickets_with_client_certificates(ssl_ctx_st* context);
+
 }  // namespace hello::net

@@ -1,6 +1,7 @@
-#include "net/tls_ticket_expiry.hpp"
+#include "net/tls_context.hpp"
 
 #include <openssl/ssl.h>
+#include <openssl/types.h>
 
 #include <algorithm>
 #include <cstring>

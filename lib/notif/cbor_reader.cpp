@@ -1,9 +1,8 @@
-#include "notif/cbor_reader.hpp"
+#include "notif/readers.hpp"
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "notif/cbor_numbers.hpp"
 #include "notif/envelope.hpp"
 #include "notif/json_text.hpp"

@@ -6,10 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/transcode.hpp"
-#include "notif/cbor_reader.hpp"
-#include "notif/record.hpp"
 #include "notif/schema.hpp"
-#include "notif/xml_reader.hpp"
 
 namespace hello::notif {
 namespace {

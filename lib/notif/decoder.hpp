@@ -8,9 +8,9 @@
 #include "base/clock.hpp"
 #include "base/inflater.hpp"
 #include "base/units.hpp"
-#include "notif/json_reader.hpp"
 #include "notif/media_type.hpp"
 #include "notif/notification.hpp"
+#include "notif/readers.hpp"
 #include "notif/record.hpp"
 
 namespace hello::notif {

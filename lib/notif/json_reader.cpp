@@ -1,9 +1,8 @@
-#include "notif/json_reader.hpp"
+#include "notif/readers.hpp"
 
 #include <simdjson.h>
 
 #include "notif/envelope.hpp"
-#include "notif/json_scan.hpp"
 
 namespace hello::notif {
 namespace {

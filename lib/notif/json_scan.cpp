@@ -1,4 +1,4 @@
-#include "notif/json_scan.hpp"
+#include "notif/readers.hpp"
 
 #include <fmt/format.h>
 

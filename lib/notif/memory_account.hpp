@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory_resource>
 #include <string>
@@ -77,6 +78,12 @@ class MemoryAccount final : public std::pmr::memory_resource {
 };
 
 /// How many of `text`'s bytes are among `marks`. For estimating the memory that a parser will need.
-std::size_t count_marks(std::string_view text, std::string_view marks);
+inline std::size_t count_marks(std::string_view text, std::string_view marks) {
+  std::array<unsigned char, 256> is_mark{};
+  for (const unsigned char mark : marks) is_mark[mark] = 1;
+  std::size_t count = 0;
+  for (const unsigned char c : text) count += is_mark[c];
+  return count;
+}
 
 }  // namespace hello::notif

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -7,7 +8,6 @@
 #include "base/clock.hpp"
 #include "notif/media_type.hpp"
 #include "notif/notification.hpp"
-#include "notif/record_format.hpp"
 
 namespace hello::notif {
 
@@ -16,6 +16,15 @@ struct MessageIds {
   std::uint32_t publisher = 0;
   std::uint32_t message = 0;
 };
+
+/// The form in which a notification is stored.
+enum class RecordFormat : std::uint8_t {
+  kHello,             ///< Stored record format 1.
+  kTelemetryMessage,  ///< The structure of the YANG module ietf-telemetry-message.
+};
+
+/// Reads the value of `--record_format`. Throws a UsageError.
+RecordFormat parse_record_format(std::string_view text);
 
 /// How a notification reached the collector.
 struct Reception {

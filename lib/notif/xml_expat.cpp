@@ -1,4 +1,4 @@
-#include "notif/xml_expat.hpp"
+#include "notif/xml_handler.hpp"
 
 #include <expat.h>
 #include <fmt/format.h>
@@ -6,9 +6,8 @@
 #include <algorithm>
 #include <cstring>
 #include <exception>
-#include <vector>
 
-#include "base/utf8.hpp"
+#include "base/text.hpp"
 #include "notif/notification.hpp"
 #include "notif/xml_position.hpp"
 

@@ -1,14 +1,33 @@
 #pragma once
 
-#include <map>
+#include <memory_resource>
+#include <span>
 #include <string_view>
-#include <vector>
 
 #include "notif/envelope.hpp"
-#include "notif/xml_arena.hpp"
 #include "notif/xml_handler.hpp"
 
 namespace hello::notif {
+
+/// The memory for reading one XML document: its namespaces, its tree, and expat if that is needed. It is all
+/// freed at once, and nothing is allocated while it fits `buffer`.
+class XmlArena final : public std::pmr::monotonic_buffer_resource {
+ public:
+  XmlArena(std::span<std::byte> buffer, std::pmr::memory_resource& beyond_buffer)
+      : monotonic_buffer_resource(buffer.data(), buffer.size(), &beyond_buffer) {}
+
+  std::string_view copy(std::string_view text) {
+    if (text.empty()) return {};
+    auto* bytes = static_cast<char*>(allocate(text.size(), 1));
+    return {bytes, text.copy(bytes, text.size())};
+  }
+
+  template <typename Node>
+  Node* make(const Node& node) {
+    static_assert(std::is_trivially_destructible_v<Node>);
+    return new (allocate(sizeof(Node), alignof(Node))) Node(node);
+  }
+};
 
 /// The namespaces in scope, each as the name of the YANG module it stands for. Expat's own namespace mode
 /// cannot be told of the one prefix that publishers leave undeclared.

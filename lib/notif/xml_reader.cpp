@@ -1,10 +1,9 @@
-#include "notif/xml_reader.hpp"
+#include "notif/readers.hpp"
 
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "notif/xml_expat.hpp"
+#include "notif/xml_handler.hpp"
 #include "notif/xml_namespaces.hpp"
-#include "notif/xml_scanner.hpp"
 #include "notif/xml_tree.hpp"
 
 namespace hello::notif {

@@ -1,11 +1,10 @@
-#include "notif/xml_scanner.hpp"
+#include "notif/xml_handler.hpp"
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "notif/notification.hpp"
 
 namespace hello::notif {

@@ -1,7 +1,5 @@
 #include "notif/xml_tree.hpp"
 
-#include <map>
-
 #include "notif/json_text.hpp"
 
 namespace hello::notif {

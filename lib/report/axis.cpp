@@ -1,4 +1,4 @@
-#include "report/axis.hpp"
+#include "report/chart.hpp"
 
 #include <algorithm>
 #include <cmath>

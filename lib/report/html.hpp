@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "report/summary.hpp"
+#include "report/run_parts.hpp"
 #include "report/table.hpp"
 
 // The parts of a page. Arguments are untrusted text, except for those named `html`.

@@ -1,10 +1,9 @@
-#include "report/junit.hpp"
+#include "report/run_report.hpp"
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "report/html.hpp"
-#include "report/run_text.hpp"
 
 namespace hello::report {
 namespace {

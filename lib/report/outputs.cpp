@@ -10,10 +10,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/flag_values.hpp"
-#include "report/intervals.hpp"
-#include "report/junit.hpp"
-#include "report/run_page.hpp"
-#include "report/run_text.hpp"
+#include "report/run_report.hpp"
 #include "report/sweep_report.hpp"
 #include "results/result_json.hpp"
 

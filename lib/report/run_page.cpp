@@ -1,13 +1,10 @@
-#include "report/run_page.hpp"
+#include "report/run_report.hpp"
 
 #include <fmt/format.h>
 
 #include "report/headline.hpp"
 #include "report/html.hpp"
-#include "report/run_charts.hpp"
-#include "report/run_tables.hpp"
-#include "report/search_section.hpp"
-#include "report/step_rows.hpp"
+#include "report/run_parts.hpp"
 
 namespace hello::report {
 namespace {

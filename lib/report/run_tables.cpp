@@ -1,4 +1,4 @@
-#include "report/run_tables.hpp"
+#include "report/run_parts.hpp"
 
 #include <fmt/format.h>
 

@@ -1,12 +1,10 @@
-#include "report/run_text.hpp"
+#include "report/run_report.hpp"
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "report/run_tables.hpp"
-#include "report/step_rows.hpp"
-#include "report/summary.hpp"
+#include "report/run_parts.hpp"
 
 namespace hello::report {
 namespace {

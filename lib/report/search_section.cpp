@@ -1,9 +1,8 @@
-#include "report/search_section.hpp"
+#include "report/run_parts.hpp"
 
 #include <fmt/format.h>
 
 #include "judge/thresholds.hpp"
-#include "report/chart.hpp"
 #include "report/html.hpp"
 #include "report/wording.hpp"
 #include "results/percentiles.hpp"

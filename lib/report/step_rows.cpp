@@ -1,4 +1,4 @@
-#include "report/step_rows.hpp"
+#include "report/run_parts.hpp"
 
 #include <fmt/format.h>
 

@@ -1,9 +1,7 @@
-#include "report/summary.hpp"
+#include "report/run_parts.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-
-#include <cmath>
 
 #include "base/text.hpp"
 #include "base/units.hpp"

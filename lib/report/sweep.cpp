@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "judge/verdict.hpp"
-#include "report/run_tables.hpp"
+#include "report/run_parts.hpp"
 #include "report/wording.hpp"
 #include "results/settings.hpp"
 
@@ -74,12 +74,6 @@ SweepFigure sweep_figure(const stats::Figure& figure, const stats::Metric& metri
   }
   const std::string title = fmt::format("{} p{}", figure.label, *metric.percent);
   return {name + "_ms", to_lower(title) + " ms", title, "time (ms)", /*is_main=*/metric.percent > 50};
-}
-
-std::vector<std::string> names_of(const stats::Varied& varied) {
-  std::vector<std::string> names;
-  for (const auto& [name, value] : varied) names.push_back(name);
-  return names;
 }
 
 }  // namespace

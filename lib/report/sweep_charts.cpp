@@ -1,4 +1,4 @@
-#include "report/sweep_charts.hpp"
+#include "report/sweep_report.hpp"
 
 #include <fmt/format.h>
 

@@ -9,8 +9,7 @@
 #include "base/units.hpp"
 #include "report/headline.hpp"
 #include "report/html.hpp"
-#include "report/intervals.hpp"
-#include "report/sweep_charts.hpp"
+#include "report/run_report.hpp"
 #include "report/wording.hpp"
 
 namespace hello::report {
@@ -61,9 +60,7 @@ bool has_repeats(const Sweep& sweep) {
 }
 
 Row varied_names(const Sweep& sweep) {
-  Row names;
-  for (const auto& [name, value] : sweep.runs.at(0).varied) names.push_back(name);
-  return names;
+  return names_of(sweep.runs.at(0).varied);
 }
 
 Row varied_values(const stats::Varied& varied) {

@@ -1,8 +1,5 @@
 #include "report/table.hpp"
 
-#include <fmt/format.h>
-
-#include "base/columns.hpp"
 #include "base/text.hpp"
 
 namespace hello::report {

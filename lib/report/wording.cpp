@@ -20,6 +20,12 @@ std::string duration_text(std::optional<Duration> duration) {
   return duration ? format_duration(*duration) : "n/a";
 }
 
+std::vector<std::string> names_of(const stats::Varied& varied) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : varied) names.push_back(name);
+  return names;
+}
+
 std::string varied_text(const stats::Varied& varied) {
   std::vector<std::string> parts;
   for (const auto& [name, value] : varied) parts.push_back(fmt::format("{}={}", name, value));

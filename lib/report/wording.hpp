@@ -9,6 +9,8 @@
 
 namespace hello::report {
 
+std::vector<std::string> names_of(const stats::Varied& varied);
+
 /// `bandwidth=1mbit, encoding=xml`.
 std::string varied_text(const stats::Varied& varied);
 

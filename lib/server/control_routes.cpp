@@ -8,7 +8,6 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "json/document.hpp"
 #include "server/local_requests.hpp"
 #include "server/routes.hpp"

@@ -1,4 +1,4 @@
-#include "study/certificate.hpp"
+#include "study/one_run.hpp"
 
 #include <fmt/format.h>
 #include <openssl/ec.h>

@@ -1,15 +1,48 @@
 #pragma once
 
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "base/descriptor.hpp"
 #include "report/sweep.hpp"
 #include "results/result.hpp"
-#include "study/inputs.hpp"
-#include "study/manifest.hpp"
 
 namespace hello::study {
+
+/// The files that the runs of a study have read, each with a digest of what it held then. Paths are as the
+/// runs gave them, so a relative one is checked where the next run would look for it.
+class Inputs {
+ public:
+  /// Throws a UsageError if `record` is missing or damaged, or if a file that it lists has changed.
+  static Inputs unchanged_since(const std::string& record);
+
+  /// Adds a file that was read at some time after `since`.
+  void add(const std::string& path, WallTime since);
+
+  /// Only its owner can read the record, since the digest of a file would confirm a guess at a password in
+  /// it.
+  void save(const std::string& record) const;
+
+ private:
+  std::map<std::string, std::string> digests_;
+};
+
+/// What a folder says of the study in it, as `study.manifest`.
+struct Manifest {
+  std::string command;
+  std::string inputs;  ///< A digest of what the command does not show: input files and hidden values.
+  std::string machine;
+  std::string date;
+  std::vector<report::SweepRun> runs;  ///< Their places in the grid, and why those without a result failed.
+};
+
+std::string manifest_text(const Manifest& manifest);
+
+/// Throws a UsageError.
+Manifest parse_manifest(std::string_view text);
 
 /// A study's folder, held for writing.
 class Folder {

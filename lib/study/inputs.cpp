@@ -1,4 +1,4 @@
-#include "study/inputs.hpp"
+#include "study/folder.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -8,10 +8,8 @@
 #include <fstream>
 #include <set>
 
-#include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/files.hpp"
-#include "base/files_read.hpp"
 #include "base/sha256.hpp"
 #include "base/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "study/link_meter.hpp"
+#include "study/shaped_link.hpp"
 
 #include <linux/pkt_sched.h>
 #include <linux/rtnetlink.h>

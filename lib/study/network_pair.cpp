@@ -1,4 +1,4 @@
-#include "study/network_pair.hpp"
+#include "study/shaped_link.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -7,11 +7,9 @@
 #include <sys/socket.h>
 
 #include <cstring>
-#include <vector>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
-#include "study/keeper.hpp"
 
 namespace hello::study {
 namespace {

@@ -22,10 +22,6 @@ std::optional<std::string> take_flag(Flags& flags, std::string_view name) {
   return value;
 }
 
-void require(bool condition, std::string_view otherwise) {
-  if (!condition) throw UsageError(std::string(otherwise));
-}
-
 std::optional<LinkShape> take_link(Flags& flags) {
   const auto bandwidth = take_flag(flags, "bandwidth");
   const auto burst = take_flag(flags, "link_burst");

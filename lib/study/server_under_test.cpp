@@ -1,4 +1,4 @@
-#include "study/server_under_test.hpp"
+#include "study/one_run.hpp"
 
 #include <fmt/format.h>
 

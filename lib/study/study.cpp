@@ -10,10 +10,10 @@
 #include "cli/flag_values.hpp"
 #include "cli/input_digest.hpp"
 #include "report/wording.hpp"
-#include "study/command_text.hpp"
 #include "study/folder.hpp"
 #include "study/one_run.hpp"
 #include "study/programs.hpp"
+#include "study/shell.hpp"
 
 namespace hello::study {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "services/httpbin/handlers.hpp"
 #include "services/httpbin/json_values.hpp"
-#include "services/httpbin/multipart.hpp"
 
 using namespace hello;
 using namespace hello::server::httpbin;

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "base/utf8.hpp"
+#include "base/text.hpp"
 #include "notif/decoder.hpp"
 
 namespace hello::notif {

@@ -7,11 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "notif/json_reader.hpp"
-#include "notif/json_scan.hpp"
-#include "notif/xml_expat.hpp"
-#include "notif/xml_reader.hpp"
-#include "notif/xml_scanner.hpp"
+#include "notif/readers.hpp"
+#include "notif/xml_handler.hpp"
 
 // Compares each fast parser with the library that has the last word. The fuzzers and the unit tests share it.
 

@@ -1,4 +1,4 @@
-#include "output_flags.hpp"
+#include "commands.hpp"
 
 #include "cli/flag_values.hpp"
 #include "generator/plan.hpp"

@@ -10,7 +10,6 @@
 #include "generator/plan.hpp"
 #include "judge/verdict.hpp"
 #include "judge/warnings.hpp"
-#include "output_flags.hpp"
 #include "report/comparison.hpp"
 #include "results/merge.hpp"
 #include "results/result_files.hpp"

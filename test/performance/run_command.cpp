@@ -1,16 +1,46 @@
+#include <fmt/format.h>
 #include <unistd.h>
 #include <algorithm>
+#include <cstdio>
 
 #include "base/files.hpp"
 #include "commands.hpp"
+#include "generator/max_rate.hpp"
 #include "judge/verdict.hpp"
 #include "loader.hpp"
-#include "output_flags.hpp"
-#include "search_output.hpp"
 #include "standard_output.hpp"
 
 namespace hello::performance {
 namespace {
+
+/// Runs the capacity search, and prints each step and the conclusion to `out`.
+load::MaxRate search_and_print(Loader& loader, std::FILE* out) {
+  bool has_heading = false;
+  const auto print_step = [&](const stats::SearchStep& step) {
+    if (!std::exchange(has_heading, true))
+      fmt::print(out, "{:>12} {:>12} {:>10}  outcome\n",
+                 loader.plan().config.contains("user_rate") ? "users/s" : "asked/s", "valid/s", "p99");
+    fmt::print(out, "{:>12} {:>12} {:>10}  {}\n", load::format_rate(step.asked_rate),
+               load::format_rate(step.valid_rate), step.p99 ? format_duration(*step.p99) : "n/a",
+               step.outcome);
+    std::fflush(out);
+  };
+  load::MaxRate found = load::find_max_rate(
+      loader.plan(), {.run = std::bind_front(&Loader::run, &loader),
+                      .is_interrupted = [&] { return loader.signal_status().has_value(); },
+                      .on_step = print_step});
+  if (!found.stop_reason.empty()) fmt::print(out, "The search stops here: {}\n", found.stop_reason);
+  if (found.rate) {
+    fmt::print(out, "\nHighest rate that meets the thresholds: {} {}.\n", load::format_rate(*found.rate),
+               stats::searched_unit(loader.plan().config));
+  } else {
+    fmt::print(out, "\nNo rate was confirmed to meet the thresholds.\n");
+  }
+  if (!found.bottleneck.empty()) fmt::print(out, "{}\n", found.bottleneck);
+  fmt::print(out, "\n");
+  std::fflush(out);
+  return found;
+}
 
 int run_once(const CommandLine& command_line) {
   load::Plan checked = load::make_plan(command_line);
@@ -23,14 +53,8 @@ int run_once(const CommandLine& command_line) {
   Loader loader(std::move(checked), {.metrics = metrics});
   const load::Plan& plan = loader.plan();
 
-  stats::Result result;
-  if (plan.finds_max_rate) {
-    load::MaxRate outcome =
-        search_and_print(loader, report::takes_standard_output(outputs) ? stderr : stdout);
-    result = std::move(outcome.result);
-  } else {
-    result = loader.run(plan);
-  }
+  std::FILE* const out = report::takes_standard_output(outputs) ? stderr : stdout;
+  stats::Result result = plan.finds_max_rate ? search_and_print(loader, out).result : loader.run(plan);
   // A script's done() can still fail the run, so it goes before the verdict. What it prints follows the
   // report.
   const std::string epilogue = has_script ? capture_standard_output([&] { loader.conclude(result); }) : "";

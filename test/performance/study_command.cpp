@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "commands.hpp"
 #include "generator/plan.hpp"
-#include "output_flags.hpp"
 #include "study/study.hpp"
 
 namespace hello::performance {
@@ -39,10 +38,6 @@ FlagGroup link_flags() {
   return {"Shaped link", {kBandwidth, kLinkBurst, kLinkQueue}};
 }
 
-bool is_among(std::string_view name, const Names& names) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 /// The flags that all the runs of a study can have, and that it can vary.
 CommandSpec run_spec() {
   CommandSpec spec = run_command().spec;
@@ -52,7 +47,7 @@ CommandSpec run_spec() {
 
 study::Variation read_variation(const std::string& text, const Names& variable) {
   study::Variation variation = study::parse_variation(text);
-  if (variation.name.starts_with("server.") || is_among(variation.name, variable)) return variation;
+  if (variation.name.starts_with("server.") || is_among(variable, variation.name)) return variation;
   const std::string_view meant = closest_match(variation.name, variable);
   throw UsageError(fmt::format(
       "'{}' is not a flag of a run; {}", printable(variation.name),
@@ -69,7 +64,7 @@ study::Study read_study(const CommandLine& command_line) {
       study.variations.push_back(for_flag("vary", [&] { return read_variation(setting.value, variable); }));
     } else if (setting.name == "server") {
       study.servers.push_back(for_flag("server", [&] { return study::parse_server_command(setting.value); }));
-    } else if (is_among(setting.name, variable)) {
+    } else if (is_among(variable, setting.name)) {
       study.flags.push_back({setting.name, setting.value});
     }
   }

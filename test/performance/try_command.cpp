@@ -4,7 +4,7 @@
 #include "commands.hpp"
 #include "judge/verdict.hpp"
 #include "loader.hpp"
-#include "report/summary.hpp"
+#include "report/run_parts.hpp"
 #include "workloads/http/transcript.hpp"
 
 namespace hello::performance {

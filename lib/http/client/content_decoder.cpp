@@ -7,49 +7,21 @@
 #include <new>
 #include <span>
 
-#include "base/inflater.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace hello::http {
 
-/// One compression library's state.
-class ContentDecoder::Format {
- public:
-  using Progress = InflateProgress;
-
-  Format() = default;
-  Format(const Format&) = delete;
-  Format& operator=(const Format&) = delete;
-  virtual ~Format() = default;
-
-  /// Expects the start of a compressed stream.
-  virtual void reset() = 0;
-  virtual Progress decode(std::string_view input, std::span<char> output) = 0;
-};
-
 namespace {
 
-/// Both `gzip` and `deflate`, which HTTP defines as zlib's format.
-class Zlib final : public ContentDecoder::Format {
- public:
-  void reset() override { inflater_.reset(); }
-  Progress decode(std::string_view input, std::span<char> output) override {
-    return inflater_.step(input, output);
-  }
-
- private:
-  Inflater inflater_;
-};
-
-class Brotli final : public ContentDecoder::Format {
+class Brotli final : public Decompressor {
  public:
   void reset() override {
     state_.reset(BrotliDecoderCreateInstance(nullptr, nullptr, nullptr));
     if (!state_) throw std::bad_alloc();
   }
 
-  Progress decode(std::string_view input, std::span<char> output) override {
+  InflateProgress step(std::string_view input, std::span<char> output) override {
     const auto* next_in = reinterpret_cast<const std::uint8_t*>(input.data());
     auto* next_out = reinterpret_cast<std::uint8_t*>(output.data());
     std::size_t input_left = input.size();
@@ -57,7 +29,7 @@ class Brotli final : public ContentDecoder::Format {
     const BrotliDecoderResult status =
         BrotliDecoderDecompressStream(state_.get(), &input_left, &next_in, &output_left, &next_out, nullptr);
     const bool is_at_end = status == BROTLI_DECODER_RESULT_SUCCESS;
-    Progress progress{input.size() - input_left, output.size() - output_left, is_at_end};
+    InflateProgress progress{input.size() - input_left, output.size() - output_left, is_at_end};
     if (status == BROTLI_DECODER_RESULT_ERROR) progress.error = "the data is corrupt";
     return progress;
   }
@@ -67,7 +39,7 @@ class Brotli final : public ContentDecoder::Format {
                                                                             BrotliDecoderDestroyInstance};
 };
 
-class Zstd final : public ContentDecoder::Format {
+class Zstd final : public Decompressor {
  public:
   Zstd() {
     if (!context_) throw std::bad_alloc();
@@ -77,7 +49,7 @@ class Zstd final : public ContentDecoder::Format {
 
   void reset() override { ZSTD_DCtx_reset(context_.get(), ZSTD_reset_session_only); }
 
-  Progress decode(std::string_view input, std::span<char> output) override {
+  InflateProgress step(std::string_view input, std::span<char> output) override {
     ZSTD_inBuffer in{input.data(), input.size(), 0};
     ZSTD_outBuffer out{output.data(), output.size(), 0};
     const std::size_t status = ZSTD_decompressStream(context_.get(), &out, &in);
@@ -88,17 +60,15 @@ class Zstd final : public ContentDecoder::Format {
   std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
-std::unique_ptr<ContentDecoder::Format> make_format(std::string_view coding) {
-  if (coding == "gzip" || coding == "x-gzip" || coding == "deflate") return std::make_unique<Zlib>();
+std::unique_ptr<Decompressor> make_format(std::string_view coding) {
+  // HTTP defines `deflate` as zlib's format.
+  if (coding == "gzip" || coding == "x-gzip" || coding == "deflate") return std::make_unique<Inflater>();
   if (coding == "br") return std::make_unique<Brotli>();
   if (coding == "zstd") return std::make_unique<Zstd>();
   return nullptr;
 }
 
 }  // namespace
-
-ContentDecoder::ContentDecoder() = default;
-ContentDecoder::~ContentDecoder() = default;
 
 void ContentDecoder::begin() {
   coding_.clear();
@@ -131,7 +101,7 @@ void ContentDecoder::decode(std::string_view piece, const std::function<void(std
   for (bool may_hold_more = false; fault_.empty() && (may_hold_more || !piece.empty());) {
     // A gzip or zstd body may be several streams, one after another.
     if (is_at_end_) format_->reset();
-    const Format::Progress progress = format_->decode(piece, decoded);
+    const InflateProgress progress = format_->step(piece, decoded);
     piece.remove_prefix(progress.consumed);
     encoded_size_ += progress.consumed;
     decoded_size_ += progress.produced;

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/inflater.hpp"
+
 namespace hello::http {
 
 /// Undoes a response's `Content-Encoding` piece by piece, in bounded memory. One serves many responses, in
@@ -18,11 +20,6 @@ class ContentDecoder {
   /// A body that has grown past both of these is refused: a few bytes could keep a thread busy for minutes.
   static constexpr std::uint64_t kFreeSize = std::uint64_t{64} << 20;
   static constexpr std::uint64_t kMostExpansion = 200;
-
-  class Format;
-
-  ContentDecoder();
-  ~ContentDecoder();
 
   /// Begins a response, whose body is not encoded until `add_coding` says so.
   void begin();
@@ -41,7 +38,7 @@ class ContentDecoder {
 
   std::string coding_;
   std::string fault_;
-  std::unique_ptr<Format> format_;
+  std::unique_ptr<Decompressor> format_;
   std::string format_coding_;  ///< What `format_` was made for.
   bool is_at_end_ = true;      ///< The bytes so far are a whole number of compressed streams.
   std::uint64_t encoded_size_ = 0;

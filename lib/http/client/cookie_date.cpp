@@ -1,4 +1,4 @@
-#include "http/client/cookie_date.hpp"
+#include "http/client/cookie_jar.hpp"
 
 #include <algorithm>
 #include <cctype>

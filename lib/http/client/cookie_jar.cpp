@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "http/client/cookie_date.hpp"
 #include "http/headers.hpp"
 
 namespace hello::http {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -58,5 +59,8 @@ class CookieJar {
   std::vector<Cookie> cookies_;  ///< In the order of sending: the longest paths first, then the oldest.
   std::uint32_t next_serial_ = 0;
 };
+
+/// Reads the date of `Expires`, in any of the forms that RFC 6265, 5.1.1 allows.
+std::optional<std::chrono::sys_seconds> parse_cookie_date(std::string_view text);
 
 }  // namespace hello::http

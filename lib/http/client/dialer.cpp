@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <string>
+#include <string_view>
 
-#include "http/client/tunnel.hpp"
+#include "http/client/proxy.hpp"
+#include "http/h1/parser.hpp"
 
 namespace hello::http {
 namespace {
@@ -16,7 +19,44 @@ constexpr Duration kPatiencePerAddress = std::chrono::seconds(4);
 constexpr Duration kShortestQueuePause = std::chrono::milliseconds(1);
 constexpr Duration kLongestQueuePause = std::chrono::milliseconds(50);
 
+/// The CONNECT request that asks `proxy` for a tunnel to `destination` (RFC 9110, 9.3.6).
+std::string tunnel_request(const Proxy& proxy, const HostAndPort& destination) {
+  return fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", destination.text(),
+                     proxy.authorization_line());
+}
+
 }  // namespace
+
+/// Reads a proxy's answer to CONNECT, up to the end of its header.
+class TunnelAnswer final : private Http1Parser::Handler {
+ public:
+  enum class State { kIncomplete, kGranted, kRefused, kMalformed };
+
+  TunnelAnswer() : parser_(Http1Parser::Reads::kResponses, *this, kMaxResponseHeaderSize) {}
+
+  /// Removes from `input` what it has used. Once the tunnel is granted, the rest is from the server.
+  State read(std::string_view& input) {
+    while (!input.empty()) {
+      // Like an answer to HEAD, a grant has no body whatever its header says. A refusal's is of no use.
+      const Http1Parser::Progress progress = parser_.parse(input, /*answers_head=*/true);
+      if (progress == Http1Parser::Progress::kNeedMore) break;
+      if (progress == Http1Parser::Progress::kFailed) return State::kMalformed;
+      if (status_ >= 200) return status_ < 300 ? State::kGranted : State::kRefused;
+    }
+    return State::kIncomplete;
+  }
+
+  int status() const { return status_; }
+
+ private:
+  void on_status_line(int status) override { status_ = status; }
+  void on_field(std::string_view, std::string_view) override {}
+  void on_header_end(const Http1Parser::Framing&) override {}
+  void on_body(std::string_view) override {}
+
+  Http1Parser parser_;
+  int status_ = 0;
+};
 
 Dialer::Dialer(net::Transport& transport, Target& target, std::function<void(const Failure&)> on_failure)
     : transport_(transport),

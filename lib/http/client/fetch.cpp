@@ -15,8 +15,6 @@ Fetcher::Fetcher(Target target, std::size_t largest_body)
                            format_duration(settings().timeout)));
       }) {}
 
-Fetcher::~Fetcher() = default;
-
 FetchedResponse Fetcher::fetch(const ClientRequest& request) {
   // Whatever came since the last response, such as a close, is no answer to this request.
   loop_.run_ready();

@@ -18,7 +18,6 @@ struct FetchedResponse {
 class Fetcher final : private HttpClient::Observer, private ClientConnection::Observer, private Call {
  public:
   explicit Fetcher(Target target, std::size_t largest_body = 64 * kMiB);
-  ~Fetcher() override;
 
   /// Connecting and the request each have the target's timeout. Throws a StartError that names the cause.
   FetchedResponse fetch(const ClientRequest& request);

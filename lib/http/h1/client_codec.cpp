@@ -5,9 +5,9 @@
 #include <charconv>
 
 #include "base/text.hpp"
-#include "http/h1/body_writer.hpp"
 #include "http/h1/parser.hpp"
 #include "http/h1/ring.hpp"
+#include "http/h1/writer.hpp"
 
 namespace hello::http {
 namespace {

@@ -15,32 +15,6 @@ namespace hello::http {
 
 namespace beast = boost::beast;
 
-/// What is known of the message being read, apart from Beast's own state.
-class Http1Parser::Impl {
- public:
-  Impl(Handler& message_handler, std::uint32_t limit) : handler(message_handler), header_limit(limit) {}
-  virtual ~Impl() = default;
-  virtual Progress parse(std::string_view& input, bool answers_head) = 0;
-
-  struct Message {
-    bool begun = false;
-    bool in_body = false;
-    bool ends_at_eof = false;
-    std::size_t header_size = 0;
-    std::uint64_t body_left = 0;
-    std::uint64_t chunk_left = 0;
-    int hosts = 0;
-    int codings = 0;
-    bool only_chunked = false;
-    Framing framing;
-  };
-
-  Handler& handler;
-  const std::uint32_t header_limit;
-  Message message;
-  Failure failure;
-};
-
 namespace {
 
 using Progress = Http1Parser::Progress;
@@ -258,32 +232,6 @@ Http1Parser::Http1Parser(Reads reads, Handler& handler, std::uint32_t header_lim
   } else {
     impl_ = std::make_unique<Reader<false>>(handler, header_limit);
   }
-}
-
-Http1Parser::~Http1Parser() = default;
-
-Progress Http1Parser::parse(std::string_view& input, bool answers_head) {
-  return impl_->parse(input, answers_head);
-}
-
-bool Http1Parser::in_message() const {
-  return impl_->message.begun;
-}
-
-bool Http1Parser::in_body() const {
-  return impl_->message.in_body;
-}
-
-bool Http1Parser::ends_at_eof() const {
-  return in_body() && impl_->message.ends_at_eof;
-}
-
-std::uint64_t Http1Parser::body_bytes_left() const {
-  return impl_->message.body_left;
-}
-
-const Http1Parser::Failure& Http1Parser::failure() const {
-  return impl_->failure;
 }
 
 }  // namespace hello::http

@@ -49,24 +49,48 @@ class Http1Parser {
 
   /// `header_limit` also bounds a chunk's size line and the trailers.
   Http1Parser(Reads reads, Handler& handler, std::uint32_t header_limit);
-  ~Http1Parser();
 
   /// Reads from the front of `input` up to the end of one message at most, and removes what it used. What it
   /// leaves when it needs more must come again. `answers_head` says that a response starting here has no
   /// body.
-  Progress parse(std::string_view& input, bool answers_head = false);
+  Progress parse(std::string_view& input, bool answers_head = false) {
+    return impl_->parse(input, answers_head);
+  }
 
-  bool in_message() const;
-  bool in_body() const;
+  bool in_message() const { return impl_->message.begun; }
+  bool in_body() const { return impl_->message.in_body; }
   /// Whether the message now being read ends when the connection does.
-  bool ends_at_eof() const;
+  bool ends_at_eof() const { return in_body() && impl_->message.ends_at_eof; }
   /// Of the declared length; 0 if there is none.
-  std::uint64_t body_bytes_left() const;
+  std::uint64_t body_bytes_left() const { return impl_->message.body_left; }
 
   /// After kFailed, when nothing more can be read from the connection.
-  const Failure& failure() const;
+  const Failure& failure() const { return impl_->failure; }
 
-  class Impl;
+  /// What is known of the message being read, apart from Beast's own state.
+  struct Impl {
+    Impl(Handler& message_handler, std::uint32_t limit) : handler(message_handler), header_limit(limit) {}
+    virtual ~Impl() = default;
+    virtual Progress parse(std::string_view& input, bool answers_head) = 0;
+
+    struct Message {
+      bool begun = false;
+      bool in_body = false;
+      bool ends_at_eof = false;
+      std::size_t header_size = 0;
+      std::uint64_t body_left = 0;
+      std::uint64_t chunk_left = 0;
+      int hosts = 0;
+      int codings = 0;
+      bool only_chunked = false;
+      Framing framing;
+    };
+
+    Handler& handler;
+    const std::uint32_t header_limit;
+    Message message;
+    Failure failure;
+  };
 
  private:
   std::unique_ptr<Impl> impl_;

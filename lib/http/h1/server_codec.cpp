@@ -1,7 +1,6 @@
-#include "http/h1/body_writer.hpp"
 #include "http/h1/parser.hpp"
-#include "http/h1/response_head.hpp"
 #include "http/h1/ring.hpp"
+#include "http/h1/writer.hpp"
 #include "http/server/server_loop.hpp"
 
 namespace hello::http {

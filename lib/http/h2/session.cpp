@@ -2,8 +2,6 @@
 
 #include <new>
 
-#include "http/h2/session_memory.hpp"
-
 // Only an nghttp2 that limits CONTINUATION frames has this function, and its version number does not tell.
 extern "C" [[gnu::weak]] void nghttp2_option_set_max_continuations(nghttp2_option*, std::size_t);
 

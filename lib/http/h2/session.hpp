@@ -123,4 +123,8 @@ class Http2Session {
   bool broken_ = false;
 };
 
+/// The allocator for nghttp2's sessions. nghttp2 allocates several small blocks for each stream, and glibc
+/// keeps only seven of a size at hand, so this keeps more of them for each thread.
+nghttp2_mem* session_memory();
+
 }  // namespace hello::http

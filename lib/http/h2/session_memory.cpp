@@ -1,4 +1,4 @@
-#include "http/h2/session_memory.hpp"
+#include "http/h2/session.hpp"
 
 #include <malloc.h>
 

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <atomic>
-#include <functional>
 
 #include "base/counter.hpp"
 #include "http/server/server_connection.hpp"

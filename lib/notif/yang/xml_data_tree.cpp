@@ -1,9 +1,8 @@
 #include <cctype>
 #include <vector>
 
-#include "notif/xml_expat.hpp"
+#include "notif/xml_handler.hpp"
 #include "notif/xml_namespaces.hpp"
-#include "notif/xml_scanner.hpp"
 #include "notif/yang/data_tree.hpp"
 
 namespace hello::notif::yang {

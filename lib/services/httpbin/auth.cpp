@@ -4,7 +4,6 @@
 
 #include <span>
 
-#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "services/httpbin/handlers.hpp"
 #include "services/httpbin/json_values.hpp"

@@ -9,7 +9,6 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "services/httpbin/handlers.hpp"
-#include "services/httpbin/reflection.hpp"
 
 // The routes whose point is how the body comes: encoded, late, in pieces or in part.
 

@@ -1,11 +1,34 @@
 #pragma once
 
+#include <string_view>
+
+#include "server/fields.hpp"
 #include "services/httpbin/call.hpp"
 
 // One function for each of httpbin's routes that does more than `reflect`. httpbin.cpp gives them their
 // paths.
 
 namespace hello::server::httpbin {
+
+/// The members that a JSON reply can have about the request.
+enum Member : unsigned {
+  kArgs = 1,
+  kBody = 2,  ///< `data`, `files` and `form`.
+  kHeaders = 4,
+  kJson = 8,
+  kMethod = 16,
+  kOrigin = 32,
+  kUrl = 64,
+  kLikeGet = kArgs | kHeaders | kOrigin | kUrl,
+  kLikePost = kLikeGet | kBody | kJson,
+};
+
+/// Replies with one line of JSON that has those members. `first` is a further member, with its comma.
+void reflect(Call& call, unsigned members, std::string_view first = {});
+
+/// Reads a multipart/form-data body. A part with a file name goes to `files`, and any other to `form`; their
+/// values refer to `body`. Throws a UsageError that says what is malformed.
+void read_multipart(std::string_view body, std::string_view content_type, Fields& form, Fields& files);
 
 // auth.cpp
 void basic_auth(Call& call);

@@ -11,7 +11,6 @@
 #include "notif/json_text.hpp"
 #include "services/httpbin/handlers.hpp"
 #include "services/httpbin/json_values.hpp"
-#include "services/httpbin/reflection.hpp"
 
 // The routes that read or set particular headers: cookies, validators, and those that the query names.
 

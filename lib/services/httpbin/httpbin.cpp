@@ -9,7 +9,6 @@
 #include "server/local_requests.hpp"
 #include "server/routes.hpp"
 #include "services/httpbin/handlers.hpp"
-#include "services/httpbin/reflection.hpp"
 
 // The table of httpbin's routes, and what they have in common: methods, CORS, errors, lags and faults.
 

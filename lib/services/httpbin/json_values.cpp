@@ -7,7 +7,6 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "base/utf8.hpp"
 #include "notif/json_text.hpp"
 
 namespace hello::server::httpbin {

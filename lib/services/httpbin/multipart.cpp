@@ -1,4 +1,4 @@
-#include "services/httpbin/multipart.hpp"
+#include "services/httpbin/handlers.hpp"
 
 #include <cstring>
 #include <string>

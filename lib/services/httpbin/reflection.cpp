@@ -1,4 +1,4 @@
-#include "services/httpbin/reflection.hpp"
+#include "services/httpbin/handlers.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "notif/json_text.hpp"
 #include "services/httpbin/json_values.hpp"
-#include "services/httpbin/multipart.hpp"
 
 namespace hello::server::httpbin {
 namespace {

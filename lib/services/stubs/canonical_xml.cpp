@@ -1,4 +1,4 @@
-#include "services/stubs/canonical_xml.hpp"
+#include "services/stubs/subject.hpp"
 
 #include <expat.h>
 #include <fmt/format.h>

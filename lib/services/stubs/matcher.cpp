@@ -1,6 +1,4 @@
-#include "services/stubs/matcher.hpp"
-
-#include <fmt/format.h>
+#include "services/stubs/subject.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -10,10 +8,9 @@
 #include "base/regex.hpp"
 #include "base/text.hpp"
 #include "json/document.hpp"
-#include "services/stubs/canonical_xml.hpp"
+#include "server/lag.hpp"
 #include "services/stubs/json_path.hpp"
 #include "services/stubs/json_pattern.hpp"
-#include "services/stubs/members.hpp"
 
 // Each `read_` function gets the member that names the kind of matcher, and the object that it stands in.
 
@@ -173,6 +170,15 @@ Matcher read_matcher(const json::Node& object) {
   std::erase(allowed, "");
   object.allow_only(allowed);
   return value->blame([&] { return kind.read(*value, object); });
+}
+
+std::string base64_bytes_of(const json::Node& value) {
+  std::string text = value.text();
+  std::erase_if(text, [](char c) { return c == '\n' || c == '\r' || c == ' '; });
+  text.append((4 - text.size() % 4) % 4, '=');
+  auto bytes = from_base64(text);
+  if (!bytes) value.refuse("must be in base64");
+  return std::move(*bytes);
 }
 
 }  // namespace hello::server::stubs

@@ -7,7 +7,6 @@
 #include "server/fields.hpp"
 #include "server/lag.hpp"
 #include "services/stubs/mapping.hpp"
-#include "services/stubs/members.hpp"
 
 namespace hello::server::stubs {
 namespace {
@@ -19,6 +18,10 @@ constexpr std::size_t kLargestHeader = 32 * kKiB;
 
 /// No client takes this for a status line or for the size of a chunk.
 constexpr std::string_view kGarbage = "]] this is not HTTP, on purpose [[\r\n\r\n";
+
+Duration milliseconds_of(const json::Node& value) {
+  return value.milliseconds(1000 * to_seconds(Lag::kLongest));
+}
 
 std::shared_ptr<const std::string> read_body(const std::optional<json::Node>& member,
                                              const BodyFileReader& read_body_file) {

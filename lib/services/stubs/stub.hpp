@@ -11,7 +11,7 @@
 #include "http/server/exchange.hpp"
 #include "http/url.hpp"
 #include "services/echo/dribble.hpp"
-#include "services/stubs/matcher.hpp"
+#include "services/stubs/subject.hpp"
 
 namespace hello::server::stubs {
 

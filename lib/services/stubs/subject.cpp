@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "json/document.hpp"
 #include "notif/memory_account.hpp"
-#include "services/stubs/canonical_xml.hpp"
 
 namespace hello::server::stubs {
 namespace {

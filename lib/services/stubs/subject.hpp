@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "http/server/memory_budget.hpp"
+#include "json/node.hpp"
 #include "json/value.hpp"
 
 namespace hello::server::stubs {
@@ -40,5 +42,20 @@ class Subject {
   bool has_tried_json_ = false;
   bool has_tried_xml_ = false;
 };
+
+/// A text that is the same for two documents exactly if `equalToXml` holds them equal. It leaves out
+/// comments, blanks around text, namespace prefixes, and the order of attributes and of elements with
+/// different names.
+///
+/// Throws a UsageError if the document is not well-formed, has a DOCTYPE, or is nested more than 128 deep.
+std::string canonical_xml(std::string_view document);
+
+/// Tests one value of a request. Any thread may call it.
+using Matcher = std::function<bool(Subject&)>;
+
+/// Reads an object such as `{"contains": "x"}`. Throws a json::Error.
+Matcher read_matcher(const json::Node& object);
+
+std::string base64_bytes_of(const json::Node& value);
 
 }  // namespace hello::server::stubs

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 
 namespace hello::load {
 namespace {

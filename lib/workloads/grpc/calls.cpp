@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "cli/flag_values.hpp"
 #include "grpc/fields.hpp"
 #include "grpc/services.hpp"
@@ -62,8 +60,9 @@ std::vector<std::string> files_of_protoset(std::string_view bytes) {
 }
 
 std::unique_ptr<const Calls> make_calls(const CallSettings& settings, const std::vector<std::string>& files) {
-  auto calls = std::make_unique<Calls>(files, settings.method);
-  const Method& method = calls->method;
+  auto calls = std::make_unique<Calls>();
+  calls->method = Method::make(files, settings.method);
+  const Method& method = *calls->method;
   check_settings_fit(settings, method);
   const std::string path = '/' + settings.method;
   const bool is_echo = path == echo::kEchoPath && method.reply_type() == "hello.EchoMessage";

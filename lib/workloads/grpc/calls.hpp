@@ -37,9 +37,7 @@ struct Call {
 
 /// All that the users of a method share.
 struct Calls {
-  Calls(const std::vector<std::string>& files, std::string_view name) : method(files, name) {}
-
-  Method method;
+  std::unique_ptr<const Method> method;
   std::vector<Call> in_turn;
   std::vector<http::ClientRequest> requests;  ///< One for each of `in_turn`, whose bodies they refer to.
   Expectation expectation;
@@ -69,5 +67,9 @@ struct StampedEchoes {
 };
 
 std::unique_ptr<User> make_echoing_user(const RequestBasis& basis, const StampedEchoes& echoes);
+
+/// Asks the server for the descriptor of the file that declares the settings' service, and for those of all
+/// its imports. Blocks. Throws a UsageError if the server has no such service, and otherwise a StartError.
+std::vector<std::string> files_from_reflection(const CallSettings& settings, const http::Target& target);
 
 }  // namespace hello::load::grpc

@@ -5,7 +5,6 @@
 #include "grpc/services.hpp"
 #include "workloads/common/http_workload.hpp"
 #include "workloads/grpc/calls.hpp"
-#include "workloads/grpc/reflection.hpp"
 
 namespace hello::load {
 namespace {
@@ -92,7 +91,7 @@ class GrpcWorkload final : public HttpWorkload {
         calls_->is_repeat || checks_.checks_body() || !calls_->in_turn.front().replies.empty();
     traits.figures.clear();
     figures_.reset();
-    if (calls_->method.streams_replies()) figures_.emplace(traits.figures);
+    if (calls_->method->streams_replies()) figures_.emplace(traits.figures);
   }
 
   const grpc::CallSettings settings_;

@@ -19,8 +19,9 @@
 #include <mutex>
 
 #include "base/text.hpp"
+#include "base/transcode.hpp"
 #include "cli/secrets.hpp"
-#include "workloads/grpc/json_messages.hpp"
+#include "json/document.hpp"
 
 namespace hello::load::grpc {
 namespace {
@@ -29,6 +30,39 @@ namespace pb = google::protobuf;
 
 constexpr std::size_t kMostNamesListed = 20;
 constexpr const char* kTypeHost = "type.googleapis.com";
+
+/// libprotobuf takes no deeper nesting.
+constexpr json::Rules kMessageRules{
+    .allows_repeats = false, .deepest = 100, .advice = R"(write a message like {"name": "value"})"};
+
+/// The JSON of each message in a user's text or file: the items of an array if `split_array`, and otherwise
+/// the whole. Blank text is an empty message. Throws a UsageError that quotes none of the text.
+std::vector<std::string> split_json_messages(std::string_view text, bool split_array) {
+  std::string storage;
+  text = trim(to_utf8(text, "", storage));
+  if (text.empty()) return {"{}"};
+  const json::Value json = json::parse(text, kMessageRules);
+  if (!split_array || !json.is_array()) return {json.dump()};
+  if (json.items.empty()) throw UsageError("the array holds no message");
+  std::vector<std::string> items;
+  items.reserve(json.items.size());
+  for (const json::Value& item : json.items) items.push_back(item.dump());
+  return items;
+}
+
+/// libprotobuf escapes `<` and `>`, which a user would not look for in that form.
+std::string with_plain_angle_brackets(std::string json) {
+  if (json.find("\\u003") == std::string::npos) return json;
+  std::string plain;
+  for (std::string_view rest = json; !rest.empty();) {
+    const bool is_bracket = rest.starts_with("\\u003c") || rest.starts_with("\\u003e");
+    // Any other escape is copied whole, so that an escaped backslash starts no escape.
+    const std::string_view piece = rest.substr(0, is_bracket ? 6 : rest.front() == '\\' ? 2 : 1);
+    plain += !is_bracket ? piece : piece.back() == 'c' ? "<" : ">";
+    rest.remove_prefix(piece.size());
+  }
+  return plain;
+}
 
 /// Keeps the first reason why descriptors do not fit together.
 struct FirstError final : pb::DescriptorPool::ErrorCollector {
@@ -59,9 +93,7 @@ std::unique_ptr<pb::Message> parse_message(const pb::Message& prototype, std::st
   return message;
 }
 
-}  // namespace
-
-struct Method::Schema {
+struct Schema final : Method {
   Schema(const std::vector<std::string>& files, std::string_view name) {
     add_files(files);
     const pb::ServiceDescriptor& service = find_service(std::string(take_until(name, '/')));
@@ -74,6 +106,49 @@ struct Method::Schema {
           fmt::format("--call: {} has no method {}; it has {}", service.full_name(), name, listed(names)));
     }
     reply = factory.GetPrototype(method->output_type());
+  }
+
+  bool streams_requests() const override { return method->client_streaming(); }
+
+  bool streams_replies() const override { return method->server_streaming(); }
+
+  std::string reply_type() const override { return method->output_type()->full_name(); }
+
+  std::vector<std::string> requests_from_json(std::string_view json) const override {
+    return from_json(*method->input_type(), json);
+  }
+
+  std::vector<std::string> replies_from_json(std::string_view json) const override {
+    return from_json(*method->output_type(), json);
+  }
+
+  bool is_reply(std::string_view message) const override { return parse_message(*reply, message) != nullptr; }
+
+  std::optional<std::string> reply_to_json(std::string_view message) const override {
+    // The printer needs the fields in the order in which libprotobuf writes them, and checks nothing.
+    const std::unique_ptr<pb::Message> parsed = parse_message(*reply, message);
+    pb::util::JsonPrintOptions options;
+    options.always_print_primitive_fields = true;
+    std::string json;
+    if (!parsed || !pb::util::BinaryToJsonString(resolver.get(), type_url(*parsed->GetDescriptor()),
+                                                 parsed->SerializeAsString(), &json, options)
+                        .ok()) {
+      return std::nullopt;
+    }
+    return with_plain_angle_brackets(std::move(json));
+  }
+
+  bool replies_are_equal(std::string_view a, std::string_view b) const override {
+    const std::unique_ptr<pb::Message> first = parse_message(*reply, a);
+    const std::unique_ptr<pb::Message> second = parse_message(*reply, b);
+    if (!first || !second) return false;
+    first->DiscardUnknownFields();
+    second->DiscardUnknownFields();
+    pb::util::DefaultFieldComparator values;
+    values.set_treat_nan_as_equal(true);
+    pb::util::MessageDifferencer differencer;
+    differencer.set_field_comparator(&values);
+    return differencer.Compare(*first, *second);
   }
 
   void add_files(const std::vector<std::string>& files) {
@@ -129,66 +204,15 @@ struct Method::Schema {
   const pb::Message* reply = nullptr;
 };
 
+}  // namespace
+
 void Method::require_support() {}
 
-Method::Method(const std::vector<std::string>& files, std::string_view name) {
+std::unique_ptr<const Method> Method::make(const std::vector<std::string>& files, std::string_view name) {
   // libprotobuf would write a line to standard error for each reply that it cannot parse.
   static std::once_flag silenced;
   std::call_once(silenced, [] { pb::SetLogHandler(nullptr); });
-  schema_ = std::make_unique<Schema>(files, name);
-}
-
-Method::~Method() = default;
-
-bool Method::streams_requests() const {
-  return schema_->method->client_streaming();
-}
-
-bool Method::streams_replies() const {
-  return schema_->method->server_streaming();
-}
-
-std::string Method::reply_type() const {
-  return schema_->method->output_type()->full_name();
-}
-
-std::vector<std::string> Method::requests_from_json(std::string_view json) const {
-  return schema_->from_json(*schema_->method->input_type(), json);
-}
-
-std::vector<std::string> Method::replies_from_json(std::string_view json) const {
-  return schema_->from_json(*schema_->method->output_type(), json);
-}
-
-bool Method::is_reply(std::string_view message) const {
-  return parse_message(*schema_->reply, message) != nullptr;
-}
-
-std::optional<std::string> Method::reply_to_json(std::string_view message) const {
-  // The printer needs the fields in the order in which libprotobuf writes them, and checks nothing.
-  const std::unique_ptr<pb::Message> reply = parse_message(*schema_->reply, message);
-  pb::util::JsonPrintOptions options;
-  options.always_print_primitive_fields = true;
-  std::string json;
-  if (!reply || !pb::util::BinaryToJsonString(schema_->resolver.get(), type_url(*reply->GetDescriptor()),
-                                              reply->SerializeAsString(), &json, options)
-                     .ok()) {
-    return std::nullopt;
-  }
-  return with_plain_angle_brackets(std::move(json));
-}
-
-bool Method::replies_are_equal(std::string_view a, std::string_view b) const {
-  const std::unique_ptr<pb::Message> first = parse_message(*schema_->reply, a);
-  const std::unique_ptr<pb::Message> second = parse_message(*schema_->reply, b);
-  if (!first || !second) return false;
-  first->DiscardUnknownFields();
-  second->DiscardUnknownFields();
-  pb::util::DefaultFieldComparator values;
-  values.set_treat_nan_as_equal(true);
-  pb::util::MessageDifferencer differencer;
-  differencer.set_field_comparator(&values);
-  return differencer.Compare(*first, *second);
+  return std::make_unique<Schema>(files, name);
 }
 
 }  // namespace hello::load::grpc
@@ -197,30 +221,16 @@ bool Method::replies_are_equal(std::string_view a, std::string_view b) const {
 
 namespace hello::load::grpc {
 
-struct Method::Schema {};
-
 void Method::require_support() {
   throw UsageError(
       "this build has no libprotobuf, which --call, --protoset, --body and the --expect_body flags need for "
       "gRPC; build with -DHELLO_WITH_PROTOBUF=ON");
 }
 
-Method::Method(const std::vector<std::string>&, std::string_view) {
+std::unique_ptr<const Method> Method::make(const std::vector<std::string>&, std::string_view) {
   require_support();
+  return nullptr;
 }
-
-// No object exists in such a build, so the rest is never called.
-// clang-format off
-Method::~Method() = default;
-bool Method::streams_requests() const { return false; }
-bool Method::streams_replies() const { return false; }
-std::string Method::reply_type() const { return {}; }
-std::vector<std::string> Method::requests_from_json(std::string_view) const { return {}; }
-std::vector<std::string> Method::replies_from_json(std::string_view) const { return {}; }
-bool Method::is_reply(std::string_view) const { return false; }
-std::optional<std::string> Method::reply_to_json(std::string_view) const { return {}; }
-bool Method::replies_are_equal(std::string_view, std::string_view) const { return false; }
-// clang-format on
 
 }  // namespace hello::load::grpc
 

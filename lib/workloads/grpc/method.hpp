@@ -12,33 +12,29 @@ namespace hello::load::grpc {
 /// without gRPC's prefix. Any number of threads may use it at once.
 class Method {
  public:
+  virtual ~Method() = default;
+
   /// `files` are serialised FileDescriptorProtos in any order; Google's well-known ones may be left out.
   /// `name` is like `package.Service/Method`. Throws a UsageError.
-  Method(const std::vector<std::string>& files, std::string_view name);
-  ~Method();
+  static std::unique_ptr<const Method> make(const std::vector<std::string>& files, std::string_view name);
 
   /// Throws a UsageError if this build cannot read descriptors.
   static void require_support();
 
-  bool streams_requests() const;
-  bool streams_replies() const;
-  std::string reply_type() const;
+  virtual bool streams_requests() const = 0;
+  virtual bool streams_replies() const = 0;
+  virtual std::string reply_type() const = 0;
 
   // One message for a JSON object, and one for each item of an array. Both throw a UsageError.
-  std::vector<std::string> requests_from_json(std::string_view json) const;
-  std::vector<std::string> replies_from_json(std::string_view json) const;
+  virtual std::vector<std::string> requests_from_json(std::string_view json) const = 0;
+  virtual std::vector<std::string> replies_from_json(std::string_view json) const = 0;
 
-  bool is_reply(std::string_view message) const;
+  virtual bool is_reply(std::string_view message) const = 0;
   /// Compact, with names in lowerCamelCase and with the fields that have their default values. Empty if the
   /// message is no reply, or holds an `Any` whose type is not known.
-  std::optional<std::string> reply_to_json(std::string_view message) const;
+  virtual std::optional<std::string> reply_to_json(std::string_view message) const = 0;
   /// Whether both are replies with the same values. Fields that the schema lacks do not count.
-  bool replies_are_equal(std::string_view a, std::string_view b) const;
-
- private:
-  struct Schema;
-
-  std::unique_ptr<const Schema> schema_;
+  virtual bool replies_are_equal(std::string_view a, std::string_view b) const = 0;
 };
 
 }  // namespace hello::load::grpc

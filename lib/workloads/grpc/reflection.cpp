@@ -1,4 +1,4 @@
-#include "workloads/grpc/reflection.hpp"
+#include "workloads/grpc/calls.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -13,7 +13,6 @@
 #include "grpc/services.hpp"
 #include "grpc/status.hpp"
 #include "http/client/fetch.hpp"
-#include "workloads/grpc/calls.hpp"
 
 namespace hello::load::grpc {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
-#include "grpc/status.hpp"
 
 namespace hello::load::grpc {
 namespace {

@@ -37,7 +37,7 @@ class StreamingUser final : private StreamReader, public RequestUser<Stream> {
   StreamingUser(const RequestBasis& basis, const Calls& calls, const StreamFigures& figures)
       : RequestUser(basis, static_cast<StreamReader&>(*this), figures),
         calls_(calls),
-        replies_(calls.method, calls.expected_texts) {}
+        replies_(*calls.method, calls.expected_texts) {}
 
   PreparedRequest prepare(std::uint64_t number) override {
     const std::size_t turn = number % calls_.in_turn.size();

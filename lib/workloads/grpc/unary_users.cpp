@@ -12,7 +12,7 @@ namespace {
 class UnaryUser final : public RequestUser<> {
  public:
   UnaryUser(const RequestBasis& basis, const Calls& calls)
-      : RequestUser(basis), calls_(calls), replies_(calls.method, calls.expected_texts) {}
+      : RequestUser(basis), calls_(calls), replies_(*calls.method, calls.expected_texts) {}
 
   PreparedRequest prepare(std::uint64_t number) override {
     if (calls_.in_turn.size() > 1) turn_ = number % calls_.in_turn.size();

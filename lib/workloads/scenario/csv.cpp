@@ -1,4 +1,4 @@
-#include "workloads/scenario/csv.hpp"
+#include "workloads/scenario/table.hpp"
 
 #include <csv.h>
 #include <fmt/format.h>
@@ -7,7 +7,6 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 
 namespace hello::load::scenario {
 namespace {

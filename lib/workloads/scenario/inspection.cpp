@@ -1,4 +1,4 @@
-#include "workloads/scenario/inspection.hpp"
+#include "workloads/scenario/rendered_step.hpp"
 
 #include <fmt/format.h>
 

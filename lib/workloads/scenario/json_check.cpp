@@ -1,4 +1,4 @@
-#include "workloads/scenario/json_check.hpp"
+#include "workloads/scenario/json_body.hpp"
 
 #include <fmt/format.h>
 

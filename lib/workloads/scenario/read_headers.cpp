@@ -1,4 +1,4 @@
-#include "workloads/scenario/read_headers.hpp"
+#include "workloads/scenario/reader.hpp"
 
 #include "base/text.hpp"
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "workloads/scenario/read_headers.hpp"
+#include "workloads/scenario/reader.hpp"
 
 namespace hello::load::scenario {
 namespace {

@@ -3,8 +3,8 @@
 #include "base/text.hpp"
 #include "base/transcode.hpp"
 #include "base/units.hpp"
-#include "workloads/scenario/csv.hpp"
 #include "workloads/scenario/reader.hpp"
+#include "workloads/scenario/table.hpp"
 
 namespace hello::load::scenario {
 namespace {

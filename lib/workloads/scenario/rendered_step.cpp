@@ -84,11 +84,7 @@ std::vector<std::string> find_secrets(const Scenario& scenario, const Values& va
   std::string scratch;
   for (const Step& step : scenario.steps) {
     rendered.render(step, values);
-    for (std::size_t i = 0; i < request.headers.size(); ++i) {
-      const auto [name, value] = request.headers[i];
-      for (std::string& secret : redact("header", fmt::format("{}: {}", name, value)).secrets)
-        secrets.push_back(std::move(secret));
-    }
+    add_header_secrets(request.headers, secrets);
     for (const Template& field : step.secret_fields) secrets.emplace_back(field.render(values, scratch));
     add_query_secrets(request.target, secrets);
     add_body_secret(request.body.piece(0), secrets);

@@ -38,4 +38,9 @@ std::vector<std::string> find_secrets(const Scenario& scenario, const Values& va
 /// to be one, since a scenario's author needs to see the other captures.
 StepAccount account_for(const Scenario& scenario, const Step& step, const Values& values, bool has_passed);
 
+/// Applies the checks of `step` that need the whole body, and then stores its captures in `values`. Returns
+/// the first that fails. Once warm, it allocates nothing for JSON that passes.
+std::optional<CheckFailure> inspect_response(const Scenario& scenario, const Step& step,
+                                             const ResponseCheck& response, Values& values);
+
 }  // namespace hello::load::scenario

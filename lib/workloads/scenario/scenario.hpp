@@ -6,7 +6,7 @@
 #include "workloads/common/kind.hpp"
 #include "workloads/http/response_check.hpp"
 #include "workloads/scenario/capture.hpp"
-#include "workloads/scenario/json_check.hpp"
+#include "workloads/scenario/json_body.hpp"
 #include "workloads/scenario/limits.hpp"
 #include "workloads/scenario/values.hpp"
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/errors.hpp"
-#include "workloads/scenario/inspection.hpp"
 
 namespace hello::load::scenario {
 namespace {
@@ -77,10 +76,8 @@ class ScenarioUser final : public RequestUser<> {
 
   std::optional<CheckFailure> check(const ResponseCheck& response) override {
     std::optional<CheckFailure> failure = inspect_response(scenario_, step(), response, values_);
-    if (failure) return failure;
-    outcome_ = Outcome::kPassed;
-
-    return std::nullopt;
+    if (!failure) outcome_ = Outcome::kPassed;
+    return failure;
   }
 
   bool retries(const ResponseCheck& response, TimePoint sent, TimePoint now) override {

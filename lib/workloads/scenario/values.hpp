@@ -4,7 +4,6 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "base/random.hpp"
 #include "workloads/scenario/table.hpp"

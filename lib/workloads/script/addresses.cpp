@@ -1,4 +1,4 @@
-#include "workloads/script/addresses.hpp"
+#include "workloads/script/wrk_state.hpp"
 
 #include <fmt/format.h>
 #include <poll.h>

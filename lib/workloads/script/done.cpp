@@ -1,4 +1,4 @@
-#include "workloads/script/done.hpp"
+#include "workloads/script/wrk_state.hpp"
 
 #include <cmath>
 #include <map>

@@ -1,4 +1,4 @@
-#include "workloads/script/format.hpp"
+#include "workloads/script/wrk_state.hpp"
 
 #include <charconv>
 #include <cmath>

@@ -14,12 +14,9 @@ using Names = std::vector<std::string_view>;
 
 const Names kCallbacks = {"setup", "init", "delay", "request", "response", "done"};
 const Names kRequestMembers = {"method", "path", "headers", "body"};
+const Names kOtherMembers = {"scheme", "host", "port", "addrs", "thread", "shard"};
 const Names kOwnFunctions = {"format", "lookup",  "connect", "resolve", "setup",
                              "init",   "request", "time_us", "step",    "fail"};
-
-bool is_among(std::string_view name, const Names& names) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 /// The name of the chunk that defines the function `table[name]`, or empty if that is no function.
 std::string source_of(lua_State* lua, int table, std::string_view name) {
@@ -52,7 +49,7 @@ std::string_view intended_callback(std::string_view name) {
   for (const std::string_view prefix : {"on", "handle", "wrk", "_"}) {
     if (word.starts_with(prefix)) word.erase(0, prefix.size());
   }
-  return is_among(word, kCallbacks) ? *std::ranges::find(kCallbacks, word) : closest_match(word, kCallbacks);
+  return is_among(kCallbacks, word) ? *std::ranges::find(kCallbacks, word) : closest_match(word, kCallbacks);
 }
 
 void warn_never_called(Script& script, const std::string& function, std::string_view callback) {
@@ -72,15 +69,14 @@ void check_functions(WrkState& state) {
       warn_never_called(script, name, callback);
   }
   for (const std::string& name : script.usage.uncalled_locals()) {
-    if (is_among(name, kCallbacks) && !state.defines(name) && !script.usage.reads(name))
+    if (is_among(kCallbacks, name) && !state.defines(name) && !script.usage.reads(name))
       warn_never_called(script, "local function " + name, name);
   }
 }
 
 void check_wrk_members(WrkState& state) {
   for (const auto& [name, type] : members_of(state.lua(), WrkState::kWrk)) {
-    if (is_among(name, kOwnFunctions) || is_among(name, kRequestMembers) ||
-        is_among(name, {"scheme", "host", "port", "addrs", "thread", "shard"}) ||
+    if (is_among(kOwnFunctions, name) || is_among(kRequestMembers, name) || is_among(kOtherMembers, name) ||
         state.script().usage.reads("." + name))
       continue;
     if (type == LUA_TFUNCTION) {

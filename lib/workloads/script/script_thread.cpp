@@ -5,9 +5,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "workloads/script/addresses.hpp"
 #include "workloads/script/lua_stack.hpp"
-#include "workloads/script/thread_object.hpp"
 
 namespace hello::load::script {
 namespace {

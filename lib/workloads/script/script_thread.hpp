@@ -1,8 +1,10 @@
 #pragma once
 
-#include "workloads/script/batch.hpp"
 #include "workloads/script/mistakes.hpp"
+#include "workloads/script/raw_request.hpp"
 #include "workloads/script/wrk_state.hpp"
+
+struct lua_State;
 
 namespace hello::load::script {
 
@@ -69,5 +71,11 @@ class ScriptThread {
   int response_arguments_ = 0;
   RequestMistakes mistakes_;
 };
+
+class ScriptThread;
+
+/// Pushes what a script knows as a thread: `get`, `set`, `stop` and `addr`. Only the thread's own state and
+/// the main state get one, and the main state runs only while no thread does, so it needs no lock.
+void push_thread_object(lua_State* lua, ScriptThread& thread);
 
 }  // namespace hello::load::script

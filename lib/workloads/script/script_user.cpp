@@ -142,11 +142,7 @@ class ScriptUser final : public RequestUser<> {
   std::vector<std::string> secrets() const override {
     std::vector<std::string> found = connection_->thread.state().script().secrets();
     if (taken_.batch == nullptr) return found;
-    const http::Headers fields = fields_of(sent());
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      const std::string line = std::string(fields[i].name).append(": ").append(fields[i].value);
-      for (std::string& secret : redact("header", line).secrets) found.push_back(std::move(secret));
-    }
+    add_header_secrets(fields_of(sent()), found);
     add_query_secrets(sent().target, found);
     add_body_secret(sent().body, found);
     return found;

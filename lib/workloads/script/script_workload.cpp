@@ -6,12 +6,10 @@
 #include "cli/flag_values.hpp"
 #include "engine/settings.hpp"
 #include "workloads/common/http_workload.hpp"
-#include "workloads/script/addresses.hpp"
-#include "workloads/script/done.hpp"
 #include "workloads/script/lua_stack.hpp"
 #include "workloads/script/script_thread.hpp"
 #include "workloads/script/script_user.hpp"
-#include "workloads/script/thread_object.hpp"
+#include "workloads/script/wrk_state.hpp"
 
 namespace hello::load::script {
 namespace {

@@ -1,10 +1,8 @@
-#include "workloads/script/thread_object.hpp"
+#include "workloads/script/script_thread.hpp"
 
 #include <fmt/format.h>
 
-#include "workloads/script/addresses.hpp"
 #include "workloads/script/lua_stack.hpp"
-#include "workloads/script/script_thread.hpp"
 
 namespace hello::load::script {
 namespace {

@@ -4,8 +4,6 @@
 
 #include "base/text.hpp"
 #include "cli/secrets.hpp"
-#include "workloads/script/addresses.hpp"
-#include "workloads/script/format.hpp"
 #include "workloads/script/lua_stack.hpp"
 
 namespace hello::load::script {

@@ -71,7 +71,4 @@ class TargetList {
 /// line and the cause.
 std::shared_ptr<const TargetList> read_targets(std::string_view text, const std::string& file);
 
-/// One line of vegeta's JSON format. Throws a UsageError.
-WrittenTarget read_json_target(std::string_view line, TargetList& list);
-
 }  // namespace hello::load

@@ -97,12 +97,7 @@ class TargetsWorkload final : public HttpWorkload {
       if (last_ == nullptr) return found;
       add_query_secrets(last_->path, found);
       if (last_->body != nullptr) add_body_secret(*last_->body, found);
-      const http::Headers& headers = last_->head->headers;
-      for (std::size_t i = 0; i < headers.size(); ++i) {
-        const auto [name, value] = headers[i];
-        for (std::string& secret : redact("header", fmt::format("{}: {}", name, value)).secrets)
-          found.push_back(std::move(secret));
-      }
+      add_header_secrets(last_->head->headers, found);
       return found;
     }
 

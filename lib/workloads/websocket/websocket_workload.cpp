@@ -4,7 +4,7 @@
 
 #include "base/random.hpp"
 #include "base/regex.hpp"
-#include "base/utf8.hpp"
+#include "base/text.hpp"
 #include "workloads/common/http_workload.hpp"
 #include "workloads/common/payload.hpp"
 #include "workloads/http/stream.hpp"

@@ -1,5 +1,5 @@
 #include "scenario_support.hpp"
-#include "workloads/scenario/csv.hpp"
+#include "workloads/scenario/table.hpp"
 
 namespace hello::load::scenario {
 namespace {

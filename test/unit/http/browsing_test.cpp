@@ -5,7 +5,6 @@
 
 #include "base/random.hpp"
 #include "http/client/content_decoder.hpp"
-#include "http/client/cookie_date.hpp"
 #include "http/client/cookie_jar.hpp"
 
 namespace hello::http {

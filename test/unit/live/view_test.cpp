@@ -4,8 +4,7 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
-#include "live/metrics.hpp"
-#include "live/phrases.hpp"
+#include "live/metrics_server.hpp"
 
 namespace hello::live {
 namespace {

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "base/utf8.hpp"
+#include "base/text.hpp"
 #include "decoding.hpp"
 
 namespace hello::notif::testing {

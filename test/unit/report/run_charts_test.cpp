@@ -1,4 +1,4 @@
-#include "report/run_charts.hpp"
+#include "report/run_parts.hpp"
 
 #include <gmock/gmock.h>
 

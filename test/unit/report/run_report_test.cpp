@@ -4,10 +4,8 @@
 #include "../temporary_folder.hpp"
 #include "base/errors.hpp"
 #include "judge/verdict.hpp"
-#include "report/intervals.hpp"
 #include "report/outputs.hpp"
-#include "report/run_page.hpp"
-#include "report/run_text.hpp"
+#include "report/run_report.hpp"
 #include "report/table.hpp"
 #include "results/result_json.hpp"
 

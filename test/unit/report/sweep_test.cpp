@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "../judge/sample_result.hpp"
-#include "report/sweep_charts.hpp"
 #include "report/sweep_report.hpp"
 
 namespace hello::report {

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "../judge/sample_result.hpp"
-#include "study/link_meter.hpp"
+#include "study/shaped_link.hpp"
 
 namespace hello::study {
 namespace {

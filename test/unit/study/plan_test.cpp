@@ -5,7 +5,6 @@
 #include "base/errors.hpp"
 #include "cli/secrets.hpp"
 #include "report/wording.hpp"
-#include "study/command_text.hpp"
 #include "study/shell.hpp"
 
 namespace hello::study {

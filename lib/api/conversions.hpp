@@ -1,10 +1,13 @@
 #pragma once
 
 #include "base/text.hpp"
+#include "hello/error.hpp"
 #include "hello/http_client.hpp"
 #include "http/headers.hpp"
 
-namespace hello::api {
+// From our private types to the public ones.
+
+namespace hello {
 
 inline HeaderList to_header_list(const http::Headers& headers) {
   HeaderList list;
@@ -21,4 +24,14 @@ inline std::optional<std::string> find_header(const HeaderList& headers, std::st
   return std::nullopt;
 }
 
-}  // namespace hello::api
+/// Returns `action()`, and turns our private exceptions into the public one.
+template <typename Action>
+auto with_public_errors(const Action& action) -> decltype(action()) {
+  try {
+    return action();
+  } catch (const std::runtime_error& error) {
+    throw Error(error.what());
+  }
+}
+
+}  // namespace hello
