@@ -30,7 +30,7 @@ void Relay::serve(http::Exchange& exchange) {
         fmt::format("Content-Encoding \"{}\" is not supported: send gzip or none", printable(coding, 40)));
   }
   intake_.submit({.body = request.body,
-                  .content = *content,
+                  .content = content,
                   .gzipped = gzipped,
                   .peer = exchange.peer().address,
                   .keeps_body = true,

@@ -211,6 +211,7 @@ TEST_F(UdpNotif, ATelemetryMessageDescribesItsSubscriptionOnceAnnounced) {
 
   std::vector<json> subscriptions;
   const auto records = parse_records(read_file(path_));
+  subscriptions.reserve(records.size());
   for (const json& record : records) {
     subscriptions.push_back(record.at("ietf-telemetry-message:message")
                                 .at("telemetry-message-metadata")

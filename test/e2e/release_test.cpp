@@ -71,7 +71,8 @@ void expect_same_columns(const std::string& released, const std::string& now) {
   const Json rows_now = csv_rows(now);
   for (Json& row : rows) {
     for (auto cell = row.begin(); cell != row.end();)
-      cell = *cell == "" && !rows_now.at(0).contains(cell.key()) ? row.erase(cell) : std::next(cell);
+      cell = cell->get<std::string>().empty() && !rows_now.at(0).contains(cell.key()) ? row.erase(cell)
+                                                                                      : std::next(cell);
   }
   expect_same_members(rows, rows_now, "CSV");
 }

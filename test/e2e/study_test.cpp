@@ -168,7 +168,8 @@ TEST_F(Study, PutsNoSecretOfItsFlagFileIntoAProcessArgument) {
        {"--vary=server.path_prefix=/" + secret,
         "--server=mine=TOKEN=" + secret + " " + hello_program() + " --port={port}"}) {
     Process running(command(
-        {"--rate=10", "-d60", "--flagfile=" + files.write("flags", server + "\n--user=ann:" + secret)}));
+        {"--rate=10", "-d60",
+         "--flagfile=" + files.write("flags", std::string(server).append("\n--user=ann:").append(secret))}));
     ASSERT_TRUE(eventually([&] { return processes_with("--user=ann:" + secret, {"environ"}) == 1; }))
         << running.err();
     EXPECT_EQ(processes_with(secret, {"cmdline"}), 0);

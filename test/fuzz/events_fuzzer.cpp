@@ -22,7 +22,9 @@ auto outcome(EventReader& reader, std::string_view stream, std::size_t piece_siz
   }
   if (with_text > messages || (is_broken && !reader.fault(/*has_ended=*/false))) std::abort();
   const CheckFailure fault = reader.fault(/*has_ended=*/true).value_or(CheckFailure());
-  return std::tuple(messages, with_text, is_broken, fault.cause, fault.mismatch.got, reader.tokens());
+  const auto* chat = dynamic_cast<const ChatReader*>(&reader);
+  return std::tuple(messages, with_text, is_broken, fault.cause, fault.mismatch.got,
+                    chat != nullptr ? chat->tokens() : std::nullopt);
 }
 
 }  // namespace

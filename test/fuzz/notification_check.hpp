@@ -17,7 +17,7 @@ inline void check_body(Encoding encoding, std::string_view body) {
   static Decoder record_reader({.wanted = {.envelope = false}});
   const auto verdict = [](Decoder& decoder, std::string_view text, Encoding as) -> std::string {
     try {
-      decoder.decode(text, {{as}}, looks_gzipped(text));
+      decoder.decode(text, {{as}}, text.starts_with("\x1f\x8b"));
       return {};
     } catch (const Refusal& refusal) {
       return refusal.what();

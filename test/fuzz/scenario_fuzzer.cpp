@@ -3,6 +3,7 @@
 
 #include "base/errors.hpp"
 #include "workloads/scenario/scenario.hpp"
+#include "workloads/scenario/scenario_user.hpp"
 
 using namespace hello;
 
@@ -15,13 +16,15 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       .url = {.host = "localhost"},
       .read_file = [&](const std::string&) { return std::string(rest); },
       .environment = [&](const char*) { return rest.c_str(); }};
-  std::unique_ptr<load::Workload> workload;
+  std::optional<load::scenario::SharedScenario> shared;
   try {
-    workload = load::scenario::play(load::scenario::read_scenario(text, {}, context), {});
+    shared.emplace(load::scenario::read_scenario(text, {}, context), load::LoadSettings());
   } catch (const UsageError&) {
     return 0;
   }
-  const auto user = workload->make_user(0);
+  const load::RequestBasis basis;
+  const auto made = make_scenario_user(basis, *shared, 0);
+  auto* user = dynamic_cast<load::RequestUser<>*>(made.get());
   load::ResponseCheck response;
   for (std::uint64_t number = 0; number < 8; ++number) {
     if (!std::holds_alternative<load::Send>(user->next())) continue;

@@ -25,7 +25,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   // A whole mapping is hard to come by at random, so the text is also tried as a matcher and as a JSONPath.
   const std::string start = R"({"response":{},"request":{"bodyPatterns":[)";
-  const std::string path = Json{.type = Json::Type::kString, .text = std::string(text)}.dump();
+  const std::string path = json::Value{.type = json::Value::Type::kString, .text = std::string(text)}.dump();
   const std::string mappings[] = {std::string(text), start + std::string(text) + "]}}",
                                   start + "{\"matchesJsonPath\":" + path + "}]}}"};
   for (const std::string& mapping : mappings) {
