@@ -1,9 +1,19 @@
 // Compares a result with the truth. The declaration is in checks.hpp.
+#include <algorithm>
+
 #include "checks.hpp"
 #include "judge/metric.hpp"
 
 namespace hello::simulation::users {
 namespace {
+
+Duration length_of_window(const Case& seen, const Truth& truth) {
+  if (!seen.job.count) return seen.job.duration;
+  TimePoint end;
+  for (const auto& [shard, last_end] : truth.last_end)
+    end = std::max(end, truth.last_answer.contains(shard) ? truth.last_answer.at(shard) : last_end);
+  return end - seen.trial.start;
+}
 
 /// `measured` is a result, or one of its steps.
 template <typename Measured>
@@ -55,9 +65,7 @@ void compare_tokens(const stats::Result& result, const Truth& truth, Findings& f
 void check_figures(const Case& seen, const Truth& truth, Findings& findings) {
   const stats::Result& result = seen.evidence.result;
   const Crowd& crowd = seen.crowd;
-  if (!seen.job.count) findings.compare("seconds", result.seconds, to_seconds(seen.job.duration));
-  if (seen.job.count && truth.last_answer > seen.trial.start)
-    findings.compare("seconds", result.seconds, to_seconds(truth.last_answer - seen.trial.start));
+  findings.compare("seconds", result.seconds, to_seconds(length_of_window(seen, truth)));
   compare_requests("", result, truth.requests, findings);
   findings.compare_count("unsent", result.requests.unsent, truth.unsent);
   findings.compare_count("left_open", result.left_open, truth.left_open);

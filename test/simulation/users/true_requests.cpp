@@ -16,6 +16,13 @@ void count_request(const Case& seen, const Turn& turn, const Fate& fate, Request
   if (fate.outcome != Outcome::kLeftOpen) requests.latency.add(fate.end - turn.due);
 }
 
+void note_ends(std::uint32_t shard, const Fate& fate, Truth& truth) {
+  const auto extend = [](TimePoint& latest, TimePoint time) { latest = std::max(latest, time); };
+  extend(truth.last_end[shard], fate.end);
+  if (fate.outcome != Outcome::kTimedOut) extend(truth.last_answer[shard], fate.end);
+  if (!fate.messages.empty()) extend(truth.last_answer[shard], fate.messages.back());
+}
+
 bool was_cut_off(const Fate& fate) {
   return fate.was_given_up || fate.outcome == Outcome::kLeftOpen;
 }
@@ -68,8 +75,7 @@ void add_requests(const Case& seen, const Visit& visit, const std::vector<Fate>&
     if (!seen.is_measured(turn.due, fate.end)) continue;
     count_request(seen, turn, fate, truth.requests);
     if (!truth.steps.empty()) count_request(seen, turn, fate, truth.steps[turn.step]);
-    if (fate.outcome != Outcome::kTimedOut) truth.last_answer = std::max(truth.last_answer, fate.end);
-    if (!fate.messages.empty()) truth.last_answer = std::max(truth.last_answer, fate.messages.back());
+    note_ends(visit.shard, fate, truth);
     truth.first_byte.add(std::min(fate.first_byte, fate.end) - turn.due);
     if (fate.outcome == Outcome::kTimedOut || fate.may_be_unconnected)
       truth.timeouts.add(1, !fate.may_be_unconnected);

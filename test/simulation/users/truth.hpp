@@ -78,7 +78,9 @@ struct Truth {
   std::uint64_t left_open = 0;
   std::uint64_t left_unended = 0;
   std::uint64_t valid_in_window = 0;
-  TimePoint last_answer;  ///< Or the last message. It ends the window of a run that has only a count.
+  /// By shard: its last answer or message, and the last end of any request. One of them ends a counted run.
+  std::map<std::uint32_t, TimePoint> last_answer;
+  std::map<std::uint32_t, TimePoint> last_end;
   Count timeouts;
   Count starved;
   Samples first_byte;
