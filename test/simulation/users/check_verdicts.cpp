@@ -125,6 +125,16 @@ void limit_failures(const Case& seen, const Truth& truth, Allowance allowance, R
     ruling.keep_below({0, stats::failing_time().of(seen.evidence.result).value_or(0)}, limit, "failing_time");
 }
 
+/// Each thread tells an outage from chance by its own requests, so the failing time moves with the split.
+bool parts_failing_times(const std::vector<stats::Threshold>& thresholds, const stats::Result& first,
+                         const stats::Result& second) {
+  const stats::Metric failing = stats::failing_time();
+  return std::ranges::any_of(thresholds, [&](const stats::Threshold& each) {
+    return each.metric.unit == stats::Metric::Unit::kFraction &&
+           each.is_met_by(failing.of(first).value_or(0)) != each.is_met_by(failing.of(second).value_or(0));
+  });
+}
+
 }  // namespace
 
 void check_verdicts(const Case& seen, const Truth& truth, const stats::Result* unsplit, Findings& findings) {
@@ -157,7 +167,7 @@ void check_verdicts(const Case& seen, const Truth& truth, const stats::Result* u
     } else if (!ruling.may_fail) {
       require(verdict.passed, "the truth meets every limit");
     }
-    if (unsplit == nullptr) continue;
+    if (unsplit == nullptr || parts_failing_times(thresholds, result, *unsplit)) continue;
     const stats::Verdict whole = judge(*unsplit, thresholds);
     require(whole.passed == verdict.passed, "for one thread of one process it is '" + whole.summary() + "'");
   }
