@@ -54,7 +54,7 @@ struct Change {
   bool has_a_bad_repeat(double allowed) const;
 };
 
-/// The noise is the largest of the estimates in stats/noise.hpp that the runs allow, and at least 2% of
+/// The noise is the largest of the estimates in judge/noise.hpp that the runs allow, and at least 2% of
 /// `before`. Neither side may be empty.
 Change measure_change(const Metric& metric, const std::vector<Result>& before,
                       const std::vector<Result>& after);
