@@ -19,11 +19,11 @@ constexpr std::size_t kMostIdsInResponse = 50;
 /// Fills in `value`, `name` and `pointer`. Outer members come first.
 void collect(const json::Value& json, const std::string& place, int depth, std::vector<CreatedId>& ids) {
   static const RE2 kName(R"((?i:(.*[_-])?(id|uuid|guid))|.*[a-z](Id|ID|Uuid))");
-  static const RE2 kValue(R"([\w-]+)");
+  static const RE2 kIdShape(R"([\w-]+)");
   if (!json.is_object() || depth > kDeepestId) return;
   for (const json::Value& member : json.items) {
     if (ids.size() < kMostIdsInResponse && (member.is_string() || member.is_integer()) &&
-        RE2::FullMatch(member.name, kName) && RE2::FullMatch(member.text, kValue)) {
+        RE2::FullMatch(member.name, kName) && RE2::FullMatch(member.text, kIdShape)) {
       ids.push_back(
           {.value = member.text, .name = member.name, .pointer = place + json::pointer_step(member.name)});
     }
