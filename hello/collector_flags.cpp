@@ -20,7 +20,7 @@ DEFINE_string(yang_dir, "",
               "devices in a network their own. SIGHUP reloads them.");
 DEFINE_string(
     yang_invalid, "mark",
-    "What to do with an event that does not fit --yang_dir: mark to store it with the reason, or refuse.");
+    "What to do with an event that does not fit --yang_dir: refuse, or mark to store it with the reason.");
 DEFINE_string(record_format, "hello",
               "The form of stored records: hello, or telemetry_message for ietf-telemetry-message.");
 DEFINE_string(udp_port, "", "Also take UDP-Notif on this port of --address. 0 picks a free one.");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory_resource>
 #include <span>
 #include <string_view>

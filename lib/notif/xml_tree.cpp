@@ -1,5 +1,7 @@
 #include "notif/xml_tree.hpp"
 
+#include <map>
+
 #include "notif/json_text.hpp"
 
 namespace hello::notif {

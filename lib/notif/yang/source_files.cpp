@@ -83,7 +83,7 @@ std::vector<std::string> find_files(const std::string& folder, std::string_view 
     for (fs::recursive_directory_iterator entry(folder); entry != fs::end(entry); ++entry) {
       if (entry->path().filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
-      } else if (iequals(entry->path().extension().string(), extension) && !entry->is_other()) {
+      } else if (iequals(entry->path().extension().string(), extension)) {
         paths.push_back(entry->path());
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "workloads/http/response_check.hpp"
 #include "workloads/script/mistakes.hpp"
 #include "workloads/script/raw_request.hpp"
 #include "workloads/script/wrk_state.hpp"
