@@ -6,7 +6,7 @@
 BUILD_PACKAGES=(g++ make cmake ninja-build 'pkgconf|pkg-config' ccache openssl 'libboost-url-dev|libboost-url1.*-dev'
   libssl-dev libgflags-dev libgoogle-glog-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libexpat1-dev libcbor-dev
   zlib1g-dev libnghttp2-dev libcrypt-dev libre2-dev libcsv-dev libbrotli-dev libzstd-dev liburing-dev librdkafka-dev
-  'libyang2-dev|libyang-dev' libluajit-5.1-dev libprotobuf-dev)
+  'libyang2-dev|libyang-dev' libluajit-5.1-dev libprotobuf-dev libgumbo-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev curl ca-certificates iproute2 util-linux lua-socket)
 PACKAGING_PACKAGES=(dpkg-dev file)
 BENCH_PACKAGES=(python3 nginx-light wrk nghttp2-client)

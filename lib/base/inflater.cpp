@@ -12,10 +12,20 @@
 #include "base/units.hpp"
 
 namespace hello {
+namespace {
 
-Inflater::Inflater() : stream_(std::make_unique<z_stream>()) {
-  constexpr int kEitherHeader = 32;
-  if (inflateInit2(stream_.get(), MAX_WBITS + kEitherHeader) != Z_OK) throw std::bad_alloc();
+constexpr int kEitherHeader = MAX_WBITS + 32;
+constexpr int kNoHeader = -MAX_WBITS;
+
+/// No compressor begins bare data with the first byte of gzip's or zlib's header.
+bool begins_with_header(std::string_view input) {
+  return input.front() == '\x1f' || (input.front() & 0x8f) == Z_DEFLATED;
+}
+
+}  // namespace
+
+Inflater::Inflater(Header header) : stream_(std::make_unique<z_stream>()), header_(header) {
+  if (inflateInit2(stream_.get(), kEitherHeader) != Z_OK) throw std::bad_alloc();
 }
 
 Inflater::~Inflater() {
@@ -28,6 +38,8 @@ void Inflater::reset() {
 
 InflateProgress Inflater::step(std::string_view input, std::span<char> output) {
   z_stream& stream = *stream_;
+  if (header_ == Header::kOptional && stream.total_in == 0 && !input.empty())
+    inflateReset2(&stream, begins_with_header(input) ? kEitherHeader : kNoHeader);
   // zlib counts in 32 bits.
   const uInt available = stream.avail_in = static_cast<uInt>(std::min(input.size(), 1024 * kMiB));
   const uInt room = stream.avail_out = static_cast<uInt>(std::min(output.size(), 1024 * kMiB));

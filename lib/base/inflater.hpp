@@ -31,7 +31,11 @@ class Decompressor {
 /// Inflates data in gzip's or zlib's format, reusing its memory.
 class Inflater final : public Decompressor {
  public:
-  Inflater();
+  /// With `kOptional`, it also takes deflated data that has neither header.
+  enum class Header : bool { kRequired, kOptional };
+
+  Inflater() : Inflater(Header::kRequired) {}
+  explicit Inflater(Header header);
   ~Inflater() override;
 
   void reset() override;
@@ -44,6 +48,7 @@ class Inflater final : public Decompressor {
 
  private:
   std::unique_ptr<z_stream_s> stream_;
+  Header header_;
 };
 
 }  // namespace hello

@@ -24,13 +24,15 @@ std::shared_ptr<const RE2> compile(const std::string& pattern, Regex::Dot dot,
 }  // namespace
 
 Regex::Regex(const std::string& pattern, Dot dot)
-    : utf8_(compile(pattern, dot, RE2::Options::EncodingUTF8)),
+    : utf8_(compile(pattern, dot,
+                    is_utf8(pattern) ? RE2::Options::EncodingUTF8 : RE2::Options::EncodingLatin1)),
       bytes_(compile(pattern, dot, RE2::Options::EncodingLatin1)) {
   if (!utf8_->ok()) {
     throw UsageError(
         "this is not a regular expression in RE2's syntax, which has no look-around or back-references: " +
         printable(utf8_->error(), 80));
   }
+  if (!bytes_->ok()) bytes_ = utf8_;  // It names a character that is no byte.
   if (std::string least, most; utf8_->PossibleMatchRange(&least, &most, kLongestPrefix))
     prefix_.assign(least.begin(), std::ranges::mismatch(least, most).in1);
 }
@@ -63,13 +65,14 @@ std::string_view Regex::group(std::string_view text, int number) const {
 }
 
 bool Regex::occurs_in(std::string_view text) const {
-  return RE2::PartialMatch({text.data(), text.size()}, *utf8_);
+  const re2::StringPiece piece(text.data(), text.size());
+  return RE2::PartialMatch(piece, *utf8_) || (!is_utf8(text) && RE2::PartialMatch(piece, *bytes_));
 }
 
 std::optional<std::string_view> Regex::extract(std::string_view text) const {
   re2::StringPiece groups[2];
   const int wanted = std::min(group_count(), 1);
-  if (!utf8_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, groups, wanted + 1))
+  if (!for_whole(text).Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, groups, wanted + 1))
     return std::nullopt;
   return std::string_view(groups[wanted].data(), groups[wanted].size());
 }

@@ -12,6 +12,7 @@ class RE2;
 namespace hello {
 
 /// A regular expression in RE2's syntax, which matches in linear time. Threads may share one.
+/// Text that is not UTF-8, such as an upload or a binary message, is matched byte by byte.
 class Regex {
  public:
   enum class Dot : bool { kStopsAtLineBreak, kMatchesLineBreak };
@@ -25,7 +26,7 @@ class Regex {
   const std::string& text() const;
   int group_count() const;
 
-  /// Whether all of `text` matches. Text that is not UTF-8, such as an upload, is matched byte by byte.
+  /// Whether all of `text` matches.
   bool matches(std::string_view text) const;
   /// What group `number`, from 1, matched in a text for which `matches` holds.
   std::string_view group(std::string_view text, int number) const;

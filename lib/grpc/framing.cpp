@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/errors.hpp"
+#include "base/inflater.hpp"
 #include "base/units.hpp"
 
 namespace hello::http::grpc {
@@ -33,7 +35,8 @@ void append_message(std::string& body, std::string_view message) {
 
 std::optional<std::size_t> MessageReader::read_prefix(std::string_view prefix) {
   const std::size_t size = announced_size(prefix);
-  if (prefix[0] == 0 && size <= largest_) return size;
+  const bool is_readable = prefix[0] == 0 || (prefix[0] == 1 && compressed_ == Compressed::kInflate);
+  if (is_readable && size <= largest_) return size;
   refuse_prefix(static_cast<unsigned char>(prefix[0]), size);
   return std::nullopt;
 }
@@ -41,7 +44,7 @@ std::optional<std::size_t> MessageReader::read_prefix(std::string_view prefix) {
 void MessageReader::refuse_prefix(unsigned char flag, std::size_t size) {
   if (flag > 1) {
     error_ = {Kind::kMalformed, fmt::format("a message whose first byte is {:#04x}, not 0 or 1", flag)};
-  } else if (flag == 1) {
+  } else if (flag == 1 && compressed_ == Compressed::kRefuse) {
     error_ = {Kind::kCompressed, "a compressed message"};
   } else {
     error_ = {Kind::kTooLarge,
@@ -56,9 +59,9 @@ std::optional<std::string_view> MessageReader::next(std::string_view& input) {
     const std::optional<std::size_t> size = read_prefix(input);
     if (!size) return std::nullopt;
     if (input.size() - kPrefixSize >= *size) {
-      const std::string_view message = input.substr(kPrefixSize, *size);
-      input.remove_prefix(kPrefixSize + *size);
-      return message;
+      const std::string_view framed = input.substr(0, kPrefixSize + *size);
+      input.remove_prefix(framed.size());
+      return unwrap(framed);
     }
   }
   return gather(input);
@@ -75,7 +78,21 @@ std::optional<std::string_view> MessageReader::gather(std::string_view& input) {
   const std::optional<std::size_t> size = read_prefix(partial_);
   if (!size || !fill_to(kPrefixSize + *size)) return std::nullopt;
   partial_is_whole_ = true;
-  return std::string_view(partial_).substr(kPrefixSize);
+  return unwrap(partial_);
+}
+
+std::optional<std::string_view> MessageReader::unwrap(std::string_view framed) {
+  const std::string_view message = framed.substr(kPrefixSize);
+  if (framed[0] == 0) return message;
+  thread_local Inflater inflater;
+  try {
+    if (inflater.inflate_all(message, largest_, inflated_)) return inflated_;
+    error_ = {Kind::kTooLarge, "a message that inflates past the limit of " + format_size(largest_)};
+  } catch (const UsageError& error) {
+    error_ = {Kind::kCompressed,
+              fmt::format("a compressed message that is neither gzip nor deflate: {}", error.what())};
+  }
+  return std::nullopt;
 }
 
 std::optional<FramingError> MessageReader::error_at_end() const {

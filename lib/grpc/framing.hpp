@@ -31,7 +31,12 @@ struct FramingError {
 /// holds no more than has arrived of it, whatever the prefix announces.
 class MessageReader {
  public:
-  explicit MessageReader(std::uint64_t largest_message) : largest_(largest_message) {}
+  /// gRPC's `gzip` and `deflate` can be told apart by their first byte, so no header is needed.
+  enum class Compressed : bool { kRefuse, kInflate };
+
+  /// The limit also holds for what a message inflates to.
+  explicit MessageReader(std::uint64_t largest_message, Compressed compressed = Compressed::kRefuse)
+      : largest_(largest_message), compressed_(compressed) {}
 
   /// Takes bytes from the front of `input` until a message is whole, and returns that without its prefix. It
   /// is valid until the next call. Returns nothing when `input` is used up, and after an error.
@@ -41,7 +46,7 @@ class MessageReader {
   std::optional<FramingError> error_at_end() const;
 
   /// Reads a whole body that must hold exactly one message, as both sides of a unary call do. The message is
-  /// a part of `body`. Returns nothing after an error.
+  /// a part of `body`, unless it was inflated. Returns nothing after an error.
   std::optional<std::string_view> only_message(std::string_view body);
 
   const std::optional<FramingError>& error() const { return error_; }
@@ -55,8 +60,12 @@ class MessageReader {
   std::optional<std::size_t> read_prefix(std::string_view prefix);
   void refuse_prefix(unsigned char flag, std::size_t size);
   std::optional<std::string_view> gather(std::string_view& input);
+  /// The message in `framed`, which begins with its prefix.
+  std::optional<std::string_view> unwrap(std::string_view framed);
 
   std::uint64_t largest_;
+  Compressed compressed_;
+  std::string inflated_;
   std::string partial_;            ///< What has come of a message that spans pieces, with its prefix.
   bool partial_is_whole_ = false;  ///< It has been returned, and goes at the next call.
   std::optional<FramingError> error_;

@@ -55,7 +55,17 @@ urls::url parse_reference(std::string_view text) {
   refuse_host(host);
 }
 
-Url to_url(const urls::url& parsed) {
+/// Escapes only what a request line cannot hold.
+std::string sendable_target(std::string_view text) {
+  std::string target;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    target += byte > ' ' && byte < 0x7f ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return target;
+}
+
+Url to_url(const urls::url& parsed, std::string (*escape)(std::string_view)) {
   const bool tls = parsed.scheme_id() == urls::scheme::https;
   if (!tls && parsed.scheme_id() != urls::scheme::http) {
     throw UsageError(fmt::format("a URL starts with http:// or https://, not {}://",
@@ -68,7 +78,7 @@ Url to_url(const urls::url& parsed) {
   if (port == 0 || port > 65535) {
     throw UsageError(fmt::format("the port in '{}' is not from 1 to 65535", printable(host_and_port)));
   }
-  const std::string target = escaped_target(parsed.encoded_target().decode());
+  const std::string target = escape(parsed.encoded_target().decode());
   return {.tls = tls,
           .host = parsed.host_type() == urls::host_type::ipv6 ? host.substr(1, host.size() - 2) : host,
           .port = static_cast<std::uint16_t>(port),
@@ -114,7 +124,7 @@ Url parse_url(std::string_view text) {
   text = trim(text);
   const std::string_view start = text.substr(0, text.find_first_of("/?#"));
   const bool has_scheme = start.ends_with(':') && text.substr(start.size()).starts_with("//");
-  return to_url(parse_reference(fmt::format("{}{}", has_scheme ? "" : "http://", text)));
+  return to_url(parse_reference(fmt::format("{}{}", has_scheme ? "" : "http://", text)), escaped_target);
 }
 
 Url parse_http_or_websocket_url(std::string_view text) {
@@ -129,7 +139,7 @@ Url resolve_url(const Url& base, std::string_view reference) {
   urls::url resolved;
   urls::resolve(parse_reference(base.text()), parse_reference(trim(reference)), resolved).value();
   // Parsed again, because Boost 1.81 keeps a wrong decoded size after it has removed dot segments.
-  Url url = to_url(urls::url(resolved.buffer()));
+  Url url = to_url(urls::url(resolved.buffer()), sendable_target);
   // It also keeps each `..` that would climb above the root, which servers refuse and browsers drop.
   while (url.target.starts_with("/../")) url.target.erase(0, 3);
   if (url.path() == "/..") url.set_path("/");

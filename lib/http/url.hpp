@@ -51,7 +51,8 @@ Url parse_url(std::string_view text);
 Url parse_http_or_websocket_url(std::string_view text);
 
 /// Resolves `reference` against `base` as a browser resolves a link (RFC 3986, 5.2). The result has only the
-/// credentials that `reference` spells out. Throws a UsageError unless it is an http or https URL.
+/// credentials that `reference` spells out. A server may have signed its link, so only blanks and bytes
+/// outside ASCII are escaped. Throws a UsageError unless it is an http or https URL.
 Url resolve_url(const Url& base, std::string_view reference);
 
 /// Escapes what a path and query cannot hold. What is already escaped stays so.

@@ -31,7 +31,8 @@ class Grpcio : public Grpc {
     static const bool kIsInstalled =
         run({"/usr/bin/python3", "-c", "import grpc, google.protobuf"}).status == 0;
     if (!kIsInstalled) GTEST_SKIP() << "python3-grpcio is not installed";
-    make_protoset(protoset, {"--include_imports", "library.proto", "standard.proto", "echo.proto"});
+    make_protoset(protoset,
+                  {"--include_imports", "library.proto", "standard.proto", "card.proto", "echo.proto"});
   }
 
   static void make_protoset(const std::string& path, const Arguments& arguments) {
@@ -208,6 +209,39 @@ TEST_F(Grpcio, IsLoadedAndJudgedByItsDecodedReplies) {
   EXPECT_EQ(first_failure(list("lost", 2), "grpc_status"), "grpc-status 15 (DATA_LOSS) 'the shelf fell'");
   EXPECT_THAT(load({address, "--call=library.Library/Donate", "-n1"}).err,
               HasSubstr("takes a stream of requests"));
+}
+
+TEST_F(Grpcio, ItsCompressedRepliesAreDecoded) {
+  const std::string address = serve({"v1"});
+  const std::string title(2000, 'a');
+  for (const std::string method : {"Find", "List"}) {
+    const LoadRun run =
+        load({address, "--call=library.Library/" + method, "-n4", "-c1", "--expect_body_contains=" + title,
+              "--body=" + json{{"title", title}, {"limit", 2}}.dump(), "-H", "grpc-accept-encoding: gzip"});
+    EXPECT_EQ(run["/requests/valid"], 4) << run;
+  }
+}
+
+TEST_F(Grpcio, ReflectionIsAskedForTheTypeInAnAny) {
+  const Arguments flags{serve({"v1"}), "--call=library.Library/Return", "-n4", "-c2"};
+  const auto enclosing = [](const std::string& type) {
+    return R"(--body={"enclosed": {"@type": "type.googleapis.com/)" + type + R"(", "reader": "ann"}})";
+  };
+  EXPECT_EQ(load(flags, {enclosing("card.Card"), R"(--expect_body_contains="reader":"ann")"}).status, 0);
+  EXPECT_EQ(load(flags, {R"(--expect_body_contains="reader":"bo")"}).status, 0);
+  const LoadRun unknown = load(flags, {enclosing("card.Lost")});
+  EXPECT_EQ(unknown.status, 2);
+  EXPECT_THAT(unknown.err, HasSubstr("card.Lost"));
+}
+
+TEST_F(Grpcio, ASchemaWithEditionsNeedsANewerProtobuf) {
+  // A set with one file, which has only a name, the service S and the syntax.
+  const std::string set = files.write("editions",
+                                      "\x0a\x18\x0a\x07new.pro2\x03\x0a\x01Sb\x08"
+                                      "editions");
+  const LoadRun run = load({serve({}), "--call=S/Find", "-n1", "--protoset=" + set});
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err, HasSubstr("is written with editions, which need a newer protobuf"));
 }
 
 TEST_F(Grpcio, WithoutReflectionTheSchemaComesFromAProtoset) {

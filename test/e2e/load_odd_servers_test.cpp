@@ -55,6 +55,33 @@ TEST(LegalResponses, MayEndWithTheConnection) {
   EXPECT_EQ(load({server.url(), "-n20", "-c2", "--expect_body_contains=hello"})["/requests/valid"], 20);
 }
 
+TEST(LegalResponses, MayEndWithATlsConnectionThatSendsNoCloseNotify) {
+  REQUIRE_PROGRAM("python3");
+  const TempFolder folder;
+  const std::string pem = folder.path("server.pem");
+  ASSERT_EQ(run({"openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=a", "-keyout", pem,
+                 "-out", pem})
+                .status,
+            0);
+  Process server({"python3", "-c", R"(
+import socket, ssl, sys
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain(sys.argv[1])
+listener = context.wrap_socket(socket.create_server(("127.0.0.1", 0)), server_side=True)
+print(listener.getsockname()[1], end=";", flush=True)
+while True:
+    with listener.accept()[0] as peer:
+        length = b"Content-Length: 9\r\n" if b"/cut" in peer.recv(9999) else b""
+        peer.sendall(b"HTTP/1.0 200 OK\r\n" + length + b"\r\nwhole")
+)",
+                  pem});
+  eventually([&] { return server.out().ends_with(';'); });
+  const std::string url = "https://127.0.0.1:" + std::to_string(std::stoi(server.out()));
+  const Arguments flags{"--insecure", "-n1", "-c1", "--expect_body_contains=whole"};
+  EXPECT_EQ(load({url + "/all"}, flags)["/requests/valid"], 1);
+  EXPECT_EQ(load({url + "/cut"}, flags)["/errors/truncated"], 1);
+}
+
 TEST(LegalResponses, OfAnySizeNeedLittleMemory) {
   const HelloServer server;
   const double small = load({server.url("/bytes/1"), "-n1"})["/generator/peak_memory_bytes"];

@@ -40,6 +40,20 @@ TEST_F(Script, WhatItReadsFromTheEnvironmentIsSecret) {
   }
 }
 
+TEST_F(Script, FormatFramesABodyOnce) {
+  for (const std::string header : {"transfer-encoding: chunked", "content-length: 5"}) {
+    const ScriptedServer strict([&](RawSocket& socket) {
+      const std::string request = socket.read_through("0\r\n\r\n");
+      EXPECT_THAT(request, testing::AllOf(testing::HasSubstr(header),
+                                          testing::Not(testing::HasSubstr("Content-Length"))));
+      socket.send(kOkResponse);
+    });
+    const std::string code = "local name, value = ('" + header + R"('):match('(.*): (.*)')
+        function request() return wrk.format('POST', '/', {[name] = value, Host = 'a'}, '0\r\n\r\n') end)";
+    EXPECT_EQ(load(script(code), {strict.url(), "-n1", "-c1"}).status, 0);
+  }
+}
+
 TEST_F(Script, SendsItsBytesUnchangedAndABatchInOneWrite) {
   const std::string batch =
       "POST /a HTTP/1.1\nb:1\nTransfer-Encoding: chunked\n\n2;x\r\nhi\r\n0\r\nT: 1\r\n\r\n"

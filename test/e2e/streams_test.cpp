@@ -25,7 +25,8 @@ class Streams : public OverProtocols {};
 RUN_OVER_PROTOCOLS(Streams, kHttp1, kHttp2Tls);
 
 TEST_P(Streams, InjectedFaultsEqualCountedFailures) {
-  for (const Arguments& workload : {kEvents + Arguments{"--expect_messages=10"}, kChat}) {
+  for (const Arguments& workload :
+       {kEvents + Arguments{"--expect_messages=10", "--event_ids=consecutive"}, kChat}) {
     const HelloServer server(
         {"--fault=drop:0.1,duplicate:0.1,reorder:0.1,truncate:0.1,corrupt:0.1,overload:0.1"}, GetParam());
     const LoadRun run = load(server.target_flags() + workload,

@@ -11,9 +11,8 @@ Failure ClientCodec::describe(const net::TransportEnd& end, const ResponseProgre
   if (response.status == 0) return {"closed", "the server closed the connection without an answer"};
   const std::string declared =
       response.declared_size == 0 ? "" : " of " + format_size(response.declared_size);
-  return {"truncated",
-          fmt::format("the connection closed after {}{} of the body{}", format_size(response.received_size),
-                      declared, end.kind == Kind::kClosedWithoutNotify ? ", without TLS close_notify" : "")};
+  return {"truncated", fmt::format("the connection closed after {}{} of the body",
+                                   format_size(response.received_size), declared)};
 }
 
 std::uint64_t ClientCodec::delivered_before(const net::TransportEnd& end) const {

@@ -61,8 +61,9 @@ class Zstd final : public Decompressor {
 };
 
 std::unique_ptr<Decompressor> make_format(std::string_view coding) {
-  // HTTP defines `deflate` as zlib's format.
-  if (coding == "gzip" || coding == "x-gzip" || coding == "deflate") return std::make_unique<Inflater>();
+  if (coding == "gzip" || coding == "x-gzip") return std::make_unique<Inflater>();
+  // HTTP defines `deflate` as zlib's format, but many servers leave its header out.
+  if (coding == "deflate") return std::make_unique<Inflater>(Inflater::Header::kOptional);
   if (coding == "br") return std::make_unique<Brotli>();
   if (coding == "zstd") return std::make_unique<Zstd>();
   return nullptr;

@@ -24,6 +24,12 @@ bool domain_matches(std::string_view host, std::string_view domain) {
   return !is_address && host[dot] == '.' && iequals(host.substr(dot + 1), domain);
 }
 
+/// Nobody can listen in on loopback, so browsers and curl take it for secure.
+bool is_loopback(std::string_view host) {
+  const bool is_ipv4 = host.find_first_not_of(".0123456789") == std::string_view::npos;
+  return is_ipv4 ? host.starts_with("127.") : host == "::1" || domain_matches(host, "localhost");
+}
+
 bool path_matches(std::string_view requested, std::string_view path) {
   return requested.starts_with(path) &&
          (requested.size() == path.size() || path.ends_with('/') || requested[path.size()] == '/');
@@ -122,7 +128,7 @@ void CookieJar::insert(Cookie cookie, TimePoint now) {
 void CookieJar::append_to(std::string& header, const Place& place, TimePoint now) const {
   const std::size_t given = header.size();
   for (const Cookie& cookie : cookies_) {
-    if (cookie.expires <= now || (cookie.is_secure && !place.is_secure)) continue;
+    if (cookie.expires <= now || (cookie.is_secure && !place.is_secure && !is_loopback(place.host))) continue;
     if (!(cookie.is_host_only ? iequals(place.host, cookie.domain())
                               : domain_matches(place.host, cookie.domain())))
       continue;

@@ -139,8 +139,9 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
   }
 
   void on_end(const net::TransportEnd& end) override {
+    // Many servers send no TLS close_notify, so browsers and curl do not ask for one.
     const bool ends_body = stage_ == Stage::kUpgraded || parser_.ends_at_eof();
-    if (stage_ == Stage::kAnswered || (ends_body && end.kind == net::TransportEnd::Kind::kClosed)) {
+    if (stage_ == Stage::kAnswered || (ends_body && !end.is_failure())) {
       return complete_and_end(transport_.loop().now());
     }
     const std::uint64_t delivered = delivered_before(end);

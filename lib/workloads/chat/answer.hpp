@@ -30,13 +30,24 @@ class Answer final : public Stream {
   void start(TimePoint now) override;
 
  private:
+  /// The first instant with output, and all that came by then.
+  struct Beginning {
+    void note(TimePoint now, const ChatReader::Written& so_far);
+
+    TimePoint time = kNever;
+    ChatReader::Written written;
+  };
+
   bool on_found(const StreamReader::Found& found, TimePoint now) override;
   void on_fate(Fate fate, TimePoint now) override;
   void count_tokens(std::uint64_t written);
+  /// Times the tokens that came after `from`, if any did. `all` is the output that has `tokens`.
+  bool record_pace(const Beginning& from, const ChatReader::Written& all, std::uint64_t tokens);
 
   const ChatReader& chat_;
   const AnswerFigures& declared_;
-  TimePoint first_text_ = kNever;
+  Beginning first_;
+  Beginning first_after_reasoning_;
   TimePoint last_text_ = kNever;
   std::uint64_t texts_ = 0;
   std::uint64_t texts_in_window_ = 0;

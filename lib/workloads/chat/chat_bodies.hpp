@@ -21,6 +21,7 @@ class ChatBodies {
     std::optional<std::uint64_t> max_tokens;
     std::optional<std::string> body;     ///< A JSON object, merged into each request.
     std::optional<std::string> prompts;  ///< The file's text.
+    std::string host;                    ///< Of the URL.
   };
 
   /// Throws a UsageError that names the flag.
@@ -29,14 +30,17 @@ class ChatBodies {
   /// How many requests can be sent before a prompt comes again. Empty if each prompt is made up anew.
   std::optional<std::size_t> prompt_count() const;
 
-  /// The body of the request with this number. A made-up prompt is drawn from `random`, and its body is
-  /// built in `storage`.
+  /// The limit that each request sets on its answer.
+  std::optional<std::uint64_t> most_tokens() const { return most_tokens_; }
+
+  /// The body of the request with this number, built in `storage`. A made-up prompt is drawn from `random`.
   std::string_view body(std::uint64_t number, Random& random, std::string& storage) const;
 
  private:
-  std::vector<std::string> given_;  ///< Empty if prompts are made up.
+  std::vector<std::string> given_;  ///< Each prompt as a member of the body. Empty if prompts are made up.
   std::string before_prompt_;
   std::string after_prompt_;
+  std::optional<std::uint64_t> most_tokens_;
 };
 
 }  // namespace hello::load

@@ -1,5 +1,6 @@
 #include "workloads/chat/chat_reader.hpp"
 
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <algorithm>
@@ -24,36 +25,39 @@ bool is_set(const JsonElement& value) {
   return value.error() == simdjson::SUCCESS && !value.is_null();
 }
 
-/// What the model wrote in one choice of either endpoint.
+/// The bytes that the model wrote in one choice of either endpoint.
 struct Output {
-  bool has_answer = false;
-  bool has_reasoning = false;
-  bool has_other = false;
+  std::size_t answer = 0;
+  std::size_t reasoning = 0;
 };
 
 /// Gives the pieces of the answer's text to `text_check`.
 Output read_output(const JsonElement& choice, ResponseCheck& text_check) {
   Output output;
-  const auto add_answer = [&](const JsonElement& value) {
+  const auto add_text = [&](const JsonElement& value) {
     const std::string_view text = text_of(value);
-    if (text.empty()) return;
-    output.has_answer = true;
-    text_check.on_body(text);
+    output.answer += text.size();
+    if (!text.empty()) text_check.on_body(text);
   };
   const JsonElement delta = choice["delta"];
-  add_answer(delta["content"]);
+  output.reasoning = std::max(text_of(delta["reasoning_content"]).size(), text_of(delta["reasoning"]).size());
+  add_text(delta["content"]);
   if (simdjson::dom::array parts; delta["content"].get(parts) == simdjson::SUCCESS) {
     for (const simdjson::dom::element part : parts) {
-      add_answer(part["text"]);
-      if (is_set(part["thinking"])) output.has_reasoning = true;
+      add_text(part["text"]);
+      if (is_set(part["thinking"]))
+        output.reasoning += std::max<std::size_t>(1, text_of(part["thinking"].at(0)["text"]).size());
     }
   }
-  if (!output.has_answer) add_answer(choice["text"]);
-  for (const char* member : {"reasoning_content", "reasoning"}) {
-    if (!text_of(delta[member]).empty()) output.has_reasoning = true;
+  if (output.answer == 0) add_text(choice["text"]);
+  output.answer += text_of(delta["refusal"]).size() + text_of(delta["function_call"]["arguments"]).size();
+  if (simdjson::dom::array calls; delta["tool_calls"].get(calls) == simdjson::SUCCESS) {
+    for (const simdjson::dom::element call : calls) {
+      const JsonElement function = call["function"];
+      output.answer +=
+          std::max<std::size_t>(1, text_of(function["name"]).size() + text_of(function["arguments"]).size());
+    }
   }
-  output.has_other = !text_of(delta["refusal"]).empty() || is_set(delta["tool_calls"].at(0)) ||
-                     !text_of(delta["function_call"]["arguments"]).empty();
   return output;
 }
 
@@ -69,14 +73,16 @@ void ChatReader::reset() {
   text_check_.begin(expected_text_);
   text_check_.on_status(200);
   tokens_.reset();
-  reasoning_tokens_ = outputs_ = 0;
-  shows_reasoning_ = has_finish_reason_ = is_done_ = false;
+  reasoning_tokens_ = 0;
+  written_ = answer_ = {};
+  has_finish_reason_ = is_done_ = false;
 }
 
-std::uint64_t ChatReader::hidden_tokens() const {
+std::optional<std::uint64_t> ChatReader::tokens_after_reasoning() const {
   // If that left fewer tokens than events, the reasoning came as text, or is counted apart.
-  const bool is_hidden = !shows_reasoning_ && reasoning_tokens_ + outputs_ <= tokens_.value_or(0);
-  return is_hidden ? reasoning_tokens_ : 0;
+  if (!tokens_ || reasoning_tokens_ + answer_.events > *tokens_) return std::nullopt;
+  if (reasoning_tokens_ <= written_.events - answer_.events) return std::nullopt;
+  return *tokens_ - reasoning_tokens_;
 }
 
 void ChatReader::break_off_at(std::string_view data, std::string_view cause, const char* expected) {
@@ -98,11 +104,12 @@ void ChatReader::read_event(const EventParser::Event& event, Found& found) {
     return break_off_at(data, "stream_error", "a completion");
 
   std::uint64_t number = 0;
+  std::optional<std::uint64_t> running_count;
   if (chunk["sequence_number"].get(number) == simdjson::SUCCESS) sequence().add(number);
   if (chunk["usage"]["completion_tokens"].get(number) == simdjson::SUCCESS) {
     if (number > kMostTokens) return break_off_at(data, "malformed", "at most a billion tokens");
     // A server that does not count fills in a zero.
-    if (number > 0) tokens_ = number;
+    if (number > 0) running_count = tokens_ = number;
     if (chunk["usage"]["completion_tokens_details"]["reasoning_tokens"].get(number) == simdjson::SUCCESS)
       reasoning_tokens_ = std::min(number, kMostTokens);
   }
@@ -115,10 +122,10 @@ void ChatReader::read_event(const EventParser::Event& event, Found& found) {
   has_finish_reason_ = has_finish_reason_ || !finish_reason.empty();
   ++found.messages;
   const Output output = read_output(choice, text_check_);
-  if (!output.has_answer && !output.has_reasoning && !output.has_other) return;
+  if (output.answer + output.reasoning == 0) return;
   ++found.with_text;
-  ++outputs_;
-  shows_reasoning_ = shows_reasoning_ || output.has_reasoning;
+  written_ = {written_.events + 1, written_.bytes + output.answer + output.reasoning, running_count};
+  if (output.answer > 0) answer_ = {answer_.events + 1, answer_.bytes + output.answer, running_count};
 }
 
 std::optional<CheckFailure> ChatReader::fault_at_end() const {
@@ -128,7 +135,14 @@ std::optional<CheckFailure> ChatReader::fault_at_end() const {
         {"a finish_reason and then [DONE]",
          is_done_ ? "[DONE] with no finish_reason before it" : "a stream that ended without [DONE]"}};
   }
-  if (outputs_ == 0) return CheckFailure{"body_mismatch", {"a completion with some output", "an empty one"}};
+  if (written_.events == 0)
+    return CheckFailure{"body_mismatch", {"a completion with some output", "an empty one"}};
+  // Without a count, each event with output holds a token at least.
+  if (const std::uint64_t count = tokens_.value_or(written_.events); count > most_tokens_.value_or(count)) {
+    return CheckFailure{"body_mismatch",
+                        {fmt::format("at most the {} tokens that were asked for", *most_tokens_),
+                         fmt::format("{} {}", count, tokens_ ? "tokens" : "events with output")}};
+  }
   const std::string_view cause = text_check_.verdict();
   return cause.empty() ? std::nullopt : std::optional(CheckFailure{cause, text_check_.explain()});
 }

@@ -8,17 +8,30 @@ namespace hello::load {
 /// valid if it has some output, a finish reason and `[DONE]`, and no error.
 class ChatReader final : public EventReader {
  public:
-  /// `expected_text` is for the answer as its pieces add up, and outlives the reader.
-  ChatReader(std::optional<std::uint64_t> expected_messages, const Expectation& expected_text)
-      : EventReader(expected_messages), expected_text_(expected_text) {}
+  /// `expected_text` is for the answer as its pieces add up, and outlives the reader. `most_tokens` is the
+  /// limit that the request sets.
+  ChatReader(std::optional<std::uint64_t> expected_messages, const Expectation& expected_text,
+             std::optional<std::uint64_t> most_tokens = {})
+      : EventReader(expected_messages), expected_text_(expected_text), most_tokens_(most_tokens) {}
+
+  /// How much output has come.
+  struct Written {
+    std::uint64_t events = 0;
+    std::uint64_t bytes = 0;
+    std::optional<std::uint64_t> tokens;  ///< Some servers give their running count with each event.
+  };
 
   void reset() override;
 
   bool must_end() const override { return true; }
   /// The server's own count of the tokens that it wrote.
   std::optional<std::uint64_t> tokens() const { return tokens_; }
-  /// How many of those the stream did not show, because the model keeps its reasoning to itself.
-  std::uint64_t hidden_tokens() const;
+  /// Those that are not of the reasoning, if it has more tokens than events: a model may summarise its
+  /// reasoning, or keep it to itself.
+  std::optional<std::uint64_t> tokens_after_reasoning() const;
+
+  const Written& written() const { return written_; }
+  const Written& written_after_reasoning() const { return answer_; }
 
  private:
   void read_event(const EventParser::Event& event, Found& found) override;
@@ -26,11 +39,12 @@ class ChatReader final : public EventReader {
   void break_off_at(std::string_view data, std::string_view cause, const char* expected);
 
   const Expectation& expected_text_;
+  std::optional<std::uint64_t> most_tokens_;
   ResponseCheck text_check_;
   std::optional<std::uint64_t> tokens_;
   std::uint64_t reasoning_tokens_ = 0;
-  std::uint64_t outputs_ = 0;  ///< Events with output.
-  bool shows_reasoning_ = false;
+  Written written_;
+  Written answer_;
   bool has_finish_reason_ = false;
   bool is_done_ = false;
 };

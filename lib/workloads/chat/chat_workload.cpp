@@ -17,6 +17,9 @@ constexpr TextFlag kPrompts{{"prompts",
 constexpr Flag<count_in<1, 10'000'000>> kMaxTokens{
     {"max_tokens", "The most tokens in each answer. Default: 128.", "", Option::kRecorded}};
 
+/// The usual ShareGPT file has 670 MB.
+constexpr std::size_t kLargestPromptFile = 1024 * kMiB;
+
 /// Completes the URL, and reads the prompts.
 ChatBodies::Settings plan_bodies(Planning& planning, const GivenBody& body) {
   // OpenAI's clients are given a base URL, so users have that at hand.
@@ -28,9 +31,10 @@ ChatBodies::Settings plan_bodies(Planning& planning, const GivenBody& body) {
       .takes_plain_prompt = path.ends_with("/completions") && !path.ends_with("/chat/completions"),
       .model = planning.arguments.find(kModel),
       .max_tokens = planning.arguments.find(kMaxTokens),
-      .body = body.bytes};
+      .body = body.bytes,
+      .host = planning.basis.url.host};
   if (const auto file = planning.arguments.find(kPrompts)) {
-    settings.prompts = for_flag(kPrompts.name, [&] { return read_text_file(*file); });
+    settings.prompts = for_flag(kPrompts.name, [&] { return read_text_file(*file, kLargestPromptFile); });
     planning.digest.add("prompts", *settings.prompts);
   }
   return settings;
@@ -77,7 +81,7 @@ class ChatWorkload final : public HttpWorkload {
   class Asker final : private Reading, public RequestUser<Answer> {
    public:
     explicit Asker(const ChatWorkload& workload)
-        : Reading{{workload.expected_messages_, workload.expected_text_}},
+        : Reading{{workload.expected_messages_, workload.expected_text_, workload.bodies_.most_tokens()}},
           RequestUser(workload.basis_, reader, workload.figures_),
           workload_(workload),
           request_(workload.request_),

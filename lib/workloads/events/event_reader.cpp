@@ -25,6 +25,8 @@ Expectation event_stream_expectation(const StatusSet& statuses) {
 
 void EventReader::reset() {
   parser_ = {};
+  ids_ = MessageSequence(id_rule_ == EventIds::kConsecutive ? MessageSequence::Gaps::kFail
+                                                            : MessageSequence::Gaps::kPass);
   sequence_ = {};
   messages_ = last_timestamp_ = 0;
   last_event_hash_.reset();
@@ -36,10 +38,11 @@ StreamReader::Found EventReader::read(std::string_view piece) {
   while (!break_) {
     const std::optional<EventParser::Event> event = parser_.next(piece);
     if (!event) break;
-    if (event->id) check_id(*event->id, event->data.value_or(""));
+    if (event->id && id_rule_ != EventIds::kAny) check_id(*event->id, event->data.value_or(""));
     if (event->data && !break_) read_event(*event, found);
     // After a fault in the numbers, such as a duplicate, one message too many is no news.
-    if (expected_messages_ && messages_ + found.messages > *expected_messages_ && !sequence_.fault())
+    if (expected_messages_ && messages_ + found.messages > *expected_messages_ && !ids_.fault() &&
+        !sequence_.fault())
       break_off("body_mismatch", describe_count(*expected_messages_), "more than that");
   }
   if (!parser_.error().empty()) break_off("malformed", "a well-formed event stream", parser_.error());
@@ -50,7 +53,8 @@ StreamReader::Found EventReader::read(std::string_view piece) {
 
 void EventReader::check_id(std::string_view id, std::string_view data) {
   const std::optional<std::uint64_t> number = to_unsigned(id);
-  if (number && *number < kSmallestTimestamp) return sequence_.add(*number);
+  if (number && (*number < kSmallestTimestamp || id_rule_ == EventIds::kConsecutive))
+    return ids_.add(*number);
   if (id.empty()) return;
   if (number && *number < last_timestamp_) {
     return break_off("out_of_order", "ids that do not go back",
@@ -68,6 +72,7 @@ void EventReader::break_off(std::string_view cause, std::string expected, std::s
 }
 
 std::optional<CheckFailure> EventReader::fault(bool has_ended) const {
+  if (auto in_ids = ids_.fault()) return in_ids;
   if (auto in_numbers = sequence_.fault()) return in_numbers;
   if (break_ || !has_ended) return break_;
   if (parser_.is_inside_event()) {

@@ -1,3 +1,4 @@
+#include "cli/flag_values.hpp"
 #include "workloads/common/http_workload.hpp"
 #include "workloads/events/event_reader.hpp"
 #include "workloads/http/stream.hpp"
@@ -5,10 +6,26 @@
 namespace hello::load {
 namespace {
 
+std::string parse_event_ids(std::string_view text) {
+  const std::vector<std::string_view> rules = {"rising", "consecutive", "any"};
+  return std::string(rules[parse_choice(text, rules)]);
+}
+
+constexpr Flag<parse_event_ids> kEventIds{
+    {"event_ids", "What events' ids must be: rising, consecutive (a gap fails) or any. Default: rising.", "",
+     Option::kRecorded}};
+
+EventIds event_ids_of(const CommandLine& arguments) {
+  const std::optional<std::string> rule = arguments.find(kEventIds);
+  return rule == "any" ? EventIds::kAny : rule == "consecutive" ? EventIds::kConsecutive : EventIds::kRising;
+}
+
 class EventsWorkload final : public HttpWorkload {
  public:
   explicit EventsWorkload(Planning& planning)
-      : HttpWorkload(planning), expected_messages_(planning.arguments.find(kExpectMessages)) {
+      : HttpWorkload(planning),
+        expected_messages_(planning.arguments.find(kExpectMessages)),
+        ids_(event_ids_of(planning.arguments)) {
     check_room_for_streams(planning);
     if (planning.named != Planning::Named::kUrlWithPath) basis_.url.set_path("/events");
     request_ = basis_.request(body_.bytes ? "POST" : "GET", body_.bytes ? "application/json" : "");
@@ -27,7 +44,7 @@ class EventsWorkload final : public HttpWorkload {
   class Subscriber final : private EventReader, public RequestUser<Stream> {
    public:
     explicit Subscriber(const EventsWorkload& workload)
-        : EventReader(workload.expected_messages_),
+        : EventReader(workload.expected_messages_, workload.ids_),
           RequestUser(workload.basis_, static_cast<StreamReader&>(*this), workload.figures_),
           workload_(workload) {}
 
@@ -42,6 +59,7 @@ class EventsWorkload final : public HttpWorkload {
 
   const StreamFigures figures_{traits.figures};
   const std::optional<std::uint64_t> expected_messages_;
+  const EventIds ids_;
   http::ClientRequest request_;
   Expectation expectation_ = checks_.expectation();
 };
@@ -52,7 +70,7 @@ class EventsWorkload final : public HttpWorkload {
 WorkloadKind events_workload() {
   return {.name = "events",
           .make = make_workload<EventsWorkload>,
-          .options = http_and_body_flags({kExpectMessages}),
+          .options = http_and_body_flags({kExpectMessages, kEventIds}),
           .longest_trial = std::chrono::seconds(2)};
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "cli/flag_values.hpp"
 #include "grpc/fields.hpp"
 #include "grpc/services.hpp"
@@ -59,9 +61,10 @@ std::vector<std::string> files_of_protoset(std::string_view bytes) {
   return {files.begin(), files.end()};
 }
 
-std::unique_ptr<const Calls> make_calls(const CallSettings& settings, const std::vector<std::string>& files) {
+std::unique_ptr<const Calls> make_calls(const CallSettings& settings, const std::vector<std::string>& files,
+                                        TypeFinder find_type) {
   auto calls = std::make_unique<Calls>();
-  calls->method = Method::make(files, settings.method);
+  calls->method = Method::make(files, settings.method, std::move(find_type));
   const Method& method = *calls->method;
   check_settings_fit(settings, method);
   const std::string path = '/' + settings.method;

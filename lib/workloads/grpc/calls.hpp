@@ -47,7 +47,8 @@ struct Calls {
 };
 
 /// Turns the settings' JSON into messages of the method. Throws a UsageError.
-std::unique_ptr<const Calls> make_calls(const CallSettings& settings, const std::vector<std::string>& files);
+std::unique_ptr<const Calls> make_calls(const CallSettings& settings, const std::vector<std::string>& files,
+                                        TypeFinder find_type = {});
 
 // The arguments outlive the user.
 std::unique_ptr<User> make_unary_user(const RequestBasis& basis, const Calls& calls);
@@ -71,5 +72,8 @@ std::unique_ptr<User> make_echoing_user(const RequestBasis& basis, const Stamped
 /// Asks the server for the descriptor of the file that declares the settings' service, and for those of all
 /// its imports. Blocks. Throws a UsageError if the server has no such service, and otherwise a StartError.
 std::vector<std::string> files_from_reflection(const CallSettings& settings, const http::Target& target);
+
+/// Asks the server's reflection. It keeps copies of its arguments.
+TypeFinder types_from_reflection(const RequestBasis& basis, const http::Target& target);
 
 }  // namespace hello::load::grpc

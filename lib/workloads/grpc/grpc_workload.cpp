@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <algorithm>
+#include <utility>
 
 #include "base/files.hpp"
 #include "grpc/services.hpp"
@@ -76,7 +77,9 @@ class GrpcWorkload final : public HttpWorkload {
 
   void get_ready(const http::Target& target) override {
     HttpWorkload::get_ready(target);
-    if (!echoes_ && !calls_) take_schema(grpc::files_from_reflection(settings_, target));
+    if (!echoes_ && !calls_)
+      take_schema(grpc::files_from_reflection(settings_, target),
+                  grpc::types_from_reflection(basis_, target));
   }
 
   std::unique_ptr<User> make_user(UserPlace) const override {
@@ -85,8 +88,8 @@ class GrpcWorkload final : public HttpWorkload {
   }
 
  private:
-  void take_schema(const std::vector<std::string>& files) {
-    calls_ = make_calls(settings_, files);
+  void take_schema(const std::vector<std::string>& files, grpc::TypeFinder find_type = {}) {
+    calls_ = make_calls(settings_, files, std::move(find_type));
     traits.checks_body =
         calls_->is_repeat || checks_.checks_body() || !calls_->in_turn.front().replies.empty();
     traits.figures.clear();

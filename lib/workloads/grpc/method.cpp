@@ -17,6 +17,8 @@
 #include <google/protobuf/util/type_resolver_util.h>
 
 #include <mutex>
+#include <set>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/transcode.hpp"
@@ -74,6 +76,25 @@ struct FirstError final : pb::DescriptorPool::ErrorCollector {
   std::string text;
 };
 
+/// The files that were given, and those that are found later for the types inside an `Any`. Its pool calls it
+/// under a lock.
+struct FileStore final : pb::SimpleDescriptorDatabase {
+  /// A server whose replies name ever new types must not hold up each call.
+  static constexpr std::size_t kMostQuestions = 100;
+
+  bool FindFileContainingSymbol(const std::string& symbol, pb::FileDescriptorProto* output) override {
+    if (SimpleDescriptorDatabase::FindFileContainingSymbol(symbol, output)) return true;
+    if (!find_type || asked.size() == kMostQuestions || !asked.insert(symbol).second) return false;
+    for (const std::string& bytes : find_type(symbol)) {
+      if (pb::FileDescriptorProto file; file.ParseFromString(bytes)) Add(file);
+    }
+    return SimpleDescriptorDatabase::FindFileContainingSymbol(symbol, output);
+  }
+
+  TypeFinder find_type;
+  std::set<std::string> asked;
+};
+
 std::string listed(std::vector<std::string> names) {
   if (names.size() > kMostNamesListed) {
     names.resize(kMostNamesListed);
@@ -94,7 +115,7 @@ std::unique_ptr<pb::Message> parse_message(const pb::Message& prototype, std::st
 }
 
 struct Schema final : Method {
-  Schema(const std::vector<std::string>& files, std::string_view name) {
+  Schema(const std::vector<std::string>& files, std::string_view name, TypeFinder find_type) {
     add_files(files);
     const pb::ServiceDescriptor& service = find_service(std::string(take_until(name, '/')));
     method = service.FindMethodByName(std::string(name));
@@ -106,6 +127,7 @@ struct Schema final : Method {
           fmt::format("--call: {} has no method {}; it has {}", service.full_name(), name, listed(names)));
     }
     reply = factory.GetPrototype(method->output_type());
+    given.find_type = std::move(find_type);
   }
 
   bool streams_requests() const override { return method->client_streaming(); }
@@ -157,12 +179,20 @@ struct Schema final : Method {
       if (!file.ParseFromString(bytes)) throw UsageError("the schema holds a descriptor that cannot be read");
       for (const auto& service : file.service())
         service_names.push_back(file.package() + (file.package().empty() ? "" : ".") + service.name());
+      if (file.syntax() == "editions") file_with_editions = printable(file.name());
       given.Add(file);  // It declines a file that it has, as sets that were joined repeat their imports.
     }
   }
 
   const pb::ServiceDescriptor& find_service(const std::string& name) const {
     if (const pb::ServiceDescriptor* service = pool.FindServiceByName(name)) return *service;
+    if (!error.text.empty() && !file_with_editions.empty()) {
+      throw UsageError(fmt::format(
+          "{} is written with editions, which need a newer protobuf than this build's {}.{}; give a "
+          "--protoset "
+          "made from a copy that says syntax = \"proto3\"",
+          file_with_editions, GOOGLE_PROTOBUF_VERSION / 1'000'000, GOOGLE_PROTOBUF_VERSION / 1000 % 1000));
+    }
     if (!error.text.empty()) {
       throw UsageError(fmt::format(
           "the schema of {} cannot be used ({}); make a --protoset with protoc's --include_imports", name,
@@ -192,7 +222,8 @@ struct Schema final : Method {
   }
 
   std::vector<std::string> service_names;
-  pb::SimpleDescriptorDatabase given;
+  std::string file_with_editions;
+  FileStore given;
   pb::DescriptorPoolDatabase well_known{*pb::DescriptorPool::generated_pool()};
   pb::MergedDescriptorDatabase all{&given, &well_known};
   FirstError error;
@@ -208,11 +239,12 @@ struct Schema final : Method {
 
 void Method::require_support() {}
 
-std::unique_ptr<const Method> Method::make(const std::vector<std::string>& files, std::string_view name) {
+std::unique_ptr<const Method> Method::make(const std::vector<std::string>& files, std::string_view name,
+                                           TypeFinder find_type) {
   // libprotobuf would write a line to standard error for each reply that it cannot parse.
   static std::once_flag silenced;
   std::call_once(silenced, [] { pb::SetLogHandler(nullptr); });
-  return std::make_unique<Schema>(files, name);
+  return std::make_unique<Schema>(files, name, std::move(find_type));
 }
 
 }  // namespace hello::load::grpc
@@ -227,7 +259,7 @@ void Method::require_support() {
       "gRPC; build with -DHELLO_WITH_PROTOBUF=ON");
 }
 
-std::unique_ptr<const Method> Method::make(const std::vector<std::string>&, std::string_view) {
+std::unique_ptr<const Method> Method::make(const std::vector<std::string>&, std::string_view, TypeFinder) {
   require_support();
   return nullptr;
 }

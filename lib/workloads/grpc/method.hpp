@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +9,10 @@
 
 namespace hello::load::grpc {
 
+/// Gives the serialised descriptors of the file that declares a type, and of its imports, or none. It may
+/// block, and does not throw.
+using TypeFinder = std::function<std::vector<std::string>(const std::string& type)>;
+
 /// A method of a gRPC service with the types of its messages, known from descriptors. Messages are bytes
 /// without gRPC's prefix. Any number of threads may use it at once.
 class Method {
@@ -15,8 +20,10 @@ class Method {
   virtual ~Method() = default;
 
   /// `files` are serialised FileDescriptorProtos in any order; Google's well-known ones may be left out.
-  /// `name` is like `package.Service/Method`. Throws a UsageError.
-  static std::unique_ptr<const Method> make(const std::vector<std::string>& files, std::string_view name);
+  /// `name` is like `package.Service/Method`. `find_type` is asked once for a type that an `Any` names and
+  /// `files` lack. Throws a UsageError.
+  static std::unique_ptr<const Method> make(const std::vector<std::string>& files, std::string_view name,
+                                            TypeFinder find_type = {});
 
   /// Throws a UsageError if this build cannot read descriptors.
   static void require_support();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <future>
 #include <set>
 
 #include "base/errors.hpp"
@@ -13,6 +14,7 @@
 #include "grpc/services.hpp"
 #include "grpc/status.hpp"
 #include "http/client/fetch.hpp"
+#include "workloads/grpc/reply_check.hpp"
 
 namespace hello::load::grpc {
 namespace {
@@ -31,15 +33,15 @@ constexpr std::uint32_t kImport = 3;
 /// Each question is a call of its own, which spares us a two-way stream.
 class ReflectionClient {
  public:
-  ReflectionClient(const CallSettings& settings, const http::Target& target)
-      : settings_(settings), url_(target.settings.url), fetcher_(target, kLargestSchema) {}
+  ReflectionClient(const RequestBasis& basis, const http::Target& target)
+      : basis_(basis), url_(target.settings.url), fetcher_(target, kLargestSchema) {}
 
   /// Returns the reply. Throws a StartError.
   std::string ask(std::uint32_t question, std::string_view name) {
     std::string body;
     http::grpc::append_message(body, http::grpc::FieldWriter().add(question, name).message);
     for (; version_ < reflection::kPaths.size(); ++version_) {
-      http::ClientRequest request = request_for(settings_.basis, reflection::kPaths[version_].substr(1));
+      http::ClientRequest request = request_for(basis_, reflection::kPaths[version_].substr(1));
       request.body = http::Body(body);
       const http::FetchedResponse response = fetcher_.fetch(request);
       const http::Headers& last_fields = response.trailers.size() > 0 ? response.trailers : response.headers;
@@ -48,7 +50,7 @@ class ReflectionClient {
       if (code.empty()) throw failure(fmt::format("HTTP status {} and no grpc-status", response.status));
       if (code != "0")
         throw failure(http::grpc::describe_status(code, last_fields.find(http::grpc::kMessageField)));
-      http::grpc::MessageReader reader(kLargestSchema);
+      ReplyReader reader(kLargestSchema);
       const std::optional<std::string_view> reply = reader.only_message(response.body);
       if (!reply) throw failure(reader.error()->text);
       return std::string(*reply);
@@ -58,9 +60,8 @@ class ReflectionClient {
 
   StartError failure(std::string answer) const {
     std::vector<std::string> secrets;
-    for (std::size_t i = 0; i < settings_.basis.headers.size(); ++i) {
-      if (is_secret_name(settings_.basis.headers[i].name))
-        secrets.emplace_back(settings_.basis.headers[i].value);
+    for (std::size_t i = 0; i < basis_.headers.size(); ++i) {
+      if (is_secret_name(basis_.headers[i].name)) secrets.emplace_back(basis_.headers[i].value);
     }
     strike_out(answer, secrets);
     return StartError(fmt::format("{} answered gRPC reflection with {}. {}", url_.authority(),
@@ -71,7 +72,7 @@ class ReflectionClient {
   static constexpr std::string_view kUseProtoset =
       "To do without it, give --protoset a file from `protoc --include_imports --descriptor_set_out=FILE`.";
 
-  const CallSettings& settings_;
+  const RequestBasis& basis_;
   http::Url url_;
   http::Fetcher fetcher_;
   std::size_t version_ = 0;
@@ -87,10 +88,8 @@ UsageError unknown_service(std::string_view service, ReflectionClient& client) {
                   names.empty() ? "none" : printable(fmt::format("{}", fmt::join(names, ", ")), 2000)));
 }
 
-}  // namespace
-
-std::vector<std::string> files_from_reflection(const CallSettings& settings, const http::Target& target) {
-  ReflectionClient client(settings, target);
+/// The file that declares `symbol`, and all its imports. Empty if the server knows none.
+std::vector<std::string> files_with_symbol(const std::string& symbol, ReflectionClient& client) {
   std::vector<std::string> files;
   std::set<std::string> names;  // Of the files that have come or were asked for.
   std::size_t size = 0;
@@ -101,9 +100,7 @@ std::vector<std::string> files_from_reflection(const CallSettings& settings, con
     }
   };
 
-  const std::string service = settings.method.substr(0, settings.method.find('/'));
-  keep_files(client.ask(reflection::kFileWithSymbol, service));
-  if (files.empty()) throw unknown_service(service, client);
+  keep_files(client.ask(reflection::kFileWithSymbol, symbol));
   for (std::size_t i = 0; i < files.size(); ++i) {
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `files` may grow below.
     const std::string file = files[i];
@@ -117,6 +114,31 @@ std::vector<std::string> files_from_reflection(const CallSettings& settings, con
     }
   }
   return files;
+}
+
+}  // namespace
+
+std::vector<std::string> files_from_reflection(const CallSettings& settings, const http::Target& target) {
+  ReflectionClient client(settings.basis, target);
+  const std::string service = settings.method.substr(0, settings.method.find('/'));
+  std::vector<std::string> files = files_with_symbol(service, client);
+  if (files.empty()) throw unknown_service(service, client);
+  return files;
+}
+
+TypeFinder types_from_reflection(const RequestBasis& basis, const http::Target& target) {
+  return [basis, target](const std::string& type) {
+    const auto ask = [&] {
+      ReflectionClient client(basis, target);
+      return files_with_symbol(type, client);
+    };
+    try {
+      // The caller may be inside its thread's event loop, and the client runs one of its own.
+      return std::async(std::launch::async, ask).get();
+    } catch (const StartError&) {
+      return std::vector<std::string>();
+    }
+  };
 }
 
 }  // namespace hello::load::grpc

@@ -13,6 +13,12 @@ namespace hello::load::grpc {
 /// A larger reply fails its call. Each call in flight may hold this much.
 inline constexpr std::size_t kLargestReply = 16 * 1024 * 1024;
 
+/// Some servers compress their replies unasked.
+struct ReplyReader : http::grpc::MessageReader {
+  explicit ReplyReader(std::uint64_t largest = kLargestReply)
+      : MessageReader(largest, Compressed::kInflate) {}
+};
+
 /// What a complete response must have besides its messages: gRPC's type, and a `grpc-status`. `ResponseCheck`
 /// has already failed one that is not 0. The response's headers must have been kept.
 std::optional<CheckFailure> check_fields(const ResponseCheck& response);

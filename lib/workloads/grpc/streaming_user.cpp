@@ -113,7 +113,7 @@ class StreamingUser final : private StreamReader, public RequestUser<Stream> {
 
   const Calls& calls_;
   const Call* call_ = nullptr;
-  http::grpc::MessageReader reader_{kLargestReply};
+  ReplyReader reader_;
   ReplyCheck replies_;
   Repetition asked_{""};
   MessageSequence sequence_;

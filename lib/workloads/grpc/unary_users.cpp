@@ -21,7 +21,7 @@ class UnaryUser final : public RequestUser<> {
 
   std::optional<CheckFailure> check(const ResponseCheck& response) override {
     if (std::optional<CheckFailure> failure = check_fields(response)) return failure;
-    http::grpc::MessageReader reader(kLargestReply);
+    ReplyReader reader;
     const std::optional<std::string_view> reply = reader.only_message(response.kept_body());
     if (!reply) return framing_failure(*reader.error());
     const std::vector<std::string>& expected = calls_.in_turn[turn_].replies;

@@ -7,21 +7,25 @@
 
 namespace hello::load {
 
-/// Checks that the numbers of a stream's messages count up by one, from wherever they start. It keeps only
+/// Checks that the numbers of a stream's messages rise, from wherever they start. It keeps only
 /// the first fault, in constant memory.
 class MessageSequence {
  public:
+  enum class Gaps : bool { kFail, kPass };
+
+  MessageSequence() = default;
+  explicit MessageSequence(Gaps gaps) : gaps_(gaps) {}
+
   void add(std::uint64_t number) {
     if (has_begun_ && number == highest_ + 1) [[likely]] {
       highest_ = number;
-      counts_by_one_ = true;
       return;
     }
     add_out_of_turn(number);
   }
 
   /// `missing`, `duplicate` or `out_of_order`. A skipped number is missing until it arrives, and is then out
-  /// of order. Skips are no fault while the numbers have neither started at 0 or 1 nor ever stepped by one.
+  /// of order.
   std::optional<CheckFailure> fault() const;
 
  private:
@@ -36,7 +40,7 @@ class MessageSequence {
   std::uint64_t got_ = 0;
   State state_ = State::kInOrder;
   bool has_begun_ = false;
-  bool counts_by_one_ = false;
+  Gaps gaps_ = Gaps::kFail;
 };
 
 }  // namespace hello::load

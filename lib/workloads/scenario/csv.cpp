@@ -101,12 +101,6 @@ class RowReader {
   bool has_ended_ = false;
 };
 
-/// `First Name` is the column `first_name`.
-bool is_same_name(std::string_view a, std::string_view b) {
-  const auto folded = [](char c) { return c == ' ' || c == '-' ? '_' : to_lower(c); };
-  return std::ranges::equal(trim(a), trim(b), {}, folded, folded);
-}
-
 struct Header {
   std::string_view text;  ///< From the header's line to the end of the file.
   std::size_t line = 0;
@@ -114,7 +108,7 @@ struct Header {
   std::vector<std::string> names;
 
   bool has(std::string_view column) const {
-    return std::ranges::any_of(names, [&](const std::string& name) { return is_same_name(name, column); });
+    return std::ranges::any_of(names, [&](const std::string& name) { return is_same_column(name, column); });
   }
 };
 
@@ -152,7 +146,7 @@ std::size_t position_of(const std::string& column, const Header& header) {
   const std::vector<std::string>& names = header.names;
   const bool is_exact = std::ranges::count(names, column) > 0;
   const auto matches = [&](const std::string& name) {
-    return is_exact ? name == column : is_same_name(name, column);
+    return is_exact ? name == column : is_same_column(name, column);
   };
   const auto found = std::ranges::find_if(names, matches);
   if (found == names.end()) {
@@ -180,6 +174,11 @@ void check_is_text(std::string_view text) {
 }
 
 }  // namespace
+
+bool is_same_column(std::string_view a, std::string_view b) {
+  const auto folded = [](char c) { return c == ' ' || c == '-' ? '_' : to_lower(c); };
+  return std::ranges::equal(trim(a), trim(b), {}, folded, folded);
+}
 
 Table read_csv(std::string_view text, const std::vector<std::string>& columns) {
   check_is_text(text);

@@ -30,11 +30,11 @@ std::optional<CheckFailure> check_body(const Step& step, const ResponseCheck& re
 std::optional<CheckFailure> take_captures(const Scenario& scenario, const Step& step,
                                           const ResponseCheck& response, JsonBody& json, Values& values) {
   for (const Capture& capture : step.captures) {
-    std::string& value = values[capture.slot];
+    Value& value = values[capture.slot];
     if (const std::string_view problem = capture.take(response, json, value); !problem.empty())
       return capture.failure(std::string(problem));
     for (const Place place : scenario.slots[capture.slot].places) {
-      if (const std::string_view why = why_unsafe(value, place); !why.empty())
+      if (const std::string_view why = value.why_unsafe(place); !why.empty())
         return capture.failure("one that cannot be used: " + std::string(why));
     }
   }

@@ -145,19 +145,25 @@ void read_expectation(Reader& reader, const Node& node) {
 void read_capture(Reader& reader, const Node& node) {
   // In the order of Capture::From.
   const std::vector<std::string_view> kinds = {"json", "header", "cookie", "regex"};
-  node.allow_only(kinds);
-  const Node given = node.exactly_one_of(kinds);
+  node.allow_only({"json", "header", "cookie", "regex", "decode"});
+  const std::optional<Node> whole = node.at_most_one_of({"json", "header", "cookie"});
+  const Node given = whole ? *whole : node.exactly_one_of(kinds);
   Capture capture{static_cast<Capture::From>(std::ranges::find(kinds, given.name()) - kinds.begin()),
                   given.text()};
-  if (capture.from == Capture::From::kRegex) {
-    capture.pattern = read_pattern(given);
+  if (const auto pattern = node.find("regex")) {
+    capture.pattern = read_pattern(*pattern);
     if (capture.pattern->group_count() > 1)
-      given.refuse("give one group to capture; write the others as (?:...)");
-  } else if (capture.from == Capture::From::kJson) {
+      pattern->refuse("give one group to capture; write the others as (?:...)");
+  }
+  if (capture.from == Capture::From::kJson) {
     if (!capture.key.empty() && !capture.key.starts_with('/'))
       given.refuse("write a JSON pointer, like /data/token");
-  } else if (!http::is_token(capture.key)) {
+  } else if (whole && !http::is_token(capture.key)) {
     given.refuse("write a name without spaces or a colon");
+  }
+  if (const auto decode = node.find("decode")) {
+    for (const Node& each : decode->is_array() ? decode->nonempty_elements(8) : std::vector{*decode})
+      capture.decodings.push_back(static_cast<Decoding>(each.choice(decoding_names())));
   }
   check_name(node, node.name());
   capture.slot = reader.add_slot(

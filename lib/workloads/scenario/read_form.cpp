@@ -43,26 +43,50 @@ std::string media_type_of(const std::filesystem::path& file) {
   return "application/octet-stream";
 }
 
-void append_file_part(Reader& reader, const Node& part) {
-  part.allow_only({"file", "filename", "content_type"});
-  const Node file = part.require("file", R"("photo.png")");
+/// The rest of a part's header. `filename` and `type` hold unless `part` gives others, and may be empty.
+void append_part_header(Reader& reader, const Node& part, const std::string& filename, std::string type) {
+  Template& body = reader.step().body;
+  if (const auto given = part.find("filename")) {
+    body.append_verbatim("; filename=");
+    body.append(reader.compile(*given, quoted_name(given->text()), Place::kFileName));
+  } else if (!filename.empty()) {
+    body.append_verbatim("; filename=" + quoted_name(filename));
+  }
+  if (const auto given = part.find("content_type")) {
+    if (!http::is_field_value(given->text())) given->refuse("remove the line break or control character");
+    type = given->text();
+  }
+  body.append_verbatim(type.empty() ? "\r\n\r\n" : fmt::format("\r\nContent-Type: {}\r\n\r\n", type));
+}
+
+void append_file_part(Reader& reader, const Node& part, const Node& file) {
   const std::string content = reader.read_file(file);
   if (const std::string_view why = why_unsafe(content, Place::kMultipart); !why.empty()) file.refuse(why);
   const std::filesystem::path path = file.text();
-  const auto type = part.find("content_type");
-  if (type && !http::is_field_value(type->text())) type->refuse("remove the line break or control character");
-
-  Template& body = reader.step().body;
-  body.append_verbatim("; filename=");
-  if (const auto filename = part.find("filename")) {
-    body.append(reader.compile(*filename, quoted_name(filename->text()), Place::kFileName));
-  } else {
-    body.append_verbatim(quoted_name(path.filename().string()));
-  }
-  body.append_verbatim(
-      fmt::format("\r\nContent-Type: {}\r\n\r\n", type ? type->text() : media_type_of(path)));
-  body.append_verbatim(content);
+  append_part_header(reader, part, path.filename().string(), media_type_of(path));
+  reader.step().body.append_verbatim(content);
   reader.step().sends_file = true;
+}
+
+void append_text(Reader& reader, const Node& field, const Node& text, std::string_view type) {
+  if (const std::string_view why = why_unsafe(text.text(), Place::kMultipart); !why.empty()) text.refuse(why);
+  // This also has each value checked for the boundary, however it is escaped.
+  const Template plain = reader.compile(text, text.text(), Place::kMultipart);
+  reader.step().body.append(type.empty() ? plain
+                                         : reader.compile(text, text.text(), place_in_body(type, "")));
+  note_if_secret(reader, field, text);
+}
+
+void append_part(Reader& reader, const Node& field, const Node& part) {
+  if (!part.is_object()) {
+    reader.step().body.append_verbatim("\r\n\r\n");
+    return append_text(reader, field, part, "");
+  }
+  part.allow_only({"file", "value", "filename", "content_type"});
+  const Node content = part.exactly_one_of({"file", "value"});
+  if (content.name() == "file") return append_file_part(reader, part, content);
+  append_part_header(reader, part, "", "");
+  append_text(reader, field, content, part["content_type"].text_or_empty());
 }
 
 }  // namespace
@@ -87,15 +111,7 @@ std::string read_multipart(Reader& reader, const Node& multipart) {
     for (const Node& value : values_of(field)) {
       body.append_verbatim(fmt::format("--{}\r\nContent-Disposition: form-data; name={}", kMultipartBoundary,
                                        quoted_name(field.name())));
-      if (value.is_object()) {
-        append_file_part(reader, value);
-      } else {
-        if (const std::string_view why = why_unsafe(value.text(), Place::kMultipart); !why.empty())
-          value.refuse(why);
-        body.append_verbatim("\r\n\r\n");
-        body.append(reader.compile(value, value.text(), Place::kMultipart));
-        note_if_secret(reader, field, value);
-      }
+      append_part(reader, field, value);
       body.append_verbatim("\r\n");
     }
   }

@@ -19,15 +19,6 @@ std::string encode_path(std::string_view path) {
   return out;
 }
 
-/// With no declared type, the body's first character decides.
-Place place_in_body(std::string_view content_type, std::string_view body) {
-  const std::string type = to_lower(trim(take_until(content_type, ';')));
-  const std::string_view start = type.empty() ? trim(body) : "";
-  if (type.ends_with("json") || start.starts_with('{') || start.starts_with('[')) return Place::kJsonValue;
-  if (type.ends_with("xml") || type.ends_with("html") || start.starts_with('<')) return Place::kXml;
-  return type.ends_with("urlencoded") ? Place::kForm : Place::kText;
-}
-
 void read_path(Reader& reader, const Node& node) {
   std::string path(trim(node.text()));
   if (!path.starts_with('/')) node.refuse("start the path with /, and give the server on the command line");

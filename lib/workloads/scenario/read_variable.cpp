@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "base/transcode.hpp"
 #include "base/units.hpp"
+#include "json/document.hpp"
 #include "workloads/scenario/reader.hpp"
 #include "workloads/scenario/table.hpp"
 
@@ -31,6 +32,28 @@ std::vector<std::string> used_columns(std::string_view variable, std::string_vie
   return {columns.begin(), columns.end()};
 }
 
+/// Adds the columns that `names` lists to those that are read, if no step uses them.
+void mark_json_columns(const Node& names, std::vector<std::string>& columns, Source& source) {
+  for (const Node& name :
+       names.is_array() ? names.nonempty_elements(kMaxInlineColumns) : std::vector{names}) {
+    const auto is_named = [&](const std::string& column) { return is_same_column(column, name.text()); };
+    if (std::ranges::none_of(columns, is_named)) columns.push_back(name.text());
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (is_named(columns[i])) source.json_columns.insert(i);
+    }
+  }
+}
+
+void check_json_cells(const Source& source, const std::vector<std::string>& columns) {
+  for (const std::size_t column : source.json_columns) {
+    for (std::size_t row = 0; row < source.table.rows(); ++row) {
+      if (json::try_parse(source.table.cell(row, column))) continue;
+      throw UsageError(fmt::format("line {}: the cell under \"{}\" is not JSON", source.table.line(row),
+                                   printable(columns[column], 40)));
+    }
+  }
+}
+
 void read_csv_file(const Reader& reader, const Node& variable, const Node& file,
                    const std::vector<std::string>& columns, Source& source) {
   const auto charset_node = variable.find("charset");
@@ -40,6 +63,7 @@ void read_csv_file(const Reader& reader, const Node& variable, const Node& file,
   try {
     std::string converted;
     source.table = read_csv(to_utf8(bytes, charset, converted), columns);
+    check_json_cells(source, columns);
   } catch (const UsageError& error) {
     file.refuse(fmt::format("{}, {}", source.file, error.what()));
   }
@@ -112,7 +136,7 @@ std::uint64_t fewest_rounds(const Scenario& scenario, const Demand& demand) {
 
 void read_variable(Reader& reader, const Node& variable, std::string_view steps_json) {
   variable.allow_only({"list", "range", "counter", "table", "csv", "env", "uuid", "now", "order", "per",
-                       "secret", "charset"});
+                       "secret", "charset", "json"});
   const Node given =
       variable.exactly_one_of({"list", "range", "counter", "table", "csv", "env", "uuid", "now"});
   const bool has_columns = given.name() == "table" || given.name() == "csv";
@@ -126,6 +150,8 @@ void read_variable(Reader& reader, const Node& variable, std::string_view steps_
   }
   if (const auto charset = variable.find("charset"); charset && given.name() != "csv")
     charset->refuse("only a CSV file has a charset");
+  const std::optional<Node> json_columns = variable.find("json");
+  if (json_columns && given.name() != "csv") json_columns->refuse("only a CSV file has columns of JSON");
   const bool is_secret = variable["secret"].is_true() || given.name() == "env";
   const auto add_slot = [&](const std::string& name) {
     reader.add_slot(variable,
@@ -137,6 +163,7 @@ void read_variable(Reader& reader, const Node& variable, std::string_view steps_
     columns = read_table(given, source);
   } else if (given.name() == "csv") {
     columns = used_columns(source.name, steps_json);
+    if (json_columns) mark_json_columns(*json_columns, columns, source);
   } else {
     read_single_source(reader, given, source);
     add_slot(source.name);

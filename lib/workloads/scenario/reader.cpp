@@ -79,6 +79,7 @@ void check_values(const Source& source, std::size_t slot, std::string_view name,
   const bool is_text = source.kind == Source::Kind::kUuid || source.kind == Source::Kind::kRfc3339;
   if (is_text && place == Place::kJsonValue)
     throw UsageError(fmt::format("${{{}}} is text, so JSON needs quotes around it", name));
+  if (place == Place::kJsonValue && source.json_columns.contains(slot - source.first_slot)) return;
   for (std::size_t row = 0; row < source.table.rows(); ++row) {
     const std::string_view why = why_unsafe(source.table.cell(row, slot - source.first_slot), place);
     if (!why.empty())

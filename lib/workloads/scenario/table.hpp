@@ -38,6 +38,9 @@ class Table {
 
 inline constexpr std::size_t kMaxCsvRows = 1'000'000;
 
+/// Whether both name one column, as `First Name` and `first_name` do.
+bool is_same_column(std::string_view a, std::string_view b);
+
 /// Reads the named `columns` of a CSV file, in that order. `text` is UTF-8 without a byte-order mark.
 ///
 /// The header is the first row that has these names, split at commas, semicolons, tabs or bars. Rows above it

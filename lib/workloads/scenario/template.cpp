@@ -86,12 +86,20 @@ std::string_view why_unsafe(std::string_view value, Place place) {
   if (place == Place::kPath && (value == "." || value == ".."))
     return "dots alone would lead to another path";
   if (place == Place::kJsonValue && !is_json_literal(value))
-    return "outside quotes, JSON takes only a number, true, false or null";
+    return "outside quotes, JSON takes no text but a number, true, false or null";
   if (place == Place::kXml && std::ranges::any_of(value, is_forbidden_in_xml))
     return "XML cannot hold a control character";
   if (place == Place::kMultipart && value.find(kMultipartBoundary) != std::string_view::npos)
     return "it holds the boundary that separates the parts of the body";
   return "";
+}
+
+Place place_in_body(std::string_view content_type, std::string_view body) {
+  const std::string type = to_lower(trim(take_until(content_type, ';')));
+  const std::string_view start = type.empty() ? trim(body) : "";
+  if (type.ends_with("json") || start.starts_with('{') || start.starts_with('[')) return Place::kJsonValue;
+  if (type.ends_with("xml") || type.ends_with("html") || start.starts_with('<')) return Place::kXml;
+  return type.ends_with("urlencoded") ? Place::kForm : Place::kText;
 }
 
 std::string escaped(std::string_view value, Place place) {
@@ -103,6 +111,7 @@ std::string escaped(std::string_view value, Place place) {
 Template::Template(std::string_view text, Place start, const Resolver& resolve) {
   Place place = start;
   bool after_backslash = false;
+  const char* string_start = nullptr;
   while (!text.empty()) {
     if (text.starts_with("$${")) {
       end_ += "${";
@@ -113,11 +122,14 @@ Template::Template(std::string_view text, Place start, const Resolver& resolve) 
         throw UsageError("a ${ is not closed; add the }, or write $${ to send ${ itself");
       if (after_backslash)
         throw UsageError("a backslash before ${ would undo the value's escaping; remove it");
+      const bool opens_string = text.data() == string_start;
       text.remove_prefix(2);
       const std::size_t slot = resolve(trim(take_until(text, '}')), place);
-      holes_.push_back({std::exchange(end_, {}), slot, place});
+      holes_.push_back({std::exchange(end_, {}), slot, place,
+                        opens_string && text.starts_with('"') && !trim(text.substr(1)).starts_with(':')});
     } else {
       const char c = text.front();
+      if (c == '"' && place == Place::kJsonValue) string_start = text.data() + 1;
       if (!after_backslash) place = place_after(c, place);
       after_backslash = !after_backslash && c == '\\' && place == Place::kJsonString;
       end_ += c;
@@ -128,7 +140,7 @@ Template::Template(std::string_view text, Place start, const Resolver& resolve) 
 
 void Template::append(const Template& other) {
   for (const Hole& hole : other.holes_)
-    holes_.push_back({std::exchange(end_, {}) + hole.before, hole.slot, hole.place});
+    holes_.push_back({std::exchange(end_, {}) + hole.before, hole.slot, hole.place, hole.is_whole_string});
   end_ += other.end_;
 }
 
@@ -149,11 +161,15 @@ std::vector<std::size_t> Template::slots() const {
 std::string_view Template::render(const Values& values, std::string& storage) const {
   if (holes_.empty()) return end_;
   storage.clear();
+  std::size_t quotes = 0;  // 1 after a value that took the place of a string, to leave out its closing quote.
   for (const Hole& hole : holes_) {
-    storage += hole.before;
-    append_value(storage, values[hole.slot], hole.place);
+    const Value& value = values[hole.slot];
+    storage.append(hole.before, quotes);
+    quotes = value.is_json && hole.is_whole_string ? 1 : 0;
+    if (quotes == 1) storage.pop_back();
+    append_value(storage, value, quotes == 1 ? Place::kJsonValue : hole.place);
   }
-  return storage += end_;
+  return storage.append(end_, quotes);
 }
 
 }  // namespace hello::load::scenario

@@ -25,13 +25,28 @@ enum class Place {
 /// Separates the parts of every multipart body. A value or a file that holds it is refused.
 inline constexpr std::string_view kMultipartBoundary = "hello-boundary-7d3c1a9e5b40f286";
 
-/// A user's current values, by slot.
-using Values = std::vector<std::string>;
-
 std::string escaped(std::string_view value, Place place);
 
 /// Why no escaping keeps `value` mere text in that place. Empty if it can stand there.
 std::string_view why_unsafe(std::string_view value, Place place);
+
+/// Where a body of this type begins. With no declared type, its first character decides.
+Place place_in_body(std::string_view content_type, std::string_view body);
+
+/// What a variable or a capture holds now.
+struct Value : std::string {
+  using std::string::operator=;
+
+  std::string_view why_unsafe(Place place) const {
+    return is_json && place == Place::kJsonValue ? "" : scenario::why_unsafe(*this, place);
+  }
+
+  /// It goes into JSON as it is. Text that merely looks like JSON stays text.
+  bool is_json = false;
+};
+
+/// A user's current values, by slot.
+using Values = std::vector<Value>;
 
 /// Text with `${name}` in it. `$${` stands for `${` itself.
 class Template {
@@ -68,6 +83,7 @@ class Template {
     std::string before;
     std::size_t slot;
     Place place;
+    bool is_whole_string = false;  ///< It is all of a JSON string that is no member's name.
   };
 
   std::vector<Hole> holes_;

@@ -37,6 +37,7 @@ std::int64_t unix_time() {
 
 void Source::store_row(std::size_t row, Values& values) const {
   for (std::size_t i = 0; i < table.columns(); ++i) values[first_slot + i] = table.cell(row, i);
+  for (const std::size_t column : json_columns) values[first_slot + column].is_json = true;
 }
 
 void Source::draw(Random& random, std::uint64_t number, Values& values) const {

@@ -33,6 +33,7 @@ struct Source {
 
   std::size_t first_slot = 0;  ///< A table's columns fill the slots from here on.
   Table table;
+  std::set<std::size_t> json_columns;
   std::string file;        ///< The CSV file that `table` came from, printable, or empty.
   std::int64_t least = 0;  ///< Of a range or a counter.
   std::int64_t most = 0;

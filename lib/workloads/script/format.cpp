@@ -4,7 +4,9 @@
 #include <cmath>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
+#include "base/text.hpp"
 #include "workloads/script/lua_stack.hpp"
 
 // `wrk.format(method, path, headers, body)`. Most scripts spend most of their time in it, so it makes only
@@ -86,12 +88,22 @@ int format(lua_State* lua) {
   out += ' ';
   append(out, lua, kPath);
   out += " HTTP/1.1\r\n";
+  std::size_t length_at = 0;
+  bool has_own_framing = false;
   for (lua_pushnil(lua); lua_next(lua, kHeaders) != 0; lua_pop(lua, 1)) {
+    const std::size_t start = out.size();
     append(out, lua, kBody + 1);
+    if (const std::string_view name = std::string_view(out).substr(start); name == "Content-Length") {
+      length_at = start;
+    } else if (iequals(name, "Transfer-Encoding") || iequals(name, "Content-Length")) {
+      has_own_framing = true;
+    }
     out += ": ";
     append(out, lua, kBody + 2);
     out += "\r\n";
   }
+  // Servers refuse a body that is framed twice.
+  if (has_own_framing && length_at != 0) out.erase(length_at, out.find('\n', length_at) + 1 - length_at);
   out += "\r\n";
   out += text_at(lua, kBody);
   push(lua, out);

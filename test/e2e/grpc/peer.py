@@ -51,11 +51,18 @@ def list_books(query: Any, context: Any) -> Iterator[bytes]:
         context.abort(grpc.StatusCode.DATA_LOSS, "the shelf fell")
 
 
+def give_back(query: Any, _: Any) -> bytes:
+    """Encloses a card of its own if the query has none."""
+    if not query.HasField("enclosed"):
+        query.enclosed.Pack(TYPES["card.Card"](reader="bo"))
+    return bytes(query.SerializeToString())
+
+
 def reflect(questions: Iterator[Any], _: Any) -> Iterator[bytes]:
     """Sends no file's imports with it, and lacks the well-known files."""
     own = {file.name: file.SerializeToString() for file in FILES if not file.name.startswith("google/")}
     for question in questions:
-        name = "library.proto" if question.symbol == "library.Library" else question.file_name
+        name = {"library.Library": "library.proto", "card.Card": "card.proto"}.get(question.symbol, question.file_name)
         answer: dict[str, Any] = {"files": {"files": [own[name]]}} if name in own else {"error": {"code": 5}}
         if question.HasField("list"):
             answer = {"services": {"services": [{"name": "library.Library"}]}}
@@ -67,6 +74,7 @@ def serve(reflection: str = "") -> None:
     services = {
         "library.Library": {
             "Find": grpc.unary_unary_rpc_method_handler(find, read_query),
+            "Return": grpc.unary_unary_rpc_method_handler(give_back, read_query),
             "List": grpc.unary_stream_rpc_method_handler(list_books, read_query),
         }
     }
@@ -74,7 +82,7 @@ def serve(reflection: str = "") -> None:
         handler = grpc.stream_stream_rpc_method_handler(reflect, TYPES["standard.Question"].FromString)
         services[f"grpc.reflection.{reflection}.ServerReflection"] = {"ServerReflectionInfo": handler}
     handlers = [grpc.method_handlers_generic_handler(*service) for service in services.items()]
-    server = grpc.server(ThreadPoolExecutor(4), handlers)
+    server = grpc.server(ThreadPoolExecutor(4), handlers, compression=grpc.Compression.Gzip)
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
     print(port, flush=True)

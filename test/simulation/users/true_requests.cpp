@@ -57,7 +57,8 @@ void add_tokens(const Case& seen, const Turn& turn, const Fate& fate, Truth& tru
                                        fate.texts, [&](TimePoint time) { return seen.is_in_window(time); }));
   if (fate.outcome == Outcome::kValid) {
     truth.tokens_of_ended += in_window;
-    if (texts > 1 && tokens > 1) per_token.ended.add((fate.texts.back() - first) / (tokens - 1));
+    const std::int64_t later = tokens / texts * (texts - std::ranges::count(fate.texts, first));
+    if (later > 0) per_token.ended.add((fate.texts.back() - first) / later);
     if (tokens == 0) per_token.cut_off.add((fate.texts.back() - first) / texts);
   }
   if (fate.outcome == Outcome::kLeftOpen) truth.tokens_of_open += in_window;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/clock.hpp"
+#include "base/regex.hpp"
 
 namespace hello {
 namespace {
@@ -32,6 +33,14 @@ TEST(Text, Rfc3339) {
   for (const char* bad : {"2023-02-29T00:00:00Z", "2024-02-01T12:00:00", "2024-02-01T24:00:00Z", "2024"}) {
     EXPECT_EQ(parse_rfc3339(bad), std::nullopt) << bad;
   }
+}
+
+TEST(Regex, MatchesBytesThatAreNotUtf8) {
+  const std::string message = "\x81\xa4type\xa9heartbeat";
+  for (const char* pattern : {"type.heartbeat", R"(^\x81\xa4type)", "\xa9heart"})
+    EXPECT_TRUE(Regex(pattern).occurs_in(message)) << pattern;
+  EXPECT_FALSE(Regex(R"(type\x{4e2d})").occurs_in(message));
+  EXPECT_EQ(Regex("^.").extract("été"), "é");
 }
 
 }  // namespace

@@ -48,8 +48,8 @@ std::string_view verdict(EventReader&& reader, std::string_view stream) {
 TEST(EventReader, NamesWhatIsWrongWithTheIds) {
   for (const auto& [ids, cause] : std::initializer_list<std::pair<const char*, const char*>>{
            {"41 42 43", "valid"},
-           {"1 3", "missing"},
-           {"41 43 44", "missing"},
+           {"1 3", "valid"},
+           {"4 5 7 8 12", "valid"},
            {"1 2 2 3", "duplicate"},
            {"1 2 3 1", "duplicate"},
            {"1 3 2 4", "out_of_order"},
@@ -65,6 +65,27 @@ TEST(EventReader, NamesWhatIsWrongWithTheIds) {
            {"", "missing"}}) {
     EXPECT_EQ(verdict(EventReader(std::nullopt), with_ids(ids)), cause) << ids;
   }
+}
+
+TEST(EventReader, JudgesIdsAsItIsAsked) {
+  const auto judge = [](EventIds rule, const char* ids) {
+    return verdict(EventReader(std::nullopt, rule), with_ids(ids));
+  };
+  EXPECT_EQ(judge(EventIds::kConsecutive, "41 42 43"), "valid");
+  for (const char* ids : {"1 3", "10 20 30", "1700000000 1700000002"})
+    EXPECT_EQ(judge(EventIds::kConsecutive, ids), "missing") << ids;
+  EXPECT_EQ(judge(EventIds::kConsecutive, "1 3 2"), "out_of_order");
+  EXPECT_EQ(judge(EventIds::kAny, "3 3 1 a a"), "valid");
+}
+
+TEST(ChatReader, AnAnswerPastTheLimitIsNotValid) {
+  const auto judge = [](std::uint64_t limit, const std::string& usage) {
+    return verdict(ChatReader(std::nullopt, Expectation(), limit), kWord + kWord + kStop + usage + kDone);
+  };
+  EXPECT_EQ(judge(5, kUsage), "valid");
+  EXPECT_EQ(judge(4, kUsage), "body_mismatch");
+  EXPECT_EQ(judge(2, ""), "valid");
+  EXPECT_EQ(judge(1, ""), "body_mismatch");
 }
 
 TEST(EventReader, ChecksTheCountAndTheForm) {
@@ -121,14 +142,42 @@ TEST(ChatBodies, MadeUpPromptsDifferFromTheirStart) {
 TEST(ChatBodies, EveryFormOfAPromptFileGivesTheSameRequest) {
   for (const char* file :
        {"first\n\n  say \"b\" \n", "{\"prompt\":\"a\"}\n{\"id\":2,\"prompt\":\"say \\\"b\\\"\"}",
-        "[\n\"a\",\n{\"messages\":[{\"role\":\"user\",\"content\":\"say \\\"b\\\"\"}]}\n]\n"}) {
+        "[\n\"a\",\n{\"messages\":[{\"role\":\"user\",\"content\":\"say \\\"b\\\"\"}]}\n]\n",
+        R"(["a", {"text": "say \"b\""}])",
+        R"([{"conversations": [{"from": "human", "value": "a"}]}, {"conversations": []}, {"conversations":
+            [{"from": "system", "value": "c"}, {"from": "human", "value": "say \"b\""}, {"from": "gpt", "value": "b"}]}])"}) {
     EXPECT_EQ(body_of({.model = "m", .max_tokens = 9, .prompts = file}, 3),
-              R"({"max_completion_tokens":9,"stream":true,"stream_options":{"include_usage":true},)"
+              R"({"max_tokens":9,"stream":true,"stream_options":{"include_usage":true},)"
               R"("model":"m","messages":[{"role":"user","content":"say \"b\""}]})");
   }
   EXPECT_EQ(body_of({.takes_plain_prompt = true, .body = R"({"stream_options":null,"n":1})", .prompts = "a"}),
             R"({"max_tokens":128,"stream":true,"n":1,"prompt":"a"})");
-  EXPECT_THAT(body_of({.body = R"({"max_tokens":3})"}), Not(HasSubstr("max_completion_tokens")));
+}
+
+TEST(ChatBodies, TheLimitHasOneNameWhichTheServerKnows) {
+  const auto expect_limit = [](const ChatBodies::Settings& settings, const std::string& name,
+                               std::uint64_t tokens) {
+    const std::string body = body_of(settings);
+    EXPECT_THAT(body, HasSubstr(fmt::format("\"{}\":{},", name, tokens)));
+    EXPECT_EQ(body.find("max_"), body.rfind("max_")) << body;
+    EXPECT_EQ(ChatBodies(settings).most_tokens(), tokens);
+  };
+  expect_limit({.model = "gpt-oss:20b"}, "max_tokens", 128);
+  expect_limit({.model = "openai/o3-mini", .max_tokens = 7}, "max_completion_tokens", 7);
+  expect_limit({.host = "api.openai.com"}, "max_completion_tokens", 128);
+  expect_limit({.body = R"({"max_completion_tokens":3})"}, "max_completion_tokens", 3);
+  expect_limit({.model = "gpt-5", .body = R"({"max_tokens":3})"}, "max_tokens", 3);
+  for (const char* body : {R"({"max_tokens":null})", R"({"max_completion_tokens":null})"}) {
+    EXPECT_THAT(body_of({.body = body}), Not(HasSubstr("max_")));
+    EXPECT_EQ(ChatBodies({.body = body}).most_tokens(), std::nullopt);
+  }
+}
+
+TEST(ChatBodies, KeepsWhatAllRequestsShareOnlyOnce) {
+  std::string prompts;
+  for (int i = 0; i < 20'000; ++i) prompts += "Why?\n";
+  const ChatBodies bodies({.body = R"({"user":")" + std::string(kMiB, 'x') + "\"}", .prompts = prompts});
+  EXPECT_EQ(bodies.prompt_count(), 20'000U) << "as whole bodies, they would take 20 GiB";
 }
 
 TEST(ChatBodies, BadInputIsRefusedWithItsPlace) {

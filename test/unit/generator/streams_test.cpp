@@ -151,7 +151,8 @@ TEST_P(Http2StreamRun, AServersLimitOnStreamsIsOnlyReported) {
 }
 
 TEST_P(StreamRun, AnOpenStreamStillFailsForItsFaults) {
-  EXPECT_EQ(run({{1ms, with_ids("1 2 4")}}, {"-d1s"}).errors.at("missing").count, 2U);
+  EXPECT_EQ(run({{1ms, with_ids("1 2 4")}}, {"--event_ids=consecutive", "-d1s"}).errors.at("missing").count,
+            2U);
   EXPECT_EQ(run({{1ms, "data: \xff\n"}}, {"-n6"}).errors.at("malformed").count, 6U);
   EXPECT_LT(elapsed_, 1s);
   const auto lacking =
@@ -203,7 +204,7 @@ TEST_P(StreamRun, TokensAreTimedFromTheFirstText) {
   EXPECT_EQ(result.requests.valid, 4U);
   EXPECT_EQ(figure_of(result, "first_message").times.max(), 10ms + round_trip());
   EXPECT_EQ(figure_of(result, "first_token").times.max(), 200ms + round_trip());
-  EXPECT_EQ(figure_of(result, "per_token").times.max(), 50ms);
+  EXPECT_EQ(figure_of(result, "per_token").times.max(), Duration(200ms) / 3) << "two of the five came first";
   EXPECT_EQ(figure_of(result, "tokens").count, 20U);
 
   script[4].second = kStop + kDone;
@@ -224,9 +225,18 @@ TEST_P(StreamRun, TheTimePerTokenIsOfTheTokensThatWereSeenToCome) {
   const auto hidden = ask(kWord, kWord, 9);
   EXPECT_EQ(figure_of(hidden, "per_token").times.max(), 100ms);
   EXPECT_EQ(figure_of(hidden, "tokens").count, 22U);
-  const std::string thought = "data: {\"choices\":[{\"delta\":{\"reasoning\":\"a\"}}]}\n\n";
-  EXPECT_EQ(figure_of(ask(thought, kWord, 9), "per_token").times.max(), 10ms);
-  EXPECT_EQ(figure_of(ask(kWord, kWord, 50), "per_token").times.max(), 10ms) << "they are counted apart";
+  EXPECT_EQ(figure_of(ask(kWord + kWord + kWord, kWord, 7), "per_token").times.max(), 100ms)
+      << "three came at once";
+  const std::string long_text = R"(data: {"choices":[{"delta":{"content":"abababababababababab"}}]})"
+                                "\n\n";
+  EXPECT_EQ(figure_of(ask(long_text, kWord, 0), "per_token").times.max(), 100ms) << "ten were held back";
+  EXPECT_EQ(figure_of(ask(long_text, kWord, 50), "per_token").times.max(), 100ms) << "they are counted apart";
+  const std::string counted =
+      R"(data: {"choices":[{"delta":{"content":"a"}}],"usage":{"completion_tokens":9}})"
+      "\n\n";
+  EXPECT_EQ(figure_of(ask(counted, kWord, 0), "per_token").times.max(), 50ms);
+  const std::string summary = "data: {\"choices\":[{\"delta\":{\"reasoning\":\"a\"}}]}\n\n";
+  EXPECT_EQ(figure_of(ask(summary + kWord, kWord, 9), "per_token").times.max(), 100ms);
   EXPECT_EQ(figure_of(ask(kRole, kWord, 0), "per_token").times.count(), 0U);
 }
 

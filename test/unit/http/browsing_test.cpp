@@ -41,6 +41,20 @@ TEST(CookieJar, GoesOnlyToItsHostPathAndScheme) {
   EXPECT_EQ(sent({"a=1; Secure"}, {kPage.host, kPage.path, true}), "a=1");
 }
 
+TEST(CookieJar, LoopbackIsSecure) {
+  const auto comes_back = [](std::string_view host) {
+    CookieJar jar;
+    jar.store("a=1; Secure", {host, "/"}, TimePoint());
+    std::string header;
+    jar.append_to(header, {host, "/"}, TimePoint());
+    return header == "a=1";
+  };
+  for (const char* host : {"localhost", "Shop.LocalHost", "127.0.0.1", "127.8.0.2", "::1"})
+    EXPECT_TRUE(comes_back(host)) << host;
+  for (const char* host : {"notlocalhost", "localhost.example", "127.example", "128.0.0.1", "::2"})
+    EXPECT_FALSE(comes_back(host)) << host;
+}
+
 TEST(CookieJar, ExpiresAndMaxAgeComesFirst) {
   EXPECT_EQ(sent({"a=1; Max-Age=2"}, kPage, 1s), "a=1");
   EXPECT_EQ(sent({"a=1; Max-Age=2"}, kPage, 2s), "");
@@ -102,6 +116,14 @@ TEST_P(Decoding, GivesTheSameHoweverTheBodyIsCut) {
   }
   EXPECT_EQ(decoded(""), "");
   EXPECT_EQ(decoder_.fault(), "");
+}
+
+TEST_P(Decoding, DeflateMayLackItsHeader) {
+  const std::string wrapped = compressed("deflate", text_);
+  for (const std::string& body : {wrapped.substr(2, wrapped.size() - 6), wrapped}) {
+    EXPECT_TRUE(decoded(body, 1, "deflate") == text_);
+    EXPECT_EQ(decoder_.fault(), "");
+  }
 }
 
 TEST_P(Decoding, ABodyThatIsCutShortOrIsSomethingElseIsAFault) {

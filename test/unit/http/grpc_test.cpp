@@ -27,6 +27,18 @@ TEST(GrpcFraming, GivesTheSameMessagesHoweverTheBytesAreSplit) {
   }
 }
 
+TEST(GrpcFraming, InflatesWhenAskedAndWithinItsLimit) {
+  const std::string ten_letters = "\x01\x00\x00\x00\x0b\x78\x9c\x4b\x4c\x84\x01\x00\x14\xe1\x03\xcb"s;
+  MessageReader reader(11, MessageReader::Compressed::kInflate);
+  EXPECT_EQ(reader.only_message(ten_letters), "aaaaaaaaaa");
+  EXPECT_EQ(reader.only_message("\1\0\0\0\2no"s), std::nullopt);
+  EXPECT_EQ(reader.error()->kind, FramingError::Kind::kCompressed);
+  reader = MessageReader(50, MessageReader::Compressed::kInflate);
+  EXPECT_EQ(reader.only_message("\x01\x00\x00\x00\x0c\x78\x9c\x4b\x4c\xa4\x3d\x00\x00\x7a\x47\x25\xe5"s),
+            std::nullopt);
+  EXPECT_EQ(reader.error()->kind, FramingError::Kind::kTooLarge);
+}
+
 TEST(GrpcFraming, HoldsOnlyWhatHasArrived) {
   MessageReader reader(UINT32_MAX);
   std::string_view piece = "\0\xff\xff\xff\xffxyz"sv;

@@ -41,6 +41,7 @@ TEST(Url, ResolvesReferences) {
       {"c d", "https://h:8443/a/c%20d"},
       {"../c/./%2f?x=[1]", "https://h:8443/c/%2f?x=[1]"},
       {"/c?next=http://other/", "https://h:8443/c?next=http://other/"},
+      {"/é?s=a|b^{\"c\"}%7e", "https://h:8443/%C3%A9?s=a|b^{\"c\"}%7e"},
       {"../../../c", "https://h:8443/c"},
       {"../..", "https://h:8443/"},
       {"/..?x=/../", "https://h:8443/?x=/../"},
