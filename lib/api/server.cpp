@@ -46,10 +46,12 @@ std::optional<std::string> ReceivedRequest::query_parameter(std::string_view nam
 }
 
 struct __attribute__((visibility("hidden"))) Server::Impl {
-  Impl(const server::Settings& settings, const std::string& sink)
-      : server(settings, server::make_services(settings, {.collector = {.sink = sink::parse_sink(sink)},
-                                                          .add_own_routes = std::bind_front(
-                                                              &api::Handlers::attach, &handlers)})) {}
+  Impl(const server::Settings& settings, const ServerOptions& options)
+      : server(settings,
+               server::make_services(
+                   settings, {.stubs = options.stubs,
+                              .collector = {.sink = sink::parse_sink(options.sink)},
+                              .add_own_routes = std::bind_front(&api::Handlers::attach, &handlers)})) {}
   ~Impl() { server.shut_down(); }
 
   api::Handlers handlers;
@@ -57,8 +59,7 @@ struct __attribute__((visibility("hidden"))) Server::Impl {
 };
 
 Server::Server(const ServerOptions& options)
-    : impl_(with_public_errors([&] { return std::make_unique<Impl>(settings_for(options), options.sink); })) {
-}
+    : impl_(with_public_errors([&] { return std::make_unique<Impl>(settings_for(options), options); })) {}
 Server::Server(Server&& other) noexcept = default;
 Server& Server::operator=(Server&& other) noexcept = default;
 Server::~Server() = default;

@@ -74,6 +74,43 @@ TEST_P(Stubs, KeepTheirPathsFromTheTestRoutes) {
   EXPECT_EQ(server.curl("/echo", {}, "wrong").body, "wrong");
 }
 
+TEST_P(Stubs, StartDespiteOneThatCannotBeServed) {
+  HelloServer server(
+      {write({stub("/a", R"("proxyBaseUrl": "http://a.test")"), stub("/b", R"("body": "b")")})}, GetParam());
+  const std::string place = "stubs.json: /mappings/0/response/proxyBaseUrl";
+  EXPECT_THAT(server.process().err(), HasSubstr(place));
+  EXPECT_EQ(server.curl("/a").status, 501);
+  EXPECT_THAT(server.curl("/a").body, HasSubstr(place));
+  EXPECT_EQ(server.curl("/b").body, "b");
+}
+
+TEST_P(Stubs, SendTheirOwnDate) {
+  const HelloServer server(
+      {write({stub("/a", R"("body": "a", "headers": {"date": "Mon, 01 Jan 2001 00:00:00 GMT"})")})},
+      GetParam());
+  const CurlResponse response = server.curl("/a");
+  EXPECT_EQ(response.body, "a");
+  EXPECT_THAT(response.header, HasSubstr(" 2001 00:00:00 "));
+  EXPECT_EQ(response.header.find("date: "), response.header.rfind("date: "));
+}
+
+TEST_P(Stubs, MatchAGzippedBody) {
+  const HelloServer server(
+      {write(
+          {R"({"request": {"url": "/a", "bodyPatterns": [{"equalToJson": {"item": 7}}]}, "response": {}})"})},
+      GetParam());
+  const auto status_for = [&](const std::string& body) {
+    return server.curl("/a", {"-H", "Content-Encoding: gzip"}, body).status;
+  };
+  const auto gzipped = [&](const std::string& text) {
+    return run({"gzip", "-c", folder.write("body", text)}).out;
+  };
+  EXPECT_EQ(status_for(gzipped(R"({"item":7})")), 200);
+  EXPECT_EQ(status_for(gzipped(R"({"item":8})")), 404);
+  EXPECT_EQ(status_for(R"({"item":7})"), 400);
+  EXPECT_EQ(status_for(gzipped(std::string(17 << 20, ' '))), 413);
+}
+
 TEST_P(Stubs, WaitAndDribble) {
   const HelloServer server(
       {write(
@@ -112,9 +149,9 @@ TEST_P(Stubs, BreakTheResponseInFourWays) {
 
 TEST_P(Stubs, ReloadOnSighupUnlessTheNewOnesAreBad) {
   HelloServer server({write({stub("/a", R"("body": "old")")})}, GetParam());
-  write({stub("/a", R"("proxyBaseUrl": "x")")});
+  write({stub("/a", R"("stauts": 200)")});
   server.process().signal(SIGHUP);
-  ASSERT_TRUE(eventually([&] { return server.process().err().find("proxyBaseUrl") != std::string::npos; }));
+  ASSERT_TRUE(eventually([&] { return server.process().err().find("stauts") != std::string::npos; }));
   EXPECT_EQ(server.curl("/a").body, "old");
   write({stub("/a", R"("body": "new")")});
   server.process().signal(SIGHUP);
@@ -147,8 +184,8 @@ TEST(StubFiles, BadOnesStopStartUp) {
   expect_refusal("", "--stubs has an empty value");
   expect_refusal(folder.path("none"), "No such file");
   expect_refusal(folder.path(), "no .json file");
-  expect_refusal(folder.write("a.json", stub("/a", R"("transformers": [])")),
-                 "a.json: /response/transformers: unknown member");
+  expect_refusal(folder.write("a.json", stub("/a", R"("bodi": "a")")),
+                 "a.json: /response/bodi: unknown member");
 }
 
 }  // namespace

@@ -74,9 +74,10 @@ void write_response_head(net::Buffer& output, const Response& response, Response
   constexpr std::size_t kFixedPartsAtMost = 200;
   char* out =
       output.prepare(kFixedPartsAtMost + response.content_type.size() + response.headers.lines().size());
-  out = response.status == 200 ? put(out, "HTTP/1.1 200 OK\r\nDate: ")
-                               : put(put(out, status_line(response.status)), "Date: ");
-  out = put(out, date);
+  out = response.status == 200 ? put(out, "HTTP/1.1 200 OK\r\n") : put(out, status_line(response.status));
+  const bool has_own_date = response.headers.size() != 0 && response.headers.find("Date");
+  // Each of the following fields begins by ending the line before it.
+  out = has_own_date ? out - 2 : put(put(out, "Date: "), date);
   if (response.may_have_body()) {
     if (!response.content_type.empty()) out = put(put(out, "\r\nContent-Type: "), response.content_type);
     if (!framing.streamed) {

@@ -197,7 +197,8 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
     nghttp2_nv* out = fields;
     *out++ = known_field(":status", {status, std::to_chars(status, std::end(status), response.status).ptr});
     // No gRPC client reads a date, and gRPC servers send none.
-    if (!(stream.is_grpc && has_trailers)) *out++ = lasting_field("date", connection_.loop().date());
+    if (!(stream.is_grpc && has_trailers) && !response.headers.find("Date"))
+      *out++ = lasting_field("date", connection_.loop().date());
     if (response.may_have_body()) {
       if (!response.content_type.empty()) *out++ = lasting_field("content-type", response.content_type);
       if ((!stream.exchange->is_streamed() || !response.body.empty()) && !has_trailers) {

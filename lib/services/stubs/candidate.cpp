@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/errors.hpp"
+#include "base/inflater.hpp"
 #include "base/text.hpp"
 #include "http/url.hpp"
 
@@ -24,7 +26,7 @@ bool Candidate::has_url(const UrlPattern& pattern) {
 }
 
 bool Candidate::matches(const Condition& condition, std::optional<std::string_view> value) {
-  Subject subject(value, memory_);
+  Subject subject(value, allowance_);
   return condition.matcher(subject);
 }
 
@@ -43,12 +45,27 @@ bool Candidate::any_header_matches(const Condition& condition) {
   return !headers.find(condition.name) && matches(condition, std::nullopt);
 }
 
-std::string_view Candidate::form_body() const {
+std::string_view Candidate::body() {
+  if (inflated_) return *inflated_;
+  const std::string_view coding = request.headers.find("Content-Encoding").value_or("");
+  if (request.body.empty() || !(iequals(coding, "gzip") || iequals(coding, "x-gzip"))) return request.body;
+  const auto claim = [this](std::size_t size) {
+    if (!inflated_memory_.try_set(size)) throw Refusal{503, kNoMemory};
+  };
+  try {
+    if (Inflater().inflate_all(request.body, 16 * kMiB, inflated_.emplace(), claim)) return *inflated_;
+  } catch (const UsageError& error) {
+    throw UsageError(std::string("the body is not valid gzip: ") + error.what());
+  }
+  throw Refusal{413, "a stub compares this body, and it inflates past the limit of 16 MiB for that"};
+}
+
+std::string_view Candidate::form_body() {
   std::string_view type = request.headers.find("Content-Type").value_or("");
   if (!iequals(trim(take_until(type, ';')), "application/x-www-form-urlencoded")) return {};
-  if (request.body.size() > kMiB)
+  if (body().size() > kMiB)
     throw Refusal{413, "a stub compares this form, and it is over the limit of 1 MiB for that"};
-  return request.body;
+  return body();
 }
 
 bool Candidate::meets(const Condition& condition, const UrlPattern& url) {
@@ -71,7 +88,7 @@ bool Candidate::meets(const Condition& condition, const UrlPattern& url) {
       break;
   }
   // As in WireMock, an empty body counts as a missing one.
-  if (!body_) body_.emplace(request.body.empty() ? std::nullopt : std::optional(request.body), memory_);
+  if (!body_) body_.emplace(body().empty() ? std::nullopt : std::optional(body()), allowance_);
   return condition.matcher(*body_);
 }
 

@@ -20,7 +20,7 @@ class Candidate {
   };
 
   Candidate(const http::Request& incoming, Scratch& scratch, http::MemoryBudget::Share& memory)
-      : request(incoming), scratch_(scratch), memory_(memory) {}
+      : request(incoming), scratch_(scratch), allowance_{memory}, inflated_memory_(memory) {}
   Candidate(const Candidate&) = delete;
   Candidate& operator=(const Candidate&) = delete;
   ~Candidate();
@@ -29,10 +29,11 @@ class Candidate {
   std::string_view url_for(const UrlPattern& pattern);
 
   bool has_method(const RequestPattern& pattern) const {
-    return pattern.method.empty() || pattern.method == request.method;
+    return pattern.method.empty() || pattern.method == request.method ||
+           (pattern.takes_head_too && request.method == "HEAD");
   }
   bool has_url(const UrlPattern& pattern);
-  /// Call it only if `has_url(url)`. Throws a Refusal, or a UsageError for too many fields.
+  /// Call it only if `has_url(url)`. Throws a Refusal, or a UsageError for too many fields or damaged gzip.
   bool meets(const Condition& condition, const UrlPattern& url);
 
   const http::Request& request;
@@ -42,10 +43,14 @@ class Candidate {
   /// Of a name that repeats, one matching value is enough.
   bool any_matches(const Condition& condition, const Fields& fields);
   bool any_header_matches(const Condition& condition);
-  std::string_view form_body() const;
+  /// Inflated, if it was sent compressed.
+  std::string_view body();
+  std::string_view form_body();
 
   Scratch& scratch_;
-  http::MemoryBudget::Share& memory_;
+  Allowance allowance_;
+  http::MemoryBudget::Claim inflated_memory_;
+  std::optional<std::string> inflated_;
   std::optional<Subject> body_;
   bool has_read_url_ = false;
   bool has_read_query_ = false;

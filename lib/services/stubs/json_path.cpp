@@ -5,7 +5,7 @@
 namespace hello::server::stubs {
 namespace {
 
-void descend(const JsonPath::Step& step, const json::Value& node, const json::Value& root,
+void descend(const JsonPath::Step& step, const json::Value& node, Subject& root,
              std::unordered_set<const json::Value*>& seen, JsonPath::Nodes& selected) {
   if (!node.is_structured() || !seen.insert(&node).second) return;
   step.select(node, root, selected);
@@ -14,14 +14,15 @@ void descend(const JsonPath::Step& step, const json::Value& node, const json::Va
 
 }  // namespace
 
-JsonPath::Nodes JsonPath::select(const json::Value& start, const json::Value& root,
-                                 json::Value& length) const {
+JsonPath::Nodes JsonPath::select(const json::Value& start, Subject& root, json::Value& length) const {
   Nodes nodes{&start};
   for (const Step& step : steps) {
     Nodes selected;
     std::unordered_set<const json::Value*> seen;
-    for (const json::Value* node : nodes)
+    for (const json::Value* node : nodes) {
+      root.allowance.spend_on(*node);
       step.descends ? descend(step, *node, root, seen, selected) : step.select(*node, root, selected);
+    }
     // A value that was reached in two ways would double the work of every later step.
     seen.clear();
     if (selected.size() > 1)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "json/value.hpp"
+#include "services/stubs/subject.hpp"
 
 namespace hello::server::stubs {
 
@@ -13,8 +14,8 @@ struct JsonPath {
   using Nodes = std::vector<const json::Value*>;
 
   struct Step {
-    /// Adds what the step selects from `node`. `root` is the whole document.
-    std::function<void(const json::Value& node, const json::Value& root, Nodes& selected)> select;
+    /// Adds what the step selects from `node`. `root` holds the whole document.
+    std::function<void(const json::Value& node, Subject& root, Nodes& selected)> select;
     bool descends = false;  ///< It follows `..`, so it also applies to everything inside the node.
   };
 
@@ -22,7 +23,8 @@ struct JsonPath {
   static JsonPath parse(std::string_view text);
 
   /// The values that the path leads to from `start`. `length` holds the one that `.length()` makes.
-  Nodes select(const json::Value& start, const json::Value& root, json::Value& length) const;
+  /// Throws a Refusal.
+  Nodes select(const json::Value& start, Subject& root, json::Value& length) const;
 
   std::vector<Step> steps;
   bool is_definite = true;  ///< It leads to one value at most.

@@ -10,6 +10,7 @@
 #include "base/errors.hpp"
 #include "base/regex.hpp"
 #include "base/text.hpp"
+#include "services/stubs/java_regex.hpp"
 #include "services/stubs/json_path.hpp"
 
 namespace hello::server::stubs {
@@ -17,20 +18,19 @@ namespace {
 
 using Nodes = JsonPath::Nodes;
 using Select = decltype(JsonPath::Step::select);
-using FilterCondition = std::function<bool(const json::Value& node, const json::Value& root)>;
+using FilterCondition = std::function<bool(const json::Value& node, Subject& root)>;
 /// One side of a comparison: null if it is missing. `made` can hold a value that is not in the document.
-using Operand =
-    std::function<const json::Value*(const json::Value& node, const json::Value& root, json::Value& made)>;
+using Operand = std::function<const json::Value*(const json::Value& node, Subject& root, json::Value& made)>;
 
 /// Also bounds how deeply the parser recurses.
 constexpr std::size_t kLongestExpression = 1000;
 
-void select_all(const json::Value& node, const json::Value&, Nodes& selected) {
+void select_all(const json::Value& node, Subject&, Nodes& selected) {
   for (const json::Value& item : node.items) selected.push_back(&item);
 }
 
 Select select_names(std::vector<std::string> names) {
-  return [wanted = std::move(names)](const json::Value& node, const json::Value&, Nodes& selected) {
+  return [wanted = std::move(names)](const json::Value& node, Subject&, Nodes& selected) {
     for (const std::string& name : wanted) {
       if (const json::Value* member = node.find(name)) selected.push_back(member);
     }
@@ -41,7 +41,7 @@ Select select_names(std::vector<std::string> names) {
 using Slice = std::pair<std::int64_t, std::int64_t>;
 
 Select select_slices(std::vector<Slice> slices) {
-  return [wanted = std::move(slices)](const json::Value& node, const json::Value&, Nodes& selected) {
+  return [wanted = std::move(slices)](const json::Value& node, Subject&, Nodes& selected) {
     const std::int64_t size = node.is_array() ? std::ssize(node.items) : 0;
     const auto place = [&](std::int64_t at) {
       return std::clamp<std::int64_t>(at < 0 ? at + size : at, 0, size);
@@ -55,7 +55,7 @@ Select select_slices(std::vector<Slice> slices) {
 
 /// As in WireMock, a filter tests each item of an array, and an object as a whole.
 Select select_where(FilterCondition condition) {
-  return [holds = std::move(condition)](const json::Value& node, const json::Value& root, Nodes& selected) {
+  return [holds = std::move(condition)](const json::Value& node, Subject& root, Nodes& selected) {
     if (node.is_object() && holds(node, root)) selected.push_back(&node);
     if (!node.is_array()) return;
     for (const json::Value& item : node.items) {
@@ -65,9 +65,18 @@ Select select_where(FilterCondition condition) {
 }
 
 /// A number equals a string that spells it, as in WireMock.
-std::partial_ordering compare(const json::Value* a, const json::Value* b) {
+std::partial_ordering compare(const json::Value* a, const json::Value* b, Allowance& allowance) {
   constexpr auto kUnordered = std::partial_ordering::unordered;
-  if (a == nullptr || b == nullptr || a->is_structured() || b->is_structured()) return kUnordered;
+  if (a == nullptr || b == nullptr) return kUnordered;
+  if (a->is_array() && b->is_array()) {
+    const auto is_same = [&](const json::Value& one, const json::Value& other) {
+      allowance.spend_on(one);
+      allowance.spend_on(other);
+      return std::is_eq(compare(&one, &other, allowance));
+    };
+    return std::ranges::equal(a->items, b->items, is_same) ? std::partial_ordering::equivalent : kUnordered;
+  }
+  if (a->is_structured() || b->is_structured()) return kUnordered;
   if (a->type != json::Value::Type::kNumber && b->type != json::Value::Type::kNumber)
     return a->type == b->type ? a->text <=> b->text : kUnordered;
   if (json::is_same_number(*a, *b)) return std::partial_ordering::equivalent;
@@ -192,7 +201,7 @@ class Parser {
   FilterCondition any_of() {
     FilterCondition left = all_of();
     if (!take_after_blanks("||")) return left;
-    return [a = std::move(left), b = any_of()](const json::Value& node, const json::Value& root) {
+    return [a = std::move(left), b = any_of()](const json::Value& node, Subject& root) {
       return a(node, root) || b(node, root);
     };
   }
@@ -200,15 +209,14 @@ class Parser {
   FilterCondition all_of() {
     FilterCondition left = single();
     if (!take_after_blanks("&&")) return left;
-    return [a = std::move(left), b = all_of()](const json::Value& node, const json::Value& root) {
+    return [a = std::move(left), b = all_of()](const json::Value& node, Subject& root) {
       return a(node, root) && b(node, root);
     };
   }
 
   FilterCondition single() {
     if (take_after_blanks("!"))
-      return
-          [inner = single()](const json::Value& node, const json::Value& root) { return !inner(node, root); };
+      return [inner = single()](const json::Value& node, Subject& root) { return !inner(node, root); };
     if (!take("(")) return comparison();
     FilterCondition inner = any_of();
     expect(")");
@@ -228,14 +236,13 @@ class Parser {
     Operand left = operand();
     for (const auto& [token, test] : kOperators) {
       if (!take_after_blanks(token)) continue;
-      return [a = std::move(left), b = operand(), holds = test](const json::Value& node,
-                                                                const json::Value& root) {
+      return [a = std::move(left), b = operand(), holds = test](const json::Value& node, Subject& root) {
         json::Value made[2];
-        return holds(compare(a(node, root, made[0]), b(node, root, made[1])));
+        return holds(compare(a(node, root, made[0]), b(node, root, made[1]), root.allowance));
       };
     }
     // With no pattern either, the value only has to be there.
-    return [a = std::move(left), regex = pattern()](const json::Value& node, const json::Value& root) {
+    return [a = std::move(left), regex = pattern()](const json::Value& node, Subject& root) {
       json::Value made;
       const json::Value* value = a(node, root, made);
       return value != nullptr && (!regex || (!value->is_structured() && regex->matches(value->text)));
@@ -246,26 +253,35 @@ class Parser {
     if (!take("=~")) return std::nullopt;
     expect("/");
     const std::string text = quoted_until('/');
-    return Regex((take("i") ? "(?i)" : "") + text, Regex::Dot::kMatchesLineBreak);
+    return java_regex((take("i") ? "(?i)" : "") + text);
   }
 
   Operand operand() {
     const bool is_from_root = take_after_blanks("$");
     if (!is_from_root && !take("@"))
-      return [value = literal()](const json::Value&, const json::Value&, json::Value&) { return &value; };
+      return [value = literal()](const json::Value&, Subject&, json::Value&) { return &value; };
     JsonPath parsed = steps();
     if (!parsed.is_definite) throw UsageError("a path inside a JSONPath's filter must lead to one value");
-    return [is_from_root, path = std::move(parsed)](const json::Value& node, const json::Value& root,
-                                                    json::Value& made) {
-      const Nodes found = path.select(is_from_root ? root : node, root, made);
-      return found.empty() ? nullptr : found.front();
-    };
+    return
+        [is_from_root, path = std::move(parsed)](const json::Value& node, Subject& root, json::Value& made) {
+          const Nodes found = path.select(is_from_root ? *root.json() : node, root, made);
+          if (!found.empty()) root.allowance.spend_on(*found.front());
+          return found.empty() ? nullptr : found.front();
+        };
   }
 
   json::Value literal() {
+    if (take_after_blanks("[")) {
+      json::Value list = json::array();
+      if (take_after_blanks("]")) return list;
+      do list.items.push_back(literal());
+      while (take_after_blanks(","));
+      expect("]");
+      return list;
+    }
     if (auto text = string()) return {.type = json::Value::Type::kString, .text = std::move(*text)};
     const std::string_view from = rest_;
-    const std::string text(word(" )]=!<>&|"));
+    const std::string text(word(" ,)]=!<>&|"));
     if (text == "null") return {};
     if (text == "true" || text == "false") return {.type = json::Value::Type::kBoolean, .text = text};
     if (to_double(text)) return {.type = json::Value::Type::kNumber, .text = text};

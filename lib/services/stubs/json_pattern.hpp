@@ -5,6 +5,7 @@
 #include <string>
 
 #include "json/value.hpp"
+#include "services/stubs/subject.hpp"
 
 namespace hello::server::stubs {
 
@@ -19,13 +20,18 @@ class JsonPattern {
   /// Throws a UsageError for a placeholder that is not supported.
   JsonPattern(json::Value expected, Leniency leniency);
 
-  bool matches(const json::Value& actual) const { return is_equal(expected_, actual); }
+  /// Throws a Refusal.
+  bool matches(const json::Value& actual, Allowance& allowance) const {
+    return is_equal(expected_, actual, allowance);
+  }
 
  private:
+  class Assignment;
+
   void read_placeholders(const json::Value& value);
-  bool is_equal(const json::Value& expected, const json::Value& actual) const;
-  bool has_equal_members(const json::Value& expected, const json::Value& actual) const;
-  bool has_equal_items(const json::Value& expected, const json::Value& actual) const;
+  bool is_equal(const json::Value& expected, const json::Value& actual, Allowance& allowance) const;
+  bool has_equal_members(const json::Value& expected, const json::Value& actual, Allowance& allowance) const;
+  bool has_equal_items(const json::Value& expected, const json::Value& actual, Allowance& allowance) const;
 
   json::Value expected_;
   Leniency leniency_;

@@ -62,16 +62,21 @@ class Loader {
       std::vector<Stub> read =
           read_mappings(text, file.string(), [this](const std::string& name) { return body(name); });
       std::ranges::move(read, std::back_inserter(stubs));
+      check_total_size();  // Within a mapping, passing it only makes that stub a 501.
       if (stubs.size() > kMostStubs) throw UsageError("there are more stubs than the limit of 100,000");
     }
     return stubs;
   }
 
  private:
-  std::string counted(std::string content) {
-    total_size_ += content.size();
+  void check_total_size() const {
     if (total_size_ > kLargestTotal)
       throw UsageError("the mappings and their body files are over the limit of 256 MiB");
+  }
+
+  std::string counted(std::string content) {
+    total_size_ += content.size();
+    check_total_size();
     return content;
   }
 
@@ -98,33 +103,64 @@ class Loader {
 };
 
 ScenarioStep read_step(const json::Node& mapping) {
-  const auto name = mapping.find("scenarioName");
-  const auto state = [&](std::string_view member_name) -> std::optional<std::string> {
-    const auto member = mapping.find(member_name);
-    if (!member) return std::nullopt;
-    if (!name || name->text().empty()) member->refuse(R"(this needs a "scenarioName")");
-    return member->text();
+  const auto state = [&](std::string_view name) {
+    return mapping[name] ? std::optional(mapping[name].text()) : std::nullopt;
   };
-  return {name ? name->text() : "", state("requiredScenarioState"), state("newScenarioState")};
+  return {mapping["scenarioName"].text_or_empty(), state("requiredScenarioState"), state("newScenarioState")};
 }
 
-Stub read_stub(const json::Node& mapping, const std::string& place, const BodyFileReader& read_body_file) {
+Stub read_stub(const json::Node& mapping, std::string_view file, std::size_t line,
+               const BodyFileReader& read_body_file) {
+  Stub stub{.label = fmt::format("{}:{}", file, line)};
+  Obstacles obstacles;
+  stub.request = read_request(mapping.require("request"), obstacles);
+  stub.is_vague = !obstacles.first.empty();
   // Those from "id" on only describe the stub, or say how WireMock saves it.
-  mapping.allow_only({"request", "response", "name", "priority", "scenarioName", "requiredScenarioState",
-                      "newScenarioState", "id", "uuid", "metadata", "persistent", "insertionIndex",
-                      "$schema"});
-  Stub stub{.label = place,
-            .request = read_request(mapping.require("request")),
-            .reply = read_response(mapping.require("response"), read_body_file),
-            .step = read_step(mapping)};
-  if (const auto name = mapping.find("name"))
-    stub.label = fmt::format("\"{}\" at {}", printable(name->text(), 60), place);
-  if (const auto priority = mapping.find("priority"))
-    stub.priority = static_cast<int>(priority->integer(INT_MIN, INT_MAX));
+  obstacles.allow_only(
+      mapping, {"request", "response", "name", "priority", "scenarioName", "requiredScenarioState",
+                "newScenarioState", "id", "uuid", "metadata", "persistent", "insertionIndex", "$schema"});
+  stub.reply = read_response(mapping.require("response"), read_body_file, obstacles);
+  obstacles.attempt([&] {
+    if (const auto priority = mapping.find("priority"))
+      stub.priority = static_cast<int>(priority->integer(INT_MIN, INT_MAX));
+    stub.step = read_step(mapping);
+    if (const auto name = mapping.find("name"))
+      stub.label = fmt::format("\"{}\" at {}", printable(name->text(), 60), stub.label);
+  });
+  if (obstacles.first.empty()) return stub;
+  stub.obstacle = fmt::format("{}: {}", file, obstacles.first);
+  stub.step.new_state.reset();
+  stub.reply = {.status = 501,
+                .content_type = "text/plain; charset=utf-8",
+                .body = std::make_shared<const std::string>(
+                    fmt::format("this stub cannot be served: {}\n", stub.obstacle))};
+  stub.reply.headers.add("X-Content-Type-Options", "nosniff");
   return stub;
 }
 
 }  // namespace
+
+bool Obstacles::attempt(const std::function<void()>& read) {
+  try {
+    read();
+    return true;
+  } catch (const UsageError& error) {
+    if (first.empty()) first = error.what();
+    return false;
+  }
+}
+
+void Obstacles::allow_only(const json::Node& object, const std::vector<std::string_view>& names) {
+  for (const json::Node& member : object.members()) {
+    if (&member.value() != object.value().find(member.name()))
+      attempt([&] { member.refuse("this member is given twice; keep one"); });
+    if (std::ranges::count(names, member.name()) != 0) continue;
+    if (!closest_match(member.name(), names).empty())
+      member.refuse("unknown member; " + json::suggest(member.name(), names));
+    if (member && !(member.value().is_structured() && member.value().items.empty()))
+      attempt([&] { member.refuse("this member is not supported"); });
+  }
+}
 
 std::vector<Stub> load_mappings(const std::string& path) {
   try {
@@ -145,11 +181,11 @@ std::vector<Stub> read_mappings(std::string_view text, std::string_view file,
   std::size_t counted = 0;
   std::size_t line = 1;
   // Offsets only grow, so the lines are counted once.
-  const auto place_of = [&](std::size_t offset) {
+  const auto line_of = [&](std::size_t offset) {
     const std::string_view passed = text.substr(counted, std::max(offset, counted) - counted);
     line += static_cast<std::size_t>(std::ranges::count(passed, '\n'));
     counted += passed.size();
-    return fmt::format("{}:{}", printable(file), line);
+    return line;
   };
   try {
     const json::Document document(text, {.allows_comments = true, .null_is_missing = true});
@@ -159,10 +195,11 @@ std::vector<Stub> read_mappings(std::string_view text, std::string_view file,
     if (list) root.allow_only({"mappings", "meta", "$schema"});
     std::vector<Stub> stubs;
     for (const json::Node& mapping : list ? list->elements() : std::vector{root})
-      stubs.push_back(read_stub(mapping, place_of(mapping.value().offset), read_body_file));
+      stubs.push_back(
+          read_stub(mapping, printable(file, 1000), line_of(mapping.value().offset), read_body_file));
     return stubs;
   } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}: {}", printable(file), error.what()));
+    throw UsageError(fmt::format("{}: {}", printable(file, 1000), error.what()));
   }
 }
 

@@ -5,10 +5,9 @@
 #include <iterator>
 #include <vector>
 
-#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "json/document.hpp"
-#include "server/lag.hpp"
+#include "services/stubs/java_regex.hpp"
 #include "services/stubs/json_path.hpp"
 #include "services/stubs/json_pattern.hpp"
 
@@ -41,13 +40,15 @@ Matcher read_contains(const json::Node& value, const json::Node&) {
 }
 
 Matcher read_matches(const json::Node& value, const json::Node&) {
-  return [regex = Regex(value.text(), Regex::Dot::kMatchesLineBreak)](Subject& subject) {
+  return [regex = java_regex(value.text())](Subject& subject) {
     return subject.text && regex.matches(*subject.text);
   };
 }
 
 Matcher read_absent(const json::Node& value, const json::Node&) {
-  if (!value.boolean()) throw UsageError(R"(write true; for any value at all, use "matches": ".*")");
+  // WireMock itself writes "(absent)".
+  if (iequals(value.text(), "false"))
+    throw UsageError(R"(write true; for any value at all, use "matches": ".*")");
   return [](Subject& subject) { return !subject.text; };
 }
 
@@ -58,7 +59,7 @@ Matcher read_equal_to_json(const json::Node& value, const json::Node& object) {
       value.value().is_string() ? json::parse(value.text(), {.allows_comments = true}) : value.value();
   return [pattern = JsonPattern(std::move(expected), leniency)](Subject& subject) {
     const json::Value* actual = subject.json();
-    return actual != nullptr && pattern.matches(*actual);
+    return actual != nullptr && pattern.matches(*actual, subject.allowance);
   };
 }
 
@@ -72,9 +73,9 @@ Matcher read_equal_to_xml(const json::Node& value, const json::Node&) {
 /// The texts that a matcher is given for what a path selected. A list is given item by item, unless the
 /// matcher compares JSON.
 bool any_selected_matches(const JsonPath& path, JsonPath::Nodes nodes, const Matcher& matcher,
-                          bool compares_json, http::MemoryBudget::Share& memory) {
+                          bool compares_json, Allowance& allowance) {
   const auto matches = [&](std::optional<std::string_view> text) {
-    Subject subject(text, memory);
+    Subject subject(text, allowance);
     return matcher(subject);
   };
   if (path.is_definite && !nodes.empty() && nodes.front()->type == json::Value::Type::kNull) nodes.clear();
@@ -110,12 +111,13 @@ Matcher read_json_path(const json::Node& value, const json::Node&) {
     const json::Value* document = subject.json();
     if (document == nullptr) return wants_absent && !subject.text;
     json::Value length;
-    const JsonPath::Nodes nodes = path.select(*document, *document, length);
+    const JsonPath::Nodes nodes = path.select(*document, subject, length);
     const bool is_missing =
         nodes.empty() || (path.is_definite && nodes.front()->type == json::Value::Type::kNull);
     if (wants_absent)
       return is_missing || (path.is_definite && nodes.front()->is_array() && nodes.front()->items.empty());
-    return matcher ? any_selected_matches(path, nodes, matcher, compares_json, subject.memory) : !is_missing;
+    return matcher ? any_selected_matches(path, nodes, matcher, compares_json, subject.allowance)
+                   : !is_missing;
   };
 }
 
@@ -162,12 +164,16 @@ Matcher read_matcher(const json::Node& object) {
   std::ranges::transform(kKinds, std::back_inserter(names), &Kind::name);
   const auto value = object.at_most_one_of(names);
   if (!value) {
-    object.allow_only(names);
-    object.members().front().refuse("this matcher needs a value other than null");
+    const json::Node first = object.members().front();
+    first.refuse(first ? "this matcher is not supported" : "this matcher needs a value other than null");
   }
   const Kind& kind = *std::ranges::find(kKinds, value->name(), &Kind::name);
   std::vector<std::string_view> allowed = {kind.name, kind.options[0], kind.options[1]};
   std::erase(allowed, "");
+  // An option that is switched off asks for nothing.
+  for (const json::Value& member : object.value().items) {
+    if (member.is_null() || member.text == "false") allowed.emplace_back(member.name);
+  }
   object.allow_only(allowed);
   return value->blame([&] { return kind.read(*value, object); });
 }

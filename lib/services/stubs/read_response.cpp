@@ -33,18 +33,12 @@ std::shared_ptr<const std::string> read_body(const std::optional<json::Node>& me
   return std::make_shared<const std::string>(member->text());
 }
 
-/// Recorded mappings hold the headers with which the real server framed its response. Each is accepted if
-/// this server does what it says.
+/// Recorded mappings hold the headers with which the real server framed its response. They choose the
+/// framing, and are not sent as written: a body has often been edited since its length was recorded.
 void read_connection_field(std::string_view name, std::string_view value, Reply& reply) {
-  if (iequals(name, "Content-Length")) {
-    if (!reply.body->empty() && to_unsigned(value) != reply.body->size())
-      throw UsageError(fmt::format("the body has {} bytes; leave this header out", reply.body->size()));
-    if (reply.dribble) reply.dribble->declares_size = true;
-  } else if (iequals(name, "Transfer-Encoding") && iequals(value, "chunked")) {
-    if (!reply.dribble) reply.dribble = Dribble{.piece_size = reply.body->size()};
-  } else if (!iequals(name, "Keep-Alive") && !(iequals(name, "Connection") && iequals(value, "keep-alive"))) {
-    throw UsageError("this header is not supported, since the server manages the connection itself");
-  }
+  if (iequals(name, "Content-Length") && reply.dribble) reply.dribble->declares_size = true;
+  if (iequals(name, "Transfer-Encoding") && iequals(value, "chunked") && !reply.dribble)
+    reply.dribble = Dribble{.piece_size = reply.body->size()};
 }
 
 void read_header(const std::string& name, std::string_view value, Reply& reply) {
@@ -55,7 +49,6 @@ void read_header(const std::string& name, std::string_view value, Reply& reply) 
   if (reply.headers.lines().size() + name.size() + value.size() > kLargestHeader)
     throw UsageError("the headers are over the limit of 32 KiB");
   if (is_connection_field(name)) return read_connection_field(name, value, reply);
-  if (iequals(name, "Date")) return;  // The server sends the present one.
   if (iequals(name, "Content-Type") && reply.content_type.empty()) {
     reply.content_type = value;
   } else {
@@ -126,11 +119,17 @@ Reply read_fault(const json::Node& fault) {
           .delivery = kDeliveries[kind]};
 }
 
-}  // namespace
+/// Templating is often switched on for a response that has no template in it.
+void check_transformers(const json::Node& list, const Reply& reply) {
+  const auto is_template = [](std::string_view text) { return text.find("{{") != std::string_view::npos; };
+  for (const json::Node& name : list.elements()) {
+    if (name.text() != "response-template") list.refuse("transformers are not supported");
+    if (is_template(*reply.body) || is_template(reply.headers.lines()) || is_template(reply.content_type))
+      list.refuse("templates are not supported");
+  }
+}
 
-Reply read_response(const json::Node& response, const BodyFileReader& read_body_file) {
-  response.allow_only({"status", "headers", "body", "jsonBody", "base64Body", "bodyFileName",
-                       "fixedDelayMilliseconds", "delayDistribution", "chunkedDribbleDelay", "fault"});
+Reply read_reply(const json::Node& response, const BodyFileReader& read_body_file) {
   const auto body = response.at_most_one_of({"body", "jsonBody", "base64Body", "bodyFileName"});
   Reply reply{.body = read_body(body, read_body_file)};
   if (const auto status = response.find("status")) reply.status = static_cast<int>(status->integer(200, 999));
@@ -139,8 +138,22 @@ Reply read_response(const json::Node& response, const BodyFileReader& read_body_
   if (const auto headers = response.find("headers")) read_headers(*headers, reply);
   if (reply.content_type.empty() && body && body->name() == "jsonBody")
     reply.content_type = "application/json";
+  if (const auto transformers = response.find("transformers")) check_transformers(*transformers, reply);
   if (const auto fault = response.find("fault")) reply = read_fault(*fault);
   reply.draw_delay = read_delay(response);
+  return reply;
+}
+
+}  // namespace
+
+Reply read_response(const json::Node& response, const BodyFileReader& read_body_file, Obstacles& obstacles) {
+  // Those from "statusMessage" on are ignored. No client should read the reason phrase, and HTTP/2 has none.
+  obstacles.allow_only(response,
+                       {"status", "headers", "body", "jsonBody", "base64Body", "bodyFileName",
+                        "fixedDelayMilliseconds", "delayDistribution", "chunkedDribbleDelay", "fault",
+                        "transformers", "statusMessage", "transformerParameters", "fromConfiguredStub"});
+  Reply reply;
+  obstacles.attempt([&] { reply = read_reply(response, read_body_file); });
   return reply;
 }
 

@@ -38,6 +38,7 @@ struct UrlPattern {
 
 struct RequestPattern {
   std::string method;  ///< Empty for any.
+  bool takes_head_too = false;
   UrlPattern url;
   std::vector<Condition> conditions;  ///< The cheapest first.
 };
@@ -65,6 +66,8 @@ struct Stub {
   RequestPattern request;
   Reply reply;
   ScenarioStep step;
+  std::string obstacle;   ///< If set, why it answers 501. Printable.
+  bool is_vague = false;  ///< A condition could not be read, so it may match requests that are not its own.
 };
 
 }  // namespace hello::server::stubs

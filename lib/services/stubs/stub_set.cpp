@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 #include <tuple>
+#include <utility>
 
 #include "base/text.hpp"
 #include "cli/secrets.hpp"
@@ -38,7 +39,8 @@ StubSet::StubSet(std::vector<Stub> stubs) {
     return name ? &*state_names_.insert(*name).first : nullptr;
   };
   std::ranges::reverse(stubs);
-  std::ranges::stable_sort(stubs, {}, &Stub::priority);
+  std::ranges::stable_sort(stubs, {},
+                           [](const Stub& stub) { return std::pair(stub.priority, stub.is_vague); });
   entries_.reserve(stubs.size());
   for (Stub& stub : stubs) {
     Entry& entry = entries_.emplace_back(Entry{std::move(stub)});

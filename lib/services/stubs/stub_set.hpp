@@ -17,7 +17,8 @@ namespace hello::server::stubs {
 /// that matches a stub in a scenario takes a lock.
 class StubSet {
  public:
-  /// The lowest priority number wins, and among equals the stub that comes last in `stubs`.
+  /// The lowest priority number wins, and among equals the last in `stubs`, but a vague stub after all
+  /// others.
   explicit StubSet(std::vector<Stub> stubs);
 
   /// The reply of the stub that matches, or null. It moves that stub's scenario on: of several requests that

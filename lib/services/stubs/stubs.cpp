@@ -121,6 +121,7 @@ class StubService final : public Service {
   void load() {
     std::vector<Stub> loaded = load_mappings(path_);
     for (const Stub& stub : loaded) {
+      LOG_IF(WARNING, !stub.obstacle.empty()) << "A stub will answer 501: " << stub.obstacle;
       const std::string_view path = stub.request.url.path();
       if (serves_control_ && (path == "/control" || path == "/control/requests"))
         throw UsageError(

@@ -21,7 +21,7 @@ void Subject::claim(std::string_view marks, std::size_t bytes_per_mark) {
                   "a stub compares this body as JSON or XML, and it is over the limit of 1 MiB for that"};
   if (!claim_.try_set(claim_.size() + 3 * document.size() +
                       bytes_per_mark * notif::count_marks(document, marks)))
-    throw Refusal{503, "the server holds all that --max_buffered_size allows; try again"};
+    throw Refusal{503, kNoMemory};
 }
 
 const json::Value* Subject::json() {

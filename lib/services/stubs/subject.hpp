@@ -17,12 +17,33 @@ struct Refusal {
   std::string_view cause;
 };
 
+inline constexpr std::string_view kNoMemory =
+    "the server holds all that --max_buffered_size allows; try again";
+
+/// What comparing one request with the stubs may take.
+struct Allowance {
+  /// Counts work that can grow faster than the request does, in steps of about one comparison of two values.
+  /// Throws a Refusal before that has held the event loop for long.
+  void spend(std::size_t steps) {
+    if (steps > steps_left)
+      throw Refusal{413, "comparing this body with the stubs takes more than the limit of 10 million steps"};
+    steps_left -= steps;
+  }
+  /// For looking through a value's text, or its members' names.
+  void spend_on(const json::Value& value) {
+    spend(1 + value.text.size() / 16 + (value.is_object() ? value.items.size() / 8 : 0));
+  }
+
+  http::MemoryBudget::Share& memory;
+  std::size_t steps_left = 10'000'000;
+};
+
 /// A value from a request that matchers test. It is parsed once, however many of them ask.
 class Subject {
  public:
   /// `value` is empty if the request does not have it.
-  Subject(std::optional<std::string_view> value, http::MemoryBudget::Share& share)
-      : text(value), memory(share), claim_(share) {}
+  Subject(std::optional<std::string_view> value, Allowance& of_request)
+      : text(value), allowance(of_request), claim_(of_request.memory) {}
 
   // Null if the text is missing or is not such a document. Both throw a Refusal.
   const json::Value* json();
@@ -30,7 +51,7 @@ class Subject {
   const std::string* xml();
 
   const std::optional<std::string_view> text;
-  http::MemoryBudget::Share& memory;
+  Allowance& allowance;
 
  private:
   /// Has the budget cover a parsed form that takes `bytes_per_mark` for each of `marks` in the text.

@@ -44,6 +44,17 @@ TEST_P(Api, ExchangesOverOneConnection) {
   EXPECT_EQ(HttpClient(server.url() + "/bytes/", options()).get("/5").body.size(), 5U);
 }
 
+TEST_P(Api, TheServerLoadsStubs) {
+  const TemporaryFolder folder;
+  Server server(
+      {.stubs = folder.write("a.json", R"({"request": {"url": "/a"}, "response": {"body": "stub"}})")});
+  HttpClient client(server.url(), options());
+  EXPECT_EQ(client.get("/a").body, "stub");
+  server.handle("GET", "/a", [](const ReceivedRequest&) { return Response{.body = "handler"}; });
+  EXPECT_EQ(client.get("/a").body, "handler");
+  EXPECT_THAT([&] { const Server other({.stubs = folder / "none"}); }, fails_with("No such file"));
+}
+
 TEST_P(Api, FaultsAreErrorsAndTheClientGoesOn) {
   for (const std::string kind : {"reset", "truncate", "stall"}) {
     const Server server({.fault = kind + ":1"});

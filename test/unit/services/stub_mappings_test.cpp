@@ -39,13 +39,29 @@ TEST(StubMappings, DelaysFollowTheirDistributions) {
       90);
 }
 
-TEST(StubMappings, WhatIsNotSupportedIsNamedWithItsLine) {
+std::string mapping_of(std::string_view request, std::string_view response) {
+  return fmt::format("{{\n\"request\": {{{}}},\n\"response\": {{{}}}}}", request, response);
+}
+
+TEST(StubMappings, WhatCannotBeServedAnswers501WithItsLine) {
   const std::string_view cases[][3] = {
-      {"", R"("transformers": ["response-template"])",
-       R"(m.json: line 3: /response/transformers: unknown member)"},
-      {R"("urlpath": "/")", "",
-       R"(m.json: line 2: /request/urlpath: unknown member; did you mean "urlPath"?)"},
-      {R"("url": "/", "urlPath": "/")", "", "not both"},
+      {"", R"("body": "{{now}}", "transformers": ["response-template"])",
+       R"(m.json: line 3: /response/transformers: templates are not supported)"},
+      {"", R"("headers": {"A": "{{now}}"}, "transformers": ["response-template"])", "templates"},
+      {"", R"("transformers": ["our-own"])", "/response/transformers"},
+      {"", R"("proxyBaseUrl": "http://a.test")", "/response/proxyBaseUrl: this member is not supported"},
+      {"", R"("bodyFileName": "gone.json")", "/response/bodyFileName: no files"},
+      {R"("multipartPatterns": [{}])", "", "line 2: /request/multipartPatterns"},
+      {R"("host": {"equalTo": "a"}, "port": 1, "scheme": "http", "customMatcher": {"name": "a"})", "",
+       "/host"},
+      {R"("urlPattern": "/[a-z&&[^b]]")", "", "&& inside a class"},
+      {R"("headers": {"A": {"doesNotMatch": "[a[bc]]"}})", "", "a class inside a class"},
+      {R"("bodyPatterns": [{"matchesJsonPath": "$[?(@.a =~ /[[:alpha:]]/)]"}])", "",
+       "a class inside a class"},
+      {R"("bodyPatterns": [{"equalToJson": ["${json-unit.regex}(?U)a"]}])", "", "the flag U"},
+      {R"("urlPattern": "/\\0101")", "", "octal"},
+      {R"("headers": {"Authorization": {"matches": "(s3cret"}})", "",
+       "/Authorization: this matcher is malformed"},
       {R"("url": "/", "url": "/b")", "", "given twice"},
       {R"("urlPath": "/a?b")", "", "no request can match"},
       {R"("url": "/a?q=b c")", "", "write a space as %20"},
@@ -55,22 +71,46 @@ TEST(StubMappings, WhatIsNotSupportedIsNamedWithItsLine) {
       {R"("headers": {"A": {"equalTo": null}})", "", "other than null"},
       {R"("headers": {"A": {"contains": "b", "caseInsensitive": true}})", "",
        R"(/caseInsensitive: unknown member)"},
-      {R"("bodyPatterns": [{"matchesXPath": "/a"}])", "", R"(/matchesXPath: unknown member)"},
+      {R"("bodyPatterns": [{"matchesXPath": "/a"}])", "", R"(/matchesXPath: this matcher is not supported)"},
       {R"("bodyPatterns": [{"matchesJsonPath": "$[?(@.a in [1])]"}])", "", "at 'in [1])]'"},
       {R"("bodyPatterns": [{"equalToJson": {"a": "${json-unit.matches:x}"}}])", "", "placeholder"},
       {R"("bodyPatterns": [{"equalToXml": "<a>"}])", "", "line 1 of the XML"},
       {"", R"("status": 99)", "200 to 999"},
       {"", R"("body": {})", "jsonBody"},
       {"", R"("headers": {"A": "b\r\nC: d"})", "line break"},
-      {"", R"("body": "abc", "headers": {"Content-Length": 2})", "has 3 bytes"},
       {"", R"("fault": "SLOW")", "EMPTY_RESPONSE"},
-      {"", R"("status": 200,)", "line 3"},
   };
   for (const auto& [request, response, cause] : cases) {
-    const std::string text =
-        fmt::format("{{\n\"request\": {{{}}},\n\"response\": {{{}}}}}", request, response);
-    EXPECT_THAT([&] { stubs_from_text(text); }, ThrowsMessage<UsageError>(HasSubstr(std::string(cause))))
-        << text;
+    const Stub stub = stubs_from_text(mapping_of(request, response)).at(0);
+    EXPECT_EQ(stub.reply.status, 501) << request << response;
+    EXPECT_THAT(*stub.reply.body, HasSubstr(std::string(cause)));
+  }
+}
+
+TEST(StubMappings, HarmlessOdditiesAreTaken) {
+  const std::string_view cases[][2] = {
+      {R"-("headers": {"A": {"absent": "(absent)"}, "B": {"contains": "b", "caseInsensitive": false}})-", ""},
+      {R"("url": "/", "urlPath": "/", "multipartPatterns": [], "host": null)", ""},
+      {R"("urlPattern": "/[]\\[&]&&\\Q[[\\E[^]a][b]")", ""},
+      {"", R"("body": "plain", "transformers": ["response-template"], "transformerParameters": {"a": 1})"},
+      {"", R"("statusMessage": "Fine", "fromConfiguredStub": true, "transformers": [])"},
+      {"", R"("body": "abc", "headers": {"Content-Length": 2, "Connection": "close"})"}};
+  for (const auto& [request, response] : cases) {
+    const Stub stub = stubs_from_text(mapping_of(request, response)).at(0);
+    EXPECT_EQ(stub.obstacle, "");
+    EXPECT_EQ(stub.reply.headers.size(), 0U);
+  }
+}
+
+TEST(StubMappings, ASlipIsRefused) {
+  const std::string_view cases[][3] = {
+      {R"("urlpath": "/")", "",
+       R"(m.json: line 2: /request/urlpath: unknown member; did you mean "urlPath"?)"},
+      {"", R"("stauts": 404)", R"(did you mean "status"?)"},
+      {"", R"("status": 200,)", "line 3"}};
+  for (const auto& [request, response, cause] : cases) {
+    const std::string text = mapping_of(request, response);
+    EXPECT_THAT([&] { stubs_from_text(text); }, ThrowsMessage<UsageError>(HasSubstr(std::string(cause))));
   }
 }
 
@@ -94,13 +134,12 @@ TEST(StubMappings, BodyFilesStayInsideTheirFolder) {
     EXPECT_EQ(*load_mappings(root / path).at(0).reply.body, "a\r\n");
   for (const std::string& name : {"../__files2/secret"s, "link"s, "none/../link"s, outside}) {
     name_body(name);
-    EXPECT_THAT(
-        [&] { load_mappings(root.path()); },
-        ThrowsMessage<UsageError>(testing::AnyOf(HasSubstr("lies outside"), HasSubstr("there is no file"))))
+    EXPECT_THAT(load_mappings(root.path()).at(0).obstacle,
+                testing::AnyOf(HasSubstr("lies outside"), HasSubstr("there is no file")))
         << name;
   }
   name_body(R"(sub/a.json\u0000.txt)");
-  EXPECT_THAT([&] { load_mappings(root.path()); }, ThrowsMessage<UsageError>(HasSubstr("zero byte")));
+  EXPECT_THAT(load_mappings(root.path()).at(0).obstacle, HasSubstr("zero byte"));
 }
 
 }  // namespace

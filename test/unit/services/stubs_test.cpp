@@ -57,6 +57,8 @@ TEST(Stubs, MatchUrlsInFiveWays) {
       {R"("url": "/a?b=1")", "GET /a?b=1", "GET /a"},
       {R"("url": "/a")", "PUT /a", "GET /a?b=1"},
       {R"("urlPath": "/a", "method": "get")", "GET /a?b=1", "HEAD /a"},
+      {R"("method": "GET_OR_HEAD")", "HEAD /a", "POST /a"},
+      {R"("method": "GET_OR_HEAD")", "GET /a", "GET_OR_HEAD /a"},
       {R"("urlPattern": "/a\\?b=[0-9]+")", "GET /a?b=12", "GET /a?b=12x"},
       {R"-("urlPathPattern": "(?i)/ab|/ac")-", "GET /AC?x", "GET /x/ab"},
       {R"("urlPathTemplate": "/a.b/{id}/**")", "GET /a.b/1/c/d", "GET /axb/1/c"},
@@ -157,6 +159,58 @@ TEST(Stubs, RefuseBodiesPastTheLimits) {
   EXPECT_EQ(ask(stubs, "POST /", std::string(10'000, '['), {}, 64 * kKiB), "503");
   EXPECT_THAT(ask(stubs, "POST /", std::string(100'000, '[')), HasSubstr("does not match"));
   EXPECT_EQ(ask(stubs, "POST /", std::string(120, '[') + R"({"x":1})" + std::string(120, ']')), "hit");
+}
+
+std::string repeated(std::string_view text, int count) {
+  std::string all;
+  for (int i = 0; i < count; ++i) all += text;
+  return all;
+}
+
+TEST(Stubs, FindUnorderedItemsInALargeArrayWithinTheLimitOnSteps) {
+  for (const std::string_view form : {"{},", R"({{"id":{},"a":0}},)"}) {
+    std::string items;
+    for (int id = 1; id <= 999; ++id) items += fmt::format(fmt::runtime(form), id);
+    const StubSet stubs = stub_for(fmt::format(
+        R"("bodyPatterns": [{{"equalToJson": [{}-0.0], "ignoreArrayOrder": true, "ignoreExtraElements": true}}])",
+        items));
+    const std::string start = "[" + repeated(fmt::format(fmt::runtime(form), 5000), 40'000) + items;
+    EXPECT_EQ(ask(stubs, "POST /", start + "0]"), "hit");
+    EXPECT_THAT(ask(stubs, "POST /", start + "1]"), HasSubstr("does not match"));
+  }
+  expect_bodies(R"("equalToJson": ["${json-unit.any-number}", 1, 2, [3, 4], 5e0], "ignoreArrayOrder": true)",
+                {"[1,2.0,5,[4,3],9]", "[1,1,2,5,[3,4]]"}, {"[1,2,5,[3,3],9]", R"([1,2,"5",[3,4],9])"});
+}
+
+TEST(Stubs, RefuseWorkThatGrowsWithTheSquareOfABody) {
+  const std::string body =
+      R"({"max":1,"items":[)" + repeated("0,", 50'000) + "0]" + repeated(R"(,"":0)", 50'000) + "}";
+  EXPECT_EQ(
+      ask(stub_for(R"("bodyPatterns": [{"matchesJsonPath": "$.items[?(@ > $.max)]"}])"), "POST /", body),
+      "413");
+}
+
+TEST(Stubs, CompareListsInAFilter) {
+  expect_bodies(R"("matchesJsonPath": "$[?(@.k == ['x', 2] || @.k == [])]")",
+                {R"({"k":["x",2.0]})", R"({"k":[]})"}, {R"({"k":["x"]})", R"({"k":"x"})"});
+}
+
+TEST(Stubs, OneThatCannotBeServedTakesOnlyWhatMayBeItsOwn) {
+  const StubSet stubs(stubs_from_text(R"({"mappings": [
+      {"priority": 9, "request": {}, "response": {"body": "fallback"}},
+      {"newScenarioState": "a", "requiredScenarioState": "b", "request": {"url": "/soap", "bodyPatterns": [{"contains": "ping"}]}, "response": {"body": "pong"}},
+      {"request": {"url": "/soap", "method": "POST", "bodyPatterns": [{"matchesXPath": "/a"}, {"contains": "<"}]}, "response": {}},
+      {"request": {"urlPattern": "^/users/?(?!me).*"}, "response": {}},
+      {"request": {"url": "/old"}, "response": {"body": "old"}},
+      {"request": {"url": "/old"}, "response": {"proxyBaseUrl": "http://a.test"}}]})"));
+  EXPECT_EQ(ask(stubs, "POST /soap", "<ping/>"), "pong");
+  EXPECT_THAT(ask(stubs, "POST /soap", "<a/>"),
+              HasSubstr("m.json: line 4: /mappings/2/request/bodyPatterns/0/matchesXPath"));
+  EXPECT_EQ(ask(stubs, "POST /soap", "a"), "fallback");
+  EXPECT_EQ(ask(stubs, "PUT /soap", "<a/>"), "fallback");
+  EXPECT_THAT(ask(stubs, "GET /users"), HasSubstr("/urlPattern"));
+  EXPECT_EQ(ask(stubs, "GET /orders"), "fallback");
+  EXPECT_THAT(ask(stubs, "GET /old"), HasSubstr("proxyBaseUrl"));
 }
 
 TEST(Stubs, TheLowestPriorityWinsAndThenTheNewest) {

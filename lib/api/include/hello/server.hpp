@@ -27,6 +27,7 @@ struct ServerOptions {
   std::string tls_key{};
   std::string sink = "discard";
   bool control = false;  ///< For other processes. `Server`'s own methods work without it.
+  std::string stubs{};   ///< A file or folder of WireMock mappings. Handlers come before them.
 };
 
 struct HELLO_API ReceivedRequest {
