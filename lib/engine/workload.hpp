@@ -28,6 +28,7 @@ class Workload {
     std::vector<http::ClientSettings> other_channels;
     bool checks_body = false;
     bool decodes_body = false;
+    std::shared_ptr<const Timetable> timetable;  ///< If set, it is the run's pace.
 
     Steps steps = Steps::kFew;
     bool has_fixed_steps = true;  ///< Every shard has the same, and lists them all.

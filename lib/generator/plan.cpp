@@ -116,6 +116,8 @@ Plan make_plan(const CommandLine& arguments, const WorkloadTable& table, Transcr
   plan.workload = kind.make(planning);
   plan.title = stats::config_text(plan.config,
                                   std::string(kind.needs_file ? kind.chosen_by.front().name : "workload"));
+  if (plan.workload->traits.timetable && transcript == nullptr)
+    plan_timetable(arguments, kind.chosen_by.front(), plan);
   plan.may_print = kind.runs_users_code;
   plan.secrets = planning.basis.secrets;
   plan_route(planning);

@@ -18,6 +18,7 @@ WorkloadKind chat_workload();
 WorkloadKind grpc_workload();
 WorkloadKind websocket_workload();
 WorkloadKind targets_workload();
+WorkloadKind replay_workload();
 namespace scenario {
 WorkloadKind scenario_workload();
 }
@@ -72,6 +73,7 @@ std::string_view name_of_choice(const WorkloadTable& table, const Planning& plan
 WorkloadTable workload_table() {
   return {scenario::scenario_workload(),
           targets_workload(),
+          replay_workload(),
           script::script_workload(),
           echo_workload(),
           ack_workload(),

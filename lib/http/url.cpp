@@ -55,16 +55,6 @@ urls::url parse_reference(std::string_view text) {
   refuse_host(host);
 }
 
-/// Escapes only what a request line cannot hold.
-std::string sendable_target(std::string_view text) {
-  std::string target;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    target += byte > ' ' && byte < 0x7f ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return target;
-}
-
 Url to_url(const urls::url& parsed, std::string (*escape)(std::string_view)) {
   const bool tls = parsed.scheme_id() == urls::scheme::https;
   if (!tls && parsed.scheme_id() != urls::scheme::http) {
@@ -153,6 +143,15 @@ std::string escaped_target(std::string_view text) {
   for (std::size_t at = 0; (at = text.find('%')) != std::string_view::npos; text.remove_prefix(at + 1))
     escaped.append(urls::encode(text.substr(0, at), kSentAsTyped)).append("%");
   return escaped + urls::encode(text, kSentAsTyped);
+}
+
+std::string sendable_target(std::string_view text) {
+  std::string target;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    byte > ' ' && byte < 0x7f ? target += c : target += fmt::format("%{:02X}", byte);
+  }
+  return target;
 }
 
 std::string percent_decoded(std::string_view text) {

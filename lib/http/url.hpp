@@ -58,6 +58,9 @@ Url resolve_url(const Url& base, std::string_view reference);
 /// Escapes what a path and query cannot hold. What is already escaped stays so.
 std::string escaped_target(std::string_view text);
 
+/// Escapes only what a request line cannot hold: blanks, control characters and bytes outside ASCII.
+std::string sendable_target(std::string_view text);
+
 /// Undoes percent-encoding. Text that is not validly encoded is returned as it is.
 std::string percent_decoded(std::string_view text);
 

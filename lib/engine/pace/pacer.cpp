@@ -23,8 +23,11 @@ std::optional<DueRequest> Pacer::take_scheduled(TimePoint now) {
   if (span_ == &phases_.warmup() && now >= span_->end) next_due_ = kNever;
   const TimePoint due = next_due();
   if (due > now) return std::nullopt;
+  const std::uint64_t position = schedule_->position();
   schedule_->advance();
   look_ahead();
+  if (const Timetable* timetable = settings_.request_rate()->timetable())
+    return DueRequest{span_ == &phases_.warmup() ? timetable->size() + position : position, due};
   return DueRequest{settings_.shard.position(*numbers_.take()), due};
 }
 

@@ -37,10 +37,14 @@ std::vector<Stage> parse_stages(std::string_view text) {
 }
 
 RateProfile RateProfile::constant(double rate) {
-  return RateProfile({{kYear, rate, rate}});
+  return RateProfile(std::vector<Stage>{{kYear, rate, rate}});
 }
 
 double RateProfile::time_of(double arrivals) const {
+  if (timetable_) {
+    const auto position = static_cast<std::uint64_t>(arrivals);
+    return position < timetable_->size() ? timetable_->time_of(position) : kInfinity;
+  }
   double start = 0;
   for (const Stage& stage : stages_) {
     const double in_stage = (stage.from + stage.to) / 2 * stage.seconds;
@@ -58,6 +62,14 @@ double RateProfile::time_of(double arrivals) const {
 }
 
 double RateProfile::arrivals_by(double time) const {
+  if (timetable_) {
+    std::uint64_t early = 0;
+    for (std::uint64_t late = timetable_->size(); early < late;) {
+      const std::uint64_t middle = early + (late - early) / 2;
+      timetable_->time_of(middle) < time ? early = middle + 1 : late = middle;
+    }
+    return static_cast<double>(early);
+  }
   double arrivals = 0;
   for (const Stage& stage : stages_) {
     if (time < stage.seconds)
@@ -69,12 +81,14 @@ double RateProfile::arrivals_by(double time) const {
 }
 
 double RateProfile::seconds() const {
+  if (timetable_) return timetable_->seconds();
   double total = 0;
   for (const Stage& stage : stages_) total += stage.seconds;
   return total;
 }
 
 double RateProfile::opening_rate() const {
+  if (timetable_) return static_cast<double>(timetable_->size()) / seconds();
   for (const Stage& stage : stages_) {
     if (stage.to > 0) return stage.to;
   }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "base/clock.hpp"
 #include "base/random.hpp"
+#include "engine/pace/timetable.hpp"
 #include "engine/shard.hpp"
 
 // When requests are due in an open loop. Nothing here reads a clock.
@@ -26,6 +28,7 @@ std::vector<Stage> parse_stages(std::string_view text);
 class RateProfile {
  public:
   explicit RateProfile(std::vector<Stage> stages) : stages_(std::move(stages)) {}
+  explicit RateProfile(std::shared_ptr<const Timetable> timetable) : timetable_(std::move(timetable)) {}
   static RateProfile constant(double rate);
 
   /// The seconds by which `arrivals` requests are due on average. Infinite if that is after the last stage.
@@ -35,11 +38,15 @@ class RateProfile {
   double arrivals_by(double time) const;
 
   double seconds() const;
-  /// The first rate that is not zero, which a warm-up holds.
+  /// The first rate that is not zero, or a timetable's mean. A warm-up holds it.
   double opening_rate() const;
+
+  /// Null if it has stages.
+  const Timetable* timetable() const { return timetable_.get(); }
 
  private:
   std::vector<Stage> stages_;
+  std::shared_ptr<const Timetable> timetable_;
 };
 
 enum class Arrival { kUniform, kPoisson };

@@ -230,6 +230,16 @@ FlagGroup shard_flags() {
   return {"Many hosts", {kShard, kStartAt}};
 }
 
+void plan_timetable(const CommandLine& arguments, const Option& file, Plan& plan) {
+  arguments.forbid_together(file, {kRate, kStages, kUserRate, kUserStages, kArrival, kFindMaxRate},
+                            "the file says when each request is due");
+  const RateProfile profile(plan.workload->traits.timetable);
+  plan.load.pace = RequestRate{profile};
+  plan.run.duration =
+      std::min(arguments.find(kDuration).value_or(Duration::max()), from_seconds(profile.seconds()));
+  plan.config["duration"] = to_seconds(*plan.run.duration);
+}
+
 Demand plan_load(const CommandLine& arguments, Plan& plan) {
   check_combinations(arguments);
   LoadSettings& load = plan.load;

@@ -20,6 +20,8 @@ FlagGroup load_flags();
 FlagGroup user_flags();
 FlagGroup shard_flags();
 Demand plan_load(const CommandLine& arguments, Plan& plan);
+/// Makes the workload's timetable the pace. `file` is the flag that it came from.
+void plan_timetable(const CommandLine& arguments, const Option& file, Plan& plan);
 
 /// TLS and the way to the server, for the URL that the workload has settled.
 void plan_route(Planning& planning);

@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "base/text.hpp"
+#include "cli/flag_values.hpp"
+#include "cli/secrets.hpp"
+#include "results/step_tallies.hpp"
+#include "workloads/common/http_workload.hpp"
+#include "workloads/replay/access_log.hpp"
+
+namespace hello::load {
+namespace {
+
+double parse_replay_speed(std::string_view text) {
+  const double speed = to_double(trim(text)).value_or(0);
+  require(speed >= 1e-3 && speed <= 1e6,
+          fmt::format("'{}' is not a speed from 0.001 to 1000000; write it like 2 or 0.5", printable(text)));
+  return speed;
+}
+
+constexpr TextFlag kReplay{{"replay", "An access log of nginx or Apache, to send at its own times.", "",
+                            Option::kFile | Option::kOnce}};
+constexpr Flag<parse_replay_speed> kReplaySpeed{{"replay_speed",
+                                                 "How many times as fast as the log --replay goes.", "1",
+                                                 Option::kLoad | Option::kRecorded}};
+
+class ReplayWorkload final : public HttpWorkload {
+ public:
+  explicit ReplayWorkload(Planning& planning)
+      : HttpWorkload(planning), log_(for_flag(kReplay.name, [&] {
+          return replay::read_access_log(planning.arguments[kReplay], planning.arguments[kReplaySpeed]);
+        })) {
+    require(log_.requests->seconds() <= stats::kLongestSeconds,
+            "--replay: the log would take more than a year; take out the lines with a stray time, or raise "
+            "--replay_speed");
+    require(basis_.method.empty(), "--replay sends the log's methods; leave out :method");
+    planning.digest.add("replay", std::to_string(log_.checksum));
+    has_own_statuses_ = !planning.arguments.given(kExpectStatus);
+    if (has_own_statuses_) planning.config["expect_status"] = std::string("as logged");
+    traits.timetable = log_.requests;
+    // A run may end before the log does, and a step that it never reached is none of its steps.
+    traits.steps = Steps::kNamedInRun;
+    traits.has_fixed_steps = false;
+  }
+
+  /// A scanner's requests alone can make thousands of steps, so the rare ones share a row.
+  void begin_run(LoadSettings& settings) override {
+    std::vector<const replay::LoggedStep*> by_count;
+    for (const replay::LoggedStep& step : log_.steps) {
+      if (!step.name.empty()) by_count.push_back(&step);
+    }
+    std::ranges::stable_sort(by_count, std::greater(), &replay::LoggedStep::requests);
+    std::vector<std::string_view> names{kOtherPaths, "*"};
+    row_names_.assign(log_.steps.size(), kOtherPaths);
+    for (const replay::LoggedStep* step : by_count) {
+      names.emplace_back(step->name);
+      if (names.size() <= stats::kMostFullSteps || std::ranges::count(settings.limited_steps, step->name) > 0)
+        row_names_[static_cast<std::size_t>(step - log_.steps.data())] = step->name;
+    }
+    for (const std::string& name : settings.limited_steps) {
+      require(is_among(names, name), fmt::format("--threshold: the log has no step '{}'; its busiest is '{}'",
+                                                 printable(name), names[2]));
+    }
+  }
+
+  std::unique_ptr<User> make_user(UserPlace) const override { return std::make_unique<Replayer>(*this); }
+
+  void end_run(stats::Result& result) override {
+    if (!log_.left_out.empty()) result.findings.push_back({"replay_left_out", log_.left_out});
+  }
+
+ private:
+  static constexpr std::string_view kOtherPaths = "other paths";
+
+  class Replayer final : public RequestUser<> {
+   public:
+    explicit Replayer(const ReplayWorkload& workload)
+        : RequestUser(workload.basis_),
+          workload_(workload),
+          request_(workload.basis_.request("GET")),
+          expectation_(workload.checks_.expectation()) {}
+
+    PreparedRequest prepare(std::uint64_t number) override {
+      const replay::RequestList& requests = *workload_.log_.requests;
+      const std::uint64_t size = requests.size();
+      // A warm-up goes back from the log's end, so as not to fill caches with just what is asked for next.
+      const replay::RequestList::Entry entry =
+          requests.entry(number < size ? number : size - 1 - number % size);
+      request_.method = workload_.log_.steps[entry.step].is_head ? "HEAD" : "GET";
+      request_.target = workload_.basis_.url.path_prefix();
+      requests.append_target(entry, request_.target);
+      http::add_query(request_.target, workload_.basis_.url.query());
+      if (workload_.has_own_statuses_ && std::exchange(status_, entry.status) != entry.status)
+        expectation_.statuses = StatusSet(std::to_string(status_));
+      return {
+          .request = &request_, .expectation = &expectation_, .step_name = workload_.row_names_[entry.step]};
+    }
+
+    std::vector<std::string> secrets() const override {
+      std::vector<std::string> found;
+      add_query_secrets(request_.target, found);
+      return found;
+    }
+
+   private:
+    const ReplayWorkload& workload_;
+    http::ClientRequest request_;
+    Expectation expectation_;
+    int status_ = 0;
+  };
+
+  const replay::AccessLog log_;
+  bool has_own_statuses_ = true;
+  std::vector<std::string_view> row_names_;  ///< For each of the log's steps.
+};
+
+}  // namespace
+
+/// Sends the requests of an access log again.
+WorkloadKind replay_workload() {
+  return {"replay",
+          make_workload<ReplayWorkload>,
+          {kReplay, kReplaySpeed, kCookies, kFollowRedirects, kCompressed, kExpectStatus},
+          {kReplay},
+          /*needs_file=*/true};
+}
+
+}  // namespace hello::load
