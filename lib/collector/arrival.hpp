@@ -25,6 +25,8 @@ struct Arrival {
   /// earlier ones, and it waits while the sink fails.
   std::optional<notif::MessageIds> udp;
   WallTime received;  ///< Set by the intake, if it has to wait.
+  /// Of a draft: the description that its subscription had when it came, if it could be decoded then.
+  std::optional<std::string_view> subscription;
   /// The caller keeps `body` until the receipt, and counts it in the memory budget. Otherwise `body` need
   /// only last for the call, and is copied if another thread is to read it.
   bool keeps_body = false;

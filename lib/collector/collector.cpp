@@ -5,9 +5,11 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 
 #include "base/metrics_page.hpp"
 #include "cli/flag_values.hpp"
+#include "collector/draft.hpp"
 #include "collector/https_routes.hpp"
 #include "collector/sink/kafka_target.hpp"
 #include "collector/sink/spool.hpp"
@@ -57,6 +59,9 @@ class Collector final : public Service {
       udp_ = std::make_unique<udp_notif::Service>(
           endpoint, settings_.udp->port, *budget_,
           std::bind_front(&Collector::context_for, this, spool_ ? spool_.get() : sink_.get()));
+      if (spool_)
+        spool_->finish_drafts_with(
+            make_draft_finisher(context_for(spool_.get(), udp_->loop(), draft_memory_.emplace(*budget_))));
       udp_->start();
     }
     if (!yang_) return;
@@ -105,6 +110,7 @@ class Collector final : public Service {
     if (sink_) sink_->close(deadline);
     if (spool_) spool_->close(deadline);
     udp_.reset();
+    spool_.reset();
   }
 
  private:
@@ -114,8 +120,8 @@ class Collector final : public Service {
   };
 
   CollectorContext context_for(sink::Sink* sink, net::EventLoop& loop, http::MemoryBudget::Share& memory) {
-    return {settings_, limits_,   loop,     memory,     counters_.emplace_back().counters,
-            sink,      refusals_, devices_, yang_.get()};
+    return {settings_, limits_,   loop,     memory,      counters_.emplace_back().counters,
+            sink,      refusals_, devices_, yang_.get(), sink != nullptr && sink == spool_.get()};
   }
 
   sink::Status sink_status() const {
@@ -135,6 +141,7 @@ class Collector final : public Service {
   Devices devices_;
   std::deque<OfOneLoop> counters_;
   http::MemoryBudget* budget_ = nullptr;
+  std::optional<http::MemoryBudget::Share> draft_memory_;
   std::unique_ptr<udp_notif::Service> udp_;
 };
 

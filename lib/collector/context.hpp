@@ -20,7 +20,8 @@ struct CollectorContext {
   sink::Sink* sink;  ///< Null to discard. It is closed before the loop's objects are destroyed.
   RefusalLog& refusals;
   Devices& devices;
-  const YangFolders* yang;  ///< Null if no event is checked against modules.
+  const YangFolders* yang;    ///< Null if no event is checked against modules.
+  bool takes_drafts = false;  ///< The sink is the spool, so notifications wait there for their modules.
 };
 
 }  // namespace hello::server

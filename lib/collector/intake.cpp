@@ -94,7 +94,7 @@ Intake::Job& Intake::new_job(const Arrival& arrival) {
 bool Intake::needs_background(const Arrival& arrival) const {
   if (is_for_udp_ && background_ && background_->waiting_of(arrival.peer) != 0) return true;
   return is_large(arrival, context_.yang != nullptr) ||
-         (context_.yang != nullptr && context_.yang->is_loading());
+         (context_.yang != nullptr && !context_.takes_drafts && context_.yang->is_loading());
 }
 
 void Intake::submit_in_background(const Arrival& arrival, Job& job) {
@@ -160,7 +160,8 @@ void Intake::finish(Job& job) {
                            context_.loop.now());
   const Receipt receipt{job.verdict.outcome, job.verdict.cause, job.tag, job.verdict.is_decoded,
                         job.verdict.subscription_id};
-  count_notification(context_.counters, job.encoding, receipt.outcome);
+  if (!job.verdict.is_draft || !receipt.is_stored())
+    count_notification(context_.counters, job.encoding, receipt.outcome);
   on_receipt_(receipt);
   free_jobs_.push_back(&job);
 }

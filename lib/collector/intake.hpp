@@ -17,7 +17,8 @@ namespace hello::server {
 /// `hello_notifications_total`, and gives the transport a receipt. It belongs to one event loop.
 ///
 /// A body that would hold the loop for more than a few milliseconds is decoded on another thread, so over
-/// HTTP a later, smaller one can overtake it. Arrivals also wait on that thread for modules that are loading.
+/// HTTP a later, smaller one can overtake it. Without a spool, arrivals also wait on that thread for modules
+/// that are loading.
 /// The sink must be closed before this is destroyed. Arrivals that are still unfinished then get no receipt.
 class Intake final : private sink::Listener {
  public:

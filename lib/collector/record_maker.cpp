@@ -4,6 +4,7 @@
 
 #include <boost/scope_exit.hpp>
 
+#include "collector/draft.hpp"
 #include "net/buffer.hpp"
 
 namespace hello::server {
@@ -40,6 +41,14 @@ RecordMaker::RecordMaker(const CollectorContext& context, http::MemoryBudget::Sh
 
 sink::Outcome RecordMaker::submit(const Arrival& arrival, Device& device, Verdict& verdict,
                                   sink::Ticket& ticket) {
+  const auto store = [&](std::string_view record) {
+    return context_.sink->submit(arrival.peer, record, ticket);
+  };
+  return make(arrival, device, verdict, std::cref(store));
+}
+
+sink::Outcome RecordMaker::make(const Arrival& arrival, Device& device, Verdict& verdict,
+                                const std::function<sink::Outcome(std::string_view)>& store) {
   BOOST_SCOPE_EXIT_ALL(this) {
     decoder_.use_schema(nullptr);
     decoder_.shrink();
@@ -48,24 +57,26 @@ sink::Outcome RecordMaker::submit(const Arrival& arrival, Device& device, Verdic
   body_size_ = arrival.body.size();
   verdict.record_size = 0;
   verdict.is_decoded = false;
+  verdict.is_draft = false;
   verdict.subscription_id.reset();
+  std::string draft;
   std::string_view record;
   try {
     const notif::Notification& notification = decode(arrival, verdict);
     verdict.subscription_id = notification.subscription_id;
-    verdict.cause = notification.invalid;
+    verdict.cause = verdict.is_draft ? std::string_view() : notification.invalid;
     verdict.outcome = verdict.cause.empty() ? Outcome::kAccepted : Outcome::kMarked;
     if (context_.sink == nullptr) return sink::Outcome::kStored;
-    const bool is_telemetry = context_.settings.record_format == notif::RecordFormat::kTelemetryMessage;
-    record = decoder_.record(
-        {.time = arrival.received != WallTime() ? arrival.received : std::chrono::system_clock::now(),
-         .peer = arrival.peer,
-         .encoding = arrival.content ? std::optional(arrival.content->type.encoding) : std::nullopt,
-         .peer_port = arrival.peer_port,
-         .udp = arrival.udp,
-         .subscription = is_telemetry ? context_.devices.follow_subscription(
-                                            device, notification, arrival.udp ? arrival.udp->publisher : 0)
-                                      : std::string()});
+    const std::string subscription = describe_subscription(arrival, device, notification);
+    const notif::Reception reception{
+        .time = arrival.received != WallTime() ? arrival.received : std::chrono::system_clock::now(),
+        .peer = arrival.peer,
+        .encoding = arrival.content ? std::optional(arrival.content->type.encoding) : std::nullopt,
+        .peer_port = arrival.peer_port,
+        .udp = arrival.udp,
+        .subscription = subscription};
+    if (verdict.is_draft) draft = write_draft(arrival.body, reception, verdict.is_decoded);
+    record = verdict.is_draft ? std::string_view(draft) : decoder_.record(reception);
     // The decoder has already reserved the record of a large body.
     decoding_memory_.set(decoding_memory_.size() - std::min(decoding_memory_.size(), record.size()));
     if (!memory_.has(record.size()))
@@ -77,14 +88,23 @@ sink::Outcome RecordMaker::submit(const Arrival& arrival, Device& device, Verdic
   }
   memory_.take(record.size());
   verdict.record_size = record.size();
-  return context_.sink->submit(arrival.peer, record, ticket);
+  return store(record);
+}
+
+std::string RecordMaker::describe_subscription(const Arrival& arrival, Device& device,
+                                               const notif::Notification& notification) {
+  if (context_.settings.record_format != notif::RecordFormat::kTelemetryMessage) return {};
+  if (arrival.subscription) return std::string(*arrival.subscription);
+  return context_.devices.follow_subscription(device, notification, arrival.udp ? arrival.udp->publisher : 0);
 }
 
 const notif::Notification& RecordMaker::decode(const Arrival& arrival, Verdict& verdict) {
   if (!arrival.content || !arrival.unreadable.empty())
     return decoder_.salvage(arrival.body, nullptr, arrival.unreadable);
-  YangFolders::Modules modules =
-      context_.yang != nullptr ? context_.yang->find(arrival.peer) : YangFolders::Modules();
+  YangFolders::Modules modules = context_.yang != nullptr
+                                     ? context_.yang->find(arrival.peer, /*waits=*/!context_.takes_drafts)
+                                     : YangFolders::Modules();
+  verdict.is_draft = modules.is_pending && context_.takes_drafts;
   if (!modules.why_missing.empty() && !arrival.udp && !context_.settings.marks_invalid)
     throw Refusal("send it again later: " + modules.why_missing, Refusal::Kind::kNoMemoryNow);
   decoder_.use_schema(std::move(modules.schema));

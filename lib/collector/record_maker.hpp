@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,7 @@ class RecordMaker {
     std::string cause;
     std::size_t record_size = 0;  ///< Taken from the memory budget. The caller gives it back.
     bool is_decoded = false;
+    bool is_draft = false;  ///< It was submitted as one, and is judged and counted when that is finished.
     std::optional<std::uint64_t> subscription_id;
   };
 
@@ -29,9 +31,13 @@ class RecordMaker {
               bool is_on_loop);
 
   /// Fills in `verdict`, and only then submits the record. If this returns kPending, the sink will settle
-  /// `ticket`, perhaps before the return. If there is no record, it returns kStored. It waits for modules
-  /// that are loading.
+  /// `ticket`, perhaps before the return. If there is no record, it returns kStored. While its modules
+  /// load, it submits a draft if the sink takes those, and otherwise waits.
   sink::Outcome submit(const Arrival& arrival, Device& device, Verdict& verdict, sink::Ticket& ticket);
+
+  /// The same, but the record or draft goes to `store`, and lasts only for that call.
+  sink::Outcome make(const Arrival& arrival, Device& device, Verdict& verdict,
+                     const std::function<sink::Outcome(std::string_view)>& store);
 
   /// Makes the work on a large body, now or later, end early. Any thread may call it.
   void cancel() { is_cancelled_ = true; }
@@ -39,6 +45,8 @@ class RecordMaker {
  private:
   /// Throws a Refusal for what is not to be stored.
   const notif::Notification& decode(const Arrival& arrival, Verdict& verdict);
+  std::string describe_subscription(const Arrival& arrival, Device& device,
+                                    const notif::Notification& notification);
   /// Throws a Refusal if the memory budget cannot cover `total` bytes.
   void reserve_for_decoding(std::size_t total);
 

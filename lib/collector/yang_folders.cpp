@@ -85,7 +85,7 @@ void YangFolders::await_failure(Duration time) const {
   if (const std::string cause = problem_locked(); !cause.empty()) throw UsageError(cause);
 }
 
-YangFolders::Modules YangFolders::find(std::string_view peer) const {
+YangFolders::Modules YangFolders::find(std::string_view peer, bool waits) const {
   const auto address =
       folders_.front().network ? Address::parse(peer.substr(0, peer.find('%'))) : std::nullopt;
   const auto folder = std::ranges::find_if(folders_, [&](const YangFolder& each) {
@@ -93,10 +93,11 @@ YangFolders::Modules YangFolders::find(std::string_view peer) const {
   });
   if (folder == folders_.end()) return {};
   std::unique_lock lock(mutex_);
-  loaded_.wait(lock, [&] { return !is_loading_; });
+  if (waits) loaded_.wait(lock, [&] { return !is_loading_; });
   const auto found = by_path_.find(folder->path);
-  return found != by_path_.end() ? found->second
-                                 : Modules{nullptr, "the server stopped before the modules had loaded"};
+  return found != by_path_.end()
+             ? found->second
+             : Modules{nullptr, "the server stopped before the modules had loaded", /*is_pending=*/true};
 }
 
 void YangFolders::reload() {

@@ -29,6 +29,7 @@ class YangFolders {
   struct Modules {
     std::shared_ptr<const notif::Schema> schema;  ///< Null for a device that has no folder.
     std::string why_missing;                      ///< Set if it has a folder that is not loaded.
+    bool is_pending = false;                      ///< The first loading of that folder has not ended.
   };
 
   /// Begins to load them.
@@ -40,8 +41,8 @@ class YangFolders {
   /// Waits for the first loading, at most for `time`. Throws a UsageError if a folder has failed.
   void await_failure(Duration time) const;
 
-  /// Those of the narrowest network that holds `peer`. It waits while `is_loading`.
-  Modules find(std::string_view peer) const;
+  /// Those of the narrowest network that holds `peer`. With `waits`, they are pending only after `stop`.
+  Modules find(std::string_view peer, bool waits) const;
 
   /// Begins to load them again. Each folder's old modules stay in use until it has succeeded.
   void reload();

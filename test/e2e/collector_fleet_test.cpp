@@ -1,9 +1,7 @@
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <filesystem>
 
 #include "base/files.hpp"
+#include "support/held_file.hpp"
 #include "support/udp_device.hpp"
 
 namespace hello::e2e {
@@ -49,16 +47,15 @@ class Fleet : public testing::Test {
     return eventually([&] { return server.process().err().find(line, before) != std::string::npos; });
   }
 
-  /// Returns a flag for modules that do not finish loading while `pipe_` is open.
+  /// Returns a flag for modules that do not finish loading while `held_` is open.
   std::string slow_modules() {
     const std::string folder = folder_for("slow", 1);
-    EXPECT_EQ(::mkfifo((folder + "/slow.yang").c_str(), 0600), 0);
-    pipe_ = Descriptor(::open((folder + "/slow.yang").c_str(), O_RDWR | O_CLOEXEC));
+    held_ = hold_file(folder + "/m.yang");
     return "--yang_dir=" + folder;
   }
 
   TempFolder files_;
-  Descriptor pipe_;
+  Descriptor held_;
   std::string path_ = files_.path("records");
 };
 
@@ -113,7 +110,7 @@ TEST_F(Fleet, NotificationsWaitForTheirModules) {
            std::string::npos;
   }));
   EXPECT_EQ(read_file(path_), "");
-  pipe_ = {};
+  held_ = {};
   publisher.join();
   EXPECT_TRUE(reaches(server, "accepted", 1) && reaches(server, "marked", 1));
   EXPECT_THAT(stored_ids(read_file(path_)), testing::ElementsAre(0, 1, 2));
@@ -126,7 +123,7 @@ TEST_F(Fleet, StoppingBeforeTheModulesHaveLoadedStoresWhatWaits) {
   ASSERT_TRUE(eventually([&] { return read_file(path_).ends_with('\n'); }));
   EXPECT_THAT(parse_records(read_file(path_)).at(0).at("invalid").get<std::string>(),
               HasSubstr("not checked"));
-  pipe_ = {};
+  held_ = {};
 }
 
 }  // namespace

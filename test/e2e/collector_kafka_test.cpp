@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "support/held_file.hpp"
 #include "support/udp_device.hpp"
 
 namespace hello::e2e {
@@ -198,6 +199,46 @@ TEST(Kafka, SpooledNotificationsSurviveTheBrokerAndTheServerBeingKilled) {
     if (record.at("message_id") == expected) ++expected;
   }
   EXPECT_THAT(next, testing::ElementsAre(testing::Pair("127.0.0.2", sent), testing::Pair("127.0.0.3", sent)));
+}
+
+TEST(Kafka, NotificationsWaitForTheirModulesInTheSpool) {
+  if (!wants_real_broker()) GTEST_SKIP() << "set HELLO_TEST_KAFKA=1; needs Java, Maven and kcat";
+  Broker broker;
+  broker.start();
+  const TempFolder spool;
+  const TempFolder yang;
+  const std::string module = yang.write("m.yang", R"(module m { namespace urn:example:m; prefix e;
+      notification alarm { leaf id { type uint64; } leaf text { type string { length 0..1; } } } })");
+  const Arguments flags = {"--sink=kafka:" + broker.address() + "/events", "--udp_port=0",
+                           "--spool=" + spool.path(), "--yang_dir=" + yang.path()};
+  Descriptor held = hold_file(module);
+  std::optional<HelloServer> server(flags);
+  Device(*server).send(datagram(0, notification(0)));
+  Device(*server).send(datagram(1, notification(1, "json", "too long")));
+  Device(*server).send(datagram(2, "{cut"));
+  ASSERT_TRUE(reaches(*server, "accepted", 3));
+  server->stop(SIGKILL);
+  server.emplace(flags);
+  Device(*server).send(datagram(3, notification(3, "xml"), 0x22));
+  ASSERT_TRUE(reaches(*server, "accepted", 1));
+  held = {};
+  ASSERT_TRUE(
+      eventually([&] { return server->process().err().find("modules loaded") != std::string::npos; }));
+  Device(*server).send(datagram(4, notification(4)));
+  ASSERT_TRUE(eventually([&] { return server->metric("hello_spool_delivered_total") == 5; }, 90s))
+      << server->process().err() << broker.log();
+  EXPECT_EQ(server->metric(R"(hello_notifications_total{encoding="json",outcome="marked"})"), 2);
+
+  const auto records = parse_records(broker.read("%s\n"));
+  ASSERT_EQ(records.size(), 5);
+  for (std::size_t id = 0; id < records.size(); ++id) {
+    EXPECT_EQ(records[id].at("message_id"), id);
+    EXPECT_EQ(records[id].at("publisher_id"), 7);
+    EXPECT_EQ(records[id].contains("invalid"), id == 1 || id == 2) << records[id];
+  }
+  EXPECT_THAT(records[1].at("invalid").get<std::string>(), HasSubstr("/m:alarm/text"));
+  EXPECT_EQ(records[2].at("raw"), to_base64("{cut"));
+  EXPECT_EQ(records[3].at("encoding"), "xml");
 }
 
 // One story, because a broker takes a while to start.

@@ -19,6 +19,7 @@
 #include "base/text.hpp"
 #include "collector/sink/line_sink.hpp"
 #include "collector/sink/spool_files.hpp"
+#include "collector/sink/spool_line.hpp"
 
 namespace hello::sink {
 namespace {
@@ -67,6 +68,11 @@ class SpoolSink final : public Spool, private Listener {
         target_(std::move(target)) {
     LOG(INFO) << "UDP notifications wait for Kafka in " << settings.folder << ", which holds "
               << format_size(state_->files.size()) << ".";
+    // It is full from the start if it has no room for a record like those that it holds.
+    const std::string oldest = state_->files.peek(kMiB);
+    for (std::string_view rest = oldest; !rest.empty();)
+      wanted_size_ = std::max(wanted_size_.load(), take_until(rest, '\n').size() + 1);
+    note_room();
     const SignalsBlocked blocked;
     deliverer_ = std::thread(&SpoolSink::deliver_until_stopped, this);
   }
@@ -74,19 +80,26 @@ class SpoolSink final : public Spool, private Listener {
   ~SpoolSink() override { close(Clock::now()); }
 
   Outcome submit(std::string_view key, std::string_view record, Ticket& ticket) override {
-    const std::size_t size = key.size() + record.size() + 2;
+    thread_local std::string head;
+    SpoolLine{key, record}.write_head(head);
+    const std::size_t size = head.size() + record.size() + 2;
     const bool fits = (state_->unwritten += size) + state_->files.size() <= settings_.max_size;
-    if (!fits) is_full_ = true;
-    const Outcome outcome = fits ? writer_->submit(key, record, ticket) : Outcome::kQueueFull;
+    if (!fits) wanted_size_ = size;
+    const Outcome outcome = fits ? writer_->submit(head, record, ticket) : Outcome::kQueueFull;
     if (outcome != Outcome::kPending) state_->unwritten -= size;
     return outcome;
   }
 
   void commit() override { writer_->commit(); }
 
+  void finish_drafts_with(Finisher finisher) override {
+    finisher_ = std::move(finisher);
+    has_finisher_ = true;
+  }
+
   Status status() const override {
     Status status = writer_->status();
-    if (is_full_)
+    if (wanted_size_ != 0)
       status.problem =
           fmt::format("the spool is full (--max_spool_size is {})", format_size(settings_.max_size));
     return status;
@@ -98,13 +111,15 @@ class SpoolSink final : public Spool, private Listener {
     page.metric("hello_spool_delivered_total", "Those that Kafka has confirmed.").sample(delivered_.get());
     page.metric("hello_spool_too_large_total", "Those that Kafka refused for their size.")
         .sample(too_large_.get());
+    page.metric("hello_spool_damaged_total", "Lines that had changed on disk.").sample(damaged_.get());
   }
 
   void close(TimePoint deadline) override {
     if (!deliverer_.joinable()) return;
     writer_->close(deadline);
     // What is left is safe on disk, so a failing target is not worth waiting for.
-    while (state_->files.size() != 0 && Clock::now() < deadline && target_->status().problem.empty())
+    while (state_->files.size() != 0 && Clock::now() < deadline && !awaits_draft_ &&
+           target_->status().problem.empty())
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     {
       const std::lock_guard lock(state_->mutex);
@@ -121,6 +136,8 @@ class SpoolSink final : public Spool, private Listener {
  private:
   struct Delivery : Ticket {
     std::string_view line;
+    std::optional<SpoolLine> content;  ///< Empty if the line is damaged.
+    std::string finished{};            ///< Holds the record of a draft.
   };
 
   void deliver_until_stopped() {
@@ -136,17 +153,20 @@ class SpoolSink final : public Spool, private Listener {
 
   void deliver(std::string_view lines) {
     std::vector<Delivery> window;
-    while (!lines.empty()) window.push_back({{this}, take_until(lines, '\n')});
+    while (!lines.empty()) {
+      const std::string_view line = take_until(lines, '\n');
+      window.push_back({{this}, line, SpoolLine::parse(line)});
+    }
     for (std::span<Delivery> left = window; !left.empty();) {
       attempt(left);
       std::size_t done = 0;
       for (; !left.empty() && is_final(left.front()); left = left.subspan(1)) {
-        left.front().outcome == Outcome::kStored ? delivered_.add() : set_aside(left.front().line);
+        account_for(left.front());
         done += left.front().line.size() + 1;
       }
       if (done != 0) {
         state_->files.consume(done);
-        is_full_ = false;
+        note_room();
       } else if (!pause()) {
         return;
       }
@@ -154,17 +174,26 @@ class SpoolSink final : public Spool, private Listener {
   }
 
   static bool is_final(const Delivery& delivery) {
-    return delivery.outcome == Outcome::kStored || delivery.outcome == Outcome::kTooLarge;
+    return !delivery.content || delivery.content->record.empty() || delivery.outcome == Outcome::kStored ||
+           delivery.outcome == Outcome::kTooLarge;
+  }
+
+  /// Returns false if it is a draft that has to wait.
+  bool finish_draft(Delivery& delivery) {
+    if (!delivery.content || !delivery.content->record.starts_with(kDraftMark)) return true;
+    auto record = has_finisher_ ? finisher_(delivery.content->key, delivery.content->record) : std::nullopt;
+    awaits_draft_ = !record;
+    if (record) delivery.content->record = delivery.finished = std::move(*record);
+    return record.has_value();
   }
 
   /// Submits those that are not final, up to the first that the target turns away, and waits for them.
   void attempt(std::span<Delivery> deliveries) {
     std::size_t pending = 0;
     for (Delivery& delivery : deliveries) {
+      if (!finish_draft(delivery)) break;
       if (is_final(delivery)) continue;
-      std::string_view record = delivery.line;
-      const std::string_view key = take_until(record, ' ');
-      const Outcome outcome = target_->submit(key, record, delivery);
+      const Outcome outcome = target_->submit(delivery.content->key, delivery.content->record, delivery);
       if (outcome == Outcome::kPending) {
         ++pending;
         continue;
@@ -174,7 +203,11 @@ class SpoolSink final : public Spool, private Listener {
     }
     target_->commit();
     std::unique_lock lock(state_->mutex);
-    state_->changed.wait(lock, [&] { return settled_ == pending; });
+    while (!state_->changed.wait_for(lock, kRetryInterval, [&] { return settled_ == pending; })) {
+      lock.unlock();
+      note_room();
+      lock.lock();
+    }
     settled_ = 0;
   }
 
@@ -184,11 +217,31 @@ class SpoolSink final : public Spool, private Listener {
     state_->changed.notify_all();
   }
 
-  /// A record that the target will never take must neither hold up the rest nor be lost.
-  void set_aside(std::string_view line) {
-    too_large_.add();
-    const std::string_view peer = take_until(line, ' ');
-    const std::string path = settings_.folder + "/too-large.jsonl";
+  void note_room() {
+    state_->files.forget_deleted();
+    const std::size_t wanted = wanted_size_;
+    if (state_->files.size() + state_->unwritten + wanted <= settings_.max_size) wanted_size_ = 0;
+  }
+
+  void account_for(const Delivery& delivery) {
+    if (!delivery.content) {
+      damaged_.add();
+      const std::string fate = set_aside(delivery.line, "damaged.txt");
+      LOG_EVERY_T(ERROR, 10) << "A line of the spool is damaged. It is " << fate;
+    } else if (delivery.outcome == Outcome::kTooLarge) {
+      too_large_.add();
+      const auto& [peer, record] = *delivery.content;
+      const std::string fate = set_aside(record, "too-large.jsonl");
+      LOG_EVERY_T(ERROR, 10) << "A record of " << format_size(record.size()) << " from " << peer
+                             << " is over Kafka's limit. It is " << fate;
+    } else if (delivery.outcome == Outcome::kStored) {
+      delivered_.add();
+    }
+  }
+
+  /// What cannot be delivered must neither hold up the rest nor be lost. Returns what became of it.
+  std::string set_aside(std::string_view line, const std::string& name) const {
+    const std::string path = settings_.folder + "/" + name;
     std::string problem;
     try {
       const std::unique_ptr<Output> file = open_record_file(path);
@@ -198,10 +251,7 @@ class SpoolSink final : public Spool, private Listener {
     } catch (const std::runtime_error& error) {
       problem = error.what();
     }
-    LOG_EVERY_T(ERROR, 10) << "A record of " << format_size(line.size()) << " from " << peer
-                           << " is over Kafka's limit. It is "
-                           << (problem.empty() ? "kept in " + path
-                                               : "lost, and not in " + path + ": " + problem);
+    return problem.empty() ? "kept in " + path : "lost, and not in " + path + ": " + problem;
   }
 
   // These return false once it is stopping.
@@ -210,11 +260,12 @@ class SpoolSink final : public Spool, private Listener {
     // A record that is larger than the whole spool leaves it marked as full, with nothing to deliver.
     while (!state_->changed.wait_for(lock, std::chrono::seconds(5),
                                      [&] { return is_stopping_ || state_->files.size() != 0; }))
-      is_full_ = false;
+      wanted_size_ = 0;
     return !is_stopping_;
   }
 
   bool pause() {
+    note_room();
     std::unique_lock lock(state_->mutex);
     return !state_->changed.wait_for(lock, kRetryInterval, [&] { return is_stopping_; });
   }
@@ -223,9 +274,14 @@ class SpoolSink final : public Spool, private Listener {
   const std::shared_ptr<SpoolState> state_;
   const std::unique_ptr<Sink> writer_;
   const std::unique_ptr<Sink> target_;
-  std::atomic<bool> is_full_ = false;  ///< A record was turned away, and none has been delivered since.
+  std::atomic<std::size_t> wanted_size_ =
+      0;  ///< Of a record for which there is no room. 0 unless it is full.
+  Finisher finisher_;
+  std::atomic<bool> has_finisher_ = false;
+  std::atomic<bool> awaits_draft_ = false;
   Counter delivered_;
   Counter too_large_;
+  Counter damaged_;
   std::size_t settled_ = 0;  ///< This and the next are under the state's mutex.
   bool is_stopping_ = false;
   std::thread deliverer_;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/metrics_page.hpp"
 #include "collector/sink/sink.hpp"
@@ -13,6 +16,15 @@ namespace hello::sink {
 /// another sink, in order and at least once, however long that fails, and after a restart too.
 class Spool : public Sink {
  public:
+  /// What is submitted with this first character is a draft: it becomes a record only when its turn comes.
+  static constexpr char kDraftMark = '?';
+
+  /// Gives a draft's record, an empty text to drop it, or nothing to be asked again later.
+  using Finisher = std::function<std::optional<std::string>(std::string_view key, std::string_view draft)>;
+
+  /// Drafts wait until this is called, once. `finisher` runs on the spool's thread until `close` returns.
+  virtual void finish_drafts_with(Finisher finisher) = 0;
+
   virtual void add_metrics(MetricsPage& page) const = 0;
 };
 

@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <glog/logging.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <sstream>
 #include <tuple>
 #include <utility>
@@ -18,29 +20,72 @@
 
 namespace hello::sink {
 
-SpoolFiles::SpoolFiles(std::string folder, const std::string& topic, std::uint64_t file_size)
-    : folder_(std::move(folder)), file_size_(file_size) {
-  namespace fs = std::filesystem;
+namespace {
+
+void log_loss(const std::string& path, std::uint64_t size) {
+  LOG(ERROR) << path << " has been deleted or cut short, so " << format_size(size)
+             << " of notifications are lost.";
+}
+
+}  // namespace
+
+SpoolFiles::SpoolFiles(std::string folder, std::string topic, std::uint64_t file_size)
+    : folder_(std::move(folder)), topic_(std::move(topic)), file_size_(file_size) {
+  std::string former;
   try {
-    if (fs::create_directories(folder_)) fs::permissions(folder_, fs::perms::owner_all);
-    lock_ = claim_record_file(folder_ + "/topic");
+    former = claim_folder();
     find_files();
-  } catch (const fs::filesystem_error& error) {
+  } catch (const std::filesystem::filesystem_error& error) {
     throw UsageError(fmt::format("cannot use the folder {}: {}", folder_, error.code().message()));
   } catch (const StartError&) {
     throw StartError(
         fmt::format("the spool {} is in use by another server; give each its own with --spool", folder_));
   }
-  const std::string former(trim(read_file(folder_ + "/topic")));
-  if (former == topic) return;
+  if (former == topic_) return;
   if (size_ != 0) {
     throw UsageError(
         fmt::format("{} holds notifications for the topic \"{}\"; deliver those first, or use another folder",
                     folder_, printable(former, 300)));
   }
-  if (::ftruncate(lock_.get(), 0) != 0 || write_all(lock_.get(), topic + '\n') != 0 ||
+  write_topic();
+}
+
+std::string SpoolFiles::claim_folder() {
+  namespace fs = std::filesystem;
+  if (fs::create_directories(folder_)) fs::permissions(folder_, fs::perms::owner_all);
+  Descriptor claim = claim_record_file(folder_ + "/topic");
+  const std::string path = folder_ + "/position";
+  Descriptor position(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  if (!position) throw UsageError(fmt::format("cannot open {}: {}", path, errno_text(errno)));
+  std::string former(trim(read_file(folder_ + "/topic")));
+  const std::lock_guard lock(mutex_);
+  lock_ = std::move(claim);
+  position_ = std::move(position);
+  return former;
+}
+
+void SpoolFiles::write_topic() {
+  if (::ftruncate(lock_.get(), 0) != 0 || write_all(lock_.get(), topic_ + '\n') != 0 ||
       ::fdatasync(lock_.get()) != 0)
     throw UsageError(fmt::format("cannot write in {}: {}", folder_, errno_text(errno)));
+}
+
+bool SpoolFiles::holds_folder() const {
+  struct stat held {};
+  struct stat named {};
+  return ::fstat(lock_.get(), &held) == 0 && ::stat((folder_ + "/topic").c_str(), &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino && held.st_size != 0;
+}
+
+void SpoolFiles::reclaim_folder() {
+  lock_ = {};
+  const std::string former = claim_folder();
+  if (!former.empty() && former != topic_) {
+    lock_ = {};
+    throw UsageError("its folder has been taken for another topic");
+  }
+  write_topic();
+  LOG(WARNING) << "The spool " << folder_ << " had been deleted, and has been made again.";
 }
 
 SpoolFiles::~SpoolFiles() {
@@ -52,11 +97,8 @@ std::string SpoolFiles::path_of(std::uint64_t number) const {
 }
 
 void SpoolFiles::find_files() {
-  const std::string position_path = folder_ + "/position";
-  position_ = Descriptor(::open(position_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-  if (!position_) throw UsageError(fmt::format("cannot open {}: {}", position_path, errno_text(errno)));
   std::uint64_t first = 0;
-  std::istringstream(read_file(position_path)) >> first >> offset_;
+  std::istringstream(read_file(folder_ + "/position")) >> first >> offset_;
 
   for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
     const auto number = to_unsigned(entry.path().stem().string());
@@ -78,7 +120,12 @@ std::string SpoolFiles::append(std::string_view lines) {
   lock.unlock();
   if (size >= file_size_ || ::access(path_of(number).c_str(), F_OK) != 0) {
     try {
-      output_ = open_record_file(path_of(++number));
+      if (!holds_folder()) reclaim_folder();
+      // Another server may have left files while the folder was not ours.
+      while (::access(path_of(++number).c_str(), F_OK) == 0 &&
+             std::filesystem::file_size(path_of(number)) != 0)
+        continue;
+      output_ = open_record_file(path_of(number));
     } catch (const std::runtime_error& error) {
       return error.what();
     }
@@ -110,8 +157,7 @@ std::string SpoolFiles::peek(std::size_t size) {
     lines.resize(end + 1);
     return lines;
   }
-  LOG(ERROR) << path << " has been deleted or cut short, so " << format_size(left)
-             << " of notifications are lost.";
+  log_loss(path, left);
   consume(left);
   return {};
 }
@@ -121,6 +167,17 @@ void SpoolFiles::consume(std::size_t size) {
   offset_ += size;
   size_ -= size;
   tidy();
+}
+
+void SpoolFiles::forget_deleted() {
+  const std::lock_guard lock(mutex_);
+  while (sizes_.size() > 2) {
+    const auto second = std::next(sizes_.begin());
+    if (::access(path_of(second->first).c_str(), F_OK) == 0 || errno != ENOENT) return;
+    log_loss(path_of(second->first), second->second);
+    size_ -= second->second;
+    sizes_.erase(second);
+  }
 }
 
 void SpoolFiles::tidy() {

@@ -19,13 +19,14 @@ class SpoolFiles {
  public:
   /// Makes and locks the folder. A file is full at `file_size`. Throws a StartError if the folder is in use,
   /// and a UsageError if it is unusable or holds lines for another topic.
-  SpoolFiles(std::string folder, const std::string& topic, std::uint64_t file_size);
+  SpoolFiles(std::string folder, std::string topic, std::uint64_t file_size);
   ~SpoolFiles();
 
   /// Bytes that have not been consumed. It takes no lock.
   std::uint64_t size() const { return size_; }
 
-  /// For the writer. Returns the problem, or nothing once the lines are synced.
+  /// For the writer. Returns the problem, or nothing once the lines are synced. It makes a deleted folder
+  /// again.
   std::string append(std::string_view lines);
 
   // For the reader.
@@ -33,14 +34,22 @@ class SpoolFiles {
   /// they cannot be read now.
   std::string peek(std::size_t size);
   void consume(std::size_t size);
+  /// Stops counting the files that someone has deleted to make room, except the one that is being read.
+  void forget_deleted();
 
  private:
   std::string path_of(std::uint64_t number) const;
+  /// Makes and locks the folder, and opens `position`. Returns the topic that the folder was last used for.
+  std::string claim_folder();
+  void write_topic();
+  bool holds_folder() const;
+  void reclaim_folder();
   void find_files();
   /// Deletes the files that are consumed and full, and saves the position. The caller holds the lock.
   void tidy();
 
   const std::string folder_;
+  const std::string topic_;
   const std::uint64_t file_size_;
   Descriptor lock_;
   Descriptor position_;

@@ -60,6 +60,14 @@ bool Reassembler::uses_top_bit(const MessageKey& key, const Datagram& segment) {
   return field == 1 && first && !segment.payload.starts_with(first->substr(0, kCompared));
 }
 
+/// Only a message's last segment has a size of its own, which tells it from one that has overtaken others.
+bool Reassembler::ends_short(const MessageKey& key, const Segments& segments) {
+  const std::size_t last = segments.size_of(segments.highest_number());
+  if (segments.count() > 1) return last != segments.size_of(0);
+  const std::size_t* const full = top_bit_senders_.find(sender_of(key));
+  return full == nullptr || last != *full;
+}
+
 void Reassembler::add_segment(const MessageKey& key, Datagram segment, TimePoint now) {
   const bool is_by_top_bit = uses_top_bit(key, segment);
   if (const unsigned field = field_of(segment); is_by_top_bit) {
@@ -76,12 +84,15 @@ void Reassembler::add_segment(const MessageKey& key, Datagram segment, TimePoint
     assembly = &begin_message(key, segment, digest, now);
   } else if (const Fit fit = assembly->segments.fit(segment, digest); fit != Fit::kNew) {
     if (fit == Fit::kRepeat || is_echo) return on_message_({State::kDuplicate, key, segment.format, 1, now});
-    give_up(unfinished_, key, State::kIncomplete);
+    conclude(key, now);
     assembly = &begin_message(key, segment, digest, now);
   }
   assembly->uses_top_bit = is_by_top_bit;
   store(*assembly, segment, digest);
-  if (assembly->segments.is_complete()) finish(key, now);
+  const Segments& segments = assembly->segments;
+  if (segments.is_complete() ||
+      (is_by_top_bit && segments.is_complete_by_standard() && ends_short(key, segments)))
+    finish(key, now);
 }
 
 void Reassembler::add_echo(const MessageKey& key, const Datagram& segment, std::uint64_t digest,
@@ -126,7 +137,13 @@ void Reassembler::finish(const MessageKey& key, TimePoint now) {
   Assembly assembly = unfinished_.take(key);
   Segments& segments = assembly.segments;
   memory_size_ -= assembly.counted_size;
-  if (assembly.uses_top_bit && segments.count() > 1) top_bit_senders_.renew(sender_of(key));
+  if (!segments.is_complete()) {
+    segments.renumber_by_standard();
+    // So that a repeat of one of these segments is read as they were.
+    if (top_bit_senders_.find(sender_of(key)) != nullptr) top_bit_senders_.take(sender_of(key));
+  } else if (assembly.uses_top_bit && segments.count() > 1) {
+    top_bit_senders_.renew(sender_of(key)) = segments.size_of(0);
+  }
   if (finished_.find(key) != nullptr) forget(key);
   Finished& finished = finished_.renew(key);
   finished = {segments.digests_by_number(), segments.is_in_order(), now};
@@ -141,13 +158,16 @@ void Reassembler::finish(const MessageKey& key, TimePoint now) {
   spare_ = std::move(segments);
 }
 
+void Reassembler::conclude(MessageKey key, TimePoint now) {
+  const Assembly& assembly = *unfinished_.find(key);
+  if (assembly.uses_top_bit && assembly.segments.is_complete_by_standard()) return finish(key, now);
+  give_up(unfinished_, key, State::kIncomplete);
+}
+
 void Reassembler::give_up(Assemblies& assemblies, MessageKey key, State state) {
   const Assembly assembly = assemblies.take(key);
   const Segments& segments = assembly.segments;
   memory_size_ -= assembly.counted_size;
-  // The device may have been upgraded.
-  if (state == State::kIncomplete && top_bit_senders_.find(sender_of(key)) != nullptr)
-    top_bit_senders_.take(sender_of(key));
   if (state != State::kDuplicate && segments.is_too_large()) state = State::kTooLarge;
   on_message_({state, key, segments.format(), segments.count(), assembly.began});
 }
@@ -172,7 +192,7 @@ void Reassembler::keep_within_limit() {
 
 void Reassembler::expire(TimePoint now) {
   while (!unfinished_.empty() && oldest() + kTimeout <= now)
-    give_up(unfinished_, unfinished_.oldest().first, State::kIncomplete);
+    conclude(unfinished_.oldest().first, oldest() + kTimeout);
   while (!echoes_.empty() && echoes_.oldest().second.began + kEchoTimeout <= now)
     give_up(echoes_, echoes_.oldest().first, State::kDuplicate);
   while (!finished_.empty() && finished_.oldest().second.time + kTimeout <= now)

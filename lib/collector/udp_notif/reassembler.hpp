@@ -48,7 +48,8 @@ struct Message {
 /// same too.
 ///
 /// Some flag the last segment in the top bit of its field, and number the segments in the other fifteen. That
-/// is recognised from a message's first two segments, and remembered once such a message is complete.
+/// is recognised from a message's first two segments, and remembered once such a message is complete. A
+/// sender may go back to the standard with any message.
 class Reassembler {
  public:
   /// How long a message may take from its first segment, and how long its segments are then remembered.
@@ -91,12 +92,15 @@ class Reassembler {
   };
 
   bool uses_top_bit(const MessageKey& key, const Datagram& segment);
+  bool ends_short(const MessageKey& key, const Segments& segments);
   void add_segment(const MessageKey& key, Datagram segment, TimePoint now);
   void add_echo(const MessageKey& key, const Datagram& segment, std::uint64_t digest, TimePoint now);
   Assembly& begin_message(const MessageKey& key, const Datagram& segment, std::uint64_t digest,
                           TimePoint now);
   void store(Assembly& assembly, const Datagram& segment, std::uint64_t digest);
   void finish(const MessageKey& key, TimePoint now);
+  /// For an unfinished message that will get no more segments.
+  void conclude(MessageKey key, TimePoint now);
   void give_up(Assemblies& assemblies, MessageKey key, Message::State state);
   void forget(const MessageKey& key);
   void keep_within_limit();
@@ -108,7 +112,7 @@ class Reassembler {
   /// Segments that equal those of a finished message. They are late repeats, unless a new message with that
   /// key turns out to begin with the same bytes.
   Assemblies echoes_;
-  AgingMap<MessageKey, bool> top_bit_senders_;  ///< With message id 0.
+  AgingMap<MessageKey, std::size_t> top_bit_senders_;  ///< With message id 0. The size of a full segment.
   std::size_t memory_size_ = 0;
   Segments spare_;
   std::string joined_;

@@ -1,5 +1,6 @@
 #include "collector/udp_notif/segments.hpp"
 
+#include <algorithm>
 #include <functional>
 
 namespace hello::server::udp_notif {
@@ -33,6 +34,22 @@ void Segments::add(const Datagram& segment, std::uint64_t digest, std::size_t ma
   is_too_large_ = is_too_large_ || bytes_.size() + segment.payload.size() > max_size;
   if (is_too_large_) return std::string().swap(bytes_);
   bytes_ += segment.payload;
+}
+
+bool Segments::is_complete_by_standard() const {
+  // Those are the fields 0, 2, 4 and so on, and then one that is odd.
+  if (has_last_ || places_.size() != 2 * pieces_.size()) return false;
+  for (std::size_t field = 0; field + 2 < places_.size(); field += 2) {
+    if (places_[field] == 0) return false;
+  }
+  return true;
+}
+
+void Segments::renumber_by_standard() {
+  std::erase(places_, 0);
+  pieces_[places_.back() - 1U].digest ^= 1U;
+  has_last_ = true;
+  is_in_order_ = std::ranges::is_sorted(places_);
 }
 
 std::size_t Segments::memory_size() const {

@@ -32,6 +32,13 @@ class Segments {
   std::optional<std::string_view> only_first() const {
     return is_in_order_ && count() == 1 ? std::optional<std::string_view>(bytes_) : std::nullopt;
   }
+  std::size_t size_of(std::size_t number) const { return pieces_[places_[number] - 1U].size; }
+  /// For segments that were numbered by their whole field: whether, by the standard, they are a whole
+  /// message.
+  bool is_complete_by_standard() const;
+  /// Numbers such segments by the standard.
+  void renumber_by_standard();
+  std::size_t highest_number() const { return places_.size() - 1; }
   const Format& format() const { return format_; }
   std::size_t memory_size() const;
 

@@ -26,6 +26,8 @@ class Service final : private net::Watcher {
 
   const net::Endpoint& endpoint() const { return socket_.endpoint(); }
 
+  net::EventLoop& loop() { return loop_; }
+
   void start();
 
   /// Takes no more datagrams, and works on those that the kernel holds until `deadline`.

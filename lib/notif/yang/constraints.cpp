@@ -8,15 +8,17 @@
 
 #include "base/errors.hpp"
 #include "base/regex.hpp"
+#include "notif/yang/leafrefs.hpp"
 
 namespace hello::notif::yang {
 namespace {
 
-// libyang compiles expressions only as part of a module.
+// libyang compiles expressions and types only as part of a module.
 constexpr const char* kTruthModule = R"yang(module hello-always-true {
   namespace "urn:hello:always-true";
   prefix t;
-  container truth { must "true()"; }
+  leaf truth { type string; must "true()"; }
+  leaf reference { type leafref { path "../truth"; } }
 })yang";
 
 const lysc_node* nearest(const lysc_node* node, unsigned types) {
@@ -57,9 +59,11 @@ void Constraints::replace(Value& place, Value value) {
 Constraints::Constraints(Context& context) {
   if (!context.parse(kTruthModule) || !context.compile())
     throw UsageError("libyang rejects a built-in module: " + context.take_error());
-  always_true_ =
-      lysc_node_musts(ly_ctx_get_module_implemented(context.get(), "hello-always-true")->compiled->data)
-          ->cond;
+  const auto& truth = *reinterpret_cast<lysc_node_leaf*>(
+      ly_ctx_get_module_implemented(context.get(), "hello-always-true")->compiled->data);
+  always_true_ = truth.musts->cond;
+  mend_leafrefs(context,
+                *reinterpret_cast<lysc_type_leafref*>(reinterpret_cast<lysc_node_leaf*>(truth.next)->type));
 
   const auto visitor = [](lysc_node* node, void* self, ly_bool* /*skip_children*/) {
     if (nearest(node, LYS_NOTIF) != nullptr) static_cast<Constraints*>(self)->visit(*node);

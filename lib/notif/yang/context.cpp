@@ -2,6 +2,7 @@
 
 #include "notif/yang/context.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
@@ -44,6 +45,17 @@ const ly_err_item* first_error(const ly_ctx* context) {
   return error;
 }
 
+/// For every node that it compiles, libyang looks up a prefix of each augment and deviation that is still
+/// pending, by going through the imports in order. That is most of the time that a large module takes.
+void put_targets_first(lysp_module& module) {
+  const char* target = module.augments != nullptr     ? module.augments->nodeid
+                       : module.deviations != nullptr ? module.deviations->nodeid
+                                                      : "";
+  std::ranges::stable_partition(items(module.imports), [&](const lysp_import& import) {
+    return std::string_view(target).starts_with(fmt::format("/{}:", import.prefix));
+  });
+}
+
 }  // namespace
 
 Input::Input(const std::string& text) : input_(nullptr, [](ly_in* input) { ly_in_free(input, 0); }) {
@@ -84,6 +96,10 @@ bool Context::parse(const std::string& text) {
 }
 
 bool Context::compile() {
+  std::uint32_t index = 0;
+  while (const lys_module* module = ly_ctx_get_module_iter(get(), &index)) {
+    if (module->parsed != nullptr && module->compiled == nullptr) put_targets_first(*module->parsed);
+  }
   return ly_ctx_compile(get()) == LY_SUCCESS;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/errors.hpp"
-#include "base/files.hpp"
 #include "base/text.hpp"
 #include "json/document.hpp"
 #include "notif/yang/source_files.hpp"
@@ -43,7 +42,7 @@ SidItems read_sid_files(const std::string& folder, std::vector<std::string>& ski
   SidItems all;
   for (const std::string& path : find_files(folder, ".sid")) {
     try {
-      SidItems items = parse_sid_file(read_text_file(path));
+      SidItems items = parse_sid_file(read_regular_file(path));
       for (const auto& [sid, item] : items) {
         const auto known = all.find(sid);
         if (known == all.end() || (known->second.module == item.module && known->second.local == item.local))

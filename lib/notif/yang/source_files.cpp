@@ -94,13 +94,19 @@ std::vector<std::string> find_files(const std::string& folder, std::string_view 
   return paths;
 }
 
+std::string read_regular_file(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_other(path, ignored)) throw UsageError("it is not a regular file");
+  return read_text_file(path);
+}
+
 SourceFiles read_source_files(const std::string& folder, std::vector<std::string>& skipped) {
   SourceFiles files;
   Includes includes;
   for (const std::string& path : find_files(folder, ".yang")) {
     try {
       const std::string stem = fs::path(path).stem();
-      SourceFile file{.path = path, .text = without_descriptions(read_text_file(path)), .name = stem};
+      SourceFile file{.path = path, .text = without_remarks(read_regular_file(path)), .name = stem};
       scan(file, includes[path]);
       const std::size_t at = stem.find('@');
       if (file.revision.empty() && at != std::string::npos) file.revision = stem.substr(at + 1);

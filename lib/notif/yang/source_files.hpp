@@ -29,6 +29,9 @@ using SourceFiles = std::map<std::string, std::vector<SourceFile>, std::less<>>;
 /// The files under `folder` that have this extension and are not hidden, in order. Throws a UsageError.
 std::vector<std::string> find_files(const std::string& folder, std::string_view extension);
 
+/// Throws a UsageError for a pipe or a device, which might never end.
+std::string read_regular_file(const std::string& path);
+
 /// Reads the `.yang` files under `folder`, and adds a line to `skipped` for each that it cannot read.
 ///
 /// The `include` statements of submodules are moved into their module, which means the same. libyang 2.1.30

@@ -35,12 +35,15 @@ std::size_t end_of_token(std::string_view text, std::size_t at) {
   return at;
 }
 
-/// The offset after the `;` of a statement whose argument, from `at` on, is quoted. 0 if it is not like that.
-std::size_t end_of_quoted_argument(std::string_view text, std::size_t at) {
-  for (; at < text.size(); at = end_of_token(text, at)) {
+/// The offset after the `;` of a statement whose argument, from `at` on, is quoted or one word. 0 if it is
+/// not like that.
+std::size_t end_of_argument(std::string_view text, std::size_t at) {
+  for (bool has_begun = false; at < text.size(); at = end_of_token(text, at)) {
     const char first = text[at];
     if (first == ';') return at + 1;
-    if (!is_space(first) && first != '"' && first != '\'' && first != '+') break;
+    if (is_space(first)) continue;
+    if (ends_word(first) || (has_begun && first != '"' && first != '\'' && first != '+')) break;
+    has_begun = true;
   }
   return 0;
 }
@@ -103,15 +106,17 @@ void blank(std::string& text, const Statement& statement) {
   }
 }
 
-std::string without_descriptions(std::string_view text) {
+std::string without_remarks(std::string_view text) {
   std::string kept;
   std::size_t copied = 0;
   bool expects_keyword = true;
   for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
     end = end_of_token(text, at);
     if (is_space(text[at])) continue;
-    const bool is_description = expects_keyword && text.substr(at, end - at) == "description";
-    if (const std::size_t last = is_description ? end_of_quoted_argument(text, end) : 0; last != 0) {
+    const std::string_view token = text.substr(at, end - at);
+    if (token.starts_with("//") || token.starts_with("/*")) continue;
+    const bool is_remark = expects_keyword && (token == "description" || token == "status");
+    if (const std::size_t last = is_remark ? end_of_argument(text, end) : 0; last != 0) {
       const auto lines = std::ranges::count(text.substr(at, last - at), '\n');
       kept.append(text.substr(copied, at - copied)).append(static_cast<std::size_t>(lines), '\n');
       copied = end = last;

@@ -24,8 +24,10 @@ std::vector<Statement> find_patterns(std::string_view text);
 /// Overwrites a statement with spaces, so that all others keep their offsets and lines.
 void blank(std::string& text, const Statement& statement);
 
-/// The text without its `description` statements, and with every other on its old line. They are much of a
-/// real module, and libyang hashes each again wherever its grouping is used.
-std::string without_descriptions(std::string_view text);
+/// The text without what says nothing about the data that a device sends, and with every other statement on
+/// its old line:
+/// - `description`, which is much of a real module, and which libyang hashes wherever its grouping is used.
+/// - `status`, over which libyang rejects whole modules, as for a deprecated leaf in an obsolete list.
+std::string without_remarks(std::string_view text);
 
 }  // namespace hello::notif::yang

@@ -3,8 +3,10 @@
 #include <atomic>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 
 #include "../temporary_folder.hpp"
+#include "base/errors.hpp"
 #include "collector/sink/spool_files.hpp"
 #include "submitter.hpp"
 
@@ -79,15 +81,59 @@ TEST_F(SpoolTest, DeliversInOrderAndOnceAcrossOutagesAndRestarts) {
 }
 
 TEST_F(SpoolTest, IsFullAtItsLimitUntilSomethingIsDelivered) {
-  restart(/*max_size=*/20);
+  restart(/*max_size=*/40);
   EXPECT_EQ(store("12345"), Outcome::kStored);
   EXPECT_EQ(store("12345"), Outcome::kStored);
   EXPECT_EQ(spool_->status().problem, "");
   EXPECT_EQ(store("1"), Outcome::kQueueFull);
   EXPECT_THAT(spool_->status().problem, HasSubstr("--max_spool_size"));
+  restart(/*max_size=*/400);
+  EXPECT_EQ(spool_->status().problem, "");
+  restart(/*max_size=*/40);
+  EXPECT_THAT(spool_->status().problem, HasSubstr("--max_spool_size"));
   ASSERT_TRUE(delivers(1));
   EXPECT_TRUE(eventually([&] { return spool_->status().problem.empty(); }));
   EXPECT_EQ(store("1"), Outcome::kStored);
+}
+
+TEST_F(SpoolTest, SetsDamagedLinesAside) {
+  restart();
+  for (const char* record : {"first", "second", "third"}) store(record);
+  spool_.reset();
+  std::string lines = read_file(folder_ / "0000000001.spool");
+  lines.replace(lines.find("second"), 6, "secOnd");
+  folder_.write("0000000001.spool", "\nkey junk\n" + lines);
+  restart();
+  ration_.left = 100;
+  spool_->close(Clock::now() + kPatience);
+  EXPECT_THAT(ration_.taken, ElementsAre("key=first", "key=third"));
+  EXPECT_THAT(read_file(folder_ / "damaged.txt"),
+              ::testing::MatchesRegex("\nkey junk\n[0-9a-f]{8} key secOnd\n"));
+}
+
+TEST_F(SpoolTest, ADraftKeepsItsPlaceUntilItIsFinished) {
+  restart();
+  for (const char* record : {"a", "?b", "?unwanted", "c"}) store(record);
+  ration_.left = 3;
+  ASSERT_TRUE(eventually([&] { return ration_.left == 2; }));
+  restart();
+  spool_->finish_drafts_with([asked = 0](std::string_view, std::string_view draft) mutable {
+    return ++asked < 3 ? std::nullopt : std::optional<std::string>(draft == "?b" ? "B" : "");
+  });
+  ASSERT_TRUE(eventually([&] { return ration_.left == 0; }));
+  EXPECT_THAT(ration_.taken, ElementsAre("key=a", "key=B", "key=c"));
+}
+
+TEST_F(SpoolTest, MakesADeletedFolderAgainAndHasItsRoomBack) {
+  restart(/*max_size=*/160);
+  while (store("a long old record") == Outcome::kStored) continue;
+  std::filesystem::remove_all(folder_.path());
+  ASSERT_TRUE(eventually([&] { return spool_->status().problem.empty(); }));
+  EXPECT_EQ(store("new"), Outcome::kStored);
+  EXPECT_THROW(SpoolFiles(folder_.path(), "topic", kMiB), StartError);
+  restart();
+  ASSERT_TRUE(delivers(1));
+  EXPECT_THAT(ration_.taken, ElementsAre("key=new"));
 }
 
 TEST(SpoolFolder, GivesWholeLinesAndDeletesWhatIsConsumed) {

@@ -119,6 +119,31 @@ TEST_F(UdpReassembler, TakesALastSegmentThatIsFlaggedInTheTopBit) {
   EXPECT_THAT(lost_, IsEmpty());
 }
 
+TEST_F(UdpReassembler, ASenderMayAlternateBetweenTheTopBitAndTheStandard) {
+  std::vector<std::string> sent;
+  const auto send = [&](const std::vector<std::pair<int, std::string>>& segments, const std::string& body) {
+    const MessageKey key{.message_id = static_cast<std::uint32_t>(sent.size())};
+    for (const auto& [field, payload] : segments) add_field(field, payload, key);
+    sent.push_back(body);
+  };
+  const auto send_by_top_bit = [&] { send({{0, "aa"}, {1, "bb"}, {0x8002, "c"}}, "aabbc"); };
+  send_by_top_bit();
+  send({{0, "dd"}, {3, "e"}, {3, "e"}}, "dde");
+  send_by_top_bit();
+  send({{1, "f"}}, "f");
+  send_by_top_bit();
+  send({{5, "i"}, {0, "gg"}, {2, "hh"}}, "gghhi");
+  send_by_top_bit();
+  // These begin as a whole message of the standard would.
+  send({{0, "jj"}, {3, "mm"}, {1, "kk"}, {2, "ll"}, {0x8004, "n"}}, "jjkkllmmn");
+  EXPECT_EQ(bodies_, sent);
+  send({{0, "oo"}, {3, "pp"}}, "oopp");
+  reassembler_.expire(kNever);
+  EXPECT_EQ(bodies_, sent);
+  EXPECT_THAT(lost_, ElementsAre(Pair(State::kDuplicate, 1)));
+  EXPECT_EQ(reassembler_.memory_size(), 0);
+}
+
 TEST_F(UdpReassembler, AWholeMessageWithAReusedIdIsNotTakenForASecondSegment) {
   add(0, "<envelope>cut");
   add(0, "<envelope>whole.");

@@ -1,5 +1,7 @@
 #include "notif/schema.hpp"
 
+#include <sys/stat.h>
+
 #include "../temporary_folder.hpp"
 #include "base/errors.hpp"
 #include "decoding.hpp"
@@ -82,6 +84,61 @@ TEST(YangFaults, AnExpressionOnWhichLibyangWouldCrashIsWaived) {
   Decoder decoder({.schema = load_schema(folder.path())});
   EXPECT_EQ(decoder.decode(json_with(R"("m:e":{"step":0})"), kJson).event, "e");
   EXPECT_THROW(decoder.decode(json_with(R"("m:e":{"step":8})"), kJson), Refusal);
+}
+
+TEST(YangFaults, ACircleOfLeafrefsThroughUnionsTakesAnyText) {
+  const TemporaryFolder folder;
+  folder.write("m.yang", R"(module m { yang-version 1.1; namespace urn:m; prefix m;
+      typedef to-a { type union { type leafref { path "../a"; } type boolean; } }
+      grouping circles {
+        leaf a { type union { type leafref { path "../b"; } type uint8; } }
+        leaf b { type to-a; }
+        leaf-list c { type union { type to-a; type leafref { path "../c"; } } }
+        leaf d { type leafref { path "../e"; } }
+        leaf e { type union { type leafref { path "../d"; } type uint8; } }
+        leaf level { type uint8; must ". < 5"; }
+      }
+      container data { uses circles; } notification e { uses circles; } })");
+  Decoder decoder({.schema = load_schema(folder.path())});
+  for (const std::string members :
+       {R"("a":1)", R"("b":true)", R"("a":"x","b":"x","c":["x"],"d":"x","e":"x")"}) {
+    EXPECT_EQ(refusal_by(decoder, json_with(R"("m:e":{)" + members + "}"), kJson), "accepted");
+    EXPECT_EQ(
+        refusal_by(decoder,
+                   json_with(R"("ietf-yang-push:push-update":{"id":1,"datastore-contents":{"m:data":{)" +
+                             members + "}}}"),
+                   kJson),
+        "accepted");
+  }
+  EXPECT_THAT(refusal_by(decoder, json_with(R"("m:e":{"a":1,"level":7})"), kJson), HasSubstr("level"));
+}
+
+TEST(YangFaults, ALeafrefInAUnionInsideAUnionIsChecked) {
+  const TemporaryFolder folder;
+  folder.write("m.yang", R"(module m { yang-version 1.1; namespace urn:m; prefix m; notification e {
+      leaf a { type uint8; }
+      leaf b { type union { type union { type leafref { path "../a"; } type empty; } type boolean; } } } })");
+  Decoder decoder({.schema = load_schema(folder.path())});
+  EXPECT_EQ(refusal_by(decoder, json_with(R"("m:e":{"a":1,"b":1})"), kJson), "accepted");
+  EXPECT_THAT(refusal_by(decoder, json_with(R"("m:e":{"a":1,"b":2})"), kJson), HasSubstr("/m:e/b"));
+}
+
+TEST(YangFaults, APipeIsSkipped) {
+  const TemporaryFolder folder;
+  folder.write("m.yang", "module m { namespace urn:m; prefix m; }");
+  for (const char* name : {"pipe.yang", "pipe.sid"}) ASSERT_EQ(::mkfifo((folder / name).c_str(), 0600), 0);
+  EXPECT_THAT(
+      load_schema(folder.path())->skipped(),
+      ::testing::ElementsAre(HasSubstr("pipe.yang: it is not a regular file"), HasSubstr("pipe.sid")));
+}
+
+TEST(YangFaults, AConflictOfStatusCostsNoModule) {
+  const TemporaryFolder folder;
+  folder.write("m.yang", R"(module m { namespace urn:m; prefix m; notification e {
+      container old { status "obsolete"; leaf status { /* still sent */ status deprecated; type uint8; } } } })");
+  Decoder decoder({.schema = load_schema(folder.path())});
+  EXPECT_EQ(refusal_by(decoder, json_with(R"("m:e":{"old":{"status":1}})"), kJson), "accepted");
+  EXPECT_THAT(refusal_by(decoder, json_with(R"("m:e":{"old":{"status":300}})"), kJson), HasSubstr("/status"));
 }
 
 class Yang : public ::testing::Test {
