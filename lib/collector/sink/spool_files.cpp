@@ -122,9 +122,9 @@ std::string SpoolFiles::append(std::string_view lines) {
     try {
       if (!holds_folder()) reclaim_folder();
       // Another server may have left files while the folder was not ours.
-      while (::access(path_of(++number).c_str(), F_OK) == 0 &&
-             std::filesystem::file_size(path_of(number)) != 0)
-        continue;
+      do ++number;
+      while (::access(path_of(number).c_str(), F_OK) == 0 &&
+             std::filesystem::file_size(path_of(number)) != 0);
       output_ = open_record_file(path_of(number));
     } catch (const std::runtime_error& error) {
       return error.what();
