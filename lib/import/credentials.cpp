@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "base/text.hpp"
 #include "cli/secrets.hpp"
@@ -12,37 +14,44 @@
 namespace hello::load::import {
 namespace {
 
+/// Half of what a scenario may have, which leaves room for credentials.
+constexpr std::size_t kMostCaptures = 500;
+constexpr std::size_t kMostValuesOfCookie = 3;
+
 bool is_tracking_cookie(std::string_view name) {
   static const RE2 kTracking(
       "_ga.*|_gid|_gcl.*|__utm.*|_fb[pc]|_hj.*|_pk_.*|_uet.*|_cl[cs]k|ajs_.*|amp_.*|mp_.*");
   return RE2::FullMatch(std::string(name), kTracking);
 }
 
-/// The names of the fields that the recorded pages hide as they are typed.
-std::set<std::string, std::less<>> password_fields(const Recording& recording) {
-  static const RE2 kInput(R"((?i)(<input\s(?:[^<>]*\s)?type\s*=\s*["']?password\b[^<>]*))");
-  static const RE2 kName(R"((?i)\sname\s*=\s*["']?([^\s"']+))");
-  std::set<std::string, std::less<>> names;
-  for (const RecordedRequest& request : recording.requests) {
-    if (!request.response) continue;
-    re2::StringPiece page(request.response->body);
-    for (std::string tag, name; RE2::FindAndConsume(&page, kInput, &tag);) {
-      if (RE2::PartialMatch(tag, kName, &name)) names.insert(name);
-    }
-  }
-  return names;
+/// Such a header describes the request, and holds nothing that a server made up.
+bool is_descriptive_header(std::string_view name) {
+  static const RE2 kDescriptive("(?i)accept.*|content-.*|user-agent|origin|host|range");
+  return RE2::FullMatch(std::string(name), kDescriptive);
+}
+
+bool is_word_character(char c) {
+  return is_letter_or_digit(c) || c == '_' || c == '-';
+}
+
+/// The word that begins at `at`, which may be just after a percent-encoded character. Empty if none does.
+std::string_view word_at(std::string_view text, std::size_t at) {
+  const bool begins = at == 0 || (at >= 3 && text[at - 3] == '%') ||
+                      (!is_word_character(text[at - 1]) && text[at - 1] != '%');
+  text.remove_prefix(at);
+  return begins ? std::string_view(text.begin(), std::ranges::find_if_not(text, is_word_character)) : "";
 }
 
 }  // namespace
 
 Credentials::Credentials(Recording& recording)
     : recording_(recording),
-      password_fields_(password_fields(recording)),
-      created_ids_(find_created_ids(recording.requests)) {}
+      given_(recording.requests),
+      created_ids_(find_created_ids(recording.requests, given_)) {}
 
 bool Credentials::is_credential(std::string_view name, std::string_view value, bool is_parameter) const {
   if (value.empty() || value.find(kVariableMark) != std::string_view::npos) return false;
-  return password_fields_.contains(name) ||
+  return given_.is_password_field(name) ||
          (is_parameter ? is_secret_parameter(name, value) : is_secret_field(name, value));
 }
 
@@ -52,19 +61,19 @@ std::optional<std::string> Credentials::created_id(std::string_view value, std::
            (each.only_after.empty() || each.only_after == path_before);
   });
   if (id == created_ids_.rend()) return std::nullopt;
+  json::Value capture;
+  capture.set("json", json::string(id->pointer));
   auto variable = std::ranges::find_if(variables_, [&](const Variable& each) {
-    return each.step == id->step && each.capture_place == id->pointer;
+    return each.step == id->step && each.capture.dump() == capture.dump();
   });
   if (variable == variables_.end()) {
-    variable = variables_.insert(variable, {.name = unused_name(id->name),
-                                            .step = id->step,
-                                            .capture_kind = "json",
-                                            .capture_place = id->pointer});
+    variable =
+        variables_.insert(variable, {.name = unused_name(id->name), .step = id->step, .capture = capture});
   }
   return "${" + variable->name + "}";
 }
 
-std::string Credentials::unused_name(std::string_view wanted) const {
+std::string Credentials::unused_name(std::string_view wanted) {
   static const RE2 kSeparators("[^a-z0-9]+");
   static const RE2 kEdges("^[_0-9]+|_+$");
   std::string base = to_lower(wanted.substr(0, 40));
@@ -72,36 +81,50 @@ std::string Credentials::unused_name(std::string_view wanted) const {
   RE2::GlobalReplace(&base, kEdges, "");
   if (base.empty() || !std::ranges::all_of(base, [](char c) { return c > 0; })) base = "secret";
   std::string name = base;
-  for (int number = 2; std::ranges::count(variables_, name, &Variable::name) != 0; ++number)
-    name = fmt::format("{}_{}", base, number);
+  for (int number = 2; !names_.insert(name).second; ++number) name = fmt::format("{}_{}", base, number);
   return name;
 }
 
+std::string Credentials::capture(std::string_view name, std::string_view value) {
+  // A short value is known only by its field.
+  const auto [known, is_new] = captures_by_value_.try_emplace(
+      value.size() < kShortestDistinctValue ? fmt::format("{} {}={}", step_, name, value)
+                                            : std::string(value));
+  if (!is_new) return known->second;
+  if (auto source = given_.source_of(name, std::string(value), step_)) {
+    known->second = unused_name(name);
+    variables_.push_back(
+        {.name = known->second, .step = source->step, .capture = std::move(source->capture)});
+  }
+  return known->second;
+}
+
+std::optional<std::string> Credentials::given(std::string_view name, std::string_view value) {
+  if (auto id = created_id(value)) return id;
+  if (!looks_generated(value) && !(given_.is_hidden_field(name) && std::ranges::any_of(value, is_digit)))
+    return std::nullopt;
+  if (variables_.size() >= kMostCaptures && !captures_by_value_.contains(value)) {
+    recording_.leave_out(
+        fmt::format("Captures past the first {}, so these send recorded values", kMostCaptures),
+        describe(recording_.requests[step_]));
+    return std::nullopt;
+  }
+  const std::string variable = capture(name.empty() ? "id" : name, value);
+  return variable.empty() ? std::nullopt : std::optional("${" + variable + "}");
+}
+
 std::string Credentials::hide(std::string_view name, std::string_view value) {
-  const auto [known, is_new] = names_by_value_.try_emplace(std::string(value));
-  if (is_new) {
-    Variable variable{.name = unused_name(name)};
-    // A response can have given the value only before any request sent it.
-    std::size_t first_use = 0;
-    while (first_use < step_ && !sends(recording_.requests[first_use], value)) ++first_use;
-    for (std::size_t i = first_use; i-- > 0 && value.size() >= kShortestDistinctValue;) {
-      const std::optional<RecordedResponse>& response = recording_.requests[i].response;
-      const auto capture = response ? find_capture(*response, name, known->first) : std::nullopt;
-      if (!capture) continue;
-      variable.step = i;
-      std::tie(variable.capture_kind, variable.capture_place) = *capture;
-      break;
-    }
-    if (variable.capture_kind.empty()) {
-      // The prefix keeps a field such as `pwd` from reading a variable that every shell sets.
-      variable.environment_name = "SCENARIO_";
-      for (const char c : variable.name) variable.environment_name += static_cast<char>(std::toupper(c));
-      variable.purpose = fmt::format("{} in {}", name, describe(recording_.requests[step_]));
-    }
-    known->second = variable.name;
+  std::string& known = names_by_value_[std::string(value)];
+  if (known.empty()) known = capture(name, value);
+  if (known.empty()) {
+    known = unused_name(name);
+    // The prefix keeps a field such as `pwd` from reading a variable that every shell sets.
+    Variable variable{known, "SCENARIO_",
+                      fmt::format("{} in {}", name, describe(recording_.requests[step_]))};
+    for (const char c : known) variable.environment_name += static_cast<char>(std::toupper(c));
     variables_.push_back(std::move(variable));
   }
-  return "${" + known->second + "}";
+  return "${" + known + "}";
 }
 
 std::string Credentials::shell_variable(std::string_view environment_name) {
@@ -113,21 +136,35 @@ std::string Credentials::shell_variable(std::string_view environment_name) {
   return "${" + variable->name + "}";
 }
 
-std::string Credentials::literal(std::string_view text) {
+const std::pair<const std::string, std::string>* Credentials::credential_at(std::string_view text) const {
+  const std::pair<const std::string, std::string>* longest = nullptr;
+  const std::string_view start = text.substr(0, kShortestDistinctValue);
+  if (start.size() < kShortestDistinctValue) return nullptr;
+  for (auto each = names_by_value_.lower_bound(start);
+       each != names_by_value_.end() && each->first.starts_with(start); ++each) {
+    if (text.starts_with(each->first)) longest = &*each;
+  }
+  return longest;
+}
+
+std::string Credentials::literal(std::string_view text, bool finds_given_words) {
+  const std::string_view whole = text;
   std::string written;
   while (!text.empty()) {
-    const auto known = std::ranges::find_if(names_by_value_, [&](const auto& entry) {
-      return entry.first.size() >= kShortestDistinctValue && text.starts_with(entry.first);
-    });
+    const auto* known = credential_at(text);
+    const std::string_view word = finds_given_words ? word_at(whole, whole.size() - text.size()) : "";
     const std::size_t mark = kVariableMark.size();
     const std::size_t name_end = text.starts_with(kVariableMark) ? text.find(kVariableMark, mark) : 0;
     std::size_t size = 1;
-    if (known != names_by_value_.end()) {
+    if (known != nullptr) {
       written += "${" + known->second + "}";
       size = known->first.size();
     } else if (name_end > mark && name_end != std::string_view::npos) {
       written += shell_variable(text.substr(mark, name_end - mark));
       size = name_end + mark;
+    } else if (const auto variable = looks_generated(word) ? given("", word) : std::nullopt) {
+      written += *variable;
+      size = word.size();
     } else {
       written.append(text.starts_with("${") ? 2 : 1, text[0]);
     }
@@ -147,7 +184,7 @@ std::string Credentials::struck_out(std::string text) const {
 
 std::string Credentials::field(std::string_view name, std::string_view value) {
   if (is_credential(name, value, false)) return hide(name.empty() ? "token" : name, value);
-  const std::optional<std::string> id = created_id(value);
+  const std::optional<std::string> id = given(name, value);
   return id ? *id : free_text(value);
 }
 
@@ -156,11 +193,11 @@ std::string Credentials::free_text(std::string_view text) {
   const char* copied = text.data();
   for (const std::string_view secret : secrets_in(text)) {
     if (secret.find(kVariableMark) != std::string_view::npos) continue;
-    written += literal({copied, secret.data()});
+    written += literal({copied, secret.data()}, /*finds_given_words=*/true);
     written += hide("secret", secret);
     copied = secret.data() + secret.size();
   }
-  return written + literal({copied, text.data() + text.size()});
+  return written + literal({copied, text.data() + text.size()}, /*finds_given_words=*/true);
 }
 
 std::string Credentials::encoded_fields(std::string_view text) {
@@ -174,10 +211,10 @@ std::string Credentials::encoded_fields(std::string_view text) {
         (decoded.size() >= kShortestDistinctValue && names_by_value_.contains(decoded))) {
       written += literal(name) + "=";
       written += hide(http::form_decoded(name), decoded);
-    } else if (const std::optional<std::string> id = created_id(decoded)) {
+    } else if (const std::optional<std::string> id = given(http::form_decoded(name), decoded)) {
       written += literal(name) + "=" + *id;
     } else {
-      written += literal(whole);
+      written += literal(whole, /*finds_given_words=*/true);
     }
     if (whole.size() < text.size()) written += '&';
     take_until(text, '&');
@@ -194,8 +231,10 @@ std::string Credentials::target(std::string_view text) {
   std::size_t done = 0;
   for (std::size_t start = 0, end = 0; start < path.size(); start = end + 1) {
     end = std::min(path.find('/', start), path.size());
-    if (const auto id =
-            created_id(path.substr(start, end - start), std::string_view(path).substr(0, start))) {
+    const std::string segment = http::percent_decoded(path.substr(start, end - start));
+    std::optional<std::string> id = created_id(segment, std::string_view(path).substr(0, start));
+    if (!id) id = given("", segment);
+    if (id) {
       written += free_text(path.substr(done, start - done)) + *id;
       done = end;
     }
@@ -204,18 +243,17 @@ std::string Credentials::target(std::string_view text) {
   return path == text ? written : written + "?" + encoded_fields(http::query_of(text));
 }
 
-bool Credentials::was_set_earlier(std::string_view cookie_name) const {
-  for (std::size_t i = 0; i < step_; ++i) {
-    if (!recording_.requests[i].response) continue;
-    for (const auto& [name, value] : recording_.requests[i].response->headers) {
-      if (!iequals(name, "Set-Cookie")) continue;
-      // Firefox joins these headers with line breaks.
-      for (std::string_view line : split(value, '\n')) {
-        if (trim(take_until(line, '=')) == cookie_name) return true;
-      }
-    }
+/// A page's script may write a cookie anew for each request, and nobody would set a hundred variables.
+std::string Credentials::cookie_value(std::string_view name, std::string_view value) {
+  std::vector<std::string>& earlier = cookie_variables_[std::string(name)];
+  const bool is_new = !names_by_value_.contains(value) && capture(name, value).empty();
+  if (is_new && earlier.size() == kMostValuesOfCookie && recording_.requests[step_].response) {
+    recording_.leave_out("Later values of a cookie that keeps changing", std::string(name));
+    return earlier.back();
   }
-  return false;
+  std::string variable = hide(name, value);
+  if (is_new) earlier.push_back(variable);
+  return variable;
 }
 
 std::optional<std::string> Credentials::cookies(std::string_view header_value) {
@@ -224,15 +262,17 @@ std::optional<std::string> Credentials::cookies(std::string_view header_value) {
     const bool has_name = value.find('=') != std::string_view::npos;
     const std::string_view name = has_name ? take_until(value, '=') : "cookie";
     if (is_tracking_cookie(name)) recording_.leave_out("Tracking cookies", std::string(name));
-    if (value.empty() || is_tracking_cookie(name) || was_set_earlier(name)) continue;
+    if (value.empty() || is_tracking_cookie(name) || given_.was_cookie_set_before(name, step_)) continue;
     written.append(written.empty() ? "" : "; ").append(has_name ? literal(name) + "=" : "");
-    written += value.find(kVariableMark) == std::string_view::npos ? hide(name, value) : literal(value);
+    written +=
+        value.find(kVariableMark) == std::string_view::npos ? cookie_value(name, value) : literal(value);
   }
   return written.empty() ? std::nullopt : std::optional(written);
 }
 
 std::optional<std::string> Credentials::header(std::string_view name, std::string_view value) {
   if (iequals(name, "Cookie")) return cookies(value);
+  if (is_descriptive_header(name) && !holds_secret(value)) return literal(value);
   if (!iequals(name, "Authorization") || value.find(' ') == std::string_view::npos)
     return is_credential(name, value, true) ? hide(name, value) : field(name, value);
   const std::string_view scheme = take_until(value, ' ');

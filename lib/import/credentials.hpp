@@ -1,5 +1,9 @@
 #pragma once
 
+#include <map>
+#include <set>
+
+#include "import/given_values.hpp"
 #include "import/recording.hpp"
 
 namespace hello::load::import {
@@ -14,12 +18,13 @@ struct CreatedId {
   std::string only_after;
 };
 
-/// In the order of `requests`. IDs in lists are left out, since a replay's lists may differ.
-std::vector<CreatedId> find_created_ids(const std::vector<RecordedRequest>& requests);
+/// In the order of `requests`.
+std::vector<CreatedId> find_created_ids(const std::vector<RecordedRequest>& requests,
+                                        const GivenValues& given);
 
 /// Keeps a recording's credentials out of its scenario. One that an earlier response gave becomes a capture
-/// in that step, so each user gets its own. Any other becomes an environment variable. The ID of something
-/// that the recording made is captured too.
+/// in that step, so each user gets its own. Any other becomes an environment variable. Every other value that
+/// a server made up and a later request sent is captured too.
 ///
 /// The functions that return text return it as a scenario writes it, with `${name}` for each credential.
 class Credentials {
@@ -30,8 +35,7 @@ class Credentials {
     std::string purpose;           ///< In words, for the person who must set it.
     // For a capture.
     std::size_t step = 0;
-    std::string capture_kind;  ///< `json`, `header`, `cookie` or `regex`.
-    std::string capture_place;
+    json::Value capture;
   };
 
   explicit Credentials(Recording& recording);
@@ -58,26 +62,29 @@ class Credentials {
   bool is_credential(std::string_view name, std::string_view value, bool is_parameter) const;
   /// The variable for `value`, if an earlier response gave it as an ID.
   std::optional<std::string> created_id(std::string_view value, std::string_view path_before = "");
+  /// The same for any value that the server seems to have made up.
+  std::optional<std::string> given(std::string_view name, std::string_view value);
+  /// The name of a variable that captures `value`, or empty if no response gave it.
+  std::string capture(std::string_view name, std::string_view value);
   std::string hide(std::string_view name, std::string_view value);
   /// Escapes `${`, and replaces shell variables and the credentials that are already known.
-  std::string literal(std::string_view text);
+  std::string literal(std::string_view text, bool finds_given_words = false);
+  /// The longest credential that `text` begins with, and its variable. Null if there is none.
+  const std::pair<const std::string, std::string>* credential_at(std::string_view text) const;
   std::string shell_variable(std::string_view environment_name);
   std::optional<std::string> cookies(std::string_view header_value);
-  bool was_set_earlier(std::string_view cookie_name) const;
-  std::string unused_name(std::string_view wanted) const;
+  std::string cookie_value(std::string_view name, std::string_view value);
+  std::string unused_name(std::string_view wanted);
 
   Recording& recording_;
-  std::set<std::string, std::less<>> password_fields_;
+  GivenValues given_;
   std::vector<CreatedId> created_ids_;
   std::size_t step_ = 0;
   std::vector<Variable> variables_;
-  std::map<std::string, std::string, std::less<>> names_by_value_;
+  std::map<std::string, std::string, std::less<>> names_by_value_;     ///< Of credentials.
+  std::map<std::string, std::string, std::less<>> captures_by_value_;  ///< What `capture` has answered.
+  std::map<std::string, std::vector<std::string>, std::less<>> cookie_variables_;  ///< By the cookie's name.
+  std::set<std::string> names_;
 };
-
-/// How a scenario would capture `value` from `response`: the kind of capture and its place. `name` is what
-/// the request that sent the value called it.
-std::optional<std::pair<std::string, std::string>> find_capture(const RecordedResponse& response,
-                                                                std::string_view name,
-                                                                const std::string& value);
 
 }  // namespace hello::load::import

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/errors.hpp"
@@ -26,7 +27,7 @@ void CurlCommand::apply(Effect effect, std::string_view ours, std::string_view v
       method_ = value;
       return;
     case Effect::kHead:
-      method_ = "HEAD";
+      is_head_ = true;
       return;
     case Effect::kGet:
       data_goes_in_query_ = true;
@@ -34,11 +35,13 @@ void CurlCommand::apply(Effect effect, std::string_view ours, std::string_view v
     case Effect::kHeader:
       return add_header(value);
     case Effect::kNamedHeader:
-      return add_header(fmt::format("{}{}", ours, value));
+      return add_named_header(ours, value);
     case Effect::kUser:
-      return add_header("Authorization: " + http::basic_authorization(std::string(value)));
+      if (value.find(':') == std::string_view::npos && value.find(kVariableMark) == std::string_view::npos)
+        throw UsageError("curl would ask for the password; write -u name:password");
+      return add_named_header("Authorization: ", http::basic_authorization(std::string(value)));
     case Effect::kCookie:
-      if (value.find('=') != std::string_view::npos) return add_header(fmt::format("Cookie: {}", value));
+      if (value.find('=') != std::string_view::npos) return add_named_header("Cookie: ", value);
       recording_.leave_out("Cookie files, since each user keeps its own cookies", std::string(value));
       [[fallthrough]];
     case Effect::kCookieJar:
@@ -49,6 +52,9 @@ void CurlCommand::apply(Effect effect, std::string_view ours, std::string_view v
       return;
     case Effect::kNoGlobbing:
       globs_ = false;
+      return;
+    case Effect::kPathAsIs:
+      keeps_dots_ = true;
       return;
     case Effect::kJson:
       is_json_ = true;
@@ -65,9 +71,8 @@ void CurlCommand::apply(Effect effect, std::string_view ours, std::string_view v
       is_upload_ = true;
       return send_file(value);
     case Effect::kForm:
-      return add_part(value, /*is_literal=*/false);
     case Effect::kFormString:
-      return add_part(value, /*is_literal=*/true);
+      return request_.parts.push_back(read_curl_part(value, effect == Effect::kFormString));
   }
 }
 
@@ -104,37 +109,44 @@ void CurlCommand::add_encoded_data(std::string_view text) {
       fmt::format("{}{}", text.substr(0, equals == 0 ? 0 : start), http::form_encoded(text.substr(start))));
 }
 
-void CurlCommand::add_part(std::string_view text, bool is_literal) {
-  if (text.find('=') == std::string_view::npos)
-    throw UsageError("write a field like name=value or name=@file");
-  const auto unquoted = [](std::string_view word) {
-    const bool is_quoted = word.size() >= 2 && word.front() == '"' && word.back() == '"';
-    return std::string(is_quoted ? word.substr(1, word.size() - 2) : word);
-  };
-  Part& part = request_.parts.emplace_back(Part{.name = std::string(take_until(text, '='))});
-  if (is_literal || !text.starts_with('@')) {
-    if (!is_literal && (text.starts_with('<') || text.find(";type=") != std::string_view::npos))
-      throw UsageError("a scenario's text fields have no type and come from no file; use name=@file");
-    part.value = is_literal ? std::string(text) : unquoted(text);
-    return;
+void CurlCommand::add_named_header(std::string_view start, std::string_view value) {
+  if (!http::is_field_value(value)) throw UsageError("a header has a line break in its value");
+  const std::string name(take_until(start, ':'));
+  // `;auto` only matters after a redirect.
+  if (name == "Referer") value = value.substr(0, value.find(";auto"));
+  std::string& known = named_headers_[name];
+  known =
+      fmt::format("{}{}{}", name == "Cookie" && !known.empty() ? known + ";" : "", start.substr(1), value);
+  if (name == "Range" && to_unsigned(value)) known += '-';
+}
+
+void CurlCommand::complete_headers() {
+  const bool has_data = request_.body || !request_.body_file.empty();
+  if (named_headers_.contains("Range") && (has_data || !request_.parts.empty()))
+    throw UsageError("with a body, curl makes a Content-Range of -r; write that header with -H");
+  for (const auto& [name, value] : named_headers_)
+    value.empty() ? removed_headers_.push_back(to_lower(name)) : add_default_header(name, value);
+  if (std::ranges::count(removed_headers_, "user-agent") > 0) recording_.run_flags.emplace("-H User-Agent:");
+  if (is_json_) {
+    add_default_header("Content-Type", "application/json");
+    add_default_header("Accept", "application/json");
+  } else if (has_data && !is_upload_) {
+    add_default_header("Content-Type", "application/x-www-form-urlencoded");
   }
-  part.file = unquoted(take_until(text, ';').substr(1));
-  if (part.file == "-" || part.file.empty())
-    throw UsageError("a scenario cannot read standard input; name a file");
-  for (std::string_view option : split(text, ';')) {
-    const std::string_view name = take_until(option, '=');
-    if (name != "type" && name != "filename") throw UsageError("a file can have only a type and a filename");
-    (name == "type" ? part.content_type : part.filename) = unquoted(option);
-  }
+  const std::string type = to_lower(value_of(request_.headers, "Content-Type"));
+  if (!request_.parts.empty() && !type.empty() && !type.starts_with("multipart/form-data"))
+    throw UsageError("a scenario sends -F only as multipart/form-data; take out the Content-Type");
 }
 
 void CurlCommand::add_default_header(std::string_view name, std::string_view value) {
-  if (value_of(request_.headers, name).empty() && std::ranges::count(removed_headers_, to_lower(name)) == 0)
+  const auto is_named = [&](const auto& header) { return iequals(header.first, name); };
+  if (std::ranges::none_of(request_.headers, is_named) &&
+      std::ranges::count(removed_headers_, to_lower(name)) == 0)
     request_.headers.emplace_back(name, value);
 }
 
 http::Url CurlCommand::read_url(std::string text) const {
-  static const RE2 kGlob(R"((^|[^\\])(\[\w+-\w+(:\d+)?\]|\{[^{}":]*,[^{}":]*\}))");
+  static const RE2 kGlob(R"((^|[^\\])(\[\w+-\w+(:\d+)?\]|\{[^{}":\\]+\}))");
   static const RE2 kEscapedBracket(R"(\\([\[\]{}]))");
   if (globs_ && RE2::PartialMatch(text, kGlob))
     throw UsageError("curl makes many URLs of [1-9] or {a,b}; write one, and vary it in the scenario");
@@ -143,7 +155,7 @@ http::Url CurlCommand::read_url(std::string text) const {
       fmt::format("^(\\w+://)?([^/?]*@)?[^/?@]*{}[^/?@]*([/?]|$)", kVariableMark));
   if (RE2::PartialMatch(text, kVariableInHost))
     throw UsageError("write the server's name in place of the variable");
-  return http::parse_url(text);
+  return keeps_dots_ ? http::parse_url(text) : url_as_sent(text);
 }
 
 void CurlCommand::finish(Duration time) {
@@ -154,28 +166,29 @@ void CurlCommand::finish(Duration time) {
     throw UsageError("a step has one body: data, a file or a multipart form");
   const std::string query =
       data_goes_in_query_ ? std::exchange(request_.body, std::nullopt).value_or("") : "";
-  if (is_json_) {
-    add_default_header("Content-Type", "application/json");
-    add_default_header("Accept", "application/json");
-  } else if (request_.body || (sends_file && !is_upload_)) {
-    add_default_header("Content-Type", "application/x-www-form-urlencoded");
-  }
+  if (is_upload_ && urls_.size() > 1) throw UsageError("write a command for each URL of an upload");
+  complete_headers();
   if (drops_line_breaks_ &&
       to_lower(value_of(request_.headers, "Content-Type")).find("json") == std::string::npos) {
     throw UsageError(
         "curl's -d drops a file's line breaks, and a scenario would send them; write --data-binary @FILE");
   }
   const bool posts = bodies == 1 && !data_goes_in_query_;
-  request_.method = !method_.empty() ? method_ : is_upload_ ? "PUT" : posts ? "POST" : "GET";
+  request_.method = !method_.empty() ? method_
+                    : is_head_       ? "HEAD"
+                    : is_upload_     ? "PUT"
+                    : posts          ? "POST"
+                                     : "GET";
   if (!http::is_token(request_.method)) throw UsageError("write a method like GET or POST");
   request_.start = request_.end = time;
   for (const std::string& text : urls_) {
     RecordedRequest& request = recording_.requests.emplace_back(request_);
     request.url = read_url(text);
     std::string& target = request.url.target;
-    if (is_upload_ && target.ends_with('/'))
-      target += http::escaped_target(request.body_file.substr(request.body_file.rfind('/') + 1));
-    http::add_query(target, http::escaped_target(query));
+    if (is_upload_ && request.url.path().ends_with('/'))
+      target.insert(request.url.path().size(),
+                    http::form_encoded(request.body_file.substr(request.body_file.rfind('/') + 1)));
+    http::add_query(target, http::sendable_target(query));
   }
 }
 

@@ -1,8 +1,13 @@
 #pragma once
 
+#include <map>
+
 #include "import/recording.hpp"
 
 namespace hello::load::import {
+
+/// Reads the value of `-F`, or with `is_literal` that of `--form-string`. Throws a UsageError.
+Part read_curl_part(std::string_view text, bool is_literal);
 
 /// The request that one curl command's flags describe. Each function throws a UsageError for what a scenario
 /// cannot do.
@@ -23,6 +28,7 @@ class CurlCommand {
     kCookieJar,
     kLocation,
     kNoGlobbing,
+    kPathAsIs,
     kData,
     kDataBinary,
     kDataRaw,
@@ -46,7 +52,8 @@ class CurlCommand {
   void add_data(std::string_view data);
   void send_file(std::string_view path);
   void add_encoded_data(std::string_view text);
-  void add_part(std::string_view text, bool is_literal);
+  void add_named_header(std::string_view start, std::string_view value);
+  void complete_headers();
   void add_default_header(std::string_view name, std::string_view value);
   http::Url read_url(std::string text) const;
 
@@ -55,6 +62,10 @@ class CurlCommand {
   std::vector<std::string> urls_;
   std::string method_;
   std::vector<std::string> removed_headers_;  ///< In lower case.
+  /// From flags such as `-A`. The last of a name counts, and `-H` wins over it.
+  std::map<std::string, std::string> named_headers_;
+  bool is_head_ = false;
+  bool keeps_dots_ = false;
   bool data_goes_in_query_ = false;
   bool is_json_ = false;
   bool is_upload_ = false;

@@ -31,6 +31,7 @@ constexpr CurlFlag kFlags[] = {
     {"head", 'I', kSwitch, kHead},
     {"get", 'G', kSwitch, kGet},
     {"globoff", 'g', kSwitch, kNoGlobbing},
+    {"path-as-is", 0, kSwitch, kPathAsIs},
     {"location", 'L', kSwitch, kLocation},
 
     {"header", 'H', kValue, kHeader},
@@ -66,7 +67,6 @@ constexpr CurlFlag kFlags[] = {
 
     {"basic", 0, kSwitch},
     {"http1.1", 0, kSwitch},
-    {"path-as-is", 0, kSwitch},
     {"silent", 's', kSwitch},
     {"show-error", 'S', kSwitch},
     {"verbose", 'v', kSwitch},

@@ -2,6 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "base/iso_time.hpp"
 #include "base/text.hpp"
 #include "import/recording.hpp"
 #include "json/document.hpp"
@@ -36,7 +41,7 @@ void read_body(const Node& data, RecordedRequest& request) {
     request.headers.emplace_back("Content-Type", type);
   const std::string text = data["text"].text_or_empty();
   if (!text.empty()) {
-    request.body = text;
+    request.body = data["encoding"].text_or_empty() == "base64" ? from_base64(text).value_or(text) : text;
     return;
   }
   for (const Node& field : elements_or_none(data["params"])) {
@@ -74,7 +79,8 @@ RecordedResponse read_response(const Node& json) {
 bool is_from_cache(const Node& entry) {
   const Node response = entry["response"];
   const Node transferred = response["_transferSize"];
-  return entry["_fromCache"] ||
+  const std::string source = response["_serviceWorkerResponseSource"].text_or_empty();
+  return entry["_fromCache"] || (!source.empty() && source != "network") ||
          (transferred && number_or_zero(transferred) == 0 && number_or_zero(response["status"]) == 200 &&
           !response["_fetchedViaServiceWorker"].is_true());
 }
@@ -89,6 +95,47 @@ void keep_redirects_in_order(std::vector<RecordedRequest>& requests) {
   }
 }
 
+/// Chrome lists a request that a service worker passed on twice: as the page's, and then as the worker's,
+/// which is the one that the server got.
+void drop_relayed_requests(Recording& recording) {
+  constexpr Duration kSlack = std::chrono::milliseconds(50);
+  std::vector<RecordedRequest>& requests = recording.requests;
+  std::multimap<std::string, RecordedRequest*> sent;
+  for (RecordedRequest& request : requests) {
+    if (!request.response->is_from_worker) sent.emplace(request.method + request.url.text(), &request);
+  }
+  for (RecordedRequest& relayed : requests) {
+    if (!relayed.response->is_from_worker) continue;
+    const auto [first, last] = sent.equal_range(relayed.method + relayed.url.text());
+    const auto twin =
+        std::find_if(first, last, [&](const auto& each) { return each.second->start >= relayed.start; });
+    if (twin == last || twin->second->start > relayed.end + kSlack) continue;
+    if (twin->second->response->body.empty()) twin->second->response->body = relayed.response->body;
+    sent.erase(twin);
+    recording.leave_out("Copies of what a service worker sent", describe(relayed));
+    relayed.response.reset();
+  }
+  std::erase_if(requests, [](const RecordedRequest& request) { return !request.response; });
+}
+
+/// A browser that cuts a text can leave half of a character, which JSON parsers refuse.
+void replace_lone_surrogates(std::string& text) {
+  const auto half_at = [&](std::size_t at) {
+    unsigned unit = 0;
+    if (at + 6 <= text.size() && text.compare(at, 2, "\\u") == 0)
+      std::from_chars(&text[at + 2], &text[at + 6], unit, 16);
+    return unit & 0xfc00;
+  };
+  for (std::size_t at = 0; (at = text.find('\\', at)) != std::string::npos; at += 2) {
+    const unsigned half = half_at(at);
+    if (half == 0xd800 && half_at(at + 6) == 0xdc00) {
+      at += 6;
+    } else if (half == 0xd800 || half == 0xdc00) {
+      text.replace(at + 2, 4, "fffd");
+    }
+  }
+}
+
 void read_entry(const Node& entry, Recording& recording) {
   const Node json = entry["request"];
   const std::string url = json["url"].text();
@@ -97,14 +144,15 @@ void read_entry(const Node& entry, Recording& recording) {
     json["url"].refuse("must be a whole URL");
   if (scheme != "http" && scheme != "https") return recording.leave_out("Not HTTP", scheme + ":");
 
-  RecordedRequest request{json["method"].text(), http::parse_url(url), read_name_values(json["headers"])};
-  const std::optional<WallTime> start = parse_rfc3339(entry["startedDateTime"].text());
+  RecordedRequest request{json["method"].text(), url_as_sent(url), read_name_values(json["headers"])};
+  const std::optional<WallTime> start = parse_iso_time(entry["startedDateTime"].text());
   if (!start) entry["startedDateTime"].refuse("must be a time like 2030-01-31T12:00:00.000Z");
   request.start = start->time_since_epoch();
   request.end = request.start + from_seconds(std::clamp(number_or_zero(entry["time"]) / 1e3, 0.0, 86400.0));
   request.resource_type = to_lower(entry["_resourceType"].text_or_empty());
   request.response = read_response(entry["response"]);
   request.response->is_from_cache = is_from_cache(entry);
+  request.response->is_from_worker = entry["response"]["_fetchedViaServiceWorker"].is_true();
   if (const Node data = json["postData"]) read_body(data, request);
   // For a form with a file in it, only the header may tell.
   const bool had_body = number_or_zero(json["bodySize"]) > 0 ||
@@ -116,7 +164,8 @@ void read_entry(const Node& entry, Recording& recording) {
 
 }  // namespace
 
-Recording read_har(const std::string& text) {
+Recording read_har(std::string text) {
+  replace_lone_surrogates(text);
   Recording recording{.keeps_cookies = true};
   bool has_entries = false;
   const json::Document document(text, {.deepest = kDeepestHar}, {"log", "entries"}, [&](const Node& entry) {
@@ -128,6 +177,7 @@ Recording read_har(const std::string& text) {
 
   keep_redirects_in_order(recording.requests);
   std::ranges::stable_sort(recording.requests, {}, &RecordedRequest::start);
+  drop_relayed_requests(recording);
   return recording;
 }
 

@@ -2,11 +2,17 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "cli/secrets.hpp"
 
 namespace hello::load::import {
 namespace {
+
+constexpr std::size_t kLargestInlineFile = 16 * kKiB;
 
 /// The first group of `pattern` in `text`, if it matches.
 std::optional<std::string> first_group(std::string_view text, const RE2& pattern) {
@@ -27,12 +33,18 @@ bool is_text(const std::string& bytes) {
   return is_utf8(bytes) && bytes.find('\0') == std::string::npos;
 }
 
-bool sends(const RecordedRequest& request, std::string_view value) {
-  std::string sent = http::form_decoded(request.url.target) + request.url.target + request.body.value_or("");
-  sent += http::form_decoded(request.body.value_or(""));
-  for (const auto& header : request.headers) sent += header.second;
-  for (const Part& part : request.parts) sent += part.value;
-  return sent.find(value) != std::string::npos;
+bool looks_misread(const std::string& text) {
+  static const RE2 kSigns(R"([\x{80}-\x{9f}\x{fffd}])");
+  return RE2::PartialMatch(text, kSigns);
+}
+
+http::Url url_as_sent(std::string_view text) {
+  http::Url url = http::parse_url(text);
+  const std::size_t scheme_end = text.find("://");
+  if (scheme_end < text.find_first_of("/?")) text.remove_prefix(scheme_end + 3);
+  text.remove_prefix(std::min(text.size(), text.find_first_of("/?#")));
+  url.target = http::resolve_url(url, std::string("http://host").append(text)).target;
+  return url;
 }
 
 std::string describe(const RecordedRequest& request) {
@@ -63,12 +75,15 @@ std::vector<Part> read_multipart(std::string_view content_type, std::string_view
     const std::string_view head = body.substr(0, head_size);
     const std::optional<std::string> name = first_group(head, kName);
     if (!name) return {};
-    Part& part = parts.emplace_back(Part{.name = *name, .file = first_group(head, kFilename).value_or("")});
     const std::size_t start = std::min(end, head_size + 2 * line_end.size());
-    if (part.file.empty()) {
-      part.value = body.substr(start, end - start);
-    } else {
-      part.content_type = first_group(head, kType).value_or("");
+    Part& part = parts.emplace_back(Part{.name = *name,
+                                         .value = std::string(body.substr(start, end - start)),
+                                         .filename = first_group(head, kFilename),
+                                         .content_type = first_group(head, kType).value_or("")});
+    if (part.filename > "" && (part.value.empty() || part.value.size() > kLargestInlineFile ||
+                               !is_text(part.value) || looks_misread(part.value))) {
+      part.file = *std::exchange(part.filename, std::nullopt);
+      part.value.clear();
     }
     body.remove_prefix(end + delimiter.size());
   }

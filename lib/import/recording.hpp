@@ -27,23 +27,28 @@ std::string_view value_of(const NameValues& fields, std::string_view name);
 /// Whether it is UTF-8 without a NUL, so that a scenario can hold it.
 bool is_text(const std::string& bytes);
 
+/// Whether it has the characters that a browser shows for bytes which are not UTF-8.
+bool looks_misread(const std::string& text);
+
 /// A field of a multipart body.
 struct Part {
   std::string name;
   std::string value;
   std::string file;  ///< If not empty, the field is this file's content.
-  std::string filename;
+  std::optional<std::string> filename;
   std::string content_type;
 };
 
-/// Empty if `body` is not whole and well formed. A file is named without its folder.
+/// Empty if `body` is not whole and well formed. A file whose content is missing or is no text is
+/// named instead, without its folder.
 std::vector<Part> read_multipart(std::string_view content_type, std::string_view body);
 
 struct RecordedResponse {
   int status = 0;  ///< 0 if none came.
   NameValues headers;
-  std::string body;            ///< Empty if it was not recorded, or is no text.
-  bool is_from_cache = false;  ///< The browser did not ask the server.
+  std::string body;             ///< Empty if it was not recorded, or is no text.
+  bool is_from_cache = false;   ///< The browser did not ask the server.
+  bool is_from_worker = false;  ///< A service worker gave it to the page.
 };
 
 struct RecordedRequest {
@@ -64,8 +69,8 @@ struct RecordedRequest {
 /// `GET /path`, without the query, which may hold a credential.
 std::string describe(const RecordedRequest& request);
 
-/// Whether `value` stands anywhere in the request.
-bool sends(const RecordedRequest& request, std::string_view value);
+/// The URL as a client sends it: without `.` and `..`, and with no more escaped than it must be.
+http::Url url_as_sent(std::string_view text);
 
 struct Recording {
   std::vector<RecordedRequest> requests;  ///< In the order of their start.
@@ -81,7 +86,7 @@ struct Recording {
 };
 
 // Both throw a UsageError that names the place.
-Recording read_har(const std::string& text);
+Recording read_har(std::string text);
 Recording read_curl_commands(std::string_view text);
 
 struct Selection {

@@ -47,6 +47,14 @@ std::string page_origin(const std::vector<RecordedRequest>& requests) {
   return origin_of(std::ranges::min_element(requests, {}, rank)->url);
 }
 
+/// Browsers show a binary body as if it were text, which then has other bytes.
+bool has_misread_body(const RecordedRequest& request) {
+  const auto is_ascii = [](unsigned char c) { return c < 0x80; };
+  if (!request.body || std::ranges::all_of(*request.body, is_ascii)) return false;
+  const std::optional<std::uint64_t> length = to_unsigned(value_of(request.headers, "Content-Length"));
+  return length ? *length != request.body->size() : looks_misread(*request.body);
+}
+
 /// Why a request cannot be a step, or empty if it can.
 std::string obstacle(const RecordedRequest& request) {
   if (!value_of(request.headers, "Upgrade").empty() ||
@@ -55,11 +63,16 @@ std::string obstacle(const RecordedRequest& request) {
   if (request.response && request.response->status < 200) return "Blocked, cancelled or never answered";
   if (request.method == "OPTIONS" && !value_of(request.headers, "Access-Control-Request-Method").empty())
     return "The browser's CORS checks";
+  if (request.response && request.response->is_from_worker && request.response->is_from_cache &&
+      request.method != "GET")
+    return "Answered by a service worker";
   std::string sent = request.body.value_or("");
   for (const Part& part : request.parts) sent += part.name + part.value;
   if (sent.size() > kLargestBody) return fmt::format("A body over {}", format_size(kLargestBody));
   for (const auto& [name, value] : request.headers) sent += value;
-  return is_text(sent) && http::is_token(request.method) ? "" : "Not text, so add it with body_file";
+  return is_text(sent) && !has_misread_body(request) && http::is_token(request.method)
+             ? ""
+             : "Not text, so add it with body_file";
 }
 
 /// The first use of a cached response stays, since a new user's cache is empty.
@@ -70,21 +83,30 @@ bool repeats_from_cache(const RecordedRequest& request, const std::vector<Record
          });
 }
 
+/// Whether a browser chose the headers, and not a person.
+bool has_browsers_headers(const RecordedRequest& request) {
+  return request.response || value_of(request.headers, "User-Agent").starts_with("Mozilla/") ||
+         std::ranges::any_of(request.headers,
+                             [](const auto& field) { return iequals(field.first.substr(0, 4), "sec-"); });
+}
+
 /// Whether the browser or the protocol added it, and the application is unlikely to read it.
 bool is_incidental(const std::string& name, std::string_view value, const RecordedRequest& request) {
-  static const RE2 kAlways(
-      ":.*|sec-.*|proxy-.*|content-length|connection|keep-alive|transfer-encoding|te|expect|accept-encoding|"
-      "accept-language|if-none-match|if-modified-since|if-range|pragma|priority|dnt|upgrade-insecure-"
-      "requests|"
-      "alt-used|traceparent|tracestate|sentry-trace|baggage");
-  if (RE2::FullMatch(name, kAlways) || !http::is_token(name) || !http::is_field_value(value)) return true;
+  static const RE2 kProtocols(":.*|proxy-.*|content-length|keep-alive|te|expect");
+  static const RE2 kBrowsers(
+      "sec-.*|connection|transfer-encoding|accept-encoding|accept-language|if-none-match|if-modified-since|"
+      "if-range|"
+      "pragma|priority|dnt|upgrade-insecure-requests|alt-used|traceparent|tracestate|sentry-trace|baggage");
+  if (RE2::FullMatch(name, kProtocols) || !http::is_token(name) || !http::is_field_value(value)) return true;
+  if (name == "host") return iequals(value, request.url.authority());
+  if (!has_browsers_headers(request)) return false;
+  if (RE2::FullMatch(name, kBrowsers)) return true;
   // A server's defence against forged requests reads one of these two, unless the method is a safe one.
   const bool is_safe = request.method == "GET" || request.method == "HEAD";
   const bool is_from_browser = value_of(request.headers, "User-Agent").starts_with("Mozilla/");
   if (name == "origin") return is_from_browser && is_safe;
   if (name == "referer") return is_from_browser && (is_safe || !value_of(request.headers, "Origin").empty());
   if (name == "user-agent") return is_from_browser;
-  if (name == "host") return iequals(value, request.url.authority());
   if (name == "cache-control") return value == "no-cache" || value == "max-age=0";
   return name == "accept" && value == "*/*";
 }
@@ -100,7 +122,10 @@ void select_headers(RecordedRequest& request, std::set<std::string>& dropped) {
     } else if (earlier != kept.end()) {
       earlier->second += (key == "cookie" ? "; " : ", ") + value;
     } else {
-      kept.emplace_back(name, key == "accept" && value.starts_with("text/html,") ? "text/html" : value);
+      kept.emplace_back(name,
+                        key == "accept" && value.starts_with("text/html,") && has_browsers_headers(request)
+                            ? "text/html"
+                            : value);
     }
   }
   if (!request.url.credentials.empty() && value_of(kept, "Authorization").empty())
@@ -149,6 +174,7 @@ void select_requests(Recording& recording, const Selection& selection) {
     throw UsageError(fmt::format("it has no request to {} that can be a step ({})", printable(origin),
                                  printable(last_obstacle)));
   }
+  if (dropped_headers.contains("accept-encoding")) recording.run_flags.emplace("--compressed");
   for (const std::string& name : dropped_headers)
     recording.leave_out("Headers of the browser or the protocol", name);
   recording.requests = std::move(kept);

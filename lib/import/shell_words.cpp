@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 #include <charconv>
 #include <optional>
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/regex.hpp"
 #include "base/text.hpp"
 
 namespace hello::load::import {
@@ -42,32 +44,29 @@ class Splitter {
     return std::move(commands_);
   }
 
-  /// cmd takes out the carets, and then the program's own start-up code takes out quotes and backslashes.
+  /// Browsers have quoted for cmd in three ways. Two of them do not survive cmd itself, so each word is read
+  /// as its browser meant it.
   std::vector<ShellCommand> split_as_cmd() {
-    bool is_quoted_for_cmd = false;
-    bool is_quoted = false;
+    static const Regex kCaretsInPlainQuotes(
+        R"(\A"(?:[\w\s:=+~'/.,?;()*`&-]|\^%\^?|\^[^\w\s:=+~'/.,?;()*`-])*"(?:\s|\z))");
     while (!rest_.empty()) {
-      if (!is_quoted && skip_continuation('^')) continue;
-      char c = take();
-      if (c == '"') is_quoted_for_cmd = !is_quoted_for_cmd;
-      if (c == '^' && !is_quoted_for_cmd && !rest_.empty()) {
-        skip("\n");
-        c = rest_.empty() ? ' ' : take();
-      } else if (c == '\n' && is_quoted) {
-        fail(line_ - 1, "a quote is not closed");
-      }
-      if (c == '\\') {
-        const bool escapes = rest_.starts_with("^\"") || rest_.starts_with("^\\");
-        if (escapes) take();
-        word() += escapes || rest_.starts_with('"') || rest_.starts_with('\\') ? take() : c;
-      } else if (c == '"') {
-        word();
-        is_quoted = !is_quoted;
-      } else if (is_quoted || c == ';' || !ends_word(c)) {
-        word() += c;
+      if (word_ && rest_.starts_with("^\n") && read_line_breaks()) continue;
+      if (skip_continuation('^')) continue;
+      if (!word_ && rest_.starts_with('"') && kCaretsInPlainQuotes.occurs_in(rest_)) {
+        take();
+        read_with_carets();
+      } else if (skip("^\"")) {
+        read_with_carets();
+      } else if (skip("\"")) {
+        read_with_doubled_quotes();
+      } else if (const char c = take(); c == '^' && !rest_.empty()) {
+        word() += take();
+      } else if (c == '\\' && rest_.starts_with('"')) {
+        word() += take();
+      } else if (c == ';' || !ends_word(c)) {
+        add_for_cmd(c);
       }
     }
-    if (is_quoted) fail(line_, "a quote is not closed");
     end_command();
     return std::move(commands_);
   }
@@ -148,7 +147,7 @@ class Splitter {
 
   void read_in_double_quotes(char c) {
     if (c != '\\') return expand(c);
-    if (!skip("\n")) word() += rest_.find_first_of("$`\"\\") == 0 ? take() : c;
+    if (!skip("\n")) word() += rest_.substr(0, 1).find_first_of("$`\"\\") == 0 ? take() : c;
   }
 
   /// Adds a character that is outside single quotes.
@@ -160,6 +159,57 @@ class Splitter {
     skip(name);
     if (has_braces && (name.empty() || !skip("}"))) fail(line_, "write a variable as $NAME or ${NAME}");
     word() += name.empty() ? std::string(1, c) : fmt::format("{0}{1}{0}", kVariableMark, name);
+  }
+
+  /// `^"a ^\^"b^\^" 5^%^ ^"`: cmd takes out the carets, and then curl's start-up code the backslashes.
+  void read_with_carets() {
+    const std::size_t first_line = line_;
+    word();
+    for (bool is_escaped = false;;) {
+      if (rest_.empty() || rest_.front() == '\n') fail(first_line, "a quote is not closed");
+      const bool has_caret = rest_.size() > 1 && skip("^");
+      if (has_caret && rest_.starts_with("\n\n")) take();
+      const char c = take();
+      if (std::exchange(is_escaped, false)) {
+        if (std::string_view("\\\"$`").find(c) == std::string_view::npos) word() += '\\';
+        word() += c;
+      } else if (c == '"') {
+        return;
+      } else if (c == '\\') {
+        is_escaped = true;
+      } else {
+        has_caret ? void(word() += c) : add_for_cmd(c);
+      }
+    }
+  }
+
+  /// `"a ""b"" 5"%""`, or `\"` as people write it. Firefox also put a backtick before `$` and a backtick.
+  void read_with_doubled_quotes() {
+    word();
+    for (;;) {
+      if (rest_.empty() || rest_.front() == '\n') fail(line_, "a quote is not closed");
+      const char c = take();
+      if (c == '"' && !rest_.starts_with('"')) return;
+      const std::string_view escaped = c == '"' ? "\"" : c == '\\' ? "\"\\" : c == '`' ? "$`" : "";
+      rest_.substr(0, 1).find_first_of(escaped) == 0 ? void(word() += take()) : add_for_cmd(c);
+    }
+  }
+
+  /// Line breaks stand between two quoted parts of a word, once in Chrome's form and twice in Firefox's.
+  bool read_line_breaks() {
+    const std::size_t end = rest_.find_first_not_of('\n', 1);
+    if (end == std::string_view::npos || rest_[end] != '"') return false;
+    word().append(std::max<std::size_t>(1, (end - 1) / 2), '\n');
+    return skip(rest_.substr(0, end));
+  }
+
+  /// Browsers escape each `%`, so a bare `%NAME%` is a variable.
+  void add_for_cmd(char c) {
+    static const Regex kVariable(R"(\A([A-Z_]{2}[A-Z0-9_]+)%)");
+    const std::optional<std::string_view> name =
+        c == '%' ? kVariable.extract(rest_.substr(0, 100)) : std::nullopt;
+    word() += name ? fmt::format("{0}{1}{0}", kVariableMark, *name) : std::string(1, c);
+    if (name) rest_.remove_prefix(name->size() + 1);
   }
 
   std::optional<char32_t> take_number(std::size_t most_digits, int base) {
@@ -207,10 +257,11 @@ class Splitter {
 }  // namespace
 
 std::vector<ShellCommand> split_commands(std::string_view text) {
-  std::string_view start = trim(text);
-  const std::string_view first_line = trim(take_until(start, '\n'));
-  const bool is_for_cmd = first_line.ends_with(" ^") || first_line.find(" ^\"") != std::string_view::npos;
-  return is_for_cmd ? Splitter(text).split_as_cmd() : Splitter(text).split_as_bash();
+  const Shell shell = shell_of(text);
+  if (shell == Shell::kPowerShell)
+    throw UsageError(
+        R"(this is written for PowerShell, which cannot be imported; use "Copy as cURL" for bash or cmd)");
+  return shell == Shell::kCmd ? Splitter(text).split_as_cmd() : Splitter(text).split_as_bash();
 }
 
 }  // namespace hello::load::import

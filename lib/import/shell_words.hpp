@@ -17,7 +17,12 @@ struct ShellWord {
 
 using ShellCommand = std::vector<ShellWord>;
 
-/// Splits text into commands and words as bash does or, if it is quoted with `^`, as Windows' cmd does. What
+enum class Shell { kBash, kCmd, kPowerShell };
+
+/// The one whose way of quoting `text` shows.
+Shell shell_of(std::string_view text);
+
+/// Splits text into commands and words as bash does, or as browsers quote them for Windows' cmd. What
 /// a command's output is piped or redirected to is dropped. Throws a UsageError, which begins with the line,
 /// for an open quote and for whatever would have to be run.
 std::vector<ShellCommand> split_commands(std::string_view text);

@@ -2,6 +2,7 @@
 #include <re2/re2.h>
 
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "base/errors.hpp"
@@ -27,6 +28,15 @@ void add_field(json::Value& fields, const std::string& name, json::Value value) 
   fields.set(name, known.is_null() ? std::move(value) : json::array({known, std::move(value)}));
 }
 
+/// A scenario sends the values of one name together.
+bool keeps_its_order(const std::vector<std::string>& names) {
+  std::set<std::string_view> seen;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!seen.insert(names[i]).second && names[i] != names[i - 1]) return false;
+  }
+  return true;
+}
+
 /// A number that is a credential is replaced by its variable, without quotes. Returns whether the value is
 /// still JSON.
 bool hide_credentials(json::Value& value, const std::string& name, Credentials& credentials) {
@@ -47,13 +57,25 @@ bool write_json(json::Value body, Credentials& credentials, json::Value& step) {
   return is_json;
 }
 
+/// For JSON that is sent as text. It keeps its layout unless it has a variable. Empty if `text` is not JSON.
+std::optional<std::string> json_text(const std::string& text, Credentials& credentials) {
+  std::optional<json::Value> value = json::try_parse(text, kEditable);
+  if (!value || !value->is_structured()) return std::nullopt;
+  const std::string before = value->dump();
+  hide_credentials(*value, "", credentials);
+  return value->dump() == before ? text : value->dump();
+}
+
 /// Returns whether it became the member `form`. curl gives any data this type, so the text may be no form.
 bool write_form(const std::string& text, Credentials& credentials, json::Value& step) {
   static const RE2 kEncoded(R"([^\s{}<>"]*)");
   static const RE2 kFields(R"([^&=]+=[^&]*(&[^&=]+=[^&]*)*)");
+  std::vector<std::string> names;
+  for (std::string_view field : split(text, '&')) names.push_back(http::form_decoded(take_until(field, '=')));
+  const bool is_decodable = text.find('%') == std::string::npos || http::percent_decoded(text) != text;
   const bool is_encoded = RE2::FullMatch(text, kEncoded);
   if (!is_encoded || !RE2::FullMatch(text, kFields) || !is_text(http::form_decoded(text)) ||
-      split(text, '&').size() > kMostFields) {
+      names.size() > kMostFields || !is_decodable || !keeps_its_order(names)) {
     step.set("body",
              json::string(is_encoded ? credentials.encoded_fields(text) : credentials.free_text(text)));
     return false;
@@ -70,13 +92,18 @@ bool write_form(const std::string& text, Credentials& credentials, json::Value& 
 void write_multipart(const std::vector<Part>& parts, Credentials& credentials, json::Value& step) {
   json::Value fields = json::object();
   for (const Part& part : parts) {
-    if (part.file.empty()) {
+    if (part.file.empty() && !part.filename && part.content_type.empty()) {
       add_field(fields, part.name, json::string(credentials.field(part.name, part.value)));
       continue;
     }
     json::Value file;
-    file.set("file", json::string(part.file));
-    if (!part.filename.empty()) file.set("filename", json::string(credentials.free_text(part.filename)));
+    if (part.file.empty()) {
+      const std::optional<std::string> as_json = json_text(part.value, credentials);
+      file.set("value", json::string(as_json ? *as_json : credentials.field(part.name, part.value)));
+    } else {
+      file.set("file", json::string(part.file));
+    }
+    if (part.filename) file.set("filename", json::string(credentials.free_text(*part.filename)));
     if (!part.content_type.empty()) file.set("content_type", json::string(part.content_type));
     add_field(fields, part.name, std::move(file));
   }
@@ -95,6 +122,10 @@ bool write_body(const RecordedRequest& request, Credentials& credentials, json::
   if (type.find("json") != std::string::npos) {
     if (auto json = json::try_parse(*request.body, kEditable); json && json->is_structured())
       return write_json(std::move(*json), credentials, step) && type == "application/json";
+  }
+  if (const std::optional<std::string> text = json_text(*request.body, credentials)) {
+    step.set("body", json::string(*text));
+    return false;
   }
   constexpr std::string_view kFormType = "application/x-www-form-urlencoded";
   if (type.starts_with(kFormType)) return write_form(*request.body, credentials, step) && type == kFormType;
@@ -174,7 +205,14 @@ void add_notes(Recording& recording) {
                                             describe(request), file));
     };
     note_file(request.body_file);
-    for (const Part& part : request.parts) note_file(part.file);
+    std::vector<std::string> names;
+    for (const Part& part : request.parts) {
+      note_file(part.file);
+      names.push_back(part.name);
+    }
+    if (!keeps_its_order(names))
+      recording.notes.push_back(describe(request) +
+                                " sends its fields in another order, since those of one name go together.");
     if (request.response && request.response->status >= 400) {
       recording.notes.push_back(fmt::format("{} got {} in the recording, so it expects that.",
                                             describe(request), request.response->status));
@@ -242,8 +280,7 @@ ImportedScenario write_scenario(Recording recording, std::string_view source) {
   if (recording.follows_redirects) scenario.set("follow_redirects", json::boolean(true));
   for (const Credentials::Variable& variable : credentials.variables()) {
     if (variable.environment_name.empty()) {
-      json::Value& capture = steps.items[variable.step].member("capture").member(variable.name);
-      capture.set(variable.capture_kind, json::string(variable.capture_place));
+      steps.items[variable.step].member("capture").set(variable.name, variable.capture);
     } else {
       scenario.member("variables").member(variable.name).set("env", json::string(variable.environment_name));
     }

@@ -1,6 +1,9 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "base/text.hpp"
 #include "support/load_run.hpp"
+#include "support/scripted_server.hpp"
 
 // What `performance import` infers from a HAR file, beyond the requests as they stand.
 
@@ -52,6 +55,13 @@ TEST(ImportHar, HidesWhatWasTypedIntoAPasswordField) {
             json({{"user", "ann"}, {"hint", "pet"}, {"mot", "${mot}"}, {"newPw", "${newpw}"}}));
 }
 
+TEST(ImportHar, APasswordIsNotTakenFromAPageThatHappensToHaveIt) {
+  const Imported imported({entry("/", "<input type=password name=mot><p>Ask the administrator</p>"),
+                           entry("/login", "", {{"mot", "password"}, {"new_password", "administrator"}})});
+  EXPECT_FALSE(imported.steps[0].contains("capture"));
+  EXPECT_THAT(imported.err, testing::AllOf(HasSubstr("SCENARIO_MOT"), HasSubstr("SCENARIO_NEW_PASSWORD")));
+}
+
 TEST(ImportHar, CapturesTheIdOfWhatAPostMade) {
   const Imported imported(
       {entry("/orders/7"),
@@ -64,6 +74,147 @@ TEST(ImportHar, CapturesTheIdOfWhatAPostMade) {
   EXPECT_EQ(imported.steps[1]["capture"], json::parse(R"({"orders_id": {"json": "/data/id"}})"));
   EXPECT_EQ(imported.steps[4]["capture"], json::parse(R"({"cartid": {"json": "/cartId"}})"));
   EXPECT_EQ(imported.steps[5]["json"]["cart"], "${cartid}");
+}
+
+/// A site's page, with a token where `{0}` is, or escaped for a URL, HTML, a script or base64 at `{1}` to
+/// `{4}`.
+struct Giving {
+  std::string header;
+  std::string page;
+
+  static std::string filled(const std::string& text, const std::string& token) {
+    std::string url;
+    std::string html;
+    std::string script;
+    for (const char c : token) {
+      url += c == '+' ? "%2B" : c == '/' ? "%2F" : c == '=' ? "%3D" : std::string(1, c);
+      html += c == '+' ? "&#x2B;" : std::string(1, c);
+      script += c == '/' ? "\\/" : c == '=' ? "\\u003d" : std::string(1, c);
+    }
+    return fmt::format(fmt::runtime(text), token, url, html, script, to_base64(token));
+  }
+};
+
+TEST(ImportHar, CapturesAValueWhereverItStoodAndHoweverItWasEscaped) {
+  const std::vector<Giving> ways = {
+      {"", R"(<input name=other value=1><input type="hidden" name="state" value="{2}">)"},
+      {"", R"(<INPUT value='x'><input value='{2}' title="a" id='state'>)"},
+      {"", R"(<meta name=a content=b><meta name=state content={2}>)"},
+      {"", R"(<form action="/go?a=1&amp;state={1}&amp;b=2">)"},
+      {"", R"(<a href="/i?s=1"><a href="/i?s=2">x</a><a href="/i?s=3">x</a><a href="/i?s={1}">)"},
+      {"", R"(<div data-page="{{&quot;state&quot;:&quot;{3}&quot;}}">)"},
+      {"", R"(<script>go({{ a: 'b', state: '{3}' }})</script>)"},
+      {"", R"(<reply><a>1</a><state>{0}</state></reply>)"},
+      {"", R"({{"items": [{{}}, {{"a": "{3}"}}]}})"},
+      {"", R"({{"next": "/go?state={1}"}})"},
+      {"", R"({{"packed": "{4}"}})"},
+      {"", "{0}\n"},
+      {"Location: /go?state={1}&a=1", ""},
+      {"Link: </a?back=%2Fb%3Fs%3D{0}>; rel=next", ""},
+      {"Set-Cookie: XSRF-TOKEN={1}; Path=/", ""}};
+  const auto token = [](const char* start, std::size_t way) {
+    return fmt::format("{}{}/x+y=", start, way + 100);
+  };
+  std::vector<json> entries;
+  json sent = json::array();
+  json expected = json::array();
+  for (std::size_t i = 0; i < ways.size(); ++i) {
+    const std::string old = token("recorded", i);
+    entries.push_back(entry(fmt::format("/{}", i), Giving::filled(ways[i].page, old)));
+    const std::string header = Giving::filled(ways[i].header, old);
+    if (const std::size_t colon = header.find(": "); colon != std::string::npos)
+      entries.back()["response"]["headers"] = {
+          {{"name", header.substr(0, colon)}, {"value", header.substr(colon + 2)}}};
+    sent.push_back(old);
+    expected.push_back(token("fresh/+a", i));
+  }
+  entries.push_back(entry("/save", "", sent));
+  const Imported imported(entries);
+  EXPECT_THAT(imported.out + imported.err,
+              Not(testing::AnyOf(HasSubstr("recorded1"), HasSubstr("SCENARIO_"))));
+
+  const ScriptedServer site([&](RawSocket& socket) {
+    for (std::size_t i = 0; i < ways.size(); ++i) {
+      socket.read_message();
+      const std::string page = Giving::filled(ways[i].page, expected[i]);
+      const std::string header =
+          ways[i].header.empty() ? "A: b" : Giving::filled(ways[i].header, expected[i]);
+      socket.send(
+          fmt::format("HTTP/1.1 200 OK\r\n{}\r\nContent-Length: {}\r\n\r\n{}", header, page.size(), page));
+    }
+    EXPECT_EQ(socket.read_message().body, expected.dump());
+    socket.send("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
+  });
+  const TempFolder files;
+  const LoadRun replay = load({site.url(), "--scenario=" + files.write("s.json", imported.out), "-c1",
+                               fmt::format("-n{}", entries.size())});
+  EXPECT_EQ(replay.status, 0) << replay << imported.out;
+}
+
+TEST(ImportHar, CapturesWhatTheServerMadeUpWhereverItIsSent) {
+  const json xml = json::parse(
+      R"({"request": {"method": "POST", "postData": {"mimeType": "text/xml", "text": "<a>7f3a9c2e</a>"},
+                                   "headers": [{"name": "If-Match", "value": "\"v81726354\""}]}})");
+  const Imported imported(
+      {with(entry("/",
+                  "<a href=/top-10-hats></a><a href=/i/7f3a9c2e></a><input type=hidden name=execution "
+                  "value=e1s1>"),
+            json::parse(R"({"response": {"headers": [{"name": "ETag", "value": "\"v81726354\""}]}})")),
+       entry("/top-10-hats?execution=e1s1&other=e1s1"),
+       with(entry("/i/7f3a9c2e?back=%2Fj%2F7f3a9c2e"), xml)});
+  EXPECT_THAT(imported.paths(), ElementsAre("/", "/top-10-hats?execution=${execution}&other=e1s1",
+                                            "/i/${id}?back=%2Fj%2F${id}"));
+  EXPECT_EQ(imported.steps[2]["body"], "<a>${id}</a>");
+  EXPECT_EQ(imported.steps[0]["capture"]["if_match"], json({{"header", "ETag"}}));
+}
+
+TEST(ImportHar, ACookieThatKeepsChangingNeedsOnlyAFewVariables) {
+  std::vector<json> entries;
+  for (int i = 0; i < 100; ++i) {
+    entries.push_back(entry("/", "<p>a page</p>"));
+    entries.back()["request"]["headers"] = {
+        {{"name", "Cookie"}, {"value", fmt::format("seen=hunter2{:04}", i)}}};
+  }
+  const Imported imported(entries);
+  EXPECT_EQ(json::parse(imported.out)["variables"].size(), 3);
+  EXPECT_THAT(imported.out + imported.err,
+              testing::AllOf(HasSubstr("keeps changing: seen (97 times)"), Not(HasSubstr("hunter2"))));
+}
+
+TEST(ImportHar, SendsWhatAServiceWorkerPassedOnOnce) {
+  const json relayed{{"time", 20}, {"response", {{"_fetchedViaServiceWorker", true}}}};
+  const json own{{"response", {{"_serviceWorkerResponseSource", "fallback-code"}}}};
+  const json order = entry("/orders", "", json::object());
+  const Imported imported({with(order, relayed), with(order, relayed), order, order,
+                           with(with(entry("/draft", "", json::object()), relayed), own)});
+  EXPECT_THAT(imported.paths(), ElementsAre("/orders", "/orders"));
+  EXPECT_THAT(imported.err, HasSubstr("Answered by a service worker: POST /draft"));
+}
+
+TEST(ImportHar, LeavesOutABodyThatTheBrowserMisread) {
+  const auto post = [](const std::string& path, const std::string& text, const std::string& length) {
+    return with(entry(path), {{"request",
+                               {{"method", "POST"},
+                                {"postData", {{"text", text}}},
+                                {"headers", {{{"name", "Content-Length"}, {"value", length}}}}}}});
+  };
+  const Imported imported(
+      {post("/text", "é", "2"), post("/latin", "é", "1"), post("/proto", "\b\u0096\x01", "")});
+  EXPECT_THAT(imported.paths(), ElementsAre("/text"));
+  EXPECT_THAT(imported.err, HasSubstr("add it with body_file: POST /latin, POST /proto"));
+}
+
+TEST(ImportHar, TakesHalfCharactersAndOtherSpellingsOfAZone) {
+  const Outcome imported = run({performance_program(), "import", "-"}, R"({"log": {"entries": [
+      {"startedDateTime": "2030-01-31T13:00:00.000+0100", "request": {"method": "GET", "url": "http://localhost/a|b"},
+       "response": {"status": 200, "content": {"text": "\ud83d \ude00\ud83d"}}},
+      {"startedDateTime": "2030-01-31T12:00:02+0000", "response": {"status": 200},
+       "request": {"method": "PUT", "url": "http://localhost/", "postData": {"text": "\ud83d\ude00\\ud83d"}}}]}})");
+  ASSERT_EQ(imported.status, 0) << imported;
+  const json steps = json::parse(imported.out)["steps"];
+  EXPECT_EQ(steps[0]["path"], "/a|b");
+  EXPECT_EQ(steps[0]["think"], "2s");
+  EXPECT_EQ(steps[1]["body"], "😀\\ud83d");
 }
 
 TEST(ImportHar, LeavesOutAnUploadWhoseBodyIsMissing) {
@@ -79,7 +230,8 @@ TEST(ImportHar, LeavesOutRepeatsThatNeverReachedTheServer) {
   const json untransferred{{"response", {{"_transferSize", 0}}}};
   const json relayed = with(untransferred, {{"response", {{"_fetchedViaServiceWorker", true}}}});
   const Imported imported({with(entry("/a"), cached), with(entry("/a"), cached), entry("/b"), entry("/b"),
-                           with(entry("/b"), untransferred), entry("/c"), with(entry("/c"), relayed)});
+                           with(entry("/b"), untransferred), entry("/c"),
+                           with(with(entry("/c"), relayed), {{"startedDateTime", "2030-01-31T12:00:01Z"}})});
   EXPECT_THAT(imported.paths(), ElementsAre("/a", "/b", "/b", "/c", "/c"));
   EXPECT_THAT(imported.err, HasSubstr("cache answered: GET /a, GET /b"));
 }

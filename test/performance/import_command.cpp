@@ -25,11 +25,11 @@ int import_recording(const CommandLine& command_line) {
 
   const std::string path =
       command_line.operands().front() == "-" ? "/dev/stdin" : command_line.operands().front();
-  const std::string text = read_text_file(path, kLargestRecording);
+  std::string text = read_text_file(path, kLargestRecording);
   import::ImportedScenario scenario;
   try {
     import::Recording recording =
-        trim(text).starts_with('{') ? import::read_har(text) : import::read_curl_commands(text);
+        trim(text).starts_with('{') ? import::read_har(std::move(text)) : import::read_curl_commands(text);
     import::select_requests(recording, selection);
     scenario = import::write_scenario(std::move(recording), path.substr(path.rfind('/') + 1));
   } catch (const UsageError& error) {

@@ -99,7 +99,9 @@ Place place_in_body(std::string_view content_type, std::string_view body) {
   const std::string_view start = type.empty() ? trim(body) : "";
   if (type.ends_with("json") || start.starts_with('{') || start.starts_with('[')) return Place::kJsonValue;
   if (type.ends_with("xml") || type.ends_with("html") || start.starts_with('<')) return Place::kXml;
-  return type.ends_with("urlencoded") ? Place::kForm : Place::kText;
+  if (!type.ends_with("urlencoded")) return Place::kText;
+  // curl gives any data the type of a form.
+  return body.starts_with("{\"") || body.starts_with("[{\"") ? Place::kJsonValue : Place::kForm;
 }
 
 std::string escaped(std::string_view value, Place place) {
