@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include "base/iso_time.hpp"
 #include "base/text.hpp"
 #include "import/recording.hpp"
 #include "json/document.hpp"
+#include "workloads/http/decodings.hpp"
 
 namespace hello::load::import {
 namespace {
@@ -116,24 +116,6 @@ void drop_relayed_requests(Recording& recording) {
     relayed.response.reset();
   }
   std::erase_if(requests, [](const RecordedRequest& request) { return !request.response; });
-}
-
-/// A browser that cuts a text can leave half of a character, which JSON parsers refuse.
-void replace_lone_surrogates(std::string& text) {
-  const auto half_at = [&](std::size_t at) {
-    unsigned unit = 0;
-    if (at + 6 <= text.size() && text.compare(at, 2, "\\u") == 0)
-      std::from_chars(&text[at + 2], &text[at + 6], unit, 16);
-    return unit & 0xfc00;
-  };
-  for (std::size_t at = 0; (at = text.find('\\', at)) != std::string::npos; at += 2) {
-    const unsigned half = half_at(at);
-    if (half == 0xd800 && half_at(at + 6) == 0xdc00) {
-      at += 6;
-    } else if (half == 0xd800 || half == 0xdc00) {
-      text.replace(at + 2, 4, "fffd");
-    }
-  }
 }
 
 void read_entry(const Node& entry, Recording& recording) {

@@ -133,9 +133,9 @@ std::optional<std::string> pattern_for(std::string_view text, std::string_view p
   }
   if (contexts.empty()) contexts.emplace_back("^");
   if (!landmark.empty()) {
-    const std::string marked = landmark.data() < part.data()
-                                   ? literally(landmark) + "[^>]*?" + contexts.front() + group
-                                   : contexts.front() + group + "[^>]*?" + literally(landmark);
+    std::string marked = landmark.data() < part.data()
+                             ? literally(landmark) + "[^>]*?" + contexts.front() + group
+                             : contexts.front() + group + "[^>]*?" + literally(landmark);
     if (finds_it(marked)) return marked;
   }
   contexts.resize(std::min<std::size_t>(contexts.size(), 3));
@@ -144,7 +144,7 @@ std::optional<std::string> pattern_for(std::string_view text, std::string_view p
   }
   // It is one of a list.
   for (int skipped = 1; skipped <= kMostMatchesSkipped; ++skipped) {
-    const std::string nth = fmt::format("(?:{0}(?s:.*?)){{{1}}}{0}{2}", contexts.back(), skipped, group);
+    std::string nth = fmt::format("(?:{0}(?s:.*?)){{{1}}}{0}{2}", contexts.back(), skipped, group);
     const std::optional<std::string_view> found = Regex(nth).extract(text);
     if (!found || found->data() > part.data()) break;
     if (finds_it(nth)) return nth;

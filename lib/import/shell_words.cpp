@@ -59,10 +59,11 @@ class Splitter {
         read_with_carets();
       } else if (skip("\"")) {
         read_with_doubled_quotes();
-      } else if (const char c = take(); c == '^' && !rest_.empty()) {
+      } else if (const char c = take();
+                 (c == '^' && !rest_.empty()) || (c == '\\' && rest_.starts_with('"'))) {
         word() += take();
-      } else if (c == '\\' && rest_.starts_with('"')) {
-        word() += take();
+      } else if (c == '\'' && !word_) {
+        fail(line_, "this has the quotes of both cmd and bash; write all of it for one of them");
       } else if (c == ';' || !ends_word(c)) {
         add_for_cmd(c);
       }

@@ -39,6 +39,7 @@ TEST_F(Importing, EachFlagOfCurlSendsWhatCurlSends) {
   REQUIRE_PROGRAM("curl");
   for (const char* file : {"a.json", "b c.txt", "d.svg"}) files_.write(file, "[1]");
   std::string commands;
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long commands take two lines.
   const std::vector<std::string> cases = {
       "--url URL/a/../b/./c",
       "--path-as-is URL/a/../b",
@@ -83,6 +84,7 @@ TEST_F(Importing, EachFlagOfCurlSendsWhatCurlSends) {
       "--include --no-buffer --no-progress-meter --progress-bar",
       "URL/ --fail-with-body -o out -D head -w '' -m 20 --connect-timeout 20",
       "URL/out -O --fail --dump-header head --write-out '' --max-time 20"};
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const std::string& each : cases) commands += "curl " + each + "\n";
   replace_all(commands, "URL", server_.url(""));
   run({"env", "-C", files_.path(), "bash", "-c", commands});
@@ -114,6 +116,7 @@ TEST_F(Importing, CurlsFlagsForTheWayToTheServerBecomeThoseOfTheRun) {
 
 TEST_F(Importing, WhatCurlWouldSendOtherwiseIsRefused) {
   for (const auto& [command, message] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"curl ^\"localhost^\" -d 'a'", "both cmd and bash"},
            {"curl localhost -u ann", "would ask for the password"},
            {"curl localhost -F 'a=b;c'", "--form-string"},
            {"curl localhost -F a=@b,c", "only one value or file"},

@@ -90,7 +90,7 @@ TEST_F(Importing, ALogThatCannotBeSentIsRefused) {
                                   const std::string& message) {
     expect_import_refusal({server_.url(), "--replay=" + files_.write("log", log), flag}, message);
   };
-  expect_refused("\n/a?token=hunter2\n", "-c1", "line 2 is not in the common or combined format");
+  expect_refused("\r\n\r/a?token=hunter2\n", "-c1", "line 3 is not in the common or combined format");
   expect_refused(logged("POST /", 200), "-c1", "no request to send: 1 neither GET nor HEAD");
   expect_refused("\x1f\x8b\x08", "-c1", "damaged or cut short");
   expect_refused(logged("GET /", 200), "--rate=5", "the file says when each request is due");

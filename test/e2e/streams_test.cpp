@@ -186,6 +186,14 @@ TEST(Chat, ItsFiguresReachThresholdsMergingComparingAndEveryReport) {
   EXPECT_THAT(read_file(files.path("study/results.csv")), HasSubstr("token_rate"));
 }
 
+TEST(Chat, ReadsAShareGptFileThatHasHalfACharacter) {
+  const HelloServer server;
+  const TempFolder files;
+  const std::string talks =
+      files.write("talks.json", R"([{"conversations": [{"from": "human", "value": "Hi \ud83d"}]}])");
+  EXPECT_EQ(load(server.target_flags() + kChat, {"--prompts=" + talks, "-n1", "-c1"})["/requests/valid"], 1);
+}
+
 TEST(Chat, GivesNoTokensWithoutUsageAndRefusesFlagsThatDoNotApply) {
   const HelloServer server;
   const LoadRun run =

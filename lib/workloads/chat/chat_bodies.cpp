@@ -86,9 +86,11 @@ json::Value common_members(const ChatBodies::Settings& settings) {
 
 /// The first thing that a person said in a ShareGPT conversation.
 const json::Value* first_human_turn(const json::Value& turns) {
+  static const Regex kNoPerson(R"((?i)\W*(system|(chat)?gpt|bing|bard|assistant|model|tool)\W*)");
   for (const json::Value& turn : turns.items) {
     const json::Value* from = turn.find("from");
-    if (from != nullptr && (from->text == "human" || from->text == "user")) return turn.find("value");
+    if (from == nullptr || !kNoPerson.matches(from->text))
+      return from != nullptr && turn.find("value") != nullptr ? turn.find("value") : &turn;
   }
   return nullptr;
 }
@@ -104,7 +106,7 @@ std::string prompt_member(const json::Value& entry, bool takes_plain_prompt) {
   if (const json::Value* turns = entry.find("conversations");
       prompt == nullptr && turns != nullptr && turns->is_array()) {
     prompt = first_human_turn(*turns);
-    if (prompt == nullptr || prompt->text.empty()) return {};
+    if (prompt == nullptr || (prompt->is_string() && prompt->text.empty())) return {};
   }
   if (prompt == nullptr || !prompt->is_string()) {
     throw UsageError(

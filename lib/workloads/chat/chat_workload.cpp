@@ -3,9 +3,11 @@
 #include <random>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "workloads/chat/answer.hpp"
 #include "workloads/chat/chat_bodies.hpp"
 #include "workloads/common/http_workload.hpp"
+#include "workloads/http/decodings.hpp"
 
 namespace hello::load {
 namespace {
@@ -36,6 +38,8 @@ ChatBodies::Settings plan_bodies(Planning& planning, const GivenBody& body) {
   if (const auto file = planning.arguments.find(kPrompts)) {
     settings.prompts = for_flag(kPrompts.name, [&] { return read_text_file(*file, kLargestPromptFile); });
     planning.digest.add("prompts", *settings.prompts);
+    if (trim(*settings.prompts).substr(0, 1).find_first_of("[{") == 0)
+      replace_lone_surrogates(*settings.prompts);
   }
   return settings;
 }

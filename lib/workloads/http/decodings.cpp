@@ -1,6 +1,7 @@
 #include "workloads/http/decodings.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/text.hpp"
 #include "http/url.hpp"
@@ -38,6 +39,23 @@ std::optional<std::string> json_decoded(std::string_view text) {
 }
 
 }  // namespace
+
+void replace_lone_surrogates(std::string& text) {
+  const auto half_at = [&](std::size_t at) {
+    unsigned unit = 0;
+    if (at + 6 <= text.size() && text.compare(at, 2, "\\u") == 0)
+      std::from_chars(&text[at + 2], &text[at + 6], unit, 16);
+    return unit & 0xfc00;
+  };
+  for (std::size_t at = 0; (at = text.find('\\', at)) != std::string::npos; at += 2) {
+    const unsigned half = half_at(at);
+    if (half == 0xd800 && half_at(at + 6) == 0xdc00) {
+      at += 6;
+    } else if (half == 0xd800 || half == 0xdc00) {
+      text.replace(at + 2, 4, "fffd");
+    }
+  }
+}
 
 std::optional<std::string> decoded(std::string_view text, Decoding decoding) {
   switch (decoding) {

@@ -20,4 +20,8 @@ inline std::vector<std::string_view> decoding_names() {
 /// that for URLs, and may lack its padding.
 std::optional<std::string> decoded(std::string_view text, Decoding decoding);
 
+/// JavaScript can cut a text in the middle of a character, and parsers refuse the JSON that it then writes.
+/// This puts U+FFFD in place of each such half.
+void replace_lone_surrogates(std::string& text);
+
 }  // namespace hello::load

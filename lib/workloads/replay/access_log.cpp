@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <functional>
 #include <map>
@@ -32,11 +33,16 @@ void for_each_line(const std::string& path, const std::function<void(std::string
   if (!file) throw UsageError(std::generic_category().message(errno));
   std::string block(64 * kKiB, '\0');
   std::string line;
+  bool follows_return = false;
   for (int size = 0; (size = gzread(file.get(), block.data(), static_cast<unsigned>(block.size()))) > 0;) {
     for (std::string_view rest(block.data(), static_cast<std::size_t>(size)); !rest.empty();) {
-      const bool ends_here = rest.find('\n') != std::string_view::npos;
-      line += take_until(rest, '\n').substr(0, kLongestLogLine - line.size());
-      if (!ends_here) break;
+      if (std::exchange(follows_return, false) && rest.front() == '\n') rest.remove_prefix(1);
+      const std::string_view piece(rest.begin(),
+                                   std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }));
+      line += piece.substr(0, kLongestLogLine - line.size());
+      if (piece.size() == rest.size()) break;
+      follows_return = rest[piece.size()] == '\r';
+      rest.remove_prefix(piece.size() + 1);
       visit(line);
       line.clear();
     }

@@ -61,8 +61,9 @@ def give_back(query: Any, _: Any) -> bytes:
 def reflect(questions: Iterator[Any], _: Any) -> Iterator[bytes]:
     """Sends no file's imports with it, and lacks the well-known files."""
     own = {file.name: file.SerializeToString() for file in FILES if not file.name.startswith("google/")}
+    homes = {"library.Library": "library.proto", "card.Card": "card.proto"}
     for question in questions:
-        name = {"library.Library": "library.proto", "card.Card": "card.proto"}.get(question.symbol, question.file_name)
+        name = homes.get(question.symbol, question.file_name)
         answer: dict[str, Any] = {"files": {"files": [own[name]]}} if name in own else {"error": {"code": 5}}
         if question.HasField("list"):
             answer = {"services": {"services": [{"name": "library.Library"}]}}

@@ -145,7 +145,7 @@ TEST(ChatBodies, EveryFormOfAPromptFileGivesTheSameRequest) {
         "[\n\"a\",\n{\"messages\":[{\"role\":\"user\",\"content\":\"say \\\"b\\\"\"}]}\n]\n",
         R"(["a", {"text": "say \"b\""}])",
         R"([{"conversations": [{"from": "human", "value": "a"}]}, {"conversations": []}, {"conversations":
-            [{"from": "system", "value": "c"}, {"from": "human", "value": "say \"b\""}, {"from": "gpt", "value": "b"}]}])"}) {
+            [{"from": "system", "value": "c"}, {"from": "User", "value": "say \"b\""}, {"from": "gpt", "value": "b"}]}])"}) {
     EXPECT_EQ(body_of({.model = "m", .max_tokens = 9, .prompts = file}, 3),
               R"({"max_tokens":9,"stream":true,"stream_options":{"include_usage":true},)"
               R"("model":"m","messages":[{"role":"user","content":"say \"b\""}]})");
@@ -190,6 +190,7 @@ TEST(ChatBodies, BadInputIsRefusedWithItsPlace) {
   expect_refused({.prompts = "```json\n[\n\"a\"\n]\n```\n"}, "before its JSON");
   expect_refused({.prompts = "// exported\n\n# twice\n{\"prompt\":\"a\"}\n"}, "before its JSON");
   EXPECT_THAT(body_of({.prompts = "# of legs on a crab?\nWhy?"}), HasSubstr("# of legs"));
+  expect_refused({.prompts = R"([{"conversations": [{"value": "a"}]}])"}, "entry 1: it is not");
   expect_refused({.prompts = " \n"}, "no prompt");
   expect_refused({.prompts = std::string(1000, '[')}, "deeper than");
   expect_refused({.body = "hello"}, "for chat it must be a JSON object");
