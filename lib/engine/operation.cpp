@@ -59,6 +59,11 @@ void Attempt::leave_open(const Recorder::Open& open, TimePoint now) {
   agent_->on_attempt_ended(UserAgent::Outcome::kCutOff, now);
 }
 
+void Attempt::end_wait(UserAgent::Outcome outcome, TimePoint now) {
+  close();
+  agent_->on_attempt_ended(outcome, now);
+}
+
 void Attempt::cut_off(TimePoint now) {
   agent_->stay = UserAgent::Stay::kThisTurn;
   operation_.cut_off(now);

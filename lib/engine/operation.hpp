@@ -4,13 +4,13 @@
 #include <string_view>
 
 #include "engine/ledger/recorder.hpp"
+#include "engine/user_agent.hpp"
 #include "http/client/call.hpp"
 
 namespace hello::load {
 
 class Operation;
 class Session;
-class UserAgent;
 
 /// One use of an operation, from its start to its end in the ledger. The engine begins it, and it ends
 /// exactly once: a second end throws, and one that its operation leaves open at the end of the run is
@@ -34,6 +34,8 @@ class Attempt : public boost::intrusive::list_base_hook<> {
   }
   /// The server has shown that it is still at work on it, so `--timeout` starts again.
   void heard(TimePoint now);
+  /// Its time counts from `due`, and not from when its turn was due.
+  void count_from(TimePoint due) { record_.due = record_.sent = due; }
   void set_resends(std::uint32_t resends) { record_.resends = resends; }
 
   // Its ends.
@@ -42,6 +44,9 @@ class Attempt : public boost::intrusive::list_base_hook<> {
   void time_out(const Recorder::Explain& explain, TimePoint now);
   /// It was healthy when the run closed it.
   void leave_open(const Recorder::Open& open, TimePoint now);
+
+  /// It was one wait inside something longer, whose `record` its operation puts in the ledger itself.
+  void end_wait(UserAgent::Outcome outcome, TimePoint now);
 
   // For the engine.
   Operation& operation() const { return operation_; }

@@ -36,13 +36,19 @@ Session::Session(ThreadContext& thread, std::vector<std::unique_ptr<User>> users
       is_vacant_(users.empty()) {
   if (is_vacant_) activity_ = nullptr;
   for (std::unique_ptr<User>& user : users)
-    agents_.emplace_back(std::make_unique<UserAgent>(*this, std::move(user)))->take_next_action(TimePoint());
+    agents_.push_back(std::make_unique<UserAgent>(*this, std::move(user)));
+}
+
+void Session::wake_users() {
+  if (is_vacant_) return;
+  for (const auto& agent : agents_) agent->take_next_action(TimePoint());
 }
 
 http::ClientConnection& Session::other_channel(std::size_t index) {
   if (!other_channels_) other_channels_ = std::make_unique<OtherChannels>(*this);
   http::ClientConnection*& other = other_channels_->by_index[index];
-  if (other == nullptr) other = &thread_.clients[index].add_idle_connection(*other_channels_);
+  if (other == nullptr)
+    other = &thread_.clients[index % thread_.clients.size()].add_idle_connection(*other_channels_);
   return *other;
 }
 

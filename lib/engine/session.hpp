@@ -53,10 +53,14 @@ class Session final
   Session(ThreadContext& thread, Vacant);
   ~Session();
 
+  /// On the loop's thread: asks the users that it was made with what they will do first.
+  void wake_users();
+
   // For operations.
   net::EventLoop& loop() const { return thread_.loop; }
   Duration timeout() const { return thread_.timeout(); }
-  /// The connection of a channel, which is about to be used.
+  /// The connection of a channel, which is about to be used. Past the last channel the numbers go round
+  /// again, for further connections to the same servers.
   http::ClientConnection& channel(std::size_t index) {
     if (index != 0) [[unlikely]]
       return other_channel(index);

@@ -10,6 +10,7 @@
 namespace hello::load {
 
 class Operation;
+class Session;
 
 /// The user wants to take a turn, as soon as the pacer allows one.
 struct Send {
@@ -34,7 +35,17 @@ struct Done {
   std::string_view reason;
 };
 
-using Action = std::variant<Send, Wait, Done>;
+/// The user waits for more of something that an earlier turn began, such as a stream. That takes no turn.
+struct Await {
+  Operation* operation = nullptr;
+};
+
+/// Between its turns, the user has come to the end that `User::ended` tells.
+struct Pass {
+  bool has_failed = false;  ///< It has found a fault that no request answers for.
+};
+
+using Action = std::variant<Send, Wait, Done, Await, Pass>;
 
 /// What a user does at once. It keeps the operations until all have ended.
 struct Turn {
@@ -53,10 +64,13 @@ enum class Ended : std::uint8_t {
   kFailedSetup,
 };
 
-/// Decides what one simulated user does. It knows no clock and no socket, and is used by one thread.
+/// Decides what one simulated user does. It is used by one thread.
 class User {
  public:
   virtual ~User() = default;
+
+  /// Called first. The session lasts as long as the user.
+  virtual void join(Session& /*session*/) {}
 
   /// Called at the start, and again each time that a turn or a pause has ended.
   virtual Action next() { return Send{}; }
@@ -67,6 +81,13 @@ class User {
 
   /// In a run that counts rounds, it is called after each turn, before `next`.
   virtual Ended ended() { return Ended::kRound; }
+
+  /// The one round that it came for is over. Returns whether it has more to do, in no round, before it is
+  /// Done.
+  virtual bool takes_leave() { return false; }
+
+  /// What it was in the middle of has been cut off. It may be asked for its `next` action again.
+  virtual void stop(TimePoint /*now*/) {}
 };
 
 }  // namespace hello::load

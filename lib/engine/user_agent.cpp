@@ -15,24 +15,43 @@ void UserAgent::act_for(std::unique_ptr<User> user) {
   has_failure_ = false;
   errors_ = 0;
   busy_ = {};
+  if (user_) user_->join(session_);
 }
 
 void UserAgent::take_next_action(TimePoint now) {
-  const Action action = user_->next();
-  if (const auto* send = std::get_if<Send>(&action)) [[likely]] {
-    ready_since_ = now;
-    continues_round_ = send->continues_round;
-    if (send->batch != Send::Batch::kNone) [[unlikely]]
-      return session_.on_batch_member_ready(*this, send->batch == Send::Batch::kLastMember, now);
-    session_.on_user_ready(*this);
-  } else if (const auto* wait = std::get_if<Wait>(&action)) {
-    pause(*wait, now);
-  } else if (const std::string_view reason = std::get<Done>(action).reason; !reason.empty()) {
-    session_.thread().out_of_data = reason;
-  } else if (stay == Stay::kOneRound) {
-    // The schedule asked for a round, and the user has not played it.
-    session_.thread().recorder.unsent(kNever, 1, session_.loop().now());
+  Action action = user_->next();
+  for (; !std::holds_alternative<Send>(action); action = user_->next()) {
+    if (!take(action, now)) return;
   }
+  const Send send = std::get<Send>(action);
+  ready_since_ = now;
+  continues_round_ = send.continues_round;
+  if (send.batch != Send::Batch::kNone) [[unlikely]]
+    return session_.on_batch_member_ready(*this, send.batch == Send::Batch::kLastMember, now);
+  session_.on_user_ready(*this);
+}
+
+bool UserAgent::take(const Action& action, TimePoint now) {
+  ThreadContext& thread = session_.thread();
+  if (const auto* wait = std::get_if<Wait>(&action)) {
+    pause(*wait, now);
+  } else if (const auto* pass = std::get_if<Pass>(&action)) {
+    if (pass->has_failed) thread.user_log->failed_late(now);
+    has_failure_ = has_failure_ || pass->has_failed;
+    if (has_failure_ && stage_ == Stage::kBetweenRounds) stage_ = Stage::kInRound;
+    return end_stage(user_->ended(), now);
+  } else if (const auto* await = std::get_if<Await>(&action)) {
+    if (thread.recorder.is_past_window(now)) return false;
+    awaited_ = await->operation;
+    now = session_.loop().now();
+    begin({&awaited_, 1}, now, now, nullptr);
+  } else if (const std::string_view reason = std::get<Done>(action).reason; !reason.empty()) {
+    thread.out_of_data = reason;
+  } else if (stay == Stay::kOneRound && stage_ != Stage::kLeaving) {
+    // The schedule asked for a round, and the user has not played it.
+    thread.recorder.unsent(kNever, 1, session_.loop().now());
+  }
+  return false;
 }
 
 void UserAgent::pause(Wait wait, TimePoint now) {
@@ -60,11 +79,16 @@ void UserAgent::start(std::uint64_t number, TimePoint due, TimePoint now, const 
     due += own_time;
     now += own_time;
   }
+  begin(turn.operations, due, now, failure);
+}
+
+inline void UserAgent::begin(std::span<Operation* const> operations, TimePoint due, TimePoint now,
+                             const http::Failure* failure) {
   if (stage_ == Stage::kBetweenRounds) stage_ = Stage::kInRound;
   due_ = due;
-  operations_ = turn.operations;
+  operations_ = operations;
   open_attempts_ = static_cast<std::uint32_t>(operations_.size());
-  for (Operation* operation : turn.operations) {
+  for (Operation* operation : operations) {
     operation->attempt.begin(*this, session_, due, now);
     failure == nullptr ? operation->start(now) : operation->fail_to_connect(*failure, now);
   }
@@ -87,8 +111,13 @@ bool UserAgent::end_turn(TimePoint now) {
     leave(now);
     return true;
   }
-  const Ended ended = thread.user_log != nullptr ? user_->ended() : Ended::kRound;
-  if (ended == Ended::kNothing) return stay != Stay::kThisTurn;
+  return end_stage(thread.user_log != nullptr ? user_->ended() : Ended::kRound, now);
+}
+
+bool UserAgent::end_stage(Ended ended, TimePoint now) {
+  ThreadContext& thread = session_.thread();
+  if (ended == Ended::kNothing || stage_ == Stage::kLeaving) return stay != Stay::kThisTurn;
+  const bool has_begun = stage_ != Stage::kBetweenRounds;
   const Duration time = std::exchange(busy_, {});
   const bool has_failed = std::exchange(has_failure_, false);
   const std::uint32_t errors = std::exchange(errors_, 0);
@@ -96,12 +125,14 @@ bool UserAgent::end_turn(TimePoint now) {
   // One that came for a single round does not try its setup again: the next to arrive does.
   const bool is_over = stay == Stay::kOneRound && ended != Ended::kSetup;
   stage_ = ended == Ended::kFailedSetup && !is_over ? Stage::kSetupHasFailed : Stage::kBetweenRounds;
-  if (thread.user_log != nullptr &&
+  if (thread.user_log != nullptr && has_begun &&
       (is_over || ended == Ended::kRound || ended == Ended::kRoundStoppedShort)) {
     has_failed ? thread.user_log->round_failed(errors, /*stopped_short=*/ended != Ended::kRound, time, now)
                : thread.user_log->round_completed(time, now);
   }
-  return !is_over && stay != Stay::kThisTurn;
+  if (!is_over) return stay != Stay::kThisTurn;
+  stage_ = Stage::kLeaving;
+  return user_->takes_leave();
 }
 
 void UserAgent::wind_down() {
@@ -113,13 +144,14 @@ void UserAgent::wind_down() {
 
 void UserAgent::leave(TimePoint now) {
   if (pause_) pause_->cancel();
+  if (user_) user_->stop(now);
   const Stage stage = std::exchange(stage_, Stage::kBetweenRounds);
   const Duration busy =
       std::exchange(busy_, {}) - std::max(Duration(), std::exchange(polls_again_at_, {}) - now);
   const bool has_failed = std::exchange(has_failure_, false);
   const std::uint32_t errors = std::exchange(errors_, 0);
   UserLog* log = session_.thread().user_log;
-  if (log == nullptr || stage == Stage::kBetweenRounds) return;
+  if (log == nullptr || stage == Stage::kBetweenRounds || stage == Stage::kLeaving) return;
   if (stage != Stage::kInRound) return log->left_in_setup(stage == Stage::kSetupHasFailed, busy, now);
   has_failed ? log->round_failed(errors, /*stopped_short=*/false, busy, now) : log->round_cut_off(busy, now);
 }

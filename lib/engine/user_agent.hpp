@@ -40,15 +40,21 @@ class UserAgent final {
   Stay stay = Stay::kForGood;
 
  private:
-  enum class Stage : std::uint8_t { kInSetup, kSetupHasFailed, kBetweenRounds, kInRound };
+  enum class Stage : std::uint8_t { kInSetup, kSetupHasFailed, kBetweenRounds, kInRound, kLeaving };
 
   /// Counts what the turn brought to an end. Returns whether the user stays.
   bool end_turn(TimePoint now);
+  bool end_stage(Ended ended, TimePoint now);
+  /// For the rarer actions. Returns whether the user is to be asked for another at once.
+  bool take(const Action& action, TimePoint now);
+  void begin(std::span<Operation* const> operations, TimePoint due, TimePoint now,
+             const http::Failure* failure);
   void pause(Wait wait, TimePoint now);
 
   Session& session_;
   std::unique_ptr<User> user_;
   std::span<Operation* const> operations_;
+  Operation* awaited_ = nullptr;
   std::uint32_t open_attempts_ = 0;
   std::uint32_t errors_ = 0;  ///< In this round, without those of the warm-up.
   Stage stage_ = Stage::kBetweenRounds;

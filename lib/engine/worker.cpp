@@ -45,7 +45,7 @@ Worker::Worker(GroupContext& group, net::EventLoop& loop, const Phases& phases, 
               clients_,
               recorder_,
               *this,
-              group.workload.traits.setup_steps > 0,
+              group.workload.traits.has_setup,
               group.settings.skips_thinking,
               group.settings.request_rate() != nullptr},
       dispatcher_(group.settings, pacer_, group.handover, thread_, sessions_),
@@ -55,9 +55,11 @@ Worker::Worker(GroupContext& group, net::EventLoop& loop, const Phases& phases, 
   for (const http::Target& other : group.other_channels)
     clients_.emplace_back(loop_, other, http::HttpClient::Reopen::kWhenNeeded, other_channel_observer_);
 
+  if (group.workload.traits.runs_slow_code) loop_.expect_slow_code();
   add_users(thread);
   ++group.workers_running;
   loop_.post([this] {
+    for (Session& session : sessions_) session.wake_users();
     client_.open_gradually();
     meter_.watch_for_pauses();
     time_out_requests();

@@ -31,7 +31,10 @@ class Workload {
     std::shared_ptr<const Timetable> timetable;  ///< If set, it is the run's pace.
 
     Steps steps = Steps::kFew;
-    bool has_fixed_steps = true;  ///< Every shard has the same, and lists them all.
+    bool has_fixed_steps = true;        ///< Every shard has the same, and lists them all.
+    bool names_figures_in_run = false;  ///< There may be more than `figures`.
+    bool runs_slow_code = false;        ///< Its users tell their loop how long they compute.
+    bool has_setup = false;
     std::size_t setup_steps = 0;  ///< The first so many, which each user sends only at its start.
     bool has_rounds = false;      ///< Users send all the other steps in order.
     Duration longest_think{};     ///< The longest mean pause after a step.

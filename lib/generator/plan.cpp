@@ -47,7 +47,8 @@ void plan_trial(const WorkloadKind& kind, Plan& plan) {
 
 void check_thresholds(const Plan& plan) {
   for_flag(kThreshold.name, [&] {
-    check_threshold_figures(plan.thresholds, figures_of(*plan.workload, plan.load));
+    if (!plan.workload->traits.names_figures_in_run)
+      check_threshold_figures(plan.thresholds, figures_of(*plan.workload, plan.load));
     if (!plan.load.limited_steps.empty() && plan.workload->traits.steps != Workload::Steps::kNamedInRun)
       check_threshold_steps(plan.thresholds, plan.workload->step_names());
   });
@@ -118,7 +119,7 @@ Plan make_plan(const CommandLine& arguments, const WorkloadTable& table, Transcr
                                   std::string(kind.needs_file ? kind.chosen_by.front().name : "workload"));
   if (plan.workload->traits.timetable && transcript == nullptr)
     plan_timetable(arguments, kind.chosen_by.front(), plan);
-  plan.may_print = kind.runs_users_code;
+  plan.may_print = kind.runs_users_code || plan.workload->traits.runs_slow_code;
   plan.secrets = planning.basis.secrets;
   plan_route(planning);
   const http::Url& url = plan.client.url;

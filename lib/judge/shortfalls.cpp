@@ -1,6 +1,7 @@
 #include "judge/shortfalls.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "base/units.hpp"
 
@@ -28,6 +29,8 @@ std::vector<Shortfall> shortfalls(const Result& result) {
   if (const auto& rounds = result.rounds) {
     add(Shortfall::Of::kRounds, rounds->stopped_short, rounds->completed + rounds->failed,
         "rounds were stopped short by a failure");
+    add(Shortfall::Of::kChecks, rounds->late_failures,
+        std::max(rounds->late_failures, rounds->completed + rounds->failed), "rounds failed a check");
   }
   if (!link_was_full(result.link)) {
     add(Shortfall::Of::kConnections, result.connections.starved, result.connections.asked,

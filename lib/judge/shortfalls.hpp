@@ -10,7 +10,7 @@ namespace hello::stats {
 /// Load that was asked for and not applied. It takes few requests to lose a user or a connection for a whole
 /// run, so the share of failed requests does not show it.
 struct Shortfall {
-  enum class Of { kUsers, kRounds, kConnections };
+  enum class Of { kUsers, kRounds, kChecks, kConnections };
 
   Of of;
   double share = 0;

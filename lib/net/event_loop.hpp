@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <boost/intrusive/set.hpp>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "base/clock.hpp"
 #include "net/buffer.hpp"
@@ -84,6 +86,18 @@ class EventLoop {
   /// `source`, if not null, is the local address to connect from.
   virtual Connecting connect(const Endpoint& peer, const Endpoint* source) = 0;
 
+  /// For a loop that runs a user's code, which may keep it from its sockets for long. Call it before they
+  /// open.
+  void expect_slow_code() { quick_runs_needed_ = kQuickRunsNeeded; }
+  bool expects_slow_code() const { return quick_runs_needed_.has_value(); }
+  /// Such code has run for `time`.
+  void note_code_ran(Duration time) {
+    if (quick_runs_needed_)
+      quick_runs_needed_ = time > kSlowCode ? kQuickRunsNeeded : std::max(0, *quick_runs_needed_ - 1);
+  }
+  /// While that code is slow, each write leaves at once, and each read asks the kernel when its bytes came.
+  bool is_wary() const { return quick_runs_needed_ > 0; }
+
   BufferPool& buffers() { return buffers_; }
   Scratch& scratch() { return *scratch_; }
 
@@ -95,6 +109,10 @@ class EventLoop {
  private:
   friend class Timer;
 
+  static constexpr Duration kSlowCode = std::chrono::microseconds(200);
+  static constexpr int kQuickRunsNeeded = 1000;
+
+  std::optional<int> quick_runs_needed_;
   BufferPool buffers_;
   std::unique_ptr<Scratch> scratch_{new Scratch};
   boost::intrusive::multiset<Timer, boost::intrusive::constant_time_size<false>> timers_;

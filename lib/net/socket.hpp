@@ -7,6 +7,8 @@
 #include <span>
 #include <string_view>
 
+#include "base/clock.hpp"
+
 namespace hello::net {
 
 /// Reads are this small unless more is expected, to bound what must be kept for a reader that pauses.
@@ -60,6 +62,11 @@ class Socket {
 
   /// Returns how many bytes came, 0 at the end, or minus an errno.
   virtual ssize_t receive(std::span<char> space) = 0;
+
+  /// Has the kernel note when each packet arrives.
+  virtual void stamp_arrivals() {}
+  /// Like `receive`. It sets `age` to how long ago the last of the bytes arrived, if that was noted.
+  virtual ssize_t receive_with_age(std::span<char> space, Duration& /*age*/) { return receive(space); }
 
   /// Sends both in one call. Returns how many bytes left, or minus an errno. With `before_close` the last of
   /// them are held back, to share a packet with the close.

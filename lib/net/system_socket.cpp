@@ -5,6 +5,8 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
+#include <cstring>
+
 namespace hello::net {
 namespace {
 
@@ -32,6 +34,23 @@ class SystemSocket final : public Socket {
   }
 
   ssize_t receive(std::span<char> space) override { return receive_from(fd_.get(), space); }
+
+  void stamp_arrivals() override { set_option(fd_.get(), SOL_SOCKET, SO_TIMESTAMPNS, 1); }
+
+  ssize_t receive_with_age(std::span<char> space, Duration& age) override {
+    iovec part{space.data(), space.size()};
+    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(timespec))];
+    msghdr message{
+        .msg_iov = &part, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+    const ssize_t size = or_minus_errno(::recvmsg(fd_.get(), &message, 0));
+    const cmsghdr* note = size > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+    if (note == nullptr || note->cmsg_type != SCM_TIMESTAMPNS) return size;
+    timespec stamp{};
+    std::memcpy(&stamp, CMSG_DATA(note), sizeof stamp);
+    age = std::chrono::system_clock::now().time_since_epoch() - std::chrono::seconds(stamp.tv_sec) -
+          Duration(stamp.tv_nsec);
+    return size;
+  }
 
   ssize_t send(std::string_view first, std::string_view second, bool before_close) override {
     before_send();

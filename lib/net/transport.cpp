@@ -47,6 +47,7 @@ void Transport::connect(const Endpoint& peer, const Endpoint* source, const TlsC
   auto [socket, error] = loop_.connect(peer, source);
   if (!socket) return end_with(socket_error(error));
   socket_ = std::move(socket);
+  if (loop_.expects_slow_code()) socket_->stamp_arrivals();
   deferred_work_.start_soon();
 }
 
@@ -70,7 +71,8 @@ void Transport::on_ready(Readiness readiness) {
 }
 
 bool Transport::wants_read_ahead() const {
-  return state_ == State::kOpen && !paused_ && !congested_ && !end_ && !last_read_was_large_;
+  return state_ == State::kOpen && !paused_ && !congested_ && !end_ && !last_read_was_large_ &&
+         !loop_.is_wary();
 }
 
 void Transport::continue_deferred_work() {
@@ -105,6 +107,7 @@ void Transport::continue_reading(const Transfer* read_ahead) {
     // Whatever the peer sent next may depend on what we have written.
     if (output_held_) flush();
     use_read(read_ahead != nullptr ? *std::exchange(read_ahead, nullptr) : read());
+    arrival_ = kNever;
     if (closes != closes_) return;
   }
   if (end_ || write_error_ != 0) return report_end();
@@ -129,7 +132,14 @@ void Transport::report_end() {
 Transfer Transport::read() {
   auto& scratch = loop_.scratch().received;
   const std::span space(scratch, std::clamp<std::uint64_t>(expected_, kUsualRead, sizeof scratch));
-  return {.bytes = space, .result = socket_->receive(space)};
+  if (!loop_.is_wary()) [[likely]]
+    return {.bytes = space, .result = socket_->receive(space)};
+  Duration age{};
+  const ssize_t size = socket_->receive_with_age(space, age);
+  const TimePoint now = loop_.now();
+  // The stamp is on the wall clock, which may have been set since.
+  arrival_ = age > Duration() && now - age >= written_at_ ? now - age : now;
+  return {.bytes = space, .result = size};
 }
 
 void Transport::use_read(const Transfer& read) {
@@ -214,7 +224,7 @@ void Transport::flush() {
 void Transport::flush_soon() {
   if (output_held_ && output_.size() <= kUsualRead) return;
   output_held_ = state_ == State::kOpen && !congested_ && !output_.empty() && output_.size() <= kUsualRead &&
-                 socket_->hold_output();
+                 !loop_.is_wary() && socket_->hold_output();
   if (!output_held_) flush();
 }
 
@@ -245,6 +255,7 @@ std::size_t Transport::write_through(std::string_view bytes) {
 
 /// Sends the wire buffer and then `bytes`, in one call. Returns how many of `bytes` left.
 std::size_t Transport::send(std::string_view bytes) {
+  if (loop_.is_wary()) written_at_ = loop_.now();
   return account_for_send(socket_->send(wire().view(), bytes, state_ == State::kEndingOutput), bytes.size());
 }
 

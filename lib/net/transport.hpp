@@ -95,6 +95,9 @@ class Transport final : private Watcher {
   /// Whether the peer has closed or reset. This is known before the bytes in front of the close are read.
   bool peer_closed() const { return peer_closed_; }
 
+  /// Inside `on_data`: when the bytes arrived, as nearly as that is known.
+  TimePoint arrival() const { return arrival_ == kNever ? loop_.now() : arrival_; }
+
   /// Allows larger reads, because the handler is sure to use this many bytes.
   void expect_bytes(std::uint64_t size) { expected_ = size; }
 
@@ -150,6 +153,8 @@ class Transport final : private Watcher {
   std::uint64_t bytes_received_ = 0;
   std::uint64_t bytes_written_ = 0;
   std::uint64_t expected_ = 0;
+  TimePoint arrival_ = kNever;  ///< Of the read that is being delivered, if the kernel was asked.
+  TimePoint written_at_;        ///< The last write in a wary loop.
   std::size_t written_this_turn_ = 0;
   /// Rises at each close. Code that has called the handler checks it, to see whether its socket is gone.
   std::uint32_t closes_ = 0;

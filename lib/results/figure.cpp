@@ -14,6 +14,13 @@ std::optional<double> Figure::rate(double seconds) const {
   return static_cast<double>(count) / (seconds * covered);
 }
 
+FigureIndex declare(Figures& figures, Figure figure) {
+  const auto index =
+      static_cast<std::size_t>(std::ranges::find(figures, figure.name, &Figure::name) - figures.begin());
+  if (index == figures.size()) figures.push_back(std::move(figure));
+  return FigureIndex{index};
+}
+
 const Figure* find_figure(const Figures& figures, std::string_view name) {
   const auto found = std::ranges::find(figures, name, &Figure::name);
   return found == figures.end() ? nullptr : &*found;

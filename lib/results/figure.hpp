@@ -43,10 +43,8 @@ using Figures = std::vector<Figure>;
 /// A figure's place among those of its run, so that recording is an array access.
 enum class FigureIndex : std::size_t {};
 
-inline FigureIndex declare(Figures& figures, Figure figure) {
-  figures.push_back(std::move(figure));
-  return FigureIndex{figures.size() - 1};
-}
+/// One that has been declared already keeps its place.
+FigureIndex declare(Figures& figures, Figure figure);
 
 /// Null if there is none of that name.
 const Figure* find_figure(const Figures& figures, std::string_view name);

@@ -77,8 +77,8 @@ void add_users(Result& total, const Result& part) {
   }
   if (part.rounds) {
     if (!total.rounds) total.rounds.emplace();
-    for (const auto count :
-         {&Rounds::completed, &Rounds::failed, &Rounds::unfinished, &Rounds::stopped_short, &Rounds::errors})
+    for (const auto count : {&Rounds::completed, &Rounds::failed, &Rounds::unfinished, &Rounds::stopped_short,
+                             &Rounds::errors, &Rounds::late_failures})
       (*total.rounds).*count += (*part.rounds).*count;
   }
 }

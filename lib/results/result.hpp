@@ -142,6 +142,8 @@ struct Rounds {
   std::uint64_t unfinished = 0;     ///< The run ended, or the user was sent away, with no failure so far.
   std::uint64_t stopped_short = 0;  ///< Of the failed, how many the failure kept from their later steps.
   std::uint64_t errors = 0;         ///< The failed requests in them.
+  /// How often a user found a fault that no request answers for. In a setup, that fails no round.
+  std::uint64_t late_failures = 0;
 
   std::uint64_t started() const { return completed + failed + unfinished; }
 };

@@ -146,9 +146,9 @@ void read_users(const Member& json, Result& result) {
                     users["stuck_in_setup"].count_or_zero()};
   }
   if (const Member rounds = json["rounds"]) {
-    result.rounds = {rounds["completed"].count(), rounds["failed"].count(),
+    result.rounds = {rounds["completed"].count(),          rounds["failed"].count(),
                      rounds["unfinished"].count_or_zero(), rounds["stopped_short"].count_or_zero(),
-                     rounds["errors"].count_or_zero()};
+                     rounds["errors"].count_or_zero(),     rounds["late_failures"].count_or_zero()};
   }
 }
 

@@ -137,7 +137,8 @@ void add_users(OrderedJson& json, const Result& result) {
                       {"failed", rounds->failed},
                       {"unfinished", rounds->unfinished},
                       {"stopped_short", rounds->stopped_short},
-                      {"errors", rounds->errors}};
+                      {"errors", rounds->errors},
+                      {"late_failures", rounds->late_failures}};
   }
 }
 

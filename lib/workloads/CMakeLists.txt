@@ -1,5 +1,5 @@
 if(NOT HELLO_WITH_LUA)
-  file(GLOB script_sources script/*.cpp)
+  file(GLOB script_sources journey/*.cpp lua/*.cpp script/*.cpp)
   list(FILTER script_sources EXCLUDE REGEX script_flags)
   set_source_files_properties(${script_sources} PROPERTIES HEADER_FILE_ONLY ON)
 endif()

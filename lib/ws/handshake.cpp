@@ -19,12 +19,6 @@ bool lists(const Headers& headers, std::string_view name, std::string_view token
   return std::ranges::any_of(split(values, ','), [&](std::string_view item) { return iequals(item, token); });
 }
 
-std::string random_key() {
-  std::string bytes(kKeySize, '\0');
-  RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), kKeySize);
-  return to_base64(bytes);
-}
-
 bool refuse(Response& response, int status, std::string_view cause) {
   response.set_error(status, cause);
   return false;
@@ -66,6 +60,12 @@ bool answer_handshake(const Request& request, Response& response) {
   return true;
 }
 
+std::string random_key() {
+  std::string bytes(kKeySize, '\0');
+  RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), kKeySize);
+  return to_base64(bytes);
+}
+
 ClientHandshake::ClientHandshake(const ClientRequest& request, net::Buffer& output)
     : request_(request),
       parser_(Http1Parser::Reads::kResponses, *this, kMaxResponseHeaderSize),
@@ -98,22 +98,23 @@ void ClientHandshake::on_status_line(int status) {
     failure_ = {"status", fmt::format("the WebSocket handshake got status {}, not 101", status)};
 }
 
-void ClientHandshake::on_header_end(const Http1Parser::Framing& framing) {
+void ClientHandshake::on_header_end(const Http1Parser::Framing& /*framing*/) {
   if (status_ != 101) return;
-  if (const std::string fault = fault_in_fields(framing); !fault.empty())
+  if (const std::string fault = fault_in_answer(fields_, request_.headers, key_); !fault.empty())
     failure_ = {"malformed", "the answer to the WebSocket handshake " + fault};
 }
 
-std::string ClientHandshake::fault_in_fields(const Http1Parser::Framing& framing) const {
-  if (!framing.upgrade || !iequals(fields_.joined("Upgrade"), "websocket"))
+std::string fault_in_answer(const Headers& fields, const Headers& request, std::string_view key) {
+  const std::string connection = to_lower(fields.joined("Connection"));
+  if (!is_among(split(connection, ','), "upgrade") || !iequals(fields.joined("Upgrade"), "websocket"))
     return "lacks 'Upgrade: websocket' or 'Connection: Upgrade'";
-  if (fields_.joined("Sec-WebSocket-Accept") != accept_value(key_))
+  if (fields.joined("Sec-WebSocket-Accept") != accept_value(key))
     return "has a Sec-WebSocket-Accept that does not match the key";
-  if (const std::string extensions = fields_.joined("Sec-WebSocket-Extensions"); !extensions.empty())
+  if (const std::string extensions = fields.joined("Sec-WebSocket-Extensions"); !extensions.empty())
     return fmt::format("names the extension '{}', which was not offered", printable(extensions, 60));
 
-  const std::string offers = request_.headers.joined(kSubprotocolField);
-  const std::string picked = fields_.joined(kSubprotocolField);
+  const std::string offers = request.joined(kSubprotocolField);
+  const std::string picked = fields.joined(kSubprotocolField);
   // Browsers fail here too: the server would speak something other than what was asked for.
   if (picked.empty()) return offers.empty() ? "" : "picks none of the offered subprotocols";
   if (std::ranges::count(split(offers, ','), picked) == 0)

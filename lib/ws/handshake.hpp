@@ -26,6 +26,12 @@ std::string accept_value(std::string_view key);
 /// is no valid handshake, it makes `response` an error that says why, and returns false.
 bool answer_handshake(const Request& request, Response& response);
 
+/// A new value for Sec-WebSocket-Key.
+std::string random_key();
+
+/// What is wrong with the `fields` of a 101 that answers a `request` with `key`, or nothing.
+std::string fault_in_answer(const Headers& fields, const Headers& request, std::string_view key);
+
 /// The client's side: writes the request, then reads and judges the response.
 class ClientHandshake final : private Http1Parser::Handler {
  public:
@@ -43,9 +49,6 @@ class ClientHandshake final : private Http1Parser::Handler {
   void on_field(std::string_view name, std::string_view value) override { fields_.add(name, value); }
   void on_header_end(const Http1Parser::Framing& framing) override;
   void on_body(std::string_view /*piece*/) override {}
-
-  /// What is wrong with a 101, or nothing.
-  std::string fault_in_fields(const Http1Parser::Framing& framing) const;
 
   const ClientRequest& request_;
   Http1Parser parser_;

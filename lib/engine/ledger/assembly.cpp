@@ -164,7 +164,10 @@ stats::Result assemble(const LoadSettings& settings, const Phases& phases, const
   const bool gave_up = count_ended_by(reports, Worker::Ending::kGaveUp) > 0;
   result.complete = !phases.interrupted() && !gave_up && result.internal_error.empty();
   result.open_loop = settings.is_scheduled();
-  if (gave_up) result.requests.unsent = settings.shard.share_of(*settings.count) - result.requests.started();
+  if (gave_up) {
+    const std::uint64_t count = settings.shard.share_of(*settings.count);
+    result.requests.unsent = count - std::min(count, result.requests.started());
+  }
 
   const Span window{phases.window().start, end_of_window(settings, phases, reports)};
   if (phases.has_warmup()) result.warmup_seconds = to_seconds(window.start - phases.warmup().start);

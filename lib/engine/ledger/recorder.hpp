@@ -85,7 +85,8 @@ class Recorder {
   /// A connection has gone wrong while no request was there to fail for it. That is a failure of its own.
   void channel_failed(std::string_view cause, const std::string& detail, TimePoint now);
 
-  // The workload's figures.
+  // The workload's figures. More may be declared during the run.
+  stats::Figures& figures() { return result_.figures; }
   stats::Figure& figure(stats::FigureIndex index) { return result_.figures[static_cast<std::size_t>(index)]; }
   /// Adds to a count that is by the second. Only what happens inside the window is in its total.
   void count(stats::FigureIndex index, std::uint64_t amount, TimePoint now);
@@ -101,6 +102,8 @@ class Recorder {
     const Span& window = phases_.window();
     return request.due >= window.start || (end > window.start && window.end > window.start);
   }
+  /// Without a warm-up, the result has all that happens, even before its window.
+  bool is_past_warmup(TimePoint now) const { return !phases_.has_warmup() || now >= phases_.window().start; }
   bool is_due_in_window(TimePoint due) const { return due >= phases_.window().start; }
   bool is_in_window(TimePoint now) const { return now >= phases_.window().start && !is_past_window(now); }
   bool is_past_window(TimePoint now) const { return now >= phases_.window().end; }

@@ -62,6 +62,10 @@ class UserLog {
     recorder_.figure(*round_).cut_off.record(time);
   }
 
+  void failed_late(TimePoint now) {
+    if (recorder_.is_past_warmup(now)) ++rounds_.late_failures;
+  }
+
   void got_through_setup(Duration time) { keep_most(headcount_.longest_setup, time); }
   /// A user has gone before its setup was done, after being `busy` with its last attempt. It is excused only
   /// if it had just arrived, as judged by how long those took who got through.

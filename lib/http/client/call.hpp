@@ -80,6 +80,8 @@ class Call {
   /// In a protocol that has no status, `status` is 0.
   virtual void on_status(int status, TimePoint first_byte) = 0;
   virtual void on_field(std::string_view name, std::string_view value) = 0;
+  /// It may be left out if the response ends there.
+  virtual void on_head_end() {}
   virtual void on_body(std::string_view piece) = 0;
   virtual void on_trailer(std::string_view /*name*/, std::string_view /*value*/) {}
   /// The server has answered a `probe`.

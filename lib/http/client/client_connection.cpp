@@ -153,7 +153,7 @@ std::size_t ClientConnection::on_data_from_proxy(std::string_view bytes) {
 std::size_t ClientConnection::on_data(std::string_view bytes) {
   if (!codec_) [[unlikely]]
     return on_data_from_proxy(bytes);
-  const TimePoint now = client_.loop_.now();
+  const TimePoint now = transport_.arrival();
   const std::size_t used = codec_->receive(bytes, now);
   react(now);
   return used;
@@ -247,6 +247,13 @@ void ClientConnection::disconnect() {
   drop_socket();
   waiting_.clear();
   state_ = State::kOnDemand;
+}
+
+void ClientConnection::hang_up() {
+  if (is_closed()) return;
+  flush();
+  transport_.flush();
+  disconnect();
 }
 
 void ClientConnection::start_afresh() {

@@ -67,7 +67,9 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
 
   /// Drops the socket and all calls, with no callback. The next `send` opens a new socket.
   void disconnect();
-  /// The same, and the next socket resumes no TLS session, as if it were another client's.
+  /// The same, after writing what the socket takes at once.
+  void hang_up();
+  /// As `disconnect`, and the next socket resumes no TLS session, as if it were another client's.
   void start_afresh();
   /// The same, for good.
   void close();

@@ -139,6 +139,18 @@ void CookieJar::append_to(std::string& header, const Place& place, TimePoint now
   }
 }
 
+std::optional<std::string_view> CookieJar::find(std::string_view name, TimePoint now) const {
+  for (const Cookie& cookie : cookies_) {
+    if (cookie.expires > now && cookie.name() == name)
+      return std::string_view(cookie.text).substr(cookie.value_at);
+  }
+  return std::nullopt;
+}
+
+void CookieJar::erase(std::string_view name) {
+  std::erase_if(cookies_, [&](const Cookie& cookie) { return cookie.name() == name; });
+}
+
 std::vector<std::string> CookieJar::values() const {
   std::vector<std::string> all;
   all.reserve(cookies_.size());

@@ -35,12 +35,17 @@ class CookieJar {
 
   std::vector<std::string> values() const;
 
+  // These take no notice of a cookie's domain and path.
+  std::optional<std::string_view> find(std::string_view name, TimePoint now) const;
+  void erase(std::string_view name);
+
  private:
   /// Its texts share one allocation, since a run may hold many thousands of jars.
   struct Cookie {
     std::string_view domain() const { return std::string_view(text).substr(0, path_at); }
     std::string_view path() const { return std::string_view(text).substr(path_at, name_at - path_at); }
     std::string_view name_and_sign() const { return pair().substr(0, value_at - name_at); }
+    std::string_view name() const { return pair().substr(0, value_at - name_at - 1); }
     std::string_view pair() const { return std::string_view(text).substr(name_at); }
     std::string_view key() const { return std::string_view(text).substr(0, value_at); }
 

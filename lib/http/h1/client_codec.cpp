@@ -283,6 +283,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     if (response_.status == 0) return;
     response_.declared_size = framing.content_length.value_or(0);
     if (!framing.keep_alive || response_.status == 101) reuse_ = Reuse::kServerWillClose;
+    requests_.front().call->on_head_end();
   }
 
   void on_body(std::string_view piece) override {

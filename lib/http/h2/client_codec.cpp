@@ -267,6 +267,8 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
   }
 
   void on_frame_received(const nghttp2_frame& frame) override {
+    if (frame.hd.type == NGHTTP2_HEADERS && !ends_stream(frame) && receiving_ != nullptr)
+      receiving_->call->on_head_end();
     if (frame.hd.type == NGHTTP2_SETTINGS) {
       stream_limit_ = nghttp2_session_get_remote_settings(session(), NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS);
       established_ = established_ || stream_limit_ > 0;

@@ -24,6 +24,9 @@ class ChatReader final : public EventReader {
   void reset() override;
 
   bool must_end() const override { return true; }
+  void set_most_tokens(std::optional<std::uint64_t> limit) { most_tokens_ = limit; }
+  /// The answer's text, as far as `expected_text` keeps it.
+  const ResponseCheck& text() const { return text_check_; }
   /// The server's own count of the tokens that it wrote.
   std::optional<std::uint64_t> tokens() const { return tokens_; }
   /// Those that are not of the reasoning, if it has more tokens than events: a model may summarise its

@@ -7,10 +7,14 @@
 #include <vector>
 
 #include "workloads/common/payload.hpp"
+#include "workloads/common/request_flags.hpp"
 #include "workloads/grpc/method.hpp"
 #include "workloads/http/stream.hpp"
 
 namespace hello::load::grpc {
+
+inline constexpr TextFlag kProtoset{
+    {"protoset", "A descriptor set from protoc. Default: ask the server's reflection.", "", Option::kFile}};
 
 /// What the flags say of the calls. All of it outlives them.
 struct CallSettings {

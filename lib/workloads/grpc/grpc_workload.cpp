@@ -28,8 +28,6 @@ std::string parse_call(std::string_view text) {
 
 constexpr Flag<parse_call> kCall{
     {"call", "The gRPC method, like package.Service/Method. Default: hello.Echo/Echo."}};
-constexpr TextFlag kProtoset{
-    {"protoset", "A descriptor set from protoc. Default: ask the server's reflection.", "", Option::kFile}};
 
 /// Takes the method out of the URL if --call does not name it. What is left of the path is a prefix.
 std::string take_method(const std::optional<std::string>& call, http::Url& url) {
@@ -53,7 +51,7 @@ class GrpcWorkload final : public HttpWorkload {
             "--method is HTTP's, which for gRPC is always POST; name a gRPC method with --call");
     planning.config["http2"] = planning.client.http2 = true;
     planning.config["call"] = settings_.method;
-    const std::optional<std::string> protoset = planning.arguments.find(kProtoset);
+    const std::optional<std::string> protoset = planning.arguments.find(grpc::kProtoset);
     if (!body_.bytes && !checks_.checks_body() && !settings_.expected_messages && !protoset &&
         '/' + settings_.method == http::grpc::echo::kEchoPath) {
       echoes_.emplace(planning, settings_);
@@ -70,7 +68,7 @@ class GrpcWorkload final : public HttpWorkload {
       figures_.emplace(traits.figures);
       return;
     }
-    const std::string descriptors = for_flag(kProtoset.name, [&] { return read_file(*protoset); });
+    const std::string descriptors = for_flag(grpc::kProtoset.name, [&] { return read_file(*protoset); });
     planning.digest.add("protoset", descriptors);
     take_schema(grpc::files_of_protoset(descriptors));
   }
@@ -109,8 +107,8 @@ class GrpcWorkload final : public HttpWorkload {
 WorkloadKind grpc_workload() {
   return {"grpc",
           make_workload<GrpcWorkload>,
-          http_and_body_flags({kCall, kProtoset, kPayloadSize, kExpectMessages}),
-          {kCall, kProtoset}};
+          http_and_body_flags({kCall, grpc::kProtoset, kPayloadSize, kExpectMessages}),
+          {kCall, grpc::kProtoset}};
 }
 
 }  // namespace hello::load

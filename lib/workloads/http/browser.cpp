@@ -92,7 +92,7 @@ void Browser::add_own_headers(TimePoint now) {
                                                    : basis_.origins.host_header(fetch.origin);
   fetch.cookie_place = {host ? host_without_port(*host) : origin.host, http::path_of(fetch.request.target),
                         origin.tls};
-  jar_.append_to(fetch.cookies, fetch.cookie_place, now);
+  jar().append_to(fetch.cookies, fetch.cookie_place, now);
   if (!fetch.cookies.empty()) headers.add("Cookie", fetch.cookies);
 }
 
@@ -107,14 +107,14 @@ void Browser::send_hop(TimePoint now) {
   fetch.redirect_status = 0;
   if (basis_.transcript != nullptr)
     basis_.transcript->on_request(basis_.origins[fetch.origin], fetch.request);
-  session_->send(fetch.origin, *this, fetch.request);
+  session_->send(channel(), *this, fetch.request);
 }
 
 void Browser::send_next_hop_soon() {
   if (!next_hop_) {
     next_hop_ = std::make_unique<net::Timer>(session_->loop(), [this] {
       send_hop(session_->loop().now());
-      session_->channel(fetch_->origin).flush();
+      session_->channel(channel()).flush();
     });
   }
   next_hop_->start_soon();
@@ -123,7 +123,7 @@ void Browser::send_next_hop_soon() {
 void Browser::cancel() {
   // Between two hops no socket has the request, so none would say that the session has room again.
   next_hop_ && next_hop_->pending() ? session_->look_again_soon()
-                                    : session_->channel(fetch_->origin).cancel(*this);
+                                    : session_->channel(channel()).cancel(*this);
   forget_request();
 }
 
@@ -138,7 +138,7 @@ void Browser::on_status(int status, TimePoint first_byte) {
   if (basis_.transcript != nullptr) basis_.transcript->on_status(status);
   fetch.first_byte = first_byte;
   fetch.decoder.begin();
-  if (basis_.browser.follows_redirects && is_redirect(status) &&
+  if (fetch.first.follows_redirects.value_or(basis_.browser.follows_redirects) && is_redirect(status) &&
       !is_wanted(status, *fetch.first.expectation)) {
     fetch.redirect_status = status;
     fetch.location.reset();
@@ -151,7 +151,7 @@ void Browser::on_field(std::string_view name, std::string_view value) {
   Fetch& fetch = *fetch_;
   if (basis_.transcript != nullptr) basis_.transcript->on_field(name, value);
   const bool sets_cookie = iequals(name, "Set-Cookie");
-  if (sets_cookie && basis_.browser.keeps_cookies) jar_.store(value, fetch.cookie_place, fetch.first_byte);
+  if (sets_cookie && basis_.browser.keeps_cookies) jar().store(value, fetch.cookie_place, fetch.first_byte);
   if (fetch.redirect_status != 0) {
     if (!fetch.location && iequals(name, "Location")) fetch.location = value;
     // A step may capture the cookie that its login's redirect set.
@@ -165,7 +165,7 @@ void Browser::on_field(std::string_view name, std::string_view value) {
 void Browser::on_body(std::string_view piece) {
   if (fetch_->redirect_status != 0) return;
   const auto pass_on = [this](std::string_view decoded) {
-    if (basis_.transcript != nullptr) basis_.transcript->on_body(decoded);
+    if (basis_.transcript != nullptr && !fetch_->first.outlasts_attempt) basis_.transcript->on_body(decoded);
     receiver_.on_body(decoded);
   };
   if (!fetch_->decoder.is_encoded()) return pass_on(piece);
@@ -173,7 +173,8 @@ void Browser::on_body(std::string_view piece) {
 }
 
 void Browser::on_trailer(std::string_view name, std::string_view value) {
-  if (basis_.transcript != nullptr) basis_.transcript->on_field(name, value);
+  if (basis_.transcript != nullptr && !fetch_->first.outlasts_attempt)
+    basis_.transcript->on_field(name, value);
   if (fetch_->redirect_status == 0) receiver_.on_trailer(name, value);
 }
 

@@ -51,18 +51,25 @@ class Browser final : public http::Call {
   void forget_request();
 
   /// Of the hop that is under way.
-  std::size_t origin() const { return fetch_->origin; }
-  std::vector<std::string> cookie_values() const { return jar_.values(); }
+  std::size_t channel() const { return fetch_->first.first_channel + fetch_->origin; }
+  std::vector<std::string> cookie_values() const { return jar().values(); }
 
  private:
   void on_status(int status, TimePoint first_byte) override;
   void on_field(std::string_view name, std::string_view value) override;
+  void on_head_end() override {
+    if (fetch_->redirect_status == 0) receiver_.on_head_end();
+  }
   void on_body(std::string_view piece) override;
   void on_trailer(std::string_view name, std::string_view value) override;
   void on_alive() override { receiver_.on_alive(); }
   void on_complete(const http::Completion& completion) override;
   void on_failure(const http::Failure& failure) override;
 
+  http::CookieJar& jar() const {
+    http::CookieJar* shared = sender_.cookie_jar();
+    return shared != nullptr ? *shared : jar_;
+  }
   void copy_headers();
   void add_own_headers(TimePoint now);
   void send_hop(TimePoint now);
@@ -74,7 +81,7 @@ class Browser final : public http::Call {
   Session* session_ = nullptr;
   http::Call& receiver_;
   Sender& sender_;
-  http::CookieJar jar_;
+  mutable http::CookieJar jar_;
   std::unique_ptr<Fetch> fetch_;
   std::unique_ptr<net::Timer>
       next_hop_;  ///< The callbacks of `Call` may not send, so that is left to the loop.

@@ -24,7 +24,7 @@ void Request::start(TimePoint now) {
 }
 
 http::ClientConnection& Request::connection() const {
-  return attempt.session().channel(browser_ ? browser_->origin() : 0);
+  return attempt.session().channel(browser_ ? browser_->channel() : 0);
 }
 
 void Request::cancel() {
@@ -49,6 +49,10 @@ void Request::time_out(TimePoint now) {
 
 void Request::cut_off(TimePoint /*now*/) {
   note_resends();
+  forget_call();
+}
+
+void Request::forget_call() {
   if (browser_) browser_->forget_request();
 }
 
@@ -119,6 +123,7 @@ void Request::fail(std::string_view cause, const std::function<Mismatch()>& expl
     basis_.transcript->on_failure(cause, {explanation.expected, explanation.got});
   }
   note_end(/*is_valid=*/false, end);
+  sender_.on_failed(cause, end);
   attempt.fail(cause, std::cref(explain_safely), end);
 }
 
@@ -134,6 +139,7 @@ void Request::end_as_late(TimePoint now) {
 
 void Request::end_as_late(const std::function<Mismatch()>& explain, TimePoint now) {
   note_end(/*is_valid=*/false, now);
+  sender_.on_failed("timeout", now);
   attempt.time_out([&] { return without_secrets(explain()); }, now);
 }
 

@@ -6,6 +6,7 @@
 #include "engine/operation.hpp"
 #include "engine/user.hpp"
 #include "http/client/client_connection.hpp"
+#include "http/client/cookie_jar.hpp"
 #include "workloads/http/request_basis.hpp"
 #include "workloads/http/response_check.hpp"
 
@@ -21,6 +22,9 @@ struct PreparedRequest {
   std::size_t origin = 0;  ///< Which of the basis's `origins` it goes to.
   bool restarts_clock = false;
   std::string_view step_name;
+  std::size_t first_channel = 0;          ///< That of origin 0. The others follow it.
+  std::optional<bool> follows_redirects;  ///< If not as the basis says.
+  bool outlasts_attempt = false;          ///< Its body goes on after its step has ended.
 };
 
 /// Whoever sent a request, and has a say in whether its response is valid.
@@ -35,6 +39,10 @@ class Sender {
   virtual bool retries(const ResponseCheck& /*response*/, TimePoint /*sent*/, TimePoint /*now*/) {
     return false;
   }
+  /// Called just before the attempt ends as failed.
+  virtual void on_failed(std::string_view /*cause*/, TimePoint /*now*/) {}
+  /// Null if each of its requests keeps cookies of its own.
+  virtual http::CookieJar* cookie_jar() { return nullptr; }
   virtual void on_redirected(std::size_t /*origin*/, std::string_view /*target*/) {}
   /// For the transcript, once the response has been judged.
   virtual StepAccount account() const { return {}; }
@@ -90,15 +98,18 @@ class Request : public Operation, protected http::Call {
   void cancel();
   /// The connection that has the call now.
   http::ClientConnection& connection() const;
+  /// Its connection has been closed, with no callback.
+  void forget_call();
   bool has_begun_response() const { return attempt.record().first_byte != kNever; }
 
   Sender& sender_;
   PreparedRequest prepared_;
   ResponseCheck check_;
 
+  Recorder::Explanation without_secrets(Mismatch mismatch) const;
+
  private:
   void note_resends();
-  Recorder::Explanation without_secrets(Mismatch mismatch) const;
 
   const RequestBasis& basis_;
   std::unique_ptr<Browser> browser_;  ///< Null if a plain call will do.

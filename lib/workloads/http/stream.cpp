@@ -16,6 +16,16 @@ stats::FigureIndex declare_messages(stats::Figures& figures) {
                            .is_by_second = true});
 }
 
+void StreamFigures::note_messages(Recorder& recorder, const Recorder::Request& stream, std::uint32_t count,
+                                  TimePoint previous, TimePoint now) const {
+  recorder.count(messages, count, now);
+  recorder.progressed(now);
+  if (!recorder.reaches_window(stream, now)) return;
+  const bool is_gap = previous != kNever;
+  recorder.figure(is_gap ? gap : first_message).times.record(now - (is_gap ? previous : stream.due));
+  recorder.figure(gap).times.record({}, count - 1);
+}
+
 void Stream::start(TimePoint now) {
   last_message_ = kNever;
   bytes_in_window_ = 0;
@@ -41,17 +51,9 @@ void Stream::on_body(std::string_view piece) {
   const TimePoint now = attempt.session().loop().now();
   const StreamReader::Found found = reader_.read(piece);
   if (recorder.is_in_window(now)) bytes_in_window_ += piece.size();
-  if (found.messages > 0) {
-    recorder.count(figures_.messages, found.messages, now);
-    recorder.progressed(now);
-    const TimePoint previous = std::exchange(last_message_, now);
-    if (recorder.reaches_window(attempt.record(), now)) {
-      const bool is_gap = previous != kNever;
-      recorder.figure(is_gap ? figures_.gap : figures_.first_message)
-          .times.record(now - (is_gap ? previous : attempt.record().due));
-      recorder.figure(figures_.gap).times.record({}, found.messages - 1);
-    }
-  }
+  if (found.messages > 0)
+    figures_.note_messages(recorder, attempt.record(), found.messages, std::exchange(last_message_, now),
+                           now);
   if (on_found(found, now)) attempt.heard(now);
   is_broken_ = found.is_broken;
   if (is_broken_ || attempt.is_winding_down(now)) review_soon();

@@ -14,6 +14,10 @@ struct StreamFigures {
         first_message(declare(figures, {"first_message", "First message"})),
         gap(declare(figures, {"gap", "Gap"})) {}
 
+  /// `count` messages have come together. `previous` is when the last came before them, or kNever.
+  void note_messages(Recorder& recorder, const Recorder::Request& stream, std::uint32_t count,
+                     TimePoint previous, TimePoint now) const;
+
   stats::FigureIndex messages;
   stats::FigureIndex first_message;
   stats::FigureIndex gap;  ///< Between one message of a stream and the next.

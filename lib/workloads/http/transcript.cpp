@@ -126,6 +126,12 @@ void Transcript::on_body(std::string_view piece) {
   response.body_size += piece.size();
 }
 
+void Transcript::add_note(std::string text) {
+  Step& step =
+      steps_.size() > 1 && steps_.back().messages.empty() ? steps_[steps_.size() - 2] : steps_.back();
+  step.notes.push_back(std::move(text));
+}
+
 void Transcript::on_failure(std::string_view cause, const Mismatch& mismatch) {
   std::string& failure = steps_.back().failure;
   failure = fmt::format("{}: expected {}, got {}", cause, mismatch.expected, mismatch.got);
@@ -138,7 +144,7 @@ void Transcript::end_step(const PreparedRequest& request, Duration latency, bool
   const std::vector<std::string> common = checks_of(*request.expectation);
   account.checks.insert(account.checks.begin(), common.begin(), common.end());
   Step& step = steps_.back();
-  if (request.step < step_names_.size()) step.name = step_names_[request.step];
+  step.name = request.step < step_names_.size() ? step_names_[request.step] : printable(request.step_name);
   step.latency = latency;
   if (!is_valid && step.failure.empty()) step.failure = "The response did not end as it should.";
   step.account = std::move(account);
@@ -174,6 +180,7 @@ std::string Transcript::text(Secrets secrets) const {
                                                                    : "Valid after {}."),
                               time));
     }
+    for (const std::string& note : step.notes) printer.add("", shown_text(note, printer.secrets));
     printer.add("", "");
   }
   return printer.finish();

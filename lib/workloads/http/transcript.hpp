@@ -20,6 +20,9 @@ class Transcript {
   void on_field(std::string_view name, std::string_view value);
   void on_body(std::string_view piece);
 
+  /// Something that the user did or met after its last request, such as a message on a WebSocket.
+  void add_note(std::string text);
+
   /// Comes before `end_step` for a response that failed. The texts hold no secret.
   void on_failure(std::string_view cause, const Mismatch& mismatch);
   void end_step(const PreparedRequest& request, Duration latency, bool is_valid, StepAccount account);
@@ -41,6 +44,7 @@ class Transcript {
     Duration latency{};
     std::string failure;
     StepAccount account;
+    std::vector<std::string> notes;
   };
 
   std::vector<std::string> step_names_;

@@ -180,6 +180,20 @@ bool is_same_column(std::string_view a, std::string_view b) {
   return std::ranges::equal(trim(a), trim(b), {}, folded, folded);
 }
 
+std::vector<std::string> csv_columns(std::string_view text) {
+  check_is_text(text);
+  const auto names_in = [](std::string_view rest) {
+    std::vector<std::string> names = find_header(rest, {}).names;
+    std::erase(names, "");
+    return names;
+  };
+  std::vector<std::string> first = names_in(text);
+  for (std::size_t line = 0; line < 3 && !trim(text).empty(); ++line, take_line(text)) {
+    if (std::vector<std::string> names = names_in(text); names.size() > 1) return names;
+  }
+  return first;
+}
+
 Table read_csv(std::string_view text, const std::vector<std::string>& columns) {
   check_is_text(text);
   const Header header = find_header(text, columns);

@@ -13,18 +13,9 @@ namespace {
 
 constexpr std::size_t kMaxSlots = 1000;
 
-/// `500ms` or `1s..3s`.
 ThinkTime read_think_time(const Node& node) {
   const std::string& text = node.text();
-  const std::size_t dots = text.find("..");
-  const std::string most = dots == std::string::npos ? text : text.substr(dots + 2);
-  const ThinkTime think = node.blame([&] {
-    return ThinkTime{parse_duration(trim(text.substr(0, dots))), parse_duration(trim(most)),
-                     to_double(trim(most)).has_value()};
-  });
-  if (think.least > think.most)
-    node.refuse("write the shorter time first, each with its unit, like 500ms..2s");
-  return think;
+  return node.blame([&] { return parse_think_time(text); });
 }
 
 Retry read_retry(const Node& node) {
@@ -89,6 +80,16 @@ void check_values(const Source& source, std::size_t slot, std::string_view name,
 }
 
 }  // namespace
+
+ThinkTime parse_think_time(std::string_view text) {
+  const std::size_t dots = text.find("..");
+  const std::string_view most = trim(dots == std::string_view::npos ? text : text.substr(dots + 2));
+  const ThinkTime think{parse_duration(trim(text.substr(0, dots))), parse_duration(most),
+                        to_double(most).has_value()};
+  if (think.least > think.most)
+    throw UsageError("write the shorter time first, each with its unit, like 500ms..2s");
+  return think;
+}
 
 void check_name(const Node& node, std::string_view name) {
   if (!http::is_token(name)) node.refuse("make the name of letters, digits and underscores");

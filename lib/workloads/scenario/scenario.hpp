@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <map>
 
@@ -26,6 +27,28 @@ struct ThinkTime {
   Duration least{};
   Duration most{};
   bool is_bare = false;  ///< `most` was written without a unit, and so was taken for seconds.
+
+  Duration draw(Random& random) const {
+    if (least == most) return least;
+    return least + Duration(random.below(static_cast<std::uint64_t>((most - least).count()) + 1));
+  }
+};
+
+/// `500ms` or `1s..3s`. Throws a UsageError.
+ThinkTime parse_think_time(std::string_view text);
+
+/// The pause before a user tries its setup again. It doubles and is spread out, so that users who failed
+/// together do not come back together.
+class Backoff {
+ public:
+  Duration next(Random& random) {
+    using namespace std::chrono_literals;
+    longest_ = std::clamp<Duration>(longest_ * 2, 500ms, 8s);
+    return ThinkTime{longest_ / 2, longest_}.draw(random);
+  }
+
+ private:
+  Duration longest_{};
 };
 
 struct Retry {

@@ -10,11 +10,6 @@
 namespace hello::load::scenario {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr Duration kFirstSetupBackoff = 500ms;
-constexpr Duration kLongestSetupBackoff = 8s;
-
 /// A user that pauses leaves its request's memory here, for whichever user of the thread sends next.
 thread_local std::vector<std::unique_ptr<RenderedStep>> spare_steps;
 
@@ -104,11 +99,6 @@ class ScenarioUser final : public RequestUser<> {
 
   const Step& step() const { return scenario_.steps[step_]; }
 
-  Duration between(Duration least, Duration most) {
-    if (least == most) return least;
-    return least + Duration(random_.below(static_cast<std::uint64_t>((most - least).count()) + 1));
-  }
-
   void settle() {
     if (std::exchange(was_sent_, false)) pause_ = end_request();
   }
@@ -134,15 +124,13 @@ class ScenarioUser final : public RequestUser<> {
           scenario_.is_mix || step_ == scenario_.steps.size() ? Ended::kRound : Ended::kRoundStoppedShort;
       is_mid_round_ = false;
     }
-    return {between(sent.think.least, sent.think.most)};
+    return {sent.think.draw(random_)};
   }
 
-  /// The pause doubles and is spread out, so that users who failed together do not come back together.
   Duration fail_setup() {
     ended_ = Ended::kFailedSetup;
     is_mid_round_ = false;
-    setup_backoff_ = std::clamp(setup_backoff_ * 2, kFirstSetupBackoff, kLongestSetupBackoff);
-    return between(setup_backoff_ / 2, setup_backoff_);
+    return setup_backoff_.next(random_);
   }
 
   /// Whether the round or the attempt at setup that begins now gets a new value from `source`.
@@ -222,7 +210,7 @@ class ScenarioUser final : public RequestUser<> {
   std::size_t step_ = 0;
   StepSet failed_;                    ///< In this round.
   TimePoint first_attempt_ = kNever;  ///< At a step that is being retried.
-  Duration setup_backoff_{};
+  Backoff setup_backoff_;
   Wait pause_;                          ///< What `next` is to answer first, unless it is zero.
   Outcome outcome_ = Outcome::kFailed;  ///< Of the last request.
   Ended ended_ = Ended::kNothing;

@@ -7,6 +7,8 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "workloads/common/http_workload.hpp"
+#include "workloads/grpc/calls.hpp"
+#include "workloads/journey/journey_workload.hpp"
 #include "workloads/scenario/scenario_user.hpp"
 
 namespace hello::load::scenario {
@@ -14,8 +16,9 @@ namespace {
 
 constexpr std::size_t kMaxDataFileSize = 256 * kMiB;
 
-constexpr TextFlag kScenario{{"scenario", "JSON file of steps to send and check, in place of a workload.", "",
-                              Option::kFile | Option::kOnce}};
+constexpr TextFlag kScenario{
+    {"scenario", "JSON file of steps to send and check, or a journey in a .lua file, in place of a workload.",
+     "", Option::kFile | Option::kOnce}};
 
 /// The folder that a scenario's file names start from. For one that comes through a pipe, the current one.
 std::filesystem::path folder_of(const std::string& scenario_file) {
@@ -68,6 +71,7 @@ class ScenarioWorkload final : public HttpWorkload {
     basis_.browser.follows_redirects |= scenario.follows_redirects;
     traits.checks_body = std::ranges::any_of(scenario.steps, &Step::checks_body);
     traits.setup_steps = scenario.setup_size;
+    traits.has_setup = scenario.setup_size > 0;
     traits.has_rounds = !scenario.is_mix;
     for (const Step& step : scenario.steps)
       traits.longest_think = std::max(traits.longest_think, (step.think.least + step.think.most) / 2);
@@ -86,6 +90,20 @@ class ScenarioWorkload final : public HttpWorkload {
  private:
   SharedScenario shared_;
 };
+
+std::unique_ptr<Workload> plan_either(Planning& planning) {
+  const std::string file = planning.arguments[kScenario];
+  if (!to_lower(file).ends_with(".lua")) {
+    require(!planning.arguments.given(grpc::kProtoset),
+            "--protoset does not go with a JSON scenario, which makes no gRPC calls");
+    return std::make_unique<ScenarioWorkload>(planning);
+  }
+#if HELLO_WITH_LUA
+  return journey::make_journey_workload(planning, file);
+#else
+  throw UsageError("--scenario: this build has no LuaJIT; install it, and build with -DHELLO_WITH_LUA=ON");
+#endif
+}
 
 }  // namespace
 
@@ -106,11 +124,11 @@ SharedScenario::SharedScenario(Scenario read, const LoadSettings& settings)
   }
 }
 
-/// Plays the users of a JSON file.
+/// Plays the users of a JSON file, or of a journey.
 WorkloadKind scenario_workload() {
   return {.name = "scenario",
-          .make = make_workload<ScenarioWorkload>,
-          .options = {kScenario, kCookies, kFollowRedirects, kCompressed},
+          .make = plan_either,
+          .options = {kScenario, kCookies, kFollowRedirects, kCompressed, grpc::kProtoset},
           .chosen_by = {kScenario},
           .needs_file = true,
           .longest_trial = std::chrono::hours(1)};  // Polling may take long.

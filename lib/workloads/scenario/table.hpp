@@ -47,4 +47,7 @@ bool is_same_column(std::string_view a, std::string_view b);
 /// and blank rows are skipped. Throws a UsageError that begins with the line.
 Table read_csv(std::string_view text, const std::vector<std::string>& columns);
 
+/// The names in the header, for a reader that wants every column. Lines of one cell above it are a title.
+std::vector<std::string> csv_columns(std::string_view text);
+
 }  // namespace hello::load::scenario

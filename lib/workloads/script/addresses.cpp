@@ -6,7 +6,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/text.hpp"
-#include "workloads/script/lua_stack.hpp"
+#include "workloads/lua/lua_stack.hpp"
 
 namespace hello::load::script {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-#include "workloads/script/lua_stack.hpp"
+#include "workloads/lua/lua_stack.hpp"
 
 namespace hello::load::script {
 namespace {
@@ -166,7 +166,7 @@ void push_summary(lua_State* lua, const stats::Result& result) {
 
 }  // namespace
 
-void call_done(Interpreter& main, const stats::Result& result) {
+void call_done(WrkState& main, const stats::Result& result) {
   if (!main.defines("done")) return;
   const Interpreter::Running running(main, Callback::kDone);
   lua_State* const lua = main.lua();

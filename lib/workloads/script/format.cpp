@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "base/text.hpp"
-#include "workloads/script/lua_stack.hpp"
+#include "workloads/lua/lua_stack.hpp"
 
 // `wrk.format(method, path, headers, body)`. Most scripts spend most of their time in it, so it makes only
 // one Lua string, and keeps the names that it looks up as upvalues.

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "workloads/script/lua_stack.hpp"
+#include "workloads/lua/lua_stack.hpp"
 
 namespace hello::load::script {
 namespace {

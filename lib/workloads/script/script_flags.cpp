@@ -1,5 +1,3 @@
-#include "base/files.hpp"
-#include "base/transcode.hpp"
 #include "workloads/common/request_flags.hpp"
 #include "workloads/script/script.hpp"
 
@@ -11,28 +9,22 @@ constexpr TextFlag kScript{{"script", "wrk's Lua script that says what to send, 
 constexpr TextFlag kScriptArgument{{"script_argument",
                                     "An argument for the script's init. So is each word after the URL.", "",
                                     Option::kRepeatable | Option::kSecret}};
-constexpr std::size_t kLargestScript = 64 * kMiB;
-
-/// Line ends are left to Lua, which reads all kinds. Bytes that are not UTF-8 stay, as they do in wrk.
-std::string read_script(const std::string& path) {
-  const std::string bytes = read_file(path, kLargestScript);
-  std::string converted;
-  return std::string(to_utf8(bytes, "", converted));
-}
 
 std::unique_ptr<Workload> plan_script(Planning& planning) {
   if (planning.basis.framing == http::BodyFraming::kChunked)
     throw contradiction(kScript.name, "header=Transfer-Encoding", "the script says what to send");
-  ScriptSettings settings{.file = planning.arguments[kScript],
-                          .arguments = planning.arguments.values(kScriptArgument),
+  ScriptSettings settings{.arguments = planning.arguments.values(kScriptArgument),
                           .threads = static_cast<std::uint32_t>(
                               std::min<std::uint64_t>(planning.run.threads, planning.load.own_connections())),
                           .shard = planning.load.shard};
-  settings.text = for_flag(kScript.name, [&] { return read_script(settings.file); });
+
   for (const std::string& word : planning.words)
     planning.digest.add_hidden(settings.arguments.emplace_back(word));
 #if HELLO_WITH_LUA
-  for_flag(kScript.name, [&] { check_syntax(settings); });
+  for_flag(kScript.name, [&] {
+    settings.source = read_source(planning.arguments[kScript]);
+    check_syntax(settings.source, "a script is written in Lua, as for wrk");
+  });
   return make_script_workload(planning, std::move(settings));
 #else
   throw UsageError("--script: this build has no LuaJIT; install it, and build with -DHELLO_WITH_LUA=ON");

@@ -6,7 +6,7 @@
 #include "cli/flag_values.hpp"
 #include "engine/settings.hpp"
 #include "workloads/common/http_workload.hpp"
-#include "workloads/script/lua_stack.hpp"
+#include "workloads/lua/lua_stack.hpp"
 #include "workloads/script/script_thread.hpp"
 #include "workloads/script/script_user.hpp"
 #include "workloads/script/wrk_state.hpp"
@@ -113,7 +113,7 @@ class ScriptWorkload final : public HttpWorkload {
     sending_.expectation = checks_.expectation();
     if (!planning.arguments.given(kExpectStatus)) sending_.expectation.statuses = StatusSet("1xx,2xx,3xx");
     planning.config["expect_status"] = sending_.expectation.statuses.text();
-    planning.digest.add("script", settings_.text);
+    planning.digest.add("script", settings_.source.text);
     traits.steps = Steps::kNamedInRun;
     traits.has_fixed_steps = false;
   }
@@ -133,7 +133,7 @@ class ScriptWorkload final : public HttpWorkload {
     expectation.keep_headers = std::ranges::any_of(threads, &ScriptThread::has_response);
     expectation.keep_body = expectation.keep_headers ? kLargestBody : 0;
     require(expectation.keep_headers || !states_->script.usage.reads("wrk.fail"),
-            settings_.file +
+            settings_.source.file +
                 " uses wrk.fail, but has no global function named response, so its checks would never run");
     traits.checks_body = traits.checks_body || threads.front().checks_bodies();
     const auto may_name_steps = [](ScriptThread& thread) {
@@ -189,12 +189,7 @@ class ScriptWorkload final : public HttpWorkload {
            fmt::format("the script stopped {} of the {} threads", stopped, states_->threads.size()),
            stats::Finding::Effect::kEndsSearch});
     }
-    if (const std::string error = states_->script.first_error(); !error.empty()) {
-      add({"script_failed", "The script failed, so this run cannot pass."});
-      result.complete = false;
-      result.internal_error = error;
-      result.failed_part = "the script";
-    }
+    states_->script.blame(result);
   }
 
   void conclude(stats::Result& result) override {

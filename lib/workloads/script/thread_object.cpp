@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "workloads/script/lua_stack.hpp"
+#include "workloads/lua/lua_stack.hpp"
 
 namespace hello::load::script {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "workloads/script/lua_stack.hpp"
+#include "workloads/lua/lua_stack.hpp"
 
 namespace hello::load::script {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "cli/secrets.hpp"
-#include "workloads/script/lua_stack.hpp"
+#include "workloads/lua/lua_stack.hpp"
 
 namespace hello::load::script {
 namespace {
@@ -144,7 +144,7 @@ WrkState::WrkState(Script& shared, std::size_t state) : Interpreter(shared, stat
 
 void WrkState::call_member(std::string_view name, int arguments, int results) {
   if (push_member(lua(), kWrk, name) != LUA_TFUNCTION)
-    script().fail(fmt::format("{}: wrk.{} is not a function", script().settings.file, name));
+    script().fail(fmt::format("{}: wrk.{} is not a function", script().source.file, name));
   lua_insert(lua(), -1 - arguments);
   call(arguments, results);
 }

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "workloads/script/interpreter.hpp"
+#include "workloads/lua/interpreter.hpp"
 #include "workloads/script/script.hpp"
 
 struct lua_State;
@@ -18,6 +18,8 @@ class WrkState : public Interpreter {
   /// Throws a ScriptError.
   WrkState(Script& shared, std::size_t state);
 
+  Script& script() const { return static_cast<Script&>(program()); }
+
   /// Calls `wrk[name]` with the arguments on top of the stack, while a `Running` exists. A script may have
   /// replaced that member.
   void call_member(std::string_view name, int arguments, int results);
@@ -31,7 +33,7 @@ class WrkState : public Interpreter {
 };
 
 /// Calls the script's `done` with wrk's view of `result`, if it has one. Throws a ScriptError.
-void call_done(Interpreter& main, const stats::Result& result);
+void call_done(WrkState& main, const stats::Result& result);
 
 /// Adds the function `format` to the `wrk` table, which is on top of the stack.
 void add_format(lua_State* lua);

@@ -8,7 +8,7 @@
 
 // Short forms of Lua's C interface. Tables are read and written raw, so none of a script's code runs here.
 
-namespace hello::load::script {
+namespace hello::load::lua {
 
 inline void push(lua_State* lua, std::string_view text) {
   lua_pushlstring(lua, text.data(), text.size());
@@ -91,4 +91,4 @@ inline int raise_error(lua_State* lua, std::string_view message) {
   return lua_error(lua);
 }
 
-}  // namespace hello::load::script
+}  // namespace hello::load::lua

@@ -1,4 +1,4 @@
-#include "workloads/script/interpreter.hpp"
+#include "workloads/lua/interpreter.hpp"
 
 #include <fmt/format.h>
 
@@ -8,9 +8,9 @@
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "workloads/script/lua_stack.hpp"
+#include "workloads/lua/lua_stack.hpp"
 
-namespace hello::load::script {
+namespace hello::load::lua {
 namespace {
 
 constexpr const char* kNotingReaders = R"lua(
@@ -48,7 +48,7 @@ void note_reads(lua_State* lua) {
 }
 
 constexpr int kErrorHandler = 1;
-constexpr const char* kOwner = "wrk.interpreter";
+constexpr const char* kOwner = "hello.interpreter";
 
 lua_State* new_state() {
   lua_State* lua = luaL_newstate();
@@ -57,8 +57,8 @@ lua_State* new_state() {
 }
 
 /// Pushes the script as a function, or else the error. LuaJIT trusts bytecode, so only text is taken.
-bool compile(lua_State* lua, const ScriptSettings& script) {
-  return luaL_loadbufferx(lua, script.text.data(), script.text.size(), ("@" + script.file).c_str(), "t") == 0;
+bool compile(lua_State* lua, const Source& source) {
+  return luaL_loadbufferx(lua, source.text.data(), source.text.size(), ("@" + source.file).c_str(), "t") == 0;
 }
 
 /// `file:line` of the script's innermost frame, or nothing if a tail call has replaced them all.
@@ -79,7 +79,7 @@ int locate_error(lua_State* lua) {
                                   ? std::string(text_at(lua, -1))
                                   : fmt::format("an error of type {} was raised", luaL_typename(lua, 1));
   const auto& interpreter = context_of<Interpreter>(lua);
-  std::string place = current_place(lua, interpreter.script().settings.file);
+  std::string place = current_place(lua, interpreter.program().source.file);
   if (place.empty()) {
     std::string_view name = name_of(interpreter.running());
     place = interpreter.place_of(take_until(name, '('));
@@ -120,14 +120,14 @@ int require_leaving_global(lua_State* lua) {
 
 }  // namespace
 
-void check_syntax(const ScriptSettings& script) {
+void check_syntax(const Source& source, std::string_view advice) {
   const std::unique_ptr<lua_State, decltype(&lua_close)> lua(new_state(), lua_close);
-  if (!compile(lua.get(), script))
-    throw UsageError(printable(text_at(lua.get(), -1)) + "; a script is written in Lua, as for wrk");
+  if (!compile(lua.get(), source))
+    throw UsageError(fmt::format("{}; {}", printable(text_at(lua.get(), -1)), advice));
 }
 
-Interpreter::Interpreter(Script& script, std::size_t state)
-    : script_(script), number_(state), activity_(script.watchdog.activity(state)), lua_(new_state()) {
+Interpreter::Interpreter(Program& program, std::size_t state)
+    : program_(program), number_(state), activity_(program.watchdog.activity(state)), lua_(new_state()) {
   luaL_openlibs(lua_);
   note_reads(lua_);
   // Compiled code cannot be interrupted, and only our own programs may end the process to stop it.
@@ -143,8 +143,8 @@ Interpreter::Interpreter(Script& script, std::size_t state)
   lua_getglobal(lua_, "require");
   lua_pushcclosure(lua_, require_leaving_global, 1);
   lua_setglobal(lua_, "require");
-  search_script_folder(lua_, script.settings.file);
-  script.watchdog.set_interrupter(state, [this] { interrupt(); });
+  search_script_folder(lua_, program.source.file);
+  program.watchdog.set_interrupter(state, [this] { interrupt(); });
 }
 
 int Interpreter::read_environment(lua_State* lua) {
@@ -154,7 +154,7 @@ int Interpreter::read_environment(lua_State* lua) {
   auto& interpreter = context_of<Interpreter>(lua);
   // A script may ask in each request, so the lock that all threads share is taken only once.
   if (value != nullptr && interpreter.environment_read_.insert(value).second)
-    interpreter.script_.note_secret(value);
+    interpreter.program_.note_secret(value);
   lua_pushstring(lua, value);
   return 1;
 }
@@ -164,10 +164,8 @@ int Interpreter::refuse_exit(lua_State* lua) {
 }
 
 int Interpreter::stop_script(lua_State* lua, std::string_view why) {
-  const std::string& file = script_.settings.file;
-  const std::string place = current_place(lua, file);
   is_stopped_ = true;
-  push(lua, script_.note_error(fmt::format("{}: {}", place.empty() ? file : place, why)));
+  push(lua, program_.note_error(located(lua, why)));
   return lua_error(lua);
 }
 
@@ -176,15 +174,28 @@ void Interpreter::interrupt() {
   const auto at_each_instruction = [](lua_State* lua, lua_Debug*) {
     push_member(lua, LUA_REGISTRYINDEX, kOwner);
     auto& interpreter = *static_cast<Interpreter*>(lua_touserdata(lua, -1));
-    interpreter.stop_script(lua, interpreter.script_.watchdog.complaint());
+    interpreter.stop_script(lua, interpreter.program_.watchdog.complaint());
   };
   lua_sethook(lua_, at_each_instruction, LUA_MASKCOUNT, 1);
 }
 
-void Interpreter::run_top_level() {
+void Interpreter::run_top_level(int results) {
   const Running running(*this, Callback::kTopLevel);
-  if (!compile(lua_, script_.settings)) fail_call();
-  call(0, 0);
+  if (!compile(lua_, program_.source)) fail_call();
+  call(0, results);
+}
+
+std::string Interpreter::located(lua_State* thread, std::string_view message) const {
+  const std::string& file = program_.source.file;
+  std::string place = current_place(thread, file);
+  if (place.empty()) place = file;
+  const bool has_place = message.starts_with(place.substr(0, place.rfind(':')) + ":");
+  return has_place ? std::string(message) : fmt::format("{}: {}", place, message);
+}
+
+void Interpreter::recover() {
+  lua_sethook(lua_, nullptr, 0, 0);
+  is_stopped_ = false;
 }
 
 void Interpreter::call(int arguments, int results) {
@@ -193,12 +204,12 @@ void Interpreter::call(int arguments, int results) {
 }
 
 void Interpreter::fail_call() {
-  if (is_stopped_) throw ScriptError(script_.first_error());
+  if (is_stopped_) throw ScriptError(program_.first_error());
   std::string_view message = text_at(lua_, -1);
   // `require` goes on to list each file that it tried.
   if (const std::size_t list = message.find(":\n\tno field"); list != std::string_view::npos)
     message = message.substr(0, list);
-  script_.fail(message.empty() ? script_.settings.file + ": an error was raised" : std::string(message));
+  program_.fail(message.empty() ? program_.source.file + ": an error was raised" : std::string(message));
 }
 
 bool Interpreter::defines(std::string_view function) const {
@@ -208,20 +219,20 @@ bool Interpreter::defines(std::string_view function) const {
 }
 
 std::string Interpreter::place_of(std::string_view function) const {
-  if (!defines(function)) return script_.settings.file;
+  if (!defines(function)) return program_.source.file;
   push_member(lua_, LUA_GLOBALSINDEX, function);
   lua_Debug definition{};
   lua_getinfo(lua_, ">S", &definition);
-  if (definition.linedefined <= 0) return script_.settings.file;
+  if (definition.linedefined <= 0) return program_.source.file;
   return fmt::format("{}:{}", definition.short_src, definition.linedefined);
 }
 
 void Interpreter::close() {
   if (lua_ == nullptr) return;
-  script_.watchdog.set_interrupter(number_, {});
+  program_.watchdog.set_interrupter(number_, {});
   const Running running(*this, Callback::kFinalizer);
   lua_close(lua_);
   lua_ = nullptr;
 }
 
-}  // namespace hello::load::script
+}  // namespace hello::load::lua

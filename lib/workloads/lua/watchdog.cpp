@@ -1,4 +1,4 @@
-#include "workloads/script/watchdog.hpp"
+#include "workloads/lua/watchdog.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -13,9 +13,9 @@
 #include "base/signals.hpp"
 #include "base/standard_streams.hpp"
 #include "base/text.hpp"
-#include "workloads/script/script.hpp"
+#include "workloads/lua/program.hpp"
 
-namespace hello::load::script {
+namespace hello::load::lua {
 namespace {
 
 using namespace std::chrono_literals;
@@ -44,8 +44,9 @@ void guard_exit(int status, void*) {
 }  // namespace
 
 std::string_view name_of(Callback callback) {
-  constexpr std::string_view kNames[] = {"",           "the top level", "setup()", "init()",     "request()",
-                                         "response()", "delay()",       "done()",  "a finalizer"};
+  constexpr std::string_view kNames[] = {
+      "",           "the top level", "setup()", "init()",      "request()",
+      "response()", "delay()",       "done()",  "a finalizer", "the journey"};
   return kNames[static_cast<std::size_t>(callback)];
 }
 
@@ -106,12 +107,14 @@ void Watchdog::inspect(Watched& state, Duration signalled_for) {
   }
   if (callback == Callback::kNone) return;
   // `done` may begin long after the signal, and still has its second.
-  const bool ignores_signal = signalled_for > kGrace && (!is_supervising_ || state.running_for > kGrace);
+  const bool ignores_signal =
+      signalled_for > kGrace && (!(is_supervising_ || is_cleaning_up_) || state.running_for > kGrace);
   if (!ignores_signal && state.running_for < limit_) return;
 
   complaint_ = ignores_signal
                    ? fmt::format("{} was still running a second after the signal to stop", name_of(callback))
-                   : fmt::format("{} has not returned in {} (see --timeout)", name_of(callback),
+                   : fmt::format("{} has not {} in {} (see --timeout)", name_of(callback),
+                                 callback == Callback::kJourney ? "sent or waited" : "returned",
                                  format_duration(limit_));
   if (state.interrupt) state.interrupt();
   state.interrupted_for += kTick;
@@ -124,4 +127,4 @@ void Watchdog::inspect(Watched& state, Duration signalled_for) {
   }
 }
 
-}  // namespace hello::load::script
+}  // namespace hello::load::lua

@@ -12,7 +12,7 @@
 
 #include "base/clock.hpp"
 
-namespace hello::load::script {
+namespace hello::load::lua {
 
 /// The ways in which a script's code comes to run.
 enum class Callback : std::uint8_t {
@@ -24,7 +24,8 @@ enum class Callback : std::uint8_t {
   kResponse,
   kDelay,
   kDone,
-  kFinalizer
+  kFinalizer,
+  kJourney
 };
 
 /// `request()`, `the top level` and so on.
@@ -64,6 +65,9 @@ class Watchdog {
   /// Why a state has been interrupted.
   std::string complaint() const;
 
+  /// From now on, code that begins after a signal to stop has its second too.
+  void allow_cleaning_up() { is_cleaning_up_ = true; }
+
   /// Runs `work` on a thread of its own, waits for it, and passes on its exception. Throws a ScriptError if
   /// that thread has to be left behind, so `work` must own all that it uses, this watchdog included.
   void supervise(std::function<void()> work);
@@ -87,9 +91,10 @@ class Watchdog {
   mutable std::mutex mutex_;
   std::string complaint_;
   std::atomic<bool> is_supervising_ = false;
+  std::atomic<bool> is_cleaning_up_ = false;
   std::atomic<bool> has_given_up_ = false;
   std::condition_variable_any sleep_;
   std::jthread thread_;
 };
 
-}  // namespace hello::load::script
+}  // namespace hello::load::lua

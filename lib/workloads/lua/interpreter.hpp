@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "workloads/script/script.hpp"
+#include "workloads/lua/program.hpp"
 
 struct lua_State;
 
-namespace hello::load::script {
+namespace hello::load::lua {
 
 /// One Lua state, with the standard libraries, in which a script's code runs watched and protected. One
 /// thread uses it at a time.
@@ -27,19 +27,27 @@ class Interpreter {
   };
 
   /// The stack's first slot is taken. `state` is its number for the watchdog.
-  Interpreter(Script& script, std::size_t state);
+  Interpreter(Program& program, std::size_t state);
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
   ~Interpreter() { close(); }
 
   lua_State* lua() const { return lua_; }
-  Script& script() const { return script_; }
+  Program& program() const { return program_; }
   Callback running() const { return activity_.callback(); }
 
   // Both throw a ScriptError that names the file and line.
-  void run_top_level();
+  void run_top_level(int results = 0);
   /// As `lua_call`, while a `Running` exists.
   void call(int arguments, int results);
+
+  /// `message` after the file and line that `thread` has come to, unless it names them already.
+  std::string located(lua_State* thread, std::string_view message) const;
+  /// Raises an error that the script cannot catch for good.
+  int stop_script(lua_State* lua, std::string_view why);
+  bool is_stopped() const { return is_stopped_; }
+  /// Lets code run again after the script has been stopped, to clean up.
+  void recover();
 
   bool defines(std::string_view function) const;
   /// `file:line` of the global function of that name, or else the file alone.
@@ -51,12 +59,10 @@ class Interpreter {
  private:
   static int read_environment(lua_State* lua);
   static int refuse_exit(lua_State* lua);
-  /// Raises an error that the script cannot catch for good.
-  int stop_script(lua_State* lua, std::string_view why);
   void interrupt();
   [[noreturn]] void fail_call();
 
-  Script& script_;
+  Program& program_;
   const std::size_t number_;
   Watchdog::Activity& activity_;
   lua_State* lua_;
@@ -64,4 +70,4 @@ class Interpreter {
   std::set<const char*> environment_read_;
 };
 
-}  // namespace hello::load::script
+}  // namespace hello::load::lua
