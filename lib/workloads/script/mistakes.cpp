@@ -63,7 +63,7 @@ void warn_never_called(Script& script, const std::string& function, std::string_
 void check_functions(WrkState& state) {
   Script& script = state.script();
   for (const auto& [name, type] : members_of(state.lua(), LUA_GLOBALSINDEX)) {
-    if (source_of(state.lua(), LUA_GLOBALSINDEX, name) != "@" + script.settings.file) continue;
+    if (source_of(state.lua(), LUA_GLOBALSINDEX, name) != "@" + script.source.file) continue;
     const std::string_view callback = intended_callback(name);
     if (!callback.empty() && !state.defines(callback) && !script.usage.reads(name))
       warn_never_called(script, name, callback);
