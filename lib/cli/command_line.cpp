@@ -22,7 +22,8 @@ class CommandLine::Reader {
   /// The command line itself, or one flag file.
   struct Place {
     int depth = 0;
-    std::set<std::string_view> given;
+    std::string group;
+    std::set<std::pair<std::string, std::string_view>> given;  ///< By group and name.
   };
 
   Reader(const CommandSpec& spec, CommandLine& line) : spec_(spec), line_(line), flags_(spec.flags()) {
@@ -133,19 +134,28 @@ class CommandLine::Reader {
     for_flag(option.name, [&] {
       if (value.find('\0') != std::string::npos) throw UsageError("its value holds a NUL byte");
       if (option.read != nullptr) option.read(value);
-      if (option.name == kFlagFile.name) read_flag_file(value, {.depth = place.depth + 1});
+      if (option.name == kFlagFile.name)
+        read_flag_file(value, {.depth = place.depth + 1, .group = place.group});
     });
     if (option.name == kFlagFile.name || std::ranges::count(spec_.ignored, option.name, &Option::name) > 0)
       return;
+    if (option.is(Option::kBeginsGroup)) {
+      place.group = value;
+      if (std::ranges::count(line_.groups_, value) == 0) line_.groups_.push_back(value);
+      return;
+    }
+    const std::string group = option.is(Option::kOfRun) || option.is(Option::kPerProcess) ? "" : place.group;
     if (option.is(Option::kOnce)) {
-      if (!place.given.insert(option.name).second) {
+      if (!place.given.emplace(group, option.name).second) {
         throw UsageError(
             fmt::format("--{0} is given twice, and only one would be run; write one --{0}, or join the files",
                         option.name));
       }
-      std::erase_if(line_.settings_, [&](const Setting& earlier) { return earlier.name == option.name; });
+      std::erase_if(line_.settings_, [&](const Setting& earlier) {
+        return earlier.name == option.name && earlier.group == group;
+      });
     }
-    line_.settings_.push_back({std::string(option.name), value});
+    line_.settings_.push_back({std::string(option.name), value, group});
   }
 
   /// On a line of a flag file, a second flag would become part of the first one's value.
@@ -221,9 +231,38 @@ CommandLine::CommandLine(const CommandSpec& spec, const std::vector<std::string>
 std::vector<std::string> CommandLine::values(std::string_view name) const {
   std::vector<std::string> found;
   for (const Setting& setting : settings_) {
-    if (setting.name == name) found.push_back(setting.value);
+    if (setting.name == name && setting.group.empty()) found.push_back(setting.value);
   }
   return found;
+}
+
+CommandLine CommandLine::of_group(std::string_view name) const {
+  CommandLine line = *this;
+  line.groups_.clear();
+  std::erase_if(line.settings_, [](const Setting& setting) { return !setting.group.empty(); });
+  for (const Setting& setting : settings_) {
+    if (setting.group == name) line.settings_.push_back({setting.name, setting.value});
+  }
+  return line;
+}
+
+CommandLine CommandLine::with(std::string_view name, std::string value) const {
+  CommandLine line = *this;
+  line.settings_.push_back({std::string(name), std::move(value)});
+  return line;
+}
+
+CommandLine CommandLine::without(std::string_view name) const {
+  CommandLine line = *this;
+  std::erase_if(line.settings_,
+                [&](const Setting& setting) { return setting.name == name && setting.group.empty(); });
+  return line;
+}
+
+CommandLine CommandLine::with_operands(std::vector<std::string> operands) const {
+  CommandLine line = *this;
+  line.operands_ = std::move(operands);
+  return line;
 }
 
 void CommandLine::forbid_together(const Option& a, const std::vector<Option>& others,

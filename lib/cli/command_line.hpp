@@ -59,6 +59,7 @@ class CommandLine {
   struct Setting {
     std::string name;  ///< The long name, with underscores.
     std::string value;
+    std::string group;  ///< Empty if it is for all.
   };
 
   /// Throws a UsageError that names the flag, and the file and line if it came from a flag file.
@@ -69,6 +70,16 @@ class CommandLine {
   const std::vector<std::string>& operands() const { return operands_; }
   bool wants_help() const { return wants_help_; }
   bool wants_version() const { return wants_version_; }
+
+  /// In order. What follows reads only the flags that are for all of them.
+  const std::vector<std::string>& groups() const { return groups_; }
+  /// The flags for all groups and then those of one, as if there were no groups.
+  CommandLine of_group(std::string_view name) const;
+
+  // Copies that differ in the flags for all groups.
+  CommandLine with(std::string_view name, std::string value) const;
+  CommandLine without(std::string_view name) const;
+  CommandLine with_operands(std::vector<std::string> operands) const;
 
   bool given(std::string_view name) const { return !values(name).empty(); }
   bool given(const Option& option) const { return given(option.name); }
@@ -100,6 +111,7 @@ class CommandLine {
   class Reader;
 
   std::vector<Setting> settings_;
+  std::vector<std::string> groups_;
   std::vector<std::string> operands_;
   bool wants_help_ = false;
   bool wants_version_ = false;

@@ -27,6 +27,8 @@ struct Option {
     kLoad = 64,         ///< It says how much to send or how to judge that, so one round has no use for it.
     kPerProcess = 128,  ///< It cannot hold for all the runs of a study.
     kCommand = 256,     ///< Its value is another program's command line.
+    kOfRun = 512,       ///< It holds for all groups, wherever it stands. So does each that is `kPerProcess`.
+    kBeginsGroup = 1024,  ///< The flags after it are for the group that it names.
   };
 
   bool is(Role role) const { return (roles & role) != 0; }

@@ -41,7 +41,8 @@ void add_body_secret(std::string_view body, std::vector<std::string>& secrets) {
 }
 
 std::string shown_value(std::string_view flag, std::string_view value) {
-  return redact(flag, value).text;
+  // A study writes a group's flag as GROUP.FLAG.
+  return redact(flag.substr(flag.find('.') + 1), value).text;
 }
 
 }  // namespace hello

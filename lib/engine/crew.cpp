@@ -4,8 +4,10 @@
 
 namespace hello::load {
 
-Crew::Team::Team(const RunSettings& run, const Group& planned, std::function<void()> wake_runner)
+Crew::Team::Team(const RunSettings& run, const Group& planned, const Phases& of_run,
+                 std::function<void()> wake_runner)
     : group(planned),
+      phases(of_run.of_group(planned.settings)),
       context{run,
               group.settings,
               group.workload,
@@ -25,14 +27,14 @@ std::uint32_t Crew::threads_of(const RunSettings& run, const LoadSettings& group
 Crew::Crew(const RunSettings& run, std::span<const Group> groups, const Phases& phases,
            const net::LoopFactory& make_loop, const std::function<void()>& wake_runner) {
   for (const Group& group : groups) {
-    Team& team = teams_.emplace_back(run, group, wake_runner);
+    Team& team = teams_.emplace_back(run, group, phases, wake_runner);
     const std::uint32_t count = threads_of(run, group.settings);
     for (std::uint32_t rank = 0; rank < count; ++rank) {
       Thread& thread = rank < threads_.size() ? threads_[rank] : threads_.emplace_back(Thread{make_loop()});
       const auto stop_if_last = [&thread] {
         if (std::ranges::all_of(thread.workers, &Worker::done)) thread.loop->stop();
       };
-      team.workers.push_back(std::make_unique<Worker>(team.context, *thread.loop, phases,
+      team.workers.push_back(std::make_unique<Worker>(team.context, *thread.loop, team.phases,
                                                       group.workload.target_of_thread(rank, group.target),
                                                       Shard{rank, count}, stop_if_last));
       thread.workers.push_back(team.workers.back().get());

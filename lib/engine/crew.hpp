@@ -15,9 +15,11 @@ class Crew {
  public:
   /// One group's workers.
   struct Team {
-    Team(const RunSettings& run, const Group& planned, std::function<void()> wake_runner);
+    Team(const RunSettings& run, const Group& planned, const Phases& of_run,
+         std::function<void()> wake_runner);
 
     const Group group;
+    Phases phases;  ///< The runner keeps them up to date.
     GroupContext context;
     std::vector<std::unique_ptr<Worker>> workers;
     std::optional<ProgressMeter> progress;

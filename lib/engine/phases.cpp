@@ -39,6 +39,18 @@ void Phases::interrupt(TimePoint time) {
     *moment = std::min(*moment, time);
 }
 
+Phases Phases::of_group(const LoadSettings& group) const {
+  Phases own = *this;
+  if (group.start_after > Duration()) {
+    own.has_warmup_ = false;
+    own.warmup_ = {};
+  }
+  if (window_.start == kNever) return own;
+  own.window_.start = std::min(window_.start + group.start_after, window_.end);
+  if (group.duration) own.end_window(own.window_.start + *group.duration);
+  return own;
+}
+
 Phase Phases::at(TimePoint time) const {
   if (time >= window_.end) return Phase::kDrain;
   if (time >= window_.start) return Phase::kMeasure;

@@ -51,6 +51,12 @@ class Phases {
   /// Ends every phase that has not ended by `time`.
   void interrupt(TimePoint time);
 
+  /// Ends the window at `time`, if that is sooner. The requests in flight still get their time.
+  void end_window(TimePoint time) { window_.end = std::min(window_.end, time); }
+
+  /// The phases of a group that may have only a part of the window.
+  Phases of_group(const LoadSettings& group) const;
+
   Phase at(TimePoint time) const;
   /// The first change of phase after `time` that is known so far.
   TimePoint next_change(TimePoint time) const;

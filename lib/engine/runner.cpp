@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/errors.hpp"
+#include "base/process.hpp"
 #include "engine/crew.hpp"
 #include "engine/ledger/assembly.hpp"
 #include "engine/pace/steady_rate.hpp"
@@ -42,7 +43,7 @@ void require_descriptors(std::uint64_t connections, std::uint64_t threads) {
 }
 
 /// Decides when each phase begins and ends, and tells the workers. It runs on the caller's thread.
-class Runner {
+class Runner final : private Conductor {
  public:
   Runner(const RunEnvironment& environment, const RunSettings& settings, std::span<const Group> groups)
       : environment_(environment),
@@ -58,7 +59,7 @@ class Runner {
         if (!environment_.on_progress(group, progress)) is_called_off_ = true;
       };
       if (environment.on_progress)
-        team.progress.emplace(team.context, phases_, team.workers, report, loop_.now());
+        team.progress.emplace(team.context, team.phases, team.workers, report, loop_.now());
     }
   }
 
@@ -83,9 +84,11 @@ class Runner {
  private:
   stats::Result result_of(Crew::Team& team) {
     const auto& [load, target, workload] = team.group;
-    stats::Result result = assemble(load, phases_, crew_.finish(team), start_lateness_);
+    stats::Result result = assemble(load, team.phases, crew_.finish(team), start_lateness_);
     if (team.context.step_table) team.context.step_table->finish(result);
-    result.started_at = started_at_;
+    result.started_at = started_at_ + (team.phases.window().start - phases_.window().start);
+    // Groups share their threads, so none can tell the generator's time alone.
+    if (crew_.teams().size() > 1) result.generator.cpu_seconds = own_cpu_seconds_;
     if (result.users) result.users->peak = team.context.headcount.peak;
     result.timeout_seconds = to_seconds(target.settings.timeout);
     result.body_decoded = workload.traits.decodes_body;
@@ -120,7 +123,10 @@ class Runner {
 
   void announce(void (Phases::*event)(TimePoint), TimePoint time) {
     (phases_.*event)(time);
-    for (Worker* worker : crew_.workers()) worker->follow(phases_);
+    for (Crew::Team& team : crew_.teams()) {
+      team.phases = phases_.of_group(team.group.settings);
+      for (const auto& worker : team.workers) worker->follow(team.phases);
+    }
     environment_.on_phases(phases_);
   }
 
@@ -220,10 +226,67 @@ class Runner {
     }
   }
 
+  TimePoint now() const override { return loop_.now(); }
+
+  bool wait_until(TimePoint time) override {
+    wait(std::min(time, phases_.window().end), [&] { return crew_.all(&Worker::done); });
+    return !phases_.interrupted() && now() < phases_.window().end && !crew_.all(&Worker::done);
+  }
+
+  std::vector<Worker*> workers_of(Groups groups) {
+    std::vector<Worker*> workers;
+    for (std::size_t i = groups.first; i < groups.first + groups.count; ++i) {
+      for (const auto& worker : crew_.teams()[i].workers) workers.push_back(worker.get());
+    }
+    return workers;
+  }
+
+  /// Has each of their workers `act`, and waits until it is done or `has_acted`.
+  bool ask(Groups groups, void (Worker::*act)(), std::atomic<bool> Worker::*has_acted, TimePoint deadline) {
+    const std::vector<Worker*> workers = workers_of(groups);
+    for (Worker* worker : workers) (worker->*act)();
+    const auto all_have = [&] {
+      return std::ranges::all_of(workers,
+                                 [&](const Worker* worker) { return worker->*has_acted || worker->done; });
+    };
+    wait(deadline, all_have);
+    return all_have();
+  }
+
+  bool hold(Groups groups, TimePoint deadline) override {
+    return ask(groups, &Worker::hold, &Worker::is_idle, deadline);
+  }
+  void release(Groups groups) override { std::ranges::for_each(workers_of(groups), &Worker::release); }
+
+  std::vector<stats::Result> take_samples(Groups groups) override {
+    std::vector<stats::Result> samples(groups.count);
+    if (phases_.interrupted()) return samples;
+    ask(groups, &Worker::ask_for_sample, &Worker::has_sample, kNever);
+    for (std::size_t i = 0; i < groups.count; ++i) {
+      for (const auto& worker : crew_.teams()[groups.first + i].workers) {
+        if (!worker->has_sample) continue;
+        const stats::Result& part = worker->sample;
+        add_counts(samples[i], part);
+        samples[i].seconds = std::max(samples[i].seconds, part.seconds);
+        if (part.seconds > 0)
+          samples[i].busiest_thread =
+              std::clamp(part.generator.cpu_seconds / part.seconds, samples[i].busiest_thread, 1.0);
+      }
+    }
+    return samples;
+  }
+
   void measure() {
     if (phases_.interrupted()) return;
     const auto all_done = [&] { return crew_.all(&Worker::done); };
+    const double cpu_before = own_usage().cpu_seconds;
+    if (environment_.conduct) {
+      wait(phases_.window().start);
+      environment_.conduct(*this);
+      announce(&Phases::end_window, loop_.now());
+    }
     wait(phases_.window().end, all_done);
+    own_cpu_seconds_ = own_usage().cpu_seconds - cpu_before;
     server_.end_window();
     wait(kNever, all_done);
   }
@@ -238,6 +301,7 @@ class Runner {
   std::optional<Duration> start_lateness_;  ///< Behind `start_at`.
 
   WallTime started_at_;
+  double own_cpu_seconds_ = 0;  ///< Of the process: inside the window.
   bool is_called_off_ = false;
   TimePoint sampled_at_ = loop_.now();
   std::uint64_t valid_at_sample_ = 0;
@@ -284,8 +348,11 @@ std::vector<stats::Result> run(const RunSettings& settings, std::span<const Grou
   require_descriptors(connections, std::min<std::uint64_t>(settings.threads, connections));
   net::SystemLoop loop;
   InterruptWatcher interrupt(loop, hooks.interrupt_descriptor);
-  const RunEnvironment environment{loop, net::make_system_loop, [&] { return interrupt.fired; },
-                                   hooks.on_progress};
+  const RunEnvironment environment{.loop = loop,
+                                   .make_loop = net::make_system_loop,
+                                   .is_interrupted = [&] { return interrupt.fired; },
+                                   .on_progress = hooks.on_progress,
+                                   .conduct = hooks.conduct};
   return run_in(environment, settings, groups);
 }
 

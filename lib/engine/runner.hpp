@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 
+#include "engine/conductor.hpp"
 #include "engine/phases.hpp"
 #include "engine/settings.hpp"
 #include "engine/workload.hpp"
@@ -18,6 +19,8 @@ struct RunHooks {
   /// If set, it is called about four times a second for each group, on the caller's thread. It must not
   /// block. Returning false ends the run as an interruption does.
   std::function<bool(std::size_t group, const stats::Progress&)> on_progress;
+  /// If set, it is called when the window begins, and the window ends when it returns.
+  std::function<void(Conductor&)> conduct;
 };
 
 /// Connects, warms up, measures, and waits for the requests in flight. Returns a result for each group. The
@@ -36,6 +39,7 @@ struct RunEnvironment {
   decltype(RunHooks::on_progress) on_progress;  ///< If not set, no figures are gathered for it.
   /// Called each time that the start or the end of a phase has been decided.
   std::function<void(const Phases&)> on_phases = [](const Phases&) {};
+  decltype(RunHooks::conduct) conduct;
 };
 
 std::vector<stats::Result> run_in(const RunEnvironment& environment, const RunSettings& settings,

@@ -49,6 +49,9 @@ struct LoadSettings {
   bool is_to_be_merged = false;            ///< Even if it is the only shard.
   std::vector<std::string> limited_steps;  ///< Those that a threshold names.
   bool skips_thinking = false;
+  // Its part of the run's window. A group that starts late has no warm-up.
+  Duration start_after{};
+  std::optional<Duration> duration;
 
   const RateProfile* request_rate() const {
     const auto* rate = std::get_if<RequestRate>(&pace);

@@ -58,6 +58,7 @@ Worker::Worker(GroupContext& group, net::EventLoop& loop, const Phases& phases, 
   if (group.workload.traits.runs_slow_code) loop_.expect_slow_code();
   add_users(thread);
   ++group.workers_running;
+  settled = !phases_.needs_settling();
   loop_.post([this] {
     for (Session& session : sessions_) session.wake_users();
     client_.open_gradually();
@@ -123,6 +124,48 @@ bool Worker::fill_if_done(Reading& reading) const {
   reading.latest_failure = report_.recording.latest_failure;
   reading.is_filled = true;
   return true;
+}
+
+void Worker::hold() {
+  is_idle = false;
+  loop_.post([this] {
+    if (done) return;
+    const TimePoint now = loop_.now();
+    pacer_.hold(now);
+    end_if_over(now);
+  });
+}
+
+void Worker::release() {
+  loop_.post([this] {
+    const TimePoint now = loop_.now();
+    if (now >= next_phase_at_) enter_phase(now);
+    if (done || pacer_.held_since() == kNever) return;
+    sample_began_ = now;
+    cpu_at_sample_ = loop_.cpu_seconds();
+    pacer_.release(now);
+    for (Session& session : sessions_) session.forget_wait(now);
+    dispatcher_.resume(/*in_window=*/true);
+  });
+}
+
+void Worker::ask_for_sample() {
+  has_sample = false;
+  sample = {};
+  loop_.post([this] {
+    if (done) return;
+    const TimePoint now = loop_.now();
+    const TimePoint end =
+        std::min(now, std::max(pacer_.held_since(), recorder_.last_answer().value_or(TimePoint())));
+    sample = recorder_.take_sample();
+    if (user_log_) sample.rounds = user_log_->take_rounds();
+    sample.seconds =
+        std::max(0.0, to_seconds(end - std::max(std::exchange(sample_began_, now), phases_.window().start)));
+    const double cpu = loop_.cpu_seconds();
+    sample.generator.cpu_seconds = cpu - std::exchange(cpu_at_sample_, cpu);
+    has_sample = true;
+    group_.wake_runner();
+  });
 }
 
 void Worker::follow(const Phases& phases) {
@@ -247,6 +290,9 @@ bool Worker::should_give_up(TimePoint now) const {
 void Worker::end_if_over(TimePoint now) {
   const bool none_in_flight = thread_.in_flight.empty();
   if (phase_ == Phase::kSettling && none_in_flight && !settled.exchange(true)) group_.wake_runner();
+  if (none_in_flight && pacer_.held_since() != kNever && pacer_.next_due() == kNever &&
+      !is_idle.exchange(true))
+    group_.wake_runner();
   if (phase_ < Phase::kMeasure || (population_ && population_->is_catching_up())) return;
 
   if (none_in_flight && should_give_up(now) && !group_.gave_up.exchange(true)) group_.wake_workers();

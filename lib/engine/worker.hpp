@@ -71,6 +71,13 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
   /// `take_report`.
   bool fill_if_done(Reading& reading) const;
 
+  // For a run that is conducted. Each has the thread act, and then wake the runner.
+  /// Starts nothing that falls due from now on. `is_idle` is set once nothing is left in flight.
+  void hold();
+  void release();
+  /// Moves the figures since the last sample, or since `release`, into `sample`, and sets `has_sample`.
+  void ask_for_sample();
+
   /// On its thread: an exception has ended the loop.
   void abandon(const std::exception& error);
   /// Once the loop has ended.
@@ -80,6 +87,9 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
   std::atomic<std::uint64_t> first_attempts_opened = 0;
   std::atomic<std::uint64_t> first_attempts_failed = 0;
   std::atomic<bool> settled = false;  ///< The warm-up is over, and none of its requests is left.
+  std::atomic<bool> is_idle = false;
+  std::atomic<bool> has_sample = false;
+  stats::Result sample;
   std::atomic<bool> done = false;
   std::atomic<bool> threw = false;
   std::uint64_t valid_so_far() const { return recorder_.valid_so_far.get(); }
@@ -141,6 +151,8 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
   net::Timer timeout_timer_;
   std::size_t closed_sessions_ = 0;
   bool winding_down_ = false;  ///< No further request will start, so idle connections are closed.
+  TimePoint sample_began_;
+  double cpu_at_sample_ = 0;
   Report report_;
 };
 

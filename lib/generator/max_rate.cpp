@@ -21,15 +21,27 @@ constexpr double kLongestBacklogShare = 0.02;
 /// Why no run after this one could tell anything, or nothing. Such a step says nothing of the server, so it
 /// must not pass for the server's limit.
 std::string dead_end(const stats::Result& result) {
+  for (const stats::Result& group : result.groups) {
+    if (std::string why = dead_end(group); !why.empty()) return why;
+  }
   if (!result.internal_error.empty()) return result.internal_error;
   if (const stats::Finding* cause = result.finding_that(stats::Finding::Effect::kCutsShort))
     return cause->message + " before the server's limit was found; add data, or shorten the steps";
   if (const stats::Finding* cause = result.finding_that(stats::Finding::Effect::kEndsSearch))
     return cause->message;
-  const bool nothing_ended = result.has_open_streams() && result.left_open == result.requests.valid;
+  // Streams that never end may be the load beside the one that is searched.
+  const bool is_searched =
+      result.groups.empty() && (result.group.empty() || result.config.contains("searched"));
+  const bool nothing_ended =
+      is_searched && result.has_open_streams() && result.left_open == result.requests.valid;
   return nothing_ended
              ? "no stream ended, so there is no rate of them to find; vary --num_connections in a study"
              : "";
+}
+
+/// The part of a step's result whose rate the search sets.
+const stats::Result& searched_in(const stats::Result& result, const Plan& plan) {
+  return result.groups.empty() ? result : result.groups[plan.searched_group];
 }
 
 bool generator_was_paused(const stats::Result& result) {
@@ -39,11 +51,7 @@ bool generator_was_paused(const stats::Result& result) {
 /// Runs the steps of one search, and judges each.
 class StepRunner {
  public:
-  StepRunner(const Plan& plan, const SearchHooks& hooks)
-      : hooks_(hooks), step_(plan), thresholds_(plan.thresholds) {
-    // A least rate says nothing of whether a step was too fast. It judges only the answer.
-    std::erase_if(thresholds_, [](const stats::Threshold& threshold) { return !threshold.upper; });
-  }
+  StepRunner(const Plan& plan, const SearchHooks& hooks) : plan_(plan), hooks_(hooks), step_(plan) {}
 
   /// Returns why the step failed, or nothing if it passed.
   std::string run(double rate, stats::Result& result) {
@@ -52,8 +60,8 @@ class StepRunner {
     step_.config[of_users ? "user_rate" : "rate"] = rate;
     result = hooks_.run(step_);
     if (std::string problem = missed_limit(result); !problem.empty()) return problem;
-    std::string problem = shortfall(result);
-    const Duration latency = result.latency.percentile(99).value_or(0s);
+    std::string problem = shortfall(searched_in(result, plan_));
+    const Duration latency = searched_in(result, plan_).latency.percentile(99).value_or(0s);
     if (problem.empty() || to_seconds(latency) <= result.warmup_seconds) return problem;
 
     // The window began with fewer requests in flight than it ended with. The cause is either a queue that
@@ -64,17 +72,19 @@ class StepRunner {
     warmed.config["warmup"] = to_seconds(warmed.run.warmup);
     result = hooks_.run(warmed);
     problem = missed_limit(result);
-    if (problem.empty()) problem = shortfall(result);
+    if (problem.empty()) problem = shortfall(searched_in(result, plan_));
     if (problem.empty() && !step_.run.warm_up_until_steady) step_ = warmed;
     return problem;
   }
 
  private:
   /// Checks the thresholds, and the backlog that waits in the generator for a free connection.
-  std::string missed_limit(const stats::Result& result) const {
-    const stats::Verdict verdict = stats::judge(result, thresholds_);
+  std::string missed_limit(const stats::Result& whole) const {
+    // A least rate says nothing of whether a step was too fast. It judges only the answer.
+    const stats::Verdict verdict = stats::judge(whole, plan_.thresholds, stats::Limits::kUpperOnly);
     if (!verdict.passed) return verdict.summary();
-    if (std::string problem = dead_end(result); !problem.empty()) return problem;
+    if (std::string problem = dead_end(whole); !problem.empty()) return problem;
+    const stats::Result& result = searched_in(whole, plan_);
     if (result.users && result.users->dropped > 0) return "new users found no room";
     const Duration behind = result.send_delay.percentile(90).value_or(0s);
     if (to_seconds(behind) <= kLongestBacklogShare * result.seconds) return {};
@@ -101,9 +111,9 @@ class StepRunner {
                        format_rate(ended / result.seconds));
   }
 
+  const Plan& plan_;
   const SearchHooks& hooks_;
   Load step_;
-  std::vector<stats::Threshold> thresholds_;
   Duration lowest_mean_latency_ = Duration::max();
 };
 
@@ -115,7 +125,7 @@ double first_rate(const Plan& plan, const SearchHooks& hooks, stats::Result& pro
   Load probe = static_cast<const Load&>(plan);
   probe.run.duration = 1s;
   probed = hooks.run(probe);
-  return std::max(1.0, std::round(probed.request_rate().value_or(0) / 2));
+  return std::max(1.0, std::round(searched_in(probed, plan).request_rate().value_or(0) / 2));
 }
 
 /// Whether more connections would have helped at the step that failed: requests waited for a free one, and
@@ -156,6 +166,20 @@ void add_steps(stats::Result& result, std::vector<stats::SearchStep> steps) {
   result.is_search = true;
 }
 
+void add_doubts(stats::Result& result, const RateSearch& search) {
+  if (const auto odd = search.contradiction()) {
+    result.findings.push_back(
+        {"speed_changed", fmt::format("The server's speed changed during the search: it passed at {}/s, but "
+                                      "failed twice at {}/s. Search "
+                                      "again when its machine is quiet, or with a longer --duration.",
+                                      format_rate(odd->passed), format_rate(odd->failed))});
+  }
+  if (search.ran_out_of_trials())
+    result.findings.push_back(
+        {"search_unsettled",
+         "The steps kept contradicting each other, so the search stopped at its limit of steps."});
+}
+
 }  // namespace
 
 std::string format_rate(double rate) {
@@ -168,7 +192,8 @@ MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
   found.stop_reason = dead_end(found.result);
   StepRunner runner(plan, hooks);
   std::vector<stats::SearchStep> steps;
-  std::optional<stats::Result> lowest_failure;
+  std::map<double, stats::Result> passes;
+  std::map<double, stats::Result> failures;
   while (search.next() && found.stop_reason.empty() && !(hooks.is_interrupted && hooks.is_interrupted())) {
     const double rate = *search.next();
     std::string problem;
@@ -181,22 +206,27 @@ MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
     }
     const bool passed = problem.empty();
     const char* success = search.is_confirming() ? "confirmed" : "passed";
-    steps.push_back({rate, found.result.request_rate().value_or(0), found.result.latency.percentile(99),
-                     passed, passed ? success : "failed: " + problem});
+    const stats::Result& searched = searched_in(found.result, plan);
+    steps.push_back({rate, searched.request_rate().value_or(0), searched.latency.percentile(99), passed,
+                     passed ? success : "failed: " + problem});
     if (hooks.on_step) hooks.on_step(steps.back());
     found.stop_reason = dead_end(found.result);
     if (!found.stop_reason.empty()) break;
-    if (!passed) lowest_failure = found.result;
+    (passed ? passes : failures)[rate] = found.result;
     search.record(passed);
   }
 
-  add_steps(found.result, std::move(steps));
   found.rate = search.answer();
+  if (found.rate) found.result = std::move(passes.at(*found.rate));
+  add_steps(found.result, std::move(steps));
+  add_doubts(found.result, search);
   if (!found.rate) return found;
   found.result.config["max_rate"] = found.result.max_rate.emplace(*found.rate);
-  if (!lowest_failure) return found;
-  found.bottleneck = bottleneck_of(*lowest_failure, found.result, plan.load);
-  if (generator_is_saturated(*lowest_failure) || generator_was_paused(*lowest_failure))
+  if (!search.ceiling()) return found;
+  found.result.config["failing_rate"] = found.result.failing_rate.emplace(*search.ceiling());
+  const stats::Result& failure = searched_in(failures.at(*search.ceiling()), plan);
+  found.bottleneck = bottleneck_of(failure, searched_in(found.result, plan), plan.load);
+  if (generator_is_saturated(failure) || generator_was_paused(failure))
     found.result.findings.push_back({"generator_limit", found.bottleneck});
   return found;
 }

@@ -45,15 +45,6 @@ void plan_trial(const WorkloadKind& kind, Plan& plan) {
   plan.run = {.duration = kind.longest_trial.value_or(plan.client.timeout)};
 }
 
-void check_thresholds(const Plan& plan) {
-  for_flag(kThreshold.name, [&] {
-    if (!plan.workload->traits.names_figures_in_run)
-      check_threshold_figures(plan.thresholds, figures_of(*plan.workload, plan.load));
-    if (!plan.load.limited_steps.empty() && plan.workload->traits.steps != Workload::Steps::kNamedInRun)
-      check_threshold_steps(plan.thresholds, plan.workload->step_names());
-  });
-}
-
 void plan_thresholds(const CommandLine& arguments, Plan& plan) {
   if (!arguments.given(kThreshold)) return;
   const std::string text = threshold_text(arguments);
@@ -66,9 +57,15 @@ void plan_thresholds(const CommandLine& arguments, Plan& plan) {
 }
 
 std::vector<FlagGroup> flags_of_every_run() {
-  return {target_flags(),       load_flags(), user_flags(),
-          header_flags(),       tls_flags(),  {"Results", {kThreshold}},
-          server_watch_flags(), shard_flags()};
+  return {target_flags(),
+          load_flags(),
+          user_flags(),
+          group_flags(),
+          header_flags(),
+          tls_flags(),
+          {"Results", {kThreshold}},
+          server_watch_flags(),
+          shard_flags()};
 }
 
 }  // namespace
@@ -95,8 +92,36 @@ std::string threshold_text(const CommandLine& arguments) {
   return fmt::format("{}", fmt::join(arguments.values(kThreshold), ","));
 }
 
+void check_thresholds(const Plan& plan) {
+  stats::Figures figures;
+  std::vector<std::string> steps;
+  bool knows_figures = true;
+  bool knows_steps =
+      std::ranges::any_of(plan.thresholds, [](const stats::Threshold& each) { return !each.step.empty(); });
+  for (const Plan& part : plan.parts()) {
+    const Workload& workload = *part.workload;
+    add_figures(figures, figures_of(workload, part.load));
+    knows_figures = knows_figures && !workload.traits.names_figures_in_run;
+    knows_steps = knows_steps && workload.traits.steps != Workload::Steps::kNamedInRun;
+    if (knows_steps) std::ranges::move(workload.step_names(), std::back_inserter(steps));
+  }
+  for_flag(kThreshold.name, [&] {
+    if (knows_figures) check_threshold_figures(plan.thresholds, figures);
+    if (knows_steps) check_threshold_steps(plan.thresholds, steps);
+  });
+}
+
 Plan make_plan(const CommandLine& arguments, const WorkloadTable& table, Transcript* transcript) {
+  if (!arguments.groups().empty()) return plan_groups(arguments, table);
+  require(transcript != nullptr || !arguments.given("start_after"),
+          "--start_after is for a --group, which then starts later than the others");
+  return plan_part(arguments, table, transcript, "");
+}
+
+Plan plan_part(const CommandLine& arguments, const WorkloadTable& table, Transcript* transcript,
+               const std::string& name) {
   Plan plan;
+  plan.name = name;
   InputDigest digest;
   Planning planning{
       arguments, plan.run, plan.load, plan.client, plan.config, digest, {.transcript = transcript}};
@@ -138,9 +163,12 @@ Plan make_plan(const CommandLine& arguments, const WorkloadTable& table, Transcr
   return plan;
 }
 
-PreparedPlan::PreparedPlan(Plan plan) : plan_(std::move(plan)), target_(plan_.client) {
-  plan_.workload->get_ready(target_);
-  check_thresholds(plan_);
+PreparedPlan::PreparedPlan(Plan plan) : plan_(std::move(plan)) {
+  for (const Plan& part : plan_.parts()) targets_.emplace_back(part.client);
+  for (std::size_t i = 0; const Plan& part : plan_.parts()) {
+    part.workload->get_ready(targets_[i++]);
+    check_thresholds(part);
+  }
 }
 
 }  // namespace hello::load

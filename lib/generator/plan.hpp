@@ -1,7 +1,9 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <set>
+#include <span>
 
 #include "engine/runner.hpp"
 #include "generator/workload_table.hpp"
@@ -49,12 +51,25 @@ struct Plan : Load {
   std::vector<stats::Threshold> thresholds;
   bool finds_max_rate = false;  ///< The plan is meant for `find_max_rate`, which sets the rate of each run.
   bool fails_fast = false;
+
+  /// If there are any, this plan has no workload, and its `load` is that of the group which a search changes.
+  std::vector<Plan> groups;
+  std::size_t searched_group = 0;
+  // Of one of those.
+  std::string name;
+  bool is_on_other_shards = false;
+
+  /// The groups, or else this plan alone.
+  std::span<const Plan> parts() const { return groups.empty() ? std::span(this, 1) : std::span(groups); }
 };
 
 /// Reads the files that are sent or expected, but touches no network. With a `transcript`, the plan is for
 /// one round of one user, which fills it. Throws a UsageError that names the flag.
 Plan make_plan(const CommandLine& arguments, const WorkloadTable& table = workload_table(),
                Transcript* transcript = nullptr);
+
+/// The arguments of one of their groups, as if it were a run of its own.
+CommandLine arguments_of_group(const CommandLine& arguments, const std::string& name);
 
 /// A plan whose target is resolved and whose workload is ready, so that it can be run several times.
 class PreparedPlan {
@@ -69,11 +84,28 @@ class PreparedPlan {
   stats::Result run(const Load& load, RunHooks hooks = {}) const;
 
   /// Call it once, with the last run's result, before judging that. A script's `done` runs here.
-  void conclude(stats::Result& result) const { plan_.workload->conclude(result); }
+  void conclude(stats::Result& result) const;
+
+  /// One run, for a caller that has the engine carry it out together with others.
+  class Run {
+   public:
+    /// Both outlive it.
+    Run(const PreparedPlan& prepared, const Load& load);
+
+    std::span<const Group> groups() const { return groups_; }
+    /// Takes the results of those groups.
+    stats::Result finish(std::vector<stats::Result> results) const;
+
+   private:
+    const Plan& plan_;
+    const Load& load_;
+    std::deque<LoadSettings> settings_;
+    std::vector<Group> groups_;
+  };
 
  private:
   Plan plan_;
-  http::Target target_;
+  std::deque<http::Target> targets_;  ///< By part.
 };
 
 }  // namespace hello::load

@@ -42,30 +42,81 @@ std::optional<double> most_requests(const RunSettings& run, const LoadSettings& 
   return due ? std::optional(*due + static_cast<double>(load.connections * load.in_flight)) : std::nullopt;
 }
 
+/// Those of a group that is part of a run with `of_run`. A limit on the total says little of one group.
+std::vector<stats::Threshold> limits_to_watch(const Plan& group,
+                                              const std::vector<stats::Threshold>& of_run) {
+  std::vector<stats::Threshold> limits;
+  for (stats::Threshold limit : of_run) {
+    if (limit.step.empty() && limit.upper && limit.metric.unit == stats::Metric::Unit::kFraction) {
+      limit.limit = 2;
+    } else if (limit.step.empty() && limit.metric.rank != 100) {
+      continue;
+    }
+    limits.push_back(std::move(limit));
+  }
+  limits.insert(limits.end(), group.thresholds.begin(), group.thresholds.end());
+  return limits;
+}
+
 }  // namespace
 
+PreparedPlan::Run::Run(const PreparedPlan& prepared, const Load& load) : plan_(prepared.plan_), load_(load) {
+  for (std::size_t i = 0; const Plan& part : plan_.parts()) {
+    const bool is_given = plan_.groups.empty() || (plan_.finds_max_rate && i == plan_.searched_group);
+    LoadSettings& settings = settings_.emplace_back(is_given ? load.load : part.load);
+    part.workload->begin_run(settings);
+    groups_.push_back({settings, prepared.targets_[i++], *part.workload});
+  }
+}
+
+stats::Result PreparedPlan::Run::finish(std::vector<stats::Result> results) const {
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const Plan& part = plan_.parts()[i];
+    stats::Result& result = results[i];
+    result.group = part.name;
+    result.config = plan_.groups.empty() ? load_.config : part.config;
+    for (const char* searched : {"rate", "user_rate"}) {
+      if (part.finds_max_rate && load_.config.contains(searched))
+        result.config[searched] = load_.config.at(searched);
+    }
+    for (const auto& [name, value] : part.workload->traits.settings) result.config[name] = value;
+    part.workload->end_run(result);
+    add_proxy_warning(part.client, result);
+    stats::add_statistical_warnings(result);
+  }
+  if (plan_.groups.empty()) return std::move(results.front());
+  stats::Result total = stats::total_of_groups(std::move(results));
+  total.config = load_.config;
+  if (plan_.load.is_to_be_merged) total.shard = {plan_.load.shard.rank, plan_.load.shard.count};
+  return total;
+}
+
 stats::Result PreparedPlan::run(const Load& load, RunHooks hooks) const {
-  Workload& workload = *plan_.workload;
-  LoadSettings settings = load.load;
-  workload.begin_run(settings);
-  std::string lost_cause;
+  const Run planned(*this, load);
+  std::vector<std::string> lost_causes(planned.groups().size());
   if (plan_.fails_fast) {
     hooks.on_progress = [&, show = hooks.on_progress](std::size_t group, const stats::Progress& progress) {
-      lost_cause = why_it_cannot_pass(progress, plan_.thresholds, most_requests(load.run, settings));
-      return (!show || show(group, progress)) && lost_cause.empty();
+      lost_causes[group] = why_it_cannot_pass(
+          progress,
+          plan_.groups.empty() ? plan_.thresholds : limits_to_watch(plan_.groups[group], plan_.thresholds),
+          most_requests(load.run, planned.groups()[group].settings));
+      return (!show || show(group, progress)) && lost_causes[group].empty();
     };
   }
-  const Group group{settings, target_, workload};
-  stats::Result result = std::move(load::run(load.run, {&group, 1}, hooks).front());
-  result.config = load.config;
+  std::vector<stats::Result> results = load::run(load.run, planned.groups(), hooks);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!lost_causes[i].empty() && !results[i].complete)
+      results[i].findings.push_back({"failed_fast", lost_causes[i], stats::Finding::Effect::kCutsShort});
+  }
+  return planned.finish(std::move(results));
+}
 
-  for (const auto& [name, value] : workload.traits.settings) result.config[name] = value;
-  if (!lost_cause.empty() && !result.complete)
-    result.findings.push_back({"failed_fast", lost_cause, stats::Finding::Effect::kCutsShort});
-  workload.end_run(result);
-  add_proxy_warning(plan_.client, result);
-  stats::add_statistical_warnings(result);
-  return result;
+void PreparedPlan::conclude(stats::Result& result) const {
+  if (plan_.groups.empty()) return plan_.workload->conclude(result);
+  for (std::size_t i = 0; i < result.groups.size(); ++i) {
+    plan_.groups[i].workload->conclude(result.groups[i]);
+    result.complete = result.complete && result.groups[i].complete;
+  }
 }
 
 }  // namespace hello::load

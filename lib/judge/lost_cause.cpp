@@ -68,7 +68,9 @@ std::string why_it_cannot_pass(const Progress& progress, const std::vector<Thres
       return threshold.text + " could no longer be met";
     allows_errors = allows_errors || (threshold.upper && threshold.metric.unit == Metric::Unit::kFraction);
   }
-  return progress.requests.not_valid() == 0 || allows_errors ? "" : "a request got no valid response";
+  if (allows_errors) return {};
+  if (progress.rounds && progress.rounds->late_failures > 0) return "a check failed";
+  return progress.requests.not_valid() == 0 ? "" : "a request got no valid response";
 }
 
 }  // namespace hello::stats

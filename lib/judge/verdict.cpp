@@ -9,62 +9,11 @@
 #include "base/units.hpp"
 #include "judge/blame.hpp"
 #include "judge/shortfalls.hpp"
-#include "results/percentiles.hpp"
 
 namespace hello::stats {
 namespace {
 
 constexpr std::size_t kMostNamedMisses = 10;
-
-bool limits_errors(const Threshold& threshold) {
-  return threshold.upper && threshold.metric.role == Metric::Role::kErrorRate;
-}
-
-bool limits_rounds(const Threshold& threshold) {
-  return threshold.upper && threshold.metric.role == Metric::Role::kFailedRounds;
-}
-
-void include_failed_requests(Check& check, const Result& result, const Step* step) {
-  const Metric& metric = check.threshold.metric;
-  const std::optional<double> all = with_failed_requests(metric).of(result, step);
-  if (all <= check.value) return;
-  if (metric.format(all) != metric.format(check.value)) {
-    check.finding = fmt::format("was {} with the failed requests, {} without", metric.format(all),
-                                metric.format(check.value));
-  }
-  check.value = all;
-}
-
-void include_failing_time(Check& check, const Result& result, const Step* step) {
-  const std::optional<double> share = failing_time().of(result, step);
-  if (!share || share <= check.value || check.threshold.is_met_by(*share)) return;
-  check.finding =
-      fmt::format("was {} of the {}, but every request failed for {} of the time ({} of {})",
-                  format_percent(*check.value), limits_rounds(check.threshold) ? "rounds" : "requests",
-                  format_percent(*share), format_duration(from_seconds(*share * result.seconds)),
-                  format_duration(from_seconds(result.seconds)));
-  check.value = share;
-}
-
-Check apply(const Threshold& threshold, const Result& result, const Step* step) {
-  const Metric& metric = threshold.metric;
-  Check check{.threshold = threshold, .value = metric.of(result, step), .finding = "no data"};
-  if (!check.value) return check;
-  check.finding = "was " + metric.format(check.value);
-  if (metric.samples) {
-    const std::optional<double> ended =
-        to_milliseconds(statistic(metric.samples(result, step), {}, metric.rank));
-    if (!threshold.upper) check.value = ended;
-    check.finding = (ended < check.value ? "was at least " : "was ") + metric.format(check.value);
-    if (metric.format(ended) != metric.format(check.value))
-      check.finding += ", with what failed or was cut off";
-  }
-  if (threshold.upper && metric.role == Metric::Role::kLatency) include_failed_requests(check, result, step);
-  if ((limits_errors(threshold) || limits_rounds(threshold)) && !result.open_loop)
-    include_failing_time(check, result, step);
-  check.passed = threshold.is_met_by(*check.value);
-  return check;
-}
 
 /// Whether the check's limit says how much of a shortfall is allowed.
 bool bounds(const Check& check, Shortfall::Of of, const Result& result, bool rounds_have_a_limit) {
@@ -93,67 +42,6 @@ std::vector<std::string> apply_shortfalls(const Result& result, std::vector<Chec
     if (!is_limited) unlimited.push_back(shortfall.text);
   }
   return unlimited;
-}
-
-/// Applies a limit for every step to those that have only a tally. A tally has no percentiles, but none of a
-/// step's times is longer than its longest request.
-Check apply_to_tallies(const Threshold& threshold, const Result& result) {
-  const TalliedSteps& steps = *result.tallied_steps;
-  Check check{.threshold = threshold};
-  if (steps.never_sent != 0) {
-    check.finding = fmt::format("no data for {} of the steps", format_count(steps.never_sent));
-    return check;
-  }
-  if (limits_errors(threshold)) {
-    check.value = steps.highest_error_rate;
-    check.finding = "was at most " + format_percent(*check.value);
-    if (!result.open_loop) include_failing_time(check, result, nullptr);
-  } else if (threshold.upper && threshold.metric.unit == Metric::Unit::kMilliseconds) {
-    check.value = to_milliseconds(steps.longest);
-    check.finding = fmt::format("the longest request took {}; with so many steps, each request must meet it",
-                                format_duration(steps.longest));
-  } else {
-    check.finding = "not measured for so many steps; name those that matter";
-  }
-  check.passed = check.value && threshold.is_met_by(*check.value);
-  return check;
-}
-
-/// A step's own limit takes the place of an earlier limit for every step.
-bool applies_to(const Step& step, const Threshold& threshold, std::span<const Threshold> later) {
-  const auto names_it = [&](const Threshold& each) { return each.step == trim(step.name); };
-  if (threshold.step != kEveryStep) return names_it(threshold);
-  return std::ranges::none_of(
-      later, [&](const Threshold& each) { return names_it(each) && each.bounds_the_same_as(threshold); });
-}
-
-std::vector<Check> apply_all(const std::vector<Threshold>& thresholds, const Result& result) {
-  std::vector<Check> checks;
-  for (auto threshold = thresholds.begin(); threshold != thresholds.end(); ++threshold) {
-    if (threshold->step.empty()) {
-      checks.push_back(apply(*threshold, result, nullptr));
-      continue;
-    }
-    const bool for_every_step = threshold->step == kEveryStep;
-    const std::size_t earlier = checks.size();
-    for (std::size_t i = 0; i < result.steps.size(); ++i) {
-      const Step& step = result.steps[i];
-      if (!applies_to(step, *threshold, {threshold + 1, thresholds.end()})) continue;
-      if (for_every_step && ended_in_warmup(step, result)) continue;
-      Check& check = checks.emplace_back(apply(*threshold, result, &step));
-      check.step_index = i;
-      check.threshold.step = step.name;
-      if (for_every_step) check.threshold.text.replace(0, kEveryStep.size(), printable(step.name));
-    }
-    if (for_every_step && result.tallied_steps) {
-      checks.push_back(apply_to_tallies(*threshold, result));
-    } else if (for_every_step ? result.steps.empty() : checks.size() == earlier) {
-      checks.push_back({.threshold = *threshold,
-                        .finding = result.tallied_steps ? "no step of that name was measured on its own"
-                                                        : "there is no such step"});
-    }
-  }
-  return checks;
 }
 
 std::string describe_errors(std::uint64_t errors, const RequestCounts& requests) {
@@ -236,24 +124,42 @@ bool pauses_explain_failure(const Result& result, const std::vector<Check>& chec
   });
 }
 
-}  // namespace
-
-std::string Verdict::summary() const {
-  if (!passed) return fmt::format("{}", fmt::join(reasons, "; "));
-  return checks.empty() ? "every response was valid" : "every threshold was met";
+std::vector<Threshold> only(Limits which, std::vector<Threshold> thresholds) {
+  std::erase_if(thresholds,
+                [&](const Threshold& each) { return which == Limits::kUpperOnly && !each.upper; });
+  return thresholds;
 }
 
-VerdictRecord Verdict::record() const {
-  VerdictRecord record{passed, summary()};
-  for (const Check& check : checks)
-    record.thresholds.push_back({check.threshold.text, check.value, check.passed});
-  return record;
+void add_misses(Verdict& verdict) {
+  std::size_t missed = 0;
+  for (const Check& check : verdict.checks) {
+    if (!check.passed && ++missed <= kMostNamedMisses) verdict.reasons.push_back("missed " + check.summary());
+  }
+  if (missed > kMostNamedMisses)
+    verdict.reasons.push_back(fmt::format("missed {} more", missed - kMostNamedMisses));
 }
 
-Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
-  Verdict verdict{.checks = apply_all(thresholds, result)};
-  const std::vector<std::string> unlimited_shortfalls = apply_shortfalls(result, verdict.checks);
-  verdict.step_problems = step_problems(result, verdict.checks);
+bool allows_failures(const Check& check) {
+  return check.threshold.step.empty() && (limits_errors(check.threshold) || limits_rounds(check.threshold));
+}
+
+/// `of_run` are the checks of the run that `result` is a group of. They allow the failures of a group that
+/// has no such limit of its own, and so must bound its shortfalls too.
+Verdict judge_alone(const Result& result, const std::vector<Threshold>& thresholds,
+                    std::vector<Check>& of_run) {
+  std::vector<Check> bounding = apply_all(thresholds, result);
+  const auto own = std::ssize(bounding);
+  const bool leans_on_run = std::ranges::none_of(bounding, allows_failures);
+  if (leans_on_run) bounding.insert(bounding.end(), of_run.begin(), of_run.end());
+  for (Check& check : std::span(bounding).subspan(static_cast<std::size_t>(own))) {
+    if (!check.passed || !allows_failures(check) || result.open_loop) continue;
+    include_failing_time(check, result, nullptr);
+    check.passed = check.threshold.is_met_by(*check.value);
+  }
+  const std::vector<std::string> unlimited_shortfalls = apply_shortfalls(result, bounding);
+  if (leans_on_run) of_run.assign(bounding.begin() + own, bounding.end());
+  Verdict verdict{.checks = {bounding.begin(), bounding.begin() + own},
+                  .step_problems = step_problems(result, bounding)};
   const auto object = [&](std::string reason) {
     if (!reason.empty()) verdict.reasons.push_back(std::move(reason));
   };
@@ -265,7 +171,7 @@ Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
     if (result.requests.valid == result.left_unended)
       object("no stream reached its end: run longer, or raise --timeout");
     if (nothing_arrived(result)) object("the streams brought no message inside the window");
-    object(unlimited_errors(result, verdict.checks));
+    object(unlimited_errors(result, bounding));
     if (std::ranges::any_of(result.steps,
                             [](const Step& step) { return step.in_every_round && was_never_sent(step); }))
       object(describe_unsent_steps(result));
@@ -278,15 +184,69 @@ Verdict judge(const Result& result, const std::vector<Threshold>& thresholds) {
   for (const Finding& finding : result.findings) {
     if (finding.effect == Finding::Effect::kFails) object(printable(finding.message, 500));
   }
-  std::size_t missed = 0;
-  for (const Check& check : verdict.checks) {
-    if (!check.passed && ++missed <= kMostNamedMisses) object("missed " + check.summary());
-  }
-  if (missed > kMostNamedMisses) object(fmt::format("missed {} more", missed - kMostNamedMisses));
-  if (result.is_search && !result.max_rate) object("no rate was confirmed");
+  add_misses(verdict);
   const std::string pause = describe_generator_pause(result);
   if (!pause.empty() && !verdict.reasons.empty() && pauses_explain_failure(result, verdict.checks))
     object(pause + ", so the server may not be at fault");
+  verdict.passed = verdict.reasons.empty();
+  return verdict;
+}
+
+/// The run's limits on steps. For a group that has no steps, one on every step is for the group itself.
+std::vector<Threshold> limits_on_steps(const std::vector<Threshold>& of_run, const Result& group) {
+  std::vector<Threshold> limits;
+  const auto is_named = [](const Threshold& threshold) {
+    return [&](const Step& step) { return trim(step.name) == threshold.step; };
+  };
+  for (const Threshold& threshold : of_run) {
+    if (threshold.step != kEveryStep && std::ranges::none_of(group.steps, is_named(threshold))) continue;
+    limits.push_back(threshold);
+    if (group.steps.empty() && !group.tallied_steps) limits.back().step.clear();
+  }
+  return limits;
+}
+
+Verdict judge_groups(const Result& total, const std::vector<Threshold>& thresholds, Limits which) {
+  std::vector<Threshold> of_total = thresholds;
+  std::erase_if(of_total, [&](const Threshold& threshold) {
+    return std::ranges::any_of(
+        total.groups, [&](const Result& group) { return !limits_on_steps({threshold}, group).empty(); });
+  });
+  Verdict verdict{.checks = apply_all(of_total, total)};
+  for (const Result& group : total.groups) {
+    std::vector<Threshold> limits = limits_on_steps(thresholds, group);
+    std::ranges::move(only(which, thresholds_of(group)), std::back_inserter(limits));
+    const Verdict& own = verdict.groups.emplace_back(judge_alone(group, limits, verdict.checks));
+    if (!own.passed)
+      verdict.reasons.push_back(fmt::format("in {}, {}", printable(group.group), own.summary()));
+  }
+  if (!total.complete && verdict.reasons.empty()) verdict.reasons.push_back(early_end(total));
+  add_misses(verdict);
+  return verdict;
+}
+
+}  // namespace
+
+std::string Verdict::summary() const {
+  if (!passed) return fmt::format("{}", fmt::join(reasons, "; "));
+  const auto has_checks = [](const Verdict& each) { return !each.checks.empty(); };
+  return checks.empty() && std::ranges::none_of(groups, has_checks) ? "every response was valid"
+                                                                    : "every threshold was met";
+}
+
+VerdictRecord Verdict::record() const {
+  VerdictRecord record{passed, summary()};
+  for (const Check& check : checks)
+    record.thresholds.push_back({check.threshold.text, check.value, check.passed});
+  std::ranges::transform(groups, std::back_inserter(record.groups), &Verdict::record);
+  return record;
+}
+
+Verdict judge(const Result& result, const std::vector<Threshold>& thresholds, Limits which) {
+  std::vector<Check> none;
+  Verdict verdict = result.groups.empty() ? judge_alone(result, only(which, thresholds), none)
+                                          : judge_groups(result, only(which, thresholds), which);
+  if (result.is_search && !result.max_rate) verdict.reasons.emplace_back("no rate was confirmed");
   verdict.passed = verdict.reasons.empty();
   return verdict;
 }

@@ -4,29 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "judge/thresholds.hpp"
+#include "judge/checks.hpp"
 #include "results/result.hpp"
 #include "results/result_json.hpp"
 
 namespace hello::stats {
-
-/// One threshold applied to the run or to one step.
-struct Check {
-  Threshold threshold;          ///< With the step's name in place of `*`.
-  std::optional<double> value;  ///< The worst of the figures that the threshold bounds.
-  bool passed = false;
-  std::string finding;  ///< The value in words: `was 31.2 ms`.
-  std::optional<std::size_t> step_index;
-
-  /// `p99<20ms: was 31.2 ms`.
-  std::string summary() const { return threshold.text + ": " + finding; }
-};
 
 struct Verdict {
   bool passed = false;
   std::vector<Check> checks;               ///< One for each threshold, and for each step that it applies to.
   std::vector<std::string> reasons;        ///< Why it did not pass.
   std::vector<std::string> step_problems;  ///< For each step of the result, why it failed, or empty.
+
+  std::vector<Verdict> groups;  ///< In the order of the result's.
 
   /// One line: the reasons, or what was met.
   std::string summary() const;
@@ -39,6 +29,9 @@ struct Verdict {
 /// An upper limit on latency must also hold with the failed requests included. What fails sends little, so an
 /// upper limit on `error_rate` must also hold for each share in judge/shortfalls.hpp. A figure with no data
 /// meets no threshold.
-Verdict judge(const Result& result, const std::vector<Threshold>& thresholds);
+///
+/// Each group must pass in the same way, by its own thresholds and by the run's limits on steps.
+enum class Limits : bool { kAll, kUpperOnly };
+Verdict judge(const Result& result, const std::vector<Threshold>& thresholds, Limits which = Limits::kAll);
 
 }  // namespace hello::stats

@@ -186,6 +186,8 @@ std::string describe_slipped_schedule(const Result& result) {
 }
 
 void add_statistical_warnings(Result& result) {
+  std::ranges::for_each(result.groups, add_statistical_warnings);
+  if (!result.groups.empty()) return;
   const Finding derived[] = {{"generator_saturated", generator_saturated(result)},
                              {"generator_paused", generator_paused(result)},
                              {"slow_opening", slow_opening(result)},

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "results/progress.hpp"
 
@@ -19,6 +20,7 @@ struct Subject {
   // Of all shards together.
   std::optional<double> asked_rate;
   std::optional<double> asked_user_rate;
+  std::string group;
 };
 
 struct Snapshot {
@@ -30,21 +32,24 @@ struct Snapshot {
 /// holds the run up.
 class Board {
  public:
-  void post(Snapshot snapshot) {
+  using Snapshots = std::vector<std::shared_ptr<const Snapshot>>;
+
+  void post(Snapshot snapshot, std::size_t group = 0) {
     auto newest = std::make_shared<const Snapshot>(std::move(snapshot));
     const std::lock_guard lock(mutex_);
-    newest_.swap(newest);
+    if (group >= newest_.size()) newest_.resize(group + 1, newest);
+    newest_[group].swap(newest);
   }
 
-  /// Never null.
-  std::shared_ptr<const Snapshot> newest() const {
+  /// One for each group, and at least one.
+  Snapshots newest() const {
     const std::lock_guard lock(mutex_);
     return newest_;
   }
 
  private:
   mutable std::mutex mutex_;
-  std::shared_ptr<const Snapshot> newest_ = std::make_shared<const Snapshot>();
+  Snapshots newest_{std::make_shared<const Snapshot>()};
 };
 
 }  // namespace hello::live

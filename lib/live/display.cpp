@@ -91,10 +91,10 @@ void Display::show(TimePoint now) {
   if (terminal_.may_draw()) {
     Screen screen = terminal_.screen();
     if (settings_.is_brief) screen.rows = 1;
-    terminal_.draw(view_rows(*board_.newest(), screen));
+    terminal_.draw(view_rows(board_.newest(), screen));
   } else if (line_is_due && settings_.logs) {
     terminal_.erase(/*whole_line=*/false);
-    write_all(STDERR_FILENO, log_line(*board_.newest()) + "\n");
+    for (const auto& group : board_.newest()) write_all(STDERR_FILENO, log_line(*group) + "\n");
   }
 }
 

@@ -26,7 +26,7 @@ class Handler final : public http::RequestHandler {
       response.headers.add("Allow", "GET, HEAD");
     } else {
       response.content_type = MetricsPage::kContentType;
-      response.storage = metrics_text(*board_.newest());
+      response.storage = metrics_text(board_.newest());
       response.body = http::Body(response.storage);
     }
     exchange.respond();
@@ -118,7 +118,15 @@ void add_counts(MetricsPage& page, const Progress& progress, const std::string& 
     page.sample(progress.rounds->completed, outcome("completed"));
     page.sample(progress.rounds->failed, outcome("failed"));
   }
+  // A name that a user chose may be no name for a metric.
+  const auto is_users_own = [](const stats::Figure& count) { return count.rate_name.ends_with(".rate"); };
+  if (std::ranges::any_of(progress.counts, is_users_own))
+    page.metric("performance_count_total", "The users' own counts.");
   for (const stats::Figure& count : progress.counts) {
+    if (is_users_own(count)) page.sample(count.count, joined({run, label("count", count.name)}));
+  }
+  for (const stats::Figure& count : progress.counts) {
+    if (is_users_own(count)) continue;
     page.metric(fmt::format("performance_{}_total", count.name),
                 fmt::format("{} {}.", count.label, count.unit))
         .sample(count.count, run);
@@ -202,13 +210,20 @@ std::string metrics_text(const Snapshot& snapshot) {
   // Each run of a search counts from zero, so it gets series of its own.
   const std::string run =
       subject.search_run == 0 ? "" : label("search_run", std::to_string(subject.search_run));
-  MetricsPage page;
+  page.common_label = subject.group.empty() ? "" : label("group", subject.group);
   add_state(page, subject, progress);
   add_rates_and_percentiles(page, progress);
   add_counts(page, progress, run);
   add_latency(page, progress.latency, run);
   add_times(page, progress.times, run);
   add_steps(page, progress.steps, run);
+}
+
+}  // namespace
+
+std::string metrics_text(const Board::Snapshots& groups) {
+  MetricsPage page;
+  for (const auto& group : groups) add_snapshot(page, *group);
   return page.text;
 }
 

@@ -13,7 +13,7 @@ class HttpServer;
 namespace hello::live {
 
 /// A run's figures in Prometheus's text format. A figure that has no data has no sample.
-std::string metrics_text(const Snapshot& snapshot);
+std::string metrics_text(const Board::Snapshots& groups);
 
 struct MetricsAddress {
   std::string host;

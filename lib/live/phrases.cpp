@@ -27,6 +27,7 @@ std::string clock_text(double seconds) {
 std::string place_text(const Subject& subject) {
   std::string text;
   if (subject.shard.count > 1) text = fmt::format("shard {}/{}", subject.shard.rank, subject.shard.count);
+  if (!subject.group.empty()) text += (text.empty() ? "group " : ", group ") + subject.group;
   if (subject.search_run == 0) return text;
   text += fmt::format("{}search run {}", text.empty() ? "" : ", ", subject.search_run);
   if (subject.asked_user_rate)

@@ -174,9 +174,20 @@ Lines whole_view(const Snapshot& snapshot, const Screen& screen) {
 
 std::vector<std::string> view_rows(const Snapshot& snapshot, const Screen& screen) {
   if (screen.columns < kLeastColumns || screen.rows < kLeastRows)
-    return {single_line(snapshot.progress).render(screen)};
+    return {Line(snapshot.subject.group.empty() ? "" : snapshot.subject.group + ": ")
+                .add(single_line(snapshot.progress))
+                .render(screen)};
   std::vector<std::string> rows;
   for (const Line& line : whole_view(snapshot, screen)) rows.push_back(line.render(screen));
+  return rows;
+}
+
+std::vector<std::string> view_rows(const Board::Snapshots& groups, const Screen& screen) {
+  Screen share = screen;
+  share.rows = std::max<std::size_t>(1, screen.rows / groups.size());
+  std::vector<std::string> rows;
+  for (const auto& group : groups) std::ranges::move(view_rows(*group, share), std::back_inserter(rows));
+  rows.resize(std::min(rows.size(), std::max<std::size_t>(1, screen.rows)));
   return rows;
 }
 

@@ -13,6 +13,9 @@ namespace hello::live {
 /// important parts, and a tiny one a single line.
 std::vector<std::string> view_rows(const Snapshot& snapshot, const Screen& screen);
 
+/// The same for a run's groups, which share the screen.
+std::vector<std::string> view_rows(const Board::Snapshots& groups, const Screen& screen);
+
 /// How many charts `chart_lines` draws. Streams that never end have a rate, but no latency.
 std::size_t chart_count(const stats::Progress& progress);
 

@@ -1,6 +1,8 @@
 #include "report/run_report.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
 
 #include "report/table.hpp"
 #include "results/percentiles.hpp"
@@ -12,6 +14,15 @@ namespace {
 constexpr std::pair<std::string_view, double> kPercentileColumns[] = {
     {"p50_ms", 50},    {"p75_ms", 75},      {"p90_ms", 90},  {"p99_ms", 99},
     {"p999_ms", 99.9}, {"p9999_ms", 99.99}, {"max_ms", 100}, {"p95_ms", 95}};
+
+/// The group's part of one of the run's intervals, or an empty one.
+stats::Interval part_of(const stats::Result& group, const stats::Interval& whole) {
+  const double delay = std::round(stats::config_number(group.config, "start_after").value_or(0));
+  const auto found = std::ranges::find_if(group.intervals, [&](const stats::Interval& each) {
+    return each.phase == whole.phase && std::abs(each.start + delay - whole.start) < 1e-6;
+  });
+  return found == group.intervals.end() ? stats::Interval() : *found;
+}
 
 }  // namespace
 
@@ -25,6 +36,10 @@ std::string intervals_csv(const stats::Result& result) {
   for (const auto& [name, percent] : kPercentileColumns) table[0].emplace_back(name);
   for (const stats::Figure& figure : result.figures) {
     if (figure.is_by_second) table[0].insert(table[0].end(), {figure.name, figure.rate_name});
+  }
+  for (const stats::Result& group : result.groups) {
+    for (const char* column : {".valid", ".failed", ".p50_ms", ".p99_ms"})
+      table[0].push_back(group.group + column);
   }
   for (const stats::Interval& interval : result.intervals) {
     const auto per_second = [&](std::uint64_t count, double scale) {
@@ -44,6 +59,12 @@ std::string intervals_csv(const stats::Result& result) {
     for (const stats::Figure& figure : result.figures) {
       const std::uint64_t count = interval.count_of(figure);
       if (figure.is_by_second) row.insert(row.end(), {std::to_string(count), per_second(count, 1)});
+    }
+    for (const stats::Result& group : result.groups) {
+      const stats::Interval part = part_of(group, interval);
+      const stats::Histogram times = part.latency.unpack();
+      row.insert(row.end(), {std::to_string(part.valid), std::to_string(part.failed),
+                             milliseconds(times.percentile(50)), milliseconds(times.percentile(99))});
     }
   }
   return table_csv(table);

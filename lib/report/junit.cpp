@@ -39,16 +39,27 @@ std::string suite_xml(const std::string& name, double seconds, const std::vector
   return xml + "</testsuite>\n</testsuites>\n";
 }
 
+void add_cases(std::vector<TestCase>& cases, const stats::Result& result, const stats::Verdict& verdict) {
+  const std::string prefix = result.group.empty() ? "" : result.group + "/";
+  for (std::size_t i = 0; i < verdict.step_problems.size(); ++i)
+    cases.push_back({"step", prefix + result.steps.at(i).name, verdict.step_problems[i]});
+  for (const stats::Check& check : verdict.checks)
+    cases.push_back(
+        {"threshold", prefix + check.threshold.text, check.passed ? "" : check.finding, check.finding});
+  for (std::size_t i = 0; i < result.groups.size(); ++i) {
+    const stats::Verdict& own = verdict.groups.at(i);
+    cases.push_back({"group", result.groups[i].group, own.passed ? "" : verdict_line(own)});
+    add_cases(cases, result.groups[i], own);
+  }
+}
+
 }  // namespace
 
 std::string run_junit(const stats::Result& result, const stats::Verdict& verdict) {
   // A run can fail for reasons that belong to no step or threshold, so the verdict is a test case too.
   std::vector<TestCase> cases{
       {"run", "verdict", verdict.passed ? "" : verdict_line(verdict), run_text(result, verdict)}};
-  for (std::size_t i = 0; i < verdict.step_problems.size(); ++i)
-    cases.push_back({"step", result.steps.at(i).name, verdict.step_problems[i]});
-  for (const stats::Check& check : verdict.checks)
-    cases.push_back({"threshold", check.threshold.text, check.passed ? "" : check.finding, check.finding});
+  add_cases(cases, result, verdict);
   return suite_xml(stats::config_text(result.config, "url"), result.seconds, cases);
 }
 

@@ -65,22 +65,32 @@ std::string settings(const Result& result) {
   return html_facts(facts);
 }
 
+/// `prefix` goes before each heading.
+std::string sections(const Result& result, const stats::Verdict& verdict, const std::string& prefix) {
+  const auto section = [&](const char* heading, const std::string& html) {
+    return html_section(prefix + heading, html);
+  };
+  return html_verdict(verdict.passed, verdict_line(verdict)) + html_tiles(headline_figures(result)) +
+         section("Thresholds", html_checks(check_lines(verdict))) + section("Warnings", warnings(result)) +
+         section("Failures", html_table(failure_table(result), OnPhone::kStacks)) +
+         section("The search", search_steps_html(result)) +
+         section("Over time", figures(time_charts(result))) + section("Steps", steps(result)) +
+         section("Latency", latency(result)) + section("Details", html_facts(run_facts(result))) +
+         section("Settings", settings(result));
+}
+
 }  // namespace
 
 std::string run_page(const Result& result, const stats::Verdict& verdict) {
   const std::string answer = search_answer(result);
+  std::string html = html_headline(answer) + sections(result, verdict, "");
+  for (std::size_t i = 0; i < result.groups.size(); ++i) {
+    const Result& group = result.groups[i];
+    html += html_section("Group " + group.group, sections(group, verdict.groups.at(i), group.group + ": "));
+  }
   return html_page(
       (answer.empty() ? "Load test of " : "Capacity of ") + stats::config_text(result.config, "url"),
-      run_outline(result),
-      html_headline(answer) + html_verdict(verdict.passed, verdict_line(verdict)) +
-          html_tiles(headline_figures(result)) +
-          html_section("Thresholds", html_checks(check_lines(verdict))) +
-          html_section("Warnings", warnings(result)) +
-          html_section("Failures", html_table(failure_table(result), OnPhone::kStacks)) +
-          html_section("The search", search_steps_html(result)) +
-          html_section("Over time", figures(time_charts(result))) + html_section("Steps", steps(result)) +
-          html_section("Latency", latency(result)) + html_section("Details", html_facts(run_facts(result))) +
-          html_section("Settings", settings(result)));
+      run_outline(result), html);
 }
 
 }  // namespace hello::report

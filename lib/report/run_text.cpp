@@ -37,6 +37,10 @@ std::string run_text(const stats::Result& result, const stats::Verdict& verdict,
     text += '\n' + table_text_within(steps, columns, {"mean", "max"});
     if (const std::string note = step_table_note(result); !note.empty()) text += note + '\n';
   }
+  for (std::size_t i = 0; i < result.groups.size(); ++i) {
+    text += fmt::format("\n== Group {}\n{}", printable(result.groups[i].group),
+                        run_text(result.groups[i], verdict.groups.at(i), columns));
+  }
   return text;
 }
 

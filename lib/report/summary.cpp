@@ -35,6 +35,7 @@ std::string target_text(const Result& result) {
 }
 
 std::string workload_text(const Result& result) {
+  if (!result.groups.empty()) return "the total of " + counted(result.groups.size(), "group");
   return joined({config_text(result.config, "workload"), config_text(result.config, "scenario"),
                  config_text(result.config, "encoding"), config_text(result.config, "call"),
                  result.body_checked ? "status and body checked" : "only the status checked, not the body"});
@@ -119,6 +120,7 @@ std::string request_rate_text(const Result& result) {
   const std::string achieved = none_ended ? "no stream ended inside the window"
                                : rate     ? format_figure(*rate) + " valid responses/s"
                                           : "n/a";
+  if (!result.groups.empty()) return achieved;
   if (!result.open_loop) return achieved + " (closed loop)";
   const auto asked = config_number(result.config, "rate");
   const auto arrivals = config_number(result.config, "user_rate");
@@ -228,21 +230,26 @@ std::string verdict_line(const stats::Verdict& verdict) {
 
 std::string run_outline(const Result& result) {
   return joined({date_text(result.started_at), seconds_text(result.seconds),
-                 result.config.contains("scenario") ? config_text(result.config, "scenario")
-                                                    : config_text(result.config, "workload") + " workload",
+                 !result.groups.empty()               ? counted(result.groups.size(), "group")
+                 : result.config.contains("scenario") ? config_text(result.config, "scenario")
+                                                      : config_text(result.config, "workload") + " workload",
                  counted(result.connections.asked, "connection"), shard_text(result)});
 }
 
 std::vector<Fact> run_facts(const Result& result) {
   const stats::Traffic& traffic = result.traffic;
   const auto found = result.max_rate;
+  const auto delay = config_number(result.config, "start_after");
   std::vector<Fact> facts{
       {"Study", result.study ? varied_text(result.study->varied) : ""},
       {"Rate found",
-       found ? fmt::format("{} {}", format_figure(*found), stats::searched_unit(result.config)) : ""},
+       found ? joined({fmt::format("{} {}", format_figure(*found), stats::searched_unit(result.config)),
+                       result.failing_rate ? "and it failed at " + format_figure(*result.failing_rate) : ""})
+             : ""},
       {"Target", target_text(result)},
       {"Workload", workload_text(result)},
       {"Requests", requests_text(result)},
+      {"Start", delay ? seconds_text(*delay) + " into the run" : ""},
       {"Users", users_text(result)},
       {"Rounds", rounds_text(result.rounds)},
       {"Statuses", statuses_text(result)},
@@ -255,18 +262,19 @@ std::vector<Fact> run_facts(const Result& result) {
       {"Streams", result.has_open_streams() ? format_count(result.left_open) + " still open at the end" : ""},
   };
   std::ranges::move(count_facts(result), std::back_inserter(facts));
-  facts.insert(facts.end(),
-               {
-                   {"Payload rate", bit_rate_text(result, traffic.payload_sent, traffic.payload_received) +
-                                        decoding_text(result)},
-                   {"Socket rate", bit_rate_text(result, traffic.socket_sent, traffic.socket_received)},
-                   {"Link rate", link_text(result.link)},
-                   {"Connect time", time_text(result.connections.connect_time)},
-                   {"Handshake time", handshake_text(result.connections)},
-                   {"Generator", usage_text(result, result.generator)},
-                   {"Server", result.server ? usage_text(result, *result.server) : ""},
-                   {"Bottleneck", result.study ? bottleneck_text(result.study->bottleneck) : ""},
-               });
+  facts.insert(
+      facts.end(),
+      {
+          {"Payload rate",
+           bit_rate_text(result, traffic.payload_sent, traffic.payload_received) + decoding_text(result)},
+          {"Socket rate", bit_rate_text(result, traffic.socket_sent, traffic.socket_received)},
+          {"Link rate", link_text(result.link)},
+          {"Connect time", time_text(result.connections.connect_time)},
+          {"Handshake time", handshake_text(result.connections)},
+          {"Generator", result.group.empty() ? usage_text(result, result.generator) : ""},
+          {"Server", result.server && result.group.empty() ? usage_text(result, *result.server) : ""},
+          {"Bottleneck", result.study ? bottleneck_text(result.study->bottleneck) : ""},
+      });
   std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
   return facts;
 }

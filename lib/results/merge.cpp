@@ -25,7 +25,7 @@ std::string difference(const Result& a, const Result& b, const std::set<std::str
     if (name != "hidden_digest" && !may_differ.contains(name))
       return fmt::format("--{} is {} and {}", name, first, second);
   }
-  if (a.body_checked != b.body_checked) return "only one checked the bodies";
+  if (a.has_fixed_steps && a.body_checked != b.body_checked) return "only one checked the bodies";
   return a.has_fixed_steps && step_names(a) != step_names(b) ? "their scenarios have different steps" : "";
 }
 
@@ -154,6 +154,14 @@ void ShardMerger::add(Result shard, const std::string& source) {
         {"hidden_values_differ",
          "a hidden value, such as a password or a token, is not the same as in another shard"});
   }
+  for (Result& group : std::exchange(shard.groups, {})) {
+    const auto is_its_own = [&](const ShardMerger& merger) {
+      return merger.lowest_rank_.group == group.group;
+    };
+    const auto known = std::ranges::find_if(groups_, is_its_own);
+    const std::string name = fmt::format("group {} of {}", group.group, source);
+    (known == groups_.end() ? groups_.emplace_back(may_differ_) : *known).add(std::move(group), name);
+  }
   narrow_failing_times(shard);
   add_window(shard);
   for (auto& [cause, failures] : shard.errors)
@@ -161,6 +169,7 @@ void ShardMerger::add(Result shard, const std::string& source) {
   add_counts(total_, shard);
   add_usage(total_, shard);
   total_.complete = total_.complete && shard.complete;
+  total_.body_checked = total_.body_checked || shard.body_checked;
   total_.warmup_seconds = std::max(total_.warmup_seconds, shard.warmup_seconds);
   threads_ += std::clamp(config_number(shard.config, "num_threads").value_or(0), 0.0, 1e6);
   const double window = last_end_ - seconds_between(total_.started_at, timelines_.begin()->second.started_at);
@@ -188,9 +197,17 @@ Result ShardMerger::merged() const {
   check_none_missing();
   Result total = total_;
   total.config = lowest_rank_.config;
+  total.group = lowest_rank_.group;
+  // Only the first shard is sure to have every group, and it may have come last.
+  const std::string names = config_text(total.config, "group");
+  for (const std::string_view name : split(names, ',')) {
+    for (const ShardMerger& group : groups_) {
+      if (group.lowest_rank_.group == name) total.groups.push_back(group.merged());
+    }
+  }
 
   if (threads_ > 0) total.config["num_threads"] = static_cast<std::int64_t>(threads_);
-  total.body_checked = lowest_rank_.body_checked;
+
   total.body_decoded = lowest_rank_.body_decoded;
   total.open_loop = lowest_rank_.open_loop;
   total.timeout_seconds = lowest_rank_.timeout_seconds;
@@ -232,7 +249,8 @@ Result ShardMerger::merged() const {
         total.findings.push_back({code, fmt::format("shard {}: {}", rank, message), effect});
     }
   }
-  if (shards_.size() > 1) check_overlap(total, last_start_ + shift, last_end_ - first_end_);
+  if (shards_.size() > 1 && groups_.empty())
+    check_overlap(total, last_start_ + shift, last_end_ - first_end_);
 
   return total;
 }

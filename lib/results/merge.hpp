@@ -49,6 +49,7 @@ class ShardMerger {
   Result lowest_rank_;                     ///< Its settings stand for the job's.
   Result total_;  ///< Without `timelines_`. Its times count from the start of the shard that came first.
   std::map<WallTime, Timeline> timelines_;
+  std::vector<ShardMerger> groups_;
   double threads_ = 0;
   /// When all shards were out of reach, were failing, and were failing in each step. Empty once a shard has
   /// not said when it was.

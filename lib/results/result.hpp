@@ -290,7 +290,12 @@ struct Result {
   /// The steps of the capacity search that ended with this run, if one did.
   std::vector<SearchStep> search;
   bool is_search = false;
-  std::optional<double> max_rate;  ///< The rate that it confirmed.
+  std::optional<double> max_rate;      ///< The rate that it confirmed.
+  std::optional<double> failing_rate;  ///< The lowest above that which failed.
+
+  /// If there are any, this is their total, which has no steps.
+  std::vector<Result> groups;
+  std::string group;  ///< Its name, if it is one of them.
 
   // Empty when there is no data.
   std::optional<double> request_rate() const;
@@ -312,6 +317,9 @@ Histogram all_latency(const Measured& measured) {
 }
 
 std::vector<std::string> step_names(const Result& result);
+
+/// The total of a run's groups, which it then holds. The caller adds `config`.
+Result total_of_groups(std::vector<Result> groups);
 
 /// Adds `part` to the interval with the same phase and start, or inserts it. Keeps `intervals` in order.
 void add_interval(std::vector<Interval>& intervals, const Interval& part);

@@ -234,6 +234,7 @@ void read_setting(const Member& json, Result& result) {
 
   result.timeout_seconds = config_number(result.config, "timeout").value_or(0);
   result.max_rate = config_number(result.config, "max_rate");
+  result.failing_rate = config_number(result.config, "failing_rate");
   result.is_search = result.config.contains("find_max_rate");
   result.has_fixed_steps = json["fixed_steps"]
                                ? json["fixed_steps"].boolean()
@@ -352,14 +353,7 @@ void read_histograms(const Member& json, Result& result) {
   });
 }
 
-}  // namespace
-
-Result from_json(std::string_view text) {
-  const json::Document document(text, {.most_entries = 10'000, .advice = "the result is damaged"});
-  const Member json = document.root();
-  if (const std::uint64_t format = json["format"].count(); format != 1) {
-    throw UsageError(fmt::format("the result has format {}, but this version reads only format 1", format));
-  }
+Result read_run(const Member& json) {
   Result result;
   result.complete = json["complete"].boolean();
   const std::string_view checked = json["checked"].text();
@@ -380,6 +374,23 @@ Result from_json(std::string_view text) {
   read_histograms(json, result);
   if (const Member steps = json["tallied_steps"]) result.tallied_steps = read_tallied_steps(steps);
   if (const Member search = json["search"]) result.search = read_search(search);
+  return result;
+}
+
+}  // namespace
+
+Result from_json(std::string_view text) {
+  const json::Document document(text, {.most_entries = 10'000, .advice = "the result is damaged"});
+  const Member json = document.root();
+  if (const std::uint64_t format = json["format"].count(); format != 1) {
+    throw UsageError(fmt::format("the result has format {}, but this version reads only format 1", format));
+  }
+  Result result = read_run(json);
+  if (!json["groups"]) return result;
+  for (const Member& group : json["groups"].elements()) {
+    result.groups.push_back(read_run(group));
+    result.groups.back().group = group["name"].text();
+  }
   return result;
 }
 

@@ -18,6 +18,7 @@ struct VerdictRecord {
   bool passed = false;
   std::string summary;
   std::vector<Check> thresholds;
+  std::vector<VerdictRecord> groups;
 };
 
 /// In the order of `Finding::Effect`.

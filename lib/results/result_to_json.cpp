@@ -345,15 +345,24 @@ OrderedJson verdict_json(const VerdictRecord& verdict) {
   return {{"passed", verdict.passed}, {"summary", verdict.summary}, {"thresholds", checks}};
 }
 
-}  // namespace
-
-std::string to_json(const Result& result, const std::optional<VerdictRecord>& verdict) {
+OrderedJson result_json(const Result& result, const VerdictRecord* verdict) {
   OrderedJson json;
+  if (!result.group.empty()) json["name"] = result.group;
   add_headline(json, result);
-  if (verdict) json["verdict"] = verdict_json(*verdict);
+  if (verdict != nullptr) json["verdict"] = verdict_json(*verdict);
   add_details(json, result);
   add_setting(json, result);
   add_histograms(json, result);
+  for (std::size_t i = 0; i < result.groups.size(); ++i)
+    json["groups"].push_back(
+        result_json(result.groups[i], verdict != nullptr ? &verdict->groups.at(i) : nullptr));
+  return json;
+}
+
+}  // namespace
+
+std::string to_json(const Result& result, const std::optional<VerdictRecord>& verdict) {
+  const OrderedJson json = result_json(result, verdict ? &*verdict : nullptr);
   // Escaping all but ASCII keeps the line harmless on a terminal.
   return json.dump(-1, ' ', true, OrderedJson::error_handler_t::replace);
 }

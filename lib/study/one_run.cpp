@@ -78,6 +78,7 @@ stats::Result perform(const PlannedRun& run, const Workshop& workshop) {
 
   stats::Result result = stats::read_results(file).front();
   complete_config(result.config, run);
+  for (stats::Result& group : result.groups) complete_config(group.config, run);
   if (server_ending) {
     result.complete = false;
     result.findings.push_back({"server_ended", *server_ending});

@@ -139,7 +139,18 @@ std::optional<std::string> value_of(const Flags& flags, std::string_view name) {
 
 std::vector<std::string> as_arguments(const Flags& flags) {
   std::vector<std::string> arguments;
-  for (const auto& [name, value] : flags) arguments.push_back(fmt::format("--{}={}", name, value));
+  const auto add_those_of = [&](const std::string& prefix) {
+    for (const auto& [name, value] : flags) {
+      if (name != "group" && name.substr(0, name.find('.') + 1) == prefix)
+        arguments.push_back(fmt::format("--{}={}", name.substr(prefix.size()), value));
+    }
+  };
+  add_those_of("");
+  for (const auto& [name, value] : flags) {
+    if (name != "group") continue;
+    arguments.push_back("--group=" + value);
+    add_those_of(value + ".");
+  }
   return arguments;
 }
 
@@ -149,7 +160,8 @@ Variation parse_variation(std::string_view text) {
   while (name.starts_with('-')) name.remove_prefix(1);
   require(has_values && !name.empty(), "write it like num_connections=10,100,1000");
   Variation variation{std::string(name), {""}};
-  std::ranges::replace(variation.name, '-', '_');
+  std::replace(variation.name.begin() + static_cast<std::ptrdiff_t>(name.find('.') + 1), variation.name.end(),
+               '-', '_');
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == ',') {
       variation.values.emplace_back();

@@ -41,7 +41,7 @@ ServerCommand parse_server_command(std::string_view text);
 
 /// What the user asked for.
 struct Study {
-  Flags flags;  ///< Of every run and its link. A URL is the flag `url`.
+  Flags flags;  ///< Of every run and its link. A URL is the flag `url`, and a group's flag is GROUP.FLAG.
   std::vector<Variation> variations;
   std::vector<ServerCommand> servers;
   std::uint32_t repeats = 1;

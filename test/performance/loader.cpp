@@ -41,18 +41,25 @@ Loader::Loader(load::Plan plan, const Watching& watching)
       metrics_(serve_metrics(watching.metrics, board_, prepared_.plan().load.shard.count > 1)),
       stop_descriptor_(catch_stop_signals()) {}
 
-live::Subject Loader::describe_next_run(const load::Load& load) {
-  return {.url = stats::config_text(load.config, "url"),
-          .workload = plan().title,
-          .shard = {load.load.shard.rank, load.load.shard.count},
-          .search_run = plan().finds_max_rate ? ++runs_ : 0,
-          .asked_rate = stats::config_number(load.config, "rate"),
-          .asked_user_rate = stats::config_number(load.config, "user_rate")};
+std::vector<live::Subject> Loader::describe_next_run(const load::Load& load) {
+  if (plan().finds_max_rate) ++runs_;
+  std::vector<live::Subject> subjects;
+  for (const load::Plan& part : plan().parts()) {
+    const stats::Config& asked = plan().groups.empty() || part.finds_max_rate ? load.config : part.config;
+    subjects.push_back({.url = stats::config_text(part.config, "url"),
+                        .workload = part.title,
+                        .shard = {load.load.shard.rank, load.load.shard.count},
+                        .search_run = runs_,
+                        .asked_rate = stats::config_number(asked, "rate"),
+                        .asked_user_rate = stats::config_number(asked, "user_rate"),
+                        .group = part.name});
+  }
+  return subjects;
 }
 
 stats::Result Loader::run(const load::Load& load) {
-  const live::Subject subject = describe_next_run(load);
-  board_.post({subject});
+  const std::vector<live::Subject> subjects = describe_next_run(load);
+  for (std::size_t group = 0; group < subjects.size(); ++group) board_.post({subjects[group]}, group);
   live::Display display(board_, {.is_brief = is_brief_, .logs = logs_everything()});
   std::optional<StandardOutputDiversion> script_output;
   if (plan().may_print && display.shares_standard_output()) {
@@ -61,8 +68,8 @@ stats::Result Loader::run(const load::Load& load) {
   }
   load::RunHooks hooks{stop_descriptor_};
   if (metrics_ || display.shows_anything()) {
-    hooks.on_progress = [&](std::size_t /*group*/, const stats::Progress& progress) {
-      board_.post({subject, progress});
+    hooks.on_progress = [&](std::size_t group, const stats::Progress& progress) {
+      board_.post({subjects[group], progress}, group);
       return true;
     };
   }

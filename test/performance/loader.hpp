@@ -30,7 +30,7 @@ class Loader {
   std::optional<int> signal_status() const;
 
  private:
-  live::Subject describe_next_run(const load::Load& load);
+  std::vector<live::Subject> describe_next_run(const load::Load& load);
 
   load::PreparedPlan prepared_;
   const bool is_brief_;

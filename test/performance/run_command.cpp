@@ -33,6 +33,9 @@ load::MaxRate search_and_print(Loader& loader, std::FILE* out) {
   if (found.rate) {
     fmt::print(out, "\nHighest rate that meets the thresholds: {} {}.\n", load::format_rate(*found.rate),
                stats::searched_unit(loader.plan().config));
+    if (const auto ceiling = found.result.failing_rate)
+      fmt::print(out, "The limit lies between {} and {}.\n", load::format_rate(*found.rate),
+                 load::format_rate(*ceiling));
   } else {
     fmt::print(out, "\nNo rate was confirmed to meet the thresholds.\n");
   }

@@ -16,23 +16,27 @@ Duration parse_queue(std::string_view text) {
   return parse_positive_duration(text);
 }
 
-constexpr TextFlag kVary{
-    {"vary",
-     "FLAG=V1,V2: a flag of the run or the link, or server.FLAG for the hello that the study starts. "
-     "\\, is a comma. Several give the full grid.",
-     "", Option::kRepeatable}};
+constexpr TextFlag kVary{{"vary",
+                          "FLAG=V1,V2: a flag of the run or the link, GROUP.FLAG, or server.FLAG for the "
+                          "hello that the study starts. "
+                          "\\, is a comma. Several give the full grid.",
+                          "", Option::kRepeatable}};
 constexpr Flag<count_in<1, study::kMostRuns>> kRepeat{
-    {"repeat", "Go through the grid this many times, and report the median and the spread.", "1"}};
+    {"repeat", "Go through the grid this many times, and report the median and the spread.", "1",
+     Option::kOfRun}};
 constexpr TextFlag kServer{
     {"server", "NAME=COMMAND: a server to start instead of hello, with {address}, {port}, {cert} and {key}.",
-     "", Option::kRepeatable | Option::kCommand}};
-constexpr TextFlag kOut{
-    {"out", "The study's folder. The same command resumes an unfinished study in it.", "results"}};
-constexpr TextFlag kBandwidth{
-    {"bandwidth", "Put a link of this rate, like 10mbit, between the generator and the server."}};
-constexpr TextFlag kLinkBurst{{"link_burst", "How much the link lets through at once.", "32kbit"}};
-constexpr Flag<parse_queue> kLinkQueue{
-    {"link_queue", "The longest that a packet waits for the link before it is dropped.", "50ms"}};
+     "", Option::kRepeatable | Option::kCommand | Option::kOfRun}};
+constexpr TextFlag kOut{{"out", "The study's folder. The same command resumes an unfinished study in it.",
+                         "results", Option::kOfRun}};
+constexpr TextFlag kBandwidth{{"bandwidth",
+                               "Put a link of this rate, like 10mbit, between the generator and the server.",
+                               "", Option::kOfRun}};
+constexpr TextFlag kLinkBurst{
+    {"link_burst", "How much the link lets through at once.", "32kbit", Option::kOfRun}};
+constexpr Flag<parse_queue> kLinkQueue{{"link_queue",
+                                        "The longest that a packet waits for the link before it is dropped.",
+                                        "50ms", Option::kOfRun}};
 
 FlagGroup link_flags() {
   return {"Shaped link", {kBandwidth, kLinkBurst, kLinkQueue}};
@@ -45,8 +49,17 @@ CommandSpec run_spec() {
   return spec;
 }
 
-study::Variation read_variation(const std::string& text, const Names& variable) {
+study::Variation read_variation(const std::string& text, const Names& variable,
+                                const CommandLine& command_line) {
   study::Variation variation = study::parse_variation(text);
+  if (const std::size_t dot = variation.name.find('.');
+      dot != std::string::npos && !variation.name.starts_with("server.")) {
+    const std::string group = variation.name.substr(0, dot);
+    require(std::ranges::count(command_line.groups(), group) > 0,
+            fmt::format("there is no --group={}", printable(group)));
+    read_variation(variation.name.substr(dot + 1) + "=1", variable, command_line);
+    return variation;
+  }
   if (variation.name.starts_with("server.") || is_among(variable, variation.name)) return variation;
   const std::string_view meant = closest_match(variation.name, variable);
   throw UsageError(fmt::format(
@@ -59,20 +72,27 @@ study::Study read_study(const CommandLine& command_line) {
   for (const std::vector<Option>& flags : {run_spec().flags(), link_flags().flags})
     std::ranges::transform(flags, std::back_inserter(variable), &Option::name);
   study::Study study{.repeats = static_cast<std::uint32_t>(command_line[kRepeat])};
+  for (const std::string& group : command_line.groups()) study.flags.push_back({"group", group});
   for (const CommandLine::Setting& setting : command_line.settings()) {
+    const std::string prefix = setting.group.empty() ? "" : setting.group + ".";
     if (setting.name == "vary") {
-      study.variations.push_back(for_flag("vary", [&] { return read_variation(setting.value, variable); }));
+      // Inside a group it varies that group's flag, unless it says whose.
+      const bool has_owner = setting.value.find('.') < setting.value.find('=');
+      const std::string text = (has_owner ? "" : prefix) + setting.value;
+      study.variations.push_back(
+          for_flag("vary", [&] { return read_variation(text, variable, command_line); }));
     } else if (setting.name == "server") {
       study.servers.push_back(for_flag("server", [&] { return study::parse_server_command(setting.value); }));
     } else if (is_among(variable, setting.name)) {
-      study.flags.push_back({setting.name, setting.value});
+      study.flags.push_back({prefix + setting.name, setting.value});
     }
   }
   // A varied value takes the place of one that cannot be given twice.
   for (const Option& option : run_spec().flags()) {
-    if (option.is(Option::kOnce) &&
-        std::ranges::count(study.variations, option.name, &study::Variation::name) > 0)
-      std::erase_if(study.flags, [&](const study::Flag& flag) { return flag.name == option.name; });
+    for (const study::Variation& variation : study.variations) {
+      if (option.is(Option::kOnce) && variation.name.substr(variation.name.find('.') + 1) == option.name)
+        std::erase_if(study.flags, [&](const study::Flag& flag) { return flag.name == variation.name; });
+    }
   }
   const std::vector<std::string>& operands = command_line.operands();
   const std::size_t urls = command_line.given("url") ? 0 : 1;
@@ -106,11 +126,16 @@ void check_runs(study::Study& study) {
     load::Plan plan = read();
     // A token may expire during a study, so a new one in these flags must not keep it from resuming.
     const auto may_be_renewed = [](const study::Flag& flag) {
-      return flag.name == "user" || flag.name == "header";
+      const std::string name = flag.name.substr(flag.name.find('.') + 1);
+      return name == "user" || name == "header";
     };
     if (std::erase_if(flags, may_be_renewed) > 0) plan = read();
-    study.content_digests.push_back(stats::config_text(plan.config, "content_digest"));
-    study.hidden_digests.push_back(stats::config_text(plan.config, "hidden_digest"));
+    study.content_digests.emplace_back();
+    study.hidden_digests.emplace_back();
+    for (const load::Plan& part : plan.parts()) {
+      study.content_digests.back() += stats::config_text(part.config, "content_digest");
+      study.hidden_digests.back() += stats::config_text(part.config, "hidden_digest");
+    }
   }
 }
 

@@ -18,7 +18,7 @@ stats::Verdict judge_round(const stats::Result& result) {
   return {.passed = false, .reasons = {"the step '" + failed->name + "' failed"}};
 }
 
-int try_once(const CommandLine& command_line) {
+int try_group(const CommandLine& command_line) {
   load::Transcript transcript;
   Loader loader(load::make_plan(command_line, load::workload_table(), &transcript), {.is_brief = true});
   const load::Plan& plan = loader.plan();
@@ -27,6 +27,17 @@ int try_once(const CommandLine& command_line) {
   const stats::Verdict verdict = judge_round(result);
   fmt::print("{}{}\n", transcript.text(plan.secrets), report::verdict_line(verdict));
   return loader.signal_status().value_or(verdict.passed ? 0 : 1);
+}
+
+int try_once(const CommandLine& command_line) {
+  if (command_line.groups().empty()) return try_group(command_line);
+  int status = 0;
+  for (const std::string& name : command_line.groups()) {
+    fmt::print("{}==== Group {}\n", name == command_line.groups().front() ? "" : "\n", name);
+    status = std::max(status, try_group(load::arguments_of_group(command_line, name)));
+    if (status > 1) break;
+  }
+  return status;
 }
 
 }  // namespace

@@ -239,16 +239,35 @@ void Recorder::fill(Reading& reading, TimePoint now) {
   describes_next_failure_ = true;
 }
 
-Recorder::Recording Recorder::finish(TimePoint now) {
-  intervals_.finish(now, result_);
+void Recorder::add_latencies_to(stats::Result& result) const {
   for (std::size_t i = 0; i < latencies_.size(); ++i) {
     const auto add_to = [&](auto& figures) {
       latencies_[i].add_to(figures.first_byte, figures.latency);
       failed_latencies_[i].add_to(figures.first_byte, figures.failed_latency);
     };
-    add_to(result_);
-    if (i < result_.steps.size()) add_to(result_.steps[i]);
+    add_to(result);
+    if (i < result.steps.size()) add_to(result.steps[i]);
   }
+}
+
+stats::Result Recorder::take_sample() {
+  stats::Result sample{.requests = std::exchange(result_.requests, {}), .figures = result_.figures};
+  sample.traffic.valid_responses = sample.requests.valid;
+  for (stats::Step& step : result_.steps)
+    sample.steps.push_back({step.name, std::exchange(step.requests, {})});
+  add_latencies_to(sample);
+  std::erase_if(sample.steps, [](const stats::Step& step) { return step.name.empty(); });
+  for (auto* logs : {&latencies_, &failed_latencies_}) logs->assign(logs->size(), {});
+  for (stats::Figure& figure : result_.figures) {
+    figure.count = figure.work = figure.counted_work = 0;
+    figure.times = figure.cut_off = {};
+  }
+  return sample;
+}
+
+Recorder::Recording Recorder::finish(TimePoint now) {
+  intervals_.finish(now, result_);
+  add_latencies_to(result_);
   for (std::size_t status = 1; status < statuses_.size(); ++status) {
     if (statuses_[status] != 0) result_.statuses[static_cast<int>(status)] = statuses_[status];
   }

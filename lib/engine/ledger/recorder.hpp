@@ -128,6 +128,10 @@ class Recorder {
     (*result_.connection_time).*activity += to_seconds(span.overlap(phases_.window()));
   }
 
+  /// Takes the counts of requests, their times and the figures out of the recording, which goes on from zero.
+  stats::Result take_sample();
+  std::optional<TimePoint> last_answer() const { return last_answer_; }
+
   Recording finish(TimePoint now);
 
   /// Copies the figures so far. The next failure will be the `latest_failure` of the next reading.
@@ -145,6 +149,7 @@ class Recorder {
 
   void find_row(Request& request, std::string_view name);
   void fit_logs_to_steps();
+  void add_latencies_to(stats::Result& result) const;
   void count_in_interval(std::string_view cause, std::uint64_t failures, TimePoint now);
   /// Returns whether the request belongs to the result.
   bool count_failure(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);

@@ -28,13 +28,16 @@ Dispatcher::Dispatcher(const LoadSettings& settings, Pacer& pacer, Handover& han
 
 void Dispatcher::begin(Phase phase) {
   pacer_.begin(phase);
-  alarm_.cancel();
   shares_schedule_ = pacer_.follows_schedule() && phase == Phase::kMeasure && pacer_.threads() > 1;
+  resume(phase == Phase::kMeasure);
+}
+
+void Dispatcher::resume(bool in_window) {
+  alarm_.cancel();
   if (pacer_.follows_schedule()) return follow_schedule(thread_.loop.now());
   // A small count is spread over the connections, not poured into the first one's pipeline.
-  const std::uint64_t fair_share = settings_.count && phase == Phase::kMeasure
-                                       ? (*settings_.count - 1) / settings_.connections + 1
-                                       : UINT64_MAX;
+  const std::uint64_t fair_share =
+      settings_.count && in_window ? (*settings_.count - 1) / settings_.connections + 1 : UINT64_MAX;
   for (Session& session : sessions_) {
     if (!session.can_start()) continue;
     // Going round thousands of connections takes a while, and that delay is not the server's.

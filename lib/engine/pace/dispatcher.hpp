@@ -16,6 +16,8 @@ class Dispatcher {
 
   /// Begins the warm-up or the window.
   void begin(Phase phase);
+  /// Starts what is due now that the pacer allows it again.
+  void resume(bool in_window);
   /// Starts nothing more by itself.
   void stop();
   /// In an open loop, starts or hands over whatever is due.

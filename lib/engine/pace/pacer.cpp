@@ -1,5 +1,7 @@
 #include "engine/pace/pacer.hpp"
 
+#include <utility>
+
 namespace hello::load {
 
 void Pacer::begin(Phase phase) {
@@ -14,9 +16,14 @@ void Pacer::begin(Phase phase) {
   look_ahead();
 }
 
+void Pacer::release(TimePoint now) {
+  time_held_ += now - std::exchange(held_since_, kNever);
+  if (schedule_) look_ahead();
+}
+
 void Pacer::look_ahead() {
   const double seconds = schedule_->next();
-  next_due_ = std::isinf(seconds) ? kNever : span_->start + from_seconds(seconds);
+  next_due_ = std::isinf(seconds) ? kNever : start() + from_seconds(seconds);
 }
 
 std::optional<DueRequest> Pacer::take_scheduled(TimePoint now) {
@@ -34,15 +41,15 @@ std::optional<DueRequest> Pacer::take_scheduled(TimePoint now) {
 std::optional<Pacer::Backlog> Pacer::drop(TimePoint due_by, TimePoint now) {
   const TimePoint oldest = next_due();
   if (oldest > due_by) return std::nullopt;
-  const TimePoint alike_until = std::min({due_by, span_->end, oldest + (now - oldest) / 1024});
-  const std::uint64_t count = schedule_->skip(to_seconds(alike_until - span_->start));
+  const TimePoint alike_until = std::min({due_by, end(), oldest + (now - oldest) / 1024});
+  const std::uint64_t count = schedule_->skip(to_seconds(alike_until - start()));
   look_ahead();
   return Backlog{oldest, count};
 }
 
 std::uint64_t Pacer::drop_rest() {
   std::uint64_t count = 0;
-  for (; next_due() != kNever; look_ahead()) count += schedule_->skip(to_seconds(span_->end - span_->start));
+  for (; next_due() != kNever; look_ahead()) count += schedule_->skip(to_seconds(end() - start()));
   return count;
 }
 

@@ -30,6 +30,12 @@ class Pacer {
   /// Begins the warm-up or the window. What was still due before is forgotten.
   void begin(Phase phase);
 
+  /// Nothing falls due from `now` until `release`. A schedule then goes on where it was.
+  void hold(TimePoint now) { held_since_ = std::min(held_since_, now); }
+  void release(TimePoint now);
+  /// kNever unless it is held.
+  TimePoint held_since() const { return held_since_; }
+
   bool follows_schedule() const { return settings_.request_rate() != nullptr; }
   std::uint32_t threads() const { return thread_.count; }
 
@@ -39,14 +45,14 @@ class Pacer {
     // The user may have read the clock a moment after the caller did.
     const TimePoint due = std::max(span_->start, std::min(ready_since, now));
     // A request of the window is sent however late. One of the warm-up is not worth sending after it.
-    if ((span_ == &phases_.window() ? due : std::max(due, now)) >= span_->end) return std::nullopt;
+    if ((span_ == &phases_.window() ? due : std::max(due, now)) >= end()) return std::nullopt;
     const std::optional<std::uint64_t> number = numbers_.take();
     if (!number) return std::nullopt;
     return DueRequest{settings_.shard.position(*number), due};
   }
 
   /// When the schedule's next request is due. kNever if it has no more, and in a closed loop.
-  TimePoint next_due() const { return next_due_ < span_->end ? next_due_ : kNever; }
+  TimePoint next_due() const { return next_due_ < end() ? next_due_ : kNever; }
 
   /// Gives up the oldest of the requests that were due by `due_by`, if there are any. Many go at once if
   /// their ages at `now` are within 0.1% of each other, so that the cost does not depend on the rate.
@@ -65,6 +71,8 @@ class Pacer {
 
   std::optional<DueRequest> take_scheduled(TimePoint now);
   void look_ahead();
+  TimePoint start() const { return span_->start + time_held_; }
+  TimePoint end() const { return std::min(span_->end, held_since_); }
 
   const LoadSettings& settings_;
   const Phases& phases_;
@@ -73,6 +81,8 @@ class Pacer {
   const Span* span_ = &kNotBegun;
   std::optional<Schedule> schedule_;
   TimePoint next_due_ = kNever;
+  TimePoint held_since_ = kNever;
+  Duration time_held_{};
 };
 
 }  // namespace hello::load

@@ -16,9 +16,12 @@ Duration time_to_start(const Population::Context& context) {
   if (context.settings.is_scheduled()) return {};  // The schedule spreads them.
   const RunSettings& settings = context.run;
   const Duration pause = context.workload.traits.longest_think;
-  if (!settings.duration) return std::max<Duration>(pause, 10ms);
-  const Duration least = std::min<Duration>(1s, std::max(settings.warmup, *settings.duration / 50));
-  return std::min(std::max(pause, least), settings.warmup + *settings.duration / 2);
+  const std::optional<Duration> length =
+      context.settings.duration ? context.settings.duration : settings.duration;
+  if (!length) return std::max<Duration>(pause, 10ms);
+  const Duration warmup = context.phases.has_warmup() ? settings.warmup : 0s;
+  const Duration least = std::min<Duration>(1s, std::max(warmup, *length / 50));
+  return std::min(std::max(pause, least), warmup + *length / 2);
 }
 
 class Residents final : public Population {

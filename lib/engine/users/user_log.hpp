@@ -79,6 +79,10 @@ class UserLog {
     if (has_failed || busy > allowed) ++users_.stuck_in_setup;
   }
 
+  std::optional<stats::Rounds> take_rounds() {
+    return round_ ? std::optional(std::exchange(rounds_, {})) : std::nullopt;
+  }
+
   /// Leaves `peak` to the runner, since the threads' peaks need not fall together.
   void copy_to(stats::Result& result) const {
     result.users = users_;

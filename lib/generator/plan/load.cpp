@@ -69,14 +69,15 @@ constexpr Flag<count_in<1, kMostInFlightOnEach>> kInFlight{
     {"in_flight", "Requests at once on each connection: pipelined, or as HTTP/2 streams.", "1", kShown}};
 constexpr Flag<count_in<1, 1024>> kNumThreads{
     {"num_threads", "Event loops. Default: half the usable cores, and never more than connections.", "",
-     Option::kLoad | Option::kPerHost, 't'}};
+     Option::kLoad | Option::kPerHost | Option::kOfRun, 't'}};
 constexpr Flag<count_in<1, 1'000'000'000'000'000>> kNumberOfRequests{
     {"number_of_requests", "End after this many requests.", "", kShown, 'n'}};
 constexpr Flag<parse_positive_duration> kDuration{
     {"duration", "End after this long. Default: 10s, unless there is a count or there are stages.", "",
      Option::kLoad, 'd'}};
-constexpr Flag<parse_warmup> kWarmup{
-    {"warmup", "Load this long before measuring, or 'auto' until the rate is steady.", "0", Option::kLoad}};
+constexpr Flag<parse_warmup> kWarmup{{"warmup",
+                                      "Load this long before measuring, or 'auto' until the rate is steady.",
+                                      "0", Option::kLoad | Option::kOfRun}};
 constexpr Flag<parse_rate> kRate{
     {"rate", "Requests per second in all, whatever the server does. Default: as fast as it answers.", "",
      kShown, 'R'}};
@@ -90,7 +91,8 @@ constexpr Switch kFindMaxRate{{"find_max_rate",
                                "Search for the highest rate that meets --threshold, in steps of --duration, "
                                "starting from --rate or --user_rate if given.",
                                "", Option::kLoad}};
-constexpr Switch kFailFast{{"fail_fast", "End the run as soon as it can no longer pass.", "", Option::kLoad}};
+constexpr Switch kFailFast{
+    {"fail_fast", "End the run as soon as it can no longer pass.", "", Option::kLoad | Option::kOfRun}};
 
 constexpr Flag<count_in<1, kMostConnections>> kNumUsers{
     {"num_users",
@@ -179,7 +181,13 @@ void plan_length(const CommandLine& arguments, Plan& plan) {
 
 void plan_shard(const CommandLine& arguments, Plan& plan) {
   LoadSettings& load = plan.load;
-  const Shard shard = arguments[kShard];
+  Shard shard = arguments[kShard];
+  // A group that is too small for all shards goes to the first few.
+  if (const std::uint64_t parts = std::min(load.connections, load.count.value_or(UINT64_MAX));
+      !plan.name.empty() && parts < shard.count) {
+    plan.is_on_other_shards = shard.rank >= parts;
+    shard = {plan.is_on_other_shards ? 0 : shard.rank, static_cast<std::uint32_t>(parts)};
+  }
   const auto require_enough = [&](const Option& flag, std::uint64_t total) {
     require(total >= shard.count,
             fmt::format("--{} is a total, and must be at least the {} shards", flag.name, shard.count));
@@ -259,7 +267,7 @@ Demand plan_load(const CommandLine& arguments, Plan& plan) {
   const std::uint64_t threads = arguments.find(kNumThreads).value_or(std::max(1U, usable_cores() / 2));
   plan.run.threads = static_cast<std::uint32_t>(std::min(threads, load.connections));
   // Left to the default, it differs between the hosts of one job.
-  if (load.shard.count == 1 || arguments.given(kNumThreads))
+  if (arguments[kShard].count == 1 || arguments.given(kNumThreads))
     plan.config["num_threads"] = std::int64_t{plan.run.threads};
   return demand_of(plan, arguments.find(kRate));
 }

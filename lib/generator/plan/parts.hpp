@@ -26,6 +26,16 @@ void plan_timetable(const CommandLine& arguments, const Option& file, Plan& plan
 /// TLS and the way to the server, for the URL that the workload has settled.
 void plan_route(Planning& planning);
 
+/// One group's plan, or that of a run without groups if `name` is empty.
+Plan plan_part(const CommandLine& arguments, const WorkloadTable& table, Transcript* transcript,
+               const std::string& name);
+
+FlagGroup group_flags();
+Plan plan_groups(const CommandLine& arguments, const WorkloadTable& table);
+
+/// Throws a UsageError if a threshold names a step or a figure that the plan cannot have.
+void check_thresholds(const Plan& plan);
+
 FlagGroup server_watch_flags();
 void plan_server_watch(const Planning& planning, RunSettings& run);
 

@@ -6,9 +6,11 @@ namespace hello::load {
 namespace {
 
 constexpr Flag<count_in<1, INT32_MAX>> kServerPid{
-    {"server_pid", "Report the CPU and memory of this local process and its children.", "", Option::kLoad}};
-constexpr Flag<http::parse_url> kServerMetrics{
-    {"server_metrics", "Report the CPU and memory that this Prometheus URL shows.", "", Option::kLoad}};
+    {"server_pid", "Report the CPU and memory of this local process and its children.", "",
+     Option::kLoad | Option::kOfRun}};
+constexpr Flag<http::parse_url> kServerMetrics{{"server_metrics",
+                                                "Report the CPU and memory that this Prometheus URL shows.",
+                                                "", Option::kLoad | Option::kOfRun}};
 
 }  // namespace
 

@@ -128,7 +128,8 @@ TEST_F(ToyShop, EveryReportShowsIt) {
   EXPECT_THAT(report::run_page(result, verdict), ContainsRegex("Toys.*90 sold"));
   EXPECT_THAT(report::intervals_csv(result), ContainsRegex("^[^\n]*,toy_rate\r?\n[^\n]*,30\r?\n"));
   EXPECT_THAT(live::view_rows(snapshot_, {100, 30}), testing::Contains(ContainsRegex("^Toys +30.0/s")));
-  EXPECT_THAT(live::metrics_text(snapshot_), ContainsRegex("\nperformance_toys_total [1-9]"));
+  EXPECT_THAT(live::metrics_text({std::make_shared<live::Snapshot>(snapshot_)}),
+              ContainsRegex("\nperformance_toys_total [1-9]"));
 
   report::SweepBuilder study;
   study.add(result, "a");

@@ -122,8 +122,10 @@ TEST(APeersText, StaysTextInTheViewTheLogAndTheMetrics) {
     EXPECT_EQ(text.find_first_of("\x1b\r\n\x9b\xff"), std::string::npos) << text;
   }
   const std::string escaped = R"(\\x1b[2J\\r\\n\"a\\b\\xc2\\x9b\\xff)";
-  EXPECT_THAT(metrics_text(snapshot), HasSubstr("{step=\"" + escaped + "\",outcome=\"valid\"} 500\n"));
-  EXPECT_THAT(metrics_text(snapshot), HasSubstr("{step=\"" + escaped + " (2)\",outcome=\"valid\"} 500\n"));
+  EXPECT_THAT(metrics_text({std::make_shared<live::Snapshot>(snapshot)}),
+              HasSubstr("{step=\"" + escaped + "\",outcome=\"valid\"} 500\n"));
+  EXPECT_THAT(metrics_text({std::make_shared<live::Snapshot>(snapshot)}),
+              HasSubstr("{step=\"" + escaped + " (2)\",outcome=\"valid\"} 500\n"));
 }
 
 TEST(LogLine, HasTotalsAndTheLastTenSeconds) {
@@ -140,10 +142,10 @@ TEST(LogLine, HasTotalsAndTheLastTenSeconds) {
 TEST(Metrics, CountersNeverFall) {
   Snapshot snapshot = busy_run();
   snapshot.subject.search_run = 3;
-  EXPECT_THAT(metrics_text(snapshot),
+  EXPECT_THAT(metrics_text({std::make_shared<live::Snapshot>(snapshot)}),
               HasSubstr("performance_requests_total{search_run=\"3\",outcome=\"valid\"} 1500\n"));
   snapshot.progress.window_has_begun = false;
-  EXPECT_THAT(metrics_text(snapshot),
+  EXPECT_THAT(metrics_text({std::make_shared<live::Snapshot>(snapshot)}),
               HasSubstr("performance_requests_total{search_run=\"3\",outcome=\"valid\"} 0\n"));
 }
 
@@ -154,7 +156,8 @@ TEST(Metrics, BucketsHoldAllThatIsNoSlower) {
   snapshot.progress.latency = stats::PackedHistogram(latency);
   for (const char* sample : {R"(bucket{le="0.0005"} 0)", R"(bucket{le="0.001"} 1)", R"(bucket{le="60"} 2)",
                              R"(bucket{le="+Inf"} 3)", "sum 70.002002", "count 3"})
-    EXPECT_THAT(metrics_text(snapshot), HasSubstr(fmt::format("\nperformance_latency_seconds_{}\n", sample)));
+    EXPECT_THAT(metrics_text({std::make_shared<live::Snapshot>(snapshot)}),
+                HasSubstr(fmt::format("\nperformance_latency_seconds_{}\n", sample)));
 }
 
 }  // namespace
