@@ -56,7 +56,7 @@ void register_flags(const CommandSpec& spec) {
 }
 
 void set_flags(const CommandLine& command_line) {
-  for (const auto& [name, value] : command_line.settings()) {
+  for (const auto& [name, value, group] : command_line.settings()) {
     const bool is_switch = gflags::GetCommandLineFlagInfoOrDie(name.c_str()).type == "bool";
     const std::string stored = is_switch ? std::to_string(int{parse_switch(value)}) : value;
     if (gflags::SetCommandLineOption(name.c_str(), stored.c_str()).empty())

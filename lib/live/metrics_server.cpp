@@ -185,6 +185,20 @@ void add_steps(MetricsPage& page, const std::vector<Progress::Step>& steps, cons
   for (std::size_t i = 0; i < steps.size(); ++i) add_summary(page, steps[i].latency, labels[i]);
 }
 
+void add_snapshot(MetricsPage& page, const Snapshot& snapshot) {
+  const auto& [subject, progress] = snapshot;
+  // Each run of a search counts from zero, so it gets series of its own.
+  const std::string run =
+      subject.search_run == 0 ? "" : label("search_run", std::to_string(subject.search_run));
+  page.common_label = subject.group.empty() ? "" : label("group", subject.group);
+  add_state(page, subject, progress);
+  add_rates_and_percentiles(page, progress);
+  add_counts(page, progress, run);
+  add_latency(page, progress.latency, run);
+  add_times(page, progress.times, run);
+  add_steps(page, progress.steps, run);
+}
+
 }  // namespace
 
 MetricsServer::MetricsServer(const MetricsAddress& address, const Board& board)
@@ -204,22 +218,6 @@ MetricsServer::~MetricsServer() = default;
 std::string MetricsServer::url() const {
   return "http://" + server_->endpoint().text() + "/metrics";
 }
-
-std::string metrics_text(const Snapshot& snapshot) {
-  const auto& [subject, progress] = snapshot;
-  // Each run of a search counts from zero, so it gets series of its own.
-  const std::string run =
-      subject.search_run == 0 ? "" : label("search_run", std::to_string(subject.search_run));
-  page.common_label = subject.group.empty() ? "" : label("group", subject.group);
-  add_state(page, subject, progress);
-  add_rates_and_percentiles(page, progress);
-  add_counts(page, progress, run);
-  add_latency(page, progress.latency, run);
-  add_times(page, progress.times, run);
-  add_steps(page, progress.steps, run);
-}
-
-}  // namespace
 
 std::string metrics_text(const Board::Snapshots& groups) {
   MetricsPage page;

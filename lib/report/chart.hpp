@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "judge/change.hpp"
+#include "judge/spread.hpp"
+#include "judge/metric.hpp"
 
 namespace hello::report {
 

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "report/html.hpp"
+#include "report/comparison.hpp"
 
 namespace hello::report {
 namespace {
@@ -61,6 +62,24 @@ std::string run_junit(const stats::Result& result, const stats::Verdict& verdict
       {"run", "verdict", verdict.passed ? "" : verdict_line(verdict), run_text(result, verdict)}};
   add_cases(cases, result, verdict);
   return suite_xml(stats::config_text(result.config, "url"), result.seconds, cases);
+}
+
+std::string comparison_junit(const stats::Comparison& comparison) {
+  // A comparison that is not sure must not look like a pass.
+  const bool passed = comparison.outcome.value_or(stats::Comparison::Outcome::kPassed) == stats::Comparison::Outcome::kPassed;
+  std::vector<TestCase> cases{{"compare", "verdict", passed ? "" : comparison.summary.front(), comparison_text(comparison)}};
+  for (const stats::Comparison::Section& section : comparison.sections) {
+    for (const stats::Change& change : section.changes) {
+      const stats::Change::Standing standing = change.standing();
+      if (standing == stats::Change::Standing::kUnlimited || !comparison.outcome) continue;
+      const std::string finding =
+          fmt::format("{}: {} then {}, a change from {} to {}", judgement(change), change.figure.metric.format(change.before),
+                      change.figure.metric.format(change.after), format_change(change, change.low), format_change(change, change.high));
+      cases.push_back({"figure", change.figure.name() + (section.label.empty() ? "" : " at " + section.label),
+                       standing == stats::Change::Standing::kWithin ? "" : finding, finding});
+    }
+  }
+  return suite_xml("comparison", 0, cases);
 }
 
 std::string sweep_junit(const Sweep& sweep) {

@@ -13,6 +13,8 @@
 #include "report/run_report.hpp"
 #include "report/sweep_report.hpp"
 #include "results/result_json.hpp"
+#include "report/comparison.hpp"
+#include "report/markdown.hpp"
 
 namespace hello::report {
 namespace {
@@ -23,7 +25,7 @@ using stats::Verdict;
 // Each tells from the start of a file whether this or an earlier version wrote it.
 
 bool is_our_json(std::string_view start) {
-  return start.starts_with(R"({"format":1,"complete":)");
+  return start.starts_with(R"({"format":1,"complete":)") || start.starts_with(R"({"format":1,"outcome":)");
 }
 
 bool is_our_csv(std::string_view start) {
@@ -56,6 +58,7 @@ struct Format {
   bool (*is_ours)(std::string_view start);
   std::string (*of_run)(const Result&, const Verdict&);
   std::string (*of_sweep)(const Sweep&) = nullptr;
+  std::string (*of_comparison)(const stats::Comparison&) = nullptr;
 };
 
 /// Every kind of report. A line here gives it a flag in each command that writes reports.
@@ -64,14 +67,15 @@ constexpr Format kFormats[] = {
      is_our_json,
      [](const Result& result, const Verdict& verdict) {
        return stats::to_json(result, verdict.record()) + "\n";
-     }},
+ }, nullptr, comparison_json},
     {"csv", "File for a row of figures for each second.", is_our_csv,
      [](const Result& result, const Verdict&) { return intervals_csv(result); }, sweep_csv},
-    {"html", "File for a self-contained page with charts.", is_our_html, run_page, sweep_page},
+    {"html", "File for a self-contained page with charts.", is_our_html, run_page, sweep_page, comparison_page},
+    {"markdown", "File for the short form, as Markdown for a pull request.",
+     [](std::string_view start) { return start.starts_with(kMarkdownMark); }, run_markdown, nullptr, comparison_markdown},
     {"hlog", "File for an HdrHistogram interval log.", is_our_hlog,
      [](const Result& result, const Verdict&) { return intervals_hlog(result); }},
-    {"junit", "File for JUnit XML, with a test case for each step and threshold.", is_our_junit, run_junit,
-     sweep_junit},
+    {"junit", "File for JUnit XML, with a test case for each step and threshold.", is_our_junit, run_junit, sweep_junit, comparison_junit},
 };
 
 bool is_standard_output(const std::string& path) {
@@ -156,6 +160,14 @@ void check_outputs(const Outputs& outputs) {
 void write_outputs(const Outputs& outputs, const Result& result, const Verdict& verdict) {
   write_report(outputs, run_text(result, verdict, terminal_columns(text_descriptor(outputs))),
                [&](const Format& format) { return format.of_run(result, verdict); });
+}
+
+bool can_hold_comparison(std::string_view format) {
+  return std::ranges::find(kFormats, format, &Format::name)->of_comparison != nullptr;
+}
+
+void write_outputs(const Outputs& outputs, const stats::Comparison& comparison) {
+  write_report(outputs, comparison_text(comparison), [&](const Format& format) { return format.of_comparison(comparison); });
 }
 
 void write_outputs(const Outputs& outputs, const Sweep& sweep) {

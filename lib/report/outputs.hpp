@@ -7,6 +7,7 @@
 #include "judge/verdict.hpp"
 #include "report/sweep.hpp"
 #include "results/result.hpp"
+#include "judge/compare/comparison.hpp"
 
 namespace hello::report {
 
@@ -33,5 +34,9 @@ void write_outputs(const Outputs& outputs, const stats::Result& result, const st
 
 /// The same for many runs, for which some formats have no form.
 void write_outputs(const Outputs& outputs, const Sweep& sweep);
+
+/// Whether a comparison has a form in that format.
+bool can_hold_comparison(std::string_view format);
+void write_outputs(const Outputs& outputs, const stats::Comparison& comparison);
 
 }  // namespace hello::report

@@ -20,6 +20,9 @@ std::string run_text(const stats::Result& result, const stats::Verdict& verdict,
 /// One run as a self-contained HTML page.
 std::string run_page(const stats::Result& result, const stats::Verdict& verdict);
 
+/// The short form, for a pull request.
+std::string run_markdown(const stats::Result& result, const stats::Verdict& verdict);
+
 // A run second by second, for other tools.
 
 /// A row per second, warm-up included and marked by its phase.

@@ -7,8 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "judge/change.hpp"
+#include "judge/spread.hpp"
 #include "results/result.hpp"
+#include "judge/metric.hpp"
 
 namespace hello::report {
 

@@ -59,6 +59,7 @@ class ServerUnderTest {
   /// The flags that aim a run at it and watch it.
   Flags target_flags() const;
 
+  pid_t pid() const { return process_->command_pid(); }
   ServerRoom room() const { return room_; }
 
   /// How it ended, if it has.

@@ -1,4 +1,4 @@
-// The commands that read saved results: report, merge and compare.
+// The commands that read saved results: report and merge.
 
 #include <fmt/format.h>
 
@@ -10,7 +10,6 @@
 #include "generator/plan.hpp"
 #include "judge/verdict.hpp"
 #include "judge/warnings.hpp"
-#include "report/comparison.hpp"
 #include "results/merge.hpp"
 #include "results/result_files.hpp"
 #include "study/folder.hpp"
@@ -18,8 +17,7 @@
 namespace hello::performance {
 namespace {
 
-constexpr Flag<parse_share> kMaxRegression{
-    {"max_regression", "Exit 1 if a figure is worse by more than this, like 5%, plus the noise."}};
+
 
 bool is_folder(const std::string& path) {
   std::error_code ignored;
@@ -112,22 +110,7 @@ int run_merge(const CommandLine& command_line) {
   return report_one(outputs, result) ? 0 : 1;
 }
 
-int run_compare(const CommandLine& command_line) {
-  const std::vector<std::string>& paths = command_line.operands();
-  if (paths.size() != 2) throw UsageError("give two results or two studies' folders: OLD NEW");
-  const std::optional<double> allowed = command_line.find(kMaxRegression);
-  std::vector<stats::Result> sides[2];
-  for (const int side : {0, 1}) {
-    for_each_named_result({paths[side]}, [&](stats::Result result, const std::string&) {
-      sides[side].push_back(std::move(result));
-    });
-    if (is_folder(paths[side]))
-      std::ranges::move(study::runs_without_results(paths[side]), std::back_inserter(sides[side]));
-  }
-  const report::Comparison comparison = report::compare(std::move(sides[0]), std::move(sides[1]), allowed);
-  write_file("-", comparison.text);
-  return comparison.regressed ? 1 : 0;
-}
+
 
 }  // namespace
 
@@ -161,18 +144,11 @@ Exit status: 0 all was valid and every threshold met, 1 not so, 2 shards missing
           run_merge};
 }
 
-Command compare_command() {
-  return {{.program = "performance compare",
-           .usage = R"(
-Usage: performance compare [flags] OLD NEW
-
-Shows what changed between two results or two studies' folders, and whether it is more than noise.
-
-Exit status: 0 PASSED or INCONCLUSIVE, 1 past --max_regression; 2 bad usage or input.)",
-           .groups = {{"For CI", {kMaxRegression}}},
-           .examples = R"(
-  performance compare old.json new.json --max_regression=5%)"},
-          run_compare};
+std::vector<stats::Result> read_all_results(const std::string& path) {
+  std::vector<stats::Result> results;
+  for_each_named_result({path}, [&](stats::Result result, const std::string&) { results.push_back(std::move(result)); });
+  if (is_folder(path)) std::ranges::move(study::runs_without_results(path), std::back_inserter(results));
+  return results;
 }
 
 }  // namespace hello::performance

@@ -80,7 +80,7 @@ Usage: performance [flags] [URL]          one run
        performance import FILE            a HAR file or curl commands, as a scenario
        performance report FILE...         saved results, drawn again
        performance merge FILE...          shards, made into one result
-       performance compare OLD NEW        what changed between two results
+       performance compare OLD NEW        whether a new server, or a new result, is worse than the old
 
 Loads an HTTP server, checks every response, and counts only the valid ones.
 
