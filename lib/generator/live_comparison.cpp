@@ -17,22 +17,25 @@ constexpr Duration kWarmupUntilSteady = 5s;
 constexpr int kStints = 6;
 constexpr Duration kShortestStint = 4s;
 
-/// A comparison judges a few errors by how they have changed. Past this, a server has failed whatever the other did.
+/// A comparison judges a few errors by how they have changed. Past this, a server has failed whatever the
+/// other did.
 constexpr const char* kUsualErrorLimit = "error_rate<=1%";
 
 Turns::Settings settings_for(const Plan& plan, stats::RegressionLimits limits, bool restarts) {
-  Turns::Settings settings{.limits = std::move(limits),
-                           .groups = {},
-                           .longest = *plan.run.duration,
-                           .warmup = plan.run.warm_up_until_steady ? kWarmupUntilSteady : std::max<Duration>(plan.run.warmup, 1s),
-                           .seed = std::random_device()()};
+  Turns::Settings settings{
+      .limits = std::move(limits),
+      .groups = {},
+      .longest = *plan.run.duration,
+      .warmup = plan.run.warm_up_until_steady ? kWarmupUntilSteady : std::max<Duration>(plan.run.warmup, 1s),
+      .seed = std::random_device()()};
   Duration stint = std::max({settings.longest / kStints, kShortestStint, 2 * settings.warmup});
   for (const Plan& part : plan.parts()) {
     const LoadSettings& load = part.load;
     settings.groups.push_back(part.name);
     // A load that changes has not been tried until it has all been applied.
-    const bool changes = part.config.contains("stages") || part.config.contains("user_stages") ||
-                         load.start_after > 0s || load.duration.value_or(settings.longest) < settings.longest;
+    const bool changes = part.workload->traits.timetable || part.config.contains("stages") ||
+                         part.config.contains("user_stages") || load.start_after > 0s ||
+                         load.duration.value_or(settings.longest) < settings.longest;
     if (changes) settings.shortest = std::max(settings.shortest, settings.longest - 1s);
     restarts = restarts && !changes;
     const Duration think = part.workload->traits.longest_think;
@@ -63,27 +66,33 @@ void append_run(stats::Result& total, const stats::Result& later) {
   total.seconds += later.seconds;
   total.failing_seconds = total.failing_seconds.value_or(0) + later.failing_seconds.value_or(0);
   total.complete = total.complete && later.complete;
-  if (total.internal_error.empty()) std::tie(total.internal_error, total.failed_part) = std::tie(later.internal_error, later.failed_part);
+  if (total.internal_error.empty())
+    std::tie(total.internal_error, total.failed_part) = std::tie(later.internal_error, later.failed_part);
   total.findings.insert(total.findings.end(), later.findings.begin(), later.findings.end());
   for (std::size_t i = 0; i < total.groups.size(); ++i) append_run(total.groups[i], later.groups[i]);
 }
 
 void add_failures(std::vector<std::string>& notes, const stats::Result& result, std::string_view side) {
   for (const auto& [cause, failures] : result.errors) {
-    notes.push_back(fmt::format("The {} server had {} x {}; the first expected {}, got {}", side, format_count(failures.count),
-                                cause, failures.expected, failures.got));
+    notes.push_back(fmt::format("The {} server had {} x {}; the first expected {}, got {}", side,
+                                format_count(failures.count), cause, failures.expected, failures.got));
   }
 }
 
 }  // namespace
 
-LiveComparison::LiveComparison(const Plan& plan, stats::RegressionLimits limits, bool restarts, TimePoint began)
+LiveComparison::LiveComparison(const Plan& plan, stats::RegressionLimits limits, bool restarts,
+                               TimePoint began)
     : turns_(settings_for(plan, std::move(limits), restarts), began), thresholds_(plan.thresholds) {
-  const auto allows_failures = [](const stats::Threshold& each) { return each.step.empty() && limits_errors(each); };
-  if (std::ranges::none_of(thresholds_, allows_failures)) thresholds_.push_back(stats::parse_thresholds(kUsualErrorLimit).front());
+  const auto allows_failures = [](const stats::Threshold& each) {
+    return each.step.empty() && limits_errors(each);
+  };
+  if (std::ranges::none_of(thresholds_, allows_failures))
+    thresholds_.push_back(stats::parse_thresholds(kUsualErrorLimit).front());
 }
 
-bool LiveComparison::run(const Plans& plans, const std::optional<std::array<pid_t, 2>>& servers, int interrupt_descriptor) {
+bool LiveComparison::run(const Plans& plans, const std::optional<std::array<pid_t, 2>>& servers,
+                         int interrupt_descriptor) {
   const std::array<PreparedPlan::Run, 2> sides{{{plans[0], plans[0].plan()}, {plans[1], plans[1].plan()}}};
   std::vector<Group> groups;
   for (const PreparedPlan::Run& side : sides) std::ranges::copy(side.groups(), std::back_inserter(groups));
@@ -102,8 +111,9 @@ bool LiveComparison::run(const Plans& plans, const std::optional<std::array<pid_
     taken = turns_.conduct(conductor, cpu);
     was_conducted = true;
   };
-  std::vector<stats::Result> results = load::run({.threads = planned.threads, .duration = planned.duration}, groups,
-                                                 {.interrupt_descriptor = interrupt_descriptor, .conduct = conduct});
+  std::vector<stats::Result> results =
+      load::run({.threads = planned.threads, .duration = planned.duration}, groups,
+                {.interrupt_descriptor = interrupt_descriptor, .conduct = conduct});
   for (std::size_t i = 0; i < results.size(); ++i) put_back(results[i], taken[i]);
   bool is_complete = was_conducted;
   for (const std::size_t side : {0, 1}) {
@@ -126,7 +136,8 @@ stats::Comparison LiveComparison::conclude(bool was_interrupted) const {
     section.doubts.insert(section.doubts.begin(), "it was interrupted");
   } else if (const stats::Verdict verdict = judge(*totals_[1], thresholds_); !verdict.passed) {
     section.failures.push_back("the new server's run itself failed: " + verdict.summary());
-  } else if (const stats::Verdict old = judge(*totals_[0], stats::parse_thresholds("error_rate<=50%")); !old.passed) {
+  } else if (const stats::Verdict old = judge(*totals_[0], stats::parse_thresholds("error_rate<=50%"));
+             !old.passed) {
     section.doubts.push_back("the old server's run is no measure: " + old.summary());
   }
   comparison.conclude(turns_.advice());

@@ -23,7 +23,8 @@ constexpr Duration kCpuPeriod = 400ms;
 constexpr Duration kFirstLook = 3s;
 constexpr Duration kLeastMeasured = 5s;
 
-/// Each look takes its own share of the risk, so the intervals hold at all of them together. The last has half.
+/// Each look takes its own share of the risk, so the intervals hold at all of them together. The last has
+/// half.
 std::vector<Duration> plan_looks(Duration shortest, Duration longest) {
   std::vector<Duration> looks;
   for (Duration time = kFirstLook; time < std::min(shortest, longest); time *= 2) looks.push_back(time);
@@ -61,14 +62,17 @@ void Turns::fit_turn_to(const stats::PairedSamples::Pair& pair) {
       loads_both_ = loads_both_ || side.requests.failed == 0;
       continue;
     }
-    turn_ = std::max({turn_, kLatenciesInTurn * *latency, std::min(kLongestTurn, from_seconds(kFewestRequestsInTurn / rate))});
+    turn_ = std::max({turn_, kLatenciesInTurn * *latency,
+                      std::min(kLongestTurn, from_seconds(kFewestRequestsInTurn / rate))});
   }
   loads_both_ = loads_both_ || turn_ > kLongestTurn;
 }
 
 bool Turns::warm_up(Conductor& conductor) {
   if (!conductor.wait_until(conductor.now() + settings_.warmup)) return false;
-  const auto take_both = [&] { return as_pair({conductor.take_samples(groups_of(0)), conductor.take_samples(groups_of(1))}); };
+  const auto take_both = [&] {
+    return as_pair({conductor.take_samples(groups_of(0)), conductor.take_samples(groups_of(1))});
+  };
   const stats::PairedSamples::Pair pair = take_both();
   pairs_.add_warmup(pair);
   if (stints_ == 1) fit_turn_to(pair);
@@ -83,8 +87,8 @@ bool Turns::warm_up(Conductor& conductor) {
 std::optional<std::array<Turns::Samples, 2>> Turns::take_turns(Conductor& conductor) {
   std::array<Samples, 2> samples;
   const std::size_t first = random_.below(2);
-  // The same length for both keeps their schedules in step, and a random one keeps them out of step with a server's
-  // own rhythm.
+  // The same length for both keeps their schedules in step, and a random one keeps them out of step with a
+  // server's own rhythm.
   const Duration length = from_seconds(to_seconds(turn_) * (1 + random_.fraction() / 2));
   for (const std::size_t side : {first, 1 - first}) {
     conductor.release(groups_of(side));
@@ -128,7 +132,8 @@ std::vector<stats::Result> Turns::conduct(Conductor& conductor, const CpuOfServe
   std::array<std::optional<double>, 2> cpu_before{cpu ? cpu(0) : std::nullopt, cpu ? cpu(1) : std::nullopt};
 
   for (TimePoint pair_began = stint_began; goes_on; pair_began = conductor.now()) {
-    std::optional<std::array<Samples, 2>> samples = loads_both_ ? load_both(conductor) : take_turns(conductor);
+    std::optional<std::array<Samples, 2>> samples =
+        loads_both_ ? load_both(conductor) : take_turns(conductor);
     if (!samples) break;
     for (std::size_t i = 0; i < taken.size(); ++i) {
       const stats::Result& sample = (*samples)[i / settings_.groups.size()][i % settings_.groups.size()];
@@ -165,9 +170,13 @@ std::vector<stats::Result> Turns::conduct(Conductor& conductor, const CpuOfServe
 }
 
 stats::Comparison Turns::comparison() const {
-  const std::string how = loads_both_ ? fmt::format("Both servers at once, in {} pairs of half-seconds", format_count(pair_count_))
-                                      : fmt::format("{} pairs of turns of about {}", format_count(pair_count_), format_duration(turn_ * 5 / 4));
-  return {fmt::format("{}{}, in {:.1f} s.", how, stints_ > 1 ? fmt::format(", on {} fresh pairs of servers", stints_) : "",
+  const std::string how =
+      loads_both_
+          ? fmt::format("Both servers at once, in {} pairs of half-seconds", format_count(pair_count_))
+          : fmt::format("{} pairs of turns of about {}", format_count(pair_count_),
+                        format_duration(turn_ * 5 / 4));
+  return {fmt::format("{}{}, in {:.1f} s.", how,
+                      stints_ > 1 ? fmt::format(", on {} fresh pairs of servers", stints_) : "",
                       to_seconds(elapsed_)),
           {latest_}};
 }
@@ -178,12 +187,16 @@ std::string Turns::advice() const {
     if (change.standing() != stats::Change::Standing::kUnsure) continue;
     if (!change.limit || !change.change) return "A longer --duration, or more load, would settle it.";
     const double worsening = change.worsening(*change.change);
-    const double margin = worsening < *change.limit ? change.most_worsening() - worsening : worsening - change.least_worsening();
+    const double margin = worsening < *change.limit ? change.most_worsening() - worsening
+                                                    : worsening - change.least_worsening();
     // An interval narrows with the root of the time.
     factor = std::max(factor, std::pow(margin / std::max(1e-9, std::abs(*change.limit - worsening)), 2));
   }
-  if (!(factor < 20)) return "The change is too near the limit for this much noise. A quieter machine or another limit would settle it.";
-  return fmt::format("About --duration={:.0f}s would settle it.", std::ceil(to_seconds(elapsed_) * factor * 1.5 / 10) * 10);
+  if (!(factor < 20))
+    return "The change is too near the limit for this much noise. A quieter machine or another limit would "
+           "settle it.";
+  return fmt::format("About --duration={:.0f}s would settle it.",
+                     std::ceil(to_seconds(elapsed_) * factor * 1.5 / 10) * 10);
 }
 
 }  // namespace hello::load

@@ -10,8 +10,8 @@
 
 namespace hello::load {
 
-/// Conducts a live comparison: it gives two servers their turns, and looks now and then whether it is sure. The
-/// run's first groups are the old server's, and the rest the new one's.
+/// Conducts a live comparison: it gives two servers their turns, and looks now and then whether it is sure.
+/// The run's first groups are the old server's, and the rest the new one's.
 class Turns {
  public:
   struct Settings {
@@ -46,7 +46,9 @@ class Turns {
  private:
   using Samples = std::vector<stats::Result>;
 
-  Conductor::Groups groups_of(std::size_t side) const { return {side * settings_.groups.size(), settings_.groups.size()}; }
+  Conductor::Groups groups_of(std::size_t side) const {
+    return {side * settings_.groups.size(), settings_.groups.size()};
+  }
   stats::PairedSamples::Pair as_pair(std::array<Samples, 2> samples) const;
   bool warm_up(Conductor& conductor);
   void fit_turn_to(const stats::PairedSamples::Pair& pair);

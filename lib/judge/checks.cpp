@@ -31,7 +31,8 @@ std::string describe_missing_data(const Metric& metric, const Figures& figures) 
   if (const Figure* figure = find_figure(figures, name)) {
     const bool is_count = figure->kind == Figure::Kind::kCount;
     return is_count == (metric.unit != Metric::Unit::kMilliseconds) ? "no data"
-           : is_count ? "no data, since that is a count" : "no data, since that is a time";
+           : is_count                                               ? "no data, since that is a count"
+                                                                    : "no data, since that is a time";
   }
   std::vector<std::string> names;
   std::ranges::transform(figures, std::back_inserter(names), &Figure::name);
@@ -146,8 +147,7 @@ std::vector<Check> apply_all(const std::vector<Threshold>& thresholds, const Res
     if (for_every_step && result.tallied_steps) {
       checks.push_back(apply_to_tallies(*threshold, result));
     } else if (for_every_step ? result.steps.empty() : checks.size() == earlier) {
-      checks.push_back({.threshold = *threshold,
-                        .finding = describe_missing_step(*threshold, result)});
+      checks.push_back({.threshold = *threshold, .finding = describe_missing_step(*threshold, result)});
     }
   }
   return checks;

@@ -24,7 +24,8 @@ struct Check {
 /// One for each threshold, and for each step that it applies to.
 std::vector<Check> apply_all(const std::vector<Threshold>& thresholds, const Result& result);
 
-/// Raises a check's share of errors to the share of the time in which every request failed, if that breaks it.
+/// Raises a check's share of errors to the share of the time in which every request failed, if that breaks
+/// it.
 void include_failing_time(Check& check, const Result& result, const Step* step);
 
 bool limits_errors(const Threshold& threshold);

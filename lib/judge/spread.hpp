@@ -17,7 +17,8 @@ struct Spread {
 inline std::optional<Spread> spread_of(std::vector<double> values) {
   if (values.empty()) return std::nullopt;
   std::ranges::sort(values);
-  return Spread{(values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2, values.front(), values.back()};
+  return Spread{(values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2, values.front(),
+                values.back()};
 }
 
 }  // namespace hello::stats

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "judge/spread.hpp"
 #include "judge/metric.hpp"
+#include "judge/spread.hpp"
 
 namespace hello::report {
 

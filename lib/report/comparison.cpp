@@ -32,7 +32,8 @@ std::vector<stats::SavedPair> pair_up(std::vector<stats::Result> before, std::ve
   };
   for (stats::Result& result : before) pair_for(result).before.push_back(std::move(result));
   for (stats::Result& result : after) pair_for(result).after.push_back(std::move(result));
-  if (std::ranges::all_of(pairs, [](const stats::SavedPair& pair) { return pair.before.empty() || pair.after.empty(); }))
+  if (std::ranges::all_of(
+          pairs, [](const stats::SavedPair& pair) { return pair.before.empty() || pair.after.empty(); }))
     throw UsageError("the two have no run in common: they varied different flags or values");
   return pairs;
 }
@@ -50,7 +51,8 @@ std::string judgement(const Change& change) {
 std::vector<const Change*> shown_changes(const Comparison::Section& section) {
   std::vector<const Change*> shown;
   for (const Change& change : section.changes) {
-    const bool is_minor = !change.figure.step.empty() || (change.figure.is_share() && change.figure.metric.name != "error_rate");
+    const bool is_minor = !change.figure.step.empty() ||
+                          (change.figure.is_share() && change.figure.metric.name != "error_rate");
     const bool stands_out = change.limit || (change.change && !judgement(change).empty());
     if (!is_minor || change.figure.metric.name == "p50" || stands_out) shown.push_back(&change);
   }
@@ -60,11 +62,15 @@ std::vector<const Change*> shown_changes(const Comparison::Section& section) {
 Table change_table(const Comparison::Section& section) {
   Table table{{"", "old", "new", "change", "from", "to", "limit", ""}};
   for (const Change* change : shown_changes(section)) {
-    const auto amount = [&](double value) { return change->change && std::isfinite(change->high) ? format_change(*change, value) : ""; };
+    const auto amount = [&](double value) {
+      return change->change && std::isfinite(change->high) ? format_change(*change, value) : "";
+    };
     const stats::Metric& metric = change->figure.metric;
     table.push_back({change->figure.name(), metric.format(change->before), metric.format(change->after),
-                     change->change ? format_change(*change, *change->change) : "n/a", amount(change->low), amount(change->high),
-                     change->limit ? format_change(*change, change->worsening(*change->limit)) : "", judgement(*change)});
+                     change->change ? format_change(*change, *change->change) : "n/a", amount(change->low),
+                     amount(change->high),
+                     change->limit ? format_change(*change, change->worsening(*change->limit)) : "",
+                     judgement(*change)});
   }
   drop_empty_columns(table, 4);
   return table;
@@ -85,7 +91,8 @@ std::string comparison_text(const Comparison& comparison) {
 std::string comparison_markdown(const Comparison& comparison) {
   std::string text = markdown_start("Performance, old against new");
   for (const std::string& sentence : comparison.summary)
-    text += &sentence == &comparison.summary.front() ? markdown_verdict(sentence) : markdown_paragraph(sentence);
+    text +=
+        &sentence == &comparison.summary.front() ? markdown_verdict(sentence) : markdown_paragraph(sentence);
   for (const Comparison::Section& section : comparison.sections) {
     if (!section.label.empty()) text += markdown_heading(section.label);
     text += markdown_table(change_table(section)) + markdown_list(section.notes);
@@ -95,11 +102,14 @@ std::string comparison_markdown(const Comparison& comparison) {
 
 std::string comparison_json(const Comparison& comparison) {
   using Json = nlohmann::ordered_json;
-  const auto number = [](std::optional<double> value) { return value && std::isfinite(*value) ? Json(*value) : Json(); };
+  const auto number = [](std::optional<double> value) {
+    return value && std::isfinite(*value) ? Json(*value) : Json();
+  };
   constexpr const char* kOutcomes[] = {"passed", "failed", "inconclusive"};
   constexpr const char* kStandings[] = {"within", "past", "unsure", "unlimited"};
   Json json{{"format", 1},
-            {"outcome", comparison.outcome ? Json(kOutcomes[static_cast<std::size_t>(*comparison.outcome)]) : Json()},
+            {"outcome",
+             comparison.outcome ? Json(kOutcomes[static_cast<std::size_t>(*comparison.outcome)]) : Json()},
             {"summary", comparison.summary},
             {"method", comparison.method},
             {"notes", Json::array()},

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "report/html.hpp"
 #include "report/comparison.hpp"
+#include "report/html.hpp"
 
 namespace hello::report {
 namespace {
@@ -66,15 +66,18 @@ std::string run_junit(const stats::Result& result, const stats::Verdict& verdict
 
 std::string comparison_junit(const stats::Comparison& comparison) {
   // A comparison that is not sure must not look like a pass.
-  const bool passed = comparison.outcome.value_or(stats::Comparison::Outcome::kPassed) == stats::Comparison::Outcome::kPassed;
-  std::vector<TestCase> cases{{"compare", "verdict", passed ? "" : comparison.summary.front(), comparison_text(comparison)}};
+  const bool passed =
+      comparison.outcome.value_or(stats::Comparison::Outcome::kPassed) == stats::Comparison::Outcome::kPassed;
+  std::vector<TestCase> cases{
+      {"compare", "verdict", passed ? "" : comparison.summary.front(), comparison_text(comparison)}};
   for (const stats::Comparison::Section& section : comparison.sections) {
     for (const stats::Change& change : section.changes) {
       const stats::Change::Standing standing = change.standing();
       if (standing == stats::Change::Standing::kUnlimited || !comparison.outcome) continue;
       const std::string finding =
-          fmt::format("{}: {} then {}, a change from {} to {}", judgement(change), change.figure.metric.format(change.before),
-                      change.figure.metric.format(change.after), format_change(change, change.low), format_change(change, change.high));
+          fmt::format("{}: {} then {}, a change from {} to {}", judgement(change),
+                      change.figure.metric.format(change.before), change.figure.metric.format(change.after),
+                      format_change(change, change.low), format_change(change, change.high));
       cases.push_back({"figure", change.figure.name() + (section.label.empty() ? "" : " at " + section.label),
                        standing == stats::Change::Standing::kWithin ? "" : finding, finding});
     }

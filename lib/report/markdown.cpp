@@ -14,7 +14,8 @@ std::string markdown_text(std::string_view text) {
   const std::string safe = printable(text, 2000);
   for (std::size_t i = 0; i < safe.size(); ++i) {
     const char c = safe[i];
-    const bool is_inside_word = c == '_' && i > 0 && i + 1 < safe.size() && std::isalnum(static_cast<unsigned char>(safe[i - 1])) != 0 &&
+    const bool is_inside_word = c == '_' && i > 0 && i + 1 < safe.size() &&
+                                std::isalnum(static_cast<unsigned char>(safe[i - 1])) != 0 &&
                                 std::isalnum(static_cast<unsigned char>(safe[i + 1])) != 0;
     if (std::string_view("\\`*_[]<>|~&#$!").find(c) != std::string_view::npos && !is_inside_word) out += '\\';
     out += c;
@@ -55,7 +56,8 @@ std::string markdown_table(const Table& table) {
     for (const std::string& cell : row) text += fmt::format("| {} ", markdown_text(cell));
     text += "|\n";
     if (&row != &table.front()) continue;
-    for (std::size_t column = 0; column < row.size(); ++column) text += column > 0 && holds_figures(table, column) ? "|--:" : "|:--";
+    for (std::size_t column = 0; column < row.size(); ++column)
+      text += column > 0 && holds_figures(table, column) ? "|--:" : "|:--";
     text += "|\n";
   }
   return text;

@@ -10,11 +10,11 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/flag_values.hpp"
+#include "report/comparison.hpp"
+#include "report/markdown.hpp"
 #include "report/run_report.hpp"
 #include "report/sweep_report.hpp"
 #include "results/result_json.hpp"
-#include "report/comparison.hpp"
-#include "report/markdown.hpp"
 
 namespace hello::report {
 namespace {
@@ -67,15 +67,19 @@ constexpr Format kFormats[] = {
      is_our_json,
      [](const Result& result, const Verdict& verdict) {
        return stats::to_json(result, verdict.record()) + "\n";
- }, nullptr, comparison_json},
+     },
+     nullptr, comparison_json},
     {"csv", "File for a row of figures for each second.", is_our_csv,
      [](const Result& result, const Verdict&) { return intervals_csv(result); }, sweep_csv},
-    {"html", "File for a self-contained page with charts.", is_our_html, run_page, sweep_page, comparison_page},
+    {"html", "File for a self-contained page with charts.", is_our_html, run_page, sweep_page,
+     comparison_page},
     {"markdown", "File for the short form, as Markdown for a pull request.",
-     [](std::string_view start) { return start.starts_with(kMarkdownMark); }, run_markdown, nullptr, comparison_markdown},
+     [](std::string_view start) { return start.starts_with(kMarkdownMark); }, run_markdown, nullptr,
+     comparison_markdown},
     {"hlog", "File for an HdrHistogram interval log.", is_our_hlog,
      [](const Result& result, const Verdict&) { return intervals_hlog(result); }},
-    {"junit", "File for JUnit XML, with a test case for each step and threshold.", is_our_junit, run_junit, sweep_junit, comparison_junit},
+    {"junit", "File for JUnit XML, with a test case for each step and threshold.", is_our_junit, run_junit,
+     sweep_junit, comparison_junit},
 };
 
 bool is_standard_output(const std::string& path) {
@@ -167,7 +171,8 @@ bool can_hold_comparison(std::string_view format) {
 }
 
 void write_outputs(const Outputs& outputs, const stats::Comparison& comparison) {
-  write_report(outputs, comparison_text(comparison), [&](const Format& format) { return format.of_comparison(comparison); });
+  write_report(outputs, comparison_text(comparison),
+               [&](const Format& format) { return format.of_comparison(comparison); });
 }
 
 void write_outputs(const Outputs& outputs, const Sweep& sweep) {

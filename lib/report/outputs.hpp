@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "judge/compare/comparison.hpp"
 #include "judge/verdict.hpp"
 #include "report/sweep.hpp"
 #include "results/result.hpp"
-#include "judge/compare/comparison.hpp"
 
 namespace hello::report {
 

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "judge/metric.hpp"
 #include "judge/spread.hpp"
 #include "results/result.hpp"
-#include "judge/metric.hpp"
 
 namespace hello::report {
 

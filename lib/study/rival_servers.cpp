@@ -8,7 +8,8 @@
 
 namespace hello::study {
 
-RivalServers::RivalServers(const std::vector<std::string>& commands, CommandLine load) : load_(std::move(load)) {
+RivalServers::RivalServers(const std::vector<std::string>& commands, CommandLine load)
+    : load_(std::move(load)) {
   require(commands.size() == 2, "--server: give it twice, for the old server and then for the new");
   std::vector<std::string> words = load_.operands();
   require(words.empty() || words.front().starts_with('/'),
@@ -18,13 +19,15 @@ RivalServers::RivalServers(const std::vector<std::string>& commands, CommandLine
     run.server = for_flag("server", [&] { return parse_server_command(commands[side]); });
     if (!words.empty()) run.path = words.front();
     run.tls = load_.given("tls") && parse_switch(load_.values("tls").back());
-    for (const CommandLine::Setting& setting : load_.settings()) run.flags.push_back({setting.name, setting.value});
+    for (const CommandLine::Setting& setting : load_.settings())
+      run.flags.push_back({setting.name, setting.value});
   }
   if (runs_[0].server->name == "new" || runs_[1].server->name == "old") std::swap(runs_[0], runs_[1]);
   if (!words.empty()) load_ = load_.with_operands({words.begin() + 1, words.end()});
 
   std::string scratch = std::filesystem::temp_directory_path() / "performance-XXXXXX";
-  if (::mkdtemp(scratch.data()) == nullptr) throw StartError("cannot make a temporary folder: " + errno_text(errno));
+  if (::mkdtemp(scratch.data()) == nullptr)
+    throw StartError("cannot make a temporary folder: " + errno_text(errno));
   workshop_.scratch = scratch;
   workshop_.certificate = make_certificate(scratch);
 }

@@ -17,7 +17,8 @@ class RivalServers {
   RivalServers& operator=(const RivalServers&) = delete;
   ~RivalServers();
 
-  /// Ends both, if they run, and starts them afresh. Returns false after a signal to stop. Throws a StartError.
+  /// Ends both, if they run, and starts them afresh. Returns false after a signal to stop. Throws a
+  /// StartError.
   bool restart();
 
   /// The flags of the run, for one of them.

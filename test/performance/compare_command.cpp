@@ -24,19 +24,25 @@ stats::RegressionLimits parse_regression_limits(std::string_view text) {
 Pids parse_pids(std::string_view text) {
   const std::vector<std::string_view> pids = split(text, ',');
   require(pids.size() == 2, "give the processes of both servers, like 4100,4200");
-  return {static_cast<pid_t>(count_between(1, INT32_MAX)(pids[0])), static_cast<pid_t>(count_between(1, INT32_MAX)(pids[1]))};
+  return {static_cast<pid_t>(count_between(1, INT32_MAX)(pids[0])),
+          static_cast<pid_t>(count_between(1, INT32_MAX)(pids[1]))};
 }
 
 constexpr Flag<parse_regression_limits> kMaxRegression{
     {"max_regression",
-     "How much worse the main figures may be, and any others: 5%,p99:20%,checkout:p95:10%. Default for servers: 5%.", "",
-     Option::kOfRun}};
-constexpr TextFlag kRival{{"server", "NAME=COMMAND: start a server, with {address}, {port}, {cert} and {key}. Give the old one, then the new.",
+     "How much worse the main figures may be, and any others: 5%,p99:20%,checkout:p95:10%. Default for "
+     "servers: 5%.",
+     "", Option::kOfRun}};
+constexpr TextFlag kRival{{"server",
+                           "NAME=COMMAND: start a server, with {address}, {port}, {cert} and {key}. Give the "
+                           "old one, then the new.",
                            "", Option::kRepeatable | Option::kCommand | Option::kOfRun}};
 constexpr Flag<parse_pids> kServerPids{
-    {"server_pid", "OLD,NEW: compare the CPU time of these local processes for each request too.", "", Option::kOfRun}};
+    {"server_pid", "OLD,NEW: compare the CPU time of these local processes for each request too.", "",
+     Option::kOfRun}};
 constexpr Flag<parse_positive_duration> kLongest{
-    {"duration", "The most that comparing two servers may take. It ends sooner once it is sure.", "60s", Option::kOfRun, 'd'}};
+    {"duration", "The most that comparing two servers may take. It ends sooner once it is sure.", "60s",
+     Option::kOfRun, 'd'}};
 
 bool is_url(std::string_view word) {
   return word.find("://") != std::string_view::npos;
@@ -46,36 +52,46 @@ stats::Comparison compare_results(const CommandLine& command_line, const report:
   const std::vector<std::string>& paths = command_line.operands();
   require(paths.size() == 2, "give two URLs, two results or two studies' folders: OLD NEW");
   for (const CommandLine::Setting& setting : command_line.settings()) {
-    require(setting.name == kMaxRegression.name || outputs.contains(setting.name) || setting.name == "minloglevel",
-            fmt::format("--{} is for comparing two servers, whose URLs start with http:// or https://", setting.name));
+    require(setting.name == kMaxRegression.name || outputs.contains(setting.name) ||
+                setting.name == "minloglevel",
+            fmt::format("--{} is for comparing two servers, whose URLs start with http:// or https://",
+                        setting.name));
   }
   for (const auto& [format, file] : outputs) {
     for (const std::string& path : paths) {
       std::error_code ignored;
       require(!std::filesystem::equivalent(path, file, ignored),
-              fmt::format("--{}: '{}' is one of the results; give the output another name", format, printable(path)));
+              fmt::format("--{}: '{}' is one of the results; give the output another name", format,
+                          printable(path)));
     }
   }
   std::vector<stats::Result> before = read_all_results(paths[0]);
-  return compare_saved(report::pair_up(std::move(before), read_all_results(paths[1])), command_line[kMaxRegression]);
+  return compare_saved(report::pair_up(std::move(before), read_all_results(paths[1])),
+                       command_line[kMaxRegression]);
 }
 
 /// The flags of the run that both servers get.
 CommandLine load_for_both(const CommandLine& command_line) {
   for (const CommandLine::Setting& setting : command_line.settings()) {
     require(!is_among({{"url", "target_host", "target_port", "unix_socket", "connect_to"}}, setting.name),
-            fmt::format("--{} would send both sides to one server; give the two URLs, or --server twice", setting.name));
+            fmt::format("--{} would send both sides to one server; give the two URLs, or --server twice",
+                        setting.name));
     require(!is_among({{"number_of_requests", "find_max_rate", "fail_fast", "server_metrics"}}, setting.name),
-            fmt::format("--{} does not go with a comparison, which ends by itself once it is sure", setting.name));
+            fmt::format("--{} does not go with a comparison, which ends by itself once it is sure",
+                        setting.name));
   }
-  const CommandLine load = command_line.without(kRival.name).without(kServerPids.name).without(kMaxRegression.name);
+  const CommandLine load =
+      command_line.without(kRival.name).without(kServerPids.name).without(kMaxRegression.name);
   const bool has_stages = command_line.given("stages") || command_line.given("user_stages");
-  return command_line.given(kLongest) || has_stages ? load : load.with(kLongest.name, std::string(kLongest.fallback));
+  return command_line.given(kLongest) || has_stages
+             ? load
+             : load.with(kLongest.name, std::string(kLongest.fallback));
 }
 
 Sides sides_at_urls(const CommandLine& load) {
   const std::vector<std::string>& words = load.operands();
-  require(words.size() >= 2 && is_url(words[0]) && is_url(words[1]), "give the URLs of both servers: OLD_URL NEW_URL");
+  require(words.size() >= 2 && is_url(words[0]) && is_url(words[1]),
+          "give the URLs of both servers: OLD_URL NEW_URL");
   const auto aimed_at = [&](const std::string& url) {
     std::vector<std::string> own(words.begin() + 1, words.end());
     own.front() = url;
@@ -90,7 +106,8 @@ stats::Comparison compare_servers(const CommandLine& command_line) {
   command_line.forbid_together(kRival, {kServerPids}, "the servers that it starts are watched anyway");
   std::optional<Pids> pids = command_line.find(kServerPids);
   for (const pid_t pid : pids.value_or(Pids()))
-    require(!pids || process_tree_usage(pid).has_value(), fmt::format("--server_pid: there is no process {}", pid));
+    require(!pids || process_tree_usage(pid).has_value(),
+            fmt::format("--server_pid: there is no process {}", pid));
   std::optional<study::RivalServers> rivals;
   if (command_line.given(kRival)) rivals.emplace(command_line.values(kRival), load);
 
@@ -100,15 +117,18 @@ stats::Comparison compare_servers(const CommandLine& command_line) {
     if (rivals && !rivals->restart()) break;
     const Sides sides = rivals ? Sides{rivals->aim(0), rivals->aim(1)} : sides_at_urls(load);
     if (rivals) pids = rivals->pids();
-    const load::LiveComparison::Plans plans{load::PreparedPlan(load::make_plan(sides[0])), load::PreparedPlan(load::make_plan(sides[1]))};
+    const load::LiveComparison::Plans plans{load::PreparedPlan(load::make_plan(sides[0])),
+                                            load::PreparedPlan(load::make_plan(sides[1]))};
     if (!comparison) {
-      comparison.emplace(plans[0].plan(), command_line.find(kMaxRegression).value_or(stats::RegressionLimits("5%")),
+      comparison.emplace(plans[0].plan(),
+                         command_line.find(kMaxRegression).value_or(stats::RegressionLimits("5%")),
                          rivals.has_value(), began);
     }
     goes_on = comparison->run(plans, pids, stop_descriptor);
   }
   if (comparison) return comparison->conclude(/*was_interrupted=*/stop_signal() != 0);
-  return {.outcome = stats::Comparison::Outcome::kInconclusive, .summary = {"INCONCLUSIVE: it was interrupted"}};
+  return {.outcome = stats::Comparison::Outcome::kInconclusive,
+          .summary = {"INCONCLUSIVE: it was interrupted"}};
 }
 
 int run_compare(const CommandLine& command_line) {
@@ -116,7 +136,8 @@ int run_compare(const CommandLine& command_line) {
   const bool is_live = command_line.given(kRival) || std::ranges::any_of(command_line.operands(), is_url);
   std::optional<StandardOutputDiversion> script_output;
   if (is_live && report::takes_standard_output(outputs)) script_output.emplace(STDERR_FILENO);
-  const stats::Comparison comparison = is_live ? compare_servers(command_line) : compare_results(command_line, outputs);
+  const stats::Comparison comparison =
+      is_live ? compare_servers(command_line) : compare_results(command_line, outputs);
   script_output.reset();
   report::write_outputs(outputs, comparison);
   if (stop_signal() != 0) return 128 + stop_signal();
@@ -131,10 +152,14 @@ Command compare_command() {
   spec.remove(Option::kPerProcess);
   FlagGroup own{"Comparing", {kMaxRegression, kLongest, kRival, kServerPids}};
   FlagGroup outputs = output_flag_group();
-  std::erase_if(outputs.flags, [](const Option& flag) { return flag.is(Option::kPerProcess) && !report::can_hold_comparison(flag.name); });
+  std::erase_if(outputs.flags, [](const Option& flag) {
+    return flag.is(Option::kPerProcess) && !report::can_hold_comparison(flag.name);
+  });
   for (FlagGroup& group : spec.groups) {
     group.title.clear();
-    std::erase_if(group.flags, [&](const Option& flag) { return std::ranges::count(own.flags, flag.name, &Option::name) > 0; });
+    std::erase_if(group.flags, [&](const Option& flag) {
+      return std::ranges::count(own.flags, flag.name, &Option::name) > 0;
+    });
   }
   spec.groups.insert(spec.groups.begin(), {own, outputs});
   spec.program = "performance compare";

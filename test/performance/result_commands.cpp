@@ -17,8 +17,6 @@
 namespace hello::performance {
 namespace {
 
-
-
 bool is_folder(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::is_directory(path, ignored);
@@ -110,8 +108,6 @@ int run_merge(const CommandLine& command_line) {
   return report_one(outputs, result) ? 0 : 1;
 }
 
-
-
 }  // namespace
 
 Command report_command() {
@@ -146,7 +142,8 @@ Exit status: 0 all was valid and every threshold met, 1 not so, 2 shards missing
 
 std::vector<stats::Result> read_all_results(const std::string& path) {
   std::vector<stats::Result> results;
-  for_each_named_result({path}, [&](stats::Result result, const std::string&) { results.push_back(std::move(result)); });
+  for_each_named_result(
+      {path}, [&](stats::Result result, const std::string&) { results.push_back(std::move(result)); });
   if (is_folder(path)) std::ranges::move(study::runs_without_results(path), std::back_inserter(results));
   return results;
 }

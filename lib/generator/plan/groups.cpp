@@ -12,7 +12,9 @@ namespace {
 constexpr std::size_t kMostGroups = 100;
 
 std::string parse_group_name(std::string_view text) {
-  const auto is_plain = [](char c) { return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'z') || c == '_' || c == '-'; };
+  const auto is_plain = [](char c) {
+    return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'z') || c == '_' || c == '-';
+  };
   require(text.size() <= 60 && std::ranges::all_of(text, is_plain),
           fmt::format("'{}' cannot name a group; use up to 60 letters, digits, _ and -", printable(text)));
   require(text != "server", "in a study, 'server' names the server; choose another name");
@@ -20,8 +22,8 @@ std::string parse_group_name(std::string_view text) {
 }
 
 constexpr Flag<parse_group_name> kGroup{
-    {"group", "Begin a kind of user. The flags after it are its own, and those before the first are for all.", "",
-     Option::kBeginsGroup}};
+    {"group", "Begin a kind of user. The flags after it are its own, and those before the first are for all.",
+     "", Option::kBeginsGroup}};
 constexpr Flag<parse_duration> kStartAfter{
     {"start_after", "Start this group so long after the others.", "", Option::kLoad | Option::kRecorded}};
 
@@ -34,15 +36,19 @@ std::optional<Duration> duration_in(const CommandLine& arguments) {
 bool has_own_end(const CommandLine& arguments, const std::string& name) {
   const CommandLine own = arguments.without("duration").of_group(name);
   if (own.given("duration")) return true;
-  return !arguments.given("duration") && (own.given("stages") || own.given("user_stages") || own.given("number_of_requests"));
+  return !arguments.given("duration") && (own.given("replay") || own.given("stages") ||
+                                          own.given("user_stages") || own.given("number_of_requests"));
 }
 
-Plan plan_group(const CommandLine& arguments, const WorkloadTable& table, const std::string& name, std::optional<Duration> end) {
+Plan plan_group(const CommandLine& arguments, const WorkloadTable& table, const std::string& name,
+                std::optional<Duration> end) {
   try {
     CommandLine own = arguments_of_group(arguments, name);
     const Duration delay = own[kStartAfter];
     if (end) {
-      require(delay < *end, fmt::format("--start_after is not before the run's end, at {}; give a longer --duration", format_duration(*end)));
+      require(delay < *end,
+              fmt::format("--start_after is not before the run's end, at {}; give a longer --duration",
+                          format_duration(*end)));
       own = own.with("duration", fmt::format("{:.9f}s", to_seconds(*end - delay)));
     }
     Plan plan = plan_part(own, table, nullptr, name);
@@ -81,7 +87,8 @@ void plan_group_search(Plan& plan) {
   plan.run.duration = searched->run.duration;
   for (Plan& group : plan.groups) {
     require(group.load.start_after == Duration() && !group.load.count,
-            "--find_max_rate needs steady load beside it, so no group may have --start_after or --number_of_requests");
+            "--find_max_rate needs steady load beside it, so no group may have --start_after or "
+            "--number_of_requests");
     group.load.duration.reset();
   }
   plan.load = searched->load;
@@ -92,17 +99,21 @@ void plan_group_search(Plan& plan) {
 void plan_run_of_groups(const CommandLine& arguments, Plan& plan) {
   const Plan& first = plan.groups.front();
   plan.run = first.run;
-  plan.load.shard = arguments.given("shard") ? parse_shard(arguments.values("shard").back(), [](const char* name) { return std::getenv(name); }) : Shard();
+  plan.load.shard = arguments.given("shard") ? parse_shard(arguments.values("shard").back(),
+                                                           [](const char* name) { return std::getenv(name); })
+                                             : Shard();
   plan.load.is_to_be_merged = first.load.is_to_be_merged;
   plan.fails_fast = first.fails_fast;
   std::vector<std::string> urls;
   for (const Plan& group : plan.groups) {
     plan.run.threads = std::max(plan.run.threads, group.run.threads);
-    plan.run.duration = plan.run.duration && group.run.duration
-                            ? std::optional(std::max(*plan.run.duration, group.load.start_after + *group.run.duration))
-                            : std::nullopt;
+    plan.run.duration =
+        plan.run.duration && group.run.duration
+            ? std::optional(std::max(*plan.run.duration, group.load.start_after + *group.run.duration))
+            : std::nullopt;
     plan.may_print = plan.may_print || group.may_print;
-    if (const std::string url = stats::config_text(group.config, "url"); std::ranges::count(urls, url) == 0) urls.push_back(url);
+    if (const std::string url = stats::config_text(group.config, "url"); std::ranges::count(urls, url) == 0)
+      urls.push_back(url);
   }
   plan.config = {{"url", fmt::format("{}", fmt::join(urls, " and "))},
                  {"workload", std::string("groups")},
@@ -121,7 +132,8 @@ FlagGroup group_flags() {
 CommandLine arguments_of_group(const CommandLine& arguments, const std::string& name) {
   // With one seed, two groups at the same rate would arrive in step.
   const std::vector<std::string> seeds = arguments.values("seed");
-  const auto position = static_cast<std::uint64_t>(std::ranges::find(arguments.groups(), name) - arguments.groups().begin());
+  const auto position =
+      static_cast<std::uint64_t>(std::ranges::find(arguments.groups(), name) - arguments.groups().begin());
   const std::uint64_t seed = (seeds.empty() ? 1 : *to_unsigned(trim(seeds.back()))) + position;
   CommandLine own = arguments.without(kThreshold.name).with("seed", std::to_string(seed)).of_group(name);
   const std::vector<std::string>& words = arguments.operands();

@@ -19,14 +19,17 @@ constexpr std::string_view kServerCpu = "server_cpu";
 
 /// The server's CPU time for each valid response.
 Metric server_cpu() {
-  return {std::string(kServerCpu), Metric::Unit::kMilliseconds, [](const Result& result, const Step*) -> std::optional<double> {
+  return {std::string(kServerCpu), Metric::Unit::kMilliseconds,
+          [](const Result& result, const Step*) -> std::optional<double> {
             if (!result.server || result.traffic.valid_responses == 0) return std::nullopt;
             return result.server->cpu_seconds * 1e3 / static_cast<double>(result.traffic.valid_responses);
-          }, false};
+          },
+          false};
 }
 
 bool is_ours(const Figure& figure) {
-  return std::ranges::any_of(figure_members(), [&](const FigureMember& each) { return each.figure.name == figure.name; });
+  return std::ranges::any_of(figure_members(),
+                             [&](const FigureMember& each) { return each.figure.name == figure.name; });
 }
 
 std::vector<std::pair<Metric, Weight>> metrics_of_run(const Result& result) {
@@ -39,7 +42,8 @@ std::vector<std::pair<Metric, Weight>> metrics_of_run(const Result& result) {
   // One sample decides the maximum, and a payload may shrink for the better.
   add({"max"}, Weight::kShown);
   if (result.traffic.socket_received > 0) add({"mbps_sent", "mbps_received"}, Weight::kShown);
-  if (result.failed_latency.count() > 0) metrics.emplace_back(with_failed_requests(parse_metric("mean")), Weight::kOther);
+  if (result.failed_latency.count() > 0)
+    metrics.emplace_back(with_failed_requests(parse_metric("mean")), Weight::kOther);
   if (result.rounds) add({"failed_rounds"}, Weight::kOther);
   for (const Figure& figure : result.figures) {
     for (const Metric& metric : main_metrics(figure)) {
@@ -60,7 +64,8 @@ void ComparedFigure::Tally::add(const Tally& other) {
 }
 
 std::string ComparedFigure::name() const {
-  return fmt::format("{}{}{}{}{}", group, group.empty() ? "" : "/", step, step.empty() ? "" : ":", metric.name);
+  return fmt::format("{}{}{}{}{}", group, group.empty() ? "" : "/", step, step.empty() ? "" : ":",
+                     metric.name);
 }
 
 std::pair<const Result*, const Step*> ComparedFigure::find_in(const Result& result) const {
@@ -77,13 +82,18 @@ ComparedFigure::Tally ComparedFigure::tally(const Result& result) const {
   if (run == nullptr) return {};
   if (metric.samples) return {metric.samples(*run, of_step)};
   if (metric.name == kServerCpu)
-    return {{}, run->server ? run->server->cpu_seconds * 1e3 : 0, static_cast<double>(run->traffic.valid_responses)};
+    return {{},
+            run->server ? run->server->cpu_seconds * 1e3 : 0,
+            static_cast<double>(run->traffic.valid_responses)};
   const std::optional<double> value = metric.of(*run, of_step);
   if (!value) return {};
-  const double base = metric.role == Metric::Role::kErrorRate
-                          ? static_cast<double>((of_step != nullptr ? of_step->requests : run->requests).due())
-                      : metric.role == Metric::Role::kFailedRounds ? static_cast<double>(run->rounds->completed + run->rounds->failed)
-                      : metric.unit == Metric::Unit::kCount ? 1 : run->seconds;
+  const double base =
+      metric.role == Metric::Role::kErrorRate
+          ? static_cast<double>((of_step != nullptr ? of_step->requests : run->requests).due())
+      : metric.role == Metric::Role::kFailedRounds
+          ? static_cast<double>(run->rounds->completed + run->rounds->failed)
+      : metric.unit == Metric::Unit::kCount ? 1
+                                            : run->seconds;
   return {{}, *value * base, base};
 }
 
@@ -108,22 +118,25 @@ RegressionLimits::RegressionLimits(std::string_view text) {
     const std::string owner(trim(name.substr(0, std::max<std::size_t>(metric_at, 1) - 1)));
     named_.push_back({printable(item), has_step ? "" : owner, has_step ? owner : "",
                       metric == kServerCpu ? server_cpu() : parse_metric(metric), limit});
-    require(!has_step || named_.back().metric.applies_to_steps,
-            fmt::format("'{}': that figure is measured only for the whole run, not for a step", printable(item)));
+    require(
+        !has_step || named_.back().metric.applies_to_steps,
+        fmt::format("'{}': that figure is measured only for the whole run, not for a step", printable(item)));
   }
   require(any(), "it sets no limit; write one like 5% or 5%,p99:20%");
 }
 
 bool RegressionLimits::Named::covers(const std::string& of_group, const std::string& of_step) const {
   if (step.empty()) return of_step.empty() && (group.empty() || group == of_group);
-  return !of_step.empty() && (step == kEveryStep || step == trim(of_step) || step == of_group + "/" + of_step);
+  return !of_step.empty() &&
+         (step == kEveryStep || step == trim(of_step) || step == of_group + "/" + of_step);
 }
 
 std::optional<double> RegressionLimits::of(const ComparedFigure& figure) const {
   std::optional<double> limit;
   if (figure.weight == Weight::kMain) limit = figure.is_share() && any() ? kUsualForErrors : for_main_;
   for (const Named& named : named_) {
-    if (named.metric.name == figure.metric.name && named.covers(figure.group, figure.step)) limit = named.limit;
+    if (named.metric.name == figure.metric.name && named.covers(figure.group, figure.step))
+      limit = named.limit;
   }
   return limit;
 }
@@ -131,14 +144,17 @@ std::optional<double> RegressionLimits::of(const ComparedFigure& figure) const {
 std::vector<std::string> RegressionLimits::unused(const std::vector<ComparedFigure>& figures) const {
   std::vector<std::string> texts;
   for (const Named& named : named_) {
-    const auto is_for = [&](const ComparedFigure& each) { return named.metric.name == each.metric.name && named.covers(each.group, each.step); };
+    const auto is_for = [&](const ComparedFigure& each) {
+      return named.metric.name == each.metric.name && named.covers(each.group, each.step);
+    };
     if (std::ranges::none_of(figures, is_for)) texts.push_back(named.text);
   }
   return texts;
 }
 
 void RegressionLimits::add_figures(const Result& result, std::vector<ComparedFigure>& figures) const {
-  static const std::vector<Metric> kOfSteps{parse_metric("p50"), parse_metric("mean"), parse_metric("p95"), parse_metric("error_rate")};
+  static const std::vector<Metric> kOfSteps{parse_metric("p50"), parse_metric("mean"), parse_metric("p95"),
+                                            parse_metric("error_rate")};
   std::set<std::string> known;
   for (const ComparedFigure& figure : figures) known.insert(figure.name());
   const auto add = [&](const std::string& step, const Metric& metric, Weight weight) {
@@ -147,7 +163,8 @@ void RegressionLimits::add_figures(const Result& result, std::vector<ComparedFig
   };
   const auto add_named = [&](const std::string& step) {
     for (const Named& named : named_) {
-      const bool is_elsewhere = named.metric.name == kServerCpu || (named.metric.is_declared && !named.metric.of(result));
+      const bool is_elsewhere =
+          named.metric.name == kServerCpu || (named.metric.is_declared && !named.metric.of(result));
       if (named.covers(result.group, step) && !is_elsewhere) add(step, named.metric, Weight::kOther);
     }
   };

@@ -52,7 +52,8 @@ void Change::set_ratio(const Estimate& ratio, const Risks& risks) {
   high = std::expm1(ratio.value + (falls ? better : worse));
 }
 
-void Change::set_difference(const ComparedFigure::Tally& old_side, const ComparedFigure::Tally& new_side, const Risks& risks) {
+void Change::set_difference(const ComparedFigure::Tally& old_side, const ComparedFigure::Tally& new_side,
+                            const Risks& risks) {
   const auto bounds = [](const ComparedFigure::Tally& side, double risk) {
     return bounds_of_share(std::min(std::round(side.amount), side.base), side.base, risk);
   };
@@ -82,7 +83,8 @@ Standing Change::standing() const {
   if (least_worsening() > gross) return Standing::kPast;
   // With too few samples for an interval, a typical time that has tripled still calls for more.
   const bool has_soared = !std::isfinite(high) && figure.metric.percent == 50 && *change > 4 * kGross;
-  return has_soared || (worsening(*change) > gross && least_worsening() > 0) ? Standing::kUnsure : Standing::kUnlimited;
+  return has_soared || (worsening(*change) > gross && least_worsening() > 0) ? Standing::kUnsure
+                                                                             : Standing::kUnlimited;
 }
 
 std::string format_change(const Change& change, double amount) {
@@ -91,7 +93,8 @@ std::string format_change(const Change& change, double amount) {
   return fmt::format("{:+.{}f}%", amount * 100, std::abs(amount) < 1 ? 1 : 0);
 }
 
-Comparison::Section begin_section(const std::vector<ComparedFigure>& figures, const RegressionLimits& limits) {
+Comparison::Section begin_section(const std::vector<ComparedFigure>& figures,
+                                  const RegressionLimits& limits) {
   Comparison::Section section;
   for (const ComparedFigure& figure : figures) section.changes.push_back({figure, limits.of(figure)});
   for (const std::string& limit : limits.unused(figures))
@@ -100,7 +103,9 @@ Comparison::Section begin_section(const std::vector<ComparedFigure>& figures, co
 }
 
 Risks risks_of(const Change& change, const std::vector<Change>& changes, const Risks& risks) {
-  const auto is_alike = [&](const Change& each) { return each.limit.has_value() == change.limit.has_value(); };
+  const auto is_alike = [&](const Change& each) {
+    return each.limit.has_value() == change.limit.has_value();
+  };
   return risks.for_one_of(static_cast<std::size_t>(std::ranges::count_if(changes, is_alike)));
 }
 
@@ -108,13 +113,15 @@ void settle_missing_data(Comparison::Section& section) {
   for (const Change& change : section.changes) {
     const ComparedFigure& figure = change.figure;
     if (figure.metric.role != Metric::Role::kErrorRate) continue;
-    const std::string name = figure.step.empty() ? figure.group.empty() ? "the run" : "the group " + figure.group
-                                                 : fmt::format("the step '{}'", printable(figure.step));
+    const std::string name = figure.step.empty()
+                                 ? figure.group.empty() ? "the run" : "the group " + figure.group
+                                 : fmt::format("the step '{}'", printable(figure.step));
     if (change.before && !change.after) section.doubts.push_back(name + " is gone from the new side");
     if (figure.step.empty() && change.before.value_or(1) == 1)
       section.doubts.push_back(name + " got no valid response from the old server");
   }
-  // Streams that never end have no request time, and a rate of none. A limit that names a figure still wants it.
+  // Streams that never end have no request time, and a rate of none. A limit that names a figure still wants
+  // it.
   std::erase_if(section.changes, [](const Change& change) {
     const bool is_empty = (!change.before && !change.after) ||
                           (!change.figure.is_share() && change.before == 0 && change.after == 0);
@@ -137,15 +144,20 @@ void Comparison::conclude(const std::string& advice) {
       const Standing standing = change.standing();
       if (standing == Standing::kPast) failures.push_back(describe_past(change, name));
       if (standing == Standing::kUnsure) doubts.push_back(describe_worst_case(change, name));
-      if (standing == Standing::kWithin) shown.push_back(fmt::format("{} within {}", name, size_of(change, *change.limit)));
+      if (standing == Standing::kWithin)
+        shown.push_back(fmt::format("{} within {}", name, size_of(change, *change.limit)));
       is_imprecise = is_imprecise || standing == Standing::kUnsure;
-      const bool is_open = standing == Standing::kUnlimited && change.figure.weight != ComparedFigure::Weight::kShown;
+      const bool is_open =
+          standing == Standing::kUnlimited && change.figure.weight != ComparedFigure::Weight::kShown;
       if (is_open && change.change && !change.figure.is_share() && change.most_worsening() > 0)
-        hidden.emplace(std::isfinite(change.most_worsening()) ? change.most_worsening() : 0, describe_worst_case(change, name));
+        hidden.emplace(std::isfinite(change.most_worsening()) ? change.most_worsening() : 0,
+                       describe_worst_case(change, name));
     }
   }
   if (shown.empty() && doubts.empty()) doubts.emplace_back("no figure was measured on both sides");
-  outcome = !failures.empty() ? Outcome::kFailed : !doubts.empty() ? Outcome::kInconclusive : Outcome::kPassed;
+  outcome = !failures.empty() ? Outcome::kFailed
+            : !doubts.empty() ? Outcome::kInconclusive
+                              : Outcome::kPassed;
   summary = {outcome == Outcome::kFailed         ? "FAILED: " + listed(failures)
              : outcome == Outcome::kInconclusive ? "INCONCLUSIVE: " + listed(doubts)
                                                  : "PASSED: " + listed(shown)};

@@ -11,8 +11,8 @@ namespace hello::stats {
 
 /// The chances that one interval may take of missing the truth, on its better side and on its worse.
 struct Risks {
-  /// All figures of a comparison share `of_false_failure`, half going to those that have a limit. A pass needs
-  /// every one of them, so each may take all of `of_false_pass`.
+  /// All figures of a comparison share `of_false_failure`, half going to those that have a limit. A pass
+  /// needs every one of them, so each may take all of `of_false_pass`.
   Risks for_one_of(std::size_t figures) const {
     return {of_false_failure / 2 / static_cast<double>(std::max<std::size_t>(figures, 1)), of_false_pass};
   }
@@ -36,7 +36,8 @@ struct Change {
   /// `ratio` is the logarithm of new over old.
   void set_ratio(const Estimate& ratio, const Risks& risks);
   /// For a share, from the counts of both sides.
-  void set_difference(const ComparedFigure::Tally& old_side, const ComparedFigure::Tally& new_side, const Risks& risks);
+  void set_difference(const ComparedFigure::Tally& old_side, const ComparedFigure::Tally& new_side,
+                      const Risks& risks);
   /// Widens the interval on its worse side, if need be, to hold this ratio.
   void allow_for(double ratio);
 
@@ -88,11 +89,13 @@ Comparison::Section begin_section(const std::vector<ComparedFigure>& figures, co
 /// The share of `risks` that falls to one of `changes`.
 Risks risks_of(const Change& change, const std::vector<Change>& changes, const Risks& risks);
 
-/// Drops the changes that neither side has data for, and notes steps that are gone and a side that has nothing.
+/// Drops the changes that neither side has data for, and notes steps that are gone and a side that has
+/// nothing.
 void settle_missing_data(Comparison::Section& section);
 
 inline constexpr std::string_view kGeneratorWasLimit =
-    "the generator was the limit with the old server, so that may be faster than it seemed; add --num_threads, or "
+    "the generator was the limit with the old server, so that may be faster than it seemed; add "
+    "--num_threads, or "
     "set a --rate";
 
 }  // namespace hello::stats

@@ -44,7 +44,8 @@ Estimate operator+(const Estimate& a, const Estimate& b) {
   const double error = std::hypot(a.error, b.error);
   // Welch and Satterthwaite.
   const double doubt = std::pow(a.error, 4) / a.freedom + std::pow(b.error, 4) / b.freedom;
-  return {a.value + b.value, error, doubt > 0 && std::isfinite(error) ? std::pow(error, 4) / doubt : HUGE_VAL};
+  return {a.value + b.value, error,
+          doubt > 0 && std::isfinite(error) ? std::pow(error, 4) / doubt : HUGE_VAL};
 }
 
 Estimate trimmed_mean(std::vector<double> values, double trimmed) {
@@ -89,12 +90,17 @@ Estimate sampling_error(const Histogram& samples, std::optional<double> percent)
   const auto count = static_cast<double>(samples.count());
   if (count < 2 || (percent > 50 && !has_enough_samples(samples.count(), *percent))) return {0, HUGE_VAL};
   if (!percent) {
-    return {0, standard_deviation(samples) / std::max(1e-6, *to_milliseconds(samples.mean())) / std::sqrt(count - 1), count - 1};
+    return {
+        0,
+        standard_deviation(samples) / std::max(1e-6, *to_milliseconds(samples.mean())) / std::sqrt(count - 1),
+        count - 1};
   }
-  // The rank of the true percentile among the samples is binomial. Two of its deviations each way smooth the slope.
+  // The rank of the true percentile among the samples is binomial. Two of its deviations each way smooth the
+  // slope.
   const double share = *percent / 100;
   const double reach = 2 * std::sqrt(share * (1 - share) / count);
-  const double width = std::log(milliseconds_at(samples, share + reach) / milliseconds_at(samples, share - reach));
+  const double width =
+      std::log(milliseconds_at(samples, share + reach) / milliseconds_at(samples, share - reach));
   const double covered = (std::min(1.0, share + reach) - std::max(0.0, share - reach)) / reach * 2;
   return {0, reach > 0 ? width / covered : HUGE_VAL, std::min(count - 1, 2 * count * (1 - share))};
 }

@@ -79,13 +79,15 @@ Estimate PairedSamples::luck_of_processes(const std::vector<Block>& blocks, cons
     }
     if (own.size() >= kFewestBlocks) means.push_back(trimmed_mean(own, kTrimmed).value);
   }
-  const double usual = kLuckOfProcess / std::sqrt(static_cast<double>(std::max<std::size_t>(1, means.size())));
+  const double usual =
+      kLuckOfProcess / std::sqrt(static_cast<double>(std::max<std::size_t>(1, means.size())));
   if (means.size() < 2) return {0, usual};
   const double between = trimmed_mean(means, 0).error;
   return {0, std::sqrt(std::max(usual * usual, between * between - within.error * within.error))};
 }
 
-void PairedSamples::measure(Change& change, const Series& series, const Risks& risks, bool are_neighbours) const {
+void PairedSamples::measure(Change& change, const Series& series, const Risks& risks,
+                            bool are_neighbours) const {
   const ComparedFigure& figure = change.figure;
   const bool is_of_setup = !figure.value_of(series.total[0]) && !figure.value_of(series.total[1]);
   const auto& [old_side, new_side] = is_of_setup ? series.warmup : series.total;
@@ -100,7 +102,8 @@ void PairedSamples::measure(Change& change, const Series& series, const Risks& r
     const auto sampling = [&](const ComparedFigure::Tally& side) {
       return figure.metric.samples ? sampling_error(side.times, figure.metric.rank) : Estimate{0, HUGE_VAL};
     };
-    return change.set_ratio(Estimate{std::log(overall)} + sampling(old_side) + sampling(new_side) + kLuckOfFewSamples, risks);
+    return change.set_ratio(
+        Estimate{std::log(overall)} + sampling(old_side) + sampling(new_side) + kLuckOfFewSamples, risks);
   }
 
   std::vector<double> ratios;
@@ -111,14 +114,16 @@ void PairedSamples::measure(Change& change, const Series& series, const Risks& r
   const Risks halved{risks.of_false_failure / 2, risks.of_false_pass};
   change.set_ratio(typical + luck, halved);
 
-  // Trimming forgives a few bad blocks, which is right if the machine made them. A server that stalls now and then
-  // makes them on one side only, and they then show in the plain mean and in the totals.
+  // Trimming forgives a few bad blocks, which is right if the machine made them. A server that stalls now and
+  // then makes them on one side only, and they then show in the plain mean and in the totals.
   Change plain = change;
   plain.set_ratio(trimmed_mean(ratios, 0) + luck, halved);
-  if (plain.least_worsening() > std::max(change.least_worsening(), change.worsening(*change.change))) change = plain;
+  if (plain.least_worsening() > std::max(change.least_worsening(), change.worsening(*change.change)))
+    change = plain;
   if (figure.metric.percent == 50) return;
   if (!figure.metric.percent) {
-    const auto wildest = std::ranges::max_element(blocks, {}, [](const Block& block) { return std::abs(block.log_ratio); });
+    const auto wildest =
+        std::ranges::max_element(blocks, {}, [](const Block& block) { return std::abs(block.log_ratio); });
     const auto without_it = [&](std::size_t side) {
       double amount = -wildest->amounts[side];
       double base = -wildest->bases[side];
@@ -136,13 +141,15 @@ void PairedSamples::measure(Change& change, const Series& series, const Risks& r
 Comparison::Section PairedSamples::judge(const Risks& risks, bool are_neighbours) const {
   Comparison::Section section = begin_section(figures_, limits_);
   for (std::size_t i = 0; i < series_.size(); ++i)
-    measure(section.changes[i], series_[i], risks_of(section.changes[i], section.changes, risks), are_neighbours);
+    measure(section.changes[i], series_[i], risks_of(section.changes[i], section.changes, risks),
+            are_neighbours);
   for (const Change& change : section.changes) {
     const ComparedFigure& figure = change.figure;
     if (change.before || change.after) continue;
     if (figure.metric.role == Metric::Role::kErrorRate && !figure.step.empty())
       section.doubts.push_back("the step '" + figure.step + "' was never sent");
-    if (figure.metric.role == Metric::Role::kFailedRounds) section.notes.emplace_back("No round reached its end");
+    if (figure.metric.role == Metric::Role::kFailedRounds)
+      section.notes.emplace_back("No round reached its end");
   }
   settle_missing_data(section);
   if (busy_seconds_ >= kSaturated * seconds_ && seconds_ > 0) section.doubts.emplace_back(kGeneratorWasLimit);

@@ -18,8 +18,8 @@ constexpr Estimate kLuckOfRuns{0, 0.01};
 /// How much one run may differ from the next if it is too short to show how its seconds do.
 constexpr Estimate kLuckOfShortRun{0, 0.05};
 
-/// What makes one second differ from the next may last for a whole run. So however many seconds there are, they
-/// count as no more than this many.
+/// What makes one second differ from the next may last for a whole run. So however many seconds there are,
+/// they count as no more than this many.
 constexpr double kMostIndependentSeconds = 4;
 
 /// A repeat is an outlier if it is this many deviations from the median, and by more than this share.
@@ -35,15 +35,18 @@ std::vector<double> by_second(const Metric& metric, const Result& run) {
                   .latency = metric.samples ? interval.latency.unpack() : Histogram()};
     for (const Figure& figure : run.figures) {
       if (figure.is_by_second)
-        second.figures.push_back({.name = figure.name, .kind = figure.kind, .rate_name = figure.rate_name, .count = interval.count_of(figure)});
+        second.figures.push_back({.name = figure.name,
+                                  .kind = figure.kind,
+                                  .rate_name = figure.rate_name,
+                                  .count = interval.count_of(figure)});
     }
     if (const auto value = metric.of(second)) values.push_back(*value);
   }
   return values;
 }
 
-/// How much another run may differ, as its seconds show. A figure that has none follows the run's typical time,
-/// or the rate of its messages.
+/// How much another run may differ, as its seconds show. A figure that has none follows the run's typical
+/// time, or the rate of its messages.
 Estimate unsteadiness(const Metric& metric, const Result& run) {
   std::vector<double> seconds = by_second(metric, run);
   for (const char* instead : {"p50", "message_rate"}) {
@@ -80,7 +83,8 @@ class SavedSide {
 
   /// Of the logarithm. A single run also takes the scatter of the repeats on the `other` side.
   Estimate estimate(const SavedSide& other) const {
-    const Estimate sampling = figure_.metric.samples ? sampling_error(total.times, figure_.metric.rank) : Estimate();
+    const Estimate sampling =
+        figure_.metric.samples ? sampling_error(total.times, figure_.metric.rank) : Estimate();
     if (repeats() > 1) {
       const Estimate mean = trimmed_mean(logs_, 0);
       return mean.error > sampling.error ? mean : Estimate{mean.value} + sampling;
@@ -102,9 +106,12 @@ class SavedSide {
     if (logs_.size() < 3) return;
     const double middle = spread_of(logs_)->median;
     std::vector<double> distances;
-    std::ranges::transform(logs_, std::back_inserter(distances), [&](double each) { return std::abs(each - middle); });
+    std::ranges::transform(logs_, std::back_inserter(distances),
+                           [&](double each) { return std::abs(each - middle); });
     const double deviation = 1.4826 * spread_of(distances)->median;
-    std::erase_if(logs_, [&](double each) { return std::abs(each - middle) > std::max(kOutlying * deviation, kLeastOutlying); });
+    std::erase_if(logs_, [&](double each) {
+      return std::abs(each - middle) > std::max(kOutlying * deviation, kLeastOutlying);
+    });
   }
 
   const ComparedFigure& figure_;
@@ -152,7 +159,8 @@ Comparison::Section compare_pair(SavedPair pair, const RegressionLimits& limits)
   std::vector<std::string> failures;
   for (const Result& run : pair.after) {
     const Verdict verdict = judge(run, thresholds_of(run));
-    if (!verdict.passed && failures.empty()) failures.push_back("the new run itself failed: " + verdict.summary());
+    if (!verdict.passed && failures.empty())
+      failures.push_back("the new run itself failed: " + verdict.summary());
   }
   // A repeat that got no valid response would pass for noise.
   const auto is_dead = [](const Result& run) { return run.requests.valid == 0; };
@@ -173,8 +181,9 @@ Comparison::Section compare_pair(SavedPair pair, const RegressionLimits& limits)
     section.doubts.emplace_back(kGeneratorWasLimit);
   add_notes(section.notes, pair.before.front(), pair.after.front());
   if (pair.before.size() + pair.after.size() > 2)
-    section.notes.push_back(fmt::format("The figures are medians of {} old and {} new runs, and the errors are of them all",
-                                        pair.before.size(), pair.after.size()));
+    section.notes.push_back(
+        fmt::format("The figures are medians of {} old and {} new runs, and the errors are of them all",
+                    pair.before.size(), pair.after.size()));
   return section;
 }
 
@@ -184,7 +193,9 @@ Comparison compare_saved(std::vector<SavedPair> pairs, const RegressionLimits& l
   Comparison comparison{.method = "Saved results, measured at different times."};
   for (SavedPair& pair : pairs) comparison.sections.push_back(compare_pair(std::move(pair), limits));
   if (limits.any())
-    comparison.conclude("Measuring both servers in turns would settle it: performance compare OLD_URL NEW_URL. More repeats may.");
+    comparison.conclude(
+        "Measuring both servers in turns would settle it: performance compare OLD_URL NEW_URL. More repeats "
+        "may.");
   return comparison;
 }
 
