@@ -155,9 +155,11 @@ void Worker::ask_for_sample() {
   loop_.post([this] {
     if (done) return;
     const TimePoint now = loop_.now();
-    const TimePoint end =
-        std::min(now, std::max(pacer_.held_since(), recorder_.last_answer().value_or(TimePoint())));
     sample = recorder_.take_sample();
+    // A turn of a schedule is over when its last request is sent, which a backlog puts off.
+    const Duration last_wait = pacer_.follows_schedule() ? sample.latency.percentile(50).value_or(0s) : 0s;
+    const TimePoint last_answer = recorder_.last_answer().value_or(TimePoint());
+    const TimePoint end = std::min(now, std::max(pacer_.held_since(), last_answer - last_wait));
     if (user_log_) sample.rounds = user_log_->take_rounds();
     sample.seconds =
         std::max(0.0, to_seconds(end - std::max(std::exchange(sample_began_, now), phases_.window().start)));

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from clients import Client, Load, Tally, execute, performance
 from events import event_streams
+from gate import gate
 from growth import growth
 from large_bodies import beside_the_largest
 from servers import CORES, Server, Site, free_port, hello, pinned, resident_bytes, running
@@ -74,4 +75,5 @@ PROBES: dict[str, Callable[[Path], Iterator[str]]] = {
     "thinking": thinking,
     "largest body": beside_the_largest,
     "event streams": event_streams,
+    "regression gate": gate,
 }

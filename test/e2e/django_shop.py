@@ -1,11 +1,13 @@
 """A small Django site with real sessions, CSRF protection, paged JSON and an upload.
 
-Usage: django_shop.py FOLDER ACCOUNTS. It serves on FOLDER/site.sock, and logs each login and upload.
+Usage: django_shop.py FOLDER ACCOUNTS. It serves on FOLDER/site.sock, and logs each login, upload and token.
 """
 
 # mypy: ignore-errors
 
+import secrets
 import sys
+import time
 
 import django
 from django.conf import settings
@@ -44,7 +46,7 @@ settings.configure(
 django.setup()
 
 # Django's models can be imported only now.
-from django.contrib.auth import signals, views  # noqa: E402
+from django.contrib.auth import authenticate, signals, views  # noqa: E402
 from django.contrib.auth.decorators import login_required  # noqa: E402
 from django.contrib.auth.models import User  # noqa: E402
 from django.core.management import call_command  # noqa: E402
@@ -52,6 +54,10 @@ from django.core.paginator import Paginator  # noqa: E402
 from django.core.wsgi import get_wsgi_application  # noqa: E402
 from django.http import HttpResponse, JsonResponse  # noqa: E402
 from django.urls import path  # noqa: E402
+from django.views.decorators.csrf import csrf_exempt  # noqa: E402
+
+TOKEN_SECONDS = 3
+tokens = {}
 
 
 def log_login(user, **_):
@@ -78,7 +84,28 @@ def upload(request):
     return JsonResponse({"owner": request.user.username}, status=201)
 
 
+@csrf_exempt
+def token(request):
+    user = authenticate(username=request.POST["name"], password=request.POST["password"])
+    if user is None:
+        return JsonResponse({}, status=401)
+    text = secrets.token_urlsafe()
+    tokens[f"Bearer {text}"] = time.monotonic() + TOKEN_SECONDS
+    print("token", user.username, flush=True)
+    return JsonResponse({"token": text, "expires_in": TOKEN_SECONDS})
+
+
+def api(request, item=None):
+    if tokens.get(request.headers.get("Authorization"), 0) < time.monotonic():
+        return JsonResponse({"error": "the token has expired"}, status=401)
+    print("api", "list" if item is None else "item", flush=True)
+    return JsonResponse({"items": [{"id": n} for n in range(1, 6)]} if item is None else {"id": item, "price": 3})
+
+
 urlpatterns = [
+    path("token", token),
+    path("api/items", api),
+    path("api/items/<int:item>", api),
     path("login/", views.LoginView.as_view()),
     path("home/", home),
     path("items/", items),

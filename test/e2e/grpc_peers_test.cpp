@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "support/grpc.hpp"
+#include "support/journeys.hpp"
 #include "support/load_run.hpp"
 #include "support/nginx.hpp"
 
@@ -87,6 +88,20 @@ class Grpcio : public Grpc {
   std::string protoset = files.path("all.protoset");
   std::optional<Process> python;
 };
+
+TEST_F(Grpcio, AJourneyCallsItWithValuesFromEarlierReplies) {
+  const std::string journey = round_flag(files, R"(
+    local book = user:call{call = "library.Library/Find", json = {title = "Emma"}}:json()
+    local books = user:call{call = "library.Library/List", json = {title = book.title, limit = book.pageCount}}:json()
+    user:check("books", #books == 7 and books[7].title == "Emma")
+    user:call{call = "library.Library/Find", json = {title = "lost"}})");
+  const Arguments job{"http://" + serve({"v1alpha"}), "--http2", "-c1", "-n3", journey};
+  for (const Arguments& schema : {Arguments{}, Arguments{"--protoset=" + protoset}}) {
+    const LoadRun run = load(job, schema);
+    EXPECT_EQ(run["/requests/valid"], 2) << run;
+    EXPECT_THAT(first_failure(run, "grpc_status"), HasSubstr("100% lost"));
+  }
+}
 
 TEST_F(Grpcio, CallsHelloDirectlyAndThroughNginx) {
   REQUIRE_PROGRAM("nginx");

@@ -64,6 +64,23 @@ class DjangoShop : public testing::Test {
   Arguments flags_;
 };
 
+TEST_F(DjangoShop, AJourneyRenewsItsTokenAndItsCountsAreTheServers) {
+  std::string journey = read_example("shop.lua");
+  journey.replace(journey.find("1s..3s"), 6, "50ms..90ms");
+  const Arguments job = nginx_->url_flags("/") + Arguments{"--num_users=4", "-t2", "-d4s"};
+  const LoadRun renewing = load(job, {"--scenario=" + folder_.write("shop.lua", journey)});
+  ASSERT_EQ(renewing.status, 0) << renewing;
+  EXPECT_GT(logged("token").count("user4"), 1);
+  EXPECT_EQ(renewing["/steps/0/requests/valid"], logged("token").size());
+  EXPECT_EQ(renewing["/steps/1/requests/valid"], logged("api").count("list"));
+  EXPECT_EQ(renewing["/steps/2/requests/valid"], logged("api").count("item"));
+
+  journey.replace(journey.find("- 2"), 3, "+ 9");
+  const LoadRun expiring = load(job, {"--scenario=" + folder_.write("shop.lua", journey)});
+  EXPECT_EQ(expiring.status, 1);
+  EXPECT_THAT(expiring.out, AllOf(HasSubstr("the token has expired"), Not(HasSubstr("example-"))));
+}
+
 TEST_F(DjangoShop, EachAccountLogsInExactlyOnceOverTwoShards) {
   const Arguments job =
       flags_ + Arguments{"--num_users=30", "-t2", "-n600", "--threshold=*:p95<20s,round.p95<60s"};

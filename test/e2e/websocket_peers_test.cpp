@@ -6,6 +6,7 @@
 #include <boost/beast/websocket/stream.hpp>
 
 #include "base/random.hpp"
+#include "support/journeys.hpp"
 #include "support/load_run.hpp"
 #include "support/nginx.hpp"
 #include "support/scripted_server.hpp"
@@ -44,6 +45,14 @@ class WebSocketWithPython : public OverProtocols {
         Arguments{"-c1", "-n20"} + flags);
   }
 
+  LoadRun play_against_python(const std::string& round) {
+    load_python("/");
+    const TempFolder files;
+    const std::string origin = (GetParam().tls ? "https://127.0.0.1:" : "http://127.0.0.1:") +
+                               std::to_string(std::stoi(server_->out()));
+    return load(protocol_flags(GetParam()), {origin, "--user_rate=1", "-d0.9s", round_flag(files, round)});
+  }
+
   bool server_says(const std::string& line) {
     return eventually([&] { return server_->out().ends_with(line + "\n"); });
   }
@@ -51,6 +60,27 @@ class WebSocketWithPython : public OverProtocols {
   std::optional<Process> server_;
 };
 RUN_OVER_PROTOCOLS(WebSocketWithPython, kHttp1, kHttp1Tls);
+
+TEST_P(WebSocketWithPython, AJourneyWaitsForItsReplyAmongPushesAndClosesWell) {
+  const LoadRun run = play_against_python(R"(
+    local socket = user:websocket{path = "/pushes", headers = {["Sec-WebSocket-Protocol"] = "chat"}}
+    user:check("greeting", socket:receive() == "welcome")
+    local long = string.rep("é", 100000)
+    socket:send(long)
+    user:check("echo", socket:receive{where = function(message) return not message:find("tick") end} == long)
+    socket = user:websocket{path = "/fragments", headers = {["Sec-WebSocket-Protocol"] = "chat"}}
+    socket:send("pieces")
+    user:check("whole", socket:receive() == "pieces"))");
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_TRUE(server_says("closed 1000 chat str")) << server_->out();
+}
+
+TEST_P(WebSocketWithPython, AJourneyFailsIfItsSocketBrokeWhileItWasNotListening) {
+  const LoadRun run = play_against_python(
+      "local socket = user:websocket{path = '/breaks'} socket:send('a') socket:receive() user:think('0.5s')");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, HasSubstr("a well-formed message"));
+}
 
 TEST_P(WebSocketWithPython, ItsClientGetsEchoesFromHello) {
   const HelloServer server({}, GetParam());

@@ -63,7 +63,8 @@ class WebSocketFeed final : public Feed {
   void write(const ws::Message& message) {
     net::Buffer frame(session_->loop().buffers());
     ws::write_frame(frame, message, std::bit_cast<ws::Mask>(static_cast<std::uint32_t>(masks_.next())));
-    own_connection().write(*this, frame.view());
+    output_->write(frame.view());
+    own_connection().report_progress_soon();
   }
 
   void send(std::string_view text) override {

@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "planning.hpp"
+#include "base/random.hpp"
 
 namespace hello::load {
 namespace {
@@ -107,6 +108,32 @@ TEST(MaxRate, ChanceIsNoBacklog) {
         search({.delay_seconds = 0.1, .delay_is_exponential = true, .random = std::mt19937_64(seed)},
                {"-d5s", "--arrival=poisson"});
     EXPECT_THAT(found.rate.value_or(0), AllOf(Ge(850), Le(1070))) << seed;
+  }
+}
+
+/// Searches a server that holds 504 requests a second, times `speed()` in each step.
+MaxRate search_unsteady(const std::function<double()>& speed) {
+  const auto run = [&](const Load& step) { return ModelServer{.capacity = 504 * speed()}.run(step); };
+  return find_max_rate(plan_of({"--find_max_rate", "-d1s", "--rate=180"}), {.run = run});
+}
+
+TEST(MaxRate, UnluckyStepsDoNotSetTheCeiling) {
+  for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+    Random random(seed);
+    const MaxRate found = search_unsteady([&] { return (random.below(7) == 0 ? 0.6 : 1) * (0.97 + 0.06 * random.fraction()); });
+    EXPECT_NEAR(found.rate.value_or(0), 504, 50.4) << seed;
+    EXPECT_GT(found.result.failing_rate, found.rate) << seed;
+  }
+}
+
+TEST(MaxRate, SaysThatTheSpeedChangedAndAlwaysEnds) {
+  int steps = 0;
+  const MaxRate slowed = search_unsteady([&] { return ++steps > 6 ? 0.7 : 1; });
+  EXPECT_NEAR(slowed.rate.value_or(0), 353, 35);
+  EXPECT_THAT(slowed.result.findings, testing::Contains(testing::Field(&stats::Finding::code, "speed_changed")));
+  for (std::uint64_t seed = 1; seed <= 50; ++seed) {
+    Random random(seed);
+    EXPECT_LE(search_unsteady([&] { return 0.3 + 1.4 * random.fraction(); }).result.search.size(), 28) << seed;
   }
 }
 

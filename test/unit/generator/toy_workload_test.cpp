@@ -141,7 +141,7 @@ TEST_F(ToyShop, EveryReportShowsIt) {
 TEST_F(ToyShop, ACompareFailsWhenItFalls) {
   const std::vector<stats::Result> many(3, run({"--box_size=10"}));
   const std::vector<stats::Result> few(3, run({"--box_size=5"}));
-  const report::Comparison comparison = report::compare(many, few, 0.05);
+  const std::string comparison = compare(many, few);
   EXPECT_TRUE(comparison.regressed);
   EXPECT_THAT(comparison.text, ContainsRegex("toy_rate[^\n]*100[^\n]*50.0"));
   EXPECT_FALSE(report::compare(few, many, 0.05).regressed);

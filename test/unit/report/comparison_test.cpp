@@ -11,8 +11,16 @@ namespace {
 using namespace std::chrono_literals;
 using stats::Result;
 using stats::sample_result;
+using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
+using testing::Not;
+
+std::string compare(std::vector<Result> before, std::vector<Result> after, std::string_view limits = "5%") {
+  return comparison_text(
+      compare_saved(pair_up(std::move(before), std::move(after)),
+                    limits.empty() ? stats::RegressionLimits() : stats::RegressionLimits(limits)));
+}
 
 Result at_rate(std::uint64_t rate, const char* encoding = nullptr) {
   Result result = sample_result({rate, rate, rate, rate});
@@ -20,123 +28,121 @@ Result at_rate(std::uint64_t rate, const char* encoding = nullptr) {
   return result;
 }
 
-TEST(Comparison, FailsOnlyWhenAskedAndOnlyPastTheLimit) {
-  const Comparison slower = compare({at_rate(1000)}, {at_rate(900)}, 0.05);
-  EXPECT_TRUE(slower.regressed);
-  EXPECT_THAT(slower.text, ContainsRegex("request_rate +1,000/s +900/s +-10.0% +2.0% +worse"));
-  EXPECT_FALSE(compare({at_rate(1000)}, {at_rate(900)}, 0.15).regressed);
-  EXPECT_FALSE(compare({at_rate(1000)}, {at_rate(900)}, std::nullopt).regressed);
-  EXPECT_FALSE(compare({at_rate(900)}, {at_rate(1000)}, 0).regressed);
-  EXPECT_TRUE(compare({at_rate(1000)}, {sample_result({1000, 1000, 1000, 1000}, 12ms)}, 0.05).regressed);
+Result taking(Duration latency) {
+  return sample_result({1000, 1000, 1000, 1000}, latency);
 }
 
-TEST(Comparison, TellsNoiseFromARamp) {
-  const Comparison noisy =
-      compare({sample_result({800, 1200, 900, 1100})}, {sample_result({1100, 700, 1000, 800})}, 0);
-  EXPECT_FALSE(noisy.regressed);
-  EXPECT_THAT(noisy.text, ContainsRegex("request_rate[^\n]*within the noise"));
-  EXPECT_TRUE(compare({sample_result({500, 1000, 1500, 2000})}, {sample_result({400, 880, 1390, 1900})}, 0)
-                  .regressed);
-  EXPECT_THAT(compare({sample_result({1000})}, {sample_result({900})}, 0).text, HasSubstr("too short"));
+TEST(Comparison, JudgesOnlyWhenAskedAndOnlyWhatIsShown) {
+  EXPECT_THAT(compare({at_rate(1000)}, {at_rate(900)}),
+              HasSubstr("FAILED: request_rate is 10.0% worse (limit 5.0%)"));
+  EXPECT_THAT(compare({at_rate(1000)}, {at_rate(900)}, "15%"),
+              HasSubstr("PASSED: request_rate within 15.0%"));
+  EXPECT_THAT(compare({at_rate(1000)}, {at_rate(900)}, ""),
+              AllOf(HasSubstr("worse"), Not(HasSubstr("FAILED"))));
+  EXPECT_THAT(compare({at_rate(1000)}, {at_rate(960)}), HasSubstr("INCONCLUSIVE: request_rate could be"));
+  EXPECT_THAT(compare({at_rate(900)}, {at_rate(1000)}),
+              AllOf(HasSubstr("PASSED"), HasSubstr("p99 could be")));
 }
 
-TEST(Comparison, NewErrorsAndMissingDataAreRegressions) {
+TEST(Comparison, NoiseIsNoPassButARampIsNoNoise) {
+  const Result noisy = sample_result({800, 1200, 900, 1100});
+  EXPECT_THAT(compare({noisy}, {noisy}), AllOf(HasSubstr("INCONCLUSIVE"), HasSubstr("OLD_URL NEW_URL")));
+  EXPECT_THAT(compare({sample_result({1000})}, {sample_result({1000})}), HasSubstr("INCONCLUSIVE"));
+  EXPECT_THAT(compare({sample_result({500, 1000, 1500, 2000})}, {sample_result({400, 800, 1200, 1600})}),
+              HasSubstr("FAILED"));
+}
+
+TEST(Comparison, ANewRunThatFailedFailsAndAnOldOneSaysNothing) {
   Result broken = at_rate(1000);
   broken.requests.failed = broken.intervals[0].failed = 1;
-  EXPECT_TRUE(compare({at_rate(1000)}, {broken}, 0.5).regressed);
-  EXPECT_TRUE(compare({at_rate(1000)}, {Result()}, 0.5).regressed);
-}
-
-TEST(Comparison, SaysWhenTheSettingsDiffer) {
-  Result other = at_rate(1000);
-  other.config["num_connections"] = 10.0;
-  EXPECT_THAT(compare({at_rate(1000)}, {other}, {}).text, testing::Not(HasSubstr("differ")));
-  other.config["num_connections"] = 20;
-  EXPECT_THAT(compare({at_rate(1000)}, {other}, {}).text,
-              HasSubstr("differ: num_connections was 10, now 20"));
-}
-
-TEST(Comparison, PairsTheRunsOfStudiesAndTakesNoiseFromRepeats) {
-  const std::vector<Result> before{at_rate(1000, "json"), at_rate(500, "xml"), at_rate(1300, "json")};
-  const Comparison comparison =
-      compare(before, {at_rate(400, "xml"), at_rate(900, "json"), at_rate(1100, "json")}, 0.05);
-  EXPECT_THAT(comparison.text, HasSubstr("more than 5%: request_rate at encoding=xml\n"));
-  EXPECT_THROW(compare(before, {at_rate(1, "cbor")}, {}), UsageError);
-}
-
-TEST(Comparison, ARegressionDoesNotWidenItsOwnNoise) {
-  const auto with_errors = [](const std::vector<std::uint64_t>& errors) {
-    Result result = sample_result(std::vector<std::uint64_t>(errors.size(), 1000));
-    for (std::size_t i = 0; i < errors.size(); ++i)
-      result.requests.failed += result.intervals[i].failed = errors[i];
-    return result;
-  };
-  EXPECT_THAT(compare({with_errors({1, 0, 2, 1, 1, 0, 1, 2, 1, 1})},
-                      {with_errors({1, 1, 0, 1, 4000, 4000, 4000, 1, 2, 1})}, 0.05)
-                  .text,
-              HasSubstr("FAILED: a regression of more than 5%: error_rate\n"));
-  EXPECT_TRUE(
-      compare({at_rate(1000), at_rate(1010), at_rate(990)}, {at_rate(950), at_rate(700), at_rate(300)}, 0.05)
-          .regressed);
-}
-
-TEST(Comparison, IsInconclusiveWhenAFigureIsPastTheLimitButWithinTheNoise) {
-  const Result before = sample_result({800, 1200, 900, 1100});
-  const Result after = sample_result({1100, 700, 1000, 800});
-  const Comparison doubtful = compare({before}, {after}, 0.05);
-  EXPECT_FALSE(doubtful.regressed);
-  EXPECT_THAT(doubtful.text, testing::AllOf(ContainsRegex("INCONCLUSIVE: [^\n]*request_rate"),
-                                            testing::Not(HasSubstr("PASSED"))));
-  EXPECT_THAT(compare({before}, {after}, 0.2).text, HasSubstr("PASSED"));
-  EXPECT_THAT(compare({at_rate(1000)}, {at_rate(940)}, 0.05).text, HasSubstr("INCONCLUSIVE"))
-      << "6% with a noise of 2%";
-}
-
-TEST(Comparison, AMedianDoesNotHideOneBadRepeat) {
-  const std::vector<Result> good(3, at_rate(1000));
+  EXPECT_THAT(compare({at_rate(1000)}, {broken}, "50%"), HasSubstr("FAILED: the new run itself failed"));
   Result dead = at_rate(0);
   dead.requests.failed = 10;
-  EXPECT_THAT(compare(good, {at_rate(1000), dead, at_rate(1000)}, 0.05).text,
-              HasSubstr("FAILED: a regression of more than 5%: a run with no valid response\n"));
-  EXPECT_THAT(compare(good, {at_rate(1000), at_rate(100), at_rate(1000)}, 0.05).text,
-              ContainsRegex("INCONCLUSIVE: [^\n]*request_rate in one repeat"));
-  Result erring = at_rate(1000);
-  erring.requests.failed = 2000;
-  EXPECT_TRUE(compare(good, {at_rate(1000), erring, at_rate(1000)}, 0.05).regressed);
-  EXPECT_TRUE(compare({dead, good[0], good[0]}, std::vector<Result>(3, at_rate(500)), 0.05).regressed);
-  EXPECT_THAT(compare(good, good, 0.05).text, HasSubstr("PASSED"));
+  EXPECT_THAT(compare({dead}, {dead}), HasSubstr("FAILED"));
+  EXPECT_THAT(compare({dead}, {at_rate(1000)}),
+              HasSubstr("INCONCLUSIVE: the run got no valid response from the old"));
+  EXPECT_THAT(compare({at_rate(1000)}, {Result()}), HasSubstr("FAILED"));
 }
 
-TEST(Comparison, JudgesEachStep) {
-  const auto with_rare_step = [](Duration latency, std::uint64_t samples) {
-    Result result = stats::sample_scenario({"common"});
-    result.steps.push_back({"rare", {samples}});
-    result.steps[1].latency.record(latency, samples);
+TEST(Comparison, TheErrorRatesLimitIsAbsolute) {
+  const auto with_errors = [](std::uint64_t errors) {
+    Result result = at_rate(100'000);
+    result.requests.failed = errors;
+    result.config["threshold"] = std::string("error_rate<5%");
     return result;
   };
-  EXPECT_THAT(compare({with_rare_step(20ms, 8)}, {with_rare_step(400ms, 8)}, 0.05).text,
-              HasSubstr("FAILED: a regression of more than 5%: rare:mean; rare:p50\n"));
-  EXPECT_THAT(compare({with_rare_step(20ms, 2)}, {with_rare_step(400ms, 2)}, 0.05).text,
-              HasSubstr("INCONCLUSIVE"));
-  EXPECT_THAT(compare({with_rare_step(20ms, 8)}, {stats::sample_scenario({"common"})}, 0.05).text,
-              HasSubstr("INCONCLUSIVE"));
+  EXPECT_THAT(compare({with_errors(10)}, {with_errors(100)}), HasSubstr("PASSED"));
+  EXPECT_THAT(compare({with_errors(10)}, {with_errors(1000)}),
+              HasSubstr("FAILED: error_rate is 0.25 points worse"));
+  EXPECT_THAT(compare({with_errors(10)}, {with_errors(1000)}, "5%,error_rate:0.5%"), HasSubstr("PASSED"));
 }
 
-TEST(Comparison, JudgesSlowFailuresAndFailingTime) {
-  const auto failing = [](Duration latency, double seconds) {
+TEST(Comparison, SaysWhenTheSettingsDifferOrTheGeneratorWasTheLimit) {
+  Result other = at_rate(1000);
+  other.config["num_connections"] = 10.0;
+  EXPECT_THAT(compare({at_rate(1000)}, {other}), Not(HasSubstr("differ:")));
+  other.config["num_connections"] = 20;
+  EXPECT_THAT(compare({at_rate(1000)}, {other}), HasSubstr("differ: num_connections was 10, now 20"));
+  other.busiest_thread = 0.99;
+  EXPECT_THAT(compare({other}, {other}), HasSubstr("INCONCLUSIVE: the generator was the limit"));
+}
+
+TEST(Comparison, PairsTheRunsOfStudies) {
+  const std::vector<Result> before{at_rate(1000, "json"), at_rate(500, "xml"), at_rate(1300, "json")};
+  EXPECT_THAT(compare(before, {at_rate(400, "xml"), at_rate(900, "json"), at_rate(1100, "json")}),
+              HasSubstr("FAILED: request_rate at encoding=xml is 20.0% worse (limit 5.0%)\n"));
+  EXPECT_THAT(compare(before, {at_rate(1300, "json")}),
+              HasSubstr("FAILED: there is no new result at encoding=xml"));
+  EXPECT_THROW(compare(before, {at_rate(1, "cbor")}), UsageError);
+}
+
+TEST(Comparison, OneBadRepeatNeitherHidesARegressionNorPasses) {
+  EXPECT_THAT(
+      compare({taking(425ms), taking(11ms), taking(10ms)}, {taking(104ms), taking(100ms), taking(108ms)}),
+      HasSubstr("FAILED"));
+  EXPECT_THAT(compare({taking(425ms), taking(11ms), taking(7500us)}, {taking(104ms)}),
+              Not(HasSubstr("PASSED")));
+  const std::vector<Result> good(3, at_rate(1000));
+  EXPECT_THAT(compare(good, {at_rate(1000), at_rate(100), at_rate(1000)}), HasSubstr("INCONCLUSIVE"));
+  EXPECT_THAT(compare({at_rate(100), good[0], good[0]}, good), HasSubstr("PASSED"));
+}
+
+Result with_login(std::initializer_list<Duration> times) {
+  Result result = at_rate(1000);
+  result.steps = {{"common", result.requests, result.latency}};
+  if (times.size() > 0) result.steps.push_back({"login", {times.size()}});
+  for (const Duration time : times) result.steps[1].latency.record(time);
+  return result;
+}
+
+TEST(Comparison, JudgesEachStepAndTheRounds) {
+  const Result usual = with_login({12ms, 13ms, 13ms, 15ms});
+  EXPECT_THAT(compare({usual}, {with_login({95ms, 100ms, 100ms, 110ms})}),
+              ContainsRegex("FAILED: [^\n]*login:p50 is"));
+  EXPECT_THAT(compare({with_login({13ms})}, {with_login({100ms})}), HasSubstr("INCONCLUSIVE: login:p50"));
+  EXPECT_THAT(compare({usual}, {with_login({})}), HasSubstr("INCONCLUSIVE: the step 'login' is gone"));
+  EXPECT_THAT(compare({usual}, {with_login({15ms, 16ms, 16ms, 18ms})}), HasSubstr("PASSED"));
+  EXPECT_THAT(compare({usual}, {with_login({15ms, 16ms, 16ms, 18ms})}, "5%,login:p50:5%"),
+              Not(HasSubstr("PASSED")));
+  EXPECT_THAT(compare({usual}, {usual}, "5%,logn:p50:5%"),
+              HasSubstr("INCONCLUSIVE: the limit logn:p50:5% is for no figure"));
+
+  const auto with_rounds = [](Duration time) {
     Result result = at_rate(1000);
-    result.failed_latency.record(latency, result.requests.failed = 200);
-    result.failing_seconds = seconds;
+    result.figures.push_back({"round", "Round"});
+    result.figures.back().times.record(time, 100);
     return result;
   };
-  EXPECT_THAT(compare({failing(1ms, 0)}, {failing(1s, 0)}, 0.05).text,
-              ContainsRegex("FAILED: [^\n]*all_latency.p99"));
-  EXPECT_THAT(compare({failing(1ms, 0)}, {failing(1ms, 2)}, 0.05).text,
-              ContainsRegex("FAILED: [^\n]*failing_time"));
-  Result untimed = at_rate(1000);
-  untimed.requests.failed = 200;
-  EXPECT_THAT(compare({untimed}, {failing(1s, 2)}, 0.05).text, HasSubstr("PASSED"))
-      << "the old result has neither figure";
+  EXPECT_THAT(compare({with_rounds(83ms)}, {with_rounds(1484ms)}), HasSubstr("FAILED: round.p50"));
+}
+
+TEST(Comparison, TextFromAResultStaysTextInMarkdownAndOnThePage) {
+  Result result = with_login({13ms});
+  result.steps[1].name = "<b>|@team [x](y)";
+  const stats::Comparison comparison =
+      compare_saved(pair_up({result}, {result}), stats::RegressionLimits("5%"));
+  EXPECT_THAT(comparison_markdown(comparison), HasSubstr(R"(\<b\>\|@&#8203;team \[x\](y))"));
+  EXPECT_THAT(comparison_page(comparison), Not(HasSubstr("<b>")));
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ inline stats::Result modelled_run(Random& random, Regression regression, int rep
   stats::Result result = stats::sample_result({});
   result.steps = {{"common"}, {"rare"}};
   result.failing_seconds = 0;
+  result.config["threshold"] = std::string("error_rate<1%");
   const double run_slowness = scatter(random, 0.02) * (regression == Regression::kSlower ? 1.15 : 1);
   for (; result.seconds < 10; ++result.seconds) {
     const bool in_spell = result.seconds >= 4 && result.seconds < 7;
