@@ -60,6 +60,7 @@ void Attempt::leave_open(const Recorder::Open& open, TimePoint now) {
 }
 
 void Attempt::end_wait(UserAgent::Outcome outcome, TimePoint now) {
+  if (outcome != UserAgent::Outcome::kFailed) record_.first_byte = std::min(record_.first_byte, now);
   close();
   agent_->on_attempt_ended(outcome, now);
 }

@@ -119,14 +119,14 @@ void add_counts(MetricsPage& page, const Progress& progress, const std::string& 
     page.sample(progress.rounds->failed, outcome("failed"));
   }
   // A name that a user chose may be no name for a metric.
-  const auto is_users_own = [](const stats::Figure& count) { return count.rate_name.ends_with(".rate"); };
-  if (std::ranges::any_of(progress.counts, is_users_own))
+
+  if (std::ranges::any_of(progress.counts, &stats::Figure::is_users_own))
     page.metric("performance_count_total", "The users' own counts.");
   for (const stats::Figure& count : progress.counts) {
-    if (is_users_own(count)) page.sample(count.count, joined({run, label("count", count.name)}));
+    if (count.is_users_own) page.sample(count.count, joined({run, label("count", count.name)}));
   }
   for (const stats::Figure& count : progress.counts) {
-    if (is_users_own(count)) continue;
+    if (count.is_users_own) continue;
     page.metric(fmt::format("performance_{}_total", count.name),
                 fmt::format("{} {}.", count.label, count.unit))
         .sample(count.count, run);

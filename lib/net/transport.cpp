@@ -150,7 +150,7 @@ void Transport::use_read(const Transfer& read) {
     if (write_error_ == ECONNRESET || (size < 0 && size != -EAGAIN)) {
       end_ = socket_error(size < 0 && size != -EAGAIN ? static_cast<int>(-size) : write_error_);
     } else if (size == 0) {
-      end_ = {tls_ ? TransportEnd::Kind::kClosedWithoutNotify : TransportEnd::Kind::kClosed};
+      end_ = {TransportEnd::Kind::kClosed};
     }
     return;
   }

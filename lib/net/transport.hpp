@@ -15,8 +15,7 @@ namespace hello::net {
 /// Why nothing more can be read from a transport.
 struct TransportEnd {
   enum class Kind {
-    kClosed,               ///< The peer is done writing. It may still be reading.
-    kClosedWithoutNotify,  ///< The same, but without TLS's close_notify, so it could be a cut.
+    kClosed,  ///< The peer is done writing. It may still be reading.
     kSocketError,
     kTlsError,
   };

@@ -23,6 +23,8 @@ struct Figure {
   bool more_is_better = true;
   bool is_by_second = false;  ///< It is counted as it happens, so each second has its share.
 
+  bool is_users_own = false;  ///< A script named it, so nothing is known of what it means.
+
   // What was measured.
   std::uint64_t count = 0;  ///< Inside the window.
   /// A count that is known only once an attempt has ended misses the work of those that did not end. These

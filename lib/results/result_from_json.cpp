@@ -154,6 +154,7 @@ void read_users(const Member& json, Result& result) {
 
 Figure read_figure(const Member& json, HistogramReader& reader) {
   Figure figure{json["name"].text(), json["label"].text()};
+  figure.is_users_own = json["users_own"].is_true();
   if (json["kind"].text() == "time") {
     figure.times = reader.unpacked(json["histogram"]);
     figure.cut_off = reader.unpacked(json["cut_off"]);
@@ -167,6 +168,7 @@ Figure read_figure(const Member& json, HistogramReader& reader) {
           json["rate_name"].text_or_empty(),
           json["more_is_better"].boolean(),
           json["by_second"].boolean(),
+          figure.is_users_own,
           json["count"].count(),
           json["work"].count(),
           json["counted_work"].count()};

@@ -163,6 +163,7 @@ OrderedJson figure_json(const Figure& figure, double seconds) {
     return {{"name", figure.name},
             {"label", figure.label},
             {"kind", "time"},
+            {"users_own", figure.is_users_own},
             {"ms", figures_json(figure.times, figure.cut_off)},
             {"histogram", histogram_json(figure.times)},
             {"cut_off", histogram_json(figure.cut_off)}};
@@ -170,6 +171,7 @@ OrderedJson figure_json(const Figure& figure, double seconds) {
   return {{"name", figure.name},
           {"label", figure.label},
           {"kind", "count"},
+          {"users_own", figure.is_users_own},
           {"count", figure.count},
           {"unit", figure.unit},
           {"rate_name", or_null(figure.rate_name)},

@@ -7,7 +7,6 @@
 #include "base/text.hpp"
 #include "cli/flag_values.hpp"
 #include "judge/thresholds.hpp"
-#include "results/figure_members.hpp"
 #include "results/percentiles.hpp"
 
 namespace hello::stats {
@@ -27,11 +26,6 @@ Metric server_cpu() {
           false};
 }
 
-bool is_ours(const Figure& figure) {
-  return std::ranges::any_of(figure_members(),
-                             [&](const FigureMember& each) { return each.figure.name == figure.name; });
-}
-
 std::vector<std::pair<Metric, Weight>> metrics_of_run(const Result& result) {
   std::vector<std::pair<Metric, Weight>> metrics;
   const auto add = [&](std::initializer_list<const char*> names, Weight weight) {
@@ -48,7 +42,8 @@ std::vector<std::pair<Metric, Weight>> metrics_of_run(const Result& result) {
   for (const Figure& figure : result.figures) {
     for (const Metric& metric : main_metrics(figure)) {
       const bool is_count = figure.kind == Figure::Kind::kCount;
-      const bool is_main = is_ours(figure) && (is_count ? !figure.rate_name.empty() : metric.percent == 50);
+      const bool is_main =
+          !figure.is_users_own && (is_count ? !figure.rate_name.empty() : metric.percent == 50);
       metrics.emplace_back(metric, is_main ? Weight::kMain : is_count ? Weight::kShown : Weight::kOther);
     }
   }

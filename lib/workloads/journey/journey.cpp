@@ -137,9 +137,12 @@ stats::Figure Journey::own_figure(std::string_view label, stats::Figure::Kind ki
 
   const std::scoped_lock lock(mutex_);
   const bool is_count = kind == stats::Figure::Kind::kCount;
-  const stats::FigureIndex index =
-      declare(own_figures_,
-              {name, std::string(label), kind, is_count ? "counted" : "", is_count ? name + ".rate" : ""});
+  const stats::FigureIndex index = declare(own_figures_, {.name = name,
+                                                          .label = std::string(label),
+                                                          .kind = kind,
+                                                          .unit = is_count ? "counted" : "",
+                                                          .rate_name = is_count ? name + ".rate" : "",
+                                                          .is_users_own = true});
   const stats::Figure& figure = own_figures_[static_cast<std::size_t>(index)];
   require(own_figures_.size() <= kMostOwnFigures, "a journey may have at most 100 figures of its own");
   require(figure.kind == kind, fmt::format("'{}' names both a count and a time; rename one", name));

@@ -128,7 +128,7 @@ TEST(MaxRate, UnluckyStepsDoNotSetTheCeiling) {
 
 TEST(MaxRate, SaysThatTheSpeedChangedAndAlwaysEnds) {
   int steps = 0;
-  const MaxRate slowed = search_unsteady([&] { return ++steps > 6 ? 0.7 : 1; });
+  const MaxRate slowed = search_unsteady([&] { return ++steps > 9 ? 0.7 : 1; });
   EXPECT_NEAR(slowed.rate.value_or(0), 353, 35);
   EXPECT_THAT(slowed.result.findings, testing::Contains(testing::Field(&stats::Finding::code, "speed_changed")));
   for (std::uint64_t seed = 1; seed <= 50; ++seed) {

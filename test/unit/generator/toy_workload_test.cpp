@@ -141,10 +141,10 @@ TEST_F(ToyShop, EveryReportShowsIt) {
 TEST_F(ToyShop, ACompareFailsWhenItFalls) {
   const std::vector<stats::Result> many(3, run({"--box_size=10"}));
   const std::vector<stats::Result> few(3, run({"--box_size=5"}));
-  const std::string comparison = compare(many, few);
-  EXPECT_TRUE(comparison.regressed);
-  EXPECT_THAT(comparison.text, ContainsRegex("toy_rate[^\n]*100[^\n]*50.0"));
-  EXPECT_FALSE(report::compare(few, many, 0.05).regressed);
+  const stats::RegressionLimits limits("5%");
+  EXPECT_THAT(report::comparison_text(compare_saved({{"", many, few}}, limits)),
+              ContainsRegex("FAILED: toy_rate is 50.0% worse"));
+  EXPECT_EQ(compare_saved({{"", few, many}}, limits).outcome, stats::Comparison::Outcome::kPassed);
 }
 
 }  // namespace

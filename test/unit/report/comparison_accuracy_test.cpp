@@ -63,10 +63,6 @@ TEST(ComparisonAccuracy, ARareStep) {
   expect_caught(Regression::kRareStep, kPairs);
 }
 
-TEST(ComparisonAccuracy, SlowFailures) {
-  expect_caught(Regression::kSlowFailures, kPairs / 2);
-}
-
 TEST(ComparisonAccuracy, OneRepeatOfThreeFails) {
   EXPECT_EQ(verdicts_on(Regression::kFailedRepeat, 3).failed, kPairs);
 }

@@ -77,6 +77,16 @@ TEST(Comparison, TheErrorRatesLimitIsAbsolute) {
   EXPECT_THAT(compare({with_errors(10)}, {with_errors(1000)}, "5%,error_rate:0.5%"), HasSubstr("PASSED"));
 }
 
+TEST(Comparison, FailuresThatHaveBecomeSlowCount) {
+  const auto failing = [](Duration latency) {
+    Result result = at_rate(1000);
+    result.failed_latency.record(latency, result.requests.failed = 200);
+    result.config["threshold"] = std::string("error_rate<10%");
+    return result;
+  };
+  EXPECT_THAT(compare({failing(1ms)}, {failing(1s)}), HasSubstr("FAILED: all_latency.mean"));
+}
+
 TEST(Comparison, SaysWhenTheSettingsDifferOrTheGeneratorWasTheLimit) {
   Result other = at_rate(1000);
   other.config["num_connections"] = 10.0;

@@ -10,7 +10,7 @@
 
 namespace hello::report {
 
-enum class Regression { kNone, kSlower, kErrorBurst, kSlowSpell, kRareStep, kSlowFailures, kFailedRepeat };
+enum class Regression { kNone, kSlower, kErrorBurst, kSlowSpell, kRareStep,  kFailedRepeat };
 
 /// A factor that scatters about 1 by the share `spread`, log-normally.
 inline double scatter(Random& random, double spread) {
@@ -39,7 +39,7 @@ inline stats::Result modelled_run(Random& random, Regression regression, int rep
       const bool rare = random.fraction() < 0.01;
       stats::Step& step = result.steps[rare ? 1 : 0];
       if (down || random.fraction() < 0.001) {
-        const Duration time = from_seconds(regression == Regression::kSlowFailures ? 10 : 0.001);
+        const Duration time = std::chrono::milliseconds(1);
         step.failed_latency.record(time);
         result.failed_latency.record(time);
         ++step.requests.failed;
