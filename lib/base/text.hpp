@@ -59,6 +59,14 @@ std::string printable(std::string_view bytes, std::size_t limit = 200);
 /// The candidate that `word` is most likely a misspelling of, or empty.
 std::string_view closest_match(std::string_view word, const std::vector<std::string_view>& candidates);
 
+/// Escapes what JSON does not allow between a string's quotes.
+void append_json_escaped(std::string& out, std::string_view text);
+inline void append_json_string(std::string& out, std::string_view text) {
+  out += '"';
+  append_json_escaped(out, text);
+  out += '"';
+}
+
 void append_base64(std::string& out, std::string_view bytes);
 std::string to_base64(std::string_view bytes);
 std::optional<std::string> from_base64(std::string_view text);

@@ -37,8 +37,8 @@ struct Option {
   std::string_view help;
   std::string_view fallback;  ///< The default, as one would type it.
   unsigned roles = 0;
-  char letter = '\0';  ///< Its short form.
-  bool is_switch = false;
+  char letter = '\0';      ///< Its short form.
+  bool is_switch = false;  ///< Its value may be left out, and is then `true`.
   /// Throws a UsageError for a bad value. Null if any text will do.
   SettingValue (*read)(std::string_view text) = nullptr;
 };
@@ -49,7 +49,7 @@ struct Flag : Option {
   using Value = decltype(Parse(std::string_view()));
 
   constexpr explicit Flag(const Option& declared) : Option(declared) {
-    is_switch = std::is_same_v<Value, bool>;
+    is_switch = is_switch || std::is_same_v<Value, bool>;
     read = [](std::string_view text) -> SettingValue {
       [[maybe_unused]] Value value = Parse(text);
       if constexpr (std::is_same_v<Value, Duration>) {

@@ -25,9 +25,12 @@ std::uint32_t Crew::threads_of(const RunSettings& run, const LoadSettings& group
 }
 
 Crew::Crew(const RunSettings& run, std::span<const Group> groups, const Phases& phases,
-           const net::LoopFactory& make_loop, const std::function<void()>& wake_runner) {
+           const net::LoopFactory& make_loop, const std::function<void()>& wake_runner,
+           const RequestSampler::Setting& sampling) {
   for (const Group& group : groups) {
     Team& team = teams_.emplace_back(run, group, phases, wake_runner);
+    team.context.sampling = sampling;
+    team.context.sampling.group = group.settings.group;
     const std::uint32_t count = threads_of(run, group.settings);
     for (std::uint32_t rank = 0; rank < count; ++rank) {
       Thread& thread = rank < threads_.size() ? threads_[rank] : threads_.emplace_back(Thread{make_loop()});

@@ -27,7 +27,8 @@ class Crew {
 
   /// The threads start connecting at once.
   Crew(const RunSettings& run, std::span<const Group> groups, const Phases& phases,
-       const net::LoopFactory& make_loop, const std::function<void()>& wake_runner);
+       const net::LoopFactory& make_loop, const std::function<void()>& wake_runner,
+       const RequestSampler::Setting& sampling);
   /// Ends the threads wherever they are.
   ~Crew();
 

@@ -18,7 +18,8 @@ void Attempt::begin(UserAgent& agent, Session& session, TimePoint due, TimePoint
   if (is_open()) throw std::logic_error("an operation was started while it was in flight");
   agent_ = &agent;
   session_ = &session;
-  record_ = {.due = due, .sent = now, .step = operation_.step};
+  record_ = {.due = due, .sent = now, .step = operation_.step, .describer = &operation_};
+  written_late_ = session.take_lateness();
   waiting_since_ = now;
   recorder().find_step(record_, operation_.step_name);
   session.on_attempt_began(*this);
@@ -35,8 +36,13 @@ void Attempt::close() {
   session_->on_attempt_ended(*this);
 }
 
+void Attempt::note_own_delay(TimePoint end) const {
+  recorder().was_late(std::max(written_late_, session_->loop().now() - end), end);
+}
+
 void Attempt::succeed(const Recorder::Success& success, TimePoint end) {
   close();
+  if (session_->loop().times_arrivals()) note_own_delay(end);
   recorder().valid(record_, success, end);
   agent_->on_attempt_ended(UserAgent::Outcome::kValid, end);
 }

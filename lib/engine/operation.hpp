@@ -57,18 +57,20 @@ class Attempt : public boost::intrusive::list_base_hook<> {
 
  private:
   void close();
+  void note_own_delay(TimePoint end) const;
 
   Operation& operation_;
   UserAgent* agent_ = nullptr;
   Session* session_ = nullptr;
   Recorder::Request record_;
+  Duration written_late_{};
   TimePoint waiting_since_;
 };
 
 /// Something that a user does and that the ledger accounts for, such as a request, a stream or a message. A
 /// user keeps its operations and uses them again, so that starting one allocates nothing. Its `attempt` is
 /// open in each of these calls.
-class Operation {
+class Operation : public Describer {
  public:
   Operation() = default;
   Operation(const Operation&) = delete;

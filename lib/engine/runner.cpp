@@ -49,10 +49,11 @@ class Runner final : private Conductor {
       : environment_(environment),
         loop_(environment.loop),
         settings_(settings),
-        server_(settings),
+        server_(settings, loop_),
         phases_(settings, std::ranges::any_of(
                               groups, [](const Group& group) { return group.settings.count.has_value(); })),
-        crew_(settings, groups, phases_, environment.make_loop, [this] { loop_.stop(); }) {
+        crew_(settings, groups, phases_, environment.make_loop, [this] { loop_.stop(); },
+              {wall_clock_lead_, environment.request_log}) {
     for (std::size_t index = 0; Crew::Team & team : crew_.teams()) {
       connections_ += connections_at_start(settings, team.group.settings);
       const auto report = [this, group = index++](const stats::Progress& progress) {
@@ -74,7 +75,6 @@ class Runner final : private Conductor {
       announce(&Phases::start, std::max(start, soonest_start()));
     }
     measure();
-    started_at_ = std::chrono::system_clock::now() - (loop_.now() - phases_.window().start);
 
     std::vector<stats::Result> results;
     for (Crew::Team& team : crew_.teams()) results.push_back(result_of(team));
@@ -86,7 +86,8 @@ class Runner final : private Conductor {
     const auto& [load, target, workload] = team.group;
     stats::Result result = assemble(load, team.phases, crew_.finish(team), start_lateness_);
     if (team.context.step_table) team.context.step_table->finish(result);
-    result.started_at = started_at_ + (team.phases.window().start - phases_.window().start);
+    result.started_at = WallTime(team.phases.window().start.time_since_epoch() + wall_clock_lead_);
+    add_readings(result, team.phases.window().start);
     // Groups share their threads, so none can tell the generator's time alone.
     if (crew_.teams().size() > 1) result.generator.cpu_seconds = own_cpu_seconds_;
     if (result.users) result.users->peak = team.context.headcount.peak;
@@ -107,6 +108,22 @@ class Runner final : private Conductor {
       throw StartError(target.explain("tls", refused->second.got, 0));
     }
     return result;
+  }
+
+  void add_readings(stats::Result& result, TimePoint window_start) const {
+    for (stats::Interval& each : result.intervals) {
+      if (each.phase != stats::Interval::Phase::kMeasure) continue;
+      const Span span{window_start + from_seconds(each.start),
+                      window_start + from_seconds(each.start + each.seconds)};
+      each.server_cores = server_.cpu_seconds.growth_in(span);
+      each.server_memory_bytes = server_.memory_bytes.at_end_of(span);
+      each.retransmission_rate = retransmissions_.growth_in(span);
+    }
+  }
+
+  void read_retransmissions() {
+    if (environment_.count_retransmissions)
+      retransmissions_.add(loop_.now(), environment_.count_retransmissions());
   }
 
   void with_progress(void (ProgressMeter::*action)(TimePoint), TimePoint now) {
@@ -167,7 +184,11 @@ class Runner final : private Conductor {
     progress_at_sample_ = progress;
     sampled_at_ = now;
     with_progress(&ProgressMeter::ask, now);
-    if (phase == Phase::kMeasure && ++samples_ % 4 == 0) server_.sample();
+    if (phase != Phase::kMeasure) return;
+    read_retransmissions();
+    // The first sample of each of the window's seconds.
+    const auto second = std::chrono::floor<std::chrono::seconds>(now - phases_.window().start);
+    if (std::exchange(second_sampled_, second) != second) server_.sample();
   }
 
   /// Waits until every connection has opened or failed, or until opening stalls. While no attempt has ended
@@ -219,6 +240,7 @@ class Runner final : private Conductor {
   void prepare_window() {
     if (phases_.interrupted()) return;
     server_.begin_window();
+    read_retransmissions();
     for (Crew::Team& team : crew_.teams()) {
       const LoadSettings& load = team.group.settings;
       if (load.count && load.request_rate() == nullptr)
@@ -288,25 +310,28 @@ class Runner final : private Conductor {
     wait(phases_.window().end, all_done);
     own_cpu_seconds_ = own_usage().cpu_seconds - cpu_before;
     server_.end_window();
+    read_retransmissions();
     wait(kNever, all_done);
   }
 
   const RunEnvironment& environment_;
   net::EventLoop& loop_;
   const RunSettings& settings_;
+  const Duration wall_clock_lead_ =
+      std::chrono::system_clock::now().time_since_epoch() - loop_.now().time_since_epoch();
   std::uint64_t connections_ = 0;  ///< Those that this process opens before the start.
   ServerMeter server_;
   Phases phases_;
   Crew crew_;
   std::optional<Duration> start_lateness_;  ///< Behind `start_at`.
 
-  WallTime started_at_;
+  Readings retransmissions_;
   double own_cpu_seconds_ = 0;  ///< Of the process: inside the window.
   bool is_called_off_ = false;
   TimePoint sampled_at_ = loop_.now();
   std::uint64_t valid_at_sample_ = 0;
   std::uint64_t progress_at_sample_ = 0;
-  std::uint64_t samples_ = 0;
+  Duration second_sampled_{};
   std::vector<double> warmup_counts_;
 };
 
@@ -352,7 +377,9 @@ std::vector<stats::Result> run(const RunSettings& settings, std::span<const Grou
                                    .make_loop = net::make_system_loop,
                                    .is_interrupted = [&] { return interrupt.fired; },
                                    .on_progress = hooks.on_progress,
-                                   .conduct = hooks.conduct};
+                                   .conduct = hooks.conduct,
+                                   .request_log = hooks.request_log,
+                                   .count_retransmissions = count_tcp_retransmissions};
   return run_in(environment, settings, groups);
 }
 

@@ -13,6 +13,8 @@
 
 namespace hello::load {
 
+class RequestLog;
+
 struct RunHooks {
   /// If set, the run stops with a partial result when this descriptor becomes readable. It is not read from.
   int interrupt_descriptor = -1;
@@ -21,6 +23,7 @@ struct RunHooks {
   std::function<bool(std::size_t group, const stats::Progress&)> on_progress;
   /// If set, it is called when the window begins, and the window ends when it returns.
   std::function<void(Conductor&)> conduct;
+  RequestLog* request_log = nullptr;
 };
 
 /// Connects, warms up, measures, and waits for the requests in flight. Returns a result for each group. The
@@ -40,6 +43,9 @@ struct RunEnvironment {
   /// Called each time that the start or the end of a phase has been decided.
   std::function<void(const Phases&)> on_phases = [](const Phases&) {};
   decltype(RunHooks::conduct) conduct;
+  RequestLog* request_log = nullptr;
+  /// If set, it counts the TCP segments that the machine has sent again.
+  std::function<std::optional<double>()> count_retransmissions;
 };
 
 std::vector<stats::Result> run_in(const RunEnvironment& environment, const RunSettings& settings,

@@ -29,7 +29,8 @@ std::optional<ProcessUsage> parse_process_metrics(std::string_view page) {
   return ProcessUsage{*cpu, static_cast<std::uint64_t>(std::min(*memory, 1e18))};
 }
 
-ServerMeter::ServerMeter(const RunSettings& settings) : pid_(settings.server_pid) {
+ServerMeter::ServerMeter(const RunSettings& settings, const net::EventLoop& clock)
+    : clock_(clock), pid_(settings.server_pid) {
   try {
     if (settings.server_metrics) {
       const http::Url& url = settings.server_metrics->url;
@@ -59,6 +60,8 @@ std::optional<double> ServerMeter::try_read_cpu() {
   try {
     const ProcessUsage usage = read();
     peak_memory_ = std::max({peak_memory_, usage.resident_bytes, usage.peak_resident_bytes});
+    cpu_seconds.add(clock_.now(), usage.cpu_seconds);
+    memory_bytes.add(clock_.now(), static_cast<double>(usage.resident_bytes));
     return usage.cpu_seconds;
   } catch (const StartError&) {
     return std::nullopt;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/process.hpp"
+#include "engine/readings.hpp"
 #include "engine/settings.hpp"
 #include "http/client/fetch.hpp"
 #include "results/result.hpp"
@@ -18,10 +19,10 @@ std::optional<ProcessUsage> parse_process_metrics(std::string_view page);
 class ServerMeter {
  public:
   /// Takes a first reading, and throws a StartError if it cannot. Idle if the settings name no source.
-  explicit ServerMeter(const RunSettings& settings);
+  ServerMeter(const RunSettings& settings, const net::EventLoop& clock);
 
   void begin_window();
-  /// For the peak.
+
   void sample();
   void end_window();
 
@@ -29,10 +30,14 @@ class ServerMeter {
   std::optional<stats::Usage> usage() const;
   bool is_idle() const { return !pid_ && !fetcher_; }
 
+  Readings cpu_seconds;
+  Readings memory_bytes;
+
  private:
   ProcessUsage read();
   std::optional<double> try_read_cpu();
 
+  const net::EventLoop& clock_;
   std::optional<pid_t> pid_;
   std::unique_ptr<http::Fetcher> fetcher_;
   http::ClientRequest request_;

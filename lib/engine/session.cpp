@@ -24,6 +24,7 @@ class Session::OtherChannels final : public http::ClientConnection::Observer {
 Session::Session(ThreadContext& thread, Vacant)
     : thread_(thread),
       http_(thread.client().add_idle_connection(*this)),
+      has_room_since_(TimePoint()),
       activity_(nullptr),
       is_vacant_(true) {}
 
@@ -52,6 +53,20 @@ http::ClientConnection& Session::other_channel(std::size_t index) {
   return *other;
 }
 
+const http::ClientConnection* Session::find_channel(std::size_t index) const {
+  if (index == 0) return &http_;
+  return other_channels_ && other_channels_->by_index.contains(index) ? other_channels_->by_index.at(index)
+                                                                      : nullptr;
+}
+
+Duration Session::note_lateness(TimePoint due, TimePoint now) {
+  const Span lapse{std::min(std::max(due, has_room_since_), now), now};
+  // After a pause, more may be due than there are connections. They too had room during that pause.
+  lateness_ = lapse.end - lapse.start + last_lapse_.overlap({due, lapse.start});
+  if (lapse.end - lapse.start > kLongLapse) last_lapse_ = lapse;
+  return lateness_;
+}
+
 void Session::admit(std::unique_ptr<User> user, UserAgent::Stay stay, TimePoint due, TimePoint now) {
   if (agents_.empty()) agents_.push_back(std::make_unique<UserAgent>(*this, nullptr));
   UserAgent& agent = *agents_.front();
@@ -77,6 +92,7 @@ void Session::dismiss(TimePoint now) {
 void Session::vacate(TimePoint now) {
   is_vacant_ = true;
   unserved_since_ = kNever;
+  has_room_since_ = now;
   unlink();
   account(now);
   agents_.front()->leave(now);

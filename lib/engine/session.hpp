@@ -11,6 +11,9 @@ namespace hello::load {
 
 class UserLog;
 
+/// A thread that is later than this has been held up, and was not merely busy with the next request.
+inline constexpr Duration kLongLapse = std::chrono::milliseconds(1);
+
 /// What all sessions of one worker share.
 struct ThreadContext {
   /// Hears what happens on the connections. It may call them.
@@ -67,6 +70,8 @@ class Session final
     ever_used_ = true;
     return http_;
   }
+  /// Null if the channel has never been used.
+  const http::ClientConnection* find_channel(std::size_t index) const;
   /// From `Operation::start`. What the users of channel 0 send together leaves in one write.
   void send(std::size_t index, http::Call& call, const http::ClientRequest& request) {
     http::ClientConnection& connection = channel(index);
@@ -109,6 +114,13 @@ class Session final
   /// spare, so no wait counts from before the connection last started a request.
   TimePoint ready_since() const { return std::max(ready_.back()->ready_since(), last_start_); }
   void forget_wait(TimePoint now) { last_start_ = now; }
+
+  /// Call it whenever `can_start` may have changed, if the generator's own delays are kept out of the times.
+  void note_room(TimePoint now) { has_room_since_ = can_start() ? std::min(has_room_since_, now) : kNever; }
+  TimePoint has_room_since() const { return has_room_since_; }
+  /// For a turn that is about to start: for how long since `due` this connection had room for it.
+  Duration note_lateness(TimePoint due, TimePoint now);
+  Duration take_lateness() { return std::exchange(lateness_, {}); }
 
   /// Starts the next user's turn. It is written at `flush`, or once the connection has opened.
   void start(std::uint64_t number, TimePoint due, TimePoint now) {
@@ -186,6 +198,9 @@ class Session final
   std::uint32_t pausing_ = 0;
   TimePoint last_start_;
   TimePoint last_heard_;
+  TimePoint has_room_since_ = kNever;
+  Span last_lapse_;  ///< The last long time in which it had room, and a request was due.
+  Duration lateness_{};
   TimePoint unserved_since_ = kNever;
   Activity activity_ = &stats::ConnectionTime::opening;
   TimePoint activity_since_;

@@ -52,6 +52,7 @@ struct LoadSettings {
   // Its part of the run's window. A group that starts late has no warm-up.
   Duration start_after{};
   std::optional<Duration> duration;
+  std::string group;  ///< Its name, if the run has several.
 
   const RateProfile* request_rate() const {
     const auto* rate = std::get_if<RequestRate>(&pace);

@@ -37,7 +37,7 @@ Worker::Worker(GroupContext& group, net::EventLoop& loop, const Phases& phases, 
       on_done_(std::move(on_done)),
       phases_(phases),
       recorder_(phases_, group.settings.is_scheduled(), steps_of(group.workload), group.step_table.get(),
-                figures_of(group.workload, group.settings)),
+                figures_of(group.workload, group.settings), group.sampling),
       pacer_(group.settings, phases_, group.numbers, thread),
       client_(clients_.emplace_back(loop_, target, reopening(group.settings),
                                     static_cast<http::HttpClient::Observer&>(*this))),
@@ -56,6 +56,10 @@ Worker::Worker(GroupContext& group, net::EventLoop& loop, const Phases& phases, 
     clients_.emplace_back(loop_, other, http::HttpClient::Reopen::kWhenNeeded, other_channel_observer_);
 
   if (group.workload.traits.runs_slow_code) loop_.expect_slow_code();
+  // A closed loop that never pauses asks only how much the server can do, and stamps would slow it down.
+  if (group.settings.is_scheduled() || group.settings.has_own_users() ||
+      group.workload.traits.longest_think > 0s)
+    loop_.time_arrivals();
   add_users(thread);
   ++group.workers_running;
   settled = !phases_.needs_settling();
@@ -274,6 +278,7 @@ void Worker::time_out_requests() {
   while (!in_flight.empty() && in_flight.front().waiting_since() + timeout <= now)
     in_flight.front().operation().time_out(now);
   dispatcher_.drop_expired(now);
+  recorder_.flush_log();
 
   TimePoint next =
       std::min(now + kLongestSleep, (in_flight.empty() ? now : in_flight.front().waiting_since()) + timeout);
@@ -366,6 +371,7 @@ void Worker::end(Ending ending, TimePoint now) {
   if (user_log_) user_log_->copy_to(report_.recording.result);
   count_connections(report_.recording.result.connections, now);
   report_.usage = meter_.reading();
+  report_.times_arrivals = loop_.times_arrivals();
   report_.ended = now;
   report_.ending = ending;
   // At a fixed rate the other users take over, so a user that is done matters only if requests went unsent.

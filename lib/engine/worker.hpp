@@ -27,6 +27,7 @@ struct GroupContext {
   std::atomic<bool> gave_up = false;     ///< One thread has, so all do.
   Headcount headcount;
   std::vector<http::Target> other_channels;
+  RequestSampler::Setting sampling;
 };
 
 /// One group's part on one thread. It wires a loop, clients, a pacer and a recorder together, follows the
@@ -48,6 +49,7 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
     Ending ending = Ending::kTimeUp;
     /// How long users had been waiting for a connection when the other connections used up the count.
     std::vector<Duration> unserved_waits;
+    bool times_arrivals = false;
     std::string_view out_of_data;  ///< Why users stopped while there was more to send, or empty.
     std::optional<http::Failure> first_open_failure;
     bool out_of_ports = false;

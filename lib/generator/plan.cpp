@@ -151,6 +151,8 @@ Plan plan_part(const CommandLine& arguments, const WorkloadTable& table, Transcr
   require(!url.websocket || plan.client.protocol != nullptr,
           fmt::format("a ws:// or wss:// URL is for --workload=websocket; for {}, write http:// or https://",
                       kind.name));
+  require(!planning.basis.sampled_share || plan.client.protocol == nullptr,
+          "--trace needs requests with headers, which this workload's messages do not have");
   for_flag("header", [&] {
     claims.check_length(planning.body_size);
     claims.check_url(url.tls,

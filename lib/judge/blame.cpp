@@ -21,8 +21,9 @@ bool generator_is_saturated(const Result& result) {
 }
 
 std::string describe_generator_pause(const Result& result) {
-  if (result.generator_paused < kNoticeablePause || result.seconds < kShortestWindowSeconds) return {};
-  return fmt::format("the generator was paused for {:.0f}% of the time", result.generator_paused * 100);
+  const double paused = result.unobserved.value_or(result.generator_paused);
+  if (paused < kNoticeablePause || result.seconds < kShortestWindowSeconds) return {};
+  return fmt::format("the generator was paused for {:.0f}% of the time", paused * 100);
 }
 
 bool pauses_explain(const Result& result, Duration delay) {

@@ -26,7 +26,7 @@ std::string describe_missing_step(const Threshold& threshold, const Result& resu
 
 std::string describe_missing_data(const Metric& metric, const Figures& figures) {
   std::string_view word = metric.name;
-  const std::string_view name = take_until(word, '.');
+  const std::string_view name = take_figure_name(word);
   if (!metric.is_declared || word.empty()) return "no data";
   if (const Figure* figure = find_figure(figures, name)) {
     const bool is_count = figure->kind == Figure::Kind::kCount;

@@ -71,7 +71,7 @@ std::optional<Metric> request_time_metric(std::string_view name) {
 const Figure* figure_behind(std::string_view name, const Figures& figures) {
   const auto by_rate = std::ranges::find(figures, name, &Figure::rate_name);
   if (by_rate != figures.end()) return &*by_rate;
-  const Figure* figure = find_figure(figures, take_until(name, '.'));
+  const Figure* figure = find_figure(figures, take_figure_name(name));
   const bool is_count = name == "count" || name == "rate";
   return figure != nullptr && !name.empty() && is_count == (figure->kind == Figure::Kind::kCount) ? figure
                                                                                                   : nullptr;
@@ -79,7 +79,7 @@ const Figure* figure_behind(std::string_view name, const Figures& figures) {
 
 std::optional<Metric> figure_metric(const std::string& name) {
   std::string_view word = name;
-  const std::string prefix = std::string(take_until(word, '.')) + ".";
+  const std::string prefix = std::string(take_figure_name(word)) + ".";
   const auto histogram = [name](Histogram Figure::*which) {
     return [name, which](const Result& result, const Step*) {
       const Figure* figure = figure_behind(name, result.figures);
@@ -164,6 +164,8 @@ Metric parse_metric(std::string_view name) {
 }
 
 void check_declared(const Metric& metric, const Figures& figures) {
+  // Only the run will show which times the server reports.
+  if (metric.name.starts_with(kServerTiming)) return;
   if (metric.is_declared && figure_behind(metric.name, figures) == nullptr)
     refuse_name(metric.name, " of this run", figures);
 }

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "judge/blame.hpp"
+#include "judge/diagnosis/diagnosis.hpp"
 #include "judge/shortfalls.hpp"
 
 namespace hello::stats {
@@ -189,6 +190,7 @@ Verdict judge_alone(const Result& result, const std::vector<Threshold>& threshol
   if (!pause.empty() && !verdict.reasons.empty() && pauses_explain_failure(result, verdict.checks))
     object(pause + ", so the server may not be at fault");
   verdict.passed = verdict.reasons.empty();
+  if (!verdict.passed) verdict.diagnoses = diagnose(result, verdict.checks);
   return verdict;
 }
 
@@ -222,6 +224,8 @@ Verdict judge_groups(const Result& total, const std::vector<Threshold>& threshol
   }
   if (!total.complete && verdict.reasons.empty()) verdict.reasons.push_back(early_end(total));
   add_misses(verdict);
+  if (!std::ranges::all_of(verdict.checks, &Check::passed))
+    verdict.diagnoses = diagnose(total, verdict.checks);
   return verdict;
 }
 
@@ -239,6 +243,7 @@ VerdictRecord Verdict::record() const {
   for (const Check& check : checks)
     record.thresholds.push_back({check.threshold.text, check.value, check.passed});
   std::ranges::transform(groups, std::back_inserter(record.groups), &Verdict::record);
+  record.diagnoses = diagnoses;
   return record;
 }
 

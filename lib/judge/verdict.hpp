@@ -16,7 +16,8 @@ struct Verdict {
   std::vector<std::string> reasons;        ///< Why it did not pass.
   std::vector<std::string> step_problems;  ///< For each step of the result, why it failed, or empty.
 
-  std::vector<Verdict> groups;  ///< In the order of the result's.
+  std::vector<Verdict> groups;     ///< In the order of the result's.
+  std::vector<Finding> diagnoses;  ///< What the data shows of why it failed.
 
   /// One line: the reasons, or what was met.
   std::string summary() const;

@@ -38,9 +38,9 @@ std::string generator_saturated(const Result& result) {
 std::string generator_paused(const Result& result) {
   const std::string pause = describe_generator_pause(result);
   if (pause.empty()) return {};
-  return pause +
-         ", as by a CPU quota or other work on its machine, and the pauses count as latency; give it "
-         "cores of its own";
+  return fmt::format(
+      "{}, as by a CPU quota or other work on its machine, and {}; give it cores of its own", pause,
+      result.unobserved ? "the server went unobserved meanwhile" : "the pauses count as latency");
 }
 
 std::string slow_opening(const Result& result) {
@@ -109,6 +109,8 @@ std::string connections_never_served(const Result& result) {
 std::string rate_unsettled(const Result& result) {
   const double length = result.seconds / 3;
   if (length < 1 || result.config.contains("stages") || result.config.contains("user_stages")) return {};
+  // Requests that fail take the rate down with them, and no warm-up would mend that.
+  if (result.error_rate() > 0.01) return {};
   Thirds thirds;
   for (const Interval& interval : result.intervals) {
     if (interval.phase != Interval::Phase::kMeasure || interval.seconds <= 0) continue;

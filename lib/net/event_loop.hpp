@@ -86,10 +86,14 @@ class EventLoop {
   /// `source`, if not null, is the local address to connect from.
   virtual Connecting connect(const Endpoint& peer, const Endpoint* source) = 0;
 
+  /// From now on each read asks the kernel when its bytes came. Call it before the sockets open.
+  void time_arrivals() { times_arrivals_ = true; }
+  bool times_arrivals() const { return times_arrivals_; }
+
   /// For a loop that runs a user's code, which may keep it from its sockets for long. Call it before they
   /// open.
   void expect_slow_code() { quick_runs_needed_ = kQuickRunsNeeded; }
-  bool expects_slow_code() const { return quick_runs_needed_.has_value(); }
+
   /// Such code has run for `time`.
   void note_code_ran(Duration time) {
     if (quick_runs_needed_)
@@ -97,6 +101,9 @@ class EventLoop {
   }
   /// While that code is slow, each write leaves at once, and each read asks the kernel when its bytes came.
   bool is_wary() const { return quick_runs_needed_ > 0; }
+
+  bool reads_stamps() const { return times_arrivals_ || is_wary(); }
+  bool may_read_stamps() const { return times_arrivals_ || quick_runs_needed_; }
 
   BufferPool& buffers() { return buffers_; }
   Scratch& scratch() { return *scratch_; }
@@ -112,6 +119,7 @@ class EventLoop {
   static constexpr Duration kSlowCode = std::chrono::microseconds(200);
   static constexpr int kQuickRunsNeeded = 1000;
 
+  bool times_arrivals_ = false;
   std::optional<int> quick_runs_needed_;
   BufferPool buffers_;
   std::unique_ptr<Scratch> scratch_{new Scratch};

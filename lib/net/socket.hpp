@@ -65,8 +65,9 @@ class Socket {
 
   /// Has the kernel note when each packet arrives.
   virtual void stamp_arrivals() {}
-  /// Like `receive`. It sets `age` to how long ago the last of the bytes arrived, if that was noted.
-  virtual ssize_t receive_with_age(std::span<char> space, Duration& /*age*/) { return receive(space); }
+  /// Like `receive`. If it was noted when the last of the bytes arrived, it sets `arrival` to that time. In
+  /// doubt it gives a later one.
+  virtual ssize_t receive_stamped(std::span<char> space, TimePoint& /*arrival*/) { return receive(space); }
 
   /// Sends both in one call. Returns how many bytes left, or minus an errno. With `before_close` the last of
   /// them are held back, to share a packet with the close.

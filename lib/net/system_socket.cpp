@@ -10,6 +10,12 @@
 namespace hello::net {
 namespace {
 
+/// How far the wall clock is ahead of the steady one. A pause between the two readings makes it smaller.
+Duration wall_clock_lead() {
+  const Duration wall = std::chrono::system_clock::now().time_since_epoch();
+  return wall - Clock::now().time_since_epoch();
+}
+
 class SystemSocket final : public Socket {
  public:
   /// Nagle's algorithm never delays a socket's first send, so one that carries a single request is spared the
@@ -35,9 +41,12 @@ class SystemSocket final : public Socket {
 
   ssize_t receive(std::span<char> space) override { return receive_from(fd_.get(), space); }
 
-  void stamp_arrivals() override { set_option(fd_.get(), SOL_SOCKET, SO_TIMESTAMPNS, 1); }
+  void stamp_arrivals() override {
+    set_option(fd_.get(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
+    wall_lead_when_empty_ = wall_clock_lead();
+  }
 
-  ssize_t receive_with_age(std::span<char> space, Duration& age) override {
+  ssize_t receive_stamped(std::span<char> space, TimePoint& arrival) override {
     iovec part{space.data(), space.size()};
     alignas(cmsghdr) char control[CMSG_SPACE(sizeof(timespec))];
     msghdr message{
@@ -47,8 +56,11 @@ class SystemSocket final : public Socket {
     if (note == nullptr || note->cmsg_type != SCM_TIMESTAMPNS) return size;
     timespec stamp{};
     std::memcpy(&stamp, CMSG_DATA(note), sizeof stamp);
-    age = std::chrono::system_clock::now().time_since_epoch() - std::chrono::seconds(stamp.tv_sec) -
-          Duration(stamp.tv_nsec);
+    // The stamp is on the wall clock. If that was set meanwhile, the smaller lead gives the later time.
+    const Duration lead = wall_clock_lead();
+    arrival = TimePoint(std::chrono::seconds(stamp.tv_sec) + Duration(stamp.tv_nsec) -
+                        std::min(lead, wall_lead_when_empty_));
+    if (size < std::ssize(space)) wall_lead_when_empty_ = lead;
     return size;
   }
 
@@ -90,6 +102,7 @@ class SystemSocket final : public Socket {
   Poller& poller_;
   Descriptor fd_;
   Nagle nagle_;
+  Duration wall_lead_when_empty_{};
   mutable int family_ = AF_UNSPEC;  ///< Looked up when it is first needed.
 };
 

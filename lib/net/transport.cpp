@@ -47,7 +47,7 @@ void Transport::connect(const Endpoint& peer, const Endpoint* source, const TlsC
   auto [socket, error] = loop_.connect(peer, source);
   if (!socket) return end_with(socket_error(error));
   socket_ = std::move(socket);
-  if (loop_.expects_slow_code()) socket_->stamp_arrivals();
+  if (loop_.may_read_stamps()) socket_->stamp_arrivals();
   deferred_work_.start_soon();
 }
 
@@ -72,7 +72,7 @@ void Transport::on_ready(Readiness readiness) {
 
 bool Transport::wants_read_ahead() const {
   return state_ == State::kOpen && !paused_ && !congested_ && !end_ && !last_read_was_large_ &&
-         !loop_.is_wary();
+         !loop_.reads_stamps();
 }
 
 void Transport::continue_deferred_work() {
@@ -132,13 +132,10 @@ void Transport::report_end() {
 Transfer Transport::read() {
   auto& scratch = loop_.scratch().received;
   const std::span space(scratch, std::clamp<std::uint64_t>(expected_, kUsualRead, sizeof scratch));
-  if (!loop_.is_wary()) [[likely]]
+  if (!loop_.reads_stamps()) [[likely]]
     return {.bytes = space, .result = socket_->receive(space)};
-  Duration age{};
-  const ssize_t size = socket_->receive_with_age(space, age);
-  const TimePoint now = loop_.now();
-  // The stamp is on the wall clock, which may have been set since.
-  arrival_ = age > Duration() && now - age >= written_at_ ? now - age : now;
+  const ssize_t size = socket_->receive_stamped(space, arrival_);
+  arrival_ = last_arrival_ = std::max(last_arrival_, std::min(arrival_, loop_.now()));
   return {.bytes = space, .result = size};
 }
 
@@ -255,7 +252,6 @@ std::size_t Transport::write_through(std::string_view bytes) {
 
 /// Sends the wire buffer and then `bytes`, in one call. Returns how many of `bytes` left.
 std::size_t Transport::send(std::string_view bytes) {
-  if (loop_.is_wary()) written_at_ = loop_.now();
   return account_for_send(socket_->send(wire().view(), bytes, state_ == State::kEndingOutput), bytes.size());
 }
 

@@ -153,7 +153,7 @@ class Transport final : private Watcher {
   std::uint64_t bytes_written_ = 0;
   std::uint64_t expected_ = 0;
   TimePoint arrival_ = kNever;  ///< Of the read that is being delivered, if the kernel was asked.
-  TimePoint written_at_;        ///< The last write in a wary loop.
+  TimePoint last_arrival_;
   std::size_t written_this_turn_ = 0;
   /// Rises at each close. Code that has called the handler checks it, to see whether its socket is gone.
   std::uint32_t closes_ = 0;

@@ -3,21 +3,14 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.hpp"
 #include "notif/memory_account.hpp"
 
 namespace hello::notif {
 
-/// Appends UTF-8 text as it stands between the quotes of a JSON string.
-void append_json_escaped(std::string& out, std::string_view text);
+using hello::append_json_string;
 
-/// The same, with the quotes.
-inline void append_json_string(std::string& out, std::string_view text) {
-  out += '"';
-  append_json_escaped(out, text);
-  out += '"';
-}
-
-/// The same, for text of any length from a peer.
+/// For text of any length from a peer.
 inline void append_json_string(std::string& out, std::string_view text, MemoryAccount& account) {
   out += '"';
   account.append(out, text, append_json_escaped);

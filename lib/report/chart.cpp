@@ -32,6 +32,11 @@ constexpr std::string_view kChartStyle =
     ".s2{color:#2fc79b}"
     ".chart .s3{color:#e08fbc}.chart .s4{color:#f0e442}.chart .s5{color:#8c9eff}}";
 
+// A page runs no script, so the values are there all along, and the pointer or a tap reveals them.
+constexpr std::string_view kReadoutStyle =
+    ".chart .spot>rect{fill:transparent}.chart .readout{display:none;pointer-events:none}"
+    ".chart .spot:hover .readout{display:inline}";
+
 constexpr std::string_view kDashes[kMostSeries] = {"none", "7 3", "2 2", "9 3 2 3", "4 4", "12 3", "1 4"};
 
 // Circle, square, triangle, diamond, inverted triangle, cross and hourglass, from the point's own position.
@@ -66,11 +71,13 @@ class Drawing {
     for (const Tick& tick : chart.y.ticks) left_ = std::max(left_, 28 + width_of(tick.label));
     draw_heading();
     draw_legend();
-    top_ += chart.warmup_until || chart.drain_from ? 22 : 12;
+    top_ += chart.warmup_until || chart.drain_from || chart.mark ? 22 : 12;
     draw_phases();
     draw_y_axis();
     draw_x_axis();
     for (std::size_t i = 0; i < chart.series.size(); ++i) draw_series(i);
+    if (chart.mark) draw_mark(*chart.mark);
+    if (chart.hover_label) draw_readouts();
   }
 
   std::string svg() const {
@@ -79,8 +86,8 @@ class Drawing {
         "width=\"{2}\" height=\"{3}\">\n<title>{4}</title>\n<style>{5}</style>\n"
         "<rect class=\"paper\" width=\"{0}\" height=\"{1}\"/>\n{6}</svg>\n",
         kWidth, bottom() + 44, kWidth * 1.5, (bottom() + 44) * 1.5,
-        escape(fmt::format("{}: {} against {}", chart_.title, chart_.y.label, chart_.x.label)), kChartStyle,
-        body_);
+        escape(fmt::format("{}: {} against {}", chart_.title, chart_.y.label, chart_.x.label)),
+        std::string(kChartStyle).append(chart_.hover_label ? kReadoutStyle : ""), body_);
   }
 
  private:
@@ -225,6 +232,41 @@ class Drawing {
     begin_series(index);
     chart_.bars && !chart_.series[index].is_ceiling ? draw_bars(index) : draw_line(index);
     body_ += "</g>\n";
+  }
+
+  void draw_mark(const Tick& mark) {
+    const double x = x_at(mark.value);
+    const double half = width_of(mark.label) / 2;
+    path("frame", fmt::format("M{:.1f} {}V{}", x, top_, bottom()));
+    text(std::max(half, std::min(x, kWidth - half)), top_ - 4, "text-anchor=\"middle\"", mark.label);
+  }
+
+  void draw_readout(std::size_t index, double at) {
+    std::vector<std::string> lines{chart_.hover_label(at)};
+    for (const Series& series : chart_.series) {
+      if (!series.is_ceiling && index < series.points.size() && series.points[index].y)
+        lines.push_back(fitted(tooltip(series, *series.points[index].y), kWidth / 2));
+    }
+    const double width = width_of(std::ranges::max(lines, {}, &std::string::size)) + 8;
+    const double left = x_at(at) > (left_ + kRight) / 2 ? left_ + 2 : kRight - width;
+    path("frame", fmt::format("M{:.1f} {}V{}", x_at(at), top_, bottom()));
+    path("paper",
+         fmt::format("M{:.1f} {}h{:.1f}v{}H{:.1f}z", left, top_, width, 15 * lines.size() + 6, left));
+    for (double y = top_; const std::string& line : lines) text(left + 4, y += 15, "", line);
+  }
+
+  void draw_readouts() {
+    if (chart_.series.empty()) return;
+    const std::vector<Point>& points = chart_.series.front().points;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const double from = i == 0 ? left_ : (x_at(points[i - 1].x) + x_at(points[i].x)) / 2;
+      const double to = i + 1 == points.size() ? kRight : (x_at(points[i].x) + x_at(points[i + 1].x)) / 2;
+      body_ += fmt::format(
+          R"(<g class="spot"><rect x="{:.1f}" y="{}" width="{:.1f}" height="{}"/><g class="readout">)", from,
+          top_, std::max(0.0, to - from), kPlotHeight);
+      draw_readout(i, points[i].x);
+      body_ += "</g></g>\n";
+    }
   }
 
   const Chart& chart_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -64,6 +65,10 @@ struct Chart {
   std::optional<double> warmup_until;
   /// The stretch of x above this is shaded as the time in which the last requests were awaited.
   std::optional<double> drain_from;
+  std::optional<Tick> mark;  ///< A value of x to point out.
+  /// If set, the chart shows its values under the pointer, with this for x. Its measured series share their
+  /// x.
+  std::function<std::string(double)> hover_label;
 };
 
 /// Every y that the series reach, for choosing an axis.

@@ -77,7 +77,7 @@ Table change_table(const Comparison::Section& section) {
 }
 
 std::string comparison_text(const Comparison& comparison) {
-  std::string text = comparison.method + "\n";
+  std::string text = title_line(comparison.title) + comparison.method + "\n";
   for (const Comparison::Section& section : comparison.sections) {
     text += section.label.empty() ? "\n" : fmt::format("\n{}\n", printable(section.label));
     for (const std::string& note : section.notes) text += printable(note, 500) + "\n";
@@ -89,7 +89,7 @@ std::string comparison_text(const Comparison& comparison) {
 }
 
 std::string comparison_markdown(const Comparison& comparison) {
-  std::string text = markdown_start("Performance, old against new");
+  std::string text = markdown_start(title_or(comparison.title, "Performance, old against new"));
   for (const std::string& sentence : comparison.summary)
     text +=
         &sentence == &comparison.summary.front() ? markdown_verdict(sentence) : markdown_paragraph(sentence);
@@ -114,6 +114,7 @@ std::string comparison_json(const Comparison& comparison) {
             {"method", comparison.method},
             {"notes", Json::array()},
             {"figures", Json::array()}};
+  if (!comparison.title.empty()) json["title"] = comparison.title;
   for (const Comparison::Section& section : comparison.sections) {
     for (const std::string& note : section.notes) json["notes"].push_back(note);
     for (const Change& change : section.changes) {

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "report/html.hpp"
+#include "report/wording.hpp"
 
 namespace hello::report {
 namespace {
@@ -72,7 +73,7 @@ std::string comparison_page(const stats::Comparison& comparison) {
         html_section(section.label.empty() ? "What changed" : section.label,
                      html_list(section.notes) + intervals_svg(section) + html_table(change_table(section)));
   }
-  return html_page("Old against new", comparison.method, html);
+  return html_page(title_or(comparison.title, "Old against new"), comparison.method, html);
 }
 
 }  // namespace hello::report

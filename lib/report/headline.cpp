@@ -28,6 +28,24 @@ Tile latency(const Result& result, std::string label, double percent, std::strin
   return {std::move(label), figure, all == figure ? std::move(detail) : all + " with failures"};
 }
 
+/// The percentile that has a limit, or else p99.
+Tile tail(const Result& result, const stats::Verdict& verdict) {
+  const stats::Check* limited = nullptr;
+  for (const stats::Check& check : verdict.checks) {
+    const stats::Threshold& limit = check.threshold;
+    const bool is_tail = limit.step.empty() && limit.upper &&
+                         limit.metric.role == stats::Metric::Role::kLatency && limit.metric.rank > 50;
+    if (is_tail && (limited == nullptr || (limited->passed && !check.passed))) limited = &check;
+  }
+  if (limited == nullptr)
+    return latency(result, "Latency, p99", 99, "max " + duration_text(result.latency.max()));
+  const stats::Metric& metric = limited->threshold.metric;
+  Tile tile = latency(result, "Latency, " + metric.name, *metric.rank,
+                      "limit " + metric.format(limited->threshold.limit));
+  tile.is_bad = !limited->passed;
+  return tile;
+}
+
 Tile figure_tile(const stats::Figure& figure, double seconds) {
   if (figure.kind == stats::Figure::Kind::kCount) {
     if (figure.rate_name.empty()) return {figure.label, format_count(figure.count), figure.unit};
@@ -49,14 +67,14 @@ Tile failures(const Result& result) {
 
 }  // namespace
 
-std::vector<Tile> headline_figures(const Result& result) {
+std::vector<Tile> headline_figures(const Result& result, const stats::Verdict& verdict) {
   std::vector<Tile> tiles;
   // Streams that last for the whole run have neither a request rate nor a latency.
   const bool has_only_open_streams = result.has_open_streams() && result.latency.count() == 0;
   if (!has_only_open_streams) {
     tiles = {request_rate(result),
              latency(result, "Latency, p50", 50, "mean " + duration_text(result.latency.mean())),
-             latency(result, "Latency, p99", 99, "max " + duration_text(result.latency.max()))};
+             tail(result, verdict)};
   }
   tiles.push_back(failures(result));
   if (result.users) {
@@ -64,9 +82,10 @@ std::vector<Tile> headline_figures(const Result& result) {
                      result.rounds ? counted(result.rounds->completed, "round") + " completed" : ""});
   }
   for (const stats::Figure& figure : result.figures) {
-    if (figure.has_data() && tiles.size() < kMostTiles) tiles.push_back(figure_tile(figure, result.seconds));
+    if (figure.has_data() && !figure.is_servers_own() && tiles.size() < kMostTiles)
+      tiles.push_back(figure_tile(figure, result.seconds));
   }
-  if (result.users || !result.figures.empty()) return tiles;
+  if (result.users || !std::ranges::all_of(result.figures, &stats::Figure::is_servers_own)) return tiles;
   if (const auto received = result.mbps(result.traffic.payload_received);
       received && result.traffic.payload_sent + result.traffic.payload_received != 0) {
     const double sent = result.mbps(result.traffic.payload_sent).value_or(0);

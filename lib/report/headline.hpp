@@ -9,7 +9,7 @@
 namespace hello::report {
 
 /// The few figures that a reader of this kind of run wants first.
-std::vector<Tile> headline_figures(const stats::Result& result);
+std::vector<Tile> headline_figures(const stats::Result& result, const stats::Verdict& verdict);
 
 /// The best and the worst rate and p99 among the combinations whose runs all passed. Empty unless there are
 /// several of those.

@@ -31,6 +31,7 @@ ul{margin:0;padding-left:1.2em}
 .failed strong,.checks .failed{color:var(--bad)}
 dl{display:grid;grid-template-columns:fit-content(40%) 1fr;gap:.25em 1.2em;margin:0}
 dd{margin:0}
+summary{margin:.6em 0;cursor:pointer;color:var(--good)}
 /* A shadow at the right edge shows that there is more. The paper covers it once the end is in view. */
 .scroll{overflow-x:auto;background:linear-gradient(var(--paper) 0 0) right/16px 100% no-repeat local,
 linear-gradient(90deg,#8880,#8888) right/14px 100% no-repeat}
@@ -118,6 +119,15 @@ std::string html_facts(const std::vector<Fact>& facts) {
 
 std::string html_note(std::string_view text) {
   return fmt::format("<p class=\"note\">{}</p>\n", escape(text));
+}
+
+std::string html_paragraph(std::string_view text) {
+  return fmt::format("<p>{}</p>\n", escape(text));
+}
+
+std::string html_folded(std::string_view summary, std::string_view html) {
+  return html.empty() ? ""
+                      : fmt::format("<details><summary>{}</summary>\n{}</details>\n", escape(summary), html);
 }
 
 std::string html_table(const Table& table, OnPhone on_phone) {

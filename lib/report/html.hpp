@@ -36,6 +36,11 @@ std::string html_list(const std::vector<std::string>& items);
 std::string html_facts(const std::vector<Fact>& facts);
 std::string html_note(std::string_view text);
 
+std::string html_paragraph(std::string_view text);
+
+/// Opens at a click on `summary`. Empty if `html` is.
+std::string html_folded(std::string_view summary, std::string_view html);
+
 /// What a table does on a narrow screen. One of figures reads best as it is, and one of sentences with each
 /// cell on a line of its own.
 enum class OnPhone { kScrolls, kStacks };

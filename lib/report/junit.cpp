@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "report/comparison.hpp"
 #include "report/html.hpp"
+#include "report/wording.hpp"
 
 namespace hello::report {
 namespace {
@@ -61,7 +62,7 @@ std::string run_junit(const stats::Result& result, const stats::Verdict& verdict
   std::vector<TestCase> cases{
       {"run", "verdict", verdict.passed ? "" : verdict_line(verdict), run_text(result, verdict)}};
   add_cases(cases, result, verdict);
-  return suite_xml(stats::config_text(result.config, "url"), result.seconds, cases);
+  return suite_xml(title_or(result.title, stats::config_text(result.config, "url")), result.seconds, cases);
 }
 
 std::string comparison_junit(const stats::Comparison& comparison) {
@@ -82,7 +83,7 @@ std::string comparison_junit(const stats::Comparison& comparison) {
                        standing == stats::Change::Standing::kWithin ? "" : finding, finding});
     }
   }
-  return suite_xml("comparison", 0, cases);
+  return suite_xml(title_or(comparison.title, "comparison"), 0, cases);
 }
 
 std::string sweep_junit(const Sweep& sweep) {
@@ -93,7 +94,7 @@ std::string sweep_junit(const Sweep& sweep) {
         {"run", run.label(), run.status == SweepRun::Status::kPending ? "it was not run" : run.failure});
     if (run.figures.contains("seconds")) seconds += run.figures.at("seconds");
   }
-  return suite_xml("study", seconds, cases);
+  return suite_xml(title_or(sweep.title, "study"), seconds, cases);
 }
 
 }  // namespace hello::report

@@ -86,13 +86,6 @@ bool is_standard_output(const std::string& path) {
   return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
 }
 
-std::filesystem::path destination(const std::string& path) {
-  if (is_standard_output(path)) return "-";
-  std::error_code error;
-  auto resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  return error ? std::filesystem::path(path) : resolved;
-}
-
 int text_descriptor(const Outputs& outputs) {
   return takes_standard_output(outputs) ? STDERR_FILENO : STDOUT_FILENO;
 }
@@ -144,6 +137,13 @@ const char* output_help(std::string_view name) {
 
 bool takes_standard_output(const Outputs& outputs) {
   return std::ranges::any_of(outputs, is_standard_output, &Outputs::value_type::second);
+}
+
+std::filesystem::path destination(const std::string& path) {
+  if (is_standard_output(path)) return "-";
+  std::error_code error;
+  auto resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  return error ? std::filesystem::path(path) : resolved;
 }
 
 void check_outputs(const Outputs& outputs) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -22,6 +23,9 @@ const char* output_help(std::string_view name);
 
 /// Whether any output is `-`. If so, text for people must go to standard error.
 bool takes_standard_output(const Outputs& outputs);
+
+/// The same for all the names of one file.
+std::filesystem::path destination(const std::string& path);
 
 /// For before a run. Throws a UsageError if a file cannot be written, if it holds anything but an earlier
 /// output of the same format, or if two are the same.

@@ -21,6 +21,9 @@ struct Fact {
 /// `PASSED: ...` or `FAILED: ...`.
 std::string verdict_line(const stats::Verdict& verdict);
 
+/// The user's name for the run, or else what it loaded.
+std::string run_title(const stats::Result& result);
+
 /// When the run began, what it sent and for how long, in one line.
 std::string run_outline(const stats::Result& result);
 
@@ -41,6 +44,15 @@ Table failure_table(const stats::Result& result);
 /// Request time by percentile, and a row for each other time that applies to the run.
 Table latency_table(const stats::Result& result);
 
+/// The requests that lead to why a limit on a time was missed: the slowest of its step, or of the run. Empty
+/// if none was missed.
+stats::Slowest requests_to_blame(const stats::Result& result, const stats::Verdict& verdict);
+
+/// When it was sent, its status, address and id, and where its time went.
+std::string sample_text(const stats::RequestSample& sample);
+
+Table slowest_table(const stats::Slowest& slowest);
+
 // What a report shows of a run's steps, and of the limits on them.
 
 /// A row for each step or, where there are many, for the failing and the slowest.
@@ -53,7 +65,11 @@ std::vector<std::size_t> shown_steps(const stats::Result& result);
 std::string step_table_note(const stats::Result& result);
 
 /// `Met` or `Missed`, and the finding, for each limit. Many limits on single steps are summed up.
-std::vector<Fact> check_lines(const stats::Verdict& verdict);
+enum class Wording : bool { kAsTyped, kInWords };
+std::vector<Fact> check_lines(const stats::Verdict& verdict, Wording wording = Wording::kAsTyped);
+
+/// `95% of the requests of the step 'pay' take under 300 ms`.
+std::string limit_in_words(const stats::Threshold& threshold);
 
 // What the report of a capacity search says beyond that of its last run. Both are empty for other runs.
 
@@ -65,11 +81,15 @@ std::string search_steps_html(const stats::Result& result);
 
 // The charts of one run. Each function leaves out those for which the run has no data.
 
-/// The rates, the latency and the failures by cause, second by second.
-std::vector<Chart> time_charts(const stats::Result& result);
+/// The rates, the latency, the failures by cause, the users and the machines, second by second.
+std::vector<Chart> time_charts(const stats::Result& result, const stats::Verdict& verdict = {});
+
+/// For a ramp: the latency and the rate against the load.
+std::vector<Chart> load_charts(const stats::Result& result, const stats::Verdict& verdict);
 
 /// The latency of a step over time. Empty if the result does not hold it.
-std::optional<Chart> step_chart(const stats::Result& result, const stats::Step& step);
+std::optional<Chart> step_chart(const stats::Result& result, const stats::Step& step,
+                                const stats::Verdict& verdict = {});
 
 std::vector<Chart> percentile_charts(const stats::Result& result);
 

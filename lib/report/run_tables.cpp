@@ -27,10 +27,11 @@ std::string failure_place(const stats::Failures& failures) {
 }
 
 Table failure_table(const Result& result) {
-  Table table{{"Cause", "Count", "First at", "Request", "Expected", "Got"}};
+  Table table{{"Cause", "Count", "First at", "Request", "Expected", "Got", "Details"}};
   for (const auto& [cause, failures] : failures_by_count(result)) {
     table.push_back({cause, format_count(failures.count), format_number(failures.first_at, 2) + " s",
-                     failure_place(failures), failures.expected, failures.got});
+                     failure_place(failures), failures.expected, failures.got,
+                     failures.request ? sample_text(*failures.request) : ""});
   }
   drop_empty_columns(table);
   return table;
@@ -70,6 +71,7 @@ Table latency_table(const Result& result) {
   for (const stats::Figure& figure : result.figures) {
     if (figure.times.count() != 0) table.push_back(row_of(figure.label, figure.times, figure.cut_off));
   }
+  if (result.generator_delay.count() != 0) table.push_back(row_of("Generator delay", result.generator_delay));
   return table;
 }
 

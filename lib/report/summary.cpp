@@ -228,8 +228,14 @@ std::string verdict_line(const stats::Verdict& verdict) {
   return (verdict.passed ? "PASSED: " : "FAILED: ") + verdict.summary();
 }
 
+std::string run_title(const Result& result) {
+  if (!result.title.empty()) return result.title;
+  return (result.is_search ? "Capacity of " : "Load test of ") + config_text(result.config, "url");
+}
+
 std::string run_outline(const Result& result) {
-  return joined({date_text(result.started_at), seconds_text(result.seconds),
+  return joined({result.title.empty() ? "" : config_text(result.config, "url"), date_text(result.started_at),
+                 seconds_text(result.seconds),
                  !result.groups.empty()               ? counted(result.groups.size(), "group")
                  : result.config.contains("scenario") ? config_text(result.config, "scenario")
                                                       : config_text(result.config, "workload") + " workload",
@@ -254,6 +260,10 @@ std::vector<Fact> run_facts(const Result& result) {
       {"Rounds", rounds_text(result.rounds)},
       {"Statuses", statuses_text(result)},
       {"Outage", outage_text(result)},
+      {"Unobserved", result.unobserved >= 0.005
+                         ? share_of_window(result, *result.unobserved * result.seconds) +
+                               ", while the generator was held up"
+                         : ""},
       {"Content size", result.has_open_streams() ? "" : content_text(traffic)},
       {"Connections", connections_text(result)},
       {"Addresses", addresses_text(result)},

@@ -73,7 +73,8 @@ SweepFigure sweep_figure(const stats::Figure& figure, const stats::Metric& metri
     return {name, unit, figure.label, unit};
   }
   const std::string title = fmt::format("{} p{}", figure.label, *metric.percent);
-  return {name + "_ms", to_lower(title) + " ms", title, "time (ms)", /*is_main=*/metric.percent > 50};
+  return {name + "_ms", to_lower(title) + " ms", title, "time (ms)",
+          /*is_main=*/metric.percent > 50 && !figure.is_servers_own()};
 }
 
 }  // namespace

@@ -47,6 +47,7 @@ struct Sweep {
   std::string command;  ///< These three are empty if they are not known.
   std::string machine;
   std::string date;
+  std::string title;  ///< The user's name for it, if any.
 
   bool passed() const;
   /// Those of all its runs.

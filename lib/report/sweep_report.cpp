@@ -195,7 +195,7 @@ std::string median_tables_text(const Sweep& sweep, std::size_t columns) {
 }  // namespace
 
 std::string sweep_text(const Sweep& sweep, std::size_t columns) {
-  std::string text = verdict_text(sweep) + "\n";
+  std::string text = title_line(sweep.title) + verdict_text(sweep) + "\n";
   for (const std::string& line : failures(sweep)) text += fmt::format("Failed   {}\n", printable(line, 1000));
   for (const std::string& line : warnings(sweep)) text += fmt::format("Warning  {}\n", printable(line, 1000));
   text += median_tables_text(sweep, columns);
@@ -239,7 +239,8 @@ std::string sweep_page(const Sweep& sweep) {
       "Mbps and bytes count the bodies of valid exchanges. Link figures count every frame, out from the "
       "client and back. Server CPU is in percent of one core.");
   return html_page(
-      names.empty() ? "Study" : fmt::format("Study of {}", fmt::join(names, " by ")), sweep.date,
+      title_or(sweep.title, names.empty() ? "Study" : fmt::format("Study of {}", fmt::join(names, " by "))),
+      sweep.date,
       html_verdict(sweep.passed(), verdict_text(sweep)) + html_tiles(headline_figures(sweep)) +
           html_section("Failures", html_list(failures(sweep))) +
           html_section("Warnings", html_list(warnings(sweep))) +

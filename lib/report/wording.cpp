@@ -3,10 +3,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "judge/metric.hpp"
 
 namespace hello::report {
+
+std::string title_line(const std::string& title) {
+  return title.empty() ? "" : printable(title) + "\n";
+}
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
@@ -14,6 +19,10 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 
 std::string date_text(WallTime time) {
   return format_rfc3339(time).substr(0, 19).replace(10, 1, " ") + " UTC";
+}
+
+std::string clock_text(WallTime time, std::size_t decimals) {
+  return format_rfc3339(time).substr(11, decimals == 0 ? 8 : 9 + decimals);
 }
 
 std::string duration_text(std::optional<Duration> duration) {

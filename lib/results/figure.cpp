@@ -21,6 +21,13 @@ FigureIndex declare(Figures& figures, Figure figure) {
   return FigureIndex{index};
 }
 
+std::string_view take_figure_name(std::string_view& name) {
+  const std::string_view figure =
+      name.substr(0, name.find('.', name.starts_with(kServerTiming) ? kServerTiming.size() : 0));
+  name.remove_prefix(std::min(name.size(), figure.size() + 1));
+  return figure;
+}
+
 const Figure* find_figure(const Figures& figures, std::string_view name) {
   const auto found = std::ranges::find(figures, name, &Figure::name);
   return found == figures.end() ? nullptr : &*found;

@@ -8,6 +8,9 @@
 
 namespace hello::stats {
 
+/// What the names of the times that a server reports in `Server-Timing` begin with.
+inline constexpr std::string_view kServerTiming = "server_timing.";
+
 /// Something that a workload or the engine measures, besides the counts of requests and their latency. Its
 /// owner declares it once. Merging, thresholds, comparisons and every report then loop over a run's figures.
 struct Figure {
@@ -35,6 +38,7 @@ struct Figure {
   Histogram times;
   Histogram cut_off;  ///< The times of what failed or was given up before its end. Each is a lower bound.
 
+  bool is_servers_own() const { return name.starts_with(kServerTiming); }
   bool has_data() const;
   /// For each of the window's `seconds` that the count covers.
   std::optional<double> rate(double seconds) const;
@@ -47,6 +51,9 @@ enum class FigureIndex : std::size_t {};
 
 /// One that has been declared already keeps its place.
 FigureIndex declare(Figures& figures, Figure figure);
+
+/// Removes and returns the figure's name from one like `gap.p99` or `server_timing.db.p99`.
+std::string_view take_figure_name(std::string_view& name);
 
 /// Null if there is none of that name.
 const Figure* find_figure(const Figures& figures, std::string_view name);

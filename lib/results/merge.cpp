@@ -198,6 +198,7 @@ Result ShardMerger::merged() const {
   Result total = total_;
   total.config = lowest_rank_.config;
   total.group = lowest_rank_.group;
+  total.title = lowest_rank_.title;
   // Only the first shard is sure to have every group, and it may have come last.
   const std::string names = config_text(total.config, "group");
   for (const std::string_view name : split(names, ',')) {

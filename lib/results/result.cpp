@@ -102,6 +102,8 @@ void add_steps(std::vector<Step>& total, const std::vector<Step>& part) {
       step->failed_latency.add(part[i].failed_latency);
       step->first_byte.add(part[i].first_byte);
       step->not_yet += part[i].not_yet;
+      for (const RequestSample& sample : part[i].slowest)
+        keep_if_slowest(step->slowest, sample, kSlowestOfStep);
       step->in_every_round = step->in_every_round || part[i].in_every_round;
       step->in_setup = step->in_setup || part[i].in_setup;
       step->failing_seconds = std::max(step->failing_seconds, part[i].failing_seconds);
@@ -178,6 +180,10 @@ void add_interval(std::vector<Interval>& intervals, const Interval& part) {
   total->failed += part.failed;
   for (const auto& [cause, count] : part.errors) total->errors[cause] += count;
   for (const auto& [name, count] : part.counts) total->counts[name] += count;
+  total->asked += part.asked;
+  total->user_seconds += part.user_seconds;
+  for (const auto& [name, reading] : kReadings)
+    (*total).*reading = std::max((*total).*reading, part.*reading);
   total->payload_sent += part.payload_sent;
   total->payload_received += part.payload_received;
   Histogram latency = total->latency.unpack();
@@ -198,6 +204,11 @@ void add_counts(Result& total, const Result& part) {
   total.cut_off_latency.add(part.cut_off_latency);
   total.service_time.add(part.service_time);
   total.send_delay.add(part.send_delay);
+  total.generator_delay.add(part.generator_delay);
+  total.unobserved = std::max(total.unobserved, part.unobserved);
+  for (const RequestSample& sample : part.slowest) keep_if_slowest(total.slowest, sample, kSlowestOfRun);
+  total.urls.requests += part.urls.requests;
+  for (const auto& [url, count] : part.urls.by_url) total.urls.count(url, count);
   for (const Interval& interval : part.intervals) add_interval(total.intervals, interval);
   add_users(total, part);
   total.left_open += part.left_open;

@@ -12,6 +12,7 @@
 #include "results/finding.hpp"
 #include "results/histogram.hpp"
 #include "results/latency_timeline.hpp"
+#include "results/request_sample.hpp"
 #include "results/stretches.hpp"
 
 namespace hello::stats {
@@ -49,6 +50,7 @@ struct Failures {
   std::string got;
   std::string step;  ///< Empty outside a scenario.
   std::string url;   ///< With its secrets hidden. Empty if no request was involved.
+  std::optional<RequestSample> request;
 };
 
 /// One second of the run, by when each request ended.
@@ -67,11 +69,26 @@ struct Interval {
   /// `failed` by cause, with `unfinished` and `unsent` as causes. Early results have none.
   std::map<std::string, std::uint64_t> errors;
 
+  // The load. Both are 0 where they do not apply.
+  double asked = 0;         ///< The requests that a schedule had for it.
+  double user_seconds = 0;  ///< The time that each user was there, added up.
+
+  // What whole machines show. Shards may watch the same ones, so the highest reading stands.
+  std::optional<double> server_cores;  ///< CPU seconds per second.
+  std::optional<double> server_memory_bytes;
+  std::optional<double> retransmission_rate;  ///< TCP segments per second, on the generator's machine.
+
   std::uint64_t count_of(const Figure& figure) const {
     const auto found = counts.find(figure.name);
     return found == counts.end() ? 0 : found->second;
   }
 };
+
+/// The readings of an interval, by their names in a result.
+inline constexpr std::pair<const char*, std::optional<double> Interval::*> kReadings[] = {
+    {"server_cores", &Interval::server_cores},
+    {"server_memory_bytes", &Interval::server_memory_bytes},
+    {"retransmission_rate", &Interval::retransmission_rate}};
 
 /// `warmup`, `measure` or `drain`.
 std::string_view phase_name(Interval::Phase phase);
@@ -91,6 +108,7 @@ struct Step {
   LatencyTimeline timeline;
   std::uint64_t not_yet = 0;  ///< Of the valid responses, how many only told a polling user to ask again.
   std::optional<Stretches> failing;  ///< A shard keeps when its `failing_seconds` were, for merging.
+  Slowest slowest;
 };
 
 /// The few figures that are kept of a step which has no histograms.
@@ -266,6 +284,10 @@ struct Result {
   Histogram service_time;     ///< From when it was written. Open loop only.
   Histogram send_delay;       ///< From due to written. Open loop only.
   Histogram cut_off_latency;  ///< The ages of the streams that were left open.
+  /// How late the generator was to write a request or to read its response. That is in no other time.
+  Histogram generator_delay;
+  Slowest slowest;  ///< With those that failed.
+  UrlCensus urls;
   Figures figures;
   std::optional<Users> users;
   std::optional<Rounds> rounds;
@@ -283,6 +305,9 @@ struct Result {
   /// The largest share of the window, from 0 to 1, that a generator thread was ready but was not let run, as
   /// under a CPU quota.
   double generator_paused = 0;
+  /// The largest share of the window in which a thread did not send what it could have. It is there only if
+  /// the generator's own delays were kept out of the times.
+  std::optional<double> unobserved;
   std::optional<Usage> server;
   std::vector<Finding> findings;
   std::optional<Link> link;
@@ -296,6 +321,7 @@ struct Result {
   /// If there are any, this is their total, which has no steps.
   std::vector<Result> groups;
   std::string group;  ///< Its name, if it is one of them.
+  std::string title;  ///< The name that the user gave the run.
 
   // Empty when there is no data.
   std::optional<double> request_rate() const;

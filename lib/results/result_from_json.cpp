@@ -88,6 +88,21 @@ std::optional<Stretches> read_stretches(const Member& json) {
   return stretches;
 }
 
+Slowest read_slowest(const Member& json) {
+  Slowest slowest;
+  if (!json) return slowest;
+  for (const Member& each : json.elements(kSlowestOfRun))
+    keep_if_slowest(slowest, read_request_sample(each), kSlowestOfRun);
+  return slowest;
+}
+
+UrlCensus read_census(const Member& json) {
+  if (!json) return {};
+  UrlCensus census{json["requests"].count()};
+  for (const std::string& url : json["by_url"].names()) census.count(url, json["by_url"][url].count());
+  return census;
+}
+
 Finding read_finding(const Member& json) {
   Finding finding{json["code"].text(), json["message"].text()};
   // Before findings said what their effect is, their codes did.
@@ -118,7 +133,10 @@ void read_outcomes(const Member& json, Result& result) {
                             first["got"].text(),
                             first["step"].text_or_empty(),
                             first["url"].text_or_empty()};
+    if (const Member request = first["request"]) result.errors[cause].request = read_request_sample(request);
   }
+  result.slowest = read_slowest(json["slowest"]);
+  result.urls = read_census(json["sampled_urls"]);
   result.close_races = json["close_races"].count_or_zero();
   result.uploads_cut_short = json["uploads_cut_short"].count_or_zero();
   result.outage_seconds = json["outage_seconds"].seconds_if_any();
@@ -212,6 +230,7 @@ void read_resources(const Member& json, Result& result) {
   result.generator = read_usage(json["generator"]);
   result.busiest_thread = json["generator"]["busiest_thread"].number(0, 1e6);
   if (const Member paused = json["generator"]["paused"]) result.generator_paused = paused.number(0, 1e6);
+  if (const Member share = json["unobserved"]) result.unobserved = share.number(0, 1);
   if (const Member time = json["connection_seconds"]) {
     const auto seconds = [&](const char* name) { return time[name].number(0, 1e18); };
     result.connection_time = {seconds("in_request"), seconds("opening"), seconds("thinking"),
@@ -294,6 +313,7 @@ Step read_step(const Member& json, HistogramReader& reader) {
   step.failing_seconds = json["failing_seconds"].seconds_if_any();
   step.not_yet = json["not_yet"].count_or_zero();
   step.failing = read_stretches(json["failing"]);
+  step.slowest = read_slowest(json["slowest"]);
   if (const Member timeline = json["timeline"]) step.timeline = read_timeline(timeline);
   if (const Member histograms = json["histograms"]) {
     step.failed_latency = reader.unpacked(histograms["failed_latency"]);
@@ -324,6 +344,25 @@ Interval::Phase read_phase(const Member& json) {
   json.refuse("must be warmup, measure or drain");
 }
 
+Interval read_interval(const Member& json, const Figures& figures, HistogramReader& reader) {
+  Interval interval{json["start"].offset(),           json["seconds"].seconds(),
+                    read_phase(json["phase"]),        json["valid"].count(),
+                    json["failed"].count(),           json["payload_sent"].count(),
+                    json["payload_received"].count(), reader.packed(json["histogram"])};
+  for (const Figure& figure : figures) {
+    if (figure.is_by_second) interval.counts[figure.name] = json[figure.name].count_or_zero();
+  }
+  if (const Member errors = json["errors"]) {
+    for (const std::string& cause : errors.names()) interval.errors[cause] = errors[cause].count();
+  }
+  if (const Member asked = json["asked"]) interval.asked = asked.number(0, 1e18);
+  if (const Member time = json["user_seconds"]) interval.user_seconds = time.number(0, 1e18);
+  for (const auto& [name, reading] : kReadings) {
+    if (const Member value = json[name]) interval.*reading = value.number(0, 1e18);
+  }
+  return interval;
+}
+
 void read_histograms(const Member& json, Result& result) {
   HistogramReader reader;
   const Member histograms = json.require("histograms");
@@ -334,22 +373,12 @@ void read_histograms(const Member& json, Result& result) {
   result.figures = read_figures(json, reader);
   result.service_time = reader.unpacked(histograms["service_time"]);
   result.send_delay = reader.unpacked(histograms["send_delay"]);
+  result.generator_delay = reader.unpacked(histograms["generator_delay"]);
   result.connections.connect_time = reader.unpacked(histograms["connect_time"]);
   result.connections.handshake_time = reader.unpacked(histograms["handshake_time"]);
   for (const Member& step : json["steps"].elements()) result.steps.push_back(read_step(step, reader));
-  for (const Member& each : json["intervals"].elements(SIZE_MAX)) {
-    result.intervals.push_back({each["start"].offset(), each["seconds"].seconds(), read_phase(each["phase"]),
-                                each["valid"].count(), each["failed"].count(), each["payload_sent"].count(),
-                                each["payload_received"].count(), reader.packed(each["histogram"])});
-    for (const Figure& figure : result.figures) {
-      if (figure.is_by_second)
-        result.intervals.back().counts[figure.name] = each[figure.name].count_or_zero();
-    }
-    if (const Member errors = each["errors"]) {
-      for (const std::string& cause : errors.names())
-        result.intervals.back().errors[cause] = errors[cause].count();
-    }
-  }
+  for (const Member& each : json["intervals"].elements(SIZE_MAX))
+    result.intervals.push_back(read_interval(each, result.figures, reader));
   std::ranges::stable_sort(result.intervals, {}, [](const Interval& interval) {
     return std::pair(interval.phase, interval.start);
   });
@@ -358,6 +387,7 @@ void read_histograms(const Member& json, Result& result) {
 Result read_run(const Member& json) {
   Result result;
   result.complete = json["complete"].boolean();
+  result.title = json["title"].text_or_empty();
   const std::string_view checked = json["checked"].text();
   if (checked != "body" && checked != "status") json["checked"].refuse("must be body or status");
   result.body_checked = checked == "body";

@@ -19,6 +19,7 @@ struct VerdictRecord {
   std::string summary;
   std::vector<Check> thresholds;
   std::vector<VerdictRecord> groups;
+  std::vector<Finding> diagnoses;
 };
 
 /// In the order of `Finding::Effect`.

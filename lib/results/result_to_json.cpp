@@ -55,6 +55,27 @@ OrderedJson histogram_json(const Histogram& histogram) {
   return histogram_json(PackedHistogram(histogram));
 }
 
+OrderedJson sample_json(const RequestSample& sample) {
+  std::string text = "{";
+  append_members(text, sample);
+  return OrderedJson::parse(text + "}");
+}
+
+OrderedJson slowest_json(const Slowest& slowest) {
+  OrderedJson json = OrderedJson::array();
+  for (const RequestSample& sample : slowest) json.push_back(sample_json(sample));
+  return json;
+}
+
+/// Only the URLs of the slowest requests are of use to a reader.
+OrderedJson census_json(const Result& result) {
+  OrderedJson counts = OrderedJson::object();
+  for (const RequestSample& sample : result.slowest) {
+    if (result.urls.by_url.contains(sample.url)) counts[sample.url] = result.urls.by_url.at(sample.url);
+  }
+  return {{"requests", result.urls.requests}, {"by_url", counts}};
+}
+
 OrderedJson requests_json(const RequestCounts& requests) {
   return {{"started", requests.started()},     {"valid", requests.valid},   {"failed", requests.failed},
           {"unfinished", requests.unfinished}, {"unsent", requests.unsent}, {"resent", requests.resent}};
@@ -116,6 +137,7 @@ OrderedJson step_json(const Step& step) {
                    {"histograms",
                     {{"failed_latency", histogram_json(step.failed_latency)},
                      {"first_byte", histogram_json(step.first_byte)}}}};
+  json["slowest"] = slowest_json(step.slowest);
   if (step.not_yet != 0) json["not_yet"] = step.not_yet;
   if (step.failing) json["failing"] = stretches_json(*step.failing);
   if (!step.timeline.slices().empty()) json["timeline"] = timeline_json(step.timeline);
@@ -155,6 +177,12 @@ void add_figure_members(OrderedJson& json, const Result& result) {
     counts[member] = figure.count;
     if (!declared.rate_name.empty()) counts["rate"] = or_null(figure.rate(result.seconds));
   }
+  json["server_timing"] = OrderedJson::object();
+  for (const Figure& figure : result.figures) {
+    if (figure.is_servers_own())
+      json["server_timing"][figure.name.substr(kServerTiming.size())] =
+          figures_json(figure.times, figure.cut_off);
+  }
   if (!json["messages"].is_null()) json["messages"]["streams_left_open"] = result.left_open;
 }
 
@@ -189,6 +217,7 @@ void add_headline(OrderedJson& json, const Result& result) {
     json["internal_error"] = result.internal_error;
     json["failed_part"] = result.failed_part;
   }
+  if (!result.title.empty()) json["title"] = result.title;
   json["config"] = OrderedJson::object();
   for (const auto& [name, value] : result.config) {
     json["config"][name] = std::visit([](const auto& held) { return OrderedJson(held); }, value);
@@ -231,7 +260,10 @@ void add_details(OrderedJson& json, const Result& result) {
                                      {"got", failures.got},
                                      {"step", or_null(failures.step)},
                                      {"url", or_null(failures.url)}};
+    if (failures.request) json["first_failures"][cause]["request"] = sample_json(*failures.request);
   }
+  json["slowest"] = slowest_json(result.slowest);
+  json["sampled_urls"] = census_json(result);
   json["left_open"] = result.left_open;
   json["left_unended"] = result.left_unended;
   if (result.outages) json["outages"] = stretches_json(*result.outages);
@@ -243,6 +275,8 @@ void add_details(OrderedJson& json, const Result& result) {
   json["open_loop"] = result.open_loop;
   json["service_time_ms"] = figures_json(result.service_time);
   json["send_delay_ms"] = figures_json(result.send_delay);
+  json["generator_delay_ms"] = figures_json(result.generator_delay);
+  json["unobserved"] = or_null(result.unobserved);
   json["traffic"] = {{"valid_responses", result.traffic.valid_responses},
                      {"payload_sent", result.traffic.payload_sent},
                      {"payload_received", result.traffic.payload_received},
@@ -316,6 +350,7 @@ void add_histograms(OrderedJson& json, const Result& result) {
                         {"first_byte", histogram_json(result.first_byte)},
                         {"service_time", histogram_json(result.service_time)},
                         {"send_delay", histogram_json(result.send_delay)},
+                        {"generator_delay", histogram_json(result.generator_delay)},
                         {"connect_time", histogram_json(result.connections.connect_time)},
                         {"handshake_time", histogram_json(result.connections.handshake_time)}};
   for (const FigureMember& each : figure_members()) {
@@ -336,6 +371,11 @@ void add_histograms(OrderedJson& json, const Result& result) {
     for (const Figure& figure : result.figures) {
       if (figure.is_by_second) intervals.back()[figure.name] = interval.count_of(figure);
     }
+    if (interval.asked > 0) intervals.back()["asked"] = interval.asked;
+    if (interval.user_seconds > 0) intervals.back()["user_seconds"] = interval.user_seconds;
+    for (const auto& [name, reading] : kReadings) {
+      if (interval.*reading) intervals.back()[name] = *(interval.*reading);
+    }
     for (const auto& [cause, count] : interval.errors) intervals.back()["errors"][cause] = count;
   }
 }
@@ -344,7 +384,13 @@ OrderedJson verdict_json(const VerdictRecord& verdict) {
   OrderedJson checks = OrderedJson::array();
   for (const auto& [threshold, value, passed] : verdict.thresholds)
     checks.push_back({{"threshold", threshold}, {"value", or_null(value)}, {"passed", passed}});
-  return {{"passed", verdict.passed}, {"summary", verdict.summary}, {"thresholds", checks}};
+  OrderedJson diagnoses = OrderedJson::array();
+  for (const Finding& each : verdict.diagnoses)
+    diagnoses.push_back({{"code", each.code}, {"message", each.message}});
+  return {{"passed", verdict.passed},
+          {"summary", verdict.summary},
+          {"thresholds", checks},
+          {"diagnoses", diagnoses}};
 }
 
 OrderedJson result_json(const Result& result, const VerdictRecord* verdict) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "cli/option.hpp"
 #include "http/url.hpp"
 
 namespace hello::server {
@@ -18,10 +19,14 @@ int parse_status(std::string_view text) {
 }  // namespace
 
 void apply_test_query(std::string_view query, http::Response& response) {
+  bool tells_lag = false;
   for_each_parameter(query, [&](std::string_view name, std::string_view value) {
     if (name == "lag") response.delay = parse_mean_lag(http::percent_decoded(value));
     if (name == "status") response.status = parse_status(http::percent_decoded(value));
+    if (name == "server_timing") tells_lag = value.empty() || parse_switch(value);
   });
+  if (tells_lag)
+    response.headers.add("Server-Timing", fmt::format("lag;dur={:.3f}", to_seconds(response.delay) * 1000));
 }
 
 }  // namespace hello::server

@@ -25,8 +25,8 @@ void for_each_parameter(std::string_view query, const Read& read) {
   }
 }
 
-/// Applies `lag` and `status`, or throws a UsageError. Other parameters are ignored, since clients add their
-/// own to get past caches.
+/// Applies `lag`, `status` and `server_timing`, or throws a UsageError. Other parameters are ignored, since
+/// clients add their own to get past caches.
 void apply_test_query(std::string_view query, http::Response& response);
 
 /// Adds `route`, answered by `fill(request, response)`. A UsageError from `fill` is answered with 400.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command_line.hpp"
+#include "engine/ledger/request_log.hpp"
 #include "live/metrics_server.hpp"
 #include "report/outputs.hpp"
 
@@ -25,10 +26,18 @@ std::vector<stats::Result> read_all_results(const std::string& path);
 
 // The flags that say where figures go: into a report at the end, or to Prometheus during a run.
 
+inline constexpr TextFlag kTitle{
+    {"title", "A name for the run, which every report shows.", "", Option::kLoad | Option::kPerProcess}};
+
 FlagGroup output_flag_group();
 
 /// With `{rank}` replaced. Throws a UsageError if a file cannot be written.
 report::Outputs read_outputs(const CommandLine& command_line, unsigned rank = 0);
+
+std::vector<Option> request_log_flags();
+
+/// Null without `--request_log`. Throws a UsageError if the file cannot be written.
+std::unique_ptr<load::RequestLog> open_request_log(const CommandLine& command_line, unsigned rank);
 
 FlagGroup metrics_flag_group();
 

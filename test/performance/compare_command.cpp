@@ -136,9 +136,10 @@ int run_compare(const CommandLine& command_line) {
   const bool is_live = command_line.given(kRival) || std::ranges::any_of(command_line.operands(), is_url);
   std::optional<StandardOutputDiversion> script_output;
   if (is_live && report::takes_standard_output(outputs)) script_output.emplace(STDERR_FILENO);
-  const stats::Comparison comparison =
+  stats::Comparison comparison =
       is_live ? compare_servers(command_line) : compare_results(command_line, outputs);
   script_output.reset();
+  comparison.title = command_line[kTitle];
   report::write_outputs(outputs, comparison);
   if (stop_signal() != 0) return 128 + stop_signal();
   using enum stats::Comparison::Outcome;
@@ -153,7 +154,8 @@ Command compare_command() {
   FlagGroup own{"Comparing", {kMaxRegression, kLongest, kRival, kServerPids}};
   FlagGroup outputs = output_flag_group();
   std::erase_if(outputs.flags, [](const Option& flag) {
-    return flag.is(Option::kPerProcess) && !report::can_hold_comparison(flag.name);
+    return flag.is(Option::kPerProcess) && flag.name != kTitle.name &&
+           !report::can_hold_comparison(flag.name);
   });
   for (FlagGroup& group : spec.groups) {
     group.title.clear();

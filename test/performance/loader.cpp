@@ -38,6 +38,7 @@ std::unique_ptr<live::MetricsServer> serve_metrics(const std::optional<live::Met
 Loader::Loader(load::Plan plan, const Watching& watching)
     : prepared_(std::move(plan)),
       is_brief_(watching.is_brief),
+      request_log_(watching.request_log),
       metrics_(serve_metrics(watching.metrics, board_, prepared_.plan().load.shard.count > 1)),
       stop_descriptor_(catch_stop_signals()) {}
 
@@ -66,7 +67,7 @@ stats::Result Loader::run(const load::Load& load) {
     std::setvbuf(stdout, nullptr, _IOLBF, 0);  // As on a terminal, which the diversion hides.
     script_output.emplace(display.above_view());
   }
-  load::RunHooks hooks{stop_descriptor_};
+  load::RunHooks hooks{.interrupt_descriptor = stop_descriptor_, .request_log = request_log_};
   if (metrics_ || display.shows_anything()) {
     hooks.on_progress = [&](std::size_t group, const stats::Progress& progress) {
       board_.post({subjects[group], progress}, group);

@@ -14,6 +14,7 @@ class Loader {
   struct Watching {
     bool is_brief = false;  ///< A terminal gets one line in place of the whole view.
     std::optional<live::MetricsAddress> metrics;
+    load::RequestLog* request_log = nullptr;
   };
 
   Loader(load::Plan plan, const Watching& watching);
@@ -34,6 +35,7 @@ class Loader {
 
   load::PreparedPlan prepared_;
   const bool is_brief_;
+  load::RequestLog* const request_log_;
   unsigned runs_ = 0;
   live::Board board_;
   std::unique_ptr<live::MetricsServer> metrics_;  ///< Null without `--metrics_port`.

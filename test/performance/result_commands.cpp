@@ -55,7 +55,8 @@ void apply_threshold(const CommandLine& command_line, stats::Result& result) {
 }
 
 /// Returns whether it passed.
-bool report_one(const report::Outputs& outputs, const stats::Result& result) {
+bool report_one(const CommandLine& command_line, const report::Outputs& outputs, stats::Result result) {
+  result.title = command_line.find(kTitle).value_or(result.title);
   const stats::Verdict verdict = judge(result, thresholds_of(result));
   report::write_outputs(outputs, result, verdict);
   return verdict.passed;
@@ -66,7 +67,9 @@ int run_report(const CommandLine& command_line) {
   const report::Outputs outputs = read_outputs(command_line);
   const bool judging = command_line.given("threshold");
   if (paths.size() == 1 && is_folder(paths[0]) && !judging) {
-    report::write_outputs(outputs, study::read_sweep(paths[0]));
+    report::Sweep study = study::read_sweep(paths[0]);
+    study.title = command_line[kTitle];
+    report::write_outputs(outputs, study);
     return 0;
   }
   report::SweepBuilder builder;
@@ -83,8 +86,9 @@ int run_report(const CommandLine& command_line) {
       if (run.file.empty()) builder.add_without_result(std::move(run));
     }
   }
-  const report::Sweep sweep = std::move(builder).finish();
-  if (sweep.runs.size() == 1) return report_one(outputs, last) || !judging ? 0 : 1;
+  report::Sweep sweep = std::move(builder).finish();
+  sweep.title = command_line[kTitle];
+  if (sweep.runs.size() == 1) return report_one(command_line, outputs, std::move(last)) || !judging ? 0 : 1;
   report::write_outputs(outputs, sweep);
   return sweep.passed() || !judging ? 0 : 1;
 }
@@ -105,7 +109,7 @@ int run_merge(const CommandLine& command_line) {
   stats::Result result = merger.merged();
   stats::add_statistical_warnings(result);
   apply_threshold(command_line, result);
-  return report_one(outputs, result) ? 0 : 1;
+  return report_one(command_line, outputs, std::move(result)) ? 0 : 1;
 }
 
 }  // namespace

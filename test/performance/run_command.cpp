@@ -49,15 +49,19 @@ int run_once(const CommandLine& command_line) {
   load::Plan checked = load::make_plan(command_line);
   const report::Outputs outputs = read_outputs(command_line, checked.load.shard.rank);
   const auto metrics = read_metrics_address(command_line, checked.load.shard.rank);
+  const auto request_log = open_request_log(command_line, checked.load.shard.rank);
   const bool has_script = checked.may_print;
   const int script_output = report::takes_standard_output(outputs) ? STDERR_FILENO : STDOUT_FILENO;
   std::optional<StandardOutputDiversion> diversion;
   if (has_script) diversion.emplace(script_output);
-  Loader loader(std::move(checked), {.metrics = metrics});
+  Loader loader(std::move(checked), {.metrics = metrics, .request_log = request_log.get()});
   const load::Plan& plan = loader.plan();
 
   std::FILE* const out = report::takes_standard_output(outputs) ? stderr : stdout;
   stats::Result result = plan.finds_max_rate ? search_and_print(loader, out).result : loader.run(plan);
+  result.title = command_line[kTitle];
+  if (const auto warning = request_log ? request_log->finish() : std::nullopt)
+    result.findings.push_back(*warning);
   // A script's done() can still fail the run, so it goes before the verdict. What it prints follows the
   // report.
   const std::string epilogue = has_script ? capture_standard_output([&] { loader.conclude(result); }) : "";
@@ -85,7 +89,8 @@ Usage: performance [flags] [URL]          one run
 Loads an HTTP server, checks every response, and counts only the valid ones.
 
 Exit status: 0 all was valid and every threshold met, 1 not so, 2 bad usage, 3 could not start.)";
-  const FlagGroup results = output_flag_group();
+  FlagGroup results = output_flag_group();
+  std::ranges::copy(request_log_flags(), std::back_inserter(results.flags));
   const auto place = std::ranges::find(spec.groups, results.title, &FlagGroup::title);
   spec.groups.insert(spec.groups.erase(place), {results, metrics_flag_group()});
   FlagGroup everyday{"Everyday"};

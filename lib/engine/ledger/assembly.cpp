@@ -89,6 +89,17 @@ void account_for_time(stats::Result& result, const Phases& phases, const Span& w
   }
 }
 
+void add_asked_load(stats::Result& result, const LoadSettings& settings) {
+  const RateProfile* rate = settings.request_rate();
+  if (rate == nullptr) return;
+  for (stats::Interval& each : result.intervals) {
+    if (each.phase == stats::Interval::Phase::kWarmup) each.asked = rate->opening_rate() * each.seconds;
+    if (each.phase == stats::Interval::Phase::kMeasure)
+      each.asked = rate->arrivals_by(each.start + each.seconds) - rate->arrivals_by(each.start);
+    each.asked /= settings.shard.count;
+  }
+}
+
 void add_usage(stats::Result& result, const Reports& reports) {
   result.generator.peak_memory_bytes = own_usage().peak_resident_bytes;
   for (const Worker::Report& report : reports) {
@@ -100,6 +111,10 @@ void add_usage(stats::Result& result, const Reports& reports) {
     result.busiest_thread = std::clamp(usage.cpu_seconds / result.seconds, result.busiest_thread, 1.0);
     result.generator_paused =
         std::clamp(to_seconds(usage.paused) / result.seconds, result.generator_paused, 1.0);
+    if (!report.times_arrivals) continue;
+    const double unobserved =
+        to_seconds(std::max(usage.paused, report.recording.unobserved)) / result.seconds;
+    result.unobserved = std::clamp(unobserved, result.unobserved.value_or(0), 1.0);
   }
 }
 
@@ -159,6 +174,10 @@ stats::Result assemble(const LoadSettings& settings, const Phases& phases, const
   for (const Worker::Report& report : reports) {
     const stats::Result& part = report.recording.result;
     stats::add_counts(result, part);
+    for (const stats::Finding& finding : part.findings) {
+      if (std::ranges::count(result.findings, finding.code, &stats::Finding::code) == 0)
+        result.findings.push_back(finding);
+    }
     if (result.internal_error.empty()) result.internal_error = printable(part.internal_error);
   }
   const bool gave_up = count_ended_by(reports, Worker::Ending::kGaveUp) > 0;
@@ -173,6 +192,7 @@ stats::Result assemble(const LoadSettings& settings, const Phases& phases, const
   if (phases.has_warmup()) result.warmup_seconds = to_seconds(window.start - phases.warmup().start);
   close_window(result, to_seconds(window.end - window.start));
   account_for_time(result, phases, window, reports);
+  add_asked_load(result, settings);
   add_usage(result, reports);
   if (settings.shard.count > 1 || settings.is_to_be_merged) {
     result.shard = {settings.shard.rank, settings.shard.count};

@@ -37,7 +37,13 @@ void IntervalLog::begin_next() {
   begin(span_.end);
 }
 
+void IntervalLog::add_user_time(TimePoint until) {
+  current_.user_seconds += static_cast<double>(users_) * to_seconds(Span{users_since_, until}.overlap(span_));
+  users_since_ = std::max(users_since_, until);
+}
+
 void IntervalLog::close(TimePoint end) {
+  add_user_time(end);
   current_.seconds = to_seconds(end - span_.start);
   current_.latency = stats::PackedHistogram(latency_);
   latency_.clear();

@@ -21,6 +21,12 @@ class IntervalLog {
   /// Adds to the latency of the interval that `at` returned last.
   void record(Duration latency, std::uint64_t times = 1) { latency_.record(latency, times); }
 
+  void set_users(std::uint64_t present, TimePoint now) {
+    at(now);
+    add_user_time(now);
+    users_ = present;
+  }
+
   /// The intervals that have ended so far. Their starts count from the first.
   const std::vector<stats::Interval>& closed() const { return closed_; }
 
@@ -30,6 +36,7 @@ class IntervalLog {
  private:
   void begin(TimePoint start);
   void begin_next();
+  void add_user_time(TimePoint until);
   void close(TimePoint end);
   TimePoint end_of_phase() const;
 
@@ -38,6 +45,8 @@ class IntervalLog {
   Span span_;
   stats::Interval current_;
   stats::Histogram latency_;
+  std::uint64_t users_ = 0;
+  TimePoint users_since_;
   std::vector<stats::Interval> closed_;
 };
 

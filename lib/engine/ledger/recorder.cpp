@@ -15,8 +15,8 @@ Duration time_to_first_byte(const Recorder::Request& request, TimePoint end) {
 }  // namespace
 
 Recorder::Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps,
-                   StepTable* step_table, stats::Figures figures)
-    : phases_(phases), intervals_(phases) {
+                   StepTable* step_table, stats::Figures figures, RequestSampler::Setting sampling)
+    : phases_(phases), intervals_(phases), sampler_(std::move(sampling), result_) {
   result_.open_loop = open_loop;
   result_.figures = std::move(figures);
   result_.steps = std::move(steps);
@@ -31,6 +31,7 @@ Recorder::Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step
 void Recorder::fit_logs_to_steps() {
   latencies_.resize(std::max<std::size_t>(1, result_.steps.size()));
   failed_latencies_.resize(latencies_.size());
+  sampler_.fit_to_steps(latencies_.size());
   failing_by_step_.resize(result_.steps.size());
 }
 
@@ -38,7 +39,7 @@ void Recorder::find_row(Request& request, std::string_view name) {
   StepTable::Entry* entry = step_finder_->find(std::exchange(request.step, StepTable::kNoRow), name);
   if (entry == nullptr) return;
   request.step = entry->row;
-  if (entry->row == StepTable::kNoRow) request.tally = &entry->tally;
+  if (entry->row == StepTable::kNoRow) request.rowless_step = entry;
   while (result_.steps.size() <= entry->row) {
     result_.steps.push_back({.name = step_finder_->row_name(result_.steps.size())});
     fit_logs_to_steps();
@@ -53,7 +54,8 @@ void Recorder::record_latency(const Request& request, TimePoint end) {
   // The row without a name holds the requests that have no step of their own, and is never shown.
   if (stats::Step* step = step_of(request); step != nullptr && !step->name.empty())
     step->timeline.record(end - phases_.window().start, latency);
-  if (request.tally != nullptr) request.tally->add_latency(latency, /*counts_for_mean=*/true);
+  if (request.rowless_step != nullptr)
+    request.rowless_step->tally.add_latency(latency, /*counts_for_mean=*/true);
   if (!result_.open_loop) return;
   result_.service_time.record(end - request.sent);
   result_.send_delay.record(request.sent - request.due);
@@ -61,7 +63,7 @@ void Recorder::record_latency(const Request& request, TimePoint end) {
 
 void Recorder::count_valid(const Request& request, bool is_final, TimePoint now) {
   ++result_.requests.valid;
-  if (request.tally != nullptr) request.tally->count(/*is_valid=*/true);
+  if (request.rowless_step != nullptr) request.rowless_step->tally.count(/*is_valid=*/true);
   result_.requests.resent += request.resends;
   ++statuses_[request.status];
   if (stats::Step* step = step_of(request)) {
@@ -83,9 +85,21 @@ void Recorder::valid(const Request& request, const Success& success, TimePoint n
   if (!failing_by_step_.empty()) failing_by_step_[request.step].succeeded(request.sent, now);
   record_latency(request, now);
   if (is_due_in_window(request.due)) count_valid(request, success.is_final, now);
+  if (sampler_.wants(request, now - request.due)) [[unlikely]] {
+    using enum RequestSampler::Share;
+    sampler_.note(request, "valid", now,
+                  is_due_in_window(request.due)  ? kAll
+                  : reaches_window(request, now) ? kItsTime
+                                                 : kNone);
+  }
+}
+
+void Recorder::sample(const Request& request, std::string_view outcome, bool counts, TimePoint end) {
+  sampler_.note(request, outcome, end, counts ? RequestSampler::Share::kAll : RequestSampler::Share::kNone);
 }
 
 void Recorder::left_open(const Request& request, const Open& open, TimePoint now) {
+  sampler_.log_only(request, now, reaches_window(request, now));
   if (!reaches_window(request, now)) return;
   valid_so_far.add();
   outages_.succeeded(request.sent, now);
@@ -149,7 +163,7 @@ bool Recorder::count_failure(const Request& request, std::string_view cause, con
     ++warmup_failures_;
     return false;
   }
-  if (request.tally != nullptr) request.tally->count(/*is_valid=*/false);
+  if (request.rowless_step != nullptr) request.rowless_step->tally.count(/*is_valid=*/false);
   stats::Step* step = step_of(request);
   for (stats::RequestCounts* counts : {&result_.requests, step != nullptr ? &step->requests : nullptr}) {
     if (counts == nullptr) continue;
@@ -164,15 +178,19 @@ bool Recorder::count_failure(const Request& request, std::string_view cause, con
     failures.got = printable(explanation.got);
     failures.url = printable(explanation.url);
     if (step != nullptr) failures.step = step->name;
+    if (request.describer != nullptr) failures.request = sampler_.describe(request, cause, now);
   }
   return true;
 }
 
 void Recorder::failed(const Request& request, std::string_view cause, const Explain& explain, TimePoint now) {
-  if (!count_failure(request, cause, explain, now)) return;
+  const bool counts = count_failure(request, cause, explain, now);
+  sample(request, cause, counts, now);
+  if (!counts) return;
   ++statuses_[request.status];
   failed_latencies_[request.step].record(time_to_first_byte(request, now), now - request.due);
-  if (request.tally != nullptr) request.tally->add_latency(now - request.due, /*counts_for_mean=*/false);
+  if (request.rowless_step != nullptr)
+    request.rowless_step->tally.add_latency(now - request.due, /*counts_for_mean=*/false);
   last_answer_ = std::max(last_answer_, std::optional(now));
 }
 
@@ -180,16 +198,18 @@ void Recorder::timed_out(const Request& request, Duration limit, const Explain& 
   const bool counts = count_failure(request, "timeout", explain, now);
   // A request that was lost with an earlier one's timeout would have waited at least as long.
   const TimePoint end = std::max(now, request.sent + limit);
+  sample(request, "timeout", counts, end);
   if (counts) return record_latency(request, end);
   intervals_.record(end - request.due);
 }
 
 void Recorder::unfinished(const Request& request, TimePoint now) {
+  sample(request, "unfinished", reaches_window(request, now), now);
   if (!reaches_window(request, now)) return;
   count_in_interval("unfinished", 1, now);
   record_latency(request, now);
   ++result_.requests.unfinished;
-  if (request.tally != nullptr) request.tally->count(/*is_valid=*/false);
+  if (request.rowless_step != nullptr) request.rowless_step->tally.count(/*is_valid=*/false);
   result_.requests.resent += request.resends;
   if (stats::Step* step = step_of(request)) {
     ++step->requests.unfinished;
@@ -266,6 +286,7 @@ stats::Result Recorder::take_sample() {
 }
 
 Recorder::Recording Recorder::finish(TimePoint now) {
+  sampler_.flush();
   intervals_.finish(now, result_);
   add_latencies_to(result_);
   for (std::size_t status = 1; status < statuses_.size(); ++status) {
@@ -275,6 +296,7 @@ Recorder::Recording Recorder::finish(TimePoint now) {
                       warmup_failures_};
   for (OutageLog& step : failing_by_step_) recording.failing_by_step.push_back(step.finish(now));
   recording.latest_failure = latest_failure_;
+  recording.unobserved = unobserved_;
   return recording;
 }
 

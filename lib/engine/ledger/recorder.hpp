@@ -7,6 +7,7 @@
 #include "engine/ledger/interval_log.hpp"
 #include "engine/ledger/latency_log.hpp"
 #include "engine/ledger/outage_log.hpp"
+#include "engine/ledger/request_sampler.hpp"
 #include "engine/ledger/step_table.hpp"
 #include "engine/progress/reading.hpp"
 #include "http/client/dialer.hpp"
@@ -21,15 +22,7 @@ namespace hello::load {
 /// warm-up make up for those still in flight at the end.
 class Recorder {
  public:
-  struct Request {
-    TimePoint due;
-    TimePoint sent;  ///< The first time.
-    std::size_t step = 0;
-    TimePoint first_byte = kNever;
-    int status = 0;  ///< 0 if no response began, or if it has none.
-    std::uint32_t resends = 0;
-    StepTable::Tally* tally = nullptr;  ///< Set if its step has no row.
-  };
+  using Request = RequestRecord;
 
   struct Success {
     std::uint64_t sent = 0;  ///< Bytes of payload.
@@ -60,11 +53,13 @@ class Recorder {
     std::uint64_t warmup_failures = 0;
     std::vector<std::vector<Span>> failing_by_step;
     std::optional<stats::Progress::Failure> latest_failure;
+    Duration unobserved{};
   };
 
   /// `phases` outlives the recorder. Call `follow_phases` each time that they change.
   Recorder(const Phases& phases, bool open_loop, std::vector<stats::Step> steps,
-           StepTable* step_table = nullptr, stats::Figures figures = {});
+           StepTable* step_table = nullptr, stats::Figures figures = {},
+           RequestSampler::Setting sampling = {});
   void follow_phases() { intervals_.follow_phases(); }
 
   /// Call this as a request begins. In a run with a StepTable, it turns the workload's step into a row.
@@ -118,6 +113,19 @@ class Recorder {
   }
   void close_race(const Request& request) { result_.close_races += is_due_in_window(request.due); }
 
+  /// The generator was this late to write a request, or to read its response.
+  void was_late(Duration delay, TimePoint now) {
+    if (now >= phases_.window().start) result_.generator_delay.record(delay);
+  }
+  /// The thread could have sent during `span`, and did not.
+  void left_unobserved(const Span& span) { unobserved_ += span.overlap(phases_.window()); }
+  void set_users(std::uint64_t present, TimePoint now) { intervals_.set_users(present, now); }
+  bool has_warned(std::string_view code) const {
+    return std::ranges::count(result_.findings, code, &stats::Finding::code) > 0;
+  }
+  void warn(stats::Finding finding) { result_.findings.push_back(std::move(finding)); }
+  void flush_log() { sampler_.flush(); }
+
   void opened(const http::Opening& opening, TimePoint now);
   void open_failed() { ++result_.connections.failed; }
   /// An attempt to connect that began at `began` has failed while no connection was open.
@@ -157,10 +165,13 @@ class Recorder {
                         TimePoint now);
   void count_valid(const Request& request, bool is_final, TimePoint now);
   void record_latency(const Request& request, TimePoint end);
+  /// For a request that was not valid.
+  void sample(const Request& request, std::string_view outcome, bool counts, TimePoint end);
 
   const Phases& phases_;
   stats::Result result_;
   IntervalLog intervals_;
+  RequestSampler sampler_;
   std::optional<StepTable::Finder> step_finder_;
   // By step, or one for all if there are no steps.
   std::vector<LatencyLog> latencies_;
@@ -170,6 +181,7 @@ class Recorder {
   std::vector<OutageLog> failing_by_step_;
   std::optional<TimePoint> last_answer_;
 
+  Duration unobserved_{};
   std::uint64_t warmup_failures_ = 0;
   std::array<std::uint64_t, 1000> statuses_{};
   bool describes_next_failure_ = false;  ///< Putting every failure into words would slow a failing run down.

@@ -64,9 +64,24 @@ void Dispatcher::fill(Session& session, std::uint64_t most, TimePoint now) {
   for (; started < most && session.can_start(); ++started) {
     const std::optional<DueRequest> request = take(session, now);
     if (!request) break;
-    session.start(request->number, request->due, now);
+    thread_.loop.times_arrivals() ? start_without_own_delay(session, *request, now)
+                                  : session.start(request->number, request->due, now);
   }
-  if (started > 0) session.flush(now);
+  if (started == 0) return;
+  session.flush(now);
+  if (thread_.loop.times_arrivals()) session.note_room(now);
+}
+
+/// The time in which the request was due and this connection had room for it is not the server's.
+void Dispatcher::start_without_own_delay(Session& session, const DueRequest& request, TimePoint now) {
+  const TimePoint idle_since =
+      std::max({request.due, session.has_room_since(), std::exchange(last_start_, now)});
+  if (idle_since < now - kLongLapse) thread_.recorder.left_unobserved({idle_since, now});
+  const Duration lateness = session.note_lateness(request.due, now);
+  const TimePoint due = request.due + (lateness > kShortestSleep ? lateness : Duration());
+  // A request of the warm-up stays one.
+  const bool stays = thread_.recorder.is_due_in_window(due) == thread_.recorder.is_due_in_window(request.due);
+  session.start(request.number, stays ? due : request.due, now);
 }
 
 void Dispatcher::fail_due_request(Session& session, const http::Failure& failure, TimePoint now) {

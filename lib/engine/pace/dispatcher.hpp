@@ -32,6 +32,10 @@ class Dispatcher {
 
   /// The connection may have room for requests.
   void offer(Session& session, TimePoint now) {
+    if (thread_.loop.times_arrivals()) {
+      if (session.is_occupied()) session.note_room(now);
+      now = thread_.loop.now();
+    }
     if (pacer_.follows_schedule()) return offer_to_schedule(session, now);
     fill(session, UINT64_MAX, now);
   }
@@ -63,6 +67,7 @@ class Dispatcher {
   void hand_over_if_stranded(TimePoint now);
   void set_stranded(bool stranded);
   void fill(Session& session, std::uint64_t most, TimePoint now);
+  void start_without_own_delay(Session& session, const DueRequest& request, TimePoint now);
   void offer_to_schedule(Session& session, TimePoint now);
   void enqueue(Session& session);
   void follow_schedule(TimePoint now);
@@ -72,6 +77,7 @@ class Dispatcher {
   Handover& handover_;
   bool shares_schedule_ = false;  ///< It is the window of an open loop with several threads.
   bool stranded_ = false;
+  TimePoint last_start_;
   ThreadContext& thread_;
   std::deque<Session>& sessions_;
   // In an open loop, the connections with room, longest unused first.

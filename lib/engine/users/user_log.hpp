@@ -27,11 +27,13 @@ class UserLog {
   void arrived(std::uint64_t count, TimePoint now) {
     present_ += count;
     headcount_.present += count;
+    recorder_.set_users(present_, now);
     note_peak(now);
   }
   void left(TimePoint now) {
     --present_;
     --headcount_.present;
+    recorder_.set_users(present_, now);
     if (now > phases_.window().start) ++users_.started;
   }
   void dropped(std::uint64_t count, TimePoint due) {

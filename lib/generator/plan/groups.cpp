@@ -52,6 +52,7 @@ Plan plan_group(const CommandLine& arguments, const WorkloadTable& table, const 
       own = own.with("duration", fmt::format("{:.9f}s", to_seconds(*end - delay)));
     }
     Plan plan = plan_part(own, table, nullptr, name);
+    plan.load.group = name;
     plan.load.start_after = delay;
     plan.load.duration = plan.run.duration;
     return plan;

@@ -24,6 +24,17 @@ constexpr TextFlag kAllowOrigin{
      "Another origin, like https://login.example.com, that a redirect or a captured URL may lead to.", "",
      Option::kRepeatable}};
 
+double parse_sampled_share(std::string_view text) {
+  return text == "true" ? 1 : parse_fraction(text);
+}
+
+constexpr Flag<parse_sampled_share> kTrace{
+    {.name = "trace",
+     .help =
+         "Send a W3C traceparent with a new id in each request. --trace=1% marks only that share as sampled.",
+     .roles = Option::kRecorded,
+     .is_switch = true}};
+
 http::Headers::Field split_header(std::string_view line) {
   line = trim(line);
   const std::size_t colon = line.find(':', 1);  // A pseudo-header's name starts with one.
@@ -109,7 +120,7 @@ void plan_origins(Planning& planning) {
 }  // namespace
 
 FlagGroup header_flags() {
-  return {"Requests and checks", {kHeader, kUser, kAllowOrigin}};
+  return {"Requests and checks", {kHeader, kUser, kAllowOrigin, kTrace}};
 }
 
 http::HeaderClaims plan_headers(Planning& planning, const WorkloadKind& kind) {
@@ -130,6 +141,9 @@ http::HeaderClaims plan_headers(Planning& planning, const WorkloadKind& kind) {
     planning.config["method"] = basis.method = claims.choose_method(basis.method);
   });
   basis.framing = claims.framing();
+  basis.sampled_share = planning.arguments.find(kTrace);
+  require(!basis.sampled_share || !basis.headers.find("traceparent"),
+          "--trace and a traceparent header contradict each other: give one");
   planning.config["keep_alive"] = planning.client.keep_alive;
   add_query_secrets(basis.url.target, basis.secrets);
   plan_credentials(planning);

@@ -89,6 +89,9 @@ class Call {
   virtual void on_complete(const Completion& completion) = 0;
   virtual void on_failure(const Failure& failure) = 0;
 
+  /// If set, the request is sent with this as its `traceparent` field.
+  const std::string* traceparent = nullptr;
+
   const ClientRequest& request() const { return *request_; }
   /// How often the request has been written after the first time.
   std::uint32_t resends() const { return attempts_.writes - (attempts_.writes > 0 ? 1 : 0); }

@@ -36,6 +36,7 @@ ClientConnection::ClientConnection(HttpClient& client, Observer& observer)
 void ClientConnection::open() {
   if (state_ == State::kOpening || state_ >= State::kOpen) return;
   state_ = State::kOpening;
+  if (std::exchange(has_opened_since_, false)) opening_since_ = client_.loop_.now();
   ++attempts_;
   timer_.cancel();
   dialer_.start();
@@ -186,6 +187,7 @@ void ClientConnection::react_to_change(TimePoint now) {
   if (state_ == State::kOpening && codec_ && codec_->established()) {
     state_ = State::kOpen;
     opened_at_ = now;
+    has_opened_since_ = true;
     dialer_.finish();
     client_.note_opened(dialer_.opening(), attempts_ == 1);
   }

@@ -77,6 +77,21 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
   /// How many responses have begun, over all its sockets.
   std::uint64_t responses() const { return earlier_responses_ + (codec_ ? codec_->responses() : 0); }
   bool was_ever_open() const { return opened_at_ != kNever; }
+  /// Inside a callback that brings bytes: when they arrived.
+  TimePoint arrival() const { return transport_.arrival(); }
+
+  /// How its socket came about, with the attempts that failed before. What has not happened is kNever.
+  struct History {
+    TimePoint began;
+    TimePoint handshake_began;
+    TimePoint opened;
+    std::string_view address;
+  };
+  History history() const {
+    if (opening_since_ == kNever) return {kNever, kNever, kNever};
+    return {opening_since_, dialer_.handshake_began(), has_opened_since_ ? opened_at_ : kNever,
+            dialer_.address()};
+  }
 
  private:
   friend class HttpClient;
@@ -114,7 +129,8 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
   HttpClient& client_;
   Observer& observer_;
   State state_ = State::kNew;
-  bool used_ = false;  ///< A request was sent on this socket.
+  bool used_ = false;             ///< A request was sent on this socket.
+  bool has_opened_since_ = true;  ///< Since `opening_since_`.
   std::unique_ptr<ClientCodec> codec_;
   std::vector<Call*> waiting_;  ///< For a socket or for room on it, newest first.
   std::uint64_t calls_ = 0;
@@ -123,6 +139,7 @@ class ClientConnection final : private net::Transport::Handler, private ClientCo
   net::Timer timer_;  ///< Ends a back-off, or has the uploads behind early answers reviewed.
   net::Timer react_soon_;
   Duration backoff_{};
+  TimePoint opening_since_ = kNever;
   TimePoint opened_at_ = kNever;
   std::uint64_t attempts_ = 0;
   std::uint64_t earlier_responses_ = 0;

@@ -48,6 +48,12 @@ class Dialer {
 
   bool is_connected() const { return step_ > Step::kConnecting; }
   const Opening& opening() const { return opening_; }
+  /// When the TLS handshake of the last attempt began. kNever if it had none.
+  TimePoint handshake_began() const {
+    return target_.tls && step_ >= Step::kHandshake ? step_began_ : kNever;
+  }
+  /// Where the last attempt led.
+  const std::string& address() const { return target_.rotation.name(address_); }
 
  private:
   enum class Step : std::uint8_t {

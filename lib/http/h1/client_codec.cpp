@@ -19,24 +19,31 @@ constexpr std::uint64_t kSmallUpload = 4 * kKiB;
 /// server may delay its acknowledgement of the last packets by 40 ms.
 constexpr std::uint64_t kLateAcknowledged = 64 * kKiB;
 
-/// Puts the origin in front of a raw request's path, and the proxy's header lines after its first line.
-void write_forwarded_raw_head(net::Buffer& output, std::string_view head, const Forwarding& forwarding) {
+constexpr std::string_view kTraceField = "traceparent: ";
+
+/// Puts the origin in front of a raw request's path, and our own header lines after its first line.
+void write_amended_raw_head(net::Buffer& output, const Call& call, const Forwarding* forwarding) {
+  const std::string_view head = call.request().raw_head;
   const std::string_view line = head.substr(0, head.find('\n') + 1);
   const std::size_t target = line.find(' ') + 1;
   output.append(line.substr(0, target));
-  if (line.substr(target).starts_with('/')) output.append(forwarding.origin);
+  if (forwarding != nullptr && line.substr(target).starts_with('/')) output.append(forwarding->origin);
   output.append(line.substr(target));
-  output.append(forwarding.header_lines);
+  if (forwarding != nullptr) output.append(forwarding->header_lines);
+  if (call.traceparent != nullptr) {
+    for (const std::string_view piece : {kTraceField, std::string_view(*call.traceparent), {"\r\n"}})
+      output.append(piece);
+  }
   output.append(head.substr(line.size()));
 }
 
-void write_head(net::Buffer& output, const ClientRequest& request, bool keep_alive,
-                const Forwarding* forwarding) {
+void write_head(net::Buffer& output, const Call& call, bool keep_alive, const Forwarding* forwarding) {
+  const ClientRequest& request = call.request();
   if (!request.raw_head.empty()) {
-    if (forwarding != nullptr) return write_forwarded_raw_head(output, request.raw_head, *forwarding);
-    return output.append(request.raw_head);
+    if (forwarding == nullptr && call.traceparent == nullptr) return output.append(request.raw_head);
+    return write_amended_raw_head(output, call, forwarding);
   }
-  constexpr std::size_t kFixedPartsAtMost = 100;
+  constexpr std::size_t kFixedPartsAtMost = 200;
   char* out = output.prepare(
       kFixedPartsAtMost + request.method.size() + request.target.size() + request.headers.lines().size() +
       (forwarding != nullptr ? forwarding->origin.size() + forwarding->header_lines.size() : 0));
@@ -44,6 +51,7 @@ void write_head(net::Buffer& output, const ClientRequest& request, bool keep_ali
   if (forwarding != nullptr) out = put(out, forwarding->origin);
   out = put(put(put(out, request.target), " HTTP/1.1\r\n"), request.headers.lines());
   if (forwarding != nullptr) out = put(out, forwarding->header_lines);
+  if (call.traceparent != nullptr) out = put(put(put(out, kTraceField), *call.traceparent), "\r\n");
   if (request.declares_length()) {
     out = put(out, "Content-Length: ");
     out = put(std::to_chars(out, out + 20, request.body.size()).ptr, "\r\n");
@@ -178,7 +186,7 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
     ++heads_written_;
     count_write(*request.call);
     request.wire_start = transport_.bytes_written();
-    write_head(transport_.output(), message, keep_alive_ && !message.closes_connection, forwarding_);
+    write_head(transport_.output(), *request.call, keep_alive_ && !message.closes_connection, forwarding_);
     upload_ = {message.body, message.body.size(), message.stream};
     if (message.stream != nullptr && !message.upgrade) message.stream->start();
   }

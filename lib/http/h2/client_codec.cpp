@@ -56,7 +56,7 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
     stream.upload = {request.body, request.body.size(), request.stream};
     stream.wire_start = transport_.bytes_written();
 
-    nghttp2_nv* const fields = field_space(5 + request.headers.size());
+    nghttp2_nv* const fields = field_space(6 + request.headers.size());
     nghttp2_nv* out = fields;
     *out++ = lasting_field(":method", request.method);
     *out++ = lasting_field(":scheme", transport_.tls() != nullptr ? "https"sv : "http"sv);
@@ -69,6 +69,11 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
       } else if (!steers_http1_connection(name, value)) {
         *out++ = field(name, value);
       }
+    }
+    if (call.traceparent != nullptr) {
+      // No two are alike, so they would only push other fields out of the table.
+      *out++ =
+          field("traceparent", *call.traceparent, NGHTTP2_NV_FLAG_NO_COPY_NAME | NGHTTP2_NV_FLAG_NO_INDEX);
     }
     char length[24];
     if (request.declares_length()) {

@@ -42,9 +42,11 @@ std::vector<std::pair<Metric, Weight>> metrics_of_run(const Result& result) {
   for (const Figure& figure : result.figures) {
     for (const Metric& metric : main_metrics(figure)) {
       const bool is_count = figure.kind == Figure::Kind::kCount;
-      const bool is_main =
-          !figure.is_users_own && (is_count ? !figure.rate_name.empty() : metric.percent == 50);
-      metrics.emplace_back(metric, is_main ? Weight::kMain : is_count ? Weight::kShown : Weight::kOther);
+      const bool is_main = !figure.is_users_own && !figure.is_servers_own() &&
+                           (is_count ? !figure.rate_name.empty() : metric.percent == 50);
+      metrics.emplace_back(metric, is_main                               ? Weight::kMain
+                                   : is_count || figure.is_servers_own() ? Weight::kShown
+                                                                         : Weight::kOther);
     }
   }
   return metrics;

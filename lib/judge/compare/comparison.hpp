@@ -81,6 +81,7 @@ struct Comparison {
   std::vector<Section> sections;
   std::optional<Outcome> outcome;    ///< Empty without limits.
   std::vector<std::string> summary;  ///< Sentences. The first begins with the outcome.
+  std::string title;                 ///< The user's name for it, if any.
 };
 
 /// Changes for `figures`, with their limits and with no data. Notes a limit that is for none of them.

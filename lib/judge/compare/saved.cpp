@@ -142,6 +142,12 @@ void add_notes(std::vector<std::string>& notes, const Result& before, const Resu
     for (const auto& [name, first, second] : differing_settings(before.config, after.config))
       notes.push_back(fmt::format("The settings differ{}: {} was {}, now {}", place, name, first, second));
   }
+  if (before.unobserved.has_value() != after.unobserved.has_value() && before.open_loop == after.open_loop) {
+    notes.push_back(
+        fmt::format("The {} run was timed the old way{}, with the generator's own delays in its latency; "
+                    "measure it again",
+                    before.unobserved ? "new" : "old", place));
+  }
   for (const auto& [side, run] : {std::pair("old", &before), std::pair("new", &after)}) {
     if (!run->complete) notes.push_back(fmt::format("The {} run was cut short{}", side, place));
     for (const Finding& warning : run->findings)

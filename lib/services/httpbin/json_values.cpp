@@ -39,7 +39,7 @@ bool is_json(std::string_view text) {
 
 void append_latin1(std::string& out, std::string_view bytes) {
   for (;; bytes.remove_prefix(1)) {
-    notif::append_json_escaped(out, take_ascii(bytes));
+    append_json_escaped(out, take_ascii(bytes));
     if (bytes.empty()) return;
     const auto byte = static_cast<unsigned char>(bytes.front());
     out += static_cast<char>(0xc0 | byte >> 6);
@@ -48,16 +48,16 @@ void append_latin1(std::string& out, std::string_view bytes) {
 }
 
 void append_utf8(std::string& out, std::string_view bytes) {
-  notif::append_json_escaped(out, take_ascii(bytes));
+  append_json_escaped(out, take_ascii(bytes));
   if (bytes.empty()) return;
-  if (is_utf8(bytes)) return notif::append_json_escaped(out, bytes);
+  if (is_utf8(bytes)) return append_json_escaped(out, bytes);
   while (!bytes.empty()) {
     const auto lead = static_cast<unsigned char>(bytes.front());
     const std::string_view sequence = bytes.substr(0, lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2);
     const bool is_valid = lead >= 0xc2 && is_utf8(sequence);
     out += is_valid ? sequence : "\xef\xbf\xbd";
     bytes.remove_prefix(is_valid ? sequence.size() : 1);
-    notif::append_json_escaped(out, take_ascii(bytes));
+    append_json_escaped(out, take_ascii(bytes));
   }
 }
 

@@ -7,6 +7,11 @@
 #include "workloads/http/transcript.hpp"
 
 namespace hello::load {
+namespace {
+
+constexpr std::size_t kLongestShownUrl = 500;
+
+}  // namespace
 
 Request::Request(const RequestBasis& basis, Sender& sender) : sender_(sender), basis_(basis) {
   if (basis.browser.any() || basis.origins.size() > 1 || basis.transcript != nullptr)
@@ -18,9 +23,44 @@ Request::~Request() = default;
 void Request::start(TimePoint now) {
   was_sent_ = true;
   check_.begin(*prepared_.expectation);
+  if (clues_) [[unlikely]] {
+    clues_->id.clear();
+    clues_->server_timing.clear();
+  }
+  if (basis_.sampled_share) [[unlikely]]
+    begin_trace();
   if (browser_) [[unlikely]]
     return browser_->send(attempt.session(), prepared_, now);
   attempt.session().send(0, *this, *prepared_.request);
+}
+
+void Request::begin_trace() {
+  if (!trace_) trace_ = std::make_unique<Trace>();
+  (browser_ ? browser_->traceparent : traceparent) = trace_->begin(*prepared_.request, *basis_.sampled_share);
+}
+
+void Request::note_clue(std::string_view name, std::string_view value) {
+  if (!clues_) clues_ = std::make_unique<ResponseClues>();
+  clues_->on_field(name, value);
+}
+
+const http::ClientConnection* Request::describe(stats::RequestSample& sample, ShownUrls& shown) const {
+  const std::string& target = prepared_.request->target;
+  auto known = shown.by_target.find(target);
+  if (known == shown.by_target.end() || known->second.origin != prepared_.origin) {
+    if (shown.by_target.size() == ShownUrls::kMost) shown.by_target.clear();
+    const ShownUrls::Shown url{prepared_.origin, printable(without_secrets({}).url, kLongestShownUrl)};
+    known = shown.by_target.insert_or_assign(target, url).first;
+  }
+  sample.url = known->second.url;
+  if (was_sent_ && trace_) {
+    sample.id = trace_->id();
+  } else if (was_sent_ && clues_ && !clues_->id.empty()) {
+    sample.id = clues_->id;
+    strike_out(sample.id, basis_.secrets);
+    sample.id = printable(sample.id);
+  }
+  return attempt.session().find_channel(browser_ ? prepared_.first_channel + prepared_.origin : 0);
 }
 
 http::ClientConnection& Request::connection() const {
@@ -97,6 +137,8 @@ void Request::note_resends() {
 
 void Request::note_end(bool is_valid, TimePoint now) {
   note_resends();
+  if (clues_ && was_sent_ && attempt.recorder().reaches_window(attempt.record(), now)) [[unlikely]]
+    clues_->record_timings(attempt.recorder(), is_valid);
   if (basis_.transcript != nullptr) [[unlikely]]
     basis_.transcript->end_step(prepared_, now - attempt.record().sent, is_valid, sender_.account());
 }

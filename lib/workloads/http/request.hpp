@@ -9,6 +9,8 @@
 #include "http/client/cookie_jar.hpp"
 #include "workloads/http/request_basis.hpp"
 #include "workloads/http/response_check.hpp"
+#include "workloads/http/response_clues.hpp"
+#include "workloads/http/trace.hpp"
 
 namespace hello::load {
 
@@ -72,15 +74,20 @@ class Request : public Operation, protected http::Call {
   void fail_to_connect(const http::Failure& failure, TimePoint now) override;
   void time_out(TimePoint now) override;
   void cut_off(TimePoint now) override;
+  const http::ClientConnection* describe(stats::RequestSample& sample, ShownUrls& shown) const override;
 
  protected:
   void on_status(int status, TimePoint first_byte) override {
     attempt.answered(first_byte, status);
     check_.on_status(status);
   }
-  void on_field(std::string_view name, std::string_view value) override { check_.on_field(name, value); }
+  void on_field(std::string_view name, std::string_view value) override {
+    check_.on_field(name, value);
+    if (ResponseClues::may_be_in(name)) [[unlikely]]
+      note_clue(name, value);
+  }
   void on_body(std::string_view piece) override { check_.on_body(piece); }
-  void on_trailer(std::string_view name, std::string_view value) override { check_.on_field(name, value); }
+  void on_trailer(std::string_view name, std::string_view value) override { Request::on_field(name, value); }
   void on_complete(const http::Completion& completion) override;
   void on_failure(const http::Failure& failure) override;
 
@@ -110,10 +117,14 @@ class Request : public Operation, protected http::Call {
 
  private:
   void note_resends();
+  void note_clue(std::string_view name, std::string_view value);
+  void begin_trace();
 
   const RequestBasis& basis_;
-  std::unique_ptr<Browser> browser_;  ///< Null if a plain call will do.
-  bool was_sent_ = false;             ///< Otherwise the call still holds the figures of an earlier attempt.
+  std::unique_ptr<Browser> browser_;      ///< Null if a plain call will do.
+  std::unique_ptr<ResponseClues> clues_;  ///< Null until a response has had one.
+  std::unique_ptr<Trace> trace_;
+  bool was_sent_ = false;  ///< Otherwise the call still holds the figures of an earlier attempt.
 };
 
 /// A user that sends one request at a time, as a `Request` or as a kind of it.

@@ -27,9 +27,10 @@ struct RequestBasis {
   http::Headers headers;
   http::BodyFraming framing = http::BodyFraming::kUsual;
   BrowserSettings browser;
-  Origins origins{url};              ///< Each has the session's channel of the same number.
-  std::vector<std::string> secrets;  ///< Struck out of whatever a server sends back.
-  Transcript* transcript = nullptr;  ///< If set, it is told all that the one user does.
+  Origins origins{url};                 ///< Each has the session's channel of the same number.
+  std::vector<std::string> secrets;     ///< Struck out of whatever a server sends back.
+  Transcript* transcript = nullptr;     ///< If set, it is told all that the one user does.
+  std::optional<double> sampled_share;  ///< If set, each request begins a trace.
 
   /// A request without a body. The user's method and headers win over the arguments.
   http::ClientRequest request(std::string_view usual_method, std::string_view content_type = {}) const {

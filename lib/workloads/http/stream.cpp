@@ -48,7 +48,7 @@ void Stream::on_body(std::string_view piece) {
   if (is_broken_) return review_soon();
 
   Recorder& recorder = attempt.recorder();
-  const TimePoint now = attempt.session().loop().now();
+  const TimePoint now = connection().arrival();
   const StreamReader::Found found = reader_.read(piece);
   if (recorder.is_in_window(now)) bytes_in_window_ += piece.size();
   if (found.messages > 0)

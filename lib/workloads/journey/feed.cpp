@@ -56,7 +56,7 @@ void Feed::on_head_end() {
 
 void Feed::on_body(std::string_view piece) {
   if (has_wrong_head_) return Request::on_body(piece);
-  if (!fault_) take_bytes(piece, session_->loop().now());
+  if (!fault_) take_bytes(piece, std::max({own_connection().arrival(), player_->last_send, opened_at_}));
   if (wait().is_open()) review_soon();
 }
 

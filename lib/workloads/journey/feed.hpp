@@ -88,6 +88,9 @@ class Feed : public Errand, protected Request {
     void time_out(TimePoint now) override;
     void wind_down() override;
     void cut_off(TimePoint now) override;
+    const http::ClientConnection* describe(stats::RequestSample& sample, ShownUrls& shown) const override {
+      return feed_.describe(sample, shown);
+    }
 
     std::string name;
     TimePoint gives_up_at = kNever;

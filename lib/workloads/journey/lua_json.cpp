@@ -154,23 +154,6 @@ void append_json(std::string& out, lua_State* lua, int index) {
   append_nested(out, lua, index, 0);
 }
 
-void append_json_string(std::string& out, std::string_view text) {
-  out += '"';
-  while (!text.empty()) {
-    const auto plain = static_cast<std::size_t>(
-        std::ranges::find_if(text, [](unsigned char c) { return c < 0x20 || c == '"' || c == '\\'; }) -
-        text.begin());
-    out += text.substr(0, plain);
-    if (plain == text.size()) break;
-    const char c = text[plain];
-    out += c == '\n'   ? "\\n"
-           : c >= 0x20 ? std::string{'\\', c}
-                       : fmt::format("\\u{:04x}", static_cast<int>(c));
-    text.remove_prefix(plain + 1);
-  }
-  out += '"';
-}
-
 void append_number(std::string& out, double number) {
   if (!std::isfinite(number)) throw UsageError("a number is infinite, or is not a number");
   if (std::abs(number) < 0x1p63 && std::trunc(number) == number) {

@@ -14,7 +14,6 @@ void mark_as_array(lua_State* lua);
 
 /// Appends the value at `index`, with its members in the order of their names. Throws a UsageError.
 void append_json(std::string& out, lua_State* lua, int index);
-void append_json_string(std::string& out, std::string_view text);
 void append_number(std::string& out, double number);
 
 /// Whether the table at `index`, which is no index from the top, is an array.
