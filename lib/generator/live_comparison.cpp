@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kWarmupUntilSteady = 5s;
-constexpr int kStints = 6;
+constexpr int kStints = 4;
 constexpr Duration kShortestStint = 4s;
 
 /// A comparison judges a few errors by how they have changed. Past this, a server has failed whatever the
@@ -134,11 +134,21 @@ stats::Comparison LiveComparison::conclude(bool was_interrupted) const {
   }
   if (was_interrupted) {
     section.doubts.insert(section.doubts.begin(), "it was interrupted");
+  } else if (totals_[1]->requests.due() == 0 && totals_[1]->complete) {
+    section.doubts.insert(section.doubts.begin(), "starting and warming up took all of --duration");
   } else if (const stats::Verdict verdict = judge(*totals_[1], thresholds_); !verdict.passed) {
+    section.notes.emplace_back("The table is of the turns that both servers finished");
     section.failures.push_back("the new server's run itself failed: " + verdict.summary());
   } else if (const stats::Verdict old = judge(*totals_[0], stats::parse_thresholds("error_rate<=50%"));
              !old.passed) {
     section.doubts.push_back("the old server's run is no measure: " + old.summary());
+  }
+  if (totals_[0] && totals_[1]) {
+    compare_sizes(section, *totals_[0], *totals_[1]);
+    comparison.method += fmt::format(
+        " The new server gave {} valid responses, so what happens more rarely, or later in its life, is not "
+        "seen.",
+        format_count(totals_[1]->requests.valid));
   }
   comparison.conclude(turns_.advice());
   return comparison;

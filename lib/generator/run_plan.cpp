@@ -113,8 +113,10 @@ stats::Result PreparedPlan::run(const Load& load, RunHooks hooks) const {
 
 void PreparedPlan::conclude(stats::Result& result) const {
   if (plan_.groups.empty()) return plan_.workload->conclude(result);
+  result.figures.clear();
   for (std::size_t i = 0; i < result.groups.size(); ++i) {
     plan_.groups[i].workload->conclude(result.groups[i]);
+    add_figures(result.figures, result.groups[i].figures);
     result.complete = result.complete && result.groups[i].complete;
   }
 }

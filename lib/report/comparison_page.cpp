@@ -32,9 +32,9 @@ std::string intervals_svg(const stats::Comparison::Section& section) {
   const double height = kRowHeight * static_cast<double>(changes.size()) + 24;
   std::string svg = fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} {1}" role="img" aria-label="Each change with its interval and its limit" font-size="12" fill="currentColor">)"
-      R"(<path d="M{2} 18V{1}" stroke="#8886"/><text x="{3}" y="12">better</text><text x="{2}" y="12" text-anchor="middle">no change</text>)"
-      R"(<text x="{4}" y="12" text-anchor="end">worse</text>)",
-      kPlotWidth, height, kPlotWidth / 2, kPlotMargin, kPlotWidth - kPlotMargin);
+      R"(<path d="M{2} 18V{1}" stroke="#8886"/><text x="{3}" y="12">{5:.0f}% better</text><text x="{2}" y="12" text-anchor="middle">no change</text>)"
+      R"(<text x="{4}" y="12" text-anchor="end">{5:.0f}% worse</text>)",
+      kPlotWidth, height, kPlotWidth / 2, kPlotMargin, kPlotWidth - kPlotMargin, reach * 100);
   for (double top = 24; const stats::Change* change : changes) {
     const double scale = change->figure.is_share() ? 2 * std::max(change->limit.value_or(0.01), 1e-4) : reach;
     const auto x = [&](double worsening) {

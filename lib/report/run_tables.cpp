@@ -22,7 +22,9 @@ std::vector<std::pair<std::string, stats::Failures>> failures_by_count(const Res
 }
 
 std::string failure_place(const stats::Failures& failures) {
-  if (failures.step.empty()) return failures.url;
+  // The steps of a list of targets are named by their paths.
+  if (failures.step.empty() || (failures.step.starts_with('/') && failures.url.ends_with(failures.step)))
+    return failures.url;
   return fmt::format("step '{}'{}{}", failures.step, failures.url.empty() ? "" : ", ", failures.url);
 }
 

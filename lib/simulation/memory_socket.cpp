@@ -18,6 +18,7 @@ struct MemoryEnd {
   std::optional<int> connect_result;
   std::string unsent;  ///< Held back until the peer has room.
   std::string unread;
+  TimePoint last_arrival;
   std::size_t peer_room = simulation.link().buffer_size;
   std::uint64_t unacknowledged = 0;
   int error = 0;  ///< Of a reset, until a read or a write has reported it.
@@ -60,6 +61,7 @@ struct MemoryEnd {
       send_reset();
     } else {
       unread += bytes;
+      last_arrival = simulation.now();
       tell_peer([size = bytes.size()](MemoryEnd& to) { to.unacknowledged -= size; });
     }
     tap(bytes);
@@ -111,6 +113,11 @@ class MemorySocket final : public Socket {
       to.transmit();
     });
     return static_cast<ssize_t>(size);
+  }
+
+  ssize_t receive_stamped(std::span<char> space, TimePoint& arrival) override {
+    if (end_->simulation.link().stamps_arrivals && !end_->unread.empty()) arrival = end_->last_arrival;
+    return receive(space);
   }
 
   ssize_t send(std::string_view first, std::string_view second, bool) override {

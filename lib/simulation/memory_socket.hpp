@@ -13,6 +13,7 @@ struct MemoryEnd;
 struct MemoryLink {
   Duration delay = std::chrono::microseconds(50);  ///< One way.
   std::size_t buffer_size = 256 * 1024;            ///< For sending, and again for receiving.
+  bool stamps_arrivals = true;
 };
 
 /// An attempt to connect that has reached the server. If it is never answered, the client waits in vain.

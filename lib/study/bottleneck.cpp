@@ -1,5 +1,7 @@
 #include "study/bottleneck.hpp"
 
+#include <algorithm>
+
 #include "judge/warnings.hpp"
 
 namespace hello::study {
@@ -37,6 +39,13 @@ std::string find_bottleneck(const stats::Result& result, const ServerRoom& room)
   if (!has_traffic || !result.request_rate()) return {};
   if (const auto& link = result.link) {
     if (std::max(link->sent_mbps, link->received_mbps) >= kFullLink * link->capacity_mbps()) return "link";
+  }
+  if (!result.groups.empty()) {
+    std::vector<std::string> of_groups;
+    for (const stats::Result& group : result.groups) of_groups.push_back(find_bottleneck(group, room));
+    for (const char* cause : {"server", "generator", "connections", "rate"}) {
+      if (std::ranges::count(of_groups, cause) > 0) return cause;
+    }
   }
   if (result.open_loop && stats::describe_slipped_schedule(result).empty()) return "rate";
   const double server = server_load(result, room);

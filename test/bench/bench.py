@@ -12,11 +12,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from broker import kafka_broker
+from echo_rows import echo_rows
 from grpc_rows import grpc_rows
 from io_uring_rows import io_uring_rows
 from measure import measure
 from probes import PROBES
 from rows import Row, client_rows, collector_rows, kafka_row, server_rows
+from sampling_rows import sampling_rows
 from script_rows import script_rows
 from servers import BUILD, CORES, ROOT, make_certificates
 from stand_in_rows import stand_in_rows
@@ -44,7 +46,8 @@ def compare(row: Row, folder: Path, options: argparse.Namespace) -> Iterator[str
         for entry, rate in zip(order, measure(row, order, folder, options.seconds), strict=True):
             rates[entry.label].append(rate)
     ours = rates[row.ours.label]
-    yield f"{row.name}: {statistics.median(ours):,.0f} {row.basis.value}"
+    mbps = f", {statistics.median(ours) * row.payload * 8e-6:,.0f} Mbps each way" if row.payload else ""
+    yield f"{row.name}: {statistics.median(ours):,.0f} {row.basis.value}{mbps}"
     for peer in row.peers:
         ratios = [a / b for a, b in zip(ours, rates[peer.label], strict=True)]
         ratio = statistics.median(ratios)
@@ -59,6 +62,8 @@ def lines(options: argparse.Namespace, folder: Path) -> Iterator[str]:
     for row in [
         *server_rows(),
         *client_rows(),
+        *echo_rows(),
+        *sampling_rows(),
         *io_uring_rows(),
         *script_rows(),
         *user_rows(),

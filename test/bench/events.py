@@ -10,7 +10,7 @@ from servers import CORES, Site, free_port, hello, pinned, running
 INTERVAL_MS = 100
 
 
-def event_streams(folder: Path, streams: int = 10_000, seconds: int = 10) -> Iterator[str]:
+def event_streams(folder: Path, streams: int = 15_000, seconds: int = 10) -> Iterator[str]:
     """Each stream has a connection of its own, and each program one core."""
     site = Site(folder, free_port())
     command = [

@@ -12,7 +12,9 @@ from events import event_streams
 from gate import gate
 from growth import growth
 from large_bodies import beside_the_largest
+from sampling_rows import request_log
 from servers import CORES, Server, Site, free_port, hello, pinned, resident_bytes, running
+from true_latency import true_latency
 from users import thinking
 from websocket_rows import idle_websocket
 
@@ -53,7 +55,7 @@ def lag(folder: Path) -> Iterator[str]:
 
 def idle(folder: Path) -> Iterator[str]:
     yield f"idle connection, plain: {idle_kib(folder, tls=False):.1f} KiB (target: 8)"
-    yield f"idle connection, TLS: {idle_kib(folder, tls=True):.1f} KiB (target: 24)"
+    yield f"idle connection, TLS: {idle_kib(folder, tls=True):.1f} KiB (target: 10)"
 
 
 def pacing(folder: Path) -> Iterator[str]:
@@ -75,5 +77,7 @@ PROBES: dict[str, Callable[[Path], Iterator[str]]] = {
     "thinking": thinking,
     "largest body": beside_the_largest,
     "event streams": event_streams,
+    "request log": request_log,
+    "true latency": true_latency,
     "regression gate": gate,
 }

@@ -34,6 +34,7 @@ class Row:
     tls: bool = False
     http2: bool = False
     measures_both: bool = False  # Otherwise it measures hello, unless the basis is the client's CPU.
+    payload: int = 0  # Bytes each way, if the row is about Mbps.
 
     def beside(self, other: Path) -> "Row":
         """This row with one peer: itself, with the measured program taken from the build `other`."""
@@ -42,7 +43,7 @@ class Row:
         return replace(self, peers=[replace(self.ours, label="the other build", builds=builds)])
 
 
-SERVER_FLOOR_TARGETS = {100: 0.97, 1000: 0.92}  # By the number of connections.
+SERVER_FLOOR_TARGETS = {100: 1.0, 1000: 0.92}  # By the number of connections.
 GREETING = "--expect_body_contains=Hello, world!"
 PIPELINED = Load(depth=16)
 GET = performance(GREETING)
@@ -120,7 +121,7 @@ def client_rows() -> list[Row]:
     cycle = performance(f"--scenario={ROOT}/docs/examples/scenarios/collector-cycle.json")
     closing = wrk(header="Connection: close")
     return [
-        client_row("small GET", GET, {"wrk": (wrk(), 1.25), "floor": (floor_client, 0.95)}, Load()),
+        client_row("small GET", GET, {"wrk": (wrk(), 1.25), "floor": (floor_client, 0.98)}, Load()),
         client_row(
             "2,000 B echo",
             performance("--payload_size=2000"),
@@ -132,7 +133,7 @@ def client_rows() -> list[Row]:
         ),
         client_row("HTTPS", GET, {"wrk": (wrk(), 1)}, Load(), tls=True),
         client_row("16 pipelined", GET, {"h2load": (h2load, 1)}, PIPELINED),
-        client_row("HTTP/2, 16 streams", GET, {"h2load": (h2load, 1.2)}, PIPELINED, http2=True),
+        client_row("HTTP/2, 16 streams", GET, {"h2load": (h2load, 1.3)}, PIPELINED, http2=True),
         client_row(
             "HTTP/2 over TLS, 16 streams", GET, {"h2load": (h2load, 0.9)}, PIPELINED, tls=True, http2=True
         ),

@@ -35,6 +35,23 @@ TEST(CompareServers, FailsASlowerBuildThatItStartsItselfAndWritesEveryReport) {
   EXPECT_THAT(read_file(files.path("page")), HasSubstr("<circle"));
 }
 
+TEST(CompareServers, ABuildThatCannotStartReplacesTheEarlierReport) {
+  const TempFolder files;
+  const std::string report = files.write("md", "<!-- performance -->\n**PASSED**");
+  const Outcome outcome = compare({"--server=old=" + hello_program() + " --port={port}",
+                                   "--server=new=false {port}", "--markdown=" + report});
+  EXPECT_EQ(outcome.status, 3) << outcome;
+  EXPECT_THAT(read_file(report), HasSubstr("**FAILED**: it could not start"));
+}
+
+TEST(CompareServers, ResponsesThatHaveLostTheirContentAreNoPass) {
+  const HelloServer server;
+  const Outcome outcome =
+      compare({server.url("/bytes/5000?lag=20"), server.url("/bytes/0?lag=10"), "-c2", "-d4s"});
+  EXPECT_EQ(outcome.status, 4);
+  EXPECT_THAT(outcome.out, HasSubstr("the new responses have 0 B on average, where the old had 5,000 B"));
+}
+
 TEST(CompareServers, PassesTheSameBuildButNotBeforeTenSeconds) {
   const TempFolder files;
   const HelloServer server({"--echo_request_lag=20"});

@@ -33,6 +33,45 @@ TEST_F(Journeys, ALaterCheckFailsOnlyTheRoundAndStillTheRun) {
   EXPECT_EQ(play(round, {"-c1", "-n9", "--threshold=error_rate<10%"}).status, 1);
 }
 
+TEST_F(Journeys, AFailedRoundKeepsTheUsersPace) {
+  const LoadRun run = play("user:send{path = '/status/500'} user:think('500ms')", {"--num_users=2", "-d1s"});
+  EXPECT_THAT(run["/requests/failed"], AllOf(testing::Ge(2), testing::Le(6)));
+}
+
+TEST_F(Journeys, ARunInWhichNoRoundEndedPassesOnlyIfNothingWasLeftToSend) {
+  const std::string start = "user:send{path = '/'} user:think('1h')";
+  EXPECT_EQ(play(start, {"-c1", "-d500ms"}).status, 0);
+  EXPECT_THAT(play(start + " user:send{path = '/status/500'}", {"-c1", "-d500ms"}).out,
+              HasSubstr("FAILED: no round reached its end"));
+}
+
+TEST_F(Journeys, AnErrorInOneTeardownSparesTheOthers) {
+  const LoadRun run =
+      play("user:send{path = '/'}", {"-c5", "-n20"},
+           "teardown = function(user) assert(user.id ~= 3) user:send{path = '/'} print('done') end");
+  EXPECT_THAT(run.out, AllOf(HasSubstr("FAILED: the journey's teardown failed"),
+                             HasSubstr("done\ndone\ndone\ndone\n")));
+}
+
+TEST_F(Journeys, AnExpectationThatIsNilIsAnError) {
+  EXPECT_THAT(play("user:send{path = '/', expect = {body_contains = user.nope}}", {"-c1", "-n1"}).out,
+              HasSubstr("expect is empty"));
+}
+
+TEST_F(Journeys, AWaitThatIsCutOffCountsOnlyAsFarAsItGot) {
+  const LoadRun run =
+      play("user:timed('job', function() user:send{path = '/'} user:wait('1h') end)", {"-c1", "-d500ms"});
+  EXPECT_LT(named(run.result["figures"], "job")["cut_off"]["max_ns"], 60e9);
+}
+
+TEST_F(Journeys, ASecretInANameStaysHidden) {
+  const LoadRun run = play(
+      "local word = hello.secret(('zq8'):rep(4)) user:send{name = 'as ' .. word, path = '/'} "
+      "user:check('is ' .. word, false)",
+      {"-c1", "-n1"});
+  EXPECT_THAT(run.result.dump(), AllOf(HasSubstr("as ***"), Not(HasSubstr("zq8zq8"))));
+}
+
 TEST_F(Journeys, NeitherPcallNorTryHidesAFailedRequest) {
   const LoadRun hidden =
       play("pcall(function() user:send{path = '/status/500'} end) user:send{path = '/'}", {"-c1", "-n4"});

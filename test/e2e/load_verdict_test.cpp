@@ -265,9 +265,9 @@ TEST(Verdict, ConnectionsThatAreNeverAnsweredCannotHideInTheErrorRate) {
   EXPECT_THAT(run.out, HasSubstr("but 18 of 20 connections waited in vain"));
 }
 
-TEST(Verdict, APausedGeneratorNamesItself) {
+TEST(Verdict, APausedGeneratorNamesItselfAndIsNotTimed) {
   const HelloServer server;
-  Load running(server.target_flags() + Arguments{"-R500", "-d2s", "--threshold=p99<50ms"});
+  Load running(server.target_flags() + Arguments{"-R500", "-d2s", "-c100"});
   while (running.process().running()) {
     for (const int signal : {SIGSTOP, SIGCONT}) {
       running.process().signal(signal);
@@ -277,7 +277,9 @@ TEST(Verdict, APausedGeneratorNamesItself) {
   const LoadRun run = running.wait();
   EXPECT_TRUE(run.warns("generator_paused")) << run;
   EXPECT_THAT(run.out, Not(HasSubstr("the server fell behind")));
-  EXPECT_THAT(run.result["verdict"]["summary"].get<std::string>(), HasSubstr("generator"));
+  EXPECT_GT(run["/unobserved"], 0.3);
+  EXPECT_GT(run["/generator_delay_ms/p90"], 60);
+  EXPECT_LT(run["/latency_ms/p90"], run["/generator_delay_ms/p90"] / 2);
 }
 
 TEST(Verdict, AnImpossibleRateIsCountedWhole) {

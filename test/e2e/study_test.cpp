@@ -96,7 +96,7 @@ TEST_F(Study, RunsTheGridAgainstItsOwnHelloOverTls) {
   EXPECT_EQ(redrawn.out, read_file(out + "/report.html"));
   EXPECT_THAT(redrawn.out, AllOf(HasSubstr("performance study --"), HasSubstr("usable cores")));
   const Outcome compared = run({performance_program(), "compare", out, out, "--max_regression=0"});
-  EXPECT_EQ(compared.status, 0) << compared;
+  EXPECT_EQ(compared.status, 4) << compared;
 }
 
 TEST_F(Study, MarksAFailedRunGoesOnAndTriesItAgain) {

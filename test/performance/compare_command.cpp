@@ -53,7 +53,7 @@ stats::Comparison compare_results(const CommandLine& command_line, const report:
   require(paths.size() == 2, "give two URLs, two results or two studies' folders: OLD NEW");
   for (const CommandLine::Setting& setting : command_line.settings()) {
     require(setting.name == kMaxRegression.name || outputs.contains(setting.name) ||
-                setting.name == "minloglevel",
+                setting.name == kTitle.name || setting.name == "minloglevel",
             fmt::format("--{} is for comparing two servers, whose URLs start with http:// or https://",
                         setting.name));
   }
@@ -136,12 +136,21 @@ int run_compare(const CommandLine& command_line) {
   const bool is_live = command_line.given(kRival) || std::ranges::any_of(command_line.operands(), is_url);
   std::optional<StandardOutputDiversion> script_output;
   if (is_live && report::takes_standard_output(outputs)) script_output.emplace(STDERR_FILENO);
-  stats::Comparison comparison =
-      is_live ? compare_servers(command_line) : compare_results(command_line, outputs);
+  stats::Comparison comparison;
+  bool has_started = true;
+  try {
+    comparison = is_live ? compare_servers(command_line) : compare_results(command_line, outputs);
+  } catch (const StartError& error) {
+    // The reports of an earlier comparison must not stand for this one.
+    has_started = false;
+    comparison = {.outcome = stats::Comparison::Outcome::kFailed,
+                  .summary = {std::string("FAILED: it could not start: ") + error.what()}};
+  }
   script_output.reset();
   comparison.title = command_line[kTitle];
   report::write_outputs(outputs, comparison);
   if (stop_signal() != 0) return 128 + stop_signal();
+  if (!has_started) return 3;
   using enum stats::Comparison::Outcome;
   return comparison.outcome == kFailed ? 1 : comparison.outcome == kInconclusive ? 4 : 0;
 }

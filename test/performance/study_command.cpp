@@ -57,9 +57,15 @@ study::Variation read_variation(const std::string& text, const Names& variable,
     const std::string group = variation.name.substr(0, dot);
     require(std::ranges::count(command_line.groups(), group) > 0,
             fmt::format("there is no --group={}", printable(group)));
-    read_variation(variation.name.substr(dot + 1) + "=1", variable, command_line);
+    read_variation(variation.name.substr(dot + 1) + "=1", variable, CommandLine(run_spec(), {}));
     return variation;
   }
+  const auto has_own = [&](const std::string& group) {
+    return command_line.without(variation.name).of_group(group).given(variation.name);
+  };
+  require(command_line.groups().empty() || !std::ranges::all_of(command_line.groups(), has_own),
+          fmt::format("every group has its own --{0}; vary one of them, as in GROUP.{0}",
+                      printable(variation.name)));
   if (variation.name.starts_with("server.") || is_among(variable, variation.name)) return variation;
   const std::string_view meant = closest_match(variation.name, variable);
   throw UsageError(fmt::format(

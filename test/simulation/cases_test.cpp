@@ -141,7 +141,8 @@ TEST_F(Simulated, AGeneratorThatIsPausedHalfTheTimeIsNamed) {
   settings.duration = 2s;
   const stats::Result result = run();
   EXPECT_NEAR(result.generator_paused, 0.5, 0.1);
-  EXPECT_NE(judge(result, "p99<10ms").summary().find("the generator was paused"), std::string::npos);
+  EXPECT_NEAR(*result.unobserved, 0.5, 0.1);
+  EXPECT_NE(judge(result, "p99.9<1ms").summary().find("the generator was paused"), std::string::npos);
 }
 
 TEST_F(Simulated, AnImpossibleRateEndsOnTimeAndCountsEveryRequest) {

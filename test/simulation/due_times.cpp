@@ -163,6 +163,11 @@ std::optional<Duration> time_of(const std::vector<load::Stage>& stages, double a
 void find_due_times(const Trial& trial, Truth& truth, Findings& findings) {
   if (!trial.scenario.is_open_loop()) return follow_closed_loop(trial, truth, findings);
   for (const bool is_window : {false, true}) OpenLoop(trial, is_window, truth, findings).follow();
+  // Time in which the generator was frozen may be taken off a request's wait, and no other.
+  for (Fate& fate : truth.fates) {
+    for (const Span& freeze : trial.generator_freezes)
+      fate.due.high = std::min(fate.began, fate.due.high + freeze.overlap({fate.due.low, fate.began}));
+  }
 }
 
 }  // namespace hello::simulation

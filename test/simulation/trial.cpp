@@ -111,7 +111,7 @@ std::vector<Span> generator_freezes(const Scenario& scenario, TimePoint launch) 
 }  // namespace
 
 Trial simulate(const Scenario& scenario) {
-  net::Simulation simulation({.delay = scenario.link_delay});
+  net::Simulation simulation({.delay = scenario.link_delay, .stamps_arrivals = scenario.stamps_arrivals});
   Trial trial{.scenario = scenario, .launch = simulation.now()};
   ModelServer server(simulation, scenario, trial.log);
 

@@ -11,16 +11,19 @@ class SimulatedServer {
  public:
   using Route = std::function<void(http::Exchange&)>;
 
-  SimulatedServer(net::Simulation& simulation, Route route, const http::ServerSettings& settings = {})
+  SimulatedServer(net::Simulation& simulation, Route route, const http::ServerSettings& settings = {},
+                  std::uint16_t port = 80)
       : on_request(std::move(route)),
         settings_(settings),
         budget_(settings.max_buffered_size),
         loop_(simulation.make_loop(), 0, settings_, budget_,
               [this](const http::LoopResources&) { return std::make_unique<Handler>(*this); }) {
-    simulation.listen(80, [this](const net::IncomingConnection& incoming) {
-      ++loop_.open_connections;
-      loop_.adopt(incoming.accept(loop_.events()), {});
-    });
+    simulation.listen(port, [this](const net::IncomingConnection& incoming) { adopt(incoming); });
+  }
+
+  void adopt(const net::IncomingConnection& incoming) {
+    ++loop_.open_connections;
+    loop_.adopt(incoming.accept(loop_.events()), {});
   }
 
   static http::Target target(http::ClientSettings settings = {}) {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace hello::stats {
 namespace {
@@ -36,6 +37,9 @@ std::string describe_past(const Change& change, const std::string& name) {
 }
 
 std::string describe_worst_case(const Change& change, const std::string& name) {
+  if (change.change && change.least_worsening() > 0.001 && std::isfinite(change.most_worsening()))
+    return fmt::format("{} is {} to {} worse", name, size_of(change, change.least_worsening()),
+                       size_of(change, change.most_worsening()));
   return change.change && std::isfinite(change.most_worsening())
              ? fmt::format("{} could be {} worse", name, size_of(change, change.most_worsening()))
              : name + " has too little data";
@@ -72,6 +76,10 @@ void Change::allow_for(double ratio) {
   figure.metric.higher_is_better ? low = std::min(low, ratio - 1) : high = std::max(high, ratio - 1);
 }
 
+void Change::concede(double ratio) {
+  figure.metric.higher_is_better ? high = std::max(high, ratio - 1) : low = std::min(low, ratio - 1);
+}
+
 Standing Change::standing() const {
   if (limit) {
     if (before > 0 && !after) return Standing::kPast;
@@ -90,6 +98,7 @@ Standing Change::standing() const {
 std::string format_change(const Change& change, double amount) {
   if (!std::isfinite(amount)) return "?";
   if (change.figure.is_share()) return fmt::format("{:+.2f} points", amount * 100);
+  if (amount >= 1000) return "+>99999%";
   return fmt::format("{:+.{}f}%", amount * 100, std::abs(amount) < 1 ? 1 : 0);
 }
 
@@ -112,6 +121,11 @@ Risks risks_of(const Change& change, const std::vector<Change>& changes, const R
 void settle_missing_data(Comparison::Section& section) {
   for (const Change& change : section.changes) {
     const ComparedFigure& figure = change.figure;
+    const bool is_gone =
+        figure.metric.is_declared && change.before > 0 && change.after.value_or(0) == 0 &&
+        (figure.metric.percent == 50 ? !change.after : figure.metric.unit == Metric::Unit::kPerSecond);
+    if (is_gone && !figure.metric.name.starts_with(kServerTiming))
+      section.doubts.push_back(figure.name() + " is gone from the new side");
     if (figure.metric.role != Metric::Role::kErrorRate) continue;
     const std::string name = figure.step.empty()
                                  ? figure.group.empty() ? "the run" : "the group " + figure.group
@@ -127,6 +141,23 @@ void settle_missing_data(Comparison::Section& section) {
                           (!change.figure.is_share() && change.before == 0 && change.after == 0);
     return is_empty && (!change.limit || change.figure.weight == ComparedFigure::Weight::kMain);
   });
+}
+
+void compare_sizes(Comparison::Section& section, const Result& before, const Result& after) {
+  if (before.traffic.valid_responses == 0 || after.traffic.valid_responses == 0) return;
+  const std::uint64_t was = before.traffic.payload_received / before.traffic.valid_responses;
+  const std::uint64_t is = after.traffic.payload_received / after.traffic.valid_responses;
+  if (std::max(was, is) <= 2 * std::min(was, is)) return;
+  const std::string sizes =
+      fmt::format("{} on average, where the old had {}", format_size(is), format_size(was));
+  if (is < was && !after.body_checked) {
+    section.doubts.push_back(
+        fmt::format("the new responses have {}; check their content, as with --expect_body_contains, to show "
+                    "that they are right",
+                    sizes));
+  } else {
+    section.notes.push_back("The new responses have " + sizes);
+  }
 }
 
 void Comparison::conclude(const std::string& advice) {

@@ -41,6 +41,9 @@ struct Change {
   /// Widens the interval on its worse side, if need be, to hold this ratio.
   void allow_for(double ratio);
 
+  /// The same on its better side.
+  void concede(double ratio);
+
   /// A `change` or a bound, with worse as more.
   double worsening(double amount) const { return figure.metric.higher_is_better ? -amount : amount; }
   double least_worsening() const { return std::min(worsening(low), worsening(high)); }
@@ -93,6 +96,9 @@ Risks risks_of(const Change& change, const std::vector<Change>& changes, const R
 /// Drops the changes that neither side has data for, and notes steps that are gone and a side that has
 /// nothing.
 void settle_missing_data(Comparison::Section& section);
+
+/// Notes responses whose size has changed. A server that leaves out its work is fast too.
+void compare_sizes(Comparison::Section& section, const Result& before, const Result& after);
 
 inline constexpr std::string_view kGeneratorWasLimit =
     "the generator was the limit with the old server, so that may be faster than it seemed; add "

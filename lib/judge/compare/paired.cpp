@@ -13,6 +13,8 @@ constexpr double kLuckOfProcess = 0.007;
 constexpr double kTrimmed = 0.2;
 constexpr std::size_t kFewestBlocks = 5;
 constexpr std::size_t kBatches = 12;
+constexpr std::size_t kFewestWitnesses = 3;
+constexpr double kFewestToVanish = 20;
 
 /// For a figure that has too few blocks, whose samples then stand alone.
 constexpr Estimate kLuckOfFewSamples{0, 0.05};
@@ -95,6 +97,7 @@ void PairedSamples::measure(Change& change, const Series& series, const Risks& r
   change.after = figure.value_of(new_side);
   if (!change.before || !change.after) return;
   if (figure.is_share()) return change.set_difference(old_side, new_side, risks);
+  if (*change.after == 0 && old_side.amount >= kFewestToVanish) change.change = change.low = change.high = -1;
   if (*change.before <= 0 || *change.after <= 0) return;
   double overall = *change.after / *change.before;
   const std::vector<Block>& blocks = series.blocks;
@@ -102,8 +105,16 @@ void PairedSamples::measure(Change& change, const Series& series, const Risks& r
     const auto sampling = [&](const ComparedFigure::Tally& side) {
       return figure.metric.samples ? sampling_error(side.times, figure.metric.rank) : Estimate{0, HUGE_VAL};
     };
-    return change.set_ratio(
+    change.set_ratio(
         Estimate{std::log(overall)} + sampling(old_side) + sampling(new_side) + kLuckOfFewSamples, risks);
+    if (is_of_setup || change.least_worsening() <= 0) return;
+    // One bad spell spoils many samples at once. So it is shown to be worse only as far as each of a few
+    // blocks is.
+    const double barely_worse = 1 + change.worsening(1e-6);
+    if (blocks.size() < kFewestWitnesses) return change.concede(barely_worse);
+    for (const Block& block : blocks)
+      change.concede(change.worsening(block.log_ratio) > 0 ? std::exp(block.log_ratio) : barely_worse);
+    return;
   }
 
   std::vector<double> ratios;
@@ -117,7 +128,7 @@ void PairedSamples::measure(Change& change, const Series& series, const Risks& r
   // Trimming forgives a few bad blocks, which is right if the machine made them. A server that stalls now and
   // then makes them on one side only, and they then show in the plain mean and in the totals.
   Change plain = change;
-  plain.set_ratio(trimmed_mean(ratios, 0) + luck, halved);
+  plain.set_ratio(trimmed_mean(batch_means(ratios, kBatches), 0) + luck, halved);
   if (plain.least_worsening() > std::max(change.least_worsening(), change.worsening(*change.change)))
     change = plain;
   if (figure.metric.percent == 50) return;

@@ -159,6 +159,18 @@ void add_notes(std::vector<std::string>& notes, const Result& before, const Resu
   }
 }
 
+/// Empty if they are repeats of one run. Those may have had other seeds, ports and tokens.
+std::string setting_that_varies(const std::vector<Result>& runs) {
+  for (const Result& run : runs) {
+    if (run.config.empty() || runs.front().config.empty()) continue;
+    for (const SettingDifference& each : differing_settings(runs.front().config, run.config)) {
+      if (!is_among({{"seed", "url", "hidden_digest", "content_digest", "threshold"}}, each.name))
+        return each.name;
+    }
+  }
+  return {};
+}
+
 Comparison::Section compare_pair(SavedPair pair, const RegressionLimits& limits) {
   if (pair.before.empty()) return {pair.label, {"Only in the new results"}};
   if (pair.after.empty()) return {pair.label, {"Only in the old results"}, {}, {"there is no new result"}};
@@ -186,6 +198,12 @@ Comparison::Section compare_pair(SavedPair pair, const RegressionLimits& limits)
   if (2 * std::ranges::count_if(pair.before, generator_is_saturated) >= std::ssize(pair.before))
     section.doubts.emplace_back(kGeneratorWasLimit);
   add_notes(section.notes, pair.before.front(), pair.after.front());
+  compare_sizes(section, pair.before.front(), pair.after.front());
+  for (const std::vector<Result>* runs : {&pair.before, &pair.after}) {
+    if (const std::string setting = setting_that_varies(*runs); !setting.empty())
+      section.doubts.push_back(
+          fmt::format("the runs on one side are no repeats, since their --{} differs", setting));
+  }
   if (pair.before.size() + pair.after.size() > 2)
     section.notes.push_back(
         fmt::format("The figures are medians of {} old and {} new runs, and the errors are of them all",

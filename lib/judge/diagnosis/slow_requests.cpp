@@ -97,7 +97,9 @@ std::string describe_slow_place(const Result& result, Duration bar) {
   if (std::string sentence = describe_slow_address(result, slow); !sentence.empty()) return sentence;
   const std::string step = describe_slow_step(result, bar);
   const std::string url = describe_slow_url(result, slow);
-  return step + (step.empty() || url.empty() ? "" : " ") + url;
+  const RequestSample& slowest = slow.front();
+  const bool is_named_by_url = slowest.step.starts_with('/') && slowest.url.ends_with(slowest.step);
+  return step.empty() ? url : url.empty() || is_named_by_url ? step : step + " " + url;
 }
 
 std::string describe_slow_connecting(const Result& result, Duration bar) {

@@ -120,6 +120,9 @@ const grpc::Method& Journey::method(const std::string& name, std::size_t origin,
 }
 
 stats::Figure Journey::own_figure(std::string_view label, stats::Figure::Kind kind) {
+  std::string shown(label);
+  strike_out(shown, secrets());
+  label = shown;
   const auto is_plain = [](char c) {
     return is_letter(c) || is_digit(c) || c == '_' || c == '-' || c == ' ';
   };

@@ -72,7 +72,8 @@ class Journey : public lua::Program {
   const std::uint64_t seed;
   const std::optional<Duration> duration;
   const bool users_return;  ///< A user that leaves may come back, and then has its rows again.
-  std::atomic<std::uint64_t> cut_off_polling = 0;  ///< Rounds that were cut off after a `wait`.
+  std::atomic<std::uint64_t> cut_off_midway = 0;  ///< Rounds that were cut off with more to send.
+  Duration longest_think{};                       ///< The longest mean pause that its text spells out.
 
  private:
   const GivenBody no_body_;

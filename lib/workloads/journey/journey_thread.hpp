@@ -67,6 +67,7 @@ class JourneyThread : public lua::Interpreter {
   std::unordered_map<std::uint64_t, std::vector<TakenRow>> setup_rows;  ///< By user, if users return.
   std::vector<std::unique_ptr<Player>> leftovers;      ///< Those whose teardown is still to come.
   std::unordered_map<std::string, bool> is_in_rounds;  ///< By the name of a step.
+  std::optional<Duration> last_think;                  ///< Of any of its users.
   bool checks_bodies = false;
   std::uint64_t answers_without_usage = 0;
   Duration longest_listen{};  ///< Of the waits for a message that got one.

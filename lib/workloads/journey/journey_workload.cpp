@@ -38,7 +38,7 @@ class JourneyWorkload final : public Workload {
     traits.has_fixed_steps = false;
     traits.names_figures_in_run = traits.runs_slow_code = traits.has_rounds = true;
     traits.has_setup = main_.has(Part::kSetup);
-    traits.longest_think = longest_think_in(journey_.source.text);
+    traits.longest_think = journey_.longest_think = longest_think_in(journey_.source.text);
   }
 
   /// What `before` has made is removed even if no run could start.
@@ -141,19 +141,17 @@ class JourneyWorkload final : public Workload {
     }
   }
 
-  /// A round may rightly outlast the run, as with a long pause or an endless stream. One that polls may not.
+  /// A round may rightly outlast the run in its closing pause, or while it listens to a stream.
   void note_endless_rounds(stats::Result& result) {
-    const bool has_polled = journey_.cut_off_polling.exchange(0) > 0;
+    using enum stats::Finding::Effect;
+    const bool was_midway = journey_.cut_off_midway.exchange(0) > 0;
     if (!result.complete || result.rounds->completed + result.rounds->failed > 0 ||
         result.rounds->unfinished == 0)
       return;
     result.findings.push_back(
-        has_polled
-            ? stats::Finding{"no_round_ended", "no round reached its end, and users were still polling",
-                             stats::Finding::Effect::kFails}
-            : stats::Finding{
-                  "no_round_ended",
-                  "No round reached its end, so its later steps may never have been sent. Run longer."});
+        {"no_round_ended",
+         "no round reached its end, so its later steps may never have been sent; run longer",
+         was_midway ? kFails : kWarns});
   }
 
   Journey journey_;

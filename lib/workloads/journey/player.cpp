@@ -1,7 +1,9 @@
 #include "workloads/journey/player.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
+#include "base/text.hpp"
 #include "cli/secrets.hpp"
 #include "engine/session.hpp"
 #include "workloads/journey/feed.hpp"
@@ -11,6 +13,23 @@ namespace hello::load::journey {
 namespace {
 
 constexpr std::uint32_t kMostIdleParts = 100'000;
+
+/// Whether the function that a coroutine began with is in a pause of its own, and calls nothing after that.
+bool is_in_closing_pause(lua_State* coroutine, const lua::Source& source) {
+  lua_Debug frame{};
+  if (lua_getstack(coroutine, 2, &frame) != 0) return false;
+  if (lua_getstack(coroutine, 1, &frame) == 0) return true;
+  lua_getinfo(coroutine, "Sl", &frame);
+  if (frame.source + 1 != source.file) return false;
+  std::string_view text = source.text;
+  std::string rest;
+  for (int line = 1; line <= frame.lastlinedefined; ++line) {
+    const std::string_view each = take_until(text, '\n');
+    if (line >= frame.currentline) rest += each;
+  }
+  const std::size_t pause = rest.find(":think");
+  return pause != std::string::npos && rest.find_first_of("({:", rest.find(')', pause)) == std::string::npos;
+}
 
 }  // namespace
 
@@ -121,7 +140,13 @@ std::optional<CheckFailure> Player::resume() {
     thread_.journey.add_unwritten_words(std::string_view(message).substr(cause), Journey::Words::kTokens,
                                         hidden);
     strike_out(message, hidden);
-    thread_.journey.note_error(thread_.located(coroutine_, message));
+    message = thread_.located(coroutine_, message);
+    // After the run, the other users still have their own cleaning up to do.
+    if (part_ == Part::kTeardown && was_stopped_) {
+      failure_ = std::make_unique<CheckFailure>(CheckFailure{"check", {"no error", message}});
+    } else {
+      thread_.journey.note_error(message);
+    }
   }
   drop_coroutine();
   drop_orders();
@@ -170,6 +195,9 @@ Ended Player::ended() {
       !has_succeeded_ &&
       (is_setup || std::ranges::any_of(feeds_, [](const Feed* feed) { return feed && feed->is_broken(); }));
   if (must_back_off) owed_pause_ += backoff_.next(thread_.random);
+  // Its later pauses were never reached, and without one it would flood a server that is in trouble.
+  if (part_ == Part::kRound && !has_succeeded_)
+    owed_pause_ += thread_.last_think.value_or(thread_.journey.longest_think);
   if (is_setup && !has_succeeded_) return Ended::kFailedSetup;
   if (part_ > Part::kRound) {
     owes_teardown_ = false;
@@ -206,7 +234,12 @@ Action Player::next() {
         break;
       case Wish::kPause:
         wish_ = Wish::kResume;
-        if (!pause_.is_thinking) busy_ += pause_.time;
+        if (pause_.is_thinking) {
+          thread_.last_think = pause_.time;
+        } else {
+          busy_ += pause_.time;
+          waits_until_ = now() + pause_.time;
+        }
         return pause_;
       case Wish::kListen:
         return Await{operations_.front()};
@@ -241,14 +274,19 @@ Turn Player::take_turn() {
 }
 
 void Player::stop(TimePoint now) {
+  const bool is_pausing = wish_ == Wish::kResume && answers_ == 0;
+  const bool has_more_to_send =
+      part_ == Part::kRound && coroutine_ != nullptr && wish_ != Wish::kBegin &&
+      (has_polled_ || (is_pausing ? !is_in_closing_pause(coroutine_, thread_.journey.source)
+                                  : std::ranges::count(feeds_, nullptr) == std::ssize(feeds_)));
   release_errands();
   close_feeds(/*all=*/true, now);
   was_stopped_ = true;
-  const bool can_go_on = wish_ == Wish::kBegin || wish_ == Wish::kSend || wish_ == Wish::kPause ||
-                         (wish_ == Wish::kResume && answers_ == 0);
+  const bool can_go_on = wish_ == Wish::kBegin || wish_ == Wish::kSend || wish_ == Wish::kPause || is_pausing;
   if (part_ == Part::kTeardown && can_go_on) return;
   if (part_ == Part::kTeardown) owes_teardown_ = false;
-  if (part_ == Part::kRound && wish_ != Wish::kBegin && has_polled_) ++thread_.journey.cut_off_polling;
+  if (has_more_to_send) ++thread_.journey.cut_off_midway;
+  busy_ -= std::max(Duration(), std::exchange(waits_until_, {}) - now);
   cut_clocks_off(0);
   drop_coroutine();
   drop_orders();

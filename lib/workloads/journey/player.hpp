@@ -161,6 +161,7 @@ class Player {
   Wait pause_;
   Duration owed_pause_{};  ///< Before its next part.
   Duration busy_{};        ///< All the time that it has waited for the server.
+  TimePoint waits_until_;  ///< `busy_` includes the time up to here.
   TimePoint turn_began_ = kNever;
   scenario::Backoff backoff_;
   std::string_view out_of_data_;

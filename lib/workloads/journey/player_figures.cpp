@@ -23,6 +23,7 @@ int Player::abandon(lua_State* lua) const {
 
 int Player::reject(lua_State* lua, CheckFailure failure) {
   std::vector<std::string> hidden = secrets();
+  strike_out(failure.mismatch.expected, thread_.journey.secrets());
   thread_.journey.add_unwritten_words(failure.mismatch.got, Journey::Words::kTokens, hidden);
   strike_out(failure.mismatch.got, hidden);
   failure.mismatch.expected += fmt::format(" ({})", name_by_line(lua, thread_.journey.source.file));

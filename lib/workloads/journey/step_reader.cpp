@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "cli/secrets.hpp"
 #include "json/document.hpp"
 #include "workloads/journey/lua_json.hpp"
 #include "workloads/scenario/reader.hpp"
@@ -137,6 +138,8 @@ void StepReader::write_member(std::string_view name, const Origins::Place& base)
     text_ += R"("")";
   } else if (name == "expect") {
     write_value(Texts::kVariable, name);
+    if (text_.ends_with(R"("expect":{})") || text_.ends_with(R"("expect":[])"))
+      throw UsageError("a step's expect is empty, as when a value in it is nil");
   } else if (name == "form" || name == "multipart") {
     write_value(Texts::kVariableWithNumbers, name);
   } else {
@@ -219,7 +222,9 @@ std::shared_ptr<Shape> StepReader::compile() const {
     read_expectation(reader, *expect);
   }
   if (step.statuses.empty()) step.statuses.emplace_back(order_->kind == Kind::kWebSocket ? "101" : "2xx");
-  step.name = printable(node["name"].text(), 80);
+  step.name = node["name"].text();
+  strike_out(step.name, journey_.secrets());
+  step.name = printable(step.name, 80);
   if (step.name.empty()) node["name"].refuse("must not be empty");
   shape->scenario = std::move(reader.scenario);
   return shape;
