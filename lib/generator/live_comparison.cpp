@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <random>
+#include <utility>
 
 #include "base/process.hpp"
 #include "cli/flag_values.hpp"
@@ -48,7 +49,10 @@ Turns::Settings settings_for(const Plan& plan, stats::RegressionLimits limits, b
 
 /// Makes a group's result that of its turns alone.
 void put_back(stats::Result& result, const stats::Result& taken) {
-  result.traffic.valid_responses = 0;
+  const std::uint64_t responses = std::exchange(result.traffic.valid_responses, 0);
+  if (responses > 0)
+    result.traffic.payload_received =
+        result.traffic.payload_received / responses * taken.traffic.valid_responses;
   add_counts(result, taken);
   if (taken.seconds == 0) return;
   result.warmup_seconds = result.seconds - taken.seconds;

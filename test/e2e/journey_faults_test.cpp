@@ -65,10 +65,12 @@ TEST_F(Journeys, AWaitThatIsCutOffCountsOnlyAsFarAsItGot) {
 }
 
 TEST_F(Journeys, ASecretInANameStaysHidden) {
-  const LoadRun run = play(
-      "local word = hello.secret(('zq8'):rep(4)) user:send{name = 'as ' .. word, path = '/'} "
-      "user:check('is ' .. word, false)",
-      {"-c1", "-n1"});
+  const std::string round =
+      "local word = hello.env('WORD') user:send{name = 'as ' .. word, path = '/'} user:check('is ' .. word, "
+      "false)";
+  const LoadRun run = Load(server_.url_flags("/") + Arguments{round_flag(files_, round), "-c1", "-n1"},
+                           {"env", "WORD=zq8zq8zq8"})
+                          .wait();
   EXPECT_THAT(run.result.dump(), AllOf(HasSubstr("as ***"), Not(HasSubstr("zq8zq8"))));
 }
 

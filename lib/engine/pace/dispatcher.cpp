@@ -54,7 +54,8 @@ void Dispatcher::stop() {
 
 inline std::optional<DueRequest> Dispatcher::take(const Session& session, TimePoint now) {
   if (shares_schedule_ && handover_.oldest() < pacer_.next_due()) [[unlikely]] {
-    if (const std::optional<DueRequest> request = handover_.take(now)) return request;
+    if (const std::optional<DueRequest> request = handover_.take(now))
+      return DueRequest{request->number, request->due, true};
   }
   return pacer_.take(session.ready_since(), now);
 }
@@ -64,8 +65,9 @@ void Dispatcher::fill(Session& session, std::uint64_t most, TimePoint now) {
   for (; started < most && session.can_start(); ++started) {
     const std::optional<DueRequest> request = take(session, now);
     if (!request) break;
-    thread_.loop.times_arrivals() ? start_without_own_delay(session, *request, now)
-                                  : session.start(request->number, request->due, now);
+    thread_.loop.times_arrivals() && !request->was_handed_over
+        ? start_without_own_delay(session, *request, now)
+        : session.start(request->number, request->due, now);
   }
   if (started == 0) return;
   session.flush(now);

@@ -7,8 +7,9 @@ namespace hello::load {
 
 /// A request that has fallen due.
 struct DueRequest {
-  std::uint64_t number;  ///< Unique in the whole job.
-  TimePoint due;         ///< Its latency counts from here.
+  std::uint64_t number;          ///< Unique in the whole job.
+  TimePoint due;                 ///< Its latency counts from here.
+  bool was_handed_over = false;  ///< It first waited for the connections of another thread.
 };
 
 /// Says when one thread's requests are due, and nothing else. It never reads a clock.

@@ -108,13 +108,13 @@ void PairedSamples::measure(Change& change, const Series& series, const Risks& r
     change.set_ratio(
         Estimate{std::log(overall)} + sampling(old_side) + sampling(new_side) + kLuckOfFewSamples, risks);
     if (is_of_setup || change.least_worsening() <= 0) return;
-    // One bad spell spoils many samples at once. So it is shown to be worse only as far as each of a few
-    // blocks is.
-    const double barely_worse = 1 + change.worsening(1e-6);
-    if (blocks.size() < kFewestWitnesses) return change.concede(barely_worse);
-    for (const Block& block : blocks)
-      change.concede(change.worsening(block.log_ratio) > 0 ? std::exp(block.log_ratio) : barely_worse);
-    return;
+    // One bad spell spoils many samples at once. So it is shown to be worse only as far as a few blocks
+    // agree.
+    std::vector<Block> worst = blocks;
+    std::ranges::sort(worst, std::greater(),
+                      [&](const Block& block) { return change.worsening(block.log_ratio); });
+    const double agreed = worst.size() < kFewestWitnesses ? 0 : worst[kFewestWitnesses - 1].log_ratio;
+    return change.concede(change.worsening(agreed) > 0 ? std::exp(agreed) : 1 + change.worsening(1e-6));
   }
 
   std::vector<double> ratios;

@@ -124,6 +124,12 @@ TEST(Progress, ChangesNothingInTheResult) {
   WatchedRun watched(kQuietEnd);
   const WatchedRun unwatched(kQuietEnd, /*is_watched=*/false);
   watched.result.started_at = unwatched.result.started_at;
+  // These hold times of the wall clock too.
+  ASSERT_EQ(watched.result.slowest.size(), unwatched.result.slowest.size());
+  watched.result.slowest = unwatched.result.slowest;
+  watched.result.errors["status"].request = unwatched.result.errors.at("status").request;
+  for (std::size_t i = 0; i < watched.result.steps.size(); ++i)
+    watched.result.steps[i].slowest = unwatched.result.steps[i].slowest;
   watched.result.generator = unwatched.result.generator;
   EXPECT_EQ(stats::to_json(watched.result), stats::to_json(unwatched.result));
 }

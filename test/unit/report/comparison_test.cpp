@@ -39,7 +39,8 @@ TEST(Comparison, JudgesOnlyWhenAskedAndOnlyWhatIsShown) {
               HasSubstr("PASSED: request_rate within 15.0%"));
   EXPECT_THAT(compare({at_rate(1000)}, {at_rate(900)}, ""),
               AllOf(HasSubstr("worse"), Not(HasSubstr("FAILED"))));
-  EXPECT_THAT(compare({at_rate(1000)}, {at_rate(960)}), HasSubstr("INCONCLUSIVE: request_rate could be"));
+  EXPECT_THAT(compare({at_rate(1000)}, {at_rate(960)}),
+              HasSubstr("INCONCLUSIVE: request_rate is 1.3% to 5.9% worse"));
   EXPECT_THAT(compare({at_rate(900)}, {at_rate(1000)}),
               AllOf(HasSubstr("PASSED"), HasSubstr("p99 could be")));
 }

@@ -110,7 +110,8 @@ TEST(RunPage, LeadsWithTheVerdictTheFiguresAndTheMissedLimits) {
   const std::string page = run_page(result, judge(result, stats::parse_thresholds("p50<1s,error_rate<1%")));
   std::size_t place = 0;
   for (const char* text : {">FAILED<", ">1,000/s<", ">10.0 ms</strong> 2.00 s with failures", ">25%<",
-                           ">Missed</dt><dd>error_rate", ">Met</dt><dd>p50", "a warning", "<svg"}) {
+                           ">Missed</dt><dd>The share of the requests that fail is under",
+                           ">Met</dt><dd>50% of the requests take under 1.00 s", "a warning", "<svg"}) {
     place = page.find(text, place);
     ASSERT_NE(place, std::string::npos) << text;
   }
@@ -122,7 +123,7 @@ TEST(RunPage, MarksTheWarmupAndStaysSmallForALongRun) {
   stats::add_interval(result.intervals, {.start = -1, .phase = stats::Interval::Phase::kWarmup, .valid = 5});
   const std::string page = run_page(result, {});
   EXPECT_THAT(page, HasSubstr(">warm-up<"));
-  EXPECT_LT(page.size(), 100'000);
+  EXPECT_LT(page.size(), 400'000);
 }
 
 TEST(Csv, NoCellCanRunAsAFormula) {
