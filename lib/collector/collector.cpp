@@ -128,6 +128,7 @@ class Collector final : public Service {
     sink::Status status = sink_ ? sink_->status() : sink::Status{};
     if (!spool_) return status;
     const sink::Status spool = spool_->status();
+    if (status.problem.empty()) status.problem = spool_->delivery_problem();
     const char* separator = spool.problem.empty() || status.problem.empty() ? "" : ", and ";
     return {spool.problem + separator + status.problem, spool.queued_records + status.queued_records};
   }

@@ -128,6 +128,7 @@ TEST(KafkaSpool, HasAFolderForEachTopicAndOneServerAndShowsWhenItIsFull) {
   device.send(datagram(1, notification(1, "json", std::string(500, 'x'))));
   ASSERT_TRUE(reaches(server, "unavailable", 1));
   EXPECT_THAT(server.curl("/healthz").body, HasSubstr("the spool is full"));
+  EXPECT_EQ(server.metric(R"(hello_device_unavailable_total{peer="127.0.0.1"})"), 1);
   EXPECT_EQ(HelloServer(flags + Arguments{sink + "/other"}, kHttp1, in_state).metric("hello_spool_bytes"), 0);
   EXPECT_EQ(server.stop().status, 0);
 
@@ -166,6 +167,11 @@ TEST(Kafka, SpooledNotificationsSurviveTheBrokerAndTheServerBeingKilled) {
   const auto has_delivered = [&] { return server->metric("hello_spool_delivered_total") > 0; };
   send_for(1s);
   ASSERT_TRUE(eventually(has_delivered, 90s));
+  broker.signal(SIGSTOP);
+  send_for(200ms);
+  EXPECT_TRUE(eventually([&] { return server->metric("hello_sink_up") == 0; }, 20s));
+  broker.signal(SIGCONT);
+  ASSERT_TRUE(becomes_healthy(*server, true));
   {
     const std::jthread killer([&] {
       std::this_thread::sleep_for(500ms);

@@ -4,6 +4,7 @@
 
 #if HELLO_WITH_KAFKA
 
+#include <fmt/format.h>
 #include <glog/logging.h>
 
 #include <algorithm>
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "base/signals.hpp"
+#include "base/units.hpp"
 #include "collector/sink/kafka_prober.hpp"
 #include "collector/sink/kafka_producer.hpp"
 #include "collector/sink/settling.hpp"
@@ -135,6 +137,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
       producer_->poll(one_by_one_ && queued_ != 0 ? 1 : 50);
       if (one_by_one_) one_by_one_->poll(0);
       watch_for_fatal_error();
+      if (queued_ == 0 || !settled_.empty()) waiting_since_ = Clock::now();
       hand_back();
       if (queued_ == 0 && !closing_) replace_broken_producers();
     }
@@ -202,6 +205,9 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
     if (std::string outage = prober_.problem(); !outage.empty()) return outage;
     const std::lock_guard lock(mutex_);
     if (!fatal_error_.empty()) return "the Kafka producer failed: " + fatal_error_;
+    // A spool's records never time out, so a broker that has frozen gives no error.
+    if (settings_.drains_spool && queued_ != 0 && Clock::now() - waiting_since_.load() > settings_.timeout)
+      return fmt::format("Kafka has confirmed no record for over {}", format_duration(settings_.timeout));
     if (delivery_error_ == RD_KAFKA_RESP_ERR_NO_ERROR || Clock::now() - failed_at_ > kFailureMemory)
       return {};
     return std::string("Kafka did not take a record: ") + rd_kafka_err2str(delivery_error_);
@@ -210,6 +216,7 @@ class KafkaSink final : public Sink, private KafkaProducer::Observer {
   const Settings settings_;
   const KafkaProperties properties_;
   std::atomic<std::uint64_t> queued_ = 0;
+  std::atomic<TimePoint> waiting_since_ = Clock::now();  ///< When a report last came, or none was owed.
   std::atomic<bool> closing_ = false;
   TimePoint deadline_;  ///< Set before `closing_`.
 

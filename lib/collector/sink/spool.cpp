@@ -105,6 +105,8 @@ class SpoolSink final : public Spool, private Listener {
     return status;
   }
 
+  std::string delivery_problem() const override { return target_->status().problem; }
+
   void add_metrics(MetricsPage& page) const override {
     page.metric("hello_spool_bytes", "UDP notifications that wait on disk for Kafka.")
         .sample(state_->files.size());

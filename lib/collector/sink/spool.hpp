@@ -25,6 +25,9 @@ class Spool : public Sink {
   /// Drafts wait until this is called, once. `finisher` runs on the spool's thread until `close` returns.
   virtual void finish_drafts_with(Finisher finisher) = 0;
 
+  /// Why the other sink takes no records, or empty. `status` is only that of the folder.
+  virtual std::string delivery_problem() const = 0;
+
   virtual void add_metrics(MetricsPage& page) const = 0;
 };
 

@@ -118,6 +118,22 @@ TEST_F(Kafka, ABrokerThatIsSlowerThanAProbeButFasterThanTheTimeOutIsUp) {
   EXPECT_EQ(submitter_.wait(), Outcomes{kStored});
 }
 
+TEST_F(Kafka, AFrozenBrokerShowsThoughASpoolsRecordsNeverTimeOut) {
+  Settings settings{.type = "kafka",
+                    .target = std::string(rd_kafka_mock_cluster_bootstraps(cluster_)) + "/t",
+                    .timeout = 1s};
+  settings.drains_spool = true;
+  sink_ = open_sink(settings);
+  ASSERT_TRUE(stores_again());
+  rd_kafka_mock_broker_set_rtt(cluster_, 1, 4000);
+  ASSERT_EQ(submitter_.add(*sink_, "held"), kPending);
+  EXPECT_TRUE(
+      eventually([&] { return sink_->status().problem.starts_with("Kafka has confirmed no record"); }));
+  rd_kafka_mock_broker_set_rtt(cluster_, 1, 0);
+  EXPECT_EQ(submitter_.wait(), Outcomes{kStored});
+  EXPECT_EQ(sink_->status().problem, "");
+}
+
 TEST_F(Kafka, OnlyARecordThatIsRefusedAloneIsTooLarge) {
   open();
   EXPECT_EQ(submitter_.store(*sink_, std::string(2 * kMiB, 'x')), kTooLarge);
