@@ -29,6 +29,7 @@ bool is_set(const JsonElement& value) {
 struct Output {
   std::size_t answer = 0;
   std::size_t reasoning = 0;
+  bool has_blank = false;  ///< Beside a word, in the answer's text.
 };
 
 /// Gives the pieces of the answer's text to `text_check`.
@@ -37,6 +38,7 @@ Output read_output(const JsonElement& choice, ResponseCheck& text_check) {
   const auto add_text = [&](const JsonElement& value) {
     const std::string_view text = text_of(value);
     output.answer += text.size();
+    output.has_blank |= text.find(' ') != std::string_view::npos && !trim(text).empty();
     if (!text.empty()) text_check.on_body(text);
   };
   const JsonElement delta = choice["delta"];
@@ -73,7 +75,7 @@ void ChatReader::reset() {
   text_check_.begin(expected_text_);
   text_check_.on_status(200);
   tokens_.reset();
-  reasoning_tokens_ = 0;
+  reasoning_tokens_ = events_with_blanks_ = 0;
   written_ = answer_ = {};
   has_finish_reason_ = is_done_ = false;
 }
@@ -124,6 +126,7 @@ void ChatReader::read_event(const EventParser::Event& event, Found& found) {
   const Output output = read_output(choice, text_check_);
   if (output.answer + output.reasoning == 0) return;
   ++found.with_text;
+  if (output.has_blank) ++events_with_blanks_;
   written_ = {written_.events + 1, written_.bytes + output.answer + output.reasoning, running_count};
   if (output.answer > 0) answer_ = {answer_.events + 1, answer_.bytes + output.answer, running_count};
 }
@@ -142,6 +145,14 @@ std::optional<CheckFailure> ChatReader::fault_at_end() const {
     return CheckFailure{"body_mismatch",
                         {fmt::format("at most the {} tokens that were asked for", *most_tokens_),
                          fmt::format("{} {}", count, tokens_ ? "tokens" : "events with output")}};
+  }
+  // A server may split a token over events, so their number does not refute its count. But a token seldom
+  // spans two words, and an answer never averages more.
+  if (most_tokens_ && events_with_blanks_ / 2 > *most_tokens_) {
+    return CheckFailure{"body_mismatch",
+                        {fmt::format("at most the {} tokens that were asked for", *most_tokens_),
+                         fmt::format("{} words or more, though its usage counts {} tokens",
+                                     events_with_blanks_, tokens_.value_or(0))}};
   }
   const std::string_view cause = text_check_.verdict();
   return cause.empty() ? std::nullopt : std::optional(CheckFailure{cause, text_check_.explain()});

@@ -46,6 +46,7 @@ class ChatReader final : public EventReader {
   ResponseCheck text_check_;
   std::optional<std::uint64_t> tokens_;
   std::uint64_t reasoning_tokens_ = 0;
+  std::uint64_t events_with_blanks_ = 0;
   Written written_;
   Written answer_;
   bool has_finish_reason_ = false;

@@ -78,6 +78,18 @@ TEST(EventReader, JudgesIdsAsItIsAsked) {
   EXPECT_EQ(judge(EventIds::kAny, "3 3 1 a a"), "valid");
 }
 
+TEST(ChatReader, WordsRefuteAServersCountButSplitTokensDoNot) {
+  const auto judge = [](const std::string& piece) {
+    std::string events;
+    for (int i = 0; i < 30; ++i)
+      events += R"(data: {"choices":[{"delta":{"content":")" + piece + "\"}}]}\n\n";
+    return verdict(ChatReader(std::nullopt, Expectation(), 10),
+                   events + kStop + "data: {\"usage\":{\"completion_tokens\":10}}\n\n" + kDone);
+  };
+  EXPECT_EQ(judge("word "), "body_mismatch");
+  EXPECT_EQ(judge("w"), "valid");
+}
+
 TEST(ChatReader, AnAnswerPastTheLimitIsNotValid) {
   const auto judge = [](std::uint64_t limit, const std::string& usage) {
     return verdict(ChatReader(std::nullopt, Expectation(), limit), kWord + kWord + kStop + usage + kDone);
