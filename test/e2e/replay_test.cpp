@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <atomic>
+
 #include "base/files.hpp"
 #include "support/importing.hpp"
 #include "support/nginx.hpp"
@@ -75,6 +77,35 @@ TEST_F(Importing, AReplayFailsForAnotherStatusAndGoesOnlyToItsServer) {
   EXPECT_EQ(load(flags, {"--expect_status=2xx"}).status, 0);
 }
 
+TEST_F(Importing, AReplayReadsAnySeriesOfTextAndGzipAndSaysWhenItStopsShort) {
+  files_.write("a", logged("GET /a", 200));
+  files_.write("b", logged("GET /b", 200, 9));
+  run({"env", "-C", files_.path(), "sh", "-c",
+       "{ gzip <a; cat b; gzip <a; gzip <b; head -c 99999 /dev/zero; cat a; } >log"});
+  const Arguments flags{server_.url(), "--replay=" + files_.path("log"), "--replay_speed=100", "-c1"};
+  const LoadRun whole = load(flags);
+  EXPECT_EQ(whole["/requests/valid"], 5);
+  EXPECT_THAT(whole.result.at("warnings").dump(), testing::Not(HasSubstr("log")));
+  EXPECT_THAT(load(flags, {"-n2"}).result.at("warnings").dump(),
+              HasSubstr("All of its 5 requests would take 100"));
+}
+
+TEST_F(Importing, AReplayFollowsALoggedRedirectWhenAsked) {
+  std::atomic<int> followed = 0;
+  const ScriptedServer site([&](RawSocket& socket) {
+    for (std::string head; !(head = socket.read_message().header).empty();) {
+      const bool is_new = head.starts_with("GET /new ");
+      followed += is_new ? 1 : 0;
+      socket.send(
+          fmt::format("HTTP/1.1 {} X\r\nLocation: /new\r\nContent-Length: 0\r\n\r\n", is_new ? 200 : 302));
+    }
+  });
+  const LoadRun replay = load({site.url(), "--replay=" + files_.write("log", logged("GET /old", 302)),
+                               "--replay_speed=10", "-c1", "-L"});
+  EXPECT_EQ(followed, 1);
+  EXPECT_EQ(replay.status, 0) << replay;
+}
+
 TEST_F(Importing, TheRarePathsOfALogShareAStep) {
   std::string log = logged("GET /busy", 200) + logged("GET /busy", 200);
   for (int i = 0; i < 250; ++i) log += logged(fmt::format("GET /p{}", i), 200);
@@ -93,6 +124,9 @@ TEST_F(Importing, ALogThatCannotBeSentIsRefused) {
   expect_refused("\r\n\r/a?token=hunter2\n", "-c1", "line 3 is not in the common or combined format");
   expect_refused(logged("POST /", 200), "-c1", "no request to send: 1 neither GET nor HEAD");
   expect_refused("\x1f\x8b\x08", "-c1", "damaged or cut short");
+  expect_refused(logged("GET /a b", 400) + logged("GET /", 429), "-c1", "2 refused for their form");
+  expect_refused(logged("GET /", 200) + R"([01/Jan/2030:12:00:00 +0000] "GET / HTTP/1.1" 200)", "-d1s",
+                 "no request between 2030-01-01T12:00:00");
   expect_refused(logged("GET /", 200), "--rate=5", "the file says when each request is due");
   expect_refused(logged("GET /", 200), "--replay_speed=0", "is not a speed");
   expect_refused(logged("GET /a/1", 200), "--threshold=/a/1:p95<1s",

@@ -4,55 +4,23 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <functional>
+#include <array>
 #include <map>
-#include <system_error>
 #include <unordered_map>
 #include <utility>
 
 #include "base/errors.hpp"
-#include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "cli/secrets.hpp"
 #include "http/url.hpp"
+#include "workloads/replay/log_file.hpp"
 
 namespace hello::load::replay {
 namespace {
 
-constexpr std::size_t kLongestLogLine = 256 * kKiB;
 constexpr std::size_t kMostShapes = 50'000;
 constexpr std::size_t kLongestShape = 100;
-
-/// Cuts a line that is too long.
-void for_each_line(const std::string& path, const std::function<void(std::string_view)>& visit) {
-  note_file_read(path);
-  // zlib passes a file that is not gzipped through.
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
-  if (!file) throw UsageError(std::generic_category().message(errno));
-  std::string block(64 * kKiB, '\0');
-  std::string line;
-  bool follows_return = false;
-  for (int size = 0; (size = gzread(file.get(), block.data(), static_cast<unsigned>(block.size()))) > 0;) {
-    for (std::string_view rest(block.data(), static_cast<std::size_t>(size)); !rest.empty();) {
-      if (std::exchange(follows_return, false) && rest.front() == '\n') rest.remove_prefix(1);
-      const std::string_view piece(rest.begin(),
-                                   std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }));
-      line += piece.substr(0, kLongestLogLine - line.size());
-      if (piece.size() == rest.size()) break;
-      follows_return = rest[piece.size()] == '\r';
-      rest.remove_prefix(piece.size() + 1);
-      visit(line);
-      line.clear();
-    }
-  }
-  int error = Z_OK;
-  gzerror(file.get(), &error);
-  if (error == Z_ERRNO) throw UsageError(std::generic_category().message(errno));
-  if (error != Z_OK) throw UsageError("its gzip data is damaged or cut short");
-  visit(line);
-}
 
 /// Empty if it can be sent again, and its status expected.
 std::string_view why_left_out(const LogLine& line) {
@@ -62,6 +30,11 @@ std::string_view why_left_out(const LogLine& line) {
   if (line.status >= 500) return "logged as 5xx";
   // nginx has 444 and 499 for a connection that it or the client closed.
   if (line.status == 444 || line.status == 499) return "logged as 499 or 444";
+  // These answer what a log lacks: a request's exact bytes, its headers, or how fast one client sent.
+  constexpr std::array kOfTheClient = {400, 406, 407, 408, 411, 412, 413, 414, 415, 416, 417,
+                                       421, 425, 426, 428, 429, 431, 494, 495, 496, 497};
+  if (std::ranges::binary_search(kOfTheClient, line.status))
+    return "refused for their form, headers or pace (as with 400 or 429)";
   return line.status < 200 ? "with no final status" : "";
 }
 

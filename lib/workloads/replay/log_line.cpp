@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/iso_time.hpp"
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "http/url.hpp"
 
@@ -29,6 +30,23 @@ std::optional<WallTime> parse_log_time(std::string_view text) {
   while (*seconds > 1e11) *seconds /= 1000;
   if (*seconds < 1e8 || *seconds > 7e9) return std::nullopt;
   return WallTime(std::chrono::microseconds(std::llround(*seconds * 1e6)));
+}
+
+/// Stands for the `%` of a byte that a JSON log had raw, until the text around it has been escaped.
+constexpr std::string_view kByteMark = "\uffff";
+
+/// `also` are characters that the server has decoded, and that would mean something else in a target.
+std::string encoded_again(std::string_view text, std::string_view also = "") {
+  if (also.empty() && text.find(kByteMark) == std::string_view::npos) return std::string(text);
+  std::string encoded;
+  while (!text.empty()) {
+    const bool is_mark = text.starts_with(kByteMark);
+    encoded += is_mark                                             ? "%"
+               : also.find(text.front()) != std::string_view::npos ? http::form_encoded(text.substr(0, 1))
+                                                                   : std::string(1, text.front());
+    text.remove_prefix(is_mark ? kByteMark.size() : 1);
+  }
+  return encoded;
 }
 
 /// A client that took the server for a proxy sent a whole URL, of which only the path is kept.
@@ -92,16 +110,46 @@ std::string first_of(simdjson::dom::element object, std::initializer_list<std::s
 }
 
 /// Both servers write bytes into a JSON log in ways that JSON forbids: raw, or as `\xE9`.
-std::string with_bytes_percent_encoded(std::string_view text) {
+std::string with_bytes_marked(std::string_view text) {
   std::string mended;
   while (!text.empty()) {
     const std::string_view piece = text.substr(0, text.front() == '\\' ? 2 : 1);
-    mended += piece == "\\x"                                      ? "%"
-              : static_cast<unsigned char>(piece.front()) >= 0x80 ? http::sendable_target(piece)
-                                                                  : std::string(piece);
+    const auto byte = static_cast<unsigned char>(piece.front());
+    mended += piece == "\\x" ? std::string(kByteMark)
+              : byte >= 0x80 ? fmt::format("{}{:02X}", kByteMark, byte)
+                             : std::string(piece);
     text.remove_prefix(piece.size());
   }
   return mended;
+}
+
+/// The target of a line that has no whole request line, or nothing if it has no path.
+std::optional<std::string> json_target(simdjson::dom::element object) {
+  const std::initializer_list<std::string_view> query_members = {"/args", "/query_string", "/query"};
+  std::string query = encoded_again(first_of(object, query_members));
+  if (query.starts_with('?')) query.erase(0, 1);
+  std::string path = first_of(object, {"/request_uri"});
+  std::string_view decoded;
+  if (path.empty()) {
+    path = first_of(object, {"/uri", "/path"});
+    // nginx's `$uri` and Apache's `%U` are decoded, and have the query apart. Other logs give these names to
+    // the target as it was sent, which is validly encoded.
+    const bool has_query_apart =
+        std::ranges::any_of(query_members,
+                            [&](std::string_view member) {
+                              return object.at_pointer(member).error() == simdjson::SUCCESS;
+                            }) &&
+        (query.empty() || !encoded_again(path).ends_with("?" + query));
+    static const Regex kNeverSent("^[^?]*(#|%([^[:xdigit:]]|.[^[:xdigit:]]|.?$))");
+    if (has_query_apart || (path.find_first_of("%#") != std::string::npos && kNeverSent.occurs_in(path)))
+      decoded = "%?#";
+  }
+  if (path.empty()) path = first_of(object, {"/request/uri", "/url", "/RequestPath", "/request"});
+  if (path.empty()) return std::nullopt;
+  std::string target = target_from(encoded_again(path, decoded));
+  if (!target.empty() && http::path_of(target) == target)
+    http::add_query(target, http::sendable_target(query));
+  return target;
 }
 
 /// No standard names the members. These are nginx's variables, and what Caddy, Traefik, Envoy and the usual
@@ -110,7 +158,7 @@ std::optional<LogLine> parse_json_line(std::string_view text) {
   thread_local simdjson::dom::parser parser;
   simdjson::dom::element object;
   if (parser.parse(text.data(), text.size()).get(object) != simdjson::SUCCESS &&
-      parser.parse(with_bytes_percent_encoded(text)).get(object) != simdjson::SUCCESS) {
+      parser.parse(with_bytes_marked(text)).get(object) != simdjson::SUCCESS) {
     return std::nullopt;
   }
   const std::optional<WallTime> time =
@@ -118,18 +166,12 @@ std::optional<LogLine> parse_json_line(std::string_view text) {
                                        "/time", "/timestamp", "/@timestamp", "/ts"}));
   if (!time) return std::nullopt;
   LogLine line{*time};
-  const std::string request = first_of(object, {"/request"});
-  read_request_line(request, line);
+  read_request_line(encoded_again(first_of(object, {"/request"})), line);
   if (line.target.empty()) {
     line.method = first_of(object, {"/request_method", "/method", "/request/method", "/RequestMethod"});
-    const std::string path = first_of(
-        object, {"/request_uri", "/uri", "/request/uri", "/path", "/url", "/RequestPath", "/request"});
-    if (path.empty()) return std::nullopt;
-    line.target = target_from(path);
-    if (!line.target.empty() && line.method.empty()) return std::nullopt;
-    const std::string query = first_of(object, {"/args", "/query_string", "/query"});
-    if (!line.target.empty() && http::path_of(line.target) == line.target)
-      http::add_query(line.target, http::sendable_target(query.substr(query.starts_with('?') ? 1 : 0)));
+    const std::optional<std::string> target = json_target(object);
+    if (!target || (!target->empty() && line.method.empty())) return std::nullopt;
+    line.target = *target;
   }
   return with_status(std::move(line),
                      first_of(object, {"/status", "/status_code", "/response_code", "/DownstreamStatus"}));

@@ -4,7 +4,9 @@
 #include <functional>
 #include <utility>
 
+#include "base/clock.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "cli/flag_values.hpp"
 #include "cli/secrets.hpp"
 #include "results/step_tallies.hpp"
@@ -27,15 +29,25 @@ constexpr Flag<parse_replay_speed> kReplaySpeed{{"replay_speed",
                                                  "How many times as fast as the log --replay goes.", "1",
                                                  Option::kLoad | Option::kRecorded}};
 
+/// One wrong clock would make a run that sends next to nothing.
+void refuse_stray_time(const replay::RequestList& requests, double speed) {
+  const auto [from, until] = requests.longest_silence();
+  const double wait = to_seconds(until - from) / speed;
+  require(wait <= 3600 || 2 * wait <= requests.seconds(),
+          fmt::format("--replay: the log has no request between {} and {}, so most of the run would be one "
+                      "wait; take out the lines with a stray time, or raise --replay_speed",
+                      format_rfc3339(from), format_rfc3339(until)));
+}
+
 class ReplayWorkload final : public HttpWorkload {
  public:
   explicit ReplayWorkload(Planning& planning)
       : HttpWorkload(planning), log_(for_flag(kReplay.name, [&] {
           return replay::read_access_log(planning.arguments[kReplay], planning.arguments[kReplaySpeed]);
         })) {
+    refuse_stray_time(*log_.requests, planning.arguments[kReplaySpeed]);
     require(log_.requests->seconds() <= stats::kLongestSeconds,
-            "--replay: the log would take more than a year; take out the lines with a stray time, or raise "
-            "--replay_speed");
+            "--replay: the log would take more than a year; replay a part of it, or raise --replay_speed");
     require(basis_.method.empty(), "--replay sends the log's methods; leave out :method");
     planning.digest.add("replay", std::to_string(log_.checksum));
     has_own_statuses_ = !planning.arguments.given(kExpectStatus);
@@ -48,6 +60,7 @@ class ReplayWorkload final : public HttpWorkload {
 
   /// A scanner's requests alone can make thousands of steps, so the rare ones share a row.
   void begin_run(LoadSettings& settings) override {
+    share_ = log_.requests->size() / settings.shard.count;
     std::vector<const replay::LoggedStep*> by_count;
     for (const replay::LoggedStep& step : log_.steps) {
       if (!step.name.empty()) by_count.push_back(&step);
@@ -70,6 +83,12 @@ class ReplayWorkload final : public HttpWorkload {
 
   void end_run(stats::Result& result) override {
     if (!log_.left_out.empty()) result.findings.push_back({"replay_left_out", log_.left_out});
+    if (result.requests.due() >= share_) return;
+    result.findings.push_back(
+        {"replay_cut_short",
+         fmt::format("The run ended before the log did. All of its {} requests would take {}.",
+                     format_count(log_.requests->size()),
+                     format_duration(from_seconds(log_.requests->seconds())))});
   }
 
  private:
@@ -94,7 +113,7 @@ class ReplayWorkload final : public HttpWorkload {
       requests.append_target(entry, request_.target);
       http::add_query(request_.target, workload_.basis_.url.query());
       if (workload_.has_own_statuses_ && std::exchange(status_, entry.status) != entry.status)
-        expectation_.statuses = StatusSet(std::to_string(status_));
+        expectation_.statuses = StatusSet(is_followed(status_) ? "2xx" : std::to_string(status_));
       return {
           .request = &request_, .expectation = &expectation_, .step_name = workload_.row_names_[entry.step]};
     }
@@ -106,6 +125,11 @@ class ReplayWorkload final : public HttpWorkload {
     }
 
    private:
+    bool is_followed(int status) const {
+      return workload_.basis_.browser.follows_redirects &&
+             ((status >= 301 && status <= 303) || status == 307 || status == 308);
+    }
+
     const ReplayWorkload& workload_;
     http::ClientRequest request_;
     Expectation expectation_;
@@ -113,6 +137,7 @@ class ReplayWorkload final : public HttpWorkload {
   };
 
   const replay::AccessLog log_;
+  std::uint64_t share_ = 0;  ///< The fewest requests that a shard has of the whole log.
   bool has_own_statuses_ = true;
   std::vector<std::string_view> row_names_;  ///< For each of the log's steps.
 };

@@ -87,7 +87,10 @@ void RequestList::sort() {
   std::optional<std::int64_t> start;
   std::int64_t time = 0;
   while (!ahead.is_done()) {
-    time = ahead.take().nanoseconds;
+    const WallTime before{std::chrono::nanoseconds(std::exchange(time, ahead.take().nanoseconds))};
+    const WallTime now{std::chrono::nanoseconds(time)};
+    if (start && now - before > longest_silence_.second - longest_silence_.first)
+      longest_silence_ = {before, now};
     start = start.value_or(time);
     std::int64_t count = 1;
     for (; ahead.is_at(time); ++count) ahead.take();

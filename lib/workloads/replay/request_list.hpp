@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/pace/timetable.hpp"
@@ -35,6 +36,9 @@ class RequestList final : public Timetable {
   double time_of(std::uint64_t position) const override;
   double seconds() const override { return log_seconds_ / speed_; }
 
+  /// The two logged times, with none between them, that are furthest apart.
+  std::pair<WallTime, WallTime> longest_silence() const { return longest_silence_; }
+
   Entry entry(std::uint64_t position) const;
   void append_target(const Entry& entry, std::string& out) const;
 
@@ -45,6 +49,7 @@ class RequestList final : public Timetable {
   std::size_t run_size_;
   std::uint64_t size_ = 0;
   double log_seconds_ = 0;
+  std::pair<WallTime, WallTime> longest_silence_;
   bool has_fractions_ = false;
   std::vector<Entry> run_;
   std::optional<ScratchFile> runs_{std::in_place};  ///< Each run is in order by itself.

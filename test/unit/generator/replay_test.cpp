@@ -42,6 +42,21 @@ TEST(AccessLog, EachFormatGivesTheSameRequest) {
     EXPECT_EQ(summary_of(line), "unreadable") << line;
 }
 
+TEST(AccessLog, ADecodedPathIsEncodedAgain) {
+  for (const auto& [members, target] : std::initializer_list<std::pair<std::string, std::string>>{
+           {R"("uri": "/a?b#c%41", "args": "")", "/a%3Fb%23c%2541"},
+           {R"("uri": "/100% \xE9", "args": "x=1%202")", "/100%25%20%E9?x=1%202"},
+           {"\"path\": \"/\xe9%\", \"query\": \"?a\"", "/%E9%25?a"},
+           {R"("uri": "/100%")", "/100%25"},
+           {R"("uri": "/a#b")", "/a%23b"},
+           {R"("uri": "/a%20b?c")", "/a%20b?c"},
+           {R"("uri": "/a%20b?c", "args": "c")", "/a%20b?c"},
+           {R"("request_uri": "/a%20b", "uri": "/a b", "args": "")", "/a%20b"}}) {
+    EXPECT_THAT(summary_of(R"({"ts": 1896091205, "method": "GET", "status": 200, )" + members + "}"),
+                testing::EndsWith(" " + target + " 200"));
+  }
+}
+
 TEST(AccessLog, PathsThatDifferOnlyInAnIdHaveOneShape) {
   EXPECT_EQ(shape_of("/v2/orders/7/photos/81.jpg"), "/v2/orders/{id}/photos/{id}.jpg");
   EXPECT_EQ(shape_of("/u/0b9e7c1a-52d4-4c6e-9f3a-7d1e2b4c6a80/"), "/u/{id}/");
