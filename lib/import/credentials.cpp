@@ -55,20 +55,17 @@ bool Credentials::is_credential(std::string_view name, std::string_view value, b
          (is_parameter ? is_secret_parameter(name, value) : is_secret_field(name, value));
 }
 
-std::optional<std::string> Credentials::created_id(std::string_view value, std::string_view path_before) {
+std::optional<std::string> Credentials::created_id(std::string_view label, std::string_view value) {
   const auto id = std::find_if(created_ids_.rbegin(), created_ids_.rend(), [&](const CreatedId& each) {
-    return each.step < step_ && each.value == value &&
-           (each.only_after.empty() || each.only_after == path_before);
+    return each.step < step_ && each.is_meant_by(value, label, recording_.requests[step_].url.path());
   });
   if (id == created_ids_.rend()) return std::nullopt;
-  json::Value capture;
-  capture.set("json", json::string(id->pointer));
   auto variable = std::ranges::find_if(variables_, [&](const Variable& each) {
-    return each.step == id->step && each.capture.dump() == capture.dump();
+    return each.step == id->step && each.capture.dump() == id->capture.dump();
   });
   if (variable == variables_.end()) {
-    variable =
-        variables_.insert(variable, {.name = unused_name(id->name), .step = id->step, .capture = capture});
+    variable = variables_.insert(variable,
+                                 {.name = unused_name(id->name), .step = id->step, .capture = id->capture});
   }
   return "${" + variable->name + "}";
 }
@@ -100,7 +97,7 @@ std::string Credentials::capture(std::string_view name, std::string_view value) 
 }
 
 std::optional<std::string> Credentials::given(std::string_view name, std::string_view value) {
-  if (auto id = created_id(value)) return id;
+  if (auto id = created_id(name, value)) return id;
   if (!looks_generated(value) && !(given_.is_hidden_field(name) && std::ranges::any_of(value, is_digit)))
     return std::nullopt;
   if (variables_.size() >= kMostCaptures && !captures_by_value_.contains(value)) {
@@ -127,11 +124,17 @@ std::string Credentials::hide(std::string_view name, std::string_view value) {
   return "${" + known + "}";
 }
 
-std::string Credentials::shell_variable(std::string_view environment_name) {
-  auto variable = std::ranges::find(variables_, environment_name, &Variable::environment_name);
+std::string Credentials::shell_variable(std::string_view marked_name) {
+  const bool is_escaped = marked_name.ends_with(kEncodedVariable);
+  const std::string name(marked_name.substr(0, marked_name.find(kEncodedVariable)));
+  auto variable = std::ranges::find_if(variables_, [&](const Variable& each) {
+    return each.environment_name == name && each.is_escaped == is_escaped;
+  });
   if (variable == variables_.end()) {
-    variable = variables_.insert(
-        variable, {unused_name(environment_name), std::string(environment_name), "as in the commands"});
+    variable = variables_.insert(variable, {.name = unused_name(name),
+                                            .environment_name = name,
+                                            .purpose = "as in the commands",
+                                            .is_escaped = is_escaped});
   }
   return "${" + variable->name + "}";
 }
@@ -229,14 +232,29 @@ std::string Credentials::target(std::string_view text) {
   }
   std::string written;
   std::size_t done = 0;
+  std::string before;
   for (std::size_t start = 0, end = 0; start < path.size(); start = end + 1) {
     end = std::min(path.find('/', start), path.size());
     const std::string segment = http::percent_decoded(path.substr(start, end - start));
-    std::optional<std::string> id = created_id(segment, std::string_view(path).substr(0, start));
+    std::optional<std::string> id = created_id(before, segment);
     if (!id) id = given("", segment);
+    std::size_t id_end = end;
+    // As in `/orders/7.json`.
+    if (const std::size_t dot = path.find('.', start); !id && dot < end) {
+      id = created_id(before, path.substr(start, dot - start));
+      id_end = dot;
+    }
+    if (!id && may_be_created(recording_.requests, step_, before, segment)) {
+      recording_.leave_out(
+          "Captures for IDs that a POST may have made but did not give, so these send recorded ones",
+          describe(recording_.requests[step_]));
+    }
+    // In `/orders/edit/7`, the word that counts is not the last.
+    static const RE2 kAction("(?i)edit|view|show|details?|update|delete|get");
+    if (!RE2::FullMatch(segment, kAction)) before = segment;
     if (id) {
       written += free_text(path.substr(done, start - done)) + *id;
-      done = end;
+      done = id_end;
     }
   }
   written += free_text(path.substr(done));

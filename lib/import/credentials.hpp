@@ -3,24 +3,11 @@
 #include <map>
 #include <set>
 
+#include "import/created_ids.hpp"
 #include "import/given_values.hpp"
 #include "import/recording.hpp"
 
 namespace hello::load::import {
-
-/// The ID that a server gave to something that a POST made. A replay gets another, and must use that one.
-struct CreatedId {
-  std::string value;
-  std::string name;  ///< For its variable.
-  std::size_t step = 0;
-  std::string pointer;  ///< Its place in that step's JSON response.
-  /// For a value so short that it could be anything, such as 7: the path that it must directly follow.
-  std::string only_after;
-};
-
-/// In the order of `requests`.
-std::vector<CreatedId> find_created_ids(const std::vector<RecordedRequest>& requests,
-                                        const GivenValues& given);
 
 /// Keeps a recording's credentials out of its scenario. One that an earlier response gave becomes a capture
 /// in that step, so each user gets its own. Any other becomes an environment variable. Every other value that
@@ -36,6 +23,7 @@ class Credentials {
     // For a capture.
     std::size_t step = 0;
     json::Value capture;
+    bool is_escaped = true;  ///< A shell puts a variable's value in as it is.
   };
 
   explicit Credentials(Recording& recording);
@@ -61,7 +49,7 @@ class Credentials {
  private:
   bool is_credential(std::string_view name, std::string_view value, bool is_parameter) const;
   /// The variable for `value`, if an earlier response gave it as an ID.
-  std::optional<std::string> created_id(std::string_view value, std::string_view path_before = "");
+  std::optional<std::string> created_id(std::string_view label, std::string_view value);
   /// The same for any value that the server seems to have made up.
   std::optional<std::string> given(std::string_view name, std::string_view value);
   /// The name of a variable that captures `value`, or empty if no response gave it.
@@ -71,7 +59,7 @@ class Credentials {
   std::string literal(std::string_view text, bool finds_given_words = false);
   /// The longest credential that `text` begins with, and its variable. Null if there is none.
   const std::pair<const std::string, std::string>* credential_at(std::string_view text) const;
-  std::string shell_variable(std::string_view environment_name);
+  std::string shell_variable(std::string_view marked_name);
   std::optional<std::string> cookies(std::string_view header_value);
   std::string cookie_value(std::string_view name, std::string_view value);
   std::string unused_name(std::string_view wanted);

@@ -48,7 +48,7 @@ void CurlCommand::apply(Effect effect, std::string_view ours, std::string_view v
       recording_.keeps_cookies = true;
       return;
     case Effect::kLocation:
-      recording_.follows_redirects = true;
+      recording_.follows_redirects = follows_redirects_ = true;
       return;
     case Effect::kNoGlobbing:
       globs_ = false;
@@ -105,8 +105,10 @@ void CurlCommand::add_encoded_data(std::string_view text) {
   if (equals == std::string_view::npos && text.find('@') != std::string_view::npos)
     throw UsageError("a scenario cannot URL-encode a file; write its text in the command");
   const std::size_t start = equals == std::string_view::npos ? 0 : equals + 1;
-  add_data(
-      fmt::format("{}{}", text.substr(0, equals == 0 ? 0 : start), http::form_encoded(text.substr(start))));
+  static const RE2 kVariable(fmt::format(R"(({0}\w+)({0}))", kVariableMark));
+  std::string value = http::form_encoded(text.substr(start));
+  RE2::GlobalReplace(&value, kVariable, fmt::format(R"(\1{}\2)", kEncodedVariable));
+  add_data(std::string(text.substr(0, equals == 0 ? 0 : start)) + value);
 }
 
 void CurlCommand::add_named_header(std::string_view start, std::string_view value) {
@@ -189,6 +191,13 @@ void CurlCommand::finish(Duration time) {
       target.insert(request.url.path().size(),
                     http::form_encoded(request.body_file.substr(request.body_file.rfind('/') + 1)));
     http::add_query(target, http::sendable_target(query));
+    if (follows_redirects_ && !method_.empty() && method_ != "GET" && method_ != "HEAD") {
+      recording_.notes.push_back(
+          fmt::format("{} differs from curl if it gets a {}: curl's -X keeps the method, and a scenario "
+                      "follows with GET, "
+                      "as a browser does. To keep it, take out -L and write the second request yourself.",
+                      describe(request), method_ == "POST" ? "301, 302 or 303" : "303"));
+    }
   }
 }
 

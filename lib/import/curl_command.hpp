@@ -65,6 +65,7 @@ class CurlCommand {
   /// From flags such as `-A`. The last of a name counts, and `-H` wins over it.
   std::map<std::string, std::string> named_headers_;
   bool is_head_ = false;
+  bool follows_redirects_ = false;
   bool keeps_dots_ = false;
   bool data_goes_in_query_ = false;
   bool is_json_ = false;

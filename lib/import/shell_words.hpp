@@ -9,6 +9,8 @@ namespace hello::load::import {
 /// A shell's `$NAME` stands in a word as this mark, the name, and the mark again. Unlike `${`, it passes
 /// unchanged through a URL, a form and JSON.
 inline constexpr std::string_view kVariableMark = "~shell~";
+/// Follows the name of a variable whose value curl percent-encodes.
+inline constexpr char kEncodedVariable = '.';
 
 struct ShellWord {
   std::string text;

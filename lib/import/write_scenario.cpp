@@ -1,7 +1,7 @@
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <cmath>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -10,128 +10,12 @@
 #include "base/units.hpp"
 #include "import/credentials.hpp"
 #include "import/shell_words.hpp"
-#include "json/document.hpp"
+#include "import/write_body.hpp"
 #include "json/value.hpp"
 #include "workloads/scenario/limits.hpp"
 
 namespace hello::load::import {
 namespace {
-
-// Inside a scenario's limits, with room for the levels around a body.
-constexpr json::Rules kEditable{.allows_repeats = false, .deepest = 50};
-constexpr std::size_t kMostFields = 1000;
-
-/// Repeated names become an array.
-void add_field(json::Value& fields, const std::string& name, json::Value value) {
-  json::Value& known = fields.member(name);
-  if (known.is_array()) return known.items.push_back(std::move(value));
-  fields.set(name, known.is_null() ? std::move(value) : json::array({known, std::move(value)}));
-}
-
-/// A scenario sends the values of one name together.
-bool keeps_its_order(const std::vector<std::string>& names) {
-  std::set<std::string_view> seen;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (!seen.insert(names[i]).second && names[i] != names[i - 1]) return false;
-  }
-  return true;
-}
-
-/// A number that is a credential is replaced by its variable, without quotes. Returns whether the value is
-/// still JSON.
-bool hide_credentials(json::Value& value, const std::string& name, Credentials& credentials) {
-  if (value.is_string() || value.is_number()) value.text = credentials.field(name, value.text);
-  bool is_json = !value.is_number() || value.text.find("${") == std::string::npos;
-  for (json::Value& item : value.items) {
-    is_json &= hide_credentials(item, value.is_object() ? item.name : name, credentials);
-    if (item.name.find("${") != std::string::npos || item.name.find(kVariableMark) != std::string::npos)
-      item.name = credentials.free_text(item.name);
-  }
-  return is_json;
-}
-
-/// Returns whether it became the member `json`.
-bool write_json(json::Value body, Credentials& credentials, json::Value& step) {
-  const bool is_json = hide_credentials(body, "", credentials);
-  is_json ? step.set("json", std::move(body)) : step.set("body", json::string(body.dump()));
-  return is_json;
-}
-
-/// For JSON that is sent as text. It keeps its layout unless it has a variable. Empty if `text` is not JSON.
-std::optional<std::string> json_text(const std::string& text, Credentials& credentials) {
-  std::optional<json::Value> value = json::try_parse(text, kEditable);
-  if (!value || !value->is_structured()) return std::nullopt;
-  const std::string before = value->dump();
-  hide_credentials(*value, "", credentials);
-  return value->dump() == before ? text : value->dump();
-}
-
-/// Returns whether it became the member `form`. curl gives any data this type, so the text may be no form.
-bool write_form(const std::string& text, Credentials& credentials, json::Value& step) {
-  static const RE2 kEncoded(R"([^\s{}<>"]*)");
-  static const RE2 kFields(R"([^&=]+=[^&]*(&[^&=]+=[^&]*)*)");
-  std::vector<std::string> names;
-  for (std::string_view field : split(text, '&')) names.push_back(http::form_decoded(take_until(field, '=')));
-  const bool is_decodable = text.find('%') == std::string::npos || http::percent_decoded(text) != text;
-  const bool is_encoded = RE2::FullMatch(text, kEncoded);
-  if (!is_encoded || !RE2::FullMatch(text, kFields) || !is_text(http::form_decoded(text)) ||
-      names.size() > kMostFields || !is_decodable || !keeps_its_order(names)) {
-    step.set("body",
-             json::string(is_encoded ? credentials.encoded_fields(text) : credentials.free_text(text)));
-    return false;
-  }
-  json::Value fields = json::object();
-  for (std::string_view value : split(text, '&')) {
-    const std::string name = http::form_decoded(take_until(value, '='));
-    add_field(fields, name, json::string(credentials.field(name, http::form_decoded(value))));
-  }
-  step.set("form", std::move(fields));
-  return true;
-}
-
-void write_multipart(const std::vector<Part>& parts, Credentials& credentials, json::Value& step) {
-  json::Value fields = json::object();
-  for (const Part& part : parts) {
-    if (part.file.empty() && !part.filename && part.content_type.empty()) {
-      add_field(fields, part.name, json::string(credentials.field(part.name, part.value)));
-      continue;
-    }
-    json::Value file;
-    if (part.file.empty()) {
-      const std::optional<std::string> as_json = json_text(part.value, credentials);
-      file.set("value", json::string(as_json ? *as_json : credentials.field(part.name, part.value)));
-    } else {
-      file.set("file", json::string(part.file));
-    }
-    if (part.filename) file.set("filename", json::string(credentials.free_text(*part.filename)));
-    if (!part.content_type.empty()) file.set("content_type", json::string(part.content_type));
-    add_field(fields, part.name, std::move(file));
-  }
-  step.set("multipart", std::move(fields));
-}
-
-/// Gives `step` the member that sends the request's body, in the form that is easiest to edit: `json`,
-/// `form`, `multipart`, `body_file` or else `body`. Returns whether that member implies the request's
-/// Content-Type.
-bool write_body(const RecordedRequest& request, Credentials& credentials, json::Value& step) {
-  if (!request.body_file.empty()) step.set("body_file", json::string(request.body_file));
-  if (!request.parts.empty()) write_multipart(request.parts, credentials, step);
-  if (!request.body) return !request.parts.empty();
-
-  const std::string type = to_lower(value_of(request.headers, "Content-Type"));
-  if (type.find("json") != std::string::npos) {
-    if (auto json = json::try_parse(*request.body, kEditable); json && json->is_structured())
-      return write_json(std::move(*json), credentials, step) && type == "application/json";
-  }
-  if (const std::optional<std::string> text = json_text(*request.body, credentials)) {
-    step.set("body", json::string(*text));
-    return false;
-  }
-  constexpr std::string_view kFormType = "application/x-www-form-urlencoded";
-  if (type.starts_with(kFormType)) return write_form(*request.body, credentials, step) && type == kFormType;
-  step.set("body", json::string(credentials.free_text(*request.body)));
-  return false;
-}
 
 constexpr std::size_t kLineWidth = 110;
 /// A shorter gap is the browser's own work, not a person's pause.
@@ -245,10 +129,10 @@ std::string remarks(const Recording& recording, const Credentials& credentials, 
   if (!recording.left_out.empty()) add_line("Left out:");
   for (const auto& [reason, items] : recording.left_out)
     add_line(fmt::format("  {}: {}", reason, listed(items)));
-  bool has_title = false;
+  std::set<std::string> named;
   for (const Credentials::Variable& variable : credentials.variables()) {
-    if (variable.environment_name.empty()) continue;
-    if (!std::exchange(has_title, true)) add_line("Set these environment variables:");
+    if (variable.environment_name.empty() || !named.insert(variable.environment_name).second) continue;
+    if (named.size() == 1) add_line("Set these environment variables:");
     add_line(fmt::format("  {}: {}", variable.environment_name, variable.purpose));
   }
   for (const std::string& note : recording.notes) add_line(note);
@@ -276,13 +160,15 @@ ImportedScenario write_scenario(Recording recording, std::string_view source) {
   scenario.set("format", json::integer(1));
   scenario.set("description",
                json::string(fmt::format("From {}. Run: performance {}", printable(source), arguments)));
-  if (recording.keeps_cookies) scenario.set("cookies", json::boolean(true));
+  if (recording.keeps_cookies) scenario.set("cookies", json::string("round"));
   if (recording.follows_redirects) scenario.set("follow_redirects", json::boolean(true));
   for (const Credentials::Variable& variable : credentials.variables()) {
     if (variable.environment_name.empty()) {
       steps.items[variable.step].member("capture").set(variable.name, variable.capture);
     } else {
-      scenario.member("variables").member(variable.name).set("env", json::string(variable.environment_name));
+      json::Value& written = scenario.member("variables").member(variable.name);
+      written.set("env", json::string(variable.environment_name));
+      if (!variable.is_escaped) written.set("escape", json::boolean(false));
     }
   }
   add_pauses(recording.requests, steps);
@@ -290,6 +176,8 @@ ImportedScenario write_scenario(Recording recording, std::string_view source) {
   add_notes(recording);
 
   std::string json = scenario.laid_out(kLineWidth) + "\n";
+  if (json.find(kVariableMark) != std::string::npos)
+    throw UsageError("a variable cannot be the method, or name a file, a header or a part; write its value");
   if (json.size() > load::scenario::kMaxScenarioSize)
     throw UsageError(fmt::format("its scenario would be past the limit of {}",
                                  format_size(load::scenario::kMaxScenarioSize)));

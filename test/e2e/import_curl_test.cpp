@@ -71,6 +71,15 @@ TEST_F(Importing, EachFlagOfCurlSendsWhatCurlSends) {
       "URL/ -d '{\"auth\": {\"kind\": 1}, \"token\": null}'",
       "URL/ -d '{\"password\":\"a/\\\"b\"}'",
       "URL/ --json '{\"a\":' --json '1}'",
+      R"(URL/ --json '{"a": 1, "u": "\u00e9\/", "n": [true, -1.50e3]}')",
+      R"(URL/ --json '{ "é\"": null, "password" : "a/\"b", "b": "\u0041" }')",
+      "URL/ -H 'Content-MD5: a' -d 'a=b+c%7e'",
+      "URL/ --data-raw @a.json",
+      R"("URL/a/$PART?b=$ENCODED" -d "x=$ENCODED" --data-urlencode "y=$ENCODED")",
+      R"(URL/ -d "$FIELDS" -H "Cookie: $COOKIES")",
+      R"(URL/ -d "$PART=1")",
+      R"(URL/ --json "$OBJECT")",
+      R"(URL/ --json "{\"a\": $OBJECT, \"b\": \"$QUOTED\"}")",
       "URL/ --json @a.json -H 'Accept: a/b'",
       "URL/up -T a.json",
       "'URL/up/?a=1' --upload-file 'b c.txt'",
@@ -87,7 +96,9 @@ TEST_F(Importing, EachFlagOfCurlSendsWhatCurlSends) {
   // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const std::string& each : cases) commands += "curl " + each + "\n";
   replace_all(commands, "URL", server_.url(""));
-  run({"env", "-C", files_.path(), "bash", "-c", commands});
+  const Arguments variables{"PART=v1/x",        "ENCODED=a%20b+c",    "FIELDS=a=1&b=2",
+                            "COOKIES=a=1; b=2", R"(OBJECT={"k": 1})", R"(QUOTED=\"\n)"};
+  run(Arguments{"env", "-C", files_.path()} + variables + Arguments{"bash", "-c", commands});
   const std::vector<std::string> from_curl = server_.take_requests();
   ASSERT_EQ(from_curl.size(), cases.size());
 
@@ -96,8 +107,9 @@ TEST_F(Importing, EachFlagOfCurlSendsWhatCurlSends) {
   const LoadRun replay =
       Load({"--scenario=" + files_.write("s.json", imported.out), server_.url(), "-c1",
             fmt::format("-n{}", cases.size())},
-           {"env", "SCENARIO_ID=hunter2", "SCENARIO_TOKEN=hunter3", "SCENARIO_PASSWORD=a/\"b",
-            "SCENARIO_BASE64_OF_USER_PASSWORD=" + to_base64("ann:hunter2")})
+           Arguments{"env", "SCENARIO_ID=hunter2", "SCENARIO_TOKEN=hunter3", "SCENARIO_PASSWORD=a/\"b",
+                     "SCENARIO_BASE64_OF_USER_PASSWORD=" + to_base64("ann:hunter2")} +
+               variables)
           .wait();
   const std::vector<std::string> from_scenario = server_.take_requests();
   ASSERT_EQ(from_scenario.size(), cases.size()) << replay << imported;
@@ -114,9 +126,28 @@ TEST_F(Importing, CurlsFlagsForTheWayToTheServerBecomeThoseOfTheRun) {
                         "--proxy=URL --unix_socket=FILE -H User-Agent: "));
 }
 
+TEST_F(Importing, ARedirectThatCurlFollowsAnotherWayIsPointedOut) {
+  EXPECT_THAT(run_performance({"import", "-"}, "curl -L -X POST localhost:1/a").err,
+              HasSubstr("POST /a differs from curl if it gets a 301, 302 or 303"));
+  EXPECT_THAT(run_performance({"import", "-"}, "curl -L -d a localhost:1/a").err,
+              testing::Not(HasSubstr("differs")));
+}
+
+TEST_F(Importing, AShellsVariableCannotBreakARequestsFraming) {
+  const std::string scenario = files_.write(
+      "s.json", run_performance({"import", "-"}, R"(curl "localhost:1/$A" -H "Cookie: $B")").out);
+  for (const char* variable : {"A=a b", "A=a#b", "B=a\r\nb: c"}) {
+    const Outcome tried = run({"env", "A=a", "B=b", variable, performance_program(), "try",
+                               "--scenario=" + scenario, server_.url()});
+    EXPECT_EQ(tried.status, 2) << tried;
+    EXPECT_THAT(tried.err, HasSubstr("cannot stand here"));
+  }
+}
+
 TEST_F(Importing, WhatCurlWouldSendOtherwiseIsRefused) {
   for (const auto& [command, message] : std::initializer_list<std::pair<const char*, const char*>>{
            {"curl ^\"localhost^\" -d 'a'", "both cmd and bash"},
+           {"curl localhost -T $FILE", "a variable cannot"},
            {"curl localhost -u ann", "would ask for the password"},
            {"curl localhost -F 'a=b;c'", "--form-string"},
            {"curl localhost -F a=@b,c", "only one value or file"},

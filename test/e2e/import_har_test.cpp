@@ -76,6 +76,71 @@ TEST(ImportHar, CapturesTheIdOfWhatAPostMade) {
   EXPECT_EQ(imported.steps[5]["json"]["cart"], "${cartid}");
 }
 
+TEST(ImportHar, CapturesAnIdFromALinkAndSendsItWhereverItsNounStands) {
+  const auto redirect = [](const std::string& path, const std::string& location) {
+    return with(
+        entry(path, "", {{"title", "My hats"}}),
+        {{"response", {{"status", 302}, {"headers", {{{"name", "Location"}, {"value", location}}}}}}});
+  };
+  const Imported imported(
+      {redirect("/v1/group/add/", "http://localhost/v1/group/3/change/"), entry("/v1/group/3/change/?page=3"),
+       redirect("/note.php", "/note.php?id=4"), entry("/note.php?id=4"), redirect("/posts", "/posts/my-hats"),
+       entry("/posts/my-hats"), entry("/checkout", R"({"order_id": 5, "url": "/bills/6"})", json::object()),
+       entry("/orders/edit/5"), entry("/bills/6.pdf"),
+       entry("/users/3?id=3", "", {{"groupId", 3}, {"orders", {5}}, {"count", 5}})});
+
+  const ScriptedServer site([&](RawSocket& socket) {
+    const auto serve = [&](const std::string& request, const std::string& location = "",
+                           const std::string& body = "") {
+      const RawResponse got = socket.read_message();
+      EXPECT_THAT(got.header, testing::StartsWith(request + " "));
+      socket.send(fmt::format("HTTP/1.1 {} X\r\nLocation: {}\r\nContent-Length: {}\r\n\r\n{}",
+                              location.empty() ? 200 : 302, location, body.size(), body));
+      return got.body;
+    };
+    serve("POST /v1/group/add/", "http://localhost/v1/group/13/change/");
+    serve("GET /v1/group/13/change/?page=3");
+    serve("POST /note.php", "/note.php?id=14");
+    serve("GET /note.php?id=14");
+    serve("POST /posts", "/posts/my-hats-2");
+    serve("GET /posts/my-hats-2");
+    serve("POST /checkout", "", R"({"order_id": 15, "url": "/bills/16"})");
+    serve("GET /orders/edit/15");
+    serve("GET /bills/16.pdf");
+    EXPECT_EQ(serve("POST /users/3?id=3"), R"({"count":5,"groupId":13,"orders":[15]})");
+  });
+  const TempFolder files;
+  const LoadRun replay =
+      load({site.url(), "--scenario=" + files.write("s.json", imported.out), "-c1", "-n10"});
+  EXPECT_EQ(replay.status, 0) << replay << imported.out;
+}
+
+TEST(ImportHar, PointsOutAnIdThatAPostMayHaveMadeWithoutGivingIt) {
+  const Imported imported({entry("/groups/1"), entry("/groups/add", "", json::object()), entry("/groups/1"),
+                           entry("/groups/2"), entry("/users/3")});
+  EXPECT_THAT(imported.err, HasSubstr("so these send recorded ones: GET /groups/2\n"));
+}
+
+TEST(ImportHar, EachRoundStartsWithOnlyTheCookiesOfSetup) {
+  json scenario = json::parse(Imported({entry("/login"), entry("/home")}).out);
+  scenario["setup"] = {{{"path", "/consent"}}};
+  const ScriptedServer site([&](RawSocket& socket) {
+    const auto serve = [&](const std::string& cookies, const std::string& set) {
+      EXPECT_THAT(socket.read_message().header, HasSubstr(cookies + "\r\n"));
+      socket.send("HTTP/1.1 200 OK\r\nSet-Cookie: " + set + "\r\nContent-Length: 0\r\n\r\n");
+    };
+    serve("", "a=1");
+    for (int round = 0; round < 2; ++round) {
+      serve("Cookie: a=1", "b=2");
+      serve("Cookie: a=1; b=2", "a=3");
+    }
+  });
+  const TempFolder files;
+  const LoadRun replay =
+      load({site.url(), "--scenario=" + files.write("s.json", scenario.dump()), "--num_users=1", "-n5"});
+  EXPECT_EQ(replay.status, 0) << replay;
+}
+
 /// A site's page, with a token where `{0}` is, or escaped for a URL, HTML, a script or base64 at `{1}` to
 /// `{4}`.
 struct Giving {

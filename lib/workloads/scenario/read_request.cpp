@@ -99,7 +99,9 @@ void refuse_file_name(const Reader& reader, const Node& body) {
   } catch (const UsageError&) {
     return;
   }
-  body.refuse(fmt::format(R"(this would send the file's name; write "body_file": "{}")", printable(name)));
+  body.refuse(fmt::format(
+      R"(this would send the file's name; write "body_file": "{0}", or for that text "body": {{"text": "@{0}"}})",
+      printable(name)));
 }
 
 /// `type` is the Content-Type that the user gave, if any. Returns the one that the body has by default.
@@ -111,10 +113,14 @@ std::string read_body(Reader& reader, const Node& body, std::string_view type) {
     return "application/json";
   }
   reader.step().sends_file = body.name() == "body_file";
-  if (!reader.step().sends_file) refuse_file_name(reader, body);
-  reader.step().body = reader.step().sends_file
-                           ? Template::verbatim(reader.read_file(body))
-                           : reader.compile(body, body.text(), place_in_body(type, body.text()));
+  if (reader.step().sends_file) {
+    reader.step().body = Template::verbatim(reader.read_file(body));
+    return "";
+  }
+  const bool is_spelled_out = body.is_object() && body.value().items.size() == 1 && body.find("text");
+  if (!is_spelled_out) refuse_file_name(reader, body);
+  const Node text = is_spelled_out ? body.require("text") : body;
+  reader.step().body = reader.compile(text, text.text(), place_in_body(type, text.text()));
   return "";
 }
 

@@ -136,7 +136,7 @@ std::uint64_t fewest_rounds(const Scenario& scenario, const Demand& demand) {
 
 void read_variable(Reader& reader, const Node& variable, std::string_view steps_json) {
   variable.allow_only({"list", "range", "counter", "table", "csv", "env", "uuid", "now", "order", "per",
-                       "secret", "charset", "json"});
+                       "secret", "charset", "json", "escape"});
   const Node given =
       variable.exactly_one_of({"list", "range", "counter", "table", "csv", "env", "uuid", "now"});
   const bool has_columns = given.name() == "table" || given.name() == "csv";
@@ -150,6 +150,11 @@ void read_variable(Reader& reader, const Node& variable, std::string_view steps_
   }
   if (const auto charset = variable.find("charset"); charset && given.name() != "csv")
     charset->refuse("only a CSV file has a charset");
+  if (const auto escape = variable.find("escape")) {
+    if (!has_columns && given.name() != "list" && given.name() != "env")
+      escape->refuse("only a list, a table, a CSV file or an environment variable can go unescaped");
+    source.is_escaped = escape->boolean();
+  }
   const std::optional<Node> json_columns = variable.find("json");
   if (json_columns && given.name() != "csv") json_columns->refuse("only a CSV file has columns of JSON");
   const bool is_secret = variable["secret"].is_true() || given.name() == "env";

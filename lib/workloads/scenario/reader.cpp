@@ -72,7 +72,9 @@ void check_values(const Source& source, std::size_t slot, std::string_view name,
     throw UsageError(fmt::format("${{{}}} is text, so JSON needs quotes around it", name));
   if (place == Place::kJsonValue && source.json_columns.contains(slot - source.first_slot)) return;
   for (std::size_t row = 0; row < source.table.rows(); ++row) {
-    const std::string_view why = why_unsafe(source.table.cell(row, slot - source.first_slot), place);
+    const std::string_view value = source.table.cell(row, slot - source.first_slot);
+    const std::string_view why =
+        source.is_escaped ? why_unsafe(value, place) : why_unsafe_as_it_is(value, place);
     if (!why.empty())
       throw UsageError(
           fmt::format("{} of ${{{}}} cannot stand here: {}", source.describe_row(row), printable(name), why));
@@ -148,7 +150,11 @@ Scenario read_scenario(std::string_view text, const http::ClientRequest& common,
   Scenario& scenario = reader.scenario;
   scenario.origins = context.origins.value_or(Origins(context.url, common.headers.find("Host").value_or("")));
   scenario.first_target = context.url.target;
-  if (const auto cookies = root.find("cookies")) scenario.keeps_cookies = cookies->boolean();
+  if (const auto cookies = root.find("cookies")) {
+    scenario.renews_cookies =
+        cookies->value().is_string() && cookies->choice({"true", "false", "round"}) == 2;
+    scenario.keeps_cookies = scenario.renews_cookies || cookies->boolean();
+  }
   if (const auto follow = root.find("follow_redirects")) scenario.follows_redirects = follow->boolean();
   if (const auto order = root.find("order")) scenario.is_mix = order->choice({"sequence", "mix"}) == 1;
   const auto think = root.find("think");

@@ -101,6 +101,7 @@ struct Step {
 struct Scenario {
   bool is_mix = false;
   bool keeps_cookies = false;
+  bool renews_cookies = false;  ///< Each round starts with only those that setup left.
   bool follows_redirects = false;
   Origins origins;  ///< Those of the command line, and those that a `url` spells out.
   std::vector<Source> sources;

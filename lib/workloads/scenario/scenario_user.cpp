@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "http/client/cookie_jar.hpp"
 
 namespace hello::load::scenario {
 namespace {
@@ -25,6 +26,7 @@ class ScenarioUser final : public RequestUser<> {
         is_in_setup_(scenario_.setup_size > 0) {
     if (scenario_.has_urls)
       places_ = std::make_unique<Places>(Places{.round_base = {0, scenario_.first_target}});
+    if (scenario_.renews_cookies) jars_ = std::make_unique<Jars>();
   }
 
   ~ScenarioUser() override {
@@ -48,6 +50,8 @@ class ScenarioUser final : public RequestUser<> {
     settle();
     return ended_;
   }
+
+  http::CookieJar* cookie_jar() override { return jars_ ? &jars_->current : nullptr; }
 
   void on_redirected(std::size_t origin, std::string_view target) override {
     if (places_) places_->last = {origin, std::string(target)};
@@ -97,6 +101,11 @@ class ScenarioUser final : public RequestUser<> {
     Origins::Place round_base;  ///< For a round's first step: setup's last, or else the command line's.
   };
 
+  struct Jars {
+    http::CookieJar current;
+    http::CookieJar after_setup;
+  };
+
   const Step& step() const { return scenario_.steps[step_]; }
 
   void settle() {
@@ -118,6 +127,7 @@ class ScenarioUser final : public RequestUser<> {
       ended_ = Ended::kSetup;
       is_in_setup_ = is_mid_round_ = false;
       if (places_) places_->round_base = places_->base;
+      if (jars_) jars_->after_setup = jars_->current;
     } else if (!is_in_setup_ &&
                (scenario_.is_mix || step_ == scenario_.steps.size() || (step().needs & failed_).any())) {
       ended_ =
@@ -170,6 +180,7 @@ class ScenarioUser final : public RequestUser<> {
     number += shared_.counter_start;
     counter_end_ = number + 1;
     if (places_) places_->base = places_->round_base;
+    if (jars_) jars_->current = jars_->after_setup;
     for (const Source& source : scenario_.sources) {
       if (source.order == Source::Order::kRandom && renews(source))
         source.draw(random_, source.is_per_user ? index_ : number, values_);
@@ -220,6 +231,7 @@ class ScenarioUser final : public RequestUser<> {
   bool was_sent_ = false;      ///< A request has been prepared and has not been settled.
 
   std::unique_ptr<Places> places_;  ///< Null in a scenario that has no `url`.
+  std::unique_ptr<Jars> jars_;      ///< Null unless each round renews its cookies.
 };
 
 }  // namespace

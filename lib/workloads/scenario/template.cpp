@@ -94,6 +94,14 @@ std::string_view why_unsafe(std::string_view value, Place place) {
   return "";
 }
 
+std::string_view why_unsafe_as_it_is(std::string_view value, Place place) {
+  const auto is_unsendable = [](unsigned char c) { return c <= ' ' || c >= 0x7f || c == '#'; };
+  if ((place == Place::kPath || place == Place::kQuery) && std::ranges::any_of(value, is_unsendable))
+    return "it is not escaped, and a URL cannot hold a blank, a # or what is not ASCII; percent-encode it";
+  if (place == Place::kJsonValue || place == Place::kXml) return "";
+  return why_unsafe(value, place == Place::kCookie ? Place::kHeader : place);
+}
+
 Place place_in_body(std::string_view content_type, std::string_view body) {
   const std::string type = to_lower(trim(take_until(content_type, ';')));
   const std::string_view start = type.empty() ? trim(body) : "";
@@ -169,7 +177,8 @@ std::string_view Template::render(const Values& values, std::string& storage) co
     storage.append(hole.before, quotes);
     quotes = value.is_json && hole.is_whole_string ? 1 : 0;
     if (quotes == 1) storage.pop_back();
-    append_value(storage, value, quotes == 1 ? Place::kJsonValue : hole.place);
+    const bool is_verbatim = quotes == 1 || (!value.is_escaped && hole.place != Place::kFileName);
+    append_value(storage, value, is_verbatim ? Place::kText : hole.place);
   }
   return storage.append(end_, quotes);
 }

@@ -30,6 +30,9 @@ std::string escaped(std::string_view value, Place place);
 /// Why no escaping keeps `value` mere text in that place. Empty if it can stand there.
 std::string_view why_unsafe(std::string_view value, Place place);
 
+/// The same for a value that is not escaped. It may add to a request's syntax, but not break its framing.
+std::string_view why_unsafe_as_it_is(std::string_view value, Place place);
+
 /// Where a body of this type begins. With no declared type, its first character decides.
 Place place_in_body(std::string_view content_type, std::string_view body);
 
@@ -43,6 +46,7 @@ struct Value : std::string {
 
   /// It goes into JSON as it is. Text that merely looks like JSON stays text.
   bool is_json = false;
+  bool is_escaped = true;  ///< Otherwise it goes anywhere as it is, as a shell's variable would.
 };
 
 /// A user's current values, by slot.

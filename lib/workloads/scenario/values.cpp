@@ -36,7 +36,10 @@ std::int64_t unix_time() {
 }  // namespace
 
 void Source::store_row(std::size_t row, Values& values) const {
-  for (std::size_t i = 0; i < table.columns(); ++i) values[first_slot + i] = table.cell(row, i);
+  for (std::size_t i = 0; i < table.columns(); ++i) {
+    values[first_slot + i] = table.cell(row, i);
+    values[first_slot + i].is_escaped = is_escaped;
+  }
   for (const std::size_t column : json_columns) values[first_slot + column].is_json = true;
 }
 

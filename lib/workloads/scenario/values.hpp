@@ -28,6 +28,7 @@ struct Source {
   Kind kind = Kind::kTable;
   Order order = Order::kRandom;  ///< Of a table's rows.
   bool is_per_user = false;
+  bool is_escaped = true;
   bool is_used_in_setup = false;
   bool is_used_in_rounds = false;
 
