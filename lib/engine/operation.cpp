@@ -19,7 +19,7 @@ void Attempt::begin(UserAgent& agent, Session& session, TimePoint due, TimePoint
   agent_ = &agent;
   session_ = &session;
   record_ = {.due = due, .sent = now, .step = operation_.step, .describer = &operation_};
-  written_late_ = session.take_lateness();
+  lateness_ = session.thread().lateness;
   waiting_since_ = now;
   recorder().find_step(record_, operation_.step_name);
   session.on_attempt_began(*this);
@@ -36,25 +36,34 @@ void Attempt::close() {
   session_->on_attempt_ended(*this);
 }
 
-void Attempt::note_own_delay(TimePoint end) const {
-  recorder().was_late(std::max(written_late_, session_->loop().now() - end), end);
+void Attempt::close(TimePoint end) {
+  close();
+  ThreadContext& thread = session_->thread();
+  if (!thread.loop.times_arrivals()) return;
+  thread.stall_watch.note_answer({waiting_since_, std::max(waiting_since_, end)});
+  if (lateness_.taken_off == Duration()) return;
+  if (!thread.in_flight.empty())
+    thread.stall_watch.note_wait({thread.in_flight.front().waiting_since(), end});
+  if (thread.stall_watch.was_stalled_after(record_.due - lateness_.taken_off))
+    record_.due -= lateness_.taken_off;
 }
 
 void Attempt::succeed(const Recorder::Success& success, TimePoint end) {
-  close();
-  if (session_->loop().times_arrivals()) note_own_delay(end);
+  close(end);
+  if (session_->loop().times_arrivals())
+    recorder().was_late(std::max(lateness_.whole, session_->loop().now() - end), end);
   recorder().valid(record_, success, end);
   agent_->on_attempt_ended(UserAgent::Outcome::kValid, end);
 }
 
 void Attempt::fail(std::string_view cause, const Recorder::Explain& explain, TimePoint end) {
-  close();
+  close(end);
   recorder().failed(record_, cause, explain, end);
   agent_->on_attempt_ended(UserAgent::Outcome::kFailed, end);
 }
 
 void Attempt::time_out(const Recorder::Explain& explain, TimePoint now) {
-  close();
+  close(now);
   recorder().timed_out(record_, session_->timeout(), explain, now);
   agent_->on_attempt_ended(UserAgent::Outcome::kFailed, now);
 }
@@ -75,7 +84,7 @@ void Attempt::cut_off(TimePoint now) {
   agent_->stay = UserAgent::Stay::kThisTurn;
   operation_.cut_off(now);
   if (!is_open()) return;
-  close();
+  close(now);
   recorder().unfinished(record_, now);
   agent_->on_attempt_ended(UserAgent::Outcome::kCutOff, now);
 }

@@ -12,6 +12,12 @@ namespace hello::load {
 class Operation;
 class Session;
 
+/// How late the generator was to write a request.
+struct Lateness {
+  Duration whole{};
+  Duration taken_off{};  ///< Its due time was put off by this much.
+};
+
 /// One use of an operation, from its start to its end in the ledger. The engine begins it, and it ends
 /// exactly once: a second end throws, and one that its operation leaves open at the end of the run is
 /// unfinished.
@@ -57,13 +63,14 @@ class Attempt : public boost::intrusive::list_base_hook<> {
 
  private:
   void close();
-  void note_own_delay(TimePoint end) const;
+  /// For one that ends in the latency.
+  void close(TimePoint end);
 
   Operation& operation_;
   UserAgent* agent_ = nullptr;
   Session* session_ = nullptr;
   Recorder::Request record_;
-  Duration written_late_{};
+  Lateness lateness_;
   TimePoint waiting_since_;
 };
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/operation.hpp"
+#include "engine/pace/stall_watch.hpp"
 #include "engine/user_agent.hpp"
 #include "http/client/http_client.hpp"
 
@@ -40,6 +41,8 @@ struct ThreadContext {
   boost::intrusive::list<Attempt> in_flight;  ///< By `waiting_since`.
   std::string_view out_of_data;               ///< The reason that a user gave for being done, or empty.
   UserLog* user_log = nullptr;                ///< Null if neither users nor rounds are counted.
+  StallWatch stall_watch;
+  Lateness lateness;  ///< Of the turn that is being started.
 };
 
 /// One of the connections that the run asked for, and the users that share it. That connection is channel 0,
@@ -120,7 +123,6 @@ class Session final
   TimePoint has_room_since() const { return has_room_since_; }
   /// For a turn that is about to start: for how long since `due` this connection had room for it.
   Duration note_lateness(TimePoint due, TimePoint now);
-  Duration take_lateness() { return std::exchange(lateness_, {}); }
 
   /// Starts the next user's turn. It is written at `flush`, or once the connection has opened.
   void start(std::uint64_t number, TimePoint due, TimePoint now) {
@@ -136,6 +138,9 @@ class Session final
   /// Records the next user's request as failed for want of a connection.
   void fail_unconnected(std::uint64_t number, TimePoint due, const http::Failure& failure, TimePoint now);
 
+  void drop_open_socket() {
+    if (!http_.is_opening() && !is_closed()) http_.start_afresh();
+  }
   /// Closes it for good. Nothing may be in flight.
   void close(TimePoint now);
   /// Hands the time since its last change of state to the recorder.
@@ -200,7 +205,7 @@ class Session final
   TimePoint last_heard_;
   TimePoint has_room_since_ = kNever;
   Span last_lapse_;  ///< The last long time in which it had room, and a request was due.
-  Duration lateness_{};
+
   TimePoint unserved_since_ = kNever;
   Activity activity_ = &stats::ConnectionTime::opening;
   TimePoint activity_since_;

@@ -193,6 +193,10 @@ void Worker::enter_phase(TimePoint now) {
   const Phase before = std::exchange(phase_, phases_.at(now));
   next_phase_at_ = phases_.next_change(now);
   phase_timer_.start_at(next_phase_at_);
+  if (before < Phase::kWarmup && phase_ >= Phase::kWarmup && !client_.target().settings.keep_alive) {
+    // Each request is to pay for a connection of its own, the first ones too.
+    for (Session& session : sessions_) session.drop_open_socket();
+  }
   if (before < Phase::kWarmup && phase_ == Phase::kWarmup) dispatcher_.begin(Phase::kWarmup);
   if (before < Phase::kMeasure && phase_ >= Phase::kMeasure) {
     meter_.start();

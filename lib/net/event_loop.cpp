@@ -5,16 +5,18 @@ namespace hello::net {
 void Timer::start_at(TimePoint time) {
   cancel();
   time_ = time;
-  loop_.timers_.insert(*this);
+  // A timer that is set again for its next period is mostly the last.
+  auto& timers = loop_.timers_;
+  timers.empty() || std::prev(timers.end())->time_ > time ? static_cast<void>(timers.insert(*this))
+                                                          : timers.push_back(*this);
 }
 
 void Timer::start_after(Duration delay) {
   start_at(loop_.now() + delay);
 }
 
-void EventLoop::expire_timers(TimePoint now) {
-  // Bounded, so that timers which keep restarting each other leave the sockets their turn.
-  for (int left = 1024; left > 0 && next_expiry() <= now; --left) {
+void EventLoop::expire_timers(TimePoint now, int most) {
+  for (int left = most; left > 0 && next_expiry() <= now; --left) {
     Timer& timer = *timers_.begin();
     timer.cancel();
     timer.on_expiry_();

@@ -86,6 +86,9 @@ class EventLoop {
   /// `source`, if not null, is the local address to connect from.
   virtual Connecting connect(const Endpoint& peer, const Endpoint* source) = 0;
 
+  /// Lets the output of timers that expire together leave together, a few microseconds later.
+  void batch_timers() { batches_timers_ = true; }
+
   /// From now on each read asks the kernel when its bytes came. Call it before the sockets open.
   void time_arrivals() { times_arrivals_ = true; }
   bool times_arrivals() const { return times_arrivals_; }
@@ -111,7 +114,10 @@ class EventLoop {
  protected:
   /// kNever if no timer is pending.
   TimePoint next_expiry() const { return timers_.empty() ? kNever : timers_.begin()->time_; }
-  void expire_timers(TimePoint now);
+  /// Bounded, so that timers which keep restarting each other leave the sockets their turn.
+  static constexpr int kMostTimersInTurn = 1024;
+  void expire_timers(TimePoint now, int most = kMostTimersInTurn);
+  bool batches_timers() const { return batches_timers_; }
 
  private:
   friend class Timer;
@@ -119,6 +125,7 @@ class EventLoop {
   static constexpr Duration kSlowCode = std::chrono::microseconds(200);
   static constexpr int kQuickRunsNeeded = 1000;
 
+  bool batches_timers_ = false;
   bool times_arrivals_ = false;
   std::optional<int> quick_runs_needed_;
   BufferPool buffers_;

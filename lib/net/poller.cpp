@@ -1,7 +1,6 @@
 #include "net/poller.hpp"
 
 #include <array>
-#include <boost/scope_exit.hpp>
 #include <system_error>
 
 #include "base/clock.hpp"
@@ -12,6 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kBatchSize = BulkIo::kMostTransfers;
+constexpr std::size_t kMostEvents = 4 * kBatchSize;
 
 /// When watchers are slow, what they have written leaves after this long, and not at the end of the batch.
 /// Otherwise one connection's work would show in the latency of the others.
@@ -57,8 +57,8 @@ bool Poller::hold_output(int fd) {
   return true;
 }
 
-void Poller::dispatch(int timeout_ms) {
-  std::array<epoll_event, 4 * kBatchSize> events;
+bool Poller::dispatch(int timeout_ms) {
+  std::array<epoll_event, kMostEvents> events;
   const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(), timeout_ms);
   std::span<const epoll_event> left(events.data(), std::max(count, 0));
   while (left.size() > 1) {
@@ -67,6 +67,12 @@ void Poller::dispatch(int timeout_ms) {
     left = left.subspan(size);
   }
   if (!left.empty()) notify(left.front(), nullptr);
+  return count == std::ssize(events);
+}
+
+void Poller::catch_up() {
+  // Bounded, since busy descriptors become ready again.
+  for (std::size_t seen = 0; seen <= entries_.size() && dispatch(0);) seen += kMostEvents;
 }
 
 void Poller::notify(const epoll_event& event, const Transfer* read_ahead) const {
@@ -88,19 +94,15 @@ void Poller::handle_batch(std::span<const epoll_event> events) {
   }
   bulk_io_.receive(std::span(reads).first(count));
 
-  in_batch_ = true;
-  // Also when a watcher throws, or output that is held after that would never leave.
-  BOOST_SCOPE_EXIT_ALL(this) {
-    in_batch_ = false;
-  };
-  TimePoint send_by = Clock::now() + kLongestHold;
-  for (std::size_t i = 0; i < events.size(); ++i) {
-    notify(events[i], read_of_event[i]);
-    if (holding_.empty() || Clock::now() < send_by) continue;
-    send_held_output();
-    send_by = Clock::now() + kLongestHold;
-  }
-  send_held_output();
+  batch_output([&] {
+    TimePoint send_by = Clock::now() + kLongestHold;
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      notify(events[i], read_of_event[i]);
+      if (holding_.empty() || Clock::now() < send_by) continue;
+      send_held_output();
+      send_by = Clock::now() + kLongestHold;
+    }
+  });
 }
 
 void Poller::send_held_output() {

@@ -2,6 +2,7 @@
 
 #include <sys/epoll.h>
 
+#include <boost/scope_exit.hpp>
 #include <memory>
 #include <span>
 #include <vector>
@@ -59,8 +60,21 @@ class Poller {
   /// Has the contract of `Socket::hold_output`.
   bool hold_output(int fd);
 
-  /// Waits at most `timeout_ms` for events, and calls their watchers.
-  void dispatch(int timeout_ms);
+  /// Waits at most `timeout_ms` for events, and calls their watchers. Returns whether more may be waiting.
+  bool dispatch(int timeout_ms);
+  /// Calls the watchers of all descriptors that are ready now.
+  void catch_up();
+
+  /// Calls `work`, during which watchers may hold their output.
+  void batch_output(const auto& work) {
+    in_batch_ = true;
+    // Also when a watcher throws, or output that is held after that would never leave.
+    BOOST_SCOPE_EXIT_ALL(this) {
+      in_batch_ = false;
+    };
+    work();
+    send_held_output();
+  }
 
  private:
   /// A descriptor in the low half, and its generation in the high half.

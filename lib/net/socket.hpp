@@ -73,8 +73,8 @@ class Socket {
   /// them are held back, to share a packet with the close.
   virtual ssize_t send(std::string_view first, std::string_view second, bool before_close) = 0;
 
-  /// Asks the loop to send the watcher's output together with that of other sockets, before it sleeps or runs
-  /// a timer. Returns false if it will not.
+  /// Asks the loop to send the watcher's output together with that of other sockets, before it
+  /// sleeps. Returns false if it will not.
   virtual bool hold_output() { return false; }
 
   /// How many of the bytes sent the peer has yet to acknowledge.

@@ -17,6 +17,8 @@ namespace hello::net {
 namespace asio = boost::asio;
 using namespace std::chrono_literals;
 
+constexpr int kTimersInBatch = BulkIo::kMostTransfers;
+
 /// Sleeps in Asio until an exact time, or until the poller has events.
 class SystemLoop::PreciseWait {
  public:
@@ -64,20 +66,29 @@ double SystemLoop::cpu_seconds() const {
 void SystemLoop::run() {
   while (!std::exchange(stopped_, false)) {
     wait_for_events();
-    if (!stopped_) expire_timers(now());
+    if (!stopped_) run_timers();
   }
+}
+
+void SystemLoop::run_timers() {
+  const TimePoint present = now();
+  // After a pause, what arrived meanwhile came before the deadlines that have passed.
+  if (times_arrivals() && present - std::exchange(timers_ran_, present) > 20ms) poller_.catch_up();
+  if (!batches_timers()) return expire_timers(present);
+  for (int left = kMostTimersInTurn; left > 0 && next_expiry() <= present; left -= kTimersInBatch)
+    poller_.batch_output([&] { expire_timers(present, kTimersInBatch); });
 }
 
 void SystemLoop::wait_for_events() {
   const TimePoint expiry = next_expiry();
   const TimePoint present = now();
-  if (expiry <= present) return poller_.dispatch(0);
+  if (expiry <= present) return static_cast<void>(poller_.dispatch(0));
   // Sleeping in the poller itself saves three system calls for each wake-up. But epoll counts in milliseconds
   // and may oversleep by 0.1% or 50 µs, so the last stretch before a timer is left to Asio.
   const Duration left = std::min<Duration>(expiry - present, 1h);
   const auto coarse = std::chrono::floor<std::chrono::milliseconds>(left - left / 256 - 100us);
-  if (coarse > 0ms) return poller_.dispatch(static_cast<int>(coarse.count()));
-  if (precise_wait_->until(expiry)) poller_.dispatch(0);
+  if (coarse > 0ms || precise_wait_->until(expiry))
+    poller_.dispatch(static_cast<int>(std::max(coarse, 0ms).count()));
 }
 
 void SystemLoop::run_ready() {

@@ -41,10 +41,12 @@ class SystemLoop final : public EventLoop, private Watcher {
   /// Runs the tasks in the mailbox.
   void on_ready(Readiness readiness) override;
   void wait_for_events();
+  void run_timers();
 
   Poller poller_;
   std::unique_ptr<PreciseWait> precise_wait_;
   bool stopped_ = false;
+  TimePoint timers_ran_;
 
   Descriptor mail_signal_;
   std::mutex mailbox_mutex_;

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <openssl/ssl.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <map>
@@ -25,7 +26,7 @@ struct Link {
 
 class Mover {
  public:
-  Mover(std::size_t size, SSL_CTX* tls) : message_(size, 'x'), tls_(tls) {}
+  Mover(std::size_t size, SSL_CTX* tls) : size_(size), tls_(tls) {}
 
   void add(int fd, bool is_client) {
     Link& link = links_[fd] = {.fd = fd, .is_sending = is_client};
@@ -43,7 +44,7 @@ class Mover {
   void advance(int fd) {
     Link& link = links_[fd];
     for (ssize_t size = 0; (size = move_some(link)) > 0;) {
-      if ((link.moved += static_cast<std::size_t>(size)) < message_.size()) continue;
+      if ((link.moved += static_cast<std::size_t>(size)) < size_) continue;
       link.moved = 0;
       link.is_sending = !link.is_sending;
       if (!link.is_sending) return;
@@ -56,15 +57,15 @@ class Mover {
 
  private:
   ssize_t move_some(const Link& link) {
-    const char* rest = message_.data() + link.moved;
-    const std::size_t left = message_.size() - link.moved;
+    const char* rest = space_.data();  // One buffer for all stays in the cache.
+    const std::size_t left = std::min(size_ - link.moved, space_.size());
     if (link.tls == nullptr)
       return link.is_sending ? send(link.fd, rest, left, 0) : recv(link.fd, space_.data(), space_.size(), 0);
     return link.is_sending ? SSL_write(link.tls, rest, static_cast<int>(left))
                            : SSL_read(link.tls, space_.data(), static_cast<int>(space_.size()));
   }
 
-  const std::string message_;
+  const std::size_t size_;
   std::string space_ = std::string(256 * 1024, '\0');
   SSL_CTX* tls_;
   std::map<int, Link> links_;
@@ -74,6 +75,7 @@ SSL_CTX* make_context() {
   SSL_CTX* context = SSL_CTX_new(TLS_method());
   SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256");
   SSL_CTX_set_read_ahead(context, 1);
+  SSL_CTX_set_default_read_buffer_len(context, 64 * 1024);
   return context;
 }
 

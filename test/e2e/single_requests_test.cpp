@@ -101,6 +101,34 @@ TEST(ServerTiming, IsReadAsBrowsersReadIt) {
   EXPECT_THAT(run.result["slowest"][0]["id"].get<std::string>(), testing::StartsWith("\"id\"\\"));
 }
 
+TEST(ServerTiming, OfARedirectCountsToo) {
+  const HelloServer server;
+  const std::string target = server.url("/?lag=2&server_timing");
+  const ScriptedServer front(ScriptedServer::answering(
+      "HTTP/1.1 302 Found\r\nContent-Length: 0\r\nServer-Timing: lag;dur=900\r\nLocation: " + target +
+      "\r\n\r\n"));
+  const LoadRun run = load({front.url(), "-n2", "-c1", "-L", "--allow_origin=" + server.url("")});
+  EXPECT_EQ(run["/server_timing/lag/mean"], 902) << run;
+  EXPECT_EQ(run.result["slowest"][0]["address"], "127.0.0.1:" + std::to_string(server.port()));
+}
+
+TEST_F(Journeys, ASecretThatComesBackAsTheIdStaysHidden) {
+  const ScriptedServer server(ScriptedServer::answering(reply_with("X-Request-Id: 7-zq8zq8zq8")));
+  const std::string round = "user:send{path = '/', headers = {Authorization = 'Bearer zq8zq8zq8'}}";
+  EXPECT_EQ(load({server.url(), round_flag(files_, round), "-n1", "-c1"}).result["slowest"][0]["id"],
+            "7-***");
+}
+
+TEST(OwnDelay, APauseInventsNoTimeout) {
+  const HelloServer server({"--echo_request_lag=200"});
+  Load running(server.url_flags("/") + Arguments{"-R20", "-d3s", "-T1500ms"});
+  ASSERT_TRUE(eventually([&] { return server.metric("hello_requests_total") > 10; }));
+  running.process().signal(SIGSTOP);
+  std::this_thread::sleep_for(1600ms);
+  running.process().signal(SIGCONT);
+  EXPECT_EQ(running.wait()["/errors/timeout"], 0);
+}
+
 TEST(ServerTiming, HasABoundOnItsNames) {
   std::string names = "Server-Timing: n;dur=1";
   for (int i = 0; i < 300; ++i) names += ", n" + std::to_string(i) + ";dur=1";

@@ -16,7 +16,8 @@ constexpr TextFlag kMetricsPort{{"metrics_port",
 constexpr TextFlag kMetricsAddress{
     {"metrics_address", "Address of that port. 0.0.0.0 admits other hosts.", "127.0.0.1", kOfThisRun}};
 
-constexpr TextFlag kRequestLog{{"request_log", "File for a line of JSON for each request.", "", kOfThisRun}};
+constexpr TextFlag kRequestLog{
+    {"request_log", "File or pipe, but not -, for a line of JSON for each request.", "", kOfThisRun}};
 constexpr Flag<parse_duration> kRequestLogOver{
     {"request_log_over", "Log only the requests that take longer than this, or that fail.", "", kOfThisRun}};
 

@@ -29,6 +29,14 @@ TEST(OwnDelay, IsNoPartOfTheLatency) {
   }
 }
 
+TEST(OwnDelay, StaysInTheLatencyWhileTheServerIsSeenToStall) {
+  Scenario scenario = stopped_for(1s, {}, 20);
+  scenario.generator_freeze.start = 1s;
+  scenario.server.freeze = {800ms, 1700ms};
+  scenario.run = {.connections = 64, .duration = 3s};
+  EXPECT_GT(simulate(scenario).result->latency.percentile(90), 1300ms);
+}
+
 /// The service time is exactly the server's. The latency also holds all the time in which the request was due
 /// while the server kept its connection busy.
 std::string check_own_delay(const Scenario& scenario) {

@@ -78,12 +78,17 @@ void Dispatcher::fill(Session& session, std::uint64_t most, TimePoint now) {
 void Dispatcher::start_without_own_delay(Session& session, const DueRequest& request, TimePoint now) {
   const TimePoint idle_since =
       std::max({request.due, session.has_room_since(), std::exchange(last_start_, now)});
-  if (idle_since < now - kLongLapse) thread_.recorder.left_unobserved({idle_since, now});
-  const Duration lateness = session.note_lateness(request.due, now);
-  const TimePoint due = request.due + (lateness > kShortestSleep ? lateness : Duration());
+  if (idle_since < now - kLongLapse) {
+    thread_.recorder.left_unobserved({idle_since, now});
+    thread_.stall_watch.note_lapse({idle_since, now});
+  }
+  const Duration late = session.note_lateness(request.due, now);
   // A request of the warm-up stays one.
-  const bool stays = thread_.recorder.is_due_in_window(due) == thread_.recorder.is_due_in_window(request.due);
-  session.start(request.number, stays ? due : request.due, now);
+  const bool keeps_phase =
+      thread_.recorder.is_due_in_window(request.due + late) == thread_.recorder.is_due_in_window(request.due);
+  thread_.lateness = {late, late > kShortestSleep && keeps_phase ? late : Duration()};
+  session.start(request.number, request.due + thread_.lateness.taken_off, now);
+  thread_.lateness = {};
 }
 
 void Dispatcher::fail_due_request(Session& session, const http::Failure& failure, TimePoint now) {

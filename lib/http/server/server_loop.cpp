@@ -32,6 +32,7 @@ ServerLoop::ServerLoop(std::unique_ptr<net::EventLoop> events, unsigned index, c
         open_connections -= retired_.size();
         retired_.clear_and_dispose(std::default_delete<ServerConnection>());
       }) {
+  events_->batch_timers();
   events_->buffers().keep_at_most(settings.spare_buffer_size() / settings.threads);
   sweep();
 }

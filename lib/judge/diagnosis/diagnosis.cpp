@@ -16,9 +16,20 @@ Duration bar_of_slowness(const Result& result, const std::vector<Check>& checks)
   std::optional<Duration> bar;
   for (const Check& check : checks) {
     if (!misses_time(check) || check.threshold.metric.is_declared) continue;
+    if (check.step_index && !result.slowest.empty() && check.threshold.step != result.slowest.front().step)
+      continue;
     bar = std::min(bar.value_or(Duration::max()), from_seconds(check.threshold.limit / 1000));
   }
   return bar.value_or(2 * result.latency.percentile(50).value_or(Duration()));
+}
+
+/// The slowest requests may be of a step that has met its own limit, or the limit on some other time.
+bool slowest_explain_miss(const Result& result, const std::vector<Check>& checks) {
+  return !result.slowest.empty() && std::ranges::any_of(checks, [&](const Check& check) {
+    const Threshold& limit = check.threshold;
+    return misses_time(check) && (!limit.metric.is_declared || limit.metric.name.starts_with("round.")) &&
+           (!check.step_index || limit.step == result.slowest.front().step);
+  });
 }
 
 }  // namespace
@@ -41,8 +52,9 @@ std::vector<Finding> diagnose(const Result& result, const std::vector<Check>& ch
 
   const Duration bar = bar_of_slowness(result, checks);
   // Each of these would also look like the next.
-  const bool is_local = is_slow && (add("slow_connecting", describe_slow_connecting(result, bar)) ||
-                                    add("slow_place", describe_slow_place(result, bar)));
+  const bool is_local = slowest_explain_miss(result, checks) &&
+                        (add("slow_connecting", describe_slow_connecting(result, bar)) ||
+                         add("slow_place", describe_slow_place(result, bar)));
   if (!is_local && add("stall", describe_stall(result, bar))) return found;
   if (!add("rate_stopped_following", describe_knee(result)) && is_slow)
     add("latency_grew", describe_growth(result));

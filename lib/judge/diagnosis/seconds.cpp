@@ -44,8 +44,11 @@ std::vector<Duration> medians_of_stretches(const std::vector<const Interval*>& s
 std::string describe_onset_of_failures(const Result& result) {
   const auto main =
       std::ranges::max_element(result.errors, {}, [](const auto& each) { return each.second.count; });
-  if (main == result.errors.end() || main->second.first_at < 1) return {};
+  if (main == result.errors.end() || !main->second.request) return {};
   const auto& [cause, failures] = *main;
+  // A request that times out fails long after the trouble began.
+  const double onset = to_seconds(failures.request->at - result.started_at);
+  if (onset < 1) return {};
   double ended = 0;
   double failed = 0;
   for (const Interval* each : whole_seconds(result)) {
@@ -54,10 +57,10 @@ std::string describe_onset_of_failures(const Result& result) {
     if (each->errors.contains(cause)) failed += static_cast<double>(each->errors.at(cause));
   }
   if (failed < 10 || failed < 0.8 * ended) return {};
-  const int status = failures.request ? failures.request->status : 0;
+  const int status = failures.request->status;
   const bool is_by_status = cause == "status" && result.statuses.contains(status) &&
                             10 * result.statuses.at(status) >= 9 * failures.count;
-  return fmt::format("From {:.1f} s on, {} of the requests failed with {}{}.", failures.first_at,
+  return fmt::format("From {:.1f} s on, {} of the requests failed with {}{}.", onset,
                      format_percent(failed / ended),
                      is_by_status ? fmt::format("status {}", status) : fmt::format("'{}'", printable(cause)),
                      is_by_status && status == 401 ? ", as when a login has expired" : "");
@@ -68,9 +71,14 @@ std::string describe_knee(const Result& result) {
   if (!ramp || !ramp->knee) return {};
   const Ramp::Second& last = ramp->seconds[*ramp->knee];
   const double highest = std::ranges::max(ramp->seconds, {}, &Ramp::Second::rate).rate;
-  return fmt::format("The rate followed the load up to {} {}, at {:.0f} s, and never rose above {}/s.",
-                     format_figure(last.load), ramp->is_of_users ? "users" : "requests/s",
-                     last.interval->start + last.interval->seconds, format_figure(highest));
+  const Histogram& service = result.service_time;
+  const bool server_kept_pace =
+      service.count() > 0 && *service.percentile(90) < *service.percentile(5) * 3 / 2;
+  return fmt::format(
+      "The rate followed the load up to {} {}, at {:.0f} s, and never rose above {}/s.{}",
+      format_figure(last.load), ramp->is_of_users ? "users" : "requests/s",
+      last.interval->start + last.interval->seconds, format_figure(highest),
+      server_kept_pace ? " The server answered as quickly as before, so try more connections." : "");
 }
 
 std::string describe_cpu_limit(const Result& result) {

@@ -128,11 +128,15 @@ std::string describe_stall(const Result& result, Duration bar) {
     return {};
   // What a stall has held up ends together.
   const WallTime end = slow.front().at + length;
-  const auto together = std::ranges::count_if(slow, [&](const RequestSample& each) {
-    return each.time() > length / 2 && abs(each.at + each.time() - end) < length / 10;
-  });
+  double together = 0;
+  double at_server = 0;  // The others may only have been queued behind one slow request.
+  for (const RequestSample& each : slow) {
+    if (each.time() <= length / 2 || abs(each.at + each.time() - end) >= length / 10) continue;
+    ++together;
+    if (each.queued < each.time() / 2) ++at_server;
+  }
   const double expected = caught_by_stall(result, length);
-  if (static_cast<double>(together) < std::clamp(0.7 * expected, 3.0, 8.0) ||
+  if (at_server < 3 || together < std::clamp(0.7 * expected, 3.0, 8.0) ||
       count_over(all_latency(result), length / 2) < 0.7 * expected)
     return {};
   const int decimals = length < std::chrono::milliseconds(500) ? 2 : 1;

@@ -105,6 +105,7 @@ void Browser::send_hop(TimePoint now) {
   }
   add_own_headers(now);
   fetch.redirect_status = 0;
+  channel_ = fetch.first.first_channel + fetch.origin;
   if (basis_.transcript != nullptr)
     basis_.transcript->on_request(basis_.origins[fetch.origin], fetch.request);
   session_->send(channel(), *this, fetch.request);
@@ -154,8 +155,8 @@ void Browser::on_field(std::string_view name, std::string_view value) {
   if (sets_cookie && basis_.browser.keeps_cookies) jar().store(value, fetch.cookie_place, fetch.first_byte);
   if (fetch.redirect_status != 0) {
     if (!fetch.location && iequals(name, "Location")) fetch.location = value;
-    // A step may capture the cookie that its login's redirect set.
-    if (!sets_cookie) return;
+    // A step may capture the cookie that its login's redirect set, and the server's times add up.
+    if (!sets_cookie && !iequals(name, ResponseClues::kServerTiming)) return;
   } else if (basis_.browser.decodes && iequals(name, "Content-Encoding")) {
     fetch.decoder.add_coding(value);
   }

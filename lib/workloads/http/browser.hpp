@@ -50,8 +50,8 @@ class Browser final : public http::Call {
   /// The same, when its connection has been closed already.
   void forget_request();
 
-  /// Of the hop that is under way.
-  std::size_t channel() const { return fetch_->first.first_channel + fetch_->origin; }
+  /// Of the hop that is under way, or else of the last.
+  std::size_t channel() const { return channel_; }
   std::vector<std::string> cookie_values() const { return jar().values(); }
 
  private:
@@ -79,6 +79,7 @@ class Browser final : public http::Call {
 
   const RequestBasis& basis_;
   Session* session_ = nullptr;
+  std::size_t channel_ = 0;
   http::Call& receiver_;
   Sender& sender_;
   mutable http::CookieJar jar_;

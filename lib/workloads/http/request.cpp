@@ -57,10 +57,10 @@ const http::ClientConnection* Request::describe(stats::RequestSample& sample, Sh
     sample.id = trace_->id();
   } else if (was_sent_ && clues_ && !clues_->id.empty()) {
     sample.id = clues_->id;
-    strike_out(sample.id, basis_.secrets);
+    for (const auto& secrets : known_secrets()) strike_out(sample.id, secrets);
     sample.id = printable(sample.id);
   }
-  return attempt.session().find_channel(browser_ ? prepared_.first_channel + prepared_.origin : 0);
+  return attempt.session().find_channel(browser_ && was_sent_ ? browser_->channel() : 0);
 }
 
 http::ClientConnection& Request::connection() const {
@@ -185,12 +185,16 @@ void Request::end_as_late(const std::function<Mismatch()>& explain, TimePoint no
   attempt.time_out([&] { return without_secrets(explain()); }, now);
 }
 
+std::array<std::vector<std::string>, 3> Request::known_secrets() const {
+  return {basis_.secrets, sender_.secrets(),
+          browser_ ? browser_->cookie_values() : std::vector<std::string>()};
+}
+
 Recorder::Explanation Request::without_secrets(Mismatch mismatch) const {
   http::Url url = basis_.origins[prepared_.origin];
   url.websocket = basis_.url.websocket;
   url.target = prepared_.request->target;
-  for (const auto& secrets : {basis_.secrets, sender_.secrets(),
-                              browser_ ? browser_->cookie_values() : std::vector<std::string>()}) {
+  for (const auto& secrets : known_secrets()) {
     for (std::string* text : {&mismatch.expected, &mismatch.got, &url.target}) strike_out(*text, secrets);
   }
   return {hello::without_secrets(mismatch.expected), hello::without_secrets(mismatch.got),

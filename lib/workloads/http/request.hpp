@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 
@@ -119,6 +120,7 @@ class Request : public Operation, protected http::Call {
   void note_resends();
   void note_clue(std::string_view name, std::string_view value);
   void begin_trace();
+  std::array<std::vector<std::string>, 3> known_secrets() const;
 
   const RequestBasis& basis_;
   std::unique_ptr<Browser> browser_;      ///< Null if a plain call will do.

@@ -100,6 +100,24 @@ TEST_F(Planted, OneSlowStep) {
               ElementsAre(StartsWith("The step 'rare' has 10% of the requests, but 100% of those")));
 }
 
+TEST_F(Planted, AStepThatMeetsItsOwnLimitIsNotBlamed) {
+  answer_after([](std::uint64_t page) { return page == 0 ? 300ms : 30ms; });
+  EXPECT_THAT(why(run(), "common:p95<20ms,rare:p95<2s"), IsEmpty());
+}
+
+TEST_F(Planted, AQueueBehindOneSlowRequestIsNoStall) {
+  shape_ = {.connections = 1, .duration = 4s, .rate = RateProfile::constant(12)};
+  answer_after([](std::uint64_t page) { return page == 17 ? 900ms : 1ms; });
+  EXPECT_THAT(why(run()), IsEmpty());
+}
+
+TEST_F(Planted, TimeoutsFromTheStartHaveNoOnset) {
+  target_.settings.timeout = 2s;
+  shape_.rate = RateProfile::constant(10);
+  answer_after([](std::uint64_t) { return 3s; });
+  EXPECT_THAT(why(run(), ""), IsEmpty());
+}
+
 TEST_F(Planted, OneSlowAddress) {
   SimulatedServer slow(simulation_, SimulatedServer::echo(300ms), {}, 81);
   target_.endpoints.push_back(net::resolve("127.0.0.1", 81).front());
@@ -123,6 +141,7 @@ TEST_F(Planted, SlowAccepts) {
   });
   const stats::Result result = run();
   EXPECT_EQ(result.slowest.front().connect, 150100us);
+  EXPECT_GT(result.latency.min(), 150ms) << "the first requests open their connections too";
   EXPECT_THAT(why(result), ElementsAre(HasSubstr("most of the time went into connecting")));
 }
 
