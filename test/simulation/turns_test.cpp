@@ -148,9 +148,10 @@ TEST(Turns, PassesNoChangeAndFailsATenthMore) {
 }
 
 TEST(Turns, FindsARegressionInTheTailAlone) {
-  EXPECT_EQ(outcomes_of([](Random& random, std::size_t) { return random.below(50) == 0 ? 2.5 : 1; },
-                        "5%,p99:20%")[Outcome::kFailed],
-            20);
+  auto outcomes =
+      outcomes_of([](Random& random, std::size_t) { return random.below(50) == 0 ? 2.5 : 1; }, "5%,p99:20%");
+  EXPECT_EQ(outcomes[Outcome::kPassed], 0);
+  EXPECT_GE(outcomes[Outcome::kFailed], 16) << "a minute gives only a few blocks that have a p99";
 }
 
 TEST(Turns, FindsARegressionInOneStep) {
