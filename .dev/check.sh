@@ -18,7 +18,7 @@ ctest_in() {
 # The tests in which threads share data, as patterns of their names, and the programs that they run.
 THREADED_TESTS=(
   unit.LineSink unit.SpoolTest unit.FileSink unit.Kafka unit.PasswordChecker unit.Api unit.EmbeddedServer unit.AnyLoop
-  unit.RunLoad e2e.Control e2e.Logging e2e.DjangoShop.EachAccount unit.Batch
+  unit.RunLoad e2e.Control e2e.Logging e2e.DjangoShop.EachAccount unit.Batch e2e.RequestLog
   e2e.Passwords e2e.Reload e2e.Storage e2e.Shutdown e2e.CollectorYang e2e.Memory.LongLags e2e.Limits.OutOfConnections
   e2e.Schedule e2e.EchoLoad.TheServerSees e2e.EchoLoad.CtrlC e2e.Load.AWarmUp e2e.LiveView.ShowsAScenario e2e.LiveMetrics.Agree e2e.DyingServer
   e2e.Verdict.DoesNotDepend e2e.Publish.Discovers e2e.Scenario.TheExamples unit.Stubs.EachStep e2e.Stubs.Reload e2e.StubFiles.AResponse
@@ -54,7 +54,7 @@ test_sanitized() {
   if [[ -n $only_threaded ]]; then chosen=$(threaded_tests "$1/both"); fi
   local left_out='^e2e\.(Installed|Package|OtherBuild|Demo|Manual)'
   # These repeat one comparison hundreds of times to count its verdicts, which takes minutes when sanitized.
-  left_out+='|^unit\.ComparisonAccuracy'
+  left_out+='|^unit\.ComparisonAccuracy|^simulation\.Turns'
   # Its own thread keeps a process from making a user namespace.
   if [[ $2 == thread ]]; then left_out+='|WithoutRoot'; fi
   # Without TZ, each log line makes glibc read the zone again, under a lock that ThreadSanitizer does not see.

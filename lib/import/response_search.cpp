@@ -25,13 +25,13 @@ std::optional<Decodings> decodings_for(std::string_view part, const std::string&
   using enum Decoding;
   for (const Decodings& way : {likely,
                                Decodings{},
-                               {kUrl},
+                               {kPercent},
                                {kHtml},
                                {kJson},
-                               {kHtml, kUrl},
-                               {kJson, kUrl},
+                               {kHtml, kPercent},
+                               {kJson, kPercent},
                                {kHtml, kJson},
-                               {kUrl, kUrl},
+                               {kPercent, kPercent},
                                {kJson, kJson}}) {
     std::optional<std::string> text(part);
     for (const Decoding decoding : way) text = text ? decoded(*text, decoding) : std::nullopt;
@@ -116,7 +116,8 @@ std::optional<json::Value> ResponseSearch::capture_of(const Text& text, std::str
   if (attribute != nullptr) likely.push_back(Decoding::kHtml);
   if (!begins_attribute && (before.ends_with('"') || before.ends_with('\'') || before.ends_with("&quot;")))
     likely.push_back(Decoding::kJson);
-  if ((!begins_attribute && before.ends_with('=')) || text.kind == "cookie") likely.push_back(Decoding::kUrl);
+  if ((!begins_attribute && before.ends_with('=')) || text.kind == "cookie")
+    likely.push_back(Decoding::kPercent);
   const std::optional<Decodings> decodings = decodings_for(part, value, likely);
   if (!decodings || part.size() > scenario::kMaxCapturedValue ||
       (text.kind == "cookie" && !http::is_token(text.key)))

@@ -10,7 +10,9 @@ import time
 from typing import Any
 
 # By name, since the type checker runs where Debian's Python packages are not visible.
-conf, http, urls, wsgi = (importlib.import_module(f"django.{name}") for name in ("conf", "http", "urls", "core.wsgi"))
+conf, http, urls, wsgi = (
+    importlib.import_module(f"django.{name}") for name in ("conf", "http", "urls", "core.wsgi")
+)
 gunicorn: Any = importlib.import_module("gunicorn.app.base")
 
 PORT, SLOWDOWN = int(sys.argv[1]), float(sys.argv[2])

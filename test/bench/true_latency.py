@@ -91,5 +91,7 @@ def true_latency(folder: Path) -> Iterator[str]:
                 reported = measure(site, is_held_up)
                 true = percentiles(captured_ms(tap, site.port))
             pairs = zip(("p50", "p99"), reported, true, strict=True)
-            figures = ", ".join(f"{label} {ours:.3f} ms for a true {truth:.3f}" for label, ours, truth in pairs)
+            figures = ", ".join(
+                f"{label} {ours:.3f} ms for a true {truth:.3f}" for label, ours, truth in pairs
+            )
             yield f"{name}, {'stopped for a fifth' if is_held_up else 'quiet'}: {figures} (target: {target})"

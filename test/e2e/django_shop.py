@@ -99,7 +99,9 @@ def api(request, item=None):
     if tokens.get(request.headers.get("Authorization"), 0) < time.monotonic():
         return JsonResponse({"error": "the token has expired"}, status=401)
     print("api", "list" if item is None else "item", flush=True)
-    return JsonResponse({"items": [{"id": n} for n in range(1, 6)]} if item is None else {"id": item, "price": 3})
+    return JsonResponse(
+        {"items": [{"id": n} for n in range(1, 6)]} if item is None else {"id": item, "price": 3}
+    )
 
 
 urlpatterns = [

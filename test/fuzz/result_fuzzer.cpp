@@ -65,7 +65,9 @@ void report_on(const std::string& text) {
       report::run_page(result, verdict) + report::sweep_page(sweep) + report::run_junit(result, verdict);
   const std::string shown = pages + report::run_text(result, verdict) + report::intervals_csv(result) +
                             report::intervals_hlog(result) + report::sweep_text(sweep) +
-                            report::sweep_csv(sweep) + report::compare({good_result(1)}, {result}, 0).text;
+                            report::sweep_csv(sweep) + report::run_markdown(result, verdict) +
+                            report::comparison_text(stats::compare_saved({{"", {good_result(1)}, {result}}},
+                                                                         stats::RegressionLimits("5%")));
   if (shown.find('\x1b') != std::string::npos || pages.find("<x") != std::string::npos) std::abort();
   try {
     stats::ShardMerger merger;

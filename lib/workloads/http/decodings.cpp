@@ -59,7 +59,7 @@ void replace_lone_surrogates(std::string& text) {
 
 std::optional<std::string> decoded(std::string_view text, Decoding decoding) {
   switch (decoding) {
-    case Decoding::kUrl:
+    case Decoding::kPercent:
       return http::percent_decoded(text);
     case Decoding::kHtml:
       return html_decoded(text);

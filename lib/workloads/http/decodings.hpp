@@ -9,7 +9,7 @@
 namespace hello::load {
 
 /// The ways in which a response may have escaped a value. `kJson` is that of a string in JSON or a script.
-enum class Decoding : std::uint8_t { kUrl, kHtml, kBase64, kJson };
+enum class Decoding : std::uint8_t { kPercent, kHtml, kBase64, kJson };
 
 /// In the order of `Decoding`.
 inline std::vector<std::string_view> decoding_names() {

@@ -198,7 +198,7 @@ TEST_F(Planted, NothingButNoiseGetsNoDiagnosis) {
 TEST_F(Planted, TheSlowestOfShardsAreThoseOfTheJob) {
   answer_after([](std::uint64_t page) { return static_cast<int>(page) * 1ms; });
   shape_.duration = 3s;
-  stats::ShardMerger merger({});
+  stats::ShardMerger merger;
   for (const std::uint32_t rank : {0U, 1U}) {
     shape_.shard = {rank, 2};
     merger.add(stats::from_json(to_json(run())), "a shard");
