@@ -51,7 +51,7 @@ using Action = std::variant<Send, Wait, Done, Await, Pass>;
 struct Turn {
   /// Empty if the user has nothing to do after all. Nothing is recorded then, and `next` is called again.
   std::span<Operation* const> operations;
-  /// For a closed loop: the user's own code may have been slow, so its time is left out of the latency.
+  /// The user's own code may have been slow, so its time is left out of the latency.
   bool restarts_clock = false;
 };
 

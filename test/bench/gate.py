@@ -61,7 +61,8 @@ def gate(_: Path) -> Iterator[str]:
             outcomes, changes, seconds = zip(*(trial(slowdown) for _ in range(TRIALS)), strict=True)
             counts = collections.Counter(outcomes)
             yield (
-                f"gate, {slowdown:.0%} slower: {counts['failed']} failed, {counts['inconclusive']} inconclusive, "
-                f"{counts['passed']} passed (target: {target}); mean {min(changes):+.1%} to {max(changes):+.1%}; "
+                f"gate, {slowdown:.0%} slower: {counts['failed']} failed, "
+                f"{counts['inconclusive']} inconclusive, {counts['passed']} passed (target: {target}); "
+                f"mean {min(changes):+.1%} to {max(changes):+.1%}; "
                 f"median {statistics.median(seconds):.0f} s, longest {max(seconds):.0f} s"
             )

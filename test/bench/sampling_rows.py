@@ -22,4 +22,5 @@ def request_log(folder: Path) -> Iterator[str]:
     with log.open("rb") as lines:
         missing = result["requests"]["started"] - sum(1 for _ in lines)
     log.unlink()
-    yield f"a full request log: {result['request_rate']:,.0f} requests/s (target: 100,000), {missing} lines missing"
+    rate = result["request_rate"]
+    yield f"a full request log: {rate:,.0f} requests/s (target: 100,000), {missing} lines missing"

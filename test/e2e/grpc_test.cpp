@@ -112,7 +112,7 @@ TEST_F(Grpc, WorksWithThresholdsShardsCompareAndStudies) {
   EXPECT_THAT(read_file(files.path("page")), HasSubstr("hello.Echo/Repeat"));
   EXPECT_THAT(read_file(files.path("junit")), HasSubstr("first_message.p99"));
   EXPECT_THAT(run({performance_program(), "compare", files.path("0"), files.path("1")}).out,
-              HasSubstr("gap.p50"));
+              HasSubstr("first_message.p50"));
   EXPECT_EQ(run(command + Arguments{"-n2", "--threshold=first_message.p50<1ns"}).status, 1);
 
   const Outcome study = run({performance_program(), "study", "--out=" + files.path("study"),

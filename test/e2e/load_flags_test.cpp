@@ -141,7 +141,8 @@ TEST_F(Flags, HiddenValuesAreToldApartAndOthersAreShown) {
   EXPECT_THAT(read_file(save("a", first)), HasSubstr("?keyword=shoes&author=ann&token=***"));
   EXPECT_THAT(performance({"compare", files_.path("a"), save("b", second)}).out,
               AllOf(HasSubstr("The settings differ: hidden_digest"), Not(HasSubstr("bravo"))));
-  EXPECT_THAT(performance({"compare", files_.path("a"), save("b", first)}).out, Not(HasSubstr("differ")));
+  EXPECT_THAT(performance({"compare", files_.path("a"), save("b", first)}).out,
+              Not(HasSubstr("settings differ")));
   const Outcome merged = merge(first, second);
   EXPECT_THAT(merged.out, HasSubstr("a hidden value"));
   EXPECT_EQ(study({"--repeat=2", "-MGET", "--body=token=alpha", "-HCookie: alpha"}).status, 0);

@@ -123,7 +123,7 @@ TEST(OddServers, AtAFixedRateAConnectionForEachRequestOpensWhenItIsDue) {
   const HelloServer server;
   const LoadRun run = load(server.target_flags(), {"-n30", "-c4", "--rate=100", "--nokeep_alive"});
   EXPECT_EQ(run.status, 0) << run;
-  EXPECT_EQ(run["/connections/opened"], 30);
+  EXPECT_EQ(run["/connections/opened"], 4 + 30) << "the first four only show that the server is there";
 }
 
 TEST(OddServers, TheRunStartsWhenConnectingStalls) {

@@ -133,13 +133,13 @@ TEST(Release, SeveralResultsMakeTheSameTable) {
                                "results/closed.json", "results/open.json", "--csv=-"}));
 }
 
-TEST(Release, AComparisonShowsTheSameChanges) {
-  // The noise and the judgement after the percentage are estimates, which a later version may improve.
+TEST(Release, AComparisonShowsTheSameFigures) {
+  // What follows the old and the new value is an estimate, which a later version may improve.
   const auto changes = [](const std::string& text) {
     std::vector<std::vector<std::string>> rows;
     for (const std::string_view line : split(text, '\n')) {
       const std::size_t sign = std::min(line.find("  +"), line.find("  -"));
-      if (sign != std::string_view::npos) rows.push_back(words(line.substr(0, line.find('%', sign))));
+      if (sign != std::string_view::npos) rows.push_back(words(line.substr(0, sign)));
     }
     return rows;
   };

@@ -161,6 +161,12 @@ TEST_F(Script, LeavesItsOwnTimeAndItsDelayOutOfTheLatency) {
   EXPECT_LE(2 * run["/latency_ms/mean"] / 1000, run["/seconds"] - 0.39) << run;
 }
 
+TEST_F(Script, LeavesItsOwnTimeOutAtASetRateToo) {
+  const LoadRun run =
+      play("function request() require('socket').sleep(0.4) return wrk.request() end", {"-n3", "-c1", "-R1"});
+  EXPECT_LT(run["/service_time_ms/min"], 400) << run;
+}
+
 // Debian's wrk can do neither.
 TEST_F(Script, CopiesTablesBetweenStatesAndGetsTheGlobalThatOldModulesLeft) {
   folder.write("beside.lua", "return 'b'");

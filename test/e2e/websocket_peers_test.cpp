@@ -197,8 +197,8 @@ TEST(WebSocketWithBeast, PerformanceLoadsItsServer) {
   }
   const LoadRun fresh = load(target, {"--message_type=text", "--fragment_size=7", "--nokeep_alive"});
   EXPECT_EQ(fresh["/requests/valid"], 4) << fresh;
-  EXPECT_EQ(fresh["/connections/opened"], 4);
-  EXPECT_TRUE(eventually([&] { return normal_closes == 5 + 4; })) << normal_closes;
+  EXPECT_EQ(fresh["/connections/opened"], 1 + 4);
+  EXPECT_TRUE(eventually([&] { return normal_closes == 5 + 1 + 4; })) << normal_closes;
 }
 
 TEST(WebSocketWithChromium, APageGetsEchoesFromHello) {

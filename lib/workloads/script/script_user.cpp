@@ -89,7 +89,7 @@ class ScriptUser final : public RequestUser<> {
         connection_(std::move(connection)),
         sends_in_batches_(connection_->sending.is_joined && !connection_->sending.is_open_loop),
         delays_(connection_->thread.has_delay() && !connection_->sending.is_open_loop),
-        restarts_clock_(connection_->runs_script_code() && !connection_->sending.is_open_loop) {}
+        restarts_clock_(connection_->runs_script_code()) {}
 
   Action next() override {
     if (Batch* batch = std::exchange(taken_.batch, nullptr)) connection_->release(*batch);
