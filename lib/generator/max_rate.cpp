@@ -40,8 +40,8 @@ std::string dead_end(const stats::Result& result) {
 }
 
 /// The part of a step's result whose rate the search sets.
-const stats::Result& searched_in(const stats::Result& result, const Plan& plan) {
-  return result.groups.empty() ? result : result.groups[plan.searched_group];
+const stats::Result& searched_in(const stats::Result* result, const Plan& plan) {
+  return result->groups.empty() ? *result : result->groups[plan.searched_group];
 }
 
 bool generator_was_paused(const stats::Result& result) {
@@ -60,8 +60,8 @@ class StepRunner {
     step_.config[of_users ? "user_rate" : "rate"] = rate;
     result = hooks_.run(step_);
     if (std::string problem = missed_limit(result); !problem.empty()) return problem;
-    std::string problem = shortfall(searched_in(result, plan_));
-    const Duration latency = searched_in(result, plan_).latency.percentile(99).value_or(0s);
+    std::string problem = shortfall(searched_in(&result, plan_));
+    const Duration latency = searched_in(&result, plan_).latency.percentile(99).value_or(0s);
     if (problem.empty() || to_seconds(latency) <= result.warmup_seconds) return problem;
 
     // The window began with fewer requests in flight than it ended with. The cause is either a queue that
@@ -72,7 +72,7 @@ class StepRunner {
     warmed.config["warmup"] = to_seconds(warmed.run.warmup);
     result = hooks_.run(warmed);
     problem = missed_limit(result);
-    if (problem.empty()) problem = shortfall(searched_in(result, plan_));
+    if (problem.empty()) problem = shortfall(searched_in(&result, plan_));
     if (problem.empty() && !step_.run.warm_up_until_steady) step_ = warmed;
     return problem;
   }
@@ -84,7 +84,7 @@ class StepRunner {
     const stats::Verdict verdict = stats::judge(whole, plan_.thresholds, stats::Limits::kUpperOnly);
     if (!verdict.passed) return verdict.summary();
     if (std::string problem = dead_end(whole); !problem.empty()) return problem;
-    const stats::Result& result = searched_in(whole, plan_);
+    const stats::Result& result = searched_in(&whole, plan_);
     if (result.users && result.users->dropped > 0) return "new users found no room";
     const Duration behind = result.send_delay.percentile(90).value_or(0s);
     if (to_seconds(behind) <= kLongestBacklogShare * result.seconds) return {};
@@ -125,7 +125,7 @@ double first_rate(const Plan& plan, const SearchHooks& hooks, stats::Result& pro
   Load probe = static_cast<const Load&>(plan);
   probe.run.duration = 1s;
   probed = hooks.run(probe);
-  return std::max(1.0, std::round(searched_in(probed, plan).request_rate().value_or(0) / 2));
+  return std::max(1.0, std::round(searched_in(&probed, plan).request_rate().value_or(0) / 2));
 }
 
 /// Whether more connections would have helped at the step that failed: requests waited for a free one, and
@@ -206,7 +206,7 @@ MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
     }
     const bool passed = problem.empty();
     const char* success = search.is_confirming() ? "confirmed" : "passed";
-    const stats::Result& searched = searched_in(found.result, plan);
+    const stats::Result& searched = searched_in(&found.result, plan);
     steps.push_back({rate, searched.request_rate().value_or(0), searched.latency.percentile(99), passed,
                      passed ? success : "failed: " + problem});
     if (hooks.on_step) hooks.on_step(steps.back());
@@ -224,8 +224,8 @@ MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
   found.result.config["max_rate"] = found.result.max_rate.emplace(*found.rate);
   if (!search.ceiling()) return found;
   found.result.config["failing_rate"] = found.result.failing_rate.emplace(*search.ceiling());
-  const stats::Result& failure = searched_in(failures.at(*search.ceiling()), plan);
-  found.bottleneck = bottleneck_of(failure, searched_in(found.result, plan), plan.load);
+  const stats::Result& failure = searched_in(&failures.at(*search.ceiling()), plan);
+  found.bottleneck = bottleneck_of(failure, searched_in(&found.result, plan), plan.load);
   if (generator_is_saturated(failure) || generator_was_paused(failure))
     found.result.findings.push_back({"generator_limit", found.bottleneck});
   return found;

@@ -117,9 +117,9 @@ std::string connections_text(const Result& result) {
 std::string request_rate_text(const Result& result) {
   const auto rate = result.request_rate();
   const bool none_ended = result.has_open_streams() && rate == 0;
-  const std::string achieved = none_ended ? "no stream ended inside the window"
-                               : rate     ? format_figure(*rate) + " valid responses/s"
-                                          : "n/a";
+  std::string achieved = none_ended ? "no stream ended inside the window"
+                         : rate     ? format_figure(*rate) + " valid responses/s"
+                                    : "n/a";
   if (!result.groups.empty()) return achieved;
   if (!result.open_loop) return achieved + " (closed loop)";
   const auto asked = config_number(result.config, "rate");

@@ -42,6 +42,7 @@ std::string find_bottleneck(const stats::Result& result, const ServerRoom& room)
   }
   if (!result.groups.empty()) {
     std::vector<std::string> of_groups;
+    of_groups.reserve(result.groups.size());
     for (const stats::Result& group : result.groups) of_groups.push_back(find_bottleneck(group, room));
     for (const char* cause : {"server", "generator", "connections", "rate"}) {
       if (std::ranges::count(of_groups, cause) > 0) return cause;

@@ -44,7 +44,8 @@ class Mover {
   void advance(int fd) {
     Link& link = links_[fd];
     for (ssize_t size = 0; (size = move_some(link)) > 0;) {
-      if ((link.moved += static_cast<std::size_t>(size)) < size_) continue;
+      link.moved += static_cast<std::size_t>(size);
+      if (link.moved < size_) continue;
       link.moved = 0;
       link.is_sending = !link.is_sending;
       if (!link.is_sending) return;

@@ -5,8 +5,6 @@
 namespace hello::e2e {
 namespace {
 
-using testing::HasSubstr;
-
 class MixedJourney : public OverProtocols {};
 RUN_OVER_ALL_PROTOCOLS(MixedJourney);
 

@@ -1,6 +1,7 @@
 #include "judge/compare/paired.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "judge/blame.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "engine/session.hpp"
 #include "net/event_loop.hpp"
 #include "workloads/journey/errand.hpp"
 

@@ -84,12 +84,12 @@ void Usage::observe(lua_State* lua, const std::function<void()>& run_top_level) 
 
 void Usage::stop_observing(lua_State* lua) {
   const int height = lua_gettop(lua);
-  if (push_member(lua, LUA_REGISTRYINDEX, kStopListening) == LUA_TFUNCTION) lua_pcall(lua, 0, 0, 0);
+  if (lua::push_member(lua, LUA_REGISTRYINDEX, kStopListening) == LUA_TFUNCTION) lua_pcall(lua, 0, 0, 0);
   lua_settop(lua, height);
 }
 
 int Usage::note_read(lua_State* lua) {
-  context_of<Usage>(lua).read_names_.emplace(text_at(lua, 1));
+  lua::context_of<Usage>(lua).read_names_.emplace(lua::text_at(lua, 1));
   return 0;
 }
 
