@@ -7,6 +7,11 @@
 #include "decoding.hpp"
 #include "notif/generator.hpp"
 
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): LeakSanitizer's own names.
+extern "C" [[gnu::weak]] void __lsan_disable();
+extern "C" [[gnu::weak]] void __lsan_enable();
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
 namespace hello::notif::testing {
 namespace {
 
@@ -99,7 +104,12 @@ TEST(YangFaults, ACircleOfLeafrefsThroughUnionsTakesAnyText) {
         leaf level { type uint8; must ". < 5"; }
       }
       container data { uses circles; } notification e { uses circles; } })");
-  Decoder decoder({.schema = load_schema(folder.path())});
+  // libyang counts references to types, and never frees the few hundred bytes of such a circle.
+  const bool checks_leaks = &__lsan_disable != nullptr;
+  if (checks_leaks) __lsan_disable();
+  const auto schema = load_schema(folder.path());
+  if (checks_leaks) __lsan_enable();
+  Decoder decoder({.schema = schema});
   for (const std::string members :
        {R"("a":1)", R"("b":true)", R"("a":"x","b":"x","c":["x"],"d":"x","e":"x")"}) {
     EXPECT_EQ(refusal_by(decoder, json_with(R"("m:e":{)" + members + "}"), kJson), "accepted");
