@@ -6,8 +6,8 @@
 #include <random>
 
 #include "base/errors.hpp"
-#include "planning.hpp"
 #include "base/random.hpp"
+#include "planning.hpp"
 
 namespace hello::load {
 namespace {
@@ -120,7 +120,8 @@ MaxRate search_unsteady(const std::function<double()>& speed) {
 TEST(MaxRate, UnluckyStepsDoNotSetTheCeiling) {
   for (std::uint64_t seed = 1; seed <= 100; ++seed) {
     Random random(seed);
-    const MaxRate found = search_unsteady([&] { return (random.below(7) == 0 ? 0.6 : 1) * (0.97 + 0.06 * random.fraction()); });
+    const MaxRate found =
+        search_unsteady([&] { return (random.below(7) == 0 ? 0.6 : 1) * (0.97 + 0.06 * random.fraction()); });
     EXPECT_NEAR(found.rate.value_or(0), 504, 50.4) << seed;
     EXPECT_GT(found.result.failing_rate, found.rate) << seed;
   }
@@ -130,10 +131,12 @@ TEST(MaxRate, SaysThatTheSpeedChangedAndAlwaysEnds) {
   int steps = 0;
   const MaxRate slowed = search_unsteady([&] { return ++steps > 9 ? 0.7 : 1; });
   EXPECT_NEAR(slowed.rate.value_or(0), 353, 35);
-  EXPECT_THAT(slowed.result.findings, testing::Contains(testing::Field(&stats::Finding::code, "speed_changed")));
+  EXPECT_THAT(slowed.result.findings,
+              testing::Contains(testing::Field(&stats::Finding::code, "speed_changed")));
   for (std::uint64_t seed = 1; seed <= 50; ++seed) {
     Random random(seed);
-    EXPECT_LE(search_unsteady([&] { return 0.3 + 1.4 * random.fraction(); }).result.search.size(), 28) << seed;
+    EXPECT_LE(search_unsteady([&] { return 0.3 + 1.4 * random.fraction(); }).result.search.size(), 28)
+        << seed;
   }
 }
 

@@ -139,7 +139,8 @@ TEST(RateSearch, BelievesOnlyWhatIsConfirmed) {
                 .value_or(1e9),
             800);
   EXPECT_EQ(search(100, [](double, bool) { return false; }), std::nullopt);
-  EXPECT_LE(search(100, [](double rate, bool confirming) { return rate < 500 && !confirming; }), 200) << "only a rate with a second pass above it";
+  EXPECT_LE(search(100, [](double rate, bool confirming) { return rate < 500 && !confirming; }), 200)
+      << "only a rate with a second pass above it";
   EXPECT_EQ(search(100, [](double, bool) { return true; }), 1e8);
 }
 

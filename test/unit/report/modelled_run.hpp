@@ -10,7 +10,7 @@
 
 namespace hello::report {
 
-enum class Regression { kNone, kSlower, kErrorBurst, kSlowSpell, kRareStep,  kFailedRepeat };
+enum class Regression { kNone, kSlower, kErrorBurst, kSlowSpell, kRareStep, kFailedRepeat };
 
 /// A factor that scatters about 1 by the share `spread`, log-normally.
 inline double scatter(Random& random, double spread) {
