@@ -1,17 +1,14 @@
 #include "workloads/replay/log_file.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
-#include <new>
-#include <system_error>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "base/inflater.hpp"
 #include "base/units.hpp"
 
 namespace hello::load::replay {
@@ -23,19 +20,14 @@ constexpr const char* kDamagedGzip = "its gzip data is damaged or cut short";
 
 class LineSplitter {
  public:
-  explicit LineSplitter(const std::function<void(std::string_view)>& visit) : visit_(visit) {
-    if (inflateInit2(&gzip_, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  }
-  LineSplitter(const LineSplitter&) = delete;
-  LineSplitter& operator=(const LineSplitter&) = delete;
-  ~LineSplitter() { inflateEnd(&gzip_); }
+  explicit LineSplitter(const std::function<void(std::string_view)>& visit) : visit_(visit) {}
 
   /// Takes at least one of `bytes`, of which there are two or more unless the file ends.
   void take(std::string_view& bytes) {
     if (is_in_gzip_) return inflate_some(bytes);
     if (may_begin_gzip_ && bytes.starts_with("\x1f\x8b")) {
       is_in_gzip_ = true;
-      inflateReset(&gzip_);
+      gzip_.reset();
       return inflate_some(bytes);
     }
     // gzip data may be padded with zeros.
@@ -53,17 +45,14 @@ class LineSplitter {
 
  private:
   void inflate_some(std::string_view& bytes) {
-    gzip_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
-    gzip_.avail_in = static_cast<uInt>(bytes.size());
+    InflateProgress step;
     do {
-      gzip_.next_out = reinterpret_cast<Bytef*>(inflated_.data());
-      gzip_.avail_out = static_cast<uInt>(inflated_.size());
-      const int status = inflate(&gzip_, Z_NO_FLUSH);
-      if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) throw UsageError(kDamagedGzip);
-      add_text({inflated_.data(), inflated_.size() - gzip_.avail_out});
-      is_in_gzip_ = status != Z_STREAM_END;
-    } while (is_in_gzip_ && gzip_.avail_out == 0);
-    bytes.remove_prefix(bytes.size() - gzip_.avail_in);
+      step = gzip_.step(bytes, inflated_);
+      if (step.error != nullptr) throw UsageError(kDamagedGzip);
+      bytes.remove_prefix(step.consumed);
+      add_text({inflated_.data(), step.produced});
+      is_in_gzip_ = !step.is_at_end;
+    } while (is_in_gzip_ && step.produced == inflated_.size());
   }
 
   void add_text(std::string_view text) {
@@ -81,7 +70,7 @@ class LineSplitter {
   }
 
   const std::function<void(std::string_view)>& visit_;
-  z_stream gzip_{};
+  Inflater gzip_;
   std::string inflated_ = std::string(kLogBlockSize, '\0');
   std::string line_;
   bool is_in_gzip_ = false;
@@ -94,14 +83,14 @@ class LineSplitter {
 void for_each_line(const std::string& path, const std::function<void(std::string_view)>& visit) {
   note_file_read(path);
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  if (!file) throw UsageError(std::generic_category().message(errno));
+  if (!file) throw UsageError(errno_text(errno));
   LineSplitter lines(visit);
   std::string block(kLogBlockSize, '\0');
   std::string_view rest;
   for (bool is_last = false; !is_last;) {
     const std::size_t kept = rest.copy(block.data(), rest.size());
     rest = {block.data(), kept + std::fread(block.data() + kept, 1, block.size() - kept, file.get())};
-    if (std::ferror(file.get()) != 0) throw UsageError(std::generic_category().message(errno));
+    if (std::ferror(file.get()) != 0) throw UsageError(errno_text(errno));
     is_last = rest.size() < block.size();
     while (rest.size() > (is_last ? 0 : 1)) lines.take(rest);
   }

@@ -6,7 +6,6 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <system_error>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
@@ -23,7 +22,7 @@ std::string scratch_folder() {
 
 [[noreturn]] void refuse_scratch(int error) {
   throw UsageError(fmt::format("cannot keep the log's requests in {}: {}; TMPDIR chooses the folder",
-                               printable(scratch_folder()), std::generic_category().message(error)));
+                               printable(scratch_folder()), errno_text(error)));
 }
 
 }  // namespace
