@@ -101,7 +101,7 @@ class RowReader {
   bool has_ended_ = false;
 };
 
-struct Header {
+struct HeaderRow {
   std::string_view text;  ///< From the header's line to the end of the file.
   std::size_t line = 0;
   char delimiter = ',';
@@ -114,8 +114,8 @@ struct Header {
 
 /// The first of the top lines that has the most of `columns`, with the delimiter that gives it the most
 /// cells.
-Header find_header(std::string_view text, const std::vector<std::string>& columns) {
-  Header best;
+HeaderRow find_header(std::string_view text, const std::vector<std::string>& columns) {
+  HeaderRow best;
   std::ptrdiff_t best_count = -1;
   for (std::size_t line = 1; line <= kMaxHeaderLine && !text.empty(); ++line) {
     const std::string_view from_here = text;
@@ -125,7 +125,7 @@ Header find_header(std::string_view text, const std::vector<std::string>& column
       try {
         RowReader row(first, delimiter, line);
         if (!row.next()) continue;
-        const Header header{from_here, line, delimiter, {row.cells().begin(), row.cells().end()}};
+        const HeaderRow header{from_here, line, delimiter, {row.cells().begin(), row.cells().end()}};
         const auto count = std::ranges::count_if(columns, [&](const auto& name) { return header.has(name); });
         const bool splits_better =
             line == best.line && count == best_count && header.names.size() > best.names.size();
@@ -142,7 +142,7 @@ Header find_header(std::string_view text, const std::vector<std::string>& column
 }
 
 /// A missing column's error quotes no cell: in a file without a header, they may be passwords.
-std::size_t position_of(const std::string& column, const Header& header) {
+std::size_t position_of(const std::string& column, const HeaderRow& header) {
   const std::vector<std::string>& names = header.names;
   const bool is_exact = std::ranges::count(names, column) > 0;
   const auto matches = [&](const std::string& name) {
@@ -196,7 +196,7 @@ std::vector<std::string> csv_columns(std::string_view text) {
 
 Table read_csv(std::string_view text, const std::vector<std::string>& columns) {
   check_is_text(text);
-  const Header header = find_header(text, columns);
+  const HeaderRow header = find_header(text, columns);
   std::vector<std::size_t> positions;
   positions.reserve(columns.size());
   for (const std::string& column : columns) positions.push_back(position_of(column, header));

@@ -41,7 +41,7 @@ std::optional<CheckFailure> take_captures(const Scenario& scenario, const Step& 
   return std::nullopt;
 }
 
-/// Whether a URL leads to a named origin does not depend on the path that it is resolved against.
+/// Fails a step whose captures lead a later `url` off the named origins. Any path will do as the base.
 std::optional<CheckFailure> check_urls(const Scenario& scenario, const Step& step, const Values& values) {
   for (const std::size_t index : step.completes_urls) {
     const Step& later = scenario.steps[index];

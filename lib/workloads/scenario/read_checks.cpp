@@ -26,7 +26,7 @@ void read_statuses_of(const Source& source, std::size_t slot, Step& step) {
 
 void read_status(Reader& reader, const Node& node) {
   std::string text;
-  for (const Node& item : node.is_array() ? node.nonempty_elements(500) : std::vector<Node>{node}) {
+  for (const Node& item : one_or_more(node, 500)) {
     text.append(text.empty() ? "" : ",");
     text += to_double(item.text()) ? std::to_string(item.integer(100, 599)) : std::string(trim(item.text()));
   }
@@ -42,6 +42,15 @@ void read_status(Reader& reader, const Node& node) {
       throw UsageError("take a status from a list or a table's column");
     read_statuses_of(reader.scenario.sources[*index], slot, reader.step());
   });
+}
+
+void read_expected_headers(Reader& reader, const Node& headers) {
+  for (const Node& field : headers.members()) {
+    if (!http::is_token(field.name())) field.refuse("write a header's name without spaces or a colon");
+    if (!http::is_field_value(field.text())) field.refuse("remove the line break or control character");
+    reader.step().expected_headers.push_back(
+        {field.name(), reader.compile(field, trim(field.text()), Place::kText)});
+  }
 }
 
 /// A pointer that can never match must not pass as `"exists": false`.
@@ -129,9 +138,7 @@ void read_expectation(Reader& reader, const Node& node) {
   reader.step().checks_body =
       node.find("body") || node.find("body_contains") || node.find("body_matches") || node.find("json");
   if (const auto status = node.find("status")) read_status(reader, *status);
-  for (const Node& field : header_nodes(node))
-    reader.step().expected_headers.push_back(
-        {field.name(), reader.compile(field, trim(field.text()), Place::kText)});
+  if (const auto headers = node.find("headers")) read_expected_headers(reader, *headers);
   if (const auto body = node.find("body"))
     reader.step().expected_body = reader.compile(*body, body->text(), Place::kText);
   if (const auto part = node.find("body_contains")) {
@@ -162,7 +169,7 @@ void read_capture(Reader& reader, const Node& node) {
     given.refuse("write a name without spaces or a colon");
   }
   if (const auto decode = node.find("decode")) {
-    for (const Node& each : decode->is_array() ? decode->nonempty_elements(8) : std::vector{*decode})
+    for (const Node& each : one_or_more(*decode, 8))
       capture.decodings.push_back(static_cast<Decoding>(each.choice(decoding_names())));
   }
   check_name(node, node.name());

@@ -10,12 +10,8 @@
 namespace hello::load::scenario {
 namespace {
 
+/// A field is sent once for each value of an array.
 constexpr std::size_t kMaxRepeats = 1000;
-
-/// A field's one value, or the values of an array, for each of which the field is sent.
-std::vector<Node> values_of(const Node& field) {
-  return field.is_array() ? field.nonempty_elements(kMaxRepeats) : std::vector<Node>{field};
-}
 
 void note_if_secret(Reader& reader, const Node& field, const Node& value) {
   if (is_secret_name(field.name()))
@@ -95,7 +91,7 @@ std::string read_form(Reader& reader, const Node& form) {
   Template& body = reader.step().body;
   std::string_view separator;
   for (const Node& field : form.members()) {
-    for (const Node& value : values_of(field)) {
+    for (const Node& value : one_or_more(field, kMaxRepeats)) {
       body.append_verbatim(
           fmt::format("{}{}=", std::exchange(separator, "&"), escaped(field.name(), Place::kForm)));
       body.append(reader.compile(value, value.text(), Place::kForm).with_text_escaped(Place::kForm));
@@ -108,7 +104,7 @@ std::string read_form(Reader& reader, const Node& form) {
 std::string read_multipart(Reader& reader, const Node& multipart) {
   Template& body = reader.step().body;
   for (const Node& field : multipart.members()) {
-    for (const Node& value : values_of(field)) {
+    for (const Node& value : one_or_more(field, kMaxRepeats)) {
       body.append_verbatim(fmt::format("--{}\r\nContent-Disposition: form-data; name={}", kMultipartBoundary,
                                        quoted_name(field.name())));
       append_part(reader, field, value);

@@ -1,93 +1,83 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "http/header_claims.hpp"
 #include "workloads/scenario/reader.hpp"
 
 namespace hello::load::scenario {
 namespace {
 
-/// Percent-encodes what a request line cannot hold, and leaves each `${name}` alone.
-std::string encode_path(std::string_view path) {
-  std::string out;
-  bool in_name = false;
-  for (const char c : path) {
-    const auto byte = static_cast<unsigned char>(c);
-    in_name = c != '}' && (in_name || (out.ends_with("${") && !out.ends_with("$${")));
-    out += !in_name && (byte <= ' ' || byte >= 0x7f || c == '#') ? fmt::format("%{:02X}", byte)
-                                                                 : std::string(1, c);
+void add_header(Reader& reader, const Node& field, const std::string& name, std::string_view value) {
+  const Place place = iequals(name, "Cookie") ? Place::kCookie : Place::kHeader;
+  reader.step().headers.push_back({name, reader.compile(field, value, place)});
+}
+
+/// An empty User-Agent asks for none. Keeping a connection is HTTP/1.1's default, which --nokeep_alive
+/// overrides.
+bool is_left_out(std::string_view name, std::string_view value) {
+  return (iequals(name, "User-Agent") && value.empty()) ||
+         (iequals(name, "Connection") && iequals(value, "keep-alive"));
+}
+
+/// Checks `:scheme` and `:path` against the step's `path` or `url`, as that is written.
+void check_claimed_url(const Reader& reader, const Node& step, const http::HeaderClaims& claims) {
+  if (!claims.scheme && !claims.path) return;
+  const std::string written(trim(step.at_most_one_of({"path", "url"})->text()));
+  const bool tls = reader.context.url.tls;
+  if (written.starts_with('/') && !written.starts_with("//")) return claims.check_url(tls, written);
+  if (written.find("${") != std::string::npos || written.find("//") == std::string::npos)
+    return claims.check_url(tls, std::nullopt);
+  const http::Url url = http::resolve_url(reader.context.url, written);
+  claims.check_url(url.tls, url.target);
+}
+
+struct OwnHeaders {
+  /// As in the file, with `:authority` as Host. They replace those of the command line.
+  http::Headers written;
+  http::HeaderClaims claims;
+};
+
+/// Adds to the current step the headers that are sent as they are written.
+OwnHeaders read_headers(Reader& reader, const Node& step) {
+  OwnHeaders own;
+  const std::optional<Node> headers = step.find("headers");
+  if (!headers) return own;
+  for (const Node& field : headers->members()) {
+    const std::string& name = field.name();
+    const std::string value = field.text();
+    if (!http::is_pasted_header_name(name)) field.refuse("write a header's name without spaces or a colon");
+    if (!http::is_field_value(value)) field.refuse("remove the line break or control character");
+    if (own.written.find(name)) field.refuse("this header is given twice; keep one");
+    own.written.add(name, value);
+    const auto sent = field.blame([&] { return own.claims.take(name, trim(value)); });
+    if (sent && !is_left_out(name, *sent)) add_header(reader, field, name, *sent);
   }
-  return out;
-}
-
-void read_path(Reader& reader, const Node& node) {
-  std::string path(trim(node.text()));
-  if (!path.starts_with('/')) node.refuse("start the path with /, and give the server on the command line");
-  http::add_query(path, http::query_of(reader.common.target));
-  std::string_view prefix = http::path_of(reader.common.target);
-  while (prefix.ends_with('/')) prefix.remove_suffix(1);
-  reader.step().target = reader.compile(node, encode_path(std::string(prefix) + path), Place::kPath);
-}
-
-/// Adds the origin of `url`, if it has one.
-void add_origin(Scenario& scenario, std::string_view url, const Node& node, const std::string& whose) {
-  if (url.find("//") == std::string_view::npos && scenario.origins.resolve({0, "/"}, url)) return;
-  try {
-    const http::Url resolved = scenario.origins.resolve_anywhere({0, "/"}, url);
-    if (!resolved.credentials.empty())
-      throw UsageError("a name and password in it would not be sent; use a header");
-    scenario.origins.add(resolved);
-  } catch (const UsageError& error) {
-    node.refuse(fmt::format("{} is no URL to load: {}", whose, error.what()));
-  }
-}
-
-/// Adds the origins that a URL has with the file's own values: with each row of each table in turn.
-void add_origins(Scenario& scenario, const Template& url, const Node& node) {
-  Values values(scenario.slots.size());
-  Random random(0);
-  for (const Source& source : scenario.sources) source.draw(random, 0, values);
-  std::string scratch;
-  std::set<std::size_t> sources;
-  for (const std::size_t slot : url.slots()) sources.insert(scenario.slots[slot].source.value_or(0));
-  for (const std::size_t index : sources) {
-    const Source& source = scenario.sources[index];
-    for (std::size_t row = 0; row < source.table.rows(); ++row) {
-      source.store_row(row, values);
-      add_origin(scenario, url.render(values, scratch), node,
-                 fmt::format("{} of ${{{}}} gives what", source.describe_row(row), source.name));
+  if (const auto& authority = own.claims.authority) {
+    if (const auto host = own.written.find("Host")) {
+      if (!iequals(trim(*host), *authority))
+        headers->refuse(":authority and Host contradict each other: give one");
+    } else {
+      own.written.add("Host", *authority);
+      add_header(reader, *headers, "Host", *authority);
     }
   }
-  add_origin(scenario, url.render(values, scratch), node, "this");
-  constexpr std::uint64_t kSamples = 20;
-  for (std::uint64_t number = 1; number <= kSamples; ++number) {
-    for (const std::size_t index : sources) scenario.sources[index].draw(random, number, values);
-    if (!scenario.origins.resolve({0, "/"}, url.render(values, scratch)))
-      node.refuse(
-          "take the scheme, host and port from one list or table, so that all are known before the run");
-  }
+  return own;
 }
 
-/// In `https://api.example.com/${id}`, no capture can change the origin.
-void add_origin_before_variables(Scenario& scenario, std::string_view url, const Node& node) {
-  const std::string_view fixed = url.substr(0, url.find("${"));
-  const std::size_t slashes = fixed.find("://");
-  if (slashes == std::string_view::npos || fixed.find('/') < slashes) return;
-  if (fixed.find_first_of("/?", slashes + 3) != std::string_view::npos)
-    add_origin(scenario, fixed, node, "this");
-}
-
-void read_url(Reader& reader, const Node& node) {
-  Scenario& scenario = reader.scenario;
-  Step& step = reader.step();
-  step.target = reader.compile(node, trim(node.text()), Place::kText);
-  step.target_is_url = scenario.has_urls = true;
-  step.is_fixed = false;
-  add_origin_before_variables(scenario, trim(node.text()), node);
-  // So far, `needs` has only the URL's captures. The last of those steps answers for where the URL leads.
-  for (std::size_t i = scenario.steps.size(); i-- > 0;) {
-    if (step.needs[i]) return scenario.steps[i].completes_urls.push_back(scenario.steps.size() - 1);
-  }
-  add_origins(scenario, step.target, node);
+/// Makes the current step agree with `claims`, or refuses them as false. Call it when the body has been read.
+void follow_claims(Reader& reader, const Node& step, const http::HeaderClaims& claims) {
+  Step& read = reader.step();
+  read.framing = claims.chunked || claims.content_length ? claims.framing() : reader.common.framing;
+  read.closes_connection = claims.close;
+  const std::optional<Node> headers = step.find("headers");
+  if (!headers) return;
+  headers->blame([&] {
+    if (claims.method) read.method = claims.choose_method(step.find("method") ? read.method : "");
+    std::string unused;
+    claims.check_length(read.body.is_fixed() ? std::optional(read.body.render({}, unused).size())
+                                             : std::nullopt);
+    check_claimed_url(reader, step, claims);
+  });
 }
 
 /// To curl, `@order.json` is that file's content, and here it would be sent as it is.
@@ -126,16 +116,6 @@ std::string read_body(Reader& reader, const Node& body, std::string_view type) {
 
 }  // namespace
 
-std::vector<Node> header_nodes(const Node& node) {
-  const auto headers = node.find("headers");
-  std::vector<Node> fields = headers ? headers->members() : std::vector<Node>();
-  for (const Node& field : fields) {
-    if (!http::is_token(field.name())) field.refuse("write a header's name without spaces or a colon");
-    if (!http::is_field_value(field.text())) field.refuse("remove the line break or control character");
-  }
-  return fields;
-}
-
 void read_request(Reader& reader, const Node& node) {
   Step& step = reader.step();
   const std::optional<Node> body = node.at_most_one_of({"body", "json", "form", "multipart", "body_file"});
@@ -144,11 +124,7 @@ void read_request(Reader& reader, const Node& node) {
     step.method = http::usual_spelling(trim(method->text()));
     if (!http::is_token(step.method)) method->refuse("write a method like GET or POST");
   }
-  if (const auto target = node.at_most_one_of({"path", "url"}); target && target->name() == "url") {
-    read_url(reader, *target);
-  } else {
-    read_path(reader, node.require("path", R"("/")"));
-  }
+  read_target(reader, node);
 
   const auto [own, claims] = read_headers(reader, node);
   const http::Headers& common = reader.common.headers;

@@ -34,8 +34,7 @@ std::vector<std::string> used_columns(std::string_view variable, std::string_vie
 
 /// Adds the columns that `names` lists to those that are read, if no step uses them.
 void mark_json_columns(const Node& names, std::vector<std::string>& columns, Source& source) {
-  for (const Node& name :
-       names.is_array() ? names.nonempty_elements(kMaxInlineColumns) : std::vector{names}) {
+  for (const Node& name : one_or_more(names, kMaxInlineColumns)) {
     const auto is_named = [&](const std::string& column) { return is_same_column(column, name.text()); };
     if (std::ranges::none_of(columns, is_named)) columns.push_back(name.text());
     for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -179,8 +178,7 @@ void read_variable(Reader& reader, const Node& variable, std::string_view steps_
 }
 
 void check_enough_rows(const Reader& reader, const Node& variable, const Source& source) {
-  if (source.order != Source::Order::kUnique || !(source.is_used_in_setup || source.is_used_in_rounds))
-    return;
+  if (source.order != Source::Order::kUnique || !source.is_used()) return;
   const Demand& demand = reader.context.demand;
   const std::uint64_t users = source.is_per_user || source.is_used_in_setup ? demand.users : 0;
   const std::uint64_t rounds =

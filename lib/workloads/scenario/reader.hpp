@@ -1,6 +1,5 @@
 #pragma once
 
-#include "http/header_claims.hpp"
 #include "json/node.hpp"
 #include "workloads/scenario/scenario.hpp"
 
@@ -9,6 +8,11 @@
 namespace hello::load::scenario {
 
 using json::Node;
+
+/// The elements of an array, or else the node itself.
+inline std::vector<Node> one_or_more(const Node& node, std::size_t limit) {
+  return node.is_array() ? node.nonempty_elements(limit) : std::vector{node};
+}
 
 /// A scenario while it is being read.
 struct Reader {
@@ -25,11 +29,9 @@ struct Reader {
 
   /// The slot that the current step means by `${name}`. Refuses a value that cannot stand in `place`.
   std::size_t resolve(std::string_view name, Place place);
-  Template::Resolver resolver() {
-    return [this](std::string_view name, Place place) { return resolve(name, place); };
-  }
   Template compile(const Node& node, std::string_view text, Place start) {
-    return node.blame([&] { return Template(text, start, resolver()); });
+    const auto resolver = [this](std::string_view name, Place place) { return resolve(name, place); };
+    return node.blame([&] { return Template(text, start, resolver); });
   }
 
   /// The bytes of the file that `node` names.
@@ -44,9 +46,8 @@ void check_enough_rows(const Reader& reader, const Node& variable, const Source&
 
 /// A step's method, path or URL, headers and body.
 void read_request(Reader& reader, const Node& node);
-
-/// The members of `headers` in `node`, each a valid field.
-std::vector<Node> header_nodes(const Node& node);
+/// Its `path` or `url`. The origins that a `url` can lead to are added to the scenario's.
+void read_target(Reader& reader, const Node& step);
 
 // Each fills the current step's body, and returns its Content-Type.
 std::string read_form(Reader& reader, const Node& form);
@@ -58,19 +59,5 @@ void read_capture(Reader& reader, const Node& node);
 
 /// Refuses a name that templates could not use.
 void check_name(const Node& node, std::string_view name);
-
-// A step's own `headers`. Each function throws a UsageError that names the node at fault.
-
-struct OwnHeaders {
-  http::Headers
-      written;  ///< As in the file, with `:authority` as Host. They replace those of the command line.
-  http::HeaderClaims claims;
-};
-
-/// Adds to the current step the headers that are sent as they are written.
-OwnHeaders read_headers(Reader& reader, const Node& step);
-
-/// Makes the current step agree with `claims`, or refuses them as false. Call it when the body has been read.
-void follow_claims(Reader& reader, const Node& step, const http::HeaderClaims& claims);
 
 }  // namespace hello::load::scenario

@@ -80,16 +80,15 @@ std::vector<std::string> find_secrets(const Scenario& scenario, const Values& va
     if (is_hidden(scenario.slots[i], values[i])) add_secret(scenario.slots[i], values[i], secrets);
   }
   RenderedStep rendered;
-  const auto& [request, expectation] = std::tie(rendered.request, rendered.expectation);
   std::string scratch;
   for (const Step& step : scenario.steps) {
     rendered.render(step, values);
-    add_header_secrets(request.headers, secrets);
+    add_header_secrets(rendered.request.headers, secrets);
     for (const Template& field : step.secret_fields) secrets.emplace_back(field.render(values, scratch));
-    add_query_secrets(request.target, secrets);
-    add_body_secret(request.body.piece(0), secrets);
-    if (expectation.body) add_body_secret(expectation.body->piece(0), secrets);
-    for (const std::string& text : expectation.body_contains) add_body_secret(text, secrets);
+    add_query_secrets(rendered.request.target, secrets);
+    add_body_secret(rendered.request.body.piece(0), secrets);
+    if (rendered.expectation.body) add_body_secret(rendered.expectation.body->piece(0), secrets);
+    for (const std::string& text : rendered.expectation.body_contains) add_body_secret(text, secrets);
   }
   return secrets;
 }

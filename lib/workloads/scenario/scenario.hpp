@@ -92,8 +92,8 @@ struct Step {
   bool checks_body = false;
 
   std::vector<Capture> captures;
-  std::vector<std::size_t>
-      completes_urls;    ///< The later steps whose `url` needs no capture after this step's.
+  /// The later steps whose `url` is known in full once this step has captured.
+  std::vector<std::size_t> completes_urls;
   StepSet needs;         ///< The steps whose captures it uses.
   bool is_fixed = true;  ///< Its request and its expectation are the same every time.
 };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/units.hpp"
 #include "http/client/cookie_jar.hpp"
 
 namespace hello::load::scenario {
@@ -25,7 +26,7 @@ class ScenarioUser final : public RequestUser<> {
         values_(scenario_.slots.size()),
         is_in_setup_(scenario_.setup_size > 0) {
     if (scenario_.has_urls)
-      places_ = std::make_unique<Places>(Places{.round_base = {0, scenario_.first_target}});
+      trail_ = std::make_unique<Trail>(Trail{.round_base = {0, scenario_.first_target}});
     if (scenario_.renews_cookies) jars_ = std::make_unique<Jars>();
   }
 
@@ -54,7 +55,7 @@ class ScenarioUser final : public RequestUser<> {
   http::CookieJar* cookie_jar() override { return jars_ ? &jars_->current : nullptr; }
 
   void on_redirected(std::size_t origin, std::string_view target) override {
-    if (places_) places_->last = {origin, std::string(target)};
+    if (trail_) trail_->last = {origin, std::string(target)};
   }
 
   StepAccount account() const override {
@@ -68,9 +69,9 @@ class ScenarioUser final : public RequestUser<> {
     was_sent_ = true;
     outcome_ = Outcome::kFailed;
     const RenderedStep& rendered = step().is_fixed ? shared_.fixed[step_] : render();
-    if (!places_) return {&rendered.request, &rendered.expectation, step_};
-    if (!step().target_is_url) places_->last = {0, rendered.request.target};
-    return {&rendered.request, &rendered.expectation, step_, places_->last.origin};
+    if (!trail_) return {&rendered.request, &rendered.expectation, step_};
+    if (!step().target_is_url) trail_->last = {0, rendered.request.target};
+    return {&rendered.request, &rendered.expectation, step_, trail_->last.origin};
   }
 
   std::optional<CheckFailure> check(const ResponseCheck& response) override {
@@ -85,7 +86,6 @@ class ScenarioUser final : public RequestUser<> {
     first_attempt_ = std::min(first_attempt_, sent);
     if (now - first_attempt_ >= retry->limit) return false;
     outcome_ = Outcome::kRetry;
-
     return true;
   }
 
@@ -95,7 +95,7 @@ class ScenarioUser final : public RequestUser<> {
   enum class Outcome : std::uint8_t { kFailed, kPassed, kRetry };
 
   /// What a `url` is resolved against.
-  struct Places {
+  struct Trail {
     Origins::Place last;        ///< Where the request in flight has got to.
     Origins::Place base;        ///< Of the previous step.
     Origins::Place round_base;  ///< For a round's first step: setup's last, or else the command line's.
@@ -118,39 +118,34 @@ class ScenarioUser final : public RequestUser<> {
     const Step& sent = step();
     if (outcome_ == Outcome::kRetry) return {.time = sent.retry->interval, .is_thinking = false};
     first_attempt_ = kNever;
-    if (places_) std::swap(places_->base, places_->last);
+    if (trail_) std::swap(trail_->base, trail_->last);
     if (outcome_ == Outcome::kFailed) failed_.set(step_);
-    if (is_in_setup_ && outcome_ == Outcome::kFailed) return {fail_setup()};
+    if (is_in_setup_ && outcome_ == Outcome::kFailed) {
+      ended_ = Ended::kFailedSetup;
+      is_mid_round_ = false;
+      return {setup_backoff_.next(random_)};
+    }
 
     ++step_;
+    const bool was_last = scenario_.is_mix || step_ == scenario_.steps.size();
     if (is_in_setup_ && step_ == scenario_.setup_size) {
       ended_ = Ended::kSetup;
       is_in_setup_ = is_mid_round_ = false;
-      if (places_) places_->round_base = places_->base;
+      if (trail_) trail_->round_base = trail_->base;
       if (jars_) jars_->after_setup = jars_->current;
-    } else if (!is_in_setup_ &&
-               (scenario_.is_mix || step_ == scenario_.steps.size() || (step().needs & failed_).any())) {
-      ended_ =
-          scenario_.is_mix || step_ == scenario_.steps.size() ? Ended::kRound : Ended::kRoundStoppedShort;
+    } else if (!is_in_setup_ && (was_last || (step().needs & failed_).any())) {
+      ended_ = was_last ? Ended::kRound : Ended::kRoundStoppedShort;
       is_mid_round_ = false;
     }
     return {sent.think.draw(random_)};
   }
 
-  Duration fail_setup() {
-    ended_ = Ended::kFailedSetup;
-    is_mid_round_ = false;
-    return setup_backoff_.next(random_);
-  }
-
   /// Whether the round or the attempt at setup that begins now gets a new value from `source`.
   bool renews(const Source& source) const {
-    const bool is_used = source.is_used_in_setup || source.is_used_in_rounds;
-    // An unused variable uses up no rows. It still takes its random number, as a seed's choices depend on
-    // that.
-    if (!is_used && source.order != Source::Order::kRandom) return false;
+    // An unused variable takes no rows. It still draws its random number, so that a seed's choices stay.
+    if (!source.is_used() && source.order != Source::Order::kRandom) return false;
     if (source.is_per_user) return !has_begun_;
-    return is_in_setup_ ? source.is_used_in_setup : source.is_used_in_rounds || !is_used;
+    return is_in_setup_ ? source.is_used_in_setup : source.is_used_in_rounds || !source.is_used();
   }
 
   /// Takes the rows that come in order. Returns a source that has none left, if there is one.
@@ -179,7 +174,7 @@ class ScenarioUser final : public RequestUser<> {
     failed_.reset();
     number += shared_.counter_start;
     counter_end_ = number + 1;
-    if (places_) places_->base = places_->round_base;
+    if (trail_) trail_->base = trail_->round_base;
     if (jars_) jars_->current = jars_->after_setup;
     for (const Source& source : scenario_.sources) {
       if (source.order == Source::Order::kRandom && renews(source))
@@ -197,7 +192,7 @@ class ScenarioUser final : public RequestUser<> {
     rendered_->render(step(), values_);
     if (step().target_is_url) {
       std::optional<Origins::Place> place =
-          scenario_.origins.resolve(places_->base, rendered_->request.target);
+          scenario_.origins.resolve(trail_->base, rendered_->request.target);
       // Captures and rows have each been checked, so only a combination of values can get here.
       if (!place)
         throw UsageError(
@@ -205,7 +200,7 @@ class ScenarioUser final : public RequestUser<> {
       rendered_->request.target = place->target;
       if (place->origin != 0)
         rendered_->readdress(step(), values_, scenario_.origins.host_header(place->origin));
-      places_->last = std::move(*place);
+      trail_->last = std::move(*place);
     }
     return *rendered_;
   }
@@ -230,11 +225,28 @@ class ScenarioUser final : public RequestUser<> {
   bool is_mid_round_ = false;  ///< Or in the middle of setup.
   bool was_sent_ = false;      ///< A request has been prepared and has not been settled.
 
-  std::unique_ptr<Places> places_;  ///< Null in a scenario that has no `url`.
-  std::unique_ptr<Jars> jars_;      ///< Null unless each round renews its cookies.
+  std::unique_ptr<Trail> trail_;  ///< Null in a scenario that has no `url`.
+  std::unique_ptr<Jars> jars_;    ///< Null unless each round renews its cookies.
 };
 
 }  // namespace
+
+SharedScenario::SharedScenario(Scenario read, const LoadSettings& settings)
+    : scenario(std::move(read)),
+      seed(settings.seed),
+      shard(settings.shard),
+      fixed(scenario.steps.size()),
+      rows_taken(scenario.sources.size()) {
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; i < scenario.steps.size(); ++i) {
+    if (scenario.steps[i].is_fixed) fixed[i].render(scenario.steps[i], {});
+    if (i >= scenario.setup_size) weight_sums.push_back(sum += scenario.steps[i].weight);
+  }
+  for (const Source& source : scenario.sources) {
+    out_of_rows.push_back(fmt::format("the unique variable '{}' ran out of its {} rows", source.name,
+                                      format_count(source.table.rows())));
+  }
+}
 
 std::unique_ptr<User> make_scenario_user(const RequestBasis& basis, const SharedScenario& shared,
                                          std::uint64_t index) {

@@ -91,7 +91,7 @@ class ScenarioWorkload final : public HttpWorkload {
   SharedScenario shared_;
 };
 
-std::unique_ptr<Workload> plan_either(Planning& planning) {
+std::unique_ptr<Workload> plan_scenario_or_journey(Planning& planning) {
   const std::string file = planning.arguments[kScenario];
   if (!to_lower(file).ends_with(".lua")) {
     require(!planning.arguments.given(grpc::kProtoset),
@@ -107,27 +107,10 @@ std::unique_ptr<Workload> plan_either(Planning& planning) {
 
 }  // namespace
 
-SharedScenario::SharedScenario(Scenario read, const LoadSettings& settings)
-    : scenario(std::move(read)),
-      seed(settings.seed),
-      shard(settings.shard),
-      fixed(scenario.steps.size()),
-      rows_taken(scenario.sources.size()) {
-  std::uint64_t sum = 0;
-  for (std::size_t i = 0; i < scenario.steps.size(); ++i) {
-    if (scenario.steps[i].is_fixed) fixed[i].render(scenario.steps[i], {});
-    if (i >= scenario.setup_size) weight_sums.push_back(sum += scenario.steps[i].weight);
-  }
-  for (const Source& source : scenario.sources) {
-    out_of_rows.push_back(fmt::format("the unique variable '{}' ran out of its {} rows", source.name,
-                                      format_count(source.table.rows())));
-  }
-}
-
 /// Plays the users of a JSON file, or of a journey.
 WorkloadKind scenario_workload() {
   return {.name = "scenario",
-          .make = plan_either,
+          .make = plan_scenario_or_journey,
           .options = {kScenario, kCookies, kFollowRedirects, kCompressed, grpc::kProtoset},
           .chosen_by = {kScenario},
           .needs_file = true,

@@ -39,6 +39,8 @@ struct Source {
   std::int64_t least = 0;  ///< Of a range or a counter.
   std::int64_t most = 0;
 
+  bool is_used() const { return is_used_in_setup || is_used_in_rounds; }
+
   void store_row(std::size_t row, Values& values) const;
   /// Stores a new value, or a random row. A counter gives `least + number`.
   void draw(Random& random, std::uint64_t number, Values& values) const;
