@@ -37,8 +37,8 @@ void Answer::on_fate(Fate fate, TimePoint now) {
   if (fate != Fate::kGivenUp) recorder.figure(declared_.tokens).work += texts_in_window_;
   if (fate == Fate::kCompleted && chat_.tokens()) return count_tokens(*chat_.tokens());
   if (fate == Fate::kCompleted) ++declared_.answers_without_usage;
-  // Its tokens are not known, so its pace can only break a limit. One that is open counts as if its next
-  // token had come just now.
+  // Without a count of tokens the pace is an estimate, so it is recorded as cut off: it can break a limit,
+  // but not help to meet one. An unfinished answer counts as if its next token had come just now.
   const double tokens =
       static_cast<double>(texts_) * declared_.tokens_per_text.load(std::memory_order_relaxed);
   const TimePoint end = fate == Fate::kCompleted ? last_text_ : now;

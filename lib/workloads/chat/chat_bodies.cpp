@@ -16,6 +16,7 @@ namespace hello::load {
 namespace {
 
 constexpr json::Rules kChatRules{.deepest = 64};
+constexpr std::int64_t kDefaultMaxTokens = 128;
 constexpr std::array kLimitNames{"max_tokens", "max_completion_tokens"};
 
 /// Stands for a made-up prompt while its messages are written.
@@ -65,7 +66,7 @@ json::Value common_members(const ChatBodies::Settings& settings) {
   if (!extra.is_object()) throw UsageError(std::string(kAdvice));
   const char* limit = name_of_limit(settings, extra);
   json::Value body;
-  body.set(limit, json::integer(ChatBodies::kDefaultMaxTokens));
+  body.set(limit, json::integer(kDefaultMaxTokens));
   body.set("stream", json::boolean(true));
   body.member("stream_options").set("include_usage", json::boolean(true));
   merge_into(body, extra);

@@ -12,8 +12,6 @@ namespace hello::load {
 /// The JSON bodies that ask for streamed completions.
 class ChatBodies {
  public:
-  static constexpr std::uint64_t kDefaultMaxTokens = 128;
-
   /// Each member is the flag of that name.
   struct Settings {
     bool takes_plain_prompt = false;  ///< For `/v1/completions`, which has no messages.

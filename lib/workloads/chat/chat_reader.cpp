@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -81,7 +82,7 @@ void ChatReader::reset() {
 }
 
 std::optional<std::uint64_t> ChatReader::tokens_after_reasoning() const {
-  // If that left fewer tokens than events, the reasoning came as text, or is counted apart.
+  // Too few tokens are left for the answer if the reasoning came as its text, or is not part of the total.
   if (!tokens_ || reasoning_tokens_ + answer_.events > *tokens_) return std::nullopt;
   if (reasoning_tokens_ <= written_.events - answer_.events) return std::nullopt;
   return *tokens_ - reasoning_tokens_;
@@ -140,19 +141,19 @@ std::optional<CheckFailure> ChatReader::fault_at_end() const {
   }
   if (written_.events == 0)
     return CheckFailure{"body_mismatch", {"a completion with some output", "an empty one"}};
+  const auto too_long = [this](std::string got) {
+    return CheckFailure{
+        "body_mismatch",
+        {fmt::format("at most the {} tokens that were asked for", *most_tokens_), std::move(got)}};
+  };
   // Without a count, each event with output holds a token at least.
-  if (const std::uint64_t count = tokens_.value_or(written_.events); count > most_tokens_.value_or(count)) {
-    return CheckFailure{"body_mismatch",
-                        {fmt::format("at most the {} tokens that were asked for", *most_tokens_),
-                         fmt::format("{} {}", count, tokens_ ? "tokens" : "events with output")}};
-  }
-  // A server may split a token over events, so their number does not refute its count. But a token seldom
-  // spans two words, and an answer never averages more.
+  if (const std::uint64_t count = tokens_.value_or(written_.events); count > most_tokens_.value_or(count))
+    return too_long(fmt::format("{} {}", count, tokens_ ? "tokens" : "events with output"));
+  // A server may count too few tokens. Events cannot prove that, since a token may be split over several.
+  // Words can, since no answer averages two words to a token.
   if (most_tokens_ && events_with_blanks_ / 2 > *most_tokens_) {
-    return CheckFailure{"body_mismatch",
-                        {fmt::format("at most the {} tokens that were asked for", *most_tokens_),
-                         fmt::format("{} words or more, though its usage counts {} tokens",
-                                     events_with_blanks_, tokens_.value_or(0))}};
+    return too_long(fmt::format("{} words or more, though its usage counts {} tokens", events_with_blanks_,
+                                tokens_.value_or(0)));
   }
   const std::string_view cause = text_check_.verdict();
   return cause.empty() ? std::nullopt : std::optional(CheckFailure{cause, text_check_.explain()});

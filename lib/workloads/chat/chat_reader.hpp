@@ -6,7 +6,7 @@ namespace hello::load {
 
 /// Checks a streamed completion in OpenAI's form. A message is an event that has a choice. The stream is
 /// valid if it has some output, a finish reason and `[DONE]`, and no error.
-class ChatReader final : public EventReader {
+class ChatReader : public EventReader {
  public:
   /// `expected_text` is for the answer as its pieces add up, and outlives the reader. `most_tokens` is the
   /// limit that the request sets.
@@ -29,8 +29,8 @@ class ChatReader final : public EventReader {
   const ResponseCheck& text() const { return text_check_; }
   /// The server's own count of the tokens that it wrote.
   std::optional<std::uint64_t> tokens() const { return tokens_; }
-  /// Those that are not of the reasoning, if it has more tokens than events: a model may summarise its
-  /// reasoning, or keep it to itself.
+  /// The tokens of the answer alone. Empty unless the reasoning had more tokens than events, as when a model
+  /// summarises it or keeps it to itself.
   std::optional<std::uint64_t> tokens_after_reasoning() const;
 
   const Written& written() const { return written_; }

@@ -78,15 +78,11 @@ class ChatWorkload final : public HttpWorkload {
   }
 
  private:
-  struct Reading {
-    ChatReader reader;
-  };
-
-  class Asker final : private Reading, public RequestUser<Answer> {
+  class Asker final : private ChatReader, public RequestUser<Answer> {
    public:
     explicit Asker(const ChatWorkload& workload)
-        : Reading{{workload.expected_messages_, workload.expected_text_, workload.bodies_.most_tokens()}},
-          RequestUser(workload.basis_, reader, workload.figures_),
+        : ChatReader(workload.expected_messages_, workload.expected_text_, workload.bodies_.most_tokens()),
+          RequestUser(workload.basis_, static_cast<ChatReader&>(*this), workload.figures_),
           workload_(workload),
           request_(workload.request_),
           random_(workload.seed_, workload.users_++) {}
@@ -94,7 +90,7 @@ class ChatWorkload final : public HttpWorkload {
     PreparedRequest prepare(std::uint64_t number) override {
       workload_.sent_.fetch_add(1, std::memory_order_relaxed);
       request_.body = http::Body(workload_.bodies_.body(number, random_, body_));
-      reader.reset();
+      reset();
       return {&request_, &workload_.expectation_};
     }
 

@@ -6,8 +6,8 @@
 
 namespace hello::load {
 
-/// A workload whose users send with `Request`. Of the flags for a body and for checks, it has what its kind
-/// takes.
+/// A workload whose users send with `Request`. `body_` and `checks_` keep their defaults where its kind
+/// lacks the flags.
 class HttpWorkload : public Workload {
  public:
   /// The run reaches every origin that is in `basis_` by now.

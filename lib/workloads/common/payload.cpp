@@ -1,15 +1,13 @@
 #include "workloads/common/payload.hpp"
 
-#include <fmt/format.h>
-
 #include <random>
 
-#include "base/errors.hpp"
 #include "base/random.hpp"
-#include "base/units.hpp"
 
 namespace hello::load {
 namespace {
+
+constexpr std::uint64_t kDefaultPayloadSize = 2000;
 
 /// Bodies start anywhere in this many bytes. Few enough to stay in the cache, and prime.
 constexpr std::size_t kPhases = 8191;

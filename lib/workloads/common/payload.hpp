@@ -8,8 +8,6 @@
 
 namespace hello::load {
 
-inline constexpr std::uint64_t kDefaultPayloadSize = 2000;
-
 /// Random bodies of one size, each ending in a stamp that no other request has, in this run or another. A
 /// body shorter than the stamp holds the part of it that changes fastest.
 class Payloads {

@@ -48,7 +48,7 @@ std::vector<Option> http_and_body_flags(std::vector<Option> own = {});
 struct GivenBody {
   explicit GivenBody(Planning& planning);
 
-  /// It refers to this.
+  /// The result points into `bytes`.
   http::Body view() const { return bytes ? http::Body(*bytes) : http::Body(); }
   /// The Content-Type that it has by default. Empty if there is no body.
   std::string_view content_type() const;
@@ -61,7 +61,7 @@ struct GivenBody {
 struct GivenChecks {
   explicit GivenChecks(Planning& planning);
 
-  /// It refers to this.
+  /// The result points into `body`.
   Expectation expectation() const;
   bool checks_body() const { return body || !texts.empty(); }
 

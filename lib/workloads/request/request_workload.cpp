@@ -1,4 +1,3 @@
-
 #include "workloads/common/http_workload.hpp"
 
 namespace hello::load {

@@ -5,8 +5,6 @@
 #include "workloads/script/raw_request.hpp"
 #include "workloads/script/wrk_state.hpp"
 
-struct lua_State;
-
 namespace hello::load::script {
 
 /// One thread's Lua state, and the callbacks that it runs for requests. Whatever runs the script's code
@@ -72,8 +70,6 @@ class ScriptThread {
   int response_arguments_ = 0;
   RequestMistakes mistakes_;
 };
-
-class ScriptThread;
 
 /// Pushes what a script knows as a thread: `get`, `set`, `stop` and `addr`. Only the thread's own state and
 /// the main state get one, and the main state runs only while no thread does, so it needs no lock.

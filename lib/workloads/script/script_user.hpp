@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/units.hpp"
 #include "workloads/http/request.hpp"
 
 namespace hello::load::script {
@@ -19,7 +20,7 @@ struct Sending {
 };
 
 /// The largest body that `response` is given.
-inline constexpr std::size_t kLargestBody = std::size_t{64} << 20;
+inline constexpr std::size_t kLargestBody = 64 * kMiB;
 
 /// What the users of one connection share.
 class ScriptConnection;

@@ -82,13 +82,6 @@ class States {
   std::optional<WrkState> main_;
 };
 
-/// They are shared with the thread that runs the script, since that may never come back.
-std::shared_ptr<States> start_states(const ScriptSettings& settings, const http::Target& target) {
-  auto states = std::make_shared<States>(settings, target);
-  states->script.watchdog.supervise([states] { states->start(); });
-  return states;
-}
-
 /// Runs `done` unless the script has failed, and closes the states. An error is noted in the script.
 void end_states(const std::shared_ptr<States>& states, const stats::Result& result) {
   Script& script = states->script;
@@ -125,7 +118,9 @@ class ScriptWorkload final : public HttpWorkload {
     settings_.body = body_.bytes;
     // A browser adds headers, and a proxy would forward a whole URL to whatever origin it names.
     settings_.sends_raw_bytes = !client.http2 && !basis_.browser.any() && (!client.proxy || client.tunnels());
-    states_ = start_states(settings_, target);
+    const auto states = std::make_shared<States>(settings_, target);
+    states->script.watchdog.supervise([states] { states->start(); });
+    states_ = states;
     std::deque<ScriptThread>& threads = states_->threads;
     newest_connections_.resize(threads.size());
 
@@ -177,7 +172,7 @@ class ScriptWorkload final : public HttpWorkload {
     return states_->threads[thread].target();
   }
 
-  /// Each run is told these, so that a search for the highest rate can end at once.
+  /// Reports a stopped or failed script after each run, so that a search can end at once.
   void end_run(stats::Result& result) override {
     const auto add = [&](stats::Finding finding) {
       std::erase_if(result.findings,
@@ -213,7 +208,7 @@ class ScriptWorkload final : public HttpWorkload {
 
   // Each thread uses only its own elements, and the rest changes only between runs.
   ScriptSettings settings_;
-  std::shared_ptr<States> states_;
+  std::shared_ptr<States> states_;  ///< Shared with the thread that runs the script, which may never return.
   Sending sending_;
   mutable std::vector<std::weak_ptr<ScriptConnection>> newest_connections_;
 };

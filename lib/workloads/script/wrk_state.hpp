@@ -5,8 +5,6 @@
 #include "workloads/lua/interpreter.hpp"
 #include "workloads/script/script.hpp"
 
-struct lua_State;
-
 namespace hello::load::script {
 
 /// A Lua state that has the `wrk` table, and has run the script's top level.

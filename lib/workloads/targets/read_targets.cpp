@@ -81,12 +81,12 @@ bool is_url_without_scheme(std::string_view line) {
   return digits != 0 && digits != std::string_view::npos && line[digits] == '/';
 }
 
-class Reader {
+class TargetReader {
  public:
-  explicit Reader(TargetList& list) : list_(list) {}
+  explicit TargetReader(TargetList& list) : list_(list) {}
 
   /// The line to blame for the UsageError that `read` threw.
-  std::size_t line_number() const { return blamed_line_; }
+  std::size_t blamed_line() const { return blamed_line_; }
 
   void read(std::string_view text) {
     for (std::size_t number = 1; !text.empty(); ++number) {
@@ -167,13 +167,13 @@ class Reader {
 
 }  // namespace
 
-std::shared_ptr<const TargetList> read_targets(std::string_view text, const std::string& file) {
-  auto list = std::make_shared<TargetList>();
-  Reader reader(*list);
+std::unique_ptr<const TargetList> read_targets(std::string_view text, const std::string& file) {
+  auto list = std::make_unique<TargetList>();
+  TargetReader reader(*list);
   try {
     reader.read(text);
   } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}, line {}: {}", printable(file), reader.line_number(), error.what()));
+    throw UsageError(fmt::format("{}, line {}: {}", printable(file), reader.blamed_line(), error.what()));
   }
   if (list->targets().empty())
     throw UsageError(fmt::format("{} has no targets; write a URL or a path on each line", printable(file)));

@@ -6,10 +6,12 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/secrets.hpp"
+#include "workloads/http/origins.hpp"
 
 namespace hello::load {
 namespace {
 
+constexpr std::size_t kMostTargets = 1'000'000;
 constexpr std::size_t kMostBodyBytes = 1024 * kMiB;
 constexpr std::size_t kLongestUrl = 64 * kKiB;
 
@@ -42,7 +44,7 @@ void TargetList::add(WrittenTarget written) {
     path = std::move(url.target);
   }
   std::string key =
-      fmt::format("{} {}\n{}", head.method, head.origin.value_or(kMostOrigins), head.headers.lines());
+      fmt::format("{} {}\n{}", head.method, head.origin.value_or(Origins::kMost), head.headers.lines());
   const Head& shared = heads_.try_emplace(std::move(key), std::move(head)).first->second;
   targets_.push_back({std::move(path), &shared, written.body});
 }
@@ -51,8 +53,8 @@ std::size_t TargetList::origin_of(const http::Url& url) {
   for (std::size_t i = 0; i < origins_.size(); ++i) {
     if (same_origin(origins_[i], url)) return i;
   }
-  if (origins_.size() == kMostOrigins)
-    throw UsageError(fmt::format("past the limit of {} origins", kMostOrigins));
+  if (origins_.size() == Origins::kMost)
+    throw UsageError(fmt::format("past the limit of {} origins", Origins::kMost));
   origins_.push_back({url.tls, url.host, url.port});
   return origins_.size() - 1;
 }

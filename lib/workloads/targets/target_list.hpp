@@ -10,7 +10,6 @@
 
 #include "http/headers.hpp"
 #include "http/url.hpp"
-#include "workloads/http/origins.hpp"
 
 namespace hello::load {
 
@@ -29,9 +28,6 @@ struct WrittenTarget {
 /// take little more memory than their paths.
 class TargetList {
  public:
-  static constexpr std::size_t kMostTargets = 1'000'000;
-  static constexpr std::size_t kMostOrigins = Origins::kMost;
-
   /// All of a request but its path and body.
   struct Head {
     std::string method;
@@ -69,6 +65,6 @@ class TargetList {
 
 /// Reads a list of URLs or paths, or either of vegeta's formats. Throws a UsageError that names the file, the
 /// line and the cause.
-std::shared_ptr<const TargetList> read_targets(std::string_view text, const std::string& file);
+std::unique_ptr<const TargetList> read_targets(std::string_view text, const std::string& file);
 
 }  // namespace hello::load

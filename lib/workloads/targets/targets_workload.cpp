@@ -40,7 +40,7 @@ void check_origins(const TargetList& list, const http::Url& url, const std::stri
   }
 }
 
-std::shared_ptr<const TargetList> plan_list(Planning& planning) {
+std::unique_ptr<const TargetList> plan_list(Planning& planning) {
   const std::string path = planning.arguments[kTargets];
   auto list = read_targets(read_text_file(path, kLargestTargetsFile), path);
   if (planning.named == Planning::Named::kNothing && !list->origins().empty())
@@ -56,7 +56,7 @@ std::shared_ptr<const TargetList> plan_list(Planning& planning) {
 
 class TargetsWorkload final : public HttpWorkload {
  public:
-  TargetsWorkload(Planning& planning, std::shared_ptr<const TargetList> list)
+  TargetsWorkload(Planning& planning, std::unique_ptr<const TargetList> list)
       : HttpWorkload(planning), list_(std::move(list)), shard_(planning.load.shard) {
     for (const http::Url& origin : list_->origins()) origin_numbers_.push_back(basis_.origins.add(origin));
     number_steps();
@@ -172,7 +172,7 @@ class TargetsWorkload final : public HttpWorkload {
     request.body = target.body != nullptr ? http::Body(*target.body) : body_.view();
   }
 
-  const std::shared_ptr<const TargetList> list_;
+  const std::unique_ptr<const TargetList> list_;
   const Shard shard_;
   std::vector<std::size_t> origin_numbers_;  ///< In the basis's `origins`, of each that the list spells out.
   const std::string_view content_type_ = body_.content_type();

@@ -50,9 +50,9 @@ http::ClientRequest handshake_request(const RequestBasis& basis) {
 }
 
 /// One message and its reply.
-class Message final : public Request {
+class RoundTrip final : public Request {
  public:
-  Message(const RequestBasis& basis, Sender& sender, stats::FigureIndex messages)
+  RoundTrip(const RequestBasis& basis, Sender& sender, stats::FigureIndex messages)
       : Request(basis, sender), messages_(messages) {}
 
  private:
@@ -88,8 +88,8 @@ class WebSocketWorkload final : public HttpWorkload {
 
   std::unique_ptr<User> make_user(UserPlace) const override {
     if (payloads_) return std::make_unique<Echoes>(*this);
-    return std::make_unique<RepeatingUser<Message>>(basis_, PreparedRequest{&message_, &expectation_},
-                                                    messages_);
+    return std::make_unique<RepeatingUser<RoundTrip>>(basis_, PreparedRequest{&message_, &expectation_},
+                                                      messages_);
   }
 
   void end_run(stats::Result& result) override {
@@ -108,7 +108,7 @@ class WebSocketWorkload final : public HttpWorkload {
 
  private:
   /// Sends stamped random messages, and expects each back.
-  class Echoes final : public RequestUser<Message> {
+  class Echoes final : public RequestUser<RoundTrip> {
    public:
     explicit Echoes(const WebSocketWorkload& workload)
         : RequestUser(workload.basis_, workload.messages_),
