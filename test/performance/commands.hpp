@@ -21,7 +21,7 @@ Command report_command();
 Command merge_command();
 Command compare_command();
 
-/// Those in a file or in a study's folder, with an empty one for each run of the study that left none.
+/// The results in a file or in a study's folder, with an empty one for each run of the study that left none.
 std::vector<stats::Result> read_all_results(const std::string& path);
 
 // The flags that say where figures go: into a report at the end, or to Prometheus during a run.

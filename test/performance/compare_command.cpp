@@ -105,9 +105,10 @@ stats::Comparison compare_servers(const CommandLine& command_line) {
   const CommandLine load = load_for_both(command_line);
   command_line.forbid_together(kRival, {kServerPids}, "the servers that it starts are watched anyway");
   std::optional<Pids> pids = command_line.find(kServerPids);
-  for (const pid_t pid : pids.value_or(Pids()))
-    require(!pids || process_tree_usage(pid).has_value(),
-            fmt::format("--server_pid: there is no process {}", pid));
+  if (pids) {
+    for (const pid_t pid : *pids)
+      require(process_tree_usage(pid).has_value(), fmt::format("--server_pid: there is no process {}", pid));
+  }
   std::optional<study::RivalServers> rivals;
   if (command_line.given(kRival)) rivals.emplace(command_line.values(kRival), load);
 

@@ -1,6 +1,7 @@
 // The commands that read saved results: report and merge.
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -30,7 +31,7 @@ void for_each_named_result(std::vector<std::string> paths,
   for (const std::string& path : paths) {
     for (const std::string& file : is_folder(path) ? study::result_files(path) : std::vector{path}) {
       const std::string name = file == "-" ? "standard input" : file;
-      // Each result waits for the next, since only one that has company is given a number.
+      // Results are numbered only in a file that has several, so each is held until the next is read.
       stats::Result waiting;
       std::size_t count = 0;
       stats::for_each_result(file, [&](stats::Result result) {
@@ -65,11 +66,11 @@ bool report_one(const CommandLine& command_line, const report::Outputs& outputs,
 int run_report(const CommandLine& command_line) {
   const std::vector<std::string>& paths = command_line.operands();
   const report::Outputs outputs = read_outputs(command_line);
-  const bool judging = command_line.given("threshold");
+  const bool judging = command_line.given(load::kThreshold);
   if (paths.size() == 1 && is_folder(paths[0]) && !judging) {
-    report::Sweep study = study::read_sweep(paths[0]);
-    study.title = command_line[kTitle];
-    report::write_outputs(outputs, study);
+    report::Sweep sweep = study::read_sweep(paths[0]);
+    sweep.title = command_line[kTitle];
+    report::write_outputs(outputs, sweep);
     return 0;
   }
   report::SweepBuilder builder;
@@ -95,7 +96,7 @@ int run_report(const CommandLine& command_line) {
 
 int run_merge(const CommandLine& command_line) {
   const report::Outputs outputs = read_outputs(command_line);
-  // A shard is an output of ours, but the sum cannot stand in for it.
+  // A result may be overwritten by another, but a shard would be lost under the merged one.
   for (const std::string& shard : command_line.operands()) {
     if (std::error_code ignored;
         outputs.contains("json") && std::filesystem::equivalent(shard, outputs.at("json"), ignored))

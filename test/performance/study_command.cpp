@@ -43,13 +43,13 @@ FlagGroup link_flags() {
 }
 
 /// The flags that all the runs of a study can have, and that it can vary.
-CommandSpec run_spec() {
+CommandSpec spec_of_each_run() {
   CommandSpec spec = run_command().spec;
   spec.remove(Option::kPerProcess);
   return spec;
 }
 
-study::Variation read_variation(const std::string& text, const Names& variable,
+study::Variation read_variation(const std::string& text, const Names& variable_flags,
                                 const CommandLine& command_line) {
   study::Variation variation = study::parse_variation(text);
   if (const std::size_t dot = variation.name.find('.');
@@ -57,7 +57,8 @@ study::Variation read_variation(const std::string& text, const Names& variable,
     const std::string group = variation.name.substr(0, dot);
     require(std::ranges::count(command_line.groups(), group) > 0,
             fmt::format("there is no --group={}", printable(group)));
-    read_variation(variation.name.substr(dot + 1) + "=1", variable, CommandLine(run_spec(), {}));
+    read_variation(variation.name.substr(dot + 1) + "=1", variable_flags,
+                   CommandLine(spec_of_each_run(), {}));
     return variation;
   }
   const auto has_own = [&](const std::string& group) {
@@ -66,17 +67,17 @@ study::Variation read_variation(const std::string& text, const Names& variable,
   require(command_line.groups().empty() || !std::ranges::all_of(command_line.groups(), has_own),
           fmt::format("every group has its own --{0}; vary one of them, as in GROUP.{0}",
                       printable(variation.name)));
-  if (variation.name.starts_with("server.") || is_among(variable, variation.name)) return variation;
-  const std::string_view meant = closest_match(variation.name, variable);
+  if (variation.name.starts_with("server.") || is_among(variable_flags, variation.name)) return variation;
+  const std::string_view meant = closest_match(variation.name, variable_flags);
   throw UsageError(fmt::format(
       "'{}' is not a flag of a run; {}", printable(variation.name),
       meant.empty() ? "for one of hello's, write server.FLAG" : fmt::format("did you mean {}?", meant)));
 }
 
 study::Study read_study(const CommandLine& command_line) {
-  Names variable;
-  for (const std::vector<Option>& flags : {run_spec().flags(), link_flags().flags})
-    std::ranges::transform(flags, std::back_inserter(variable), &Option::name);
+  Names variable_flags;
+  for (const std::vector<Option>& flags : {spec_of_each_run().flags(), link_flags().flags})
+    std::ranges::transform(flags, std::back_inserter(variable_flags), &Option::name);
   study::Study study{.repeats = static_cast<std::uint32_t>(command_line[kRepeat])};
   for (const std::string& group : command_line.groups()) study.flags.push_back({"group", group});
   for (const CommandLine::Setting& setting : command_line.settings()) {
@@ -86,15 +87,15 @@ study::Study read_study(const CommandLine& command_line) {
       const bool has_owner = setting.value.find('.') < setting.value.find('=');
       const std::string text = (has_owner ? "" : prefix) + setting.value;
       study.variations.push_back(
-          for_flag("vary", [&] { return read_variation(text, variable, command_line); }));
+          for_flag("vary", [&] { return read_variation(text, variable_flags, command_line); }));
     } else if (setting.name == "server") {
       study.servers.push_back(for_flag("server", [&] { return study::parse_server_command(setting.value); }));
-    } else if (is_among(variable, setting.name)) {
+    } else if (is_among(variable_flags, setting.name)) {
       study.flags.push_back({prefix + setting.name, setting.value});
     }
   }
   // A varied value takes the place of one that cannot be given twice.
-  for (const Option& option : run_spec().flags()) {
+  for (const Option& option : spec_of_each_run().flags()) {
     for (const study::Variation& variation : study.variations) {
       if (option.is(Option::kOnce) && variation.name.substr(variation.name.find('.') + 1) == option.name)
         std::erase_if(study.flags, [&](const study::Flag& flag) { return flag.name == variation.name; });
@@ -122,7 +123,7 @@ study::Study read_study(const CommandLine& command_line) {
 /// Reads each run's flags as its own process will, so that a mistake in the last run shows before the first.
 /// Notes in `study` the digests of what the runs send.
 void check_runs(study::Study& study) {
-  const CommandSpec spec = run_spec();
+  const CommandSpec spec = spec_of_each_run();
   for (const study::PlannedRun& run : study::plan_runs(study)) {
     if (run.place.repeat > 1) break;
     study::Flags flags = run.flags;
@@ -161,7 +162,7 @@ int run_sweep(const CommandLine& command_line) {
 }  // namespace
 
 Command study_command() {
-  CommandSpec spec = run_spec();
+  CommandSpec spec = spec_of_each_run();
   spec.program = "performance study";
   spec.usage = R"(
 Usage: performance study [flags] [URL]
