@@ -33,7 +33,7 @@ constexpr std::array<std::string_view, 7> kStateEvents = {
     "subscription-started", "subscription-modified",  "subscription-terminated", "subscription-suspended",
     "subscription-resumed", "subscription-completed", "replay-completed"};
 
-/// That of a domain name.
+/// The limit of a domain name.
 constexpr std::size_t kLongestHostname = 255;
 
 constexpr std::array<std::string_view, 6> kHeaders = {"sysName",  "sequenceNumber",  "publisherId",
@@ -46,15 +46,10 @@ std::string shown(Name name) {
   return name.module.empty() ? local : printable(name.module, kShownLength) + ":" + local;
 }
 
-bool is_annotation(Name name) {
-  return (name.module.empty() ? name.local : name.module).starts_with('@');
-}
-
 bool is_subscription_event(Name name) {
   if (name.module == "ietf-yang-push")
     return name.local == "push-update" || name.local == "push-change-update";
-  return name.module == "ietf-subscribed-notifications" &&
-         std::ranges::find(kStateEvents, name.local) != kStateEvents.end();
+  return name.module == "ietf-subscribed-notifications" && is_among(kStateEvents, name.local);
 }
 
 Role role_of_header(std::string_view name) {
@@ -88,7 +83,7 @@ Role Envelope::member(Role parent, Name name) {
     const bool is_id = name.local == "id" && (name.module.empty() || name.module == out_.event_module);
     return is_id ? Role::kSubscriptionId : Role::kOther;
   }
-  if (is_annotation(name)) return Role::kOther;
+  if (name.is_annotation()) return Role::kOther;
   return parent == Role::kEnvelope ? header_or_event(name) : event(name);
 }
 
@@ -129,7 +124,7 @@ Role Envelope::header_or_event(Name name) {
     if (form_->wraps_event && (name.local == "contents" || name.local == "notification-contents")) {
       return Role::kContents;
     }
-    if (std::ranges::find(kHeaders, name.local) != kHeaders.end()) return role_of_header(name.local);
+    if (is_among(kHeaders, name.local)) return role_of_header(name.local);
   }
   return form_->wraps_event ? Role::kOther : event(name);
 }

@@ -14,6 +14,8 @@ struct Name {
 
   /// Splits `module:local`.
   static Name of(std::string_view qualified);
+  /// Whether it names metadata (RFC 7952), and not a node.
+  bool is_annotation() const { return (module.empty() ? local : module).starts_with('@'); }
 };
 
 /// The module that stands for RFC 5277's namespace, as in the draft's JSON form.

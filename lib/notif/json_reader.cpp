@@ -56,23 +56,23 @@ struct JsonReader::Parser {
     if (dom.allocate(kInitialCapacity, kMaxNesting) != simdjson::SUCCESS) throw std::bad_alloc();
   }
 
-  /// Copies `text` to where simdjson may read beyond its end.
-  std::string_view pad(std::string_view text) {
+  /// False if simdjson or the envelope refuses the text, which leaves the verdict to `scan_json`.
+  bool read(std::string_view text, Wanted wanted, Notification& out) {
+    // simdjson reads beyond the end of its input.
     if (padded.size() < text.size() + simdjson::SIMDJSON_PADDING) {
       padded.resize(text.size() + simdjson::SIMDJSON_PADDING);
     }
     text.copy(padded.data(), text.size());
-    return {padded.data(), text.size()};
-  }
-
-  bool read_tree(std::string_view text, Wanted wanted, Notification& out) {
-    const Role role = wanted.envelope ? Role::kDocument : Role::kOther;
     simdjson::dom::element document;
-    if (dom.parse(text.data(), text.size(), false).get(document) != simdjson::SUCCESS) return false;
-    Envelope envelope(out, wanted.is_lenient);
-    walk(document, role, envelope);
-    if (role == Role::kDocument) envelope.finish();
-    return true;
+    if (dom.parse(padded.data(), text.size(), false).get(document) != simdjson::SUCCESS) return false;
+    try {
+      Envelope envelope(out, wanted.is_lenient);
+      walk(document, wanted.envelope ? Role::kDocument : Role::kOther, envelope);
+      if (wanted.envelope) envelope.finish();
+      return true;
+    } catch (const Refusal&) {
+      return false;
+    }
   }
 
   simdjson::dom::parser dom;
@@ -88,19 +88,10 @@ void JsonReader::shrink() {
 
 void JsonReader::read(std::string_view text, Wanted wanted, Notification& out, MemoryAccount& account) {
   account.charge(memory_to_parse(text));
-  if (!read_with_simdjson(text, wanted, out)) scan_json(text, wanted, out, account);
+  if (!parser_->read(text, wanted, out)) scan_json(text, wanted, out, account);
   if (!wanted.payload) return;
   account.charge(2 * text.size());
   minify(text, out.payload);
-}
-
-bool JsonReader::read_with_simdjson(std::string_view text, Wanted wanted, Notification& out) {
-  const std::string_view padded = parser_->pad(text);
-  try {
-    return parser_->read_tree(padded, wanted, out);
-  } catch (const Refusal&) {
-    return false;
-  }
 }
 
 }  // namespace hello::notif

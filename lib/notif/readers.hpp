@@ -29,9 +29,6 @@ class JsonReader {
  private:
   struct Parser;
 
-  /// Reads with simdjson. False if that refuses the text, which leaves the verdict to `scan_json`.
-  bool read_with_simdjson(std::string_view text, Wanted wanted, Notification& out);
-
   std::unique_ptr<Parser> parser_;
 };
 

@@ -62,17 +62,11 @@ Constraints::Constraints(Context& context) {
   const auto& truth = *reinterpret_cast<lysc_node_leaf*>(
       ly_ctx_get_module_implemented(context.get(), "hello-always-true")->compiled->data);
   always_true_ = truth.musts->cond;
-  mend_leafrefs(context,
-                *reinterpret_cast<lysc_type_leafref*>(reinterpret_cast<lysc_node_leaf*>(truth.next)->type));
+  mend_leafrefs(context, reinterpret_cast<lysc_type_leafref&>(type_of(*truth.next)));
 
-  const auto visitor = [](lysc_node* node, void* self, ly_bool* /*skip_children*/) {
-    if (nearest(node, LYS_NOTIF) != nullptr) static_cast<Constraints*>(self)->visit(*node);
-    return LY_SUCCESS;
-  };
-  std::uint32_t index = 0;
-  while (const lys_module* module = ly_ctx_get_module_iter(context.get(), &index)) {
-    if (module->compiled != nullptr) lysc_module_dfs_full(module, visitor, this);
-  }
+  context.for_each_node([this](lysc_node& node) {
+    if (nearest(&node, LYS_NOTIF) != nullptr) visit(node);
+  });
   context.forget_errors();
 }
 
@@ -89,8 +83,7 @@ void Constraints::visit(lysc_node& node) {
     replace(when->cond, always_true_);
     allow_absence(node);
   }
-  if (node.nodetype == LYS_LEAF) visit_type(node, *reinterpret_cast<lysc_node_leaf&>(node).type);
-  if (node.nodetype == LYS_LEAFLIST) visit_type(node, *reinterpret_cast<lysc_node_leaflist&>(node).type);
+  if ((node.nodetype & LYD_NODE_TERM) != 0) visit_type(node, type_of(node));
   if (node.nodetype == LYS_LIST && reinterpret_cast<lysc_node_list&>(node).uniques != nullptr) {
     constrained_.insert(nearest(&node, LYS_NOTIF));
   }

@@ -103,6 +103,17 @@ bool Context::compile() {
   return ly_ctx_compile(get()) == LY_SUCCESS;
 }
 
+void Context::for_each_node(std::function<void(lysc_node&)> visit) const {
+  const auto visitor = [](lysc_node* node, void* function, ly_bool* /*skip_children*/) {
+    (*static_cast<std::function<void(lysc_node&)>*>(function))(*node);
+    return LY_SUCCESS;
+  };
+  std::uint32_t index = 0;
+  while (const lys_module* module = ly_ctx_get_module_iter(get(), &index)) {
+    if (module->compiled != nullptr) lysc_module_dfs_full(module, visitor, &visit);
+  }
+}
+
 void report_errors_at_once(OnError on_error) {
   static OnError report;
   report = std::move(on_error);

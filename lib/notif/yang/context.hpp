@@ -17,6 +17,12 @@ std::span<Item> items(Item* array) {
   return {array, static_cast<std::size_t>(LY_ARRAY_COUNT(array))};
 }
 
+/// Of a leaf or a leaf-list.
+inline lysc_type& type_of(const lysc_node& leaf) {
+  return leaf.nodetype == LYS_LEAF ? *reinterpret_cast<const lysc_node_leaf&>(leaf).type
+                                   : *reinterpret_cast<const lysc_node_leaflist&>(leaf).type;
+}
+
 /// Text for libyang to read, which must outlive this.
 class Input {
  public:
@@ -38,6 +44,9 @@ class Context {
   // These return whether they succeeded. Call them only with modules that have passed a `Trial`.
   bool parse(const std::string& text);
   bool compile();
+
+  /// Visits every schema node of the compiled modules.
+  void for_each_node(std::function<void(lysc_node&)> visit) const;
 
   /// The calling thread's first error, as a printable line. Forgets all its errors and warnings.
   std::string take_error() const;

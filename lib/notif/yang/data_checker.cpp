@@ -38,8 +38,7 @@ void DataChecker::refuse(std::string_view cause) const {
     if (std::exchange(module, schema->module) != schema->module) path.append(module->name) += ':';
     path += schema->name;
     for (const lysc_node* key = lysc_node_child(schema); lysc_is_key(key); key = key->next) {
-      const DataNode* value = node->first_child;
-      while (value != nullptr && value->name.local != key->name) value = value->next;
+      const DataNode* value = node->find_child(key->name);
       if (value != nullptr) path += fmt::format("[{}='{}']", key->name, printable(value->text, kShownLength));
     }
   }
@@ -86,7 +85,7 @@ Members DataChecker::group(Nodes nodes, const lysc_node* parent,
     const bool is_extension = rules_.allows_extensions && parent != nullptr &&
                               (node->is_foreign || (!node->name.module.empty() &&
                                                     modules_.find_module(node->name.module) == nullptr));
-    if (is_extension || node->is_annotation()) {
+    if (is_extension || node->name.is_annotation()) {
       unchecked.push_back(node);
       continue;
     }
@@ -181,8 +180,8 @@ std::string DataChecker::check_inner(const lysc_node& schema, const DataNode& no
   if (!node.holds_members()) refuse("it must hold named members, not a value or a list");
   const bool was_in_notification = in_notification_;
   if (schema.nodetype == LYS_NOTIF) {
-    if (!notifications_.empty()) refuse("an event holds one notification, and this is a second");
-    notifications_.push_back(&schema);
+    if (notification_ != nullptr) refuse("an event holds one notification, and this is a second");
+    notification_ = &schema;
     in_notification_ = true;
   }
   std::vector<const DataNode*> unchecked;

@@ -32,8 +32,8 @@ class DataChecker {
 
   [[noreturn]] void refuse(std::string_view cause) const;
 
-  /// The notifications that were met.
-  const std::vector<const lysc_node*>& notifications() const { return notifications_; }
+  /// The notification that was met, or null.
+  const lysc_node* notification() const { return notification_; }
   std::uint64_t node_count() const { return node_count_; }
   /// Whether `allows_extensions` let an identity pass, which libyang would refuse.
   bool has_foreign_identity() const { return has_foreign_identity_; }
@@ -68,7 +68,7 @@ class DataChecker {
   JsonWriter& out_;
   MemoryAccount& account_;
   std::vector<Step> path_;
-  std::vector<const lysc_node*> notifications_;
+  const lysc_node* notification_ = nullptr;
   bool in_notification_ = false;
   bool has_foreign_identity_ = false;
   std::uint64_t node_count_ = 0;

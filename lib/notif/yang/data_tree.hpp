@@ -41,7 +41,10 @@ struct DataNode {
   };
 
   bool holds_members() const;
-  bool is_annotation() const { return (name.module.empty() ? name.local : name.module).starts_with('@'); }
+  /// The first child with this local name, or null.
+  const DataNode* find_child(std::string_view local) const;
+  /// What `prefix` stands for in this node's XML text, or null.
+  const XmlPrefix* find_prefix(std::string_view prefix) const;
 
   Kind kind = Kind::kNull;
   bool is_foreign = false;  ///< No loaded module has its XML namespace, so `name.module` is a guess.

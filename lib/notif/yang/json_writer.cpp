@@ -23,10 +23,6 @@ constexpr std::string_view kProtocolNumbers[] = {"id",
                                                  "message-publisher-ids"};
 constexpr std::string_view kProtocolLists[] = {"edit", "message-publisher-ids", "excluded-change"};
 
-bool is_among(std::span<const std::string_view> names, std::string_view name) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 bool has_attributes(const DataNode* node) {
   return node->first_attribute != nullptr;
 }
@@ -164,8 +160,7 @@ void JsonWriter::unchecked_element_text(const DataNode& node, bool is_protocol) 
     const std::string_view word =
         rest.substr(0, std::max<std::size_t>(rest.find_first_of(":/[]=()'\" \t\n|,"), 1));
     rest.remove_prefix(word.size());
-    const XmlPrefix* known = rest.starts_with(':') ? node.prefixes : nullptr;
-    while (known != nullptr && (known->prefix == nullptr || word != known->prefix)) known = known->next;
+    const XmlPrefix* known = rest.starts_with(':') ? node.find_prefix(word) : nullptr;
     account_.append(out_, known != nullptr ? known->module : word, append_json_escaped);
   }
   write("\"");

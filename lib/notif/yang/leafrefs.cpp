@@ -2,7 +2,6 @@
 
 #include "notif/yang/leafrefs.hpp"
 
-#include <cstdint>
 #include <unordered_map>
 
 namespace hello::notif::yang {
@@ -42,16 +41,9 @@ struct LeafrefMender {
 
 void mend_leafrefs(const Context& context, const lysc_type_leafref& model) {
   LeafrefMender mender{model};
-  const auto visitor = [](lysc_node* node, void* data, ly_bool* /*skip_children*/) {
-    auto& self = *static_cast<LeafrefMender*>(data);
-    if (node->nodetype == LYS_LEAF) self.follow(*reinterpret_cast<lysc_node_leaf*>(node)->type);
-    if (node->nodetype == LYS_LEAFLIST) self.follow(*reinterpret_cast<lysc_node_leaflist*>(node)->type);
-    return LY_SUCCESS;
-  };
-  std::uint32_t index = 0;
-  while (const lys_module* module = ly_ctx_get_module_iter(context.get(), &index)) {
-    if (module->compiled != nullptr) lysc_module_dfs_full(module, visitor, &mender);
-  }
+  context.for_each_node([&](const lysc_node& node) {
+    if ((node.nodetype & LYD_NODE_TERM) != 0) mender.follow(type_of(node));
+  });
 }
 
 }  // namespace hello::notif::yang

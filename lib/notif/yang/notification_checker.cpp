@@ -60,9 +60,9 @@ class NotificationChecker {
     rules_.allows_extensions = is_subscription_event;
     DataChecker checker(modules_, input_.encoding, rules_, out_, account_);
     checker.check_members(nodes, holder, nullptr, "");
-    if (checker.notifications().empty()) checker.refuse("they define it as data, not as a notification");
+    if (checker.notification() == nullptr) checker.refuse("they define it as data, not as a notification");
     if (checker.has_foreign_identity()) return;
-    if (modules_.constraints().apply_to(*checker.notifications().front())) constrained_event_ = &event;
+    if (modules_.constraints().apply_to(*checker.notification())) constrained_event_ = &event;
   }
 
   /// Has libyang evaluate the event's XPath constraints, if that will not take too long.
@@ -77,8 +77,8 @@ class NotificationChecker {
     if (checker.steps() > input_.max_steps) {
       throw TooCostly(
           fmt::format("the event has so many entries that are equal, have no key or refer to others, that "
-                      "its must, when, "
-                      "leafref and unique would take about {} steps to check, over the limit of {}",
+                      "its must, when, leafref and unique would take about {} steps to check, over the "
+                      "limit of {}",
                       checker.steps(), input_.max_steps));
     }
     const std::string json = writer.take();

@@ -32,7 +32,7 @@ void note_top_level(SourceFile& file, const Statement& statement) {
   if (keyword == "namespace") file.xml_namespace = statement.argument;
   if (keyword == "import") file.imports.emplace_back(statement.argument);
   if (keyword == "deviation") file.has_deviations = true;
-  if (std::ranges::find(kNodes, keyword) != std::end(kNodes)) file.has_nodes = true;
+  if (is_among(kNodes, keyword)) file.has_nodes = true;
 }
 
 /// Fills in what the file's text declares. A submodule's includes are blanked, and its lines stay.

@@ -18,8 +18,8 @@ struct SourceFile {
   std::string belongs_to;
   std::string xml_namespace;
   std::vector<std::string> imports;
-  bool has_nodes =
-      false;  ///< It defines or changes schema nodes, and not only types, groupings and the like.
+  /// It defines or changes schema nodes, and not only types, groupings and the like.
+  bool has_nodes = false;
   bool has_deviations = false;
 };
 

@@ -38,11 +38,7 @@ const lysc_node* find_target(const Modules& modules, const DataNode& target, con
   for (std::string_view path = trim(target.text); !path.empty();) {
     Name name = Name::of(take_step(path));
     if (name.local.empty()) continue;
-    for (const XmlPrefix* one = target.prefixes; one != nullptr; one = one->next) {
-      if (one->prefix == nullptr || name.module != one->prefix) continue;
-      name.module = one->module;
-      break;
-    }
+    if (const XmlPrefix* known = target.find_prefix(name.module)) name.module = known->module;
     schema = modules.find_child(schema, name);
     if (schema != nullptr) continue;
     if (!name.module.empty() && modules.find_module(name.module) == nullptr)
@@ -55,8 +51,7 @@ const lysc_node* find_target(const Modules& modules, const DataNode& target, con
 void check_edit(const UpdateChecker& update, const DataNode& value, const DataNode& edit) {
   DataChecker checker(update.modules, update.encoding, {.subject = "an edit's value"}, update.out,
                       update.account);
-  const DataNode* target = edit.first_child;
-  while (target != nullptr && target->name.local != "target") target = target->next;
+  const DataNode* target = edit.find_child("target");
   if (target == nullptr) checker.refuse("the edit has no target");
   checker.location = printable(trim(target->text), 300);
   if (!value.holds_members()) checker.refuse("it must hold named members");
@@ -68,13 +63,13 @@ void check_edit(const UpdateChecker& update, const DataNode& value, const DataNo
   for (const DataNode* child = value.first_child; child != nullptr; child = child->next) {
     update.account.charge(2 * sizeof(DataNode));
     DataNode& member = members.emplace_back(*child);
-    if (schema == nullptr || member.is_annotation()) continue;
+    if (schema == nullptr || member.name.is_annotation()) continue;
     if (!member.name.module.empty() && (member.name.module != value.name.module || member.sid != 0)) continue;
     member.name.module = schema->module->name;
     member.is_foreign = false;
   }
   const bool holds_target = schema != nullptr && std::ranges::all_of(members, [&](const DataNode& member) {
-                              return member.is_annotation() || member.name.local == schema->name;
+                              return member.name.is_annotation() || member.name.local == schema->name;
                             });
   if (!holds_target && schema != nullptr && (schema->nodetype & (LYS_CONTAINER | LYS_LIST)) == 0) {
     checker.refuse(fmt::format("it must hold \"{}\" alone", schema->name));

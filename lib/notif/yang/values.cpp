@@ -117,9 +117,9 @@ class ValueReader {
 
   void check(const lysc_type& type, Value& value) const {
     const auto is_forbidden = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n' && c != '\r'; };
-    const bool is_xpath = std::string_view(type.plugin->id).find("xpath") != std::string_view::npos;
+    const std::string_view plugin = type.plugin->id;
     const bool is_path =
-        is_xpath || std::string_view(type.plugin->id).find("instance-identifier") != std::string_view::npos;
+        plugin.find("xpath") != plugin.npos || plugin.find("instance-identifier") != plugin.npos;
     if (std::ranges::any_of(value.text, is_forbidden)) {
       value.error = fmt::format("\"{}\" has a control character", printable(value.text, 80));
     } else if (is_path && value.text.size() > kLongestPath) {
@@ -167,22 +167,15 @@ class ValueReader {
 }  // namespace
 
 Value read_value(const Modules& modules, Encoding encoding, const lysc_node& leaf, const DataNode& node) {
-  const lysc_type* type = leaf.nodetype == LYS_LEAF ? reinterpret_cast<const lysc_node_leaf&>(leaf).type
-                                                    : reinterpret_cast<const lysc_node_leaflist&>(leaf).type;
-  return ValueReader(modules, encoding, leaf, node).read(*type, false);
+  return ValueReader(modules, encoding, leaf, node).read(type_of(leaf), false);
 }
 
 bool is_foreign_identity(const Modules& modules, const lysc_node& leaf, const DataNode& node) {
-  if (leaf.nodetype != LYS_LEAF ||
-      reinterpret_cast<const lysc_node_leaf&>(leaf).type->basetype != LY_TYPE_IDENT) {
-    return false;
-  }
+  if (leaf.nodetype != LYS_LEAF || type_of(leaf).basetype != LY_TYPE_IDENT) return false;
   const std::string_view prefix = Name::of(trim(node.text)).module;
   if (node.kind == Kind::kText) return !prefix.empty() && modules.find_module(prefix) == nullptr;
-  for (const XmlPrefix* one = node.prefixes; one != nullptr; one = one->next) {
-    if (one->prefix != nullptr && prefix == one->prefix) return one->is_foreign;
-  }
-  return false;
+  const XmlPrefix* known = node.find_prefix(prefix);
+  return known != nullptr && known->is_foreign;
 }
 
 }  // namespace hello::notif::yang

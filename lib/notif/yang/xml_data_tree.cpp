@@ -67,9 +67,8 @@ class XmlTreeBuilder final : XmlHandler {
       std::size_t start = colon;
       while (start > 0 && is_name_character(text[start - 1])) --start;
       const std::string_view prefix = text.substr(start, colon - start);
-      const XmlPrefix* known = node.prefixes;
-      while (known->prefix != nullptr && prefix != known->prefix) known = known->next;
-      if (prefix.empty() || known->prefix != nullptr || namespaces_.find(prefix).module.empty()) continue;
+      if (prefix.empty() || node.find_prefix(prefix) != nullptr || namespaces_.find(prefix).module.empty())
+        continue;
       XmlPrefix added = look_up(prefix);
       added.prefix = tree_.copy(prefix).data();
       added.next = node.prefixes;
