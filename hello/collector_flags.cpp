@@ -1,10 +1,15 @@
 #include "collector_flags.hpp"
 
+#include <fmt/format.h>
 #include <gflags/gflags.h>
+
+#include <algorithm>
 
 #include "base/text.hpp"
 #include "cli/command_line.hpp"
 #include "cli/program.hpp"
+#include "http/url.hpp"
+#include "notif/schema.hpp"
 
 namespace {
 const std::string kSinkHelp =
@@ -33,6 +38,50 @@ DEFINE_string(max_spool_size, "1GiB",
 
 namespace hello {
 namespace {
+
+/// `a/b/` and `/a/b` give `/a/b`, and `/` gives nothing.
+std::string parse_path_prefix(std::string_view text) {
+  text = trim(text);
+  if (text.find_first_of("?#") != std::string_view::npos || text.find("://") != std::string_view::npos) {
+    throw UsageError(fmt::format("'{}' is not a path such as /telemetry", printable(text)));
+  }
+  while (text.starts_with('/')) text.remove_prefix(1);
+  while (text.ends_with('/')) text.remove_suffix(1);
+  return text.empty() ? "" : http::parse_url(fmt::format("http://localhost/{}", text)).target;
+}
+
+/// Whether it was meant as a list of networks, even if it is a faulty one.
+bool is_like_networks(std::string_view text) {
+  if (text.empty()) return true;
+  return !text.starts_with('.') && text.find_first_of(".:") != std::string_view::npos &&
+         text.find_first_not_of("0123456789abcdefABCDEF.:/, ") == std::string_view::npos;
+}
+
+/// Each value is `FOLDER` or `NETWORKS=FOLDER`.
+std::vector<server::YangFolder> parse_yang_folders(const std::vector<std::string>& values) {
+  std::vector<server::YangFolder> folders;
+  const auto add = [&](const std::optional<server::udp_notif::Network>& network, const std::string& path) {
+    if (path.empty()) throw UsageError("give a folder of YANG modules");
+    const auto same = std::ranges::find(folders, network, &server::YangFolder::network);
+    if (same == folders.end()) return folders.push_back({network, path});
+    if (same->path == path) return;
+    throw UsageError(
+        fmt::format("{} and {} are for the same devices; give each its network, as in 192.0.2.0/24=FOLDER",
+                    printable(same->path, 1000), printable(path, 1000)));
+  };
+  for (const std::string& value : values) {
+    const std::size_t equals = value.find('=');
+    if (equals == std::string::npos || !is_like_networks(std::string_view(value).substr(0, equals))) {
+      add(std::nullopt, value);
+      continue;
+    }
+    for (const server::udp_notif::Network& network :
+         server::udp_notif::parse_networks(value.substr(0, equals)))
+      add(network, value.substr(equals + 1));
+  }
+  for (const server::YangFolder& folder : folders) notif::check_schema_folder(folder.path);
+  return folders;
+}
 
 bool parse_marks_invalid(std::string_view text) {
   if (iequals(trim(text), "mark")) return true;
@@ -77,7 +126,7 @@ std::optional<sink::SpoolSettings> read_spool_flags(const CommandLine& command_l
 }  // namespace
 
 server::CollectorSettings read_collector_flags(const CommandLine& command_line) {
-  server::CollectorSettings collector{.path_prefix = PARSE_FLAG(path_prefix, server::parse_path_prefix),
+  server::CollectorSettings collector{.path_prefix = PARSE_FLAG(path_prefix, parse_path_prefix),
                                       .encodings = PARSE_FLAG(encodings, notif::parse_encodings),
                                       .marks_invalid = PARSE_FLAG(yang_invalid, parse_marks_invalid),
                                       .record_format = PARSE_FLAG(record_format, notif::parse_record_format),
@@ -89,7 +138,7 @@ server::CollectorSettings read_collector_flags(const CommandLine& command_line) 
   if (command_line.given("yang_invalid") && !command_line.given("yang_dir"))
     throw UsageError("--yang_invalid needs --yang_dir");
   collector.yang_folders =
-      for_flag("yang_dir", [&] { return server::parse_yang_folders(command_line.values("yang_dir")); });
+      for_flag("yang_dir", [&] { return parse_yang_folders(command_line.values("yang_dir")); });
   collector.udp = read_udp_flags(command_line);
   collector.spool = read_spool_flags(command_line, collector);
   return collector;

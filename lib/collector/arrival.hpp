@@ -1,11 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "collector/settings.hpp"
 #include "notif/media_type.hpp"
 #include "notif/record.hpp"
 
@@ -16,7 +16,7 @@ namespace hello::server {
 /// One whole notification, as a transport received it.
 struct Arrival {
   std::string_view body;
-  std::optional<notif::ContentType> content;  ///< `{{encoding}}` is enough. Empty only if it is unreadable.
+  std::optional<notif::ContentType> content;  ///< Empty only if the body is `unreadable`.
   std::string unreadable;                     ///< Why the body is not even to be decoded, or empty.
   bool gzipped = false;
   std::string_view peer;        ///< The publisher's address, without the port.
@@ -31,7 +31,17 @@ struct Arrival {
   /// only last for the call, and is copied if another thread is to read it.
   bool keeps_body = false;
   void* tag = nullptr;  ///< The caller's own. It comes back in the receipt.
+
+  std::optional<notif::Encoding> encoding() const {
+    return content ? std::optional(content->type.encoding) : std::nullopt;
+  }
 };
+
+/// What became of a notification: the `outcome` label of `hello_notifications_total`. kMarked is stored,
+/// although it is invalid.
+enum class Outcome : std::uint8_t { kAccepted, kInvalid, kTooLarge, kUnsupported, kUnavailable, kMarked };
+inline constexpr std::array<std::string_view, 6> kOutcomeNames = {"accepted",    "invalid",     "too_large",
+                                                                  "unsupported", "unavailable", "marked"};
 
 /// What became of an arrival. Its text lasts only for the call that delivers it.
 struct Receipt {

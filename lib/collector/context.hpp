@@ -1,5 +1,10 @@
 #pragma once
 
+#include <array>
+#include <optional>
+
+#include "base/counter.hpp"
+#include "collector/arrival.hpp"
 #include "collector/devices.hpp"
 #include "collector/refusal_log.hpp"
 #include "collector/settings.hpp"
@@ -9,6 +14,17 @@
 #include "net/event_loop.hpp"
 
 namespace hello::server {
+
+/// By encoding and then by outcome. The last row is for media types that are none of ours.
+using NotificationCounters =
+    std::array<std::array<Counter, kOutcomeNames.size()>, notif::kEncodings.size() + 1>;
+
+/// `encoding` is empty for a media type that is none of ours.
+inline void count_notification(NotificationCounters& counters, std::optional<notif::Encoding> encoding,
+                               Outcome outcome) {
+  const std::size_t row = encoding ? static_cast<std::size_t>(*encoding) : notif::kEncodings.size();
+  counters[row][static_cast<std::size_t>(outcome)].add();
+}
 
 /// What the collector works with on one event loop. All of it outlives whatever keeps a copy.
 struct CollectorContext {

@@ -48,7 +48,7 @@ class DraftFinisher {
     context_.memory.give(verdict.record_size);
     context_.memory.settle();
     if (verdict.outcome == Outcome::kUnavailable) return std::nullopt;
-    count_notification(context_.counters, arrival.content.value().type.encoding, verdict.outcome);
+    count_notification(context_.counters, arrival.encoding(), verdict.outcome);
     if (verdict.outcome != Outcome::kAccepted) {
       ++device->invalid;
       context_.refusals.note(

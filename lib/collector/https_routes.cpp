@@ -2,16 +2,69 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <map>
 
-#include "base/errors.hpp"
 #include "base/text.hpp"
-#include "collector/relay.hpp"
-#include "http/url.hpp"
+#include "collector/intake.hpp"
 #include "notif/capabilities.hpp"
 
 namespace hello::server {
 namespace {
+
+/// Hands a notification to the intake, and answers with what became of it.
+class Relay {
+ public:
+  explicit Relay(const CollectorContext& context)
+      : context_(context), intake_(context, Intake::Transport::kHttp, answer) {}
+
+  void serve(http::Exchange& exchange) {
+    const http::Request& request = exchange.request();
+    const std::string_view type = request.headers.find("Content-Type").value_or("");
+    const auto content = notif::parse_content_type(type);
+    if (!content || !context_.settings.encodings.has(content->type.encoding)) {
+      const std::string accepted = notif::media_type_list(context_.settings.encodings);
+      exchange.response().headers.add("Accept", accepted);
+      return refuse_as_unsupported(
+          exchange, content,
+          fmt::format("Content-Type \"{}\" is not one of {}", printable(type, 80), accepted));
+    }
+    const std::string_view coding = request.headers.find("Content-Encoding").value_or("");
+    const bool gzipped = iequals(coding, "gzip") || iequals(coding, "x-gzip");
+    if (!gzipped && !coding.empty() && !iequals(coding, "identity")) {
+      exchange.response().headers.add("Accept-Encoding", "gzip");
+      return refuse_as_unsupported(
+          exchange, content,
+          fmt::format("Content-Encoding \"{}\" is not supported: send gzip or none", printable(coding, 40)));
+    }
+    intake_.submit({.body = request.body,
+                    .content = content,
+                    .gzipped = gzipped,
+                    .peer = exchange.peer().address,
+                    .keeps_body = true,
+                    .tag = &exchange});
+  }
+
+ private:
+  void refuse_as_unsupported(http::Exchange& exchange, const std::optional<notif::ContentType>& content,
+                             std::string_view cause) {
+    const auto encoding = content ? std::optional(content->type.encoding) : std::nullopt;
+    count_notification(context_.counters, encoding, Outcome::kUnsupported);
+    exchange.refuse(415, cause);
+  }
+
+  static void answer(const Receipt& receipt) {
+    constexpr std::array<int, kOutcomeNames.size()> kStatuses = {204, 400, 413, 415, 503, 204};
+    auto& exchange = *static_cast<http::Exchange*>(receipt.tag);
+    const int status = kStatuses[static_cast<std::size_t>(receipt.outcome)];
+    if (!receipt.is_stored()) return exchange.refuse(status, receipt.cause);
+    exchange.response().status = status;
+    exchange.respond();
+  }
+
+  CollectorContext context_;
+  Intake intake_;
+};
 
 class Capabilities {
  public:
@@ -54,16 +107,6 @@ void log_if_for_collector(const CollectorContext& context, http::Exchange& excha
 }
 
 }  // namespace
-
-std::string parse_path_prefix(std::string_view text) {
-  text = trim(text);
-  if (text.find_first_of("?#") != std::string_view::npos || text.find("://") != std::string_view::npos) {
-    throw UsageError(fmt::format("'{}' is not a path such as /telemetry", printable(text)));
-  }
-  while (text.starts_with('/')) text.remove_prefix(1);
-  while (text.ends_with('/')) text.remove_suffix(1);
-  return text.empty() ? "" : http::parse_url(fmt::format("http://localhost/{}", text)).target;
-}
 
 void add_https_notif_routes(Router& router, const CollectorContext& context) {
   const std::string& prefix = context.settings.path_prefix;

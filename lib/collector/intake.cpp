@@ -24,7 +24,7 @@ constexpr std::size_t kTaskSize = 512;
 bool is_large(const Arrival& arrival, bool checks_yang) {
   if (arrival.body.size() <= kLargestSlowBody) return false;
   return arrival.body.size() > kLargestFastBody || arrival.gzipped || checks_yang ||
-         (arrival.content && arrival.content->type.encoding == notif::Encoding::kXml);
+         arrival.encoding() == notif::Encoding::kXml;
 }
 
 }  // namespace
@@ -52,8 +52,7 @@ Intake::Intake(const CollectorContext& context, Transport transport, OnReceipt o
     : context_(context),
       is_for_udp_(transport == Transport::kUdp),
       on_receipt_(std::move(on_receipt)),
-      maker_(context, context.memory, is_for_udp_,
-             /*is_on_loop=*/true),
+      maker_(context, context.memory, is_for_udp_, /*is_on_loop=*/true),
       commit_(context.loop, [this] { context_.sink->commit(); }) {}
 
 Intake::~Intake() = default;
@@ -79,7 +78,7 @@ Intake::Job& Intake::new_job(const Arrival& arrival) {
   job.listener = this;
   job.outcome = sink::Outcome::kPending;
   job.is_patient = is_for_udp_;
-  job.encoding = arrival.content ? std::optional(arrival.content->type.encoding) : std::nullopt;
+  job.encoding = arrival.encoding();
   if (!last_device_ || arrival.peer != last_peer_) {
     last_peer_ = arrival.peer;
     last_device_ = context_.devices.find(arrival.peer, context_.loop.now());

@@ -71,7 +71,7 @@ sink::Outcome RecordMaker::make(const Arrival& arrival, Device& device, Verdict&
     const notif::Reception reception{
         .time = arrival.received != WallTime() ? arrival.received : std::chrono::system_clock::now(),
         .peer = arrival.peer,
-        .encoding = arrival.content ? std::optional(arrival.content->type.encoding) : std::nullopt,
+        .encoding = arrival.encoding(),
         .peer_port = arrival.peer_port,
         .udp = arrival.udp,
         .subscription = subscription};

@@ -21,12 +21,12 @@ class RecordMaker {
     std::string cause;
     std::size_t record_size = 0;  ///< Taken from the memory budget. The caller gives it back.
     bool is_decoded = false;
-    bool is_draft = false;  ///< It was submitted as one, and is judged and counted when that is finished.
+    bool is_draft = false;  ///< A draft is judged and counted only when the spool finishes it.
     std::optional<std::uint64_t> subscription_id;
   };
 
-  /// `memory` is the share of its thread. With `is_on_loop`, a small body that
-  /// proves to be much work gets kTooLarge, and is to be submitted again on another thread.
+  /// `memory` is the share of its thread. With `is_on_loop`, a small body that proves to be much work gets
+  /// kTooLarge, and is to be submitted again on another thread.
   RecordMaker(const CollectorContext& context, http::MemoryBudget::Share& memory, bool is_for_udp,
               bool is_on_loop);
 

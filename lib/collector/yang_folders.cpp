@@ -1,6 +1,5 @@
 #include "collector/yang_folders.hpp"
 
-#include <fmt/format.h>
 #include <glog/logging.h>
 
 #include <algorithm>
@@ -29,38 +28,7 @@ bool is_narrower(const YangFolder& one, const YangFolder& other) {
   return width(one) < width(other);
 }
 
-/// Whether it was meant as a list of networks, even if it is a faulty one.
-bool is_like_networks(std::string_view text) {
-  if (text.empty()) return true;
-  return !text.starts_with('.') && text.find_first_of(".:") != std::string_view::npos &&
-         text.find_first_not_of("0123456789abcdefABCDEF.:/, ") == std::string_view::npos;
-}
-
 }  // namespace
-
-std::vector<YangFolder> parse_yang_folders(const std::vector<std::string>& values) {
-  std::vector<YangFolder> folders;
-  const auto add = [&](const std::optional<udp_notif::Network>& network, const std::string& path) {
-    if (path.empty()) throw UsageError("give a folder of YANG modules");
-    const auto same = std::ranges::find(folders, network, &YangFolder::network);
-    if (same == folders.end()) return folders.push_back({network, path});
-    if (same->path == path) return;
-    throw UsageError(
-        fmt::format("{} and {} are for the same devices; give each its network, as in 192.0.2.0/24=FOLDER",
-                    printable(same->path, 1000), printable(path, 1000)));
-  };
-  for (const std::string& value : values) {
-    const std::size_t equals = value.find('=');
-    if (equals == std::string::npos || !is_like_networks(std::string_view(value).substr(0, equals))) {
-      add(std::nullopt, value);
-      continue;
-    }
-    for (const udp_notif::Network& network : udp_notif::parse_networks(value.substr(0, equals)))
-      add(network, value.substr(equals + 1));
-  }
-  for (const YangFolder& folder : folders) notif::check_schema_folder(folder.path);
-  return folders;
-}
 
 YangFolders::YangFolders(std::vector<YangFolder> folders)
     : folders_(std::move(folders)), loader_(std::make_unique<boost::asio::thread_pool>(1)) {

@@ -11,8 +11,7 @@ namespace {
 bool is_topic_name(std::string_view name) {
   constexpr std::size_t kMaxLength = 249;
   const auto is_allowed = [](char c) {
-    return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || (c >= '0' && c <= '9') || c == '.' || c == '_' ||
-           c == '-';
+    return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || is_digit(c) || c == '.' || c == '_' || c == '-';
   };
   return name.size() <= kMaxLength && name != "." && name != ".." && std::ranges::all_of(name, is_allowed);
 }

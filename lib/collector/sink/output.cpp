@@ -28,11 +28,9 @@ class DescriptorOutput final : public Output {
   DescriptorOutput(Descriptor file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
 
   std::string append(std::string_view lines) override {
-    try {
-      // Nobody could read what went into a deleted file.
-      if (!path_.empty() && status_of(file_.get()).st_nlink == 0) switch_file();
-    } catch (const std::runtime_error& error) {
-      return error.what();
+    // Nobody could read what went into a deleted file.
+    if (!path_.empty() && status_of(file_.get()).st_nlink == 0) {
+      if (std::string failure = try_switch_file(); !failure.empty()) return failure;
     }
     if (const int error = undo_failed_append()) return problem("repair", error);
 

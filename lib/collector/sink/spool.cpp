@@ -276,8 +276,8 @@ class SpoolSink final : public Spool, private Listener {
   const std::shared_ptr<SpoolState> state_;
   const std::unique_ptr<Sink> writer_;
   const std::unique_ptr<Sink> target_;
-  std::atomic<std::size_t> wanted_size_ =
-      0;  ///< Of a record for which there is no room. 0 unless it is full.
+  /// Of a record for which there is no room. 0 unless the spool is full.
+  std::atomic<std::size_t> wanted_size_ = 0;
   Finisher finisher_;
   std::atomic<bool> has_finisher_ = false;
   std::atomic<bool> awaits_draft_ = false;
