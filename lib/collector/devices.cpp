@@ -80,7 +80,7 @@ void Devices::add_metrics(MetricsPage& page, TimePoint now, WallTime wall_time) 
   add("hello_device_invalid_total", "Those that were marked, or refused for a fault of their own.",
       [](const Device& device) { return device.invalid.load(); });
   add("hello_device_unavailable_total", "Those that were not stored, since the sink was full or failing.",
-      [](const Device& device) { return device.unstored.load(); });
+      [](const Device& device) { return device.unavailable.load(); });
   add("hello_device_missed_total", "Its UDP-Notif messages that never came, or lacked segments.",
       [](const Device& device) { return device.missed.load(); });
   add("hello_device_last_heard_timestamp_seconds", "When its last notification came.",

@@ -20,7 +20,7 @@ namespace hello::server {
 struct Device {
   std::atomic<std::uint64_t> notifications = 0;
   std::atomic<std::uint64_t> invalid = 0;
-  std::atomic<std::uint64_t> unstored = 0;
+  std::atomic<std::uint64_t> unavailable = 0;
   std::atomic<std::uint64_t> missed = 0;
   std::atomic<TimePoint> last_heard;
 

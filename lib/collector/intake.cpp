@@ -152,7 +152,7 @@ void Intake::finish(Job& job) {
   context_.memory.give(job.verdict.record_size);
   if (job.outcome != sink::Outcome::kStored) explain_sink_failure(job);
   if (job.verdict.outcome != Outcome::kAccepted)
-    ++(job.verdict.outcome == Outcome::kUnavailable ? job.device->unstored : job.device->invalid);
+    ++(job.verdict.outcome == Outcome::kUnavailable ? job.device->unavailable : job.device->invalid);
   job.device.reset();
   if (job.verdict.outcome == Outcome::kMarked)
     context_.refusals.note({is_for_udp_ ? "UDP-Notif" : "https-notif", job.peer, "marked", job.verdict.cause},

@@ -18,7 +18,7 @@ constexpr std::uint64_t kMostYangStepsOnLoop = 30'000;
 
 Outcome outcome_of(const Refusal& refusal) {
   if (refusal.kind() == Refusal::Kind::kTooLarge) return Outcome::kTooLarge;
-  if (refusal.kind() == Refusal::Kind::kNoMemoryNow) return Outcome::kUnavailable;
+  if (refusal.kind() == Refusal::Kind::kUnavailable) return Outcome::kUnavailable;
   return refusal.kind() == Refusal::Kind::kUnsupported ? Outcome::kUnsupported : Outcome::kInvalid;
 }
 
@@ -80,7 +80,7 @@ sink::Outcome RecordMaker::make(const Arrival& arrival, Device& device, Verdict&
     // The decoder has already reserved the record of a large body.
     decoding_memory_.set(decoding_memory_.size() - std::min(decoding_memory_.size(), record.size()));
     if (!memory_.has(record.size()))
-      throw Refusal(context_.limits.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
+      throw Refusal(context_.limits.no_memory_cause(), Refusal::Kind::kUnavailable);
   } catch (const Refusal& refusal) {
     verdict.outcome = outcome_of(refusal);
     verdict.cause = refusal.what();
@@ -106,7 +106,7 @@ const notif::Notification& RecordMaker::decode(const Arrival& arrival, Verdict& 
                                      : YangFolders::Modules();
   verdict.is_draft = modules.is_pending && context_.takes_drafts;
   if (!modules.why_missing.empty() && !arrival.udp && !context_.settings.marks_invalid)
-    throw Refusal("send it again later: " + modules.why_missing, Refusal::Kind::kNoMemoryNow);
+    throw Refusal("send it again later: " + modules.why_missing, Refusal::Kind::kUnavailable);
   decoder_.use_schema(std::move(modules.schema));
   try {
     const notif::Notification& notification =
@@ -118,13 +118,13 @@ const notif::Notification& RecordMaker::decode(const Arrival& arrival, Verdict& 
     throw;  // As --yang_invalid=refuse asks.
   } catch (const Refusal& refusal) {
     const bool is_retried = is_on_loop_ && refusal.kind() == Refusal::Kind::kTooLarge;
-    if (!arrival.udp || is_retried || refusal.kind() == Refusal::Kind::kNoMemoryNow) throw;
+    if (!arrival.udp || is_retried || refusal.kind() == Refusal::Kind::kUnavailable) throw;
     return decoder_.salvage(arrival.body, &*arrival.content, refusal.what());
   }
 }
 
 void RecordMaker::reserve_for_decoding(std::size_t total) {
-  if (is_cancelled_) throw Refusal("the server is stopping", Refusal::Kind::kNoMemoryNow);
+  if (is_cancelled_) throw Refusal("the server is stopping", Refusal::Kind::kUnavailable);
   const std::uint64_t limit = context_.limits.max_buffered_size;
   // A quarter of the budget is kept for spare buffers and other requests. A body that needs more than the
   // rest can never be decoded, so it gets 413 and not 503.
@@ -135,7 +135,7 @@ void RecordMaker::reserve_for_decoding(std::size_t total) {
         Refusal::Kind::kTooLarge);
   }
   if (!decoding_memory_.try_set(total))
-    throw Refusal(context_.limits.no_memory_cause(), Refusal::Kind::kNoMemoryNow);
+    throw Refusal(context_.limits.no_memory_cause(), Refusal::Kind::kUnavailable);
 }
 
 }  // namespace hello::server

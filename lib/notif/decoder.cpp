@@ -67,7 +67,7 @@ const Notification& Decoder::salvage(std::string_view body, const ContentType* c
       payload = std::move(notification_.payload);
     }
   } catch (const Refusal& refusal) {
-    if (refusal.kind() == Refusal::Kind::kNoMemoryNow) throw;
+    if (refusal.kind() == Refusal::Kind::kUnavailable) throw;
   }
   notification_ = {.payload = std::move(payload), .invalid = std::move(cause)};
   is_converted_ = is_converted_ || notification_.payload.empty();

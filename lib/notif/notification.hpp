@@ -17,7 +17,8 @@ inline constexpr std::size_t kMaxNodes = 1'000'000;
 /// Why a body is not accepted. The message is one line, in which the peer's text has been made printable.
 class Refusal : public std::runtime_error {
  public:
-  enum class Kind : std::uint8_t { kInvalid, kTooLarge, kUnsupported, kNoMemoryNow };
+  /// kUnavailable is no fault of the body: memory or modules are missing, or the server is stopping.
+  enum class Kind : std::uint8_t { kInvalid, kTooLarge, kUnsupported, kUnavailable };
 
   explicit Refusal(const std::string& message, Kind kind = Kind::kInvalid)
       : std::runtime_error(message), kind_(kind) {}

@@ -11,7 +11,7 @@ namespace {
 using Fit = Segments::Fit;
 using State = Message::State;
 
-constexpr Duration kEchoTimeout = std::chrono::seconds(1);
+constexpr Duration kLookalikeTimeout = std::chrono::seconds(1);
 constexpr std::size_t kMostRemembered = 16'384;
 constexpr std::size_t kMostTopBitSenders = 4096;
 constexpr std::size_t kLargestKept = 512 * kKiB;
@@ -76,14 +76,15 @@ void Reassembler::add_segment(const MessageKey& key, Datagram segment, TimePoint
   }
   const std::uint64_t digest = digest_of(segment);
   const Finished* const earlier = finished_.find(key);
-  const bool is_echo = earlier != nullptr && segment.segment_number < earlier->digests.size() &&
-                       earlier->digests[segment.segment_number] == digest;
+  const bool is_lookalike = earlier != nullptr && segment.segment_number < earlier->digests.size() &&
+                            earlier->digests[segment.segment_number] == digest;
   Assembly* assembly = unfinished_.find(key);
   if (assembly == nullptr) {
-    if (is_echo) return add_echo(key, segment, digest, now);
+    if (is_lookalike) return add_lookalike(key, segment, digest, now);
     assembly = &begin_message(key, segment, digest, now);
   } else if (const Fit fit = assembly->segments.fit(segment, digest); fit != Fit::kNew) {
-    if (fit == Fit::kRepeat || is_echo) return on_message_({State::kDuplicate, key, segment.format, 1, now});
+    if (fit == Fit::kRepeat || is_lookalike)
+      return on_message_({State::kDuplicate, key, segment.format, 1, now});
     conclude(key, now);
     assembly = &begin_message(key, segment, digest, now);
   }
@@ -95,31 +96,32 @@ void Reassembler::add_segment(const MessageKey& key, Datagram segment, TimePoint
     finish(key, now);
 }
 
-void Reassembler::add_echo(const MessageKey& key, const Datagram& segment, std::uint64_t digest,
-                           TimePoint now) {
-  Assembly* echo = echoes_.find(key);
-  if (echo == nullptr) {
-    echo = &echoes_.renew(key);
-    echo->began = now;
+void Reassembler::add_lookalike(const MessageKey& key, const Datagram& segment, std::uint64_t digest,
+                                TimePoint now) {
+  Assembly* lookalike = lookalikes_.find(key);
+  if (lookalike == nullptr) {
+    lookalike = &lookalikes_.renew(key);
+    lookalike->began = now;
   }
-  if (echo->segments.fit(segment, digest) != Fit::kNew)
+  if (lookalike->segments.fit(segment, digest) != Fit::kNew)
     return on_message_({State::kDuplicate, key, segment.format, 1, now});
-  store(*echo, segment, digest);
-  if (echo->segments.is_complete()) give_up(echoes_, key, State::kDuplicate);
+  store(*lookalike, segment, digest);
+  if (lookalike->segments.is_complete()) give_up(lookalikes_, key, State::kDuplicate);
 }
 
 Reassembler::Assembly& Reassembler::begin_message(const MessageKey& key, const Datagram& segment,
                                                   std::uint64_t digest, TimePoint now) {
   Assembly& assembly = unfinished_.renew(key);
-  const Assembly* const echo = echoes_.find(key);
+  const Assembly* const lookalike = lookalikes_.find(key);
   const Finished* const earlier = finished_.find(key);
-  // Joining a late repeat to another message would store what nobody sent. So echoes are taken for this
+  // Joining a late repeat to another message would store what nobody sent. So lookalikes are taken for this
   // message's beginning only if nothing with this key has come out of order.
-  if (echo != nullptr && earlier != nullptr && earlier->was_in_order && echo->segments.is_in_order() &&
-      segment.segment_number == echo->segments.count() && echo->segments.fit(segment, digest) == Fit::kNew) {
-    assembly = echoes_.take(key);
+  if (lookalike != nullptr && earlier != nullptr && earlier->was_in_order &&
+      lookalike->segments.is_in_order() && segment.segment_number == lookalike->segments.count() &&
+      lookalike->segments.fit(segment, digest) == Fit::kNew) {
+    assembly = lookalikes_.take(key);
   } else {
-    if (echo != nullptr) give_up(echoes_, key, State::kDuplicate);
+    if (lookalike != nullptr) give_up(lookalikes_, key, State::kDuplicate);
     assembly.segments = std::exchange(spare_, {});
   }
   assembly.began = now;
@@ -180,8 +182,8 @@ void Reassembler::keep_within_limit() {
   if (top_bit_senders_.size() > kMostTopBitSenders) top_bit_senders_.take(top_bit_senders_.oldest().first);
   if (finished_.size() > kMostRemembered) forget(finished_.oldest().first);
   while (memory_size_ > limits_.memory_size) {
-    if (!echoes_.empty()) {
-      give_up(echoes_, echoes_.oldest().first, State::kDuplicate);
+    if (!lookalikes_.empty()) {
+      give_up(lookalikes_, lookalikes_.oldest().first, State::kDuplicate);
     } else if (!finished_.empty()) {
       forget(finished_.oldest().first);
     } else {
@@ -193,8 +195,8 @@ void Reassembler::keep_within_limit() {
 void Reassembler::expire(TimePoint now) {
   while (!unfinished_.empty() && oldest() + kTimeout <= now)
     conclude(unfinished_.oldest().first, oldest() + kTimeout);
-  while (!echoes_.empty() && echoes_.oldest().second.began + kEchoTimeout <= now)
-    give_up(echoes_, echoes_.oldest().first, State::kDuplicate);
+  while (!lookalikes_.empty() && lookalikes_.oldest().second.began + kLookalikeTimeout <= now)
+    give_up(lookalikes_, lookalikes_.oldest().first, State::kDuplicate);
   while (!finished_.empty() && finished_.oldest().second.time + kTimeout <= now)
     forget(finished_.oldest().first);
 }

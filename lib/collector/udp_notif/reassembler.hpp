@@ -94,7 +94,7 @@ class Reassembler {
   bool uses_top_bit(const MessageKey& key, const Datagram& segment);
   bool ends_short(const MessageKey& key, const Segments& segments);
   void add_segment(const MessageKey& key, Datagram segment, TimePoint now);
-  void add_echo(const MessageKey& key, const Datagram& segment, std::uint64_t digest, TimePoint now);
+  void add_lookalike(const MessageKey& key, const Datagram& segment, std::uint64_t digest, TimePoint now);
   Assembly& begin_message(const MessageKey& key, const Datagram& segment, std::uint64_t digest,
                           TimePoint now);
   void store(Assembly& assembly, const Datagram& segment, std::uint64_t digest);
@@ -111,7 +111,7 @@ class Reassembler {
   AgingMap<MessageKey, Finished> finished_;
   /// Segments that equal those of a finished message. They are late repeats, unless a new message with that
   /// key turns out to begin with the same bytes.
-  Assemblies echoes_;
+  Assemblies lookalikes_;
   AgingMap<MessageKey, std::size_t> top_bit_senders_;  ///< With message id 0. The size of a full segment.
   std::size_t memory_size_ = 0;
   Segments spare_;

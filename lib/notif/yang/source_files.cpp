@@ -106,7 +106,8 @@ SourceFiles read_source_files(const std::string& folder, std::vector<std::string
   for (const std::string& path : find_files(folder, ".yang")) {
     try {
       const std::string stem = fs::path(path).stem();
-      SourceFile file{.path = path, .text = without_remarks(read_regular_file(path)), .name = stem};
+      SourceFile file{
+          .path = path, .text = without_description_and_status(read_regular_file(path)), .name = stem};
       scan(file, includes[path]);
       const std::size_t at = stem.find('@');
       if (file.revision.empty() && at != std::string::npos) file.revision = stem.substr(at + 1);

@@ -106,7 +106,7 @@ void blank(std::string& text, const Statement& statement) {
   }
 }
 
-std::string without_remarks(std::string_view text) {
+std::string without_description_and_status(std::string_view text) {
   std::string kept;
   std::size_t copied = 0;
   bool expects_keyword = true;

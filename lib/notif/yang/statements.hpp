@@ -28,6 +28,6 @@ void blank(std::string& text, const Statement& statement);
 /// its old line:
 /// - `description`, which is much of a real module, and which libyang hashes wherever its grouping is used.
 /// - `status`, over which libyang rejects whole modules, as for a deprecated leaf in an obsolete list.
-std::string without_remarks(std::string_view text);
+std::string without_description_and_status(std::string_view text);
 
 }  // namespace hello::notif::yang
