@@ -48,7 +48,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       }
     } catch (const UsageError& error) {
       if (!http::is_field_value(error.what())) std::abort();
-    } catch (const Refusal&) {
+    } catch (const server::HttpError&) {
       continue;
     }
   }

@@ -12,11 +12,6 @@ struct Dribble {
   Duration duration{};           ///< Each piece has an equal share of it.
   bool waits_first = true;       ///< A piece leaves at the end of its share, and otherwise at the start.
   bool declares_size = false;    ///< The response has a Content-Length, in place of chunks.
-
-  /// As many pieces of `size` bytes as a body of `total` bytes needs.
-  static Dribble in_pieces_of(std::uint64_t size, std::uint64_t total) {
-    return {.pieces = total == 0 ? 1 : (total - 1) / size + 1, .piece_size = size};
-  }
 };
 
 /// Sends the exchange's response as `dribble` says, in place of `respond`. A response that gets one of

@@ -39,7 +39,7 @@ std::string digest_of(std::string_view algorithm, std::string_view text) {
   unsigned char digest[EVP_MAX_MD_SIZE];
   unsigned size = 0;
   if (EVP_Digest(text.data(), text.size(), digest, &size, hash, nullptr) != 1)
-    throw Refusal{501, fmt::format("this machine's OpenSSL does not offer {}", algorithm)};
+    throw HttpError{501, fmt::format("this machine's OpenSSL does not offer {}", algorithm)};
   return fmt::format("{:02x}", fmt::join(std::span(digest, size), ""));
 }
 

@@ -64,8 +64,10 @@ void send_compressed(Call& call, std::string_view member, std::string_view codin
 }
 
 Dribble in_chunks(const Call& call) {
-  const double size = call.number_arg("chunk_size", 10 * kKiB, -kLargestNumber, kLargestNumber);
-  return Dribble::in_pieces_of(static_cast<std::uint64_t>(std::max(size, 1.0)), call.response.body.size());
+  const double asked = call.number_arg("chunk_size", 10 * kKiB, -kLargestNumber, kLargestNumber);
+  const auto size = static_cast<std::uint64_t>(std::max(asked, 1.0));
+  return {.pieces = std::max<std::uint64_t>(1, (call.response.body.size() + size - 1) / size),
+          .piece_size = size};
 }
 
 struct ByteRange {

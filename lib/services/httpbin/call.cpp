@@ -32,7 +32,7 @@ std::string cookie_value(std::string_view value) {
 }  // namespace
 
 void refuse_path(const http::Request& request) {
-  throw Refusal{404, fmt::format("there is nothing at {}", printable(request.path))};
+  throw HttpError{404, fmt::format("there is nothing at {}", printable(request.path))};
 }
 
 void Call::reserve(std::size_t total) {

@@ -9,6 +9,7 @@
 #include "http/server/exchange.hpp"
 #include "server/fields.hpp"
 #include "services/echo/dribble.hpp"
+#include "services/http_error.hpp"
 
 namespace hello::server::httpbin {
 
@@ -25,12 +26,6 @@ struct Workspace {
   Fields fields;  ///< For whatever is being read: headers, cookies or a form.
   Fields files;
   std::vector<std::string> segments;
-};
-
-/// Ends a call with a status other than 400, for which a UsageError serves.
-struct Refusal {
-  int status;
-  std::string cause;
 };
 
 /// Ends a call that the memory budget has already answered with 503.

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <ctime>
 #include <utility>
 
@@ -18,14 +17,14 @@ namespace hello::server::httpbin {
 namespace {
 
 /// httpbin shows these only if the query has `show_env`.
-constexpr std::array<std::string_view, 8> kAnalyticsCookies = {"_gauges_unique",
-                                                               "_gauges_unique_year",
-                                                               "_gauges_unique_month",
-                                                               "_gauges_unique_day",
-                                                               "_gauges_unique_hour",
-                                                               "__utmz",
-                                                               "__utma",
-                                                               "__utmb"};
+constexpr std::string_view kAnalyticsCookies[] = {"_gauges_unique",
+                                                  "_gauges_unique_year",
+                                                  "_gauges_unique_month",
+                                                  "_gauges_unique_day",
+                                                  "_gauges_unique_hour",
+                                                  "__utmz",
+                                                  "__utma",
+                                                  "__utmb"};
 
 /// Whether a list of entity tags has `tag` or `*`. Quotes and the mark of a weak tag do not count.
 bool lists_tag(std::string_view list, std::string_view tag) {
@@ -103,7 +102,7 @@ void cookies(Call& call) {
   std::string_view previous;
   for (const Fields::Field& cookie : sent) {
     if (std::exchange(previous, cookie.name) == cookie.name) continue;
-    if (!shows_all && std::ranges::find(kAnalyticsCookies, cookie.name) != kAnalyticsCookies.end()) continue;
+    if (!shows_all && is_among(kAnalyticsCookies, cookie.name)) continue;
     append_string(out, cookie.name);
     out += ':';
     append_string(out, cookie.value);

@@ -137,7 +137,7 @@ class Service {
       call.response.headers.clear();
       add_common_headers(call);
       call.exchange.refuse(400, error.what());
-    } catch (const Refusal& refusal) {
+    } catch (const HttpError& refusal) {
       call.exchange.refuse(refusal.status, refusal.cause);
     } catch (const OverBudget&) {
       return false;
@@ -171,7 +171,7 @@ class Service {
     http::Headers& headers = call.response.headers;
     headers.add("Allow", endpoint.methods);
     if (method != "OPTIONS")
-      throw Refusal{
+      throw HttpError{
           405, fmt::format("{} takes {}, not {}", endpoint.path, endpoint.methods, printable(method, 20))};
     call.send_status(200);
     if (!workspace_.allows_cors) return;

@@ -68,7 +68,7 @@ void append_string(std::string& out, std::string_view bytes) {
 }
 
 void append_data(std::string& out, std::string_view bytes, std::string_view type) {
-  if (is_utf8(bytes)) return notif::append_json_string(out, bytes);
+  if (is_utf8(bytes)) return append_json_string(out, bytes);
   out += "\"data:";
   append_utf8(out, type);
   out += ";base64,";

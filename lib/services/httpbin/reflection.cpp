@@ -1,6 +1,5 @@
 #include "services/httpbin/handlers.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
@@ -26,7 +25,7 @@ void append_headers(std::string& out, Call& call) {
   out += '{';
   std::string_view previous;
   for (const Fields::Field& field : headers) {
-    if (!shows_all && std::ranges::find(kProxyHeaders, field.name) != kProxyHeaders.end()) continue;
+    if (!shows_all && is_among(kProxyHeaders, field.name)) continue;
     if (field.name == previous) {
       out.resize(out.size() - 2);
       // An HTTP/2 client may send each cookie in a field of its own.

@@ -8,7 +8,7 @@
 #include <chrono>
 #include <iterator>
 
-#include "notif/json_text.hpp"
+#include "base/text.hpp"
 #include "server/message_stream.hpp"
 #include "server/test_route.hpp"
 
@@ -60,7 +60,7 @@ ChatRequest read_request(std::string_view body) {
   if (json["model"].get(model) != simdjson::SUCCESS) model = "hello";
   if (model.size() > kLongestModelName)
     throw UsageError(fmt::format("\"model\" is over the limit of {} bytes", kLongestModelName));
-  notif::append_json_string(request.quoted_model, model);
+  append_json_string(request.quoted_model, model);
   return request;
 }
 

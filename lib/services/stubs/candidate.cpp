@@ -50,21 +50,21 @@ std::string_view Candidate::body() {
   const std::string_view coding = request.headers.find("Content-Encoding").value_or("");
   if (request.body.empty() || !(iequals(coding, "gzip") || iequals(coding, "x-gzip"))) return request.body;
   const auto claim = [this](std::size_t size) {
-    if (!inflated_memory_.try_set(size)) throw Refusal{503, kNoMemory};
+    if (!inflated_memory_.try_set(size)) throw HttpError{503, kNoMemory};
   };
   try {
     if (Inflater().inflate_all(request.body, 16 * kMiB, inflated_.emplace(), claim)) return *inflated_;
   } catch (const UsageError& error) {
     throw UsageError(std::string("the body is not valid gzip: ") + error.what());
   }
-  throw Refusal{413, "a stub compares this body, and it inflates past the limit of 16 MiB for that"};
+  throw HttpError{413, "a stub compares this body, and it inflates past the limit of 16 MiB for that"};
 }
 
 std::string_view Candidate::form_body() {
   std::string_view type = request.headers.find("Content-Type").value_or("");
   if (!iequals(trim(take_until(type, ';')), "application/x-www-form-urlencoded")) return {};
   if (body().size() > kMiB)
-    throw Refusal{413, "a stub compares this form, and it is over the limit of 1 MiB for that"};
+    throw HttpError{413, "a stub compares this form, and it is over the limit of 1 MiB for that"};
   return body();
 }
 

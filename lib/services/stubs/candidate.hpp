@@ -33,7 +33,8 @@ class Candidate {
            (pattern.takes_head_too && request.method == "HEAD");
   }
   bool has_url(const UrlPattern& pattern);
-  /// Call it only if `has_url(url)`. Throws a Refusal, or a UsageError for too many fields or damaged gzip.
+  /// Call it only if `has_url(url)`. Throws an HttpError, or a UsageError for too many fields or damaged
+  /// gzip.
   bool meets(const Condition& condition, const UrlPattern& url);
 
   const http::Request& request;

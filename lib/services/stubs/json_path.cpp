@@ -31,7 +31,7 @@ JsonPath::Nodes JsonPath::select(const json::Value& start, Subject& root, json::
   }
   if (!ends_in_length || nodes.empty()) return nodes;
   if (!nodes.front()->is_structured()) return {};
-  length = {.type = json::Value::Type::kNumber, .text = std::to_string(nodes.front()->items.size())};
+  length = json::integer(std::ssize(nodes.front()->items));
   return {&length};
 }
 

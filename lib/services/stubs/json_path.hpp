@@ -23,7 +23,7 @@ struct JsonPath {
   static JsonPath parse(std::string_view text);
 
   /// The values that the path leads to from `start`. `length` holds the one that `.length()` makes.
-  /// Throws a Refusal.
+  /// Throws an HttpError.
   Nodes select(const json::Value& start, Subject& root, json::Value& length) const;
 
   std::vector<Step> steps;

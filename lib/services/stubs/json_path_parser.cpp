@@ -77,8 +77,7 @@ std::partial_ordering compare(const json::Value* a, const json::Value* b, Allowa
     return std::ranges::equal(a->items, b->items, is_same) ? std::partial_ordering::equivalent : kUnordered;
   }
   if (a->is_structured() || b->is_structured()) return kUnordered;
-  if (a->type != json::Value::Type::kNumber && b->type != json::Value::Type::kNumber)
-    return a->type == b->type ? a->text <=> b->text : kUnordered;
+  if (!a->is_number() && !b->is_number()) return a->type == b->type ? a->text <=> b->text : kUnordered;
   if (json::is_same_number(*a, *b)) return std::partial_ordering::equivalent;
   const auto first = to_double(a->text);
   const auto second = to_double(b->text);
@@ -279,11 +278,11 @@ class Parser {
       expect("]");
       return list;
     }
-    if (auto text = string()) return {.type = json::Value::Type::kString, .text = std::move(*text)};
+    if (auto text = string()) return json::string(*text);
     const std::string_view from = rest_;
     const std::string text(word(" ,)]=!<>&|"));
     if (text == "null") return {};
-    if (text == "true" || text == "false") return {.type = json::Value::Type::kBoolean, .text = text};
+    if (text == "true" || text == "false") return json::boolean(text == "true");
     if (to_double(text)) return {.type = json::Value::Type::kNumber, .text = text};
     rest_ = from;
     fail();

@@ -147,8 +147,7 @@ bool JsonPattern::is_equal(const json::Value& expected, const json::Value& actua
   if (expected.type != actual.type) return false;
   if (expected.is_object()) return has_equal_members(expected, actual, allowance);
   if (expected.is_array()) return has_equal_items(expected, actual, allowance);
-  return expected.type == json::Value::Type::kNumber ? json::is_same_number(expected, actual)
-                                                     : expected.text == actual.text;
+  return expected.is_number() ? json::is_same_number(expected, actual) : expected.text == actual.text;
 }
 
 bool JsonPattern::has_equal_members(const json::Value& expected, const json::Value& actual,

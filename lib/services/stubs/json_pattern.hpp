@@ -20,7 +20,7 @@ class JsonPattern {
   /// Throws a UsageError for a placeholder that is not supported.
   JsonPattern(json::Value expected, Leniency leniency);
 
-  /// Throws a Refusal.
+  /// Throws an HttpError.
   bool matches(const json::Value& actual, Allowance& allowance) const {
     return is_equal(expected_, actual, allowance);
   }

@@ -78,7 +78,7 @@ bool any_selected_matches(const JsonPath& path, JsonPath::Nodes nodes, const Mat
     Subject subject(text, allowance);
     return matcher(subject);
   };
-  if (path.is_definite && !nodes.empty() && nodes.front()->type == json::Value::Type::kNull) nodes.clear();
+  if (path.is_definite && !nodes.empty() && nodes.front()->is_null()) nodes.clear();
   if (compares_json && !path.is_definite) {
     std::string list = "[";
     for (const json::Value* node : nodes) {
@@ -112,8 +112,7 @@ Matcher read_json_path(const json::Node& value, const json::Node&) {
     if (document == nullptr) return wants_absent && !subject.text;
     json::Value length;
     const JsonPath::Nodes nodes = path.select(*document, subject, length);
-    const bool is_missing =
-        nodes.empty() || (path.is_definite && nodes.front()->type == json::Value::Type::kNull);
+    const bool is_missing = nodes.empty() || (path.is_definite && nodes.front()->is_null());
     if (wants_absent)
       return is_missing || (path.is_definite && nodes.front()->is_array() && nodes.front()->items.empty());
     return matcher ? any_selected_matches(path, nodes, matcher, compares_json, subject.allowance)

@@ -41,7 +41,7 @@ class Responder {
     try {
       Candidate candidate(request, scratch_, memory_);
       reply = (*stubs_)->match(candidate);
-    } catch (const Refusal& refusal) {
+    } catch (const HttpError& refusal) {
       exchange.refuse(refusal.status, refusal.cause);
       return true;
     } catch (const UsageError& error) {
@@ -64,8 +64,8 @@ class Responder {
     try {
       Candidate candidate(request, scratch_, memory_);
       return (*stubs_)->explain_miss(candidate);
-    } catch (const Refusal& refusal) {
-      return std::string(refusal.cause);
+    } catch (const HttpError& refusal) {
+      return refusal.cause;
     } catch (const UsageError& error) {
       return error.what();
     }

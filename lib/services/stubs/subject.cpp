@@ -17,11 +17,11 @@ constexpr std::size_t kLargestDocument = kMiB;
 void Subject::claim(std::string_view marks, std::size_t bytes_per_mark) {
   const std::string_view document = text.value_or("");
   if (document.size() > kLargestDocument)
-    throw Refusal{413,
-                  "a stub compares this body as JSON or XML, and it is over the limit of 1 MiB for that"};
+    throw HttpError{413,
+                    "a stub compares this body as JSON or XML, and it is over the limit of 1 MiB for that"};
   if (!claim_.try_set(claim_.size() + 3 * document.size() +
                       bytes_per_mark * notif::count_marks(document, marks)))
-    throw Refusal{503, kNoMemory};
+    throw HttpError{503, kNoMemory};
 }
 
 const json::Value* Subject::json() {

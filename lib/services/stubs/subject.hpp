@@ -8,25 +8,20 @@
 #include "http/server/memory_budget.hpp"
 #include "json/node.hpp"
 #include "json/value.hpp"
+#include "services/http_error.hpp"
 
 namespace hello::server::stubs {
 
-/// Says that a request cannot be compared with the stubs within the limits, and what to answer it.
-struct Refusal {
-  int status;
-  std::string_view cause;
-};
-
-inline constexpr std::string_view kNoMemory =
-    "the server holds all that --max_buffered_size allows; try again";
+inline constexpr const char* kNoMemory = "the server holds all that --max_buffered_size allows; try again";
 
 /// What comparing one request with the stubs may take.
 struct Allowance {
   /// Counts work that can grow faster than the request does, in steps of about one comparison of two values.
-  /// Throws a Refusal before that has held the event loop for long.
+  /// Throws an HttpError before that has held the event loop for long.
   void spend(std::size_t steps) {
     if (steps > steps_left)
-      throw Refusal{413, "comparing this body with the stubs takes more than the limit of 10 million steps"};
+      throw HttpError{413,
+                      "comparing this body with the stubs takes more than the limit of 10 million steps"};
     steps_left -= steps;
   }
   /// For looking through a value's text, or its members' names.
@@ -45,7 +40,7 @@ class Subject {
   Subject(std::optional<std::string_view> value, Allowance& of_request)
       : text(value), allowance(of_request), claim_(of_request.memory) {}
 
-  // Null if the text is missing or is not such a document. Both throw a Refusal.
+  // Null if the text is missing or is not such a document. Both throw an HttpError.
   const json::Value* json();
   /// As `canonical_xml` gives it.
   const std::string* xml();

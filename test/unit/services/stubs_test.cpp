@@ -33,7 +33,7 @@ std::string ask(const StubSet& stubs, std::string_view line, std::string_view bo
   try {
     const Reply* reply = stubs.match(candidate);
     return reply != nullptr ? *reply->body : stubs.explain_miss(candidate);
-  } catch (const Refusal& refusal) {
+  } catch (const HttpError& refusal) {
     return std::to_string(refusal.status);
   }
 }
