@@ -35,7 +35,7 @@ std::string render_metrics(const std::deque<LoopCounters>& loops, const http::Se
   page.metric("hello_faults_total", "Responses changed by --fault.");
   for (std::size_t kind = 0; kind < kFaultNames.size(); ++kind) {
     page.sample(sum(loops, [&](const LoopCounters& loop) { return loop.faults[kind].get(); }),
-                fmt::format(R"(kind="{}")", kFaultNames[kind]));
+                MetricsPage::label("kind", kFaultNames[kind]));
   }
   for (const auto& service : services) service->add_metrics(page);
 

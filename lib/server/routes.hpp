@@ -22,8 +22,8 @@ struct RouteContext {
   net::EventLoop& loop;
   http::MemoryBudget::Share& memory;
   LoopCounters& counters;
-  std::shared_ptr<FaultInjector>
-      faults;  ///< One for all the loop's routes, so that `--seed` fixes its draws.
+  /// One for all the loop's routes, so that `--seed` fixes its draws.
+  std::shared_ptr<FaultInjector> faults;
 
   // For figures of the whole server. Not to be used before the first request.
   const std::deque<LoopCounters>& all_counters;

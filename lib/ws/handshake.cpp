@@ -105,8 +105,7 @@ void ClientHandshake::on_header_end(const Http1Parser::Framing& /*framing*/) {
 }
 
 std::string fault_in_answer(const Headers& fields, const Headers& request, std::string_view key) {
-  const std::string connection = to_lower(fields.joined("Connection"));
-  if (!is_among(split(connection, ','), "upgrade") || !iequals(fields.joined("Upgrade"), "websocket"))
+  if (!lists(fields, "Connection", "upgrade") || !iequals(fields.joined("Upgrade"), "websocket"))
     return "lacks 'Upgrade: websocket' or 'Connection: Upgrade'";
   if (fields.joined("Sec-WebSocket-Accept") != accept_value(key))
     return "has a Sec-WebSocket-Accept that does not match the key";

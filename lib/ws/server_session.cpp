@@ -157,9 +157,11 @@ class ServerWebSocketCodec final : public ServerCodec, private ServerSession {
                                 : 0;
   }
 
+  std::size_t memory_in_use() const { return arriving_size() + unsent_.size() + held_bytes_; }
+
   /// Brings the claim on the budget up to date. Returns false if what is held does not fit.
   bool claim_memory() {
-    const std::size_t size = arriving_size() + unsent_.size() + held_bytes_;
+    const std::size_t size = memory_in_use();
     if (size == memory_.size() || memory_.try_set(size)) return true;
     memory_.set(size);
     return size <= kAlwaysAllowed;
@@ -184,7 +186,7 @@ class ServerWebSocketCodec final : public ServerCodec, private ServerSession {
     while (takes_output() && !rest.empty()) rest.remove_prefix(transport_.write_some(rest));
     unsent_.append(rest);
     // The message was in the budget while it arrived or was held, and nothing is read until it has left.
-    memory_.set(arriving_size() + unsent_.size() + held_bytes_);
+    memory_.set(memory_in_use());
     connection_.transmit_soon();
   }
 
@@ -218,7 +220,7 @@ class ServerWebSocketCodec final : public ServerCodec, private ServerSession {
   void release(std::size_t bytes) override {
     --held_messages_;
     held_bytes_ -= bytes;
-    memory_.set(arriving_size() + unsent_.size() + held_bytes_);
+    memory_.set(memory_in_use());
     connection_.transmit_soon();
   }
 
@@ -233,8 +235,8 @@ class ServerWebSocketCodec final : public ServerCodec, private ServerSession {
   Close final_close_;
   State state_ = State::kOpen;
   bool paused_ = false;
-  bool has_partial_frame_ =
-      false;                  ///< The transport keeps the start of a frame's head or of a control frame.
+  /// The transport keeps the start of a frame's head or of a control frame.
+  bool has_partial_frame_ = false;
   bool peer_closed_ = false;  ///< Its Close has come.
   bool shutting_down_ = false;
   std::unique_ptr<MessageHandler> handler_;
