@@ -20,7 +20,7 @@ using Flags = std::vector<Flag>;
 /// The last value given for `name`.
 std::optional<std::string> value_of(const Flags& flags, std::string_view name);
 
-/// Each as `--name=value`.
+/// Each as `--name=value`. The flags for all groups come first, and then each `--group` with its own.
 std::vector<std::string> as_arguments(const Flags& flags);
 
 struct Variation {

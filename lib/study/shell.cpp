@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/text.hpp"
 #include "cli/secrets.hpp"
 
 namespace hello::study {
@@ -12,7 +13,9 @@ namespace {
 
 /// Whether every value of the flag counts, and not only the last.
 bool is_repeatable(std::string_view flag) {
-  return flag == "header" || flag == "threshold" || flag == "allow_origin" || flag == "script_argument";
+  constexpr std::string_view kRepeatable[] = {"allow_origin", "expect_body_contains", "group",
+                                              "header",       "script_argument",      "threshold"};
+  return is_among(kRepeatable, flag.substr(flag.find('.') + 1));
 }
 
 }  // namespace
@@ -72,7 +75,10 @@ std::string command_text(const Study& study) {
     flags.push_back({"server", fmt::format("{}={}", name, shown_value("server", command))});
   if (study.repeats > 1) flags.push_back({"repeat", std::to_string(study.repeats)});
   std::string text = "performance study";
-  for (const auto& [name, value] : flags) text += fmt::format(" --{}={}", name, shell_word(value));
+  for (const std::string& argument : as_arguments(flags)) {
+    const std::size_t value_at = argument.find('=') + 1;
+    text += fmt::format(" {}{}", argument.substr(0, value_at), shell_word(argument.substr(value_at)));
+  }
   return text;
 }
 

@@ -78,6 +78,19 @@ TEST(Plan, TheCommandKeepsEveryValueOfARepeatableFlag) {
             "--script_argument=b --script_argument=a");
 }
 
+TEST(Plan, TheCommandPutsEachGroupBeforeItsOwnFlags) {
+  const Flags flags{{"group", "web"},
+                    {"group", "api"},
+                    {"web.header", "A:1"},
+                    {"web.header", "B:2"},
+                    {"api.rate", "5"},
+                    {"expect_body_contains", "x"},
+                    {"expect_body_contains", "y"}};
+  EXPECT_EQ(command_text({flags, {{"web.rate", {"1", "2"}}}}),
+            "performance study --expect_body_contains=x --expect_body_contains=y --vary=web.rate=1,2 "
+            "--group=web --header=A:1 --header=B:2 --group=api --rate=5");
+}
+
 TEST(Secrets, AreHiddenWhereverTheyAreNamed) {
   for (const char* text :
        {"serve --password hunter2 -v", "TOKEN=hunter2 serve", "serve --api-key='a hunter2'",
