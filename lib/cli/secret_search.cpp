@@ -72,7 +72,9 @@ class Search {
     if (c == '?') within_ = Within::kQuery;
     if (c == '/' && within_ == Within::kText) within_ = Within::kPath;
     if (c == '&' && within_ == Within::kPath) within_ = Within::kText;
-    if (c <= ' ' || c == '"' || c == '\'' || c == '<' || c == '>') within_ = Within::kText;
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte >= 0x80 && within_ == Within::kPath) within_ = Within::kText;
+    if (byte <= ' ' || c == '"' || c == '\'' || c == '<' || c == '>') within_ = Within::kText;
   }
 
   /// Reads a URL's credentials, and its host and port, which are no name and value.

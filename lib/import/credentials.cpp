@@ -76,7 +76,7 @@ std::string Credentials::unused_name(std::string_view wanted) {
   std::string base = to_lower(wanted.substr(0, 40));
   RE2::GlobalReplace(&base, kSeparators, "_");
   RE2::GlobalReplace(&base, kEdges, "");
-  if (base.empty() || !std::ranges::all_of(base, [](char c) { return c > 0; })) base = "secret";
+  if (base.empty() || !is_utf8(base)) base = "secret";
   std::string name = base;
   for (int number = 2; !names_.insert(name).second; ++number) name = fmt::format("{}_{}", base, number);
   return name;

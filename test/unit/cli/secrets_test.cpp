@@ -7,6 +7,10 @@
 namespace hello {
 namespace {
 
+TEST(SecretNames, AQueryGoesOnAfterALetterOutsideAscii) {
+  EXPECT_EQ(without_secrets("/find?q=café&key=abc"), "/find?q=café&key=***");
+}
+
 TEST(SecretNames, AreKnownByWholeWords) {
   for (const char* name : {"access_token",
                            "accessToken",
