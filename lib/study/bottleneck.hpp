@@ -7,6 +7,7 @@
 
 namespace hello::study {
 
+/// How much CPU a server could have used.
 struct ServerRoom {
   /// Known for the hello that a study starts, which never makes a request wait while a thread is idle.
   std::optional<double> threads;

@@ -25,7 +25,11 @@
 namespace hello::study {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr off_t kMostOutput = kMiB;
+/// The time from SIGTERM to SIGKILL. No request is in flight by then, so a server has only files to flush.
+constexpr Duration kGrace = 1s;
 
 [[noreturn]] void give_up(std::string_view what) {
   write_all(STDERR_FILENO, fmt::format("cannot {}: {}\n", what, errno_text(errno)));
@@ -62,6 +66,52 @@ void keep_network_capability() {
   give_up("run " + command.arguments[0]);
 }
 
+/// From `waitpid`'s form to the shell's: the status, or 128 plus the signal.
+int exit_status(int raw) {
+  return WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
+}
+
+/// Collects the children that have ended. Returns whether any child is left.
+bool reap(pid_t command, int& status) {
+  for (int raw = 0;;) {
+    const pid_t pid = ::waitpid(-1, &raw, WNOHANG);
+    if (pid <= 0) return pid == 0;
+    if (pid == command) status = exit_status(raw);
+  }
+}
+
+/// Runs in a keeper: a process that has started `command` as the leader of a process group, and that adopts
+/// orphans. It waits until the command and all its descendants have ended, or ends them once `lifeline`
+/// closes, which happens even if the study is killed. Returns the command's exit status.
+int keep(pid_t command, int lifeline, bool is_first_in_pid_namespace) {
+  // The copies of the study's descriptors would hold on to its lock and its link.
+  ::dup2(lifeline, STDIN_FILENO);
+  ::close_range(STDERR_FILENO + 1, ~0U, 0);
+  int status = -1;
+  for (pollfd closed{STDIN_FILENO, POLLIN}; ::poll(&closed, 1, 50) <= 0;) {
+    if (!reap(command, status)) return status;
+  }
+  // Once the command is collected, its id may be someone else's.
+  if (status < 0) ::kill(-command, SIGTERM);
+  // In a PID namespace, /proc shows the ids of the outer one. They are not needed, since the kernel ends all
+  // its processes when the first one exits.
+  const auto signal_children = [&](int number) {
+    if (is_first_in_pid_namespace) return;
+    for (const pid_t child : children_of(::getpid())) {
+      if (number == SIGKILL || child != command) ::kill(child, number);
+    }
+  };
+  signal_children(SIGTERM);
+  for (const TimePoint deadline = Clock::now() + kGrace; reap(command, status);
+       std::this_thread::sleep_for(5ms)) {
+    if (Clock::now() < deadline) continue;
+    if (is_first_in_pid_namespace || Clock::now() > deadline + 5s) break;
+    signal_children(SIGKILL);
+  }
+  return status;
+}
+
+/// Runs in the new process, and makes it the command or its keeper.
 [[noreturn]] void become(const Command& command, pid_t parent, int output, int lifeline) {
   // In a session of its own it gets no Ctrl-C, and a keeper survives a kill of our process group.
   ::setsid();
@@ -90,20 +140,6 @@ void keep_network_capability() {
   if (pid > 0) ::_exit(keep(pid, lifeline, network >= 0));
   ::setpgid(0, 0);
   execute(command);
-}
-
-using namespace std::chrono_literals;
-
-/// No request is in flight by then, so this is only for flushing files.
-constexpr Duration kGrace = 1s;
-
-/// Collects those that have ended. Returns whether any child is left.
-bool reap(pid_t command, int& status) {
-  for (int raw = 0;;) {
-    const pid_t pid = ::waitpid(-1, &raw, WNOHANG);
-    if (pid <= 0) return pid == 0;
-    if (pid == command) status = exit_status(raw);
-  }
 }
 
 }  // namespace
@@ -165,37 +201,6 @@ std::string Child::last_words() const {
   std::erase_if(lines, [](std::string_view line) { return line.empty() || line.starts_with("See '"); });
   if (lines.size() > 2) lines.erase(lines.begin(), lines.end() - 2);
   return printable(fmt::format("{}", fmt::join(lines, " ")), 600);
-}
-
-int keep(pid_t command, int lifeline, bool is_first_in_pid_namespace) {
-  // The copies of the study's descriptors would hold on to its lock and its link.
-  ::dup2(lifeline, STDIN_FILENO);
-  ::close_range(STDERR_FILENO + 1, ~0U, 0);
-  int status = -1;
-  for (pollfd closed{STDIN_FILENO, POLLIN}; ::poll(&closed, 1, 50) <= 0;) {
-    if (!reap(command, status)) return status;
-  }
-  // Once the command is collected, its id may be someone else's.
-  if (status < 0) ::kill(-command, SIGTERM);
-  // In a PID namespace, /proc shows ids that mean nothing here; but there, leaving ends all the rest.
-  const auto signal_children = [&](int number) {
-    if (is_first_in_pid_namespace) return;
-    for (const pid_t child : children_of(::getpid())) {
-      if (number == SIGKILL || child != command) ::kill(child, number);
-    }
-  };
-  signal_children(SIGTERM);
-  for (const TimePoint deadline = Clock::now() + kGrace; reap(command, status);
-       std::this_thread::sleep_for(5ms)) {
-    if (Clock::now() < deadline) continue;
-    if (is_first_in_pid_namespace || Clock::now() > deadline + 5s) break;
-    signal_children(SIGKILL);
-  }
-  return status;
-}
-
-int exit_status(int raw) {
-  return WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
 }
 
 int wait_for_exit(pid_t child) {

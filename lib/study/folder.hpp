@@ -39,11 +39,6 @@ struct Manifest {
   std::vector<report::SweepRun> runs;  ///< Their places in the grid, and why those without a result failed.
 };
 
-std::string manifest_text(const Manifest& manifest);
-
-/// Throws a UsageError.
-Manifest parse_manifest(std::string_view text);
-
 /// A study's folder, held for writing.
 class Folder {
  public:

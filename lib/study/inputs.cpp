@@ -16,7 +16,7 @@
 namespace hello::study {
 namespace {
 
-/// That of a folder covers every file under it. A pipe or a device counts as empty.
+/// The digest of a folder covers every file under it. A pipe or a device counts as empty.
 std::string digest_of_file(const std::filesystem::path& path) {
   Sha256 hash;
   if (path.native().starts_with(kVariablePrefix)) {

@@ -34,7 +34,7 @@ void write_setting(const char* path, const std::string& text) {
   if (const int error = write_all(checked(::open(path, O_WRONLY)), text)) ::_exit(error);
 }
 
-/// We stay who we are inside it, so that servers which drop privileges as root do not try to.
+/// The user keeps their own id inside it. As root, a server might try to drop its privileges, and fail.
 void enter_new_user_namespace() {
   const std::string users = fmt::format("{0} {0} 1", ::geteuid());
   const std::string groups = fmt::format("{0} {0} 1", ::getegid());
@@ -47,7 +47,7 @@ void enter_new_user_namespace() {
 /// A packet that its own machine's queue drops is tried again every half second without backing off, so TCP
 /// would give up on a healthy connection after 8 s, where a drop further along the path takes 15 minutes.
 /// Some containers forbid the setting, and the link works without it.
-void be_patient_with_a_full_queue() {
+void raise_tcp_retries() {
   const Descriptor retries(::open("/proc/sys/net/ipv4/tcp_retries2", O_WRONLY));
   if (retries) write_all(retries.get(), "255");
 }
@@ -58,7 +58,7 @@ void be_patient_with_a_full_queue() {
   std::vector<int> descriptors;
   for (int side = 0; side < 2; ++side) {
     checked(::unshare(CLONE_NEWNET));
-    be_patient_with_a_full_queue();
+    raise_tcp_retries();
     descriptors.push_back(checked(::open("/proc/self/ns/net", O_RDONLY)));
     descriptors.push_back(checked(::socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE)));
   }
@@ -90,10 +90,9 @@ NetworkPair make_network_pair() {
       parcel.header.msg_controllen == 0) {
     throw StartError(
         fmt::format("a shaped link needs network namespaces, and this machine does not let us make them "
-                    "({}). Run as root, "
-                    "or allow user namespaces: see the sysctls user.max_user_namespaces, "
-                    "kernel.unprivileged_userns_clone "
-                    "and kernel.apparmor_restrict_unprivileged_userns, or a container's seccomp profile",
+                    "({}). Run as root, or allow user namespaces: see the sysctls user.max_user_namespaces, "
+                    "kernel.unprivileged_userns_clone and kernel.apparmor_restrict_unprivileged_userns, or a "
+                    "container's seccomp profile",
                     errno_text(error != 0 ? error : EMFILE)));
   }
   int descriptors[kMostDescriptors] = {-1, -1, -1, -1, -1};

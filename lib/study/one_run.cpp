@@ -12,12 +12,12 @@
 namespace hello::study {
 namespace {
 
-Command generator_command(const PlannedRun& run, const Workshop& workshop, const Flags& more) {
+Command generator_command(const PlannedRun& run, const RunContext& context, const Flags& more) {
   Flags flags = run.flags;
   flags.insert(flags.end(), more.begin(), more.end());
   if (value_of(flags, "body_file") == "-") {
     // A child has no standard input. The study read its own when it checked the runs.
-    const std::string copy = workshop.scratch + "/body";
+    const std::string copy = context.scratch + "/body";
     write_file(copy, standard_input(SIZE_MAX));
     flags.push_back({"body_file", copy});
   }
@@ -25,7 +25,7 @@ Command generator_command(const PlannedRun& run, const Workshop& workshop, const
   if (run.link && !value_of(flags, "warmup")) flags.push_back({"warmup", "auto"});
   // If the run ends early, the last lines of its log must be the reason and not its progress.
   flags.push_back({"minloglevel", "1"});
-  return {{workshop.performance}, hand_over(as_arguments(flags), workshop.files_read_log)};
+  return {{context.performance}, hand_over(as_arguments(flags), context.files_read_log)};
 }
 
 /// Adds the settings that the child could not know, and blanks the port that the study chose, so
@@ -47,17 +47,17 @@ void complete_config(stats::Config& config, const PlannedRun& run) {
 
 }  // namespace
 
-stats::Result perform(const PlannedRun& run, const Workshop& workshop) {
+stats::Result perform(const PlannedRun& run, const RunContext& context) {
   std::optional<ShapedLink> link;
   std::optional<ServerUnderTest> server;
   if (run.link) link.emplace(*run.link);
-  if (!run.has_own_target) server.emplace(run, workshop, link ? &*link : nullptr);
+  if (!run.has_own_target) server.emplace(run, context, link ? &*link : nullptr);
 
-  const std::string file = workshop.scratch + "/result";
+  const std::string file = context.scratch + "/result";
   ::unlink(file.c_str());
   Flags more = server ? server->target_flags() : Flags();
   more.push_back({"json", file});
-  Command command = generator_command(run, workshop, more);
+  Command command = generator_command(run, context, more);
   if (link) {
     command.namespaces = link->client();
     link->sample();
@@ -65,7 +65,7 @@ stats::Result perform(const PlannedRun& run, const Workshop& workshop) {
   Child generator(command);
   std::optional<std::string> server_ending;
   for (bool ended = false; !ended;) {
-    workshop.interruption.pause();
+    context.interruption.pause();
     ended = generator.status().has_value();
     if (link) link->sample();
     if (server) server_ending = server->ending();

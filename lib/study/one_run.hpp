@@ -19,7 +19,7 @@ struct Interrupted {
   int signal;
 };
 
-/// A study's only way to wait.
+/// A study waits only through this, so that a signal to stop reaches it at once.
 class Interruption {
  public:
   /// Returns after a moment, or throws Interrupted.
@@ -41,7 +41,7 @@ struct Certificate {
 Certificate make_certificate(const std::string& folder);
 
 /// What the runs of a study share.
-struct Workshop {
+struct RunContext {
   std::string performance;  ///< The programs' paths.
   std::string hello;
   std::string scratch;         ///< A folder for files that nobody needs afterwards.
@@ -54,7 +54,7 @@ struct Workshop {
 class ServerUnderTest {
  public:
   /// Returns once it listens, behind `link` if there is one and otherwise on loopback. Throws a StartError.
-  ServerUnderTest(const PlannedRun& run, const Workshop& workshop, const ShapedLink* link);
+  ServerUnderTest(const PlannedRun& run, const RunContext& context, const ShapedLink* link);
 
   /// The flags that aim a run at it and watch it.
   Flags target_flags() const;
@@ -70,7 +70,7 @@ class ServerUnderTest {
   Command shell_command();
 
   const PlannedRun& run_;
-  const Workshop& workshop_;
+  const RunContext& context_;
   std::string address_;
   std::uint64_t port_ = 0;
   ServerRoom room_;
@@ -80,6 +80,6 @@ class ServerUnderTest {
 /// Makes a fresh link and server if the run needs them, runs `performance` as a child, and adds what only
 /// the study knows to its result. If there is no result, throws a UsageError or a StartError, as the child
 /// did.
-stats::Result perform(const PlannedRun& run, const Workshop& workshop);
+stats::Result perform(const PlannedRun& run, const RunContext& context);
 
 }  // namespace hello::study

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "cli/flag_values.hpp"
+#include "cli/option.hpp"
 #include "cli/secrets.hpp"
 
 namespace hello::study {
@@ -43,17 +44,6 @@ std::optional<LinkShape> take_link(Flags& flags) {
   return shape;
 }
 
-bool take_tls(Flags& flags) {
-  const std::string value = take_flag(flags, "tls").value_or("false");
-  const auto is_among = [&](std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return iequals(value, word); });
-  };
-  if (is_among({"true", "t", "yes", "y", "on", "1"})) return true;
-  require(is_among({"false", "f", "no", "n", "off", "0"}),
-          fmt::format("--tls: '{}' is not true or false", printable(value)));
-  return false;
-}
-
 /// Sorts the flags of a run by who they are for.
 void distribute_flags(PlannedRun& run) {
   const auto is_for_hello = [](const Flag& flag) { return flag.name.starts_with(kServerPrefix); };
@@ -74,7 +64,7 @@ void distribute_flags(PlannedRun& run) {
             "give just a path, such as /echo");
     require(run.path.empty(), "a bare path is for a server that the study starts; give a whole URL");
   } else {
-    run.tls = take_tls(run.flags);
+    run.tls = for_flag("tls", [&] { return parse_switch(take_flag(run.flags, "tls").value_or("false")); });
     require(
         !value_of(run.flags, "server_pid") && !value_of(run.flags, "server_metrics"),
         "--server_pid and --server_metrics need a URL: a study watches the servers that it starts by itself");

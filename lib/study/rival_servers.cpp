@@ -28,14 +28,14 @@ RivalServers::RivalServers(const std::vector<std::string>& commands, CommandLine
   std::string scratch = std::filesystem::temp_directory_path() / "performance-XXXXXX";
   if (::mkdtemp(scratch.data()) == nullptr)
     throw StartError("cannot make a temporary folder: " + errno_text(errno));
-  workshop_.scratch = scratch;
-  workshop_.certificate = make_certificate(scratch);
+  context_.scratch = scratch;
+  context_.certificate = make_certificate(scratch);
 }
 
 RivalServers::~RivalServers() {
   for (std::optional<ServerUnderTest>& server : servers_) server.reset();
   std::error_code ignored;
-  std::filesystem::remove_all(workshop_.scratch, ignored);
+  std::filesystem::remove_all(context_.scratch, ignored);
 }
 
 bool RivalServers::restart() {
@@ -44,7 +44,7 @@ bool RivalServers::restart() {
   const std::size_t first = std::exchange(first_to_start_, 1 - first_to_start_);
   for (const std::size_t side : {first, 1 - first}) {
     try {
-      servers_[side].emplace(runs_[side], workshop_, nullptr);
+      servers_[side].emplace(runs_[side], context_, nullptr);
     } catch (const StartError& error) {
       throw StartError(fmt::format("{}: {}", printable(runs_[side].server->name), error.what()));
     } catch (const Interrupted&) {

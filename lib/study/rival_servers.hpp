@@ -29,7 +29,7 @@ class RivalServers {
   CommandLine load_;
   std::array<PlannedRun, 2> runs_;
   Interruption interruption_;
-  Workshop workshop_{.interruption = interruption_};
+  RunContext context_{.interruption = interruption_};
   std::array<std::optional<ServerUnderTest>, 2> servers_;
   std::size_t first_to_start_ = 0;
 };

@@ -40,18 +40,18 @@ bool is_listening(pid_t server, std::uint64_t port) {
 
 }  // namespace
 
-ServerUnderTest::ServerUnderTest(const PlannedRun& run, const Workshop& workshop, const ShapedLink* link)
+ServerUnderTest::ServerUnderTest(const PlannedRun& run, const RunContext& context, const ShapedLink* link)
     : run_(run),
-      workshop_(workshop),
+      context_(context),
       address_(link != nullptr ? ShapedLink::kServerAddress : "127.0.0.1"),
       room_{.shared_cores = usable_cores()} {
-  const std::string port_file = workshop.scratch + "/port";
+  const std::string port_file = context.scratch + "/port";
   ::unlink(port_file.c_str());
   Command command = run.server ? shell_command() : hello_command(port_file);
   command.contained = true;
   if (link != nullptr) command.namespaces = link->server();
   process_.emplace(command);
-  for (const TimePoint deadline = Clock::now() + kStartLimit;; workshop.interruption.pause()) {
+  for (const TimePoint deadline = Clock::now() + kStartLimit;; context.interruption.pause()) {
     if (run.server ? is_listening(process_->command_pid(), port_) : !!(std::ifstream(port_file) >> port_))
       return;
     if (const auto how = ending()) throw StartError(*how);
@@ -68,13 +68,13 @@ Command ServerUnderTest::hello_command(const std::string& port_file) {
               {"port_file", port_file}, {"minloglevel", "1"},
               {"sink", "discard"},      {"num_threads", std::to_string(usable_cores() - usable_cores() / 2)}};
   if (run_.tls) {
-    flags.push_back({"tls_cert", workshop_.certificate.cert_path});
-    flags.push_back({"tls_key", workshop_.certificate.key_path});
+    flags.push_back({"tls_cert", context_.certificate.cert_path});
+    flags.push_back({"tls_key", context_.certificate.key_path});
   }
   flags.insert(flags.end(), run_.hello_flags.begin(), run_.hello_flags.end());
   const double threads = to_double(*value_of(flags, "num_threads")).value_or(0);
   room_.threads = threads > 0 ? threads : usable_cores();
-  return {{workshop_.hello}, hand_over(as_arguments(flags), workshop_.files_read_log)};
+  return {{context_.hello}, hand_over(as_arguments(flags), context_.files_read_log)};
 }
 
 Command ServerUnderTest::shell_command() {
@@ -84,8 +84,8 @@ Command ServerUnderTest::shell_command() {
   command.environment["HELLO_STUDY_SERVER"] =
       fill_command(run_.server->command, {{"address", address_},
                                           {"port", std::to_string(port_)},
-                                          {"cert", workshop_.certificate.cert_path},
-                                          {"key", workshop_.certificate.key_path}});
+                                          {"cert", context_.certificate.cert_path},
+                                          {"key", context_.certificate.key_path}});
   return command;
 }
 
@@ -100,7 +100,7 @@ Flags ServerUnderTest::target_flags() const {
         {"url", fmt::format("{}://{}:{}{}", run_.tls ? "https" : "http", address_, port_, run_.path)});
   }
   if (run_.tls && !value_of(run_.flags, "ca_cert") && !value_of(run_.flags, "insecure")) {
-    flags.push_back({"ca_cert", workshop_.certificate.cert_path});
+    flags.push_back({"ca_cert", context_.certificate.cert_path});
   }
   return flags;
 }

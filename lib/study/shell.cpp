@@ -18,8 +18,7 @@ bool is_repeatable(std::string_view flag) {
   return is_among(kRepeatable, flag.substr(flag.find('.') + 1));
 }
 
-}  // namespace
-
+/// One word for a POSIX shell, in quotes if it needs them.
 std::string shell_word(std::string_view text) {
   const auto is_plain = [](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
@@ -30,6 +29,8 @@ std::string shell_word(std::string_view text) {
   for (const char c : text) word += c == '\'' ? "'\\''" : std::string(1, c);
   return word + "'";
 }
+
+}  // namespace
 
 std::string fill_command(std::string_view command, const std::map<std::string, std::string>& values) {
   std::string filled;

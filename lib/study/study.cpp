@@ -54,17 +54,17 @@ std::string check_requirements(const std::vector<PlannedRun>& runs) {
   return hello;
 }
 
-/// The programs count too: after a new build, the other runs would measure another server.
-std::vector<std::string> files_read_by(const PlannedRun& run, const Workshop& workshop) {
-  std::vector<std::string> files{workshop.performance};
-  if (!run.has_own_target && !run.server) files.push_back(workshop.hello);
+/// The programs are inputs too: a study that resumed after a new build would mix two servers' figures.
+std::vector<std::string> files_read_by(const PlannedRun& run, const RunContext& context) {
+  std::vector<std::string> files{context.performance};
+  if (!run.has_own_target && !run.server) files.push_back(context.hello);
   // Any file that is added to these would be read.
   for (const char* flag : {"stubs", "yang_dir"}) {
     if (const auto folder = value_of(run.hello_flags, flag)) files.push_back(*folder);
   }
-  std::ifstream log(workshop.files_read_log);
+  std::ifstream log(context.files_read_log);
   for (std::string path; std::getline(log, path, '\0');) {
-    if (!path.starts_with(workshop.scratch + "/")) files.push_back(path);
+    if (!path.starts_with(context.scratch + "/")) files.push_back(path);
   }
   return files;
 }
@@ -94,8 +94,8 @@ Outcome run_study(const Study& study, const std::string& folder_path,
   const Manifest manifest = manifest_of(study, runs);
   Folder folder = for_flag("out", [&] { return Folder(folder_path, manifest); });
   const std::string scratch = std::filesystem::absolute(folder.scratch());
-  const Workshop workshop{own_program(), hello, scratch, scratch + "/files_read", make_certificate(scratch),
-                          interruption};
+  const RunContext context{own_program(), hello, scratch, scratch + "/files_read", make_certificate(scratch),
+                           interruption};
 
   std::vector<std::size_t> waiting;
   for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -111,10 +111,10 @@ Outcome run_study(const Study& study, const std::string& folder_path,
     tell(fmt::format("[{}/{}] {}{}", i + 1, runs.size(), printable(folder.sweep().runs[i].label()),
                      time_left_text(Clock::now() - start, ended, waiting.size() - ended)));
     try {
-      std::filesystem::remove(workshop.files_read_log);
+      std::filesystem::remove(context.files_read_log);
       const WallTime began = std::chrono::system_clock::now();
-      const stats::Result result = perform(runs[i], workshop);
-      folder.save_result(i, result, files_read_by(runs[i], workshop), began);
+      const stats::Result result = perform(runs[i], context);
+      folder.save_result(i, result, files_read_by(runs[i], context), began);
     } catch (const StartError& error) {
       folder.save_failure(i, error.what());
     } catch (const UsageError& error) {
