@@ -1,7 +1,6 @@
 #include "live/metrics_server.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <numeric>
 #include <set>
@@ -9,6 +8,7 @@
 #include "base/metrics_page.hpp"
 #include "base/text.hpp"
 #include "http/server/http_server.hpp"
+#include "report/wording.hpp"
 
 namespace hello::live {
 namespace {
@@ -46,8 +46,7 @@ std::string label(std::string_view name, std::string_view value) {
 }
 
 std::string joined(std::vector<std::string> labels) {
-  std::erase(labels, "");
-  return fmt::format("{}", fmt::join(labels, ","));
+  return report::joined(std::move(labels), ",");
 }
 
 double sum_in_seconds(const stats::Totals& totals) {
@@ -118,7 +117,7 @@ void add_counts(MetricsPage& page, const Progress& progress, const std::string& 
     page.sample(progress.rounds->completed, outcome("completed"));
     page.sample(progress.rounds->failed, outcome("failed"));
   }
-  // A name that a user chose may be no name for a metric.
+  // A name that a user chose goes in a label, since it may not be valid as a metric's name.
 
   if (std::ranges::any_of(progress.counts, &stats::Figure::is_users_own))
     page.metric("performance_count_total", "The users' own counts.");

@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kLongestLogLine = 1000;
 
 /// `12 s` or `5 min 03 s`.
-std::string clock_text(double seconds) {
+std::string elapsed_text(double seconds) {
   const auto whole = static_cast<std::uint64_t>(seconds);
   if (whole < 120) return fmt::format("{} s", whole);
   return whole % 60 == 0 ? fmt::format("{} min", whole / 60)
@@ -27,17 +27,17 @@ std::string clock_text(double seconds) {
 std::string place_text(const Subject& subject) {
   std::string text;
   if (subject.shard.count > 1) text = fmt::format("shard {}/{}", subject.shard.rank, subject.shard.count);
-  if (!subject.group.empty()) text += (text.empty() ? "group " : ", group ") + subject.group;
+  if (!subject.group.empty()) text = report::joined({text, "group " + subject.group});
   if (subject.search_run == 0) return text;
-  text += fmt::format("{}search run {}", text.empty() ? "" : ", ", subject.search_run);
+  text = report::joined({text, fmt::format("search run {}", subject.search_run)});
   if (subject.asked_user_rate)
     return fmt::format("{} at {} new users/s", text, stats::format_figure(*subject.asked_user_rate));
   return subject.asked_rate ? text + " at " + report::rate_text(subject.asked_rate) : text;
 }
 
 std::string phase_text(const stats::Progress& progress) {
-  const std::string text = fmt::format("{} {}", progress.phase, clock_text(progress.seconds));
-  return progress.planned_seconds ? text + " of " + clock_text(std::ceil(*progress.planned_seconds)) : text;
+  const std::string text = fmt::format("{} {}", progress.phase, elapsed_text(progress.seconds));
+  return progress.planned_seconds ? text + " of " + elapsed_text(std::ceil(*progress.planned_seconds)) : text;
 }
 
 std::string percent_text(double fraction_done) {
@@ -60,8 +60,7 @@ std::string failure_text(const stats::Progress::Failure& failure) {
 
 std::string log_line(const Snapshot& snapshot) {
   const stats::Progress& progress = snapshot.progress;
-  const std::string place = place_text(snapshot.subject);
-  std::string line = (place.empty() ? "" : place + ", ") + phase_text(progress);
+  std::string line = report::joined({place_text(snapshot.subject), phase_text(progress)});
   if (progress.fraction_done) line += " (" + percent_text(*progress.fraction_done) + ")";
   line +=
       fmt::format(": {} valid, {}", format_count(progress.requests.valid), failed_text(progress.requests));

@@ -54,9 +54,9 @@ double width_of(std::string_view text) {
 
 /// Keeps both ends, since names that share a start (paths, URLs) differ at the end.
 std::string fitted(const std::string& raw, double width) {
-  const std::string text = printable(raw);
+  std::string text = printable(raw);
   const auto letters = static_cast<std::size_t>(std::max(width / kLetterWidth, 5.0));
-  if (text.size() <= letters) return printable(text);
+  if (text.size() <= letters) return text;
   const auto boundary = [&](std::size_t at) {
     while (at < text.size() && (text[at] & 0xc0) == 0x80) ++at;
     return at;

@@ -90,9 +90,8 @@ std::string comparison_text(const Comparison& comparison) {
 
 std::string comparison_markdown(const Comparison& comparison) {
   std::string text = markdown_start(title_or(comparison.title, "Performance, old against new"));
-  for (const std::string& sentence : comparison.summary)
-    text +=
-        &sentence == &comparison.summary.front() ? markdown_verdict(sentence) : markdown_paragraph(sentence);
+  for (std::size_t i = 0; const std::string& sentence : comparison.summary)
+    text += i++ == 0 ? markdown_verdict(sentence) : markdown_paragraph(sentence);
   for (const Comparison::Section& section : comparison.sections) {
     if (!section.label.empty()) text += markdown_heading(section.label);
     text += markdown_table(change_table(section)) + markdown_list(section.notes);

@@ -21,7 +21,7 @@ Tile request_rate(const Result& result) {
       asked && !result.shard ? rate_text(asked) + " asked" : format_count(result.requests.valid) + " in all"};
 }
 
-/// The latency leaves out most failures, so it says what it would be with them wherever that differs.
+/// The latency leaves out most failures. If they would change the figure, the detail gives it with them.
 Tile latency(const Result& result, std::string label, double percent, std::string detail) {
   const std::string figure = duration_text(statistic(result.latency, result.cut_off_latency, percent));
   const std::string all = duration_text(statistic(all_latency(result), result.cut_off_latency, percent));

@@ -26,10 +26,6 @@ stats::Interval part_of(const stats::Result& group, const stats::Interval& whole
 
 }  // namespace
 
-std::string csv_number(std::optional<double> value) {
-  return value ? fmt::format("{:.10g}", *value) : "";
-}
-
 std::string intervals_csv(const stats::Result& result) {
   Table table{{"start", "seconds", "phase", "valid", "failed", "request_rate", "payload_sent_mbps",
                "payload_received_mbps", "min_ms", "mean_ms"}};

@@ -44,8 +44,8 @@ Table failure_table(const stats::Result& result);
 /// Request time by percentile, and a row for each other time that applies to the run.
 Table latency_table(const stats::Result& result);
 
-/// The requests that lead to why a limit on a time was missed: the slowest of its step, or of the run. Empty
-/// if none was missed.
+/// For the first limit on a time that was missed, the slowest requests of its step or of the run. Empty if
+/// none was missed.
 stats::Slowest requests_to_blame(const stats::Result& result, const stats::Verdict& verdict);
 
 /// When it was sent, its status, address and id, and where its time went.
@@ -64,12 +64,9 @@ std::vector<std::size_t> shown_steps(const stats::Result& result);
 /// Says which steps that table shows. Empty if it shows all.
 std::string step_table_note(const stats::Result& result);
 
-/// `Met` or `Missed`, and the finding, for each limit. Many limits on single steps are summed up.
 enum class Wording : bool { kAsTyped, kInWords };
+/// `Met` or `Missed`, and the finding, for each limit. Many limits on single steps are summed up.
 std::vector<Fact> check_lines(const stats::Verdict& verdict, Wording wording = Wording::kAsTyped);
-
-/// `95% of the requests of the step 'pay' take under 300 ms`.
-std::string limit_in_words(const stats::Threshold& threshold);
 
 // What the report of a capacity search says beyond that of its last run. Both are empty for other runs.
 

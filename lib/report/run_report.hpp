@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "judge/verdict.hpp"
@@ -30,9 +29,6 @@ std::string intervals_csv(const stats::Result& result);
 
 /// An HdrHistogram interval log of request times in nanoseconds, without the seconds of the warm-up.
 std::string intervals_hlog(const stats::Result& result);
-
-/// A number for a CSV file: no separators, and empty when there is no data.
-std::string csv_number(std::optional<double> value);
 
 // JUnit XML, which CI servers show as a list of tests.
 

@@ -25,7 +25,7 @@ std::string failure_place(const stats::Failures& failures) {
   // The steps of a list of targets are named by their paths.
   if (failures.step.empty() || (failures.step.starts_with('/') && failures.url.ends_with(failures.step)))
     return failures.url;
-  return fmt::format("step '{}'{}{}", failures.step, failures.url.empty() ? "" : ", ", failures.url);
+  return joined({fmt::format("step '{}'", failures.step), failures.url});
 }
 
 Table failure_table(const Result& result) {

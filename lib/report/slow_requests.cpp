@@ -1,6 +1,5 @@
 // Single requests in a report. The declarations are in run_parts.hpp.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -20,7 +19,7 @@ std::string outcome_text(const stats::RequestSample& sample) {
   return fmt::format("status {}{}", sample.status, says_it_all ? "" : ", " + sample.outcome);
 }
 
-/// The parts that hold a twentieth or more.
+/// The stages that took more than a twentieth of the request's time.
 std::string timings_text(const stats::RequestSample& sample) {
   std::vector<std::string> parts;
   for (const auto& [name, time] : {std::pair("queued", sample.queued), std::pair("connect", sample.connect),
@@ -28,7 +27,7 @@ std::string timings_text(const stats::RequestSample& sample) {
                                    std::pair("transfer", sample.transfer)}) {
     if (time > sample.time() / 20) parts.push_back(fmt::format("{} {}", name, format_duration(time)));
   }
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return joined(std::move(parts));
 }
 
 }  // namespace
@@ -42,12 +41,10 @@ stats::Slowest requests_to_blame(const stats::Result& result, const stats::Verdi
 }
 
 std::string sample_text(const stats::RequestSample& sample) {
-  std::vector<std::string> parts{fmt::format("at {} UTC", clock_text(sample.at, 3)), outcome_text(sample),
-                                 sample.address.empty() ? "" : "from " + sample.address,
-                                 sample.id.empty() ? "" : "id " + sample.id};
-  std::erase(parts, "");
-  const std::string timings = timings_text(sample);
-  return fmt::format("{}{}{}", fmt::join(parts, ", "), timings.empty() ? "" : "; ", timings);
+  const std::string what = joined({fmt::format("at {} UTC", clock_text(sample.at, 3)), outcome_text(sample),
+                                   sample.address.empty() ? "" : "from " + sample.address,
+                                   sample.id.empty() ? "" : "id " + sample.id});
+  return joined({what, timings_text(sample)}, "; ");
 }
 
 Table slowest_table(const stats::Slowest& slowest) {

@@ -12,7 +12,7 @@
 namespace hello::report {
 namespace {
 
-/// A report with more steps, or more limits on steps, shows only the notable ones.
+/// A report with more steps shows only the notable ones.
 constexpr std::size_t kMostRows = 50;
 constexpr std::size_t kNotableRows = 10;
 
@@ -86,24 +86,6 @@ std::string step_table_note(const stats::Result& result) {
       "Of {} steps, these are the ones with the most failures and the slowest.{}",
       format_count(result.steps.size() + tallied.count),
       tallied.counts_are_partial ? " A row leaves out the shards in which its step was neither." : "");
-}
-
-std::vector<Fact> check_lines(const stats::Verdict& verdict, Wording wording) {
-  const bool has_many = verdict.checks.size() > kMostRows;
-  std::vector<Fact> lines;
-  std::uint64_t met = 0;
-  std::uint64_t missed = 0;
-  for (const stats::Check& check : verdict.checks) {
-    if (has_many && check.step_index && (check.passed ? ++met > 0 : ++missed > kNotableRows)) continue;
-    lines.push_back({check.passed ? "Met" : "Missed",
-                     wording == Wording::kAsTyped
-                         ? check.summary()
-                         : fmt::format("{} ({})", limit_in_words(check.threshold), check.summary())});
-  }
-  if (missed > kNotableRows)
-    lines.push_back({"Missed", counted(missed - kNotableRows, "more limit") + " on single steps"});
-  if (met > 0) lines.push_back({"Met", counted(met, "limit") + " on single steps"});
-  return lines;
 }
 
 }  // namespace hello::report

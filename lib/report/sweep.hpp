@@ -34,8 +34,8 @@ struct SweepRun {
   std::string bottleneck;
   std::vector<stats::Finding> findings;
   std::vector<SweepFigure> declared;
-  std::map<std::string, double, std::less<>>
-      figures;  ///< By the names of `figure_names`, where there is data.
+  /// By the names of `figure_names`, where there is data.
+  std::map<std::string, double, std::less<>> figures;
 
   /// Its varied values and, after the first, its repeat.
   std::string label() const;

@@ -174,7 +174,7 @@ void add_ceilings(Chart& chart, const Panel& panel, const Dimension& x) {
   if (!ceiling.points.empty()) chart.series.push_back(ceiling);
 }
 
-/// Differences that a logarithmic axis makes look small.
+/// The rates as multiples of the first series, where a logarithmic axis makes their differences look small.
 std::optional<Chart> relative_chart(Chart rates) {
   if (rates.series.size() < 2 || !rates.y.logarithmic) return std::nullopt;
   const Series base = rates.series[0];

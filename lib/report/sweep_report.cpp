@@ -9,7 +9,7 @@
 #include "base/units.hpp"
 #include "report/headline.hpp"
 #include "report/html.hpp"
-#include "report/run_report.hpp"
+#include "report/table.hpp"
 #include "report/wording.hpp"
 
 namespace hello::report {

@@ -1,5 +1,7 @@
 #include "report/table.hpp"
 
+#include <fmt/format.h>
+
 #include "base/text.hpp"
 
 namespace hello::report {
@@ -85,6 +87,10 @@ std::string table_text_within(const Table& table, std::size_t columns, const Row
     }
   }
   return table_text(fits_within(narrower, columns) ? narrower : table);
+}
+
+std::string csv_number(std::optional<double> value) {
+  return value ? fmt::format("{:.10g}", *value) : "";
 }
 
 std::string table_csv(const Table& table) {

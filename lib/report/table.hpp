@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,8 @@ bool fits_within(const Table& table, std::size_t columns);
 /// whole.
 std::string table_text_within(const Table& table, std::size_t columns, const Row& dispensable);
 
+/// A number for a CSV file: no separators, and empty when there is no data.
+std::string csv_number(std::optional<double> value);
 /// RFC 4180, with `\n` line ends. A cell that a spreadsheet would run as a formula gets a leading apostrophe.
 std::string table_csv(const Table& table);
 

@@ -9,6 +9,11 @@
 
 namespace hello::report {
 
+std::string joined(std::vector<std::string> parts, std::string_view separator) {
+  std::erase(parts, "");
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
 std::string title_line(const std::string& title) {
   return title.empty() ? "" : printable(title) + "\n";
 }
@@ -38,7 +43,7 @@ std::vector<std::string> names_of(const stats::Varied& varied) {
 std::string varied_text(const stats::Varied& varied) {
   std::vector<std::string> parts;
   for (const auto& [name, value] : varied) parts.push_back(fmt::format("{}={}", name, value));
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return joined(std::move(parts));
 }
 
 std::string bottleneck_text(const std::string& bottleneck) {

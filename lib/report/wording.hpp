@@ -2,12 +2,17 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "results/result.hpp"
 
 // How every report, and the live view, writes a value.
 
 namespace hello::report {
+
+/// The parts that are not empty, with `separator` between them.
+std::string joined(std::vector<std::string> parts, std::string_view separator = ", ");
 
 std::vector<std::string> names_of(const stats::Varied& varied);
 

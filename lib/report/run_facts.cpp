@@ -1,7 +1,6 @@
 #include "report/run_parts.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -14,11 +13,6 @@ using stats::config_number;
 using stats::config_text;
 using stats::format_figure;
 using stats::Result;
-
-std::string joined(std::vector<std::string> parts) {
-  std::erase(parts, "");
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
 
 std::string seconds_text(double seconds) {
   return seconds < 1 ? format_duration(from_seconds(seconds)) : format_number(seconds, 2) + " s";

@@ -1,14 +1,19 @@
-// Limits for a reader who did not write them. The declaration is in run_parts.hpp.
+// Says which limits were met and missed, as they were typed or in words.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "report/run_parts.hpp"
+#include "report/wording.hpp"
 
 namespace hello::report {
 namespace {
 
-/// What a metric's times are of, as `requests` or `times to the first byte`.
+/// With more checks than this, those of single steps are summed up, apart from the first few misses.
+constexpr std::size_t kMostChecks = 50;
+constexpr std::size_t kMostMissesOfSteps = 10;
+
+/// What a metric's times are of, as `requests` or `waits for the first byte`.
 std::string times_in_words(const stats::Metric& metric) {
   if (metric.role == stats::Metric::Role::kLatency) return "requests";
   std::string_view rest = metric.name;
@@ -20,8 +25,7 @@ std::string times_in_words(const stats::Metric& metric) {
   return name.starts_with("first ") ? "waits for the " + name : fmt::format("times of '{}'", name);
 }
 
-}  // namespace
-
+/// `95% of the requests of the step 'pay' take under 300 ms`.
 std::string limit_in_words(const stats::Threshold& threshold) {
   using enum stats::Metric::Unit;
   const stats::Metric& metric = threshold.metric;
@@ -54,6 +58,26 @@ std::string limit_in_words(const stats::Threshold& threshold) {
   std::string_view name = stats::take_figure_name(rest);
   if (rest.empty()) name.remove_suffix(std::string_view("_rate").size());
   return fmt::format("The {} of '{}' is {}", metric.unit == kCount ? "count" : "rate", name, bound);
+}
+
+}  // namespace
+
+std::vector<Fact> check_lines(const stats::Verdict& verdict, Wording wording) {
+  const bool has_many = verdict.checks.size() > kMostChecks;
+  std::vector<Fact> lines;
+  std::uint64_t met = 0;
+  std::uint64_t missed = 0;
+  for (const stats::Check& check : verdict.checks) {
+    if (has_many && check.step_index && (check.passed ? ++met > 0 : ++missed > kMostMissesOfSteps)) continue;
+    lines.push_back({check.passed ? "Met" : "Missed",
+                     wording == Wording::kAsTyped
+                         ? check.summary()
+                         : fmt::format("{} ({})", limit_in_words(check.threshold), check.summary())});
+  }
+  if (missed > kMostMissesOfSteps)
+    lines.push_back({"Missed", counted(missed - kMostMissesOfSteps, "more limit") + " on single steps"});
+  if (met > 0) lines.push_back({"Met", counted(met, "limit") + " on single steps"});
+  return lines;
 }
 
 }  // namespace hello::report
