@@ -16,7 +16,6 @@ inline std::optional<WallTime> parse_iso_time(std::string_view text) {
   if (text.size() < kSecondsEnd) return std::nullopt;
   const std::size_t zone_at = std::min(text.size(), text.find_first_not_of(".,0123456789", kSecondsEnd));
   std::string time(text.substr(0, zone_at));
-  if (time[10] == ' ') time[10] = 'T';
   if (zone_at > kSecondsEnd && time[kSecondsEnd] == ',') time[kSecondsEnd] = '.';
   std::string zone(text.substr(zone_at));
   if (zone.starts_with(' ')) zone.erase(0, 1);

@@ -213,7 +213,7 @@ class CommandLine::Reader {
 };
 
 CommandLine::CommandLine(const CommandSpec& spec, const std::vector<std::string>& arguments) {
-  // Alone, it is wrk's way to ask for the version. Beside other flags it is glog's level of detail.
+  // Alone, -v is wrk's way to ask for the version. Beside other flags it is glog's level of detail.
   wants_version_ = arguments.size() == 1 && arguments[0] == "-v";
   if (wants_version_) return;
   Reader reader(spec, *this);

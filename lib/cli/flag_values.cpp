@@ -23,20 +23,16 @@ void refuse_bare_time(std::string_view text, double from_seconds) {
     throw UsageError(fmt::format("'{0}' has no unit; write {0}ms or {0}s", trim(text)));
 }
 
-void refuse_bare_share(std::string_view text) {
-  const double number = to_double(trim(text)).value_or(0);
-  if (number < 0.1) return;
-  throw UsageError(fmt::format("'{0}' has no unit; write {0}%{1}", trim(text),
-                               number > 1 ? "" : fmt::format(" or {:.6g}%", number * 100)));
-}
-
 Duration parse_timeout(std::string_view text) {
   refuse_bare_time(text, 100);
   return parse_positive_duration(text);
 }
 
 double parse_share(std::string_view text) {
-  refuse_bare_share(text);
+  if (const double number = to_double(trim(text)).value_or(0); number >= 0.1) {
+    throw UsageError(fmt::format("'{0}' has no unit; write {0}%{1}", trim(text),
+                                 number > 1 ? "" : fmt::format(" or {:.6g}%", number * 100)));
+  }
   return parse_fraction(text);
 }
 

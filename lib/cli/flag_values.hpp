@@ -36,7 +36,6 @@ std::uint64_t size_in(std::string_view text) {
 // A number with no unit means seconds, or a fraction of one. Other tools read it as milliseconds, or as
 // percent. These refuse a number that is large enough for either reading, and show both spellings.
 void refuse_bare_time(std::string_view text, double from_seconds);
-void refuse_bare_share(std::string_view text);
 /// A positive duration that is no bare number from 100 up.
 Duration parse_timeout(std::string_view text);
 double parse_share(std::string_view text);

@@ -20,7 +20,7 @@ void InputDigest::add(std::string_view label, std::string_view bytes) {
 std::string InputDigest::add_secrets(std::string_view flag, std::string_view text) {
   const Redacted named = redact(flag, text, Reach::kDigest);
   for (const std::string& secret : named.secrets) add_hidden(secret);
-  // Such as a JWT, which needs no name, and the rest of a list.
+  // The wider search also finds a JWT, which needs no name, and the later items of a list.
   const Redacted all = redact(flag, text);
   for (const std::string& secret : all.secrets) {
     const auto holds_it = [&](const std::string& taken) { return taken.find(secret) != std::string::npos; };

@@ -110,7 +110,7 @@ class Search {
       if (size != 0) is_for_digest_ ? hide(size) : judge(name, size);
       return true;
     }
-    // SOAP says of a password what type it has.
+    // SOAP's password element has a Type attribute before its text.
     if (!is_for_digest_ && rest_.starts_with(" Type=\"") && is_secret_name(name)) take(rest_.find('>'));
     if (is_for_digest_ || !(rest_.starts_with("\"\r") || rest_.starts_with('>')) || !may_name_secret(name))
       return false;

@@ -13,8 +13,8 @@ const std::string& standard_input(std::size_t limit) {
   if (::isatty(STDIN_FILENO) == 1)
     throw UsageError("standard input is a terminal; pipe the bytes in, or name a file");
   content = read_file("/dev/stdin", limit);
-  // More likely a failed command in front of the pipe, or a launcher that feeds only its first process, than
-  // meant.
+  // Empty input is rarely meant. The command before the pipe may have failed, or a launcher may feed only its
+  // first process.
   if (content.empty()) throw UsageError("standard input is empty; pipe the bytes in, or name a file");
   return content;
 }

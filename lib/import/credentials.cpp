@@ -83,7 +83,7 @@ std::string Credentials::unused_name(std::string_view wanted) {
 }
 
 std::string Credentials::capture(std::string_view name, std::string_view value) {
-  // A short value is known only by its field.
+  // A short value may mean something else in another field or step, so those are part of its key.
   const auto [known, is_new] = captures_by_value_.try_emplace(
       value.size() < kShortestDistinctValue ? fmt::format("{} {}={}", step_, name, value)
                                             : std::string(value));

@@ -194,8 +194,8 @@ void CurlCommand::finish(Duration time) {
     if (follows_redirects_ && !method_.empty() && method_ != "GET" && method_ != "HEAD") {
       recording_.notes.push_back(
           fmt::format("{} differs from curl if it gets a {}: curl's -X keeps the method, and a scenario "
-                      "follows with GET, "
-                      "as a browser does. To keep it, take out -L and write the second request yourself.",
+                      "follows with GET, as a browser does. To keep it, take out -L and write the second "
+                      "request yourself.",
                       describe(request), method_ == "POST" ? "301, 302 or 303" : "303"));
     }
   }

@@ -75,7 +75,7 @@ RecordedResponse read_response(const Node& json) {
   return response;
 }
 
-/// Chrome's tools say so, and others show only that nothing was transferred.
+/// Chrome's tools mark a cached response. Other writers show only that nothing was transferred.
 bool is_from_cache(const Node& entry) {
   const Node response = entry["response"];
   const Node transferred = response["_transferSize"];
@@ -136,7 +136,7 @@ void read_entry(const Node& entry, Recording& recording) {
   request.response->is_from_cache = is_from_cache(entry);
   request.response->is_from_worker = entry["response"]["_fetchedViaServiceWorker"].is_true();
   if (const Node data = json["postData"]) read_body(data, request);
-  // For a form with a file in it, only the header may tell.
+  // For a form with a file in it, Content-Length may be the only sign that there was a body.
   const bool had_body = number_or_zero(json["bodySize"]) > 0 ||
                         to_unsigned(value_of(request.headers, "Content-Length")).value_or(0) > 0;
   if (had_body && !request.body && request.parts.empty())

@@ -16,6 +16,7 @@ constexpr std::size_t kMostSpellings = 20;
 constexpr std::size_t kLongestContext = 200;
 constexpr int kMostMatchesSkipped = 100;
 
+/// A pattern for `value`, in which any escape may stand for a character that is no letter or digit.
 std::string loosely(std::string_view value) {
   std::string pattern;
   for (const char c : value)
@@ -142,7 +143,7 @@ std::optional<std::string> pattern_for(std::string_view text, std::string_view p
   for (const std::string& context : contexts) {
     if (finds_it(context + group)) return context + group;
   }
-  // It is one of a list.
+  // No context tells it from the other items of a list, so the pattern skips those before it.
   for (int skipped = 1; skipped <= kMostMatchesSkipped; ++skipped) {
     std::string nth = fmt::format("(?:{0}(?s:.*?)){{{1}}}{0}{2}", contexts.back(), skipped, group);
     const std::optional<std::string_view> found = Regex(nth).extract(text);

@@ -14,7 +14,7 @@
 namespace hello::load::import {
 namespace {
 
-/// This keeps the result inside the limit of a scenario's size.
+/// Keeps the scenario within its limit on size.
 constexpr std::size_t kLargestBody = 256 * kKiB;
 
 std::string origin_of(const http::Url& url) {
@@ -95,8 +95,8 @@ bool is_incidental(const std::string& name, std::string_view value, const Record
   static const RE2 kProtocols(":.*|proxy-.*|content-length|keep-alive|te|expect");
   static const RE2 kBrowsers(
       "sec-.*|connection|transfer-encoding|accept-encoding|accept-language|if-none-match|if-modified-since|"
-      "if-range|"
-      "pragma|priority|dnt|upgrade-insecure-requests|alt-used|traceparent|tracestate|sentry-trace|baggage");
+      "if-range|pragma|priority|dnt|upgrade-insecure-requests|alt-used|traceparent|tracestate|sentry-trace|"
+      "baggage");
   if (RE2::FullMatch(name, kProtocols) || !http::is_token(name) || !http::is_field_value(value)) return true;
   if (name == "host") return iequals(value, request.url.authority());
   if (!has_browsers_headers(request)) return false;

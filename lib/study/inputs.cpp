@@ -38,7 +38,7 @@ std::string digest_of_file(const std::filesystem::path& path) {
 }
 
 bool was_written_after(const std::string& path, WallTime time) {
-  struct stat status {};
+  struct stat status{};
   return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
          std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec) >
              time.time_since_epoch();
