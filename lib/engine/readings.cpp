@@ -16,9 +16,9 @@ std::optional<Span> Readings::covered(const Span& span) const {
 }
 
 double Readings::at(TimePoint time) const {
-  const auto after = std::ranges::lower_bound(readings_, time, {}, &Reading::time);
+  const auto after = std::ranges::lower_bound(readings_, time, {}, &Point::time);
   if (after->time == time) return after->value;
-  const Reading& before = after[-1];
+  const Point& before = after[-1];
   return std::lerp(before.value, after->value,
                    to_seconds(time - before.time) / to_seconds(after->time - before.time));
 }

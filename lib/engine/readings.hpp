@@ -20,7 +20,7 @@ class Readings {
   std::optional<double> growth_in(const Span& span) const;
 
  private:
-  struct Reading {
+  struct Point {
     TimePoint time;
     double value = 0;
   };
@@ -28,7 +28,7 @@ class Readings {
   std::optional<Span> covered(const Span& span) const;
   double at(TimePoint time) const;
 
-  std::vector<Reading> readings_;
+  std::vector<Point> readings_;
 };
 
 /// The TCP segments that this machine, or its network namespace, has sent again since it started.

@@ -1,6 +1,7 @@
 #include "engine/shard.hpp"
 
 #include <fmt/format.h>
+#include <cstdlib>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -56,6 +57,10 @@ Shard parse_shard(std::string_view text, const std::function<const char*(const c
                           launcher.count);
   }
   throw UsageError(problem + ", or write --shard=R/W");
+}
+
+Shard parse_own_shard(std::string_view text) {
+  return parse_shard(text, [](const char* name) { return std::getenv(name); });
 }
 
 }  // namespace hello::load

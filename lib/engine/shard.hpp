@@ -51,4 +51,7 @@ struct Shard {
 /// Throws a UsageError.
 Shard parse_shard(std::string_view text, const std::function<const char*(const char*)>& environment);
 
+/// With this process's environment.
+Shard parse_own_shard(std::string_view text);
+
 }  // namespace hello::load

@@ -32,8 +32,8 @@ void ThreadMeter::watch_for_pauses() {
 }
 
 void ThreadMeter::start() {
-  at_start_ = Reading{loop_.cpu_seconds(), total(&http::HttpClient::bytes_delivered),
-                      total(&http::HttpClient::bytes_received)};
+  at_start_ = Usage{loop_.cpu_seconds(), total(&http::HttpClient::bytes_delivered),
+                    total(&http::HttpClient::bytes_received)};
 }
 
 void ThreadMeter::check_for_pause() {

@@ -9,7 +9,7 @@ namespace hello::load {
 /// running.
 class ThreadMeter {
  public:
-  struct Reading {
+  struct Usage {
     double cpu_seconds = 0;
     std::uint64_t bytes_delivered = 0;
     std::uint64_t bytes_received = 0;
@@ -27,7 +27,7 @@ class ThreadMeter {
   void stop();
 
   /// After `stop`. All zero if it never ran.
-  const Reading& reading() const { return reading_; }
+  const Usage& reading() const { return reading_; }
 
  private:
   void check_for_pause();
@@ -36,8 +36,8 @@ class ThreadMeter {
   net::EventLoop& loop_;
   const std::deque<http::HttpClient>& clients_;
   const Phases& phases_;
-  std::optional<Reading> at_start_;
-  Reading reading_;
+  std::optional<Usage> at_start_;
+  Usage reading_;
   net::Timer heartbeat_;  ///< Pending while it watches for pauses.
   TimePoint last_beat_;
   double cpu_at_last_beat_ = 0;

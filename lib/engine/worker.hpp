@@ -44,7 +44,7 @@ class Worker final : private ThreadContext::Listener, private http::HttpClient::
 
   struct Report {
     Recorder::Recording recording;
-    ThreadMeter::Reading usage;
+    ThreadMeter::Usage usage;
     TimePoint ended;
     Ending ending = Ending::kTimeUp;
     /// How long users had been waiting for a connection when the other connections used up the count.

@@ -34,6 +34,7 @@ class Workload {
     bool has_fixed_steps = true;        ///< Every shard has the same, and lists them all.
     bool names_figures_in_run = false;  ///< There may be more than `figures`.
     bool runs_slow_code = false;        ///< Its users tell their loop how long they compute.
+    bool sends_many_in_turn = false;    ///< So a count or a rate of turns does not bound the requests.
     bool has_setup = false;
     std::size_t setup_steps = 0;  ///< The first so many, which each user sends only at its start.
     bool has_rounds = false;      ///< Users send all the other steps in order.

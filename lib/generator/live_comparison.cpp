@@ -65,17 +65,6 @@ void put_back(stats::Result& result, const stats::Result& taken) {
   result.seconds = taken.seconds;
 }
 
-void append_run(stats::Result& total, const stats::Result& later) {
-  add_counts(total, later);
-  total.seconds += later.seconds;
-  total.failing_seconds = total.failing_seconds.value_or(0) + later.failing_seconds.value_or(0);
-  total.complete = total.complete && later.complete;
-  if (total.internal_error.empty())
-    std::tie(total.internal_error, total.failed_part) = std::tie(later.internal_error, later.failed_part);
-  total.findings.insert(total.findings.end(), later.findings.begin(), later.findings.end());
-  for (std::size_t i = 0; i < total.groups.size(); ++i) append_run(total.groups[i], later.groups[i]);
-}
-
 void add_failures(std::vector<std::string>& notes, const stats::Result& result, std::string_view side) {
   for (const auto& [cause, failures] : result.errors) {
     notes.push_back(fmt::format("The {} server had {} x {}; the first expected {}, got {}", side,

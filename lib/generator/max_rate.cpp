@@ -80,7 +80,7 @@ class StepRunner {
  private:
   /// Checks the thresholds, and the backlog that waits in the generator for a free connection.
   std::string missed_limit(const stats::Result& whole) const {
-    // A least rate says nothing of whether a step was too fast. It judges only the answer.
+    // A lower limit, such as request_rate>1000, applies to the rate that is found, and not to each step.
     const stats::Verdict verdict = stats::judge(whole, plan_.thresholds, stats::Limits::kUpperOnly);
     if (!verdict.passed) return verdict.summary();
     if (std::string problem = dead_end(whole); !problem.empty()) return problem;
@@ -156,7 +156,7 @@ std::string bottleneck_of(const stats::Result& failure, const stats::Result& suc
          "rate.";
 }
 
-void add_steps(stats::Result& result, std::vector<stats::SearchStep> steps) {
+void record_search(stats::Result& result, std::vector<stats::SearchStep> steps) {
   std::vector<std::string> lines;
   lines.reserve(steps.size());
   for (const stats::SearchStep& step : steps)
@@ -169,10 +169,11 @@ void add_steps(stats::Result& result, std::vector<stats::SearchStep> steps) {
 void add_doubts(stats::Result& result, const RateSearch& search) {
   if (const auto odd = search.contradiction()) {
     result.findings.push_back(
-        {"speed_changed", fmt::format("The server's speed changed during the search: it passed at {}/s, but "
-                                      "failed twice at {}/s. Search "
-                                      "again when its machine is quiet, or with a longer --duration.",
-                                      format_rate(odd->passed), format_rate(odd->failed))});
+        {"speed_changed",
+         fmt::format(
+             "The server's speed changed during the search: it passed at {}/s, but "
+             "failed twice at {}/s. Search again when its machine is quiet, or with a longer --duration.",
+             format_rate(odd->passed), format_rate(odd->failed))});
   }
   if (search.ran_out_of_trials())
     result.findings.push_back(
@@ -218,7 +219,7 @@ MaxRate find_max_rate(const Plan& plan, const SearchHooks& hooks) {
 
   found.rate = search.answer();
   if (found.rate) found.result = std::move(passes.at(*found.rate));
-  add_steps(found.result, std::move(steps));
+  record_search(found.result, std::move(steps));
   add_doubts(found.result, search);
   if (!found.rate) return found;
   found.result.config["max_rate"] = found.result.max_rate.emplace(*found.rate);

@@ -21,8 +21,7 @@ inline constexpr TextFlag kUrl{{"url", "The target as a URL. It may also be give
 inline constexpr Flag<stats::parse_typed_thresholds> kThreshold{
     {"threshold",
      "Limits that set the exit status, like p99<20ms,error_rate<0.1%,request_rate>5000. STEP:p95<1s is for "
-     "one "
-     "step of a scenario, and *:p95<1s for each.",
+     "one step of a scenario, and *:p95<1s for each.",
      "", Option::kRepeatable | Option::kLoad}};
 
 /// The flags of a run, without those that say where its figures go.

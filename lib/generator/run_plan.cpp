@@ -33,7 +33,9 @@ void add_proxy_warning(const http::ClientSettings& client, stats::Result& result
 }
 
 /// At most how many requests the whole job will count, if that is known.
-std::optional<double> most_requests(const RunSettings& run, const LoadSettings& load) {
+std::optional<double> most_requests(const RunSettings& run, const Group& group) {
+  if (group.workload.traits.sends_many_in_turn) return std::nullopt;
+  const LoadSettings& load = group.settings;
   std::optional<double> due;
   if (load.request_rate() != nullptr && run.duration && load.arrival == Arrival::kUniform)
     due = load.request_rate()->arrivals_by(to_seconds(*run.duration)) + 1;
@@ -48,7 +50,7 @@ std::vector<stats::Threshold> limits_to_watch(const Plan& group,
   std::vector<stats::Threshold> limits;
   for (stats::Threshold limit : of_run) {
     if (limit.step.empty() && limit.upper && limit.metric.unit == stats::Metric::Unit::kFraction) {
-      limit.limit = 2;
+      limit.limit = 2;  // No share exceeds this, so the limit only says that errors are allowed.
     } else if (limit.step.empty() && limit.metric.rank != 100) {
       continue;
     }
@@ -99,7 +101,7 @@ stats::Result PreparedPlan::run(const Load& load, RunHooks hooks) const {
       lost_causes[group] = why_it_cannot_pass(
           progress,
           plan_.groups.empty() ? plan_.thresholds : limits_to_watch(plan_.groups[group], plan_.thresholds),
-          most_requests(load.run, planned.groups()[group].settings));
+          most_requests(load.run, planned.groups()[group]));
       return (!show || show(group, progress)) && lost_causes[group].empty();
     };
   }

@@ -113,7 +113,7 @@ bool Turns::look(bool is_last) {
     latest_.doubts.push_back(fmt::format("a pass takes {} or more, at least half of it after the warm-up",
                                          format_duration(settings_.shortest)));
   }
-  const bool awaits_rounds = !is_last && std::ranges::count(latest_.notes, "No round reached its end") > 0;
+  const bool awaits_rounds = !is_last && std::ranges::count(latest_.notes, stats::kNoRoundEnded) > 0;
   const bool awaits_restart = !is_last && settings_.stint && stints_ < 2;
   stats::Comparison so_far{.sections = {latest_}};
   so_far.conclude("");

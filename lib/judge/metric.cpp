@@ -181,7 +181,7 @@ std::vector<Metric> main_metrics(const Figure& figure) {
     return metrics;
   }
   add(figure.rate_name.empty() ? figure.name + ".count" : figure.rate_name);
-  for (Metric& metric : metrics) metric.higher_is_better = figure.more_is_better;
+  for (Metric& metric : metrics) metric.higher_is_better = true;
   return metrics;
 }
 

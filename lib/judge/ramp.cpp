@@ -40,7 +40,7 @@ std::optional<Ramp> find_ramp(const Result& result) {
   Ramp ramp{.is_of_users = result.config.contains("user_stages")};
   if (!ramp.is_of_users && !result.config.contains("stages")) return std::nullopt;
   for (const Interval& each : result.intervals) {
-    if (each.phase != Interval::Phase::kMeasure || each.seconds < 0.9) continue;
+    if (!each.is_whole_measured_second()) continue;
     const double load = (ramp.is_of_users ? each.user_seconds : each.asked) / each.seconds;
     if (load > (ramp.seconds.empty() ? 0 : ramp.seconds.back().load * (1 + 1e-6)))
       ramp.seconds.push_back({load, static_cast<double>(each.valid) / each.seconds, &each});

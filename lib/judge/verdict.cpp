@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <set>
 #include <span>
 
 #include "base/text.hpp"
@@ -53,16 +54,29 @@ std::string describe_errors(std::uint64_t errors, const RequestCounts& requests)
 
 /// Errors fail a run, except where a limit on `error_rate` or `failed_rounds` decides.
 std::string unlimited_errors(const Result& result, const std::vector<Check>& checks) {
-  std::uint64_t errors = result.requests.not_valid();
-  if (result.rounds && std::ranges::any_of(checks, limits_rounds, &Check::threshold))
-    errors -= std::min(errors, result.rounds->errors);
+  std::set<std::size_t> limited_steps;
+  std::uint64_t in_steps = 0;
   for (const Check& check : checks) {
     if (!limits_errors(check.threshold)) continue;
     if (check.threshold.step.empty()) return {};
-    if (check.step_index) errors -= std::min(errors, result.steps[*check.step_index].requests.not_valid());
+    if (check.step_index) limited_steps.insert(*check.step_index);
     if (check.threshold.step == kEveryStep && !check.step_index && result.tallied_steps)
-      errors -= std::min(errors, result.tallied_steps->not_valid);
+      in_steps = result.tallied_steps->not_valid;
   }
+  // An error that two limits allow must not count twice, or it would excuse one that no limit allows.
+  const bool limits_all_rounds =
+      result.rounds && std::ranges::any_of(checks, limits_rounds, &Check::threshold);
+  std::uint64_t in_rounds = limits_all_rounds ? result.rounds->errors : 0;
+  in_rounds -= std::min(in_rounds, in_steps);
+  for (const std::size_t index : limited_steps) {
+    const Step& step = result.steps[index];
+    in_steps += step.requests.not_valid();
+    // The setup of a user who arrives for one round is part of that round.
+    if (!step.in_setup || result.config.contains("user_rate"))
+      in_rounds -= std::min(in_rounds, step.requests.failed);
+  }
+  const std::uint64_t errors =
+      result.requests.not_valid() - std::min(result.requests.not_valid(), in_steps + in_rounds);
   if (errors == 0) return {};
   return describe_errors(errors, result.requests) +
          (errors == result.requests.not_valid() ? "" : " that no limit allows for");

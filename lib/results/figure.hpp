@@ -21,9 +21,8 @@ struct Figure {
   Kind kind = Kind::kTime;
 
   // For a count.
-  std::string unit;       ///< What a report writes after the number, such as `received`.
-  std::string rate_name;  ///< The name of its rate, such as `message_rate`, if it has one.
-  bool more_is_better = true;
+  std::string unit;           ///< What a report writes after the number, such as `received`.
+  std::string rate_name;      ///< The name of its rate, such as `message_rate`, if it has one.
   bool is_by_second = false;  ///< It is counted as it happens, so each second has its share.
 
   bool is_users_own = false;  ///< A script named it, so nothing is known of what it means.

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "results/step_tallies.hpp"
 
@@ -218,6 +219,29 @@ void add_counts(Result& total, const Result& part) {
   add_tallied_steps(total.tallied_steps, part.tallied_steps);
   add_connections(total.connections, part.connections);
   add_connection_time(total.connection_time, part.connection_time);
+}
+
+void append_run(Result& total, const Result& later) {
+  // Failing times add up here, where those of threads and shards overlap.
+  std::map<std::string, double> failed_earlier;
+  for (Step& step : total.steps) {
+    if (const auto seconds = std::exchange(step.failing_seconds, std::nullopt))
+      failed_earlier[step.name] = *seconds;
+  }
+  add_counts(total, later);
+  for (Step& step : total.steps) {
+    if (failed_earlier.contains(step.name))
+      step.failing_seconds = step.failing_seconds.value_or(0) + failed_earlier[step.name];
+  }
+  total.seconds += later.seconds;
+  total.failing_seconds = total.failing_seconds.value_or(0) + later.failing_seconds.value_or(0);
+  total.complete = total.complete && later.complete;
+  if (total.internal_error.empty()) {
+    total.internal_error = later.internal_error;
+    total.failed_part = later.failed_part;
+  }
+  total.findings.insert(total.findings.end(), later.findings.begin(), later.findings.end());
+  for (std::size_t i = 0; i < total.groups.size(); ++i) append_run(total.groups[i], later.groups[i]);
 }
 
 }  // namespace hello::stats

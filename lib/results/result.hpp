@@ -55,6 +55,8 @@ struct Failures {
 
 /// One second of the run, by when each request ended.
 struct Interval {
+  bool is_whole_measured_second() const { return phase == Phase::kMeasure && seconds >= 0.9; }
+
   /// Seconds from the start of the window: a whole number, negative in the warm-up (where it need not be
   /// whole). Intervals after the window, while requests in flight are settled, start at its end.
   double start = 0;
@@ -357,5 +359,7 @@ void add_steps(std::vector<Step>& total, const std::vector<Step>& part);
 /// steps, connections and their time. Everything else in `total` is left as it is, including
 /// `outage_seconds`, `failing_seconds` and `generator_paused`, which do not add up.
 void add_counts(Result& total, const Result& part);
+/// Adds a run that followed those in `total`.
+void append_run(Result& total, const Result& later);
 
 }  // namespace hello::stats

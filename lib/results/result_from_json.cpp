@@ -184,7 +184,7 @@ Figure read_figure(const Member& json, HistogramReader& reader) {
           Figure::Kind::kCount,
           json["unit"].text(),
           json["rate_name"].text_or_empty(),
-          json["more_is_better"].boolean(),
+
           json["by_second"].boolean(),
           figure.is_users_own,
           json["count"].count(),
@@ -308,8 +308,8 @@ LatencyTimeline read_timeline(const Member& json) {
 
 Step read_step(const Member& json, HistogramReader& reader) {
   Step step{json["name"].text(), read_requests(json["requests"]), reader.unpacked(json["histogram"])};
-  step.in_every_round = json["in_every_round"] && json["in_every_round"].boolean();
-  step.in_setup = json["in_setup"] && json["in_setup"].boolean();
+  step.in_every_round = json["in_every_round"].is_true();
+  step.in_setup = json["in_setup"].is_true();
   step.failing_seconds = json["failing_seconds"].seconds_if_any();
   step.not_yet = json["not_yet"].count_or_zero();
   step.failing = read_stretches(json["failing"]);
@@ -391,7 +391,7 @@ Result read_run(const Member& json) {
   const std::string_view checked = json["checked"].text();
   if (checked != "body" && checked != "status") json["checked"].refuse("must be body or status");
   result.body_checked = checked == "body";
-  result.body_decoded = json["payload_decoded"] && json["payload_decoded"].boolean();
+  result.body_decoded = json["payload_decoded"].is_true();
   result.open_loop = json["open_loop"].boolean();
   const auto started_at = parse_rfc3339(json["started_at"].text());
   if (!started_at) json["started_at"].refuse("must be an RFC 3339 time");

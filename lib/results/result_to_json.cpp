@@ -204,7 +204,7 @@ OrderedJson figure_json(const Figure& figure, double seconds) {
           {"unit", figure.unit},
           {"rate_name", or_null(figure.rate_name)},
           {"rate", or_null(figure.rate(seconds))},
-          {"more_is_better", figure.more_is_better},
+
           {"by_second", figure.is_by_second},
           {"work", figure.work},
           {"counted_work", figure.counted_work}};

@@ -50,6 +50,20 @@ TEST_F(Journeys, SendsEveryKindOfBodyAndReadsTheReply) {
   EXPECT_EQ(valid_in_step(run, "line 5"), 1);
 }
 
+TEST_F(Journeys, FailFastAllowsForTheManyRequestsOfOneTurn) {
+  const LoadRun run = play(R"(
+    user.turns = (user.turns or 0) + 1
+    if user.turns <= 2 then user:send{path = "/status/500"} end
+    local steps = {}
+    for i = 1, 50 do steps[i] = {path = "/get"} end
+    user:all(steps)
+    user:think(0.2))",
+                           {"-c1", "-n12", "--fail_fast", "--threshold=error_rate<1%"});
+  EXPECT_EQ(run.result["complete"], true) << run;
+  EXPECT_EQ(run["/requests/failed"], 2);
+  EXPECT_EQ(run["/requests/valid"], 500);
+}
+
 TEST_F(Journeys, HasHelpers) {
   const LoadRun run = play(R"(
     assert(hello.sha256("abc"):sub(1, 16) == "ba7816bf8f01cfea")

@@ -103,7 +103,7 @@ void add_asked_load(stats::Result& result, const LoadSettings& settings) {
 void add_usage(stats::Result& result, const Reports& reports) {
   result.generator.peak_memory_bytes = own_usage().peak_resident_bytes;
   for (const Worker::Report& report : reports) {
-    const ThreadMeter::Reading& usage = report.usage;
+    const ThreadMeter::Usage& usage = report.usage;
     result.traffic.socket_sent += usage.bytes_delivered;
     result.traffic.socket_received += usage.bytes_received;
     result.generator.cpu_seconds += usage.cpu_seconds;

@@ -21,8 +21,8 @@ class OutageLog {
   }
 
   /// A request has failed. One could be chance, so an outage takes three that began one after another, and
-  /// 10 ms. One that timed out will do, since a thread with one or two
-  /// connections shows no more of a server that hangs.
+  /// 10 ms. One that timed out will do, since a thread with one or two connections shows no more of a server
+  /// that hangs.
   void failed(TimePoint began, TimePoint now, bool timed_out = false);
   /// An attempt to connect has failed while no connection was open, which is an outage by itself.
   void unreachable(TimePoint began, TimePoint now);

@@ -274,7 +274,9 @@ stats::Result Recorder::take_sample() {
   stats::Result sample{.requests = std::exchange(result_.requests, {}), .figures = result_.figures};
   sample.traffic.valid_responses = sample.requests.valid;
   for (stats::Step& step : result_.steps)
-    sample.steps.push_back({step.name, std::exchange(step.requests, {})});
+    sample.steps.push_back({.name = step.name,
+                            .requests = std::exchange(step.requests, {}),
+                            .not_yet = std::exchange(step.not_yet, 0)});
   add_latencies_to(sample);
   std::erase_if(sample.steps, [](const stats::Step& step) { return step.name.empty(); });
   for (auto* logs : {&latencies_, &failed_latencies_}) logs->assign(logs->size(), {});

@@ -100,9 +100,7 @@ void plan_group_search(Plan& plan) {
 void plan_run_of_groups(const CommandLine& arguments, Plan& plan) {
   const Plan& first = plan.groups.front();
   plan.run = first.run;
-  plan.load.shard = arguments.given("shard") ? parse_shard(arguments.values("shard").back(),
-                                                           [](const char* name) { return std::getenv(name); })
-                                             : Shard();
+  plan.load.shard = arguments.given("shard") ? parse_own_shard(arguments.values("shard").back()) : Shard();
   plan.load.is_to_be_merged = first.load.is_to_be_merged;
   plan.fails_fast = first.fails_fast;
   std::vector<std::string> urls;

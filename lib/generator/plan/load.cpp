@@ -42,10 +42,6 @@ std::optional<Duration> parse_warmup(std::string_view text) {
   return iequals(trim(text), "auto") ? std::nullopt : std::optional(parse_duration(text));
 }
 
-Shard parse_own_shard(std::string_view text) {
-  return parse_shard(text, [](const char* name) { return std::getenv(name); });
-}
-
 std::vector<Stage> parse_user_stages(std::string_view text) {
   std::vector<Stage> stages;
   for (const std::string_view item : split(text, ',')) {

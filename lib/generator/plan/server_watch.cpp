@@ -34,7 +34,7 @@ void plan_server_watch(const Planning& planning, RunSettings& run) {
                         .connect_to = route.connect_to};
   if (const auto agent = planning.basis.headers.find("User-Agent"))
     run.server_metrics_headers.add("User-Agent", *agent);
-  // The target's credentials go to the target alone.
+  // A password or token goes to the target alone. The client's certificate cannot be reused by who sees it.
   const bool is_on_target = same_origin(url, planning.client.url);
   const auto authorization = planning.basis.headers.find("Authorization");
   if (!is_on_target) run.server_metrics->tls.server_name.clear();

@@ -115,12 +115,12 @@ class Reader final : public Http1Parser::Impl {
         const std::string_view offered = reader_.offered_;
         if (!not_after(offered.data(), value.data()) ||
             !not_after(value.data(), offered.data() + offered.size())) {
-          return reader_.refuse(error, 400, "a header field is folded over several lines");
+          return reader_.refuse(error, "a header field is folded over several lines");
         }
         if (field == beast::http::field::host) {
-          if (++message_.hosts > 1) return reader_.refuse(error, 400, "the Host header is repeated");
+          if (++message_.hosts > 1) return reader_.refuse(error, "the Host header is repeated");
           if (value != reader_.checked_host_) {
-            if (!is_host(value)) return reader_.refuse(error, 400, "the Host header is not a host and port");
+            if (!is_host(value)) return reader_.refuse(error, "the Host header is not a host and port");
             if (value.size() <= kLongestKeptHost) reader_.checked_host_ = value;
           }
         } else if (field == beast::http::field::expect) {
@@ -135,11 +135,11 @@ class Reader final : public Http1Parser::Impl {
       if (const auto length = this->content_length()) framing.content_length = *length;
       if (message_.codings > 0 &&
           (framing.http10 || framing.content_length || (kRequests && !message_.only_chunked))) {
-        return reader_.refuse(error, 400,
+        return reader_.refuse(error,
                               "ambiguous framing: Transfer-Encoding must be 'chunked' alone, on HTTP/1.1");
       }
       if (kRequests && message_.hosts == 0 && !framing.http10) {
-        return reader_.refuse(error, 400, "the Host header is missing");
+        return reader_.refuse(error, "the Host header is missing");
       }
       framing.keep_alive = this->keep_alive();
       framing.upgrade = this->upgrade();
@@ -158,8 +158,7 @@ class Reader final : public Http1Parser::Impl {
 
     void on_chunk_header_impl(std::uint64_t size, Text extensions, Error& error) override {
       message_.chunk_left = size;
-      if (!is_field_value(extensions))
-        reader_.refuse(error, 400, "a chunk extension holds a control character");
+      if (!is_field_value(extensions)) reader_.refuse(error, "a chunk extension holds a control character");
     }
 
     std::size_t on_chunk_body_impl(std::uint64_t, Text piece, Error& error) override {
@@ -202,9 +201,9 @@ class Reader final : public Http1Parser::Impl {
     return true;
   }
 
-  void refuse(Error& error, int status, std::string_view text) {
+  void refuse(Error& error, std::string_view text) {
     error = beast::http::error::bad_value;
-    failure = {status, std::string(text)};
+    failure = {400, std::string(text)};
   }
 
   void explain(const Error& error, bool too_long, std::string_view input) {

@@ -102,7 +102,7 @@ void compare_sizes(Comparison::Section& section, const Result& before, const Res
 
 inline constexpr std::string_view kGeneratorWasLimit =
     "the generator was the limit with the old server, so that may be faster than it seemed; add "
-    "--num_threads, or "
-    "set a --rate";
+    "--num_threads, or set a --rate";
+inline constexpr std::string_view kNoRoundEnded = "No round reached its end";
 
 }  // namespace hello::stats

@@ -160,8 +160,7 @@ Comparison::Section PairedSamples::judge(const Risks& risks, bool are_neighbours
     if (change.before || change.after) continue;
     if (figure.metric.role == Metric::Role::kErrorRate && !figure.step.empty())
       section.doubts.push_back("the step '" + figure.step + "' was never sent");
-    if (figure.metric.role == Metric::Role::kFailedRounds)
-      section.notes.emplace_back("No round reached its end");
+    if (figure.metric.role == Metric::Role::kFailedRounds) section.notes.emplace_back(kNoRoundEnded);
   }
   settle_missing_data(section);
   if (busy_seconds_ >= kSaturated * seconds_ && seconds_ > 0) section.doubts.emplace_back(kGeneratorWasLimit);

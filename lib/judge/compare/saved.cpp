@@ -29,7 +29,7 @@ constexpr double kLeastOutlying = 0.15;
 std::vector<double> by_second(const Metric& metric, const Result& run) {
   std::vector<double> values;
   for (const Interval& interval : run.intervals) {
-    if (interval.phase != Interval::Phase::kMeasure || interval.seconds < 0.9) continue;
+    if (!interval.is_whole_measured_second()) continue;
     Result second{.seconds = interval.seconds,
                   .traffic = {interval.valid, interval.payload_sent, interval.payload_received},
                   .latency = metric.samples ? interval.latency.unpack() : Histogram()};

@@ -20,7 +20,7 @@ constexpr std::size_t kMostForGrowth = 12;
 std::vector<const Interval*> whole_seconds(const Result& result) {
   std::vector<const Interval*> seconds;
   for (const Interval& each : result.intervals) {
-    if (each.phase == Interval::Phase::kMeasure && each.seconds > 0.9) seconds.push_back(&each);
+    if (each.is_whole_measured_second()) seconds.push_back(&each);
   }
   return seconds;
 }

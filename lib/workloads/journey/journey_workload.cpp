@@ -37,6 +37,7 @@ class JourneyWorkload final : public Workload {
     traits.steps = Steps::kNamedInRun;
     traits.has_fixed_steps = false;
     traits.names_figures_in_run = traits.runs_slow_code = traits.has_rounds = true;
+    traits.sends_many_in_turn = true;
     traits.has_setup = main_.has(Part::kSetup);
     traits.longest_think = journey_.longest_think = longest_think_in(journey_.source.text);
   }

@@ -47,6 +47,16 @@ TEST(Recorder, TheArithmeticOfMbps) {
   EXPECT_NEAR(result.intervals.back().seconds, 0.88, 1e-9);
 }
 
+TEST(Recorder, ASampleTakesThePollsWithTheirRequests) {
+  Phases phases = RunShape{.count = 10}.phases();
+  Recorder recorder(phases, /*open_loop=*/false, {{.name = "poll"}});
+  phases.start(at(0s));
+  recorder.follow_phases();
+  recorder.valid(sent_at(0ms), {.is_final = false}, at(2ms));
+  EXPECT_EQ(recorder.take_sample().steps.at(0).not_yet, 1);
+  EXPECT_EQ(recorder.finish(at(1s)).result.steps.at(0).not_yet, 0);
+}
+
 TEST(Recorder, KeepsEachSecondsCausesAndEachStepsLatencyOverTime) {
   const RunShape settings{.duration = 3s, .warmup = 1s};
   Phases phases(settings.phases());

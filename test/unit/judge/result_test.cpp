@@ -189,5 +189,16 @@ TEST(ResultJson, IsReadFromALongFileHoweverItWasSaved) {
                   HasSubstr("a: line " + std::to_string(2 * count + 2) + ": the result is cut off")));
 }
 
+TEST(Result, RunsThatFollowEachOtherAddTheirFailingTimes) {
+  Result total = sample_scenario({"list", "pay"});
+  total.steps[1].failing_seconds = 0.25;
+  const Result later = total;
+  append_run(total, later);
+  append_run(total, later);
+  EXPECT_EQ(total.seconds, 3 * later.seconds);
+  EXPECT_EQ(total.steps[0].failing_seconds, later.steps[0].failing_seconds);
+  EXPECT_EQ(total.steps[1].failing_seconds, 0.75);
+}
+
 }  // namespace
 }  // namespace hello::stats

@@ -106,6 +106,17 @@ TEST(Verdict, AStepsErrorLimitExcusesOnlyThatStep) {
   EXPECT_THAT(outcome(result, "*:error_rate<1%"), HasSubstr("that no limit allows for"));
 }
 
+TEST(Verdict, AnErrorThatTwoLimitsAllowExcusesNoOther) {
+  Result result = sample_scenario({"log in", "pay"});
+  result.steps[0].in_setup = true;
+  result.steps[0].requests.failed = result.steps[1].requests.failed = 5;
+  result.requests.failed = 10;
+  result.rounds = {.completed = 1500, .failed = 5, .errors = 5};
+  EXPECT_THAT(outcome(result, "pay:error_rate<5%,pay:error_rate<10%"), HasSubstr("5 of 3,010 requests"));
+  EXPECT_THAT(outcome(result, "failed_rounds<5%,pay:error_rate<5%"), HasSubstr("5 of 3,010 requests"));
+  EXPECT_EQ(outcome(result, "failed_rounds<5%,log in:error_rate<5%"), "passed");
+}
+
 TEST(Verdict, JudgesTheTimeToTheFirstByte) {
   Result result = sample_scenario({"a"});
   EXPECT_THAT(outcome(result, "first_byte.p99<1s"), HasSubstr("no data"));
