@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Tests, linters and fuzzers.
 
-WITH_CLANG=(-DCMAKE_C_COMPILER=clang-16 -DCMAKE_CXX_COMPILER=clang++-16
+WITH_CLANG=(-DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
   -DCMAKE_CXX_COMPILER_LAUNCHER="$PWD/.dev/precompiled")
 
 # ctest_in FOLDER [CTEST_ARGUMENT...]
@@ -118,7 +118,7 @@ lint() {
   fi
   python3 -B .dev/layers.py
   if ((${#cpp[@]} > 0)); then
-    clang-format-16 --dry-run --Werror "${cpp[@]}"
+    clang-format-19 --dry-run --Werror "${cpp[@]}"
     configure build-lint -DHELLO_BUILD_TESTS=ON -DHELLO_UNITY=OFF
     python3 -B .dev/tidy.py "$CACHE/tidy" "${cpp[@]}"
   fi
@@ -128,10 +128,10 @@ format() {
   need "${LINT_PACKAGES[@]}"
   need_python
   sort_files
-  clang-format-16 -i "${cpp[@]}"
+  clang-format-19 -i "${cpp[@]}"
   ruff format --no-cache "${python[@]}"
   build_programs hello_manual
-  cp build/flags.adoc docs/
+  cp build/{flags,warnings}.adoc docs/
 }
 
 fuzz() {

@@ -1,5 +1,5 @@
-# The man pages, the shells' completion and the manual's flag reference are made from --help, so that each flag is
-# described once.
+# The man pages, the shells' completion and the manual's lists of flags and warnings are made from --help, so that
+# each is described once.
 set(from_help ${CMAKE_CURRENT_LIST_DIR}/scripts)
 set(programs -DHELLO=$<TARGET_FILE:hello> -DPERFORMANCE=$<TARGET_FILE:performance>)
 set(HELLO_MAN_FOLDER ${PROJECT_BINARY_DIR}/man)
@@ -11,8 +11,11 @@ add_custom_command(OUTPUT ${HELLO_MAN_FOLDER}/hello.1.gz
 add_custom_command(OUTPUT flags.adoc
                    COMMAND ${CMAKE_COMMAND} ${programs} -DOUT=flags.adoc -P ${from_help}/flag_reference.cmake
                    DEPENDS hello performance ${from_help}/flag_reference.cmake ${from_help}/help.cmake)
+add_custom_command(OUTPUT warnings.adoc
+                   COMMAND ${CMAKE_COMMAND} ${programs} -DOUT=warnings.adoc -P ${from_help}/warning_reference.cmake
+                   DEPENDS performance ${from_help}/warning_reference.cmake ${from_help}/help.cmake)
 add_custom_command(OUTPUT completion/bash completion/zsh
                    COMMAND ${CMAKE_COMMAND} ${programs} -DOUT=completion -P ${from_help}/completion.cmake
                    DEPENDS hello performance ${from_help}/completion.cmake ${from_help}/help.cmake
                            cmake/files/completion.bash cmake/files/completion.zsh)
-add_custom_target(hello_manual ALL DEPENDS ${HELLO_MAN_FOLDER}/hello.1.gz flags.adoc completion/bash)
+add_custom_target(hello_manual ALL DEPENDS ${HELLO_MAN_FOLDER}/hello.1.gz flags.adoc warnings.adoc completion/bash)

@@ -10,7 +10,7 @@ string(ASCII 2 OPEN_BRACKET)
 string(ASCII 3 CLOSE_BRACKET)
 string(ASCII 4 BACKSLASH)
 
-# Sets `paragraphs` to the parts of a command's --help. Each flag is one line: its label, a tab, its description.
+# Sets `paragraphs` to the parts of a command's --help. Each flag or code is one line: its label, a tab, its description.
 function(read_help command)
   separate_arguments(words UNIX_COMMAND "${command}")
   list(POP_FRONT words program)
@@ -25,6 +25,7 @@ function(read_help command)
   string(REPEAT " " 30 description_indent)
   string(REPLACE "\n${description_indent}" " " text "${text}")
   string(REGEX REPLACE "\n  (--[a-z_0-9]+(, -[A-Za-z])?) +" "\n\\1\t" text "${text}")
+  string(REGEX REPLACE "\n  ([a-z_]+)  +" "\n\\1\t" text "${text}")
   string(REPLACE "\n\n" ";" text "${text}")
   set(paragraphs "${text}" PARENT_SCOPE)
 endfunction()

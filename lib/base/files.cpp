@@ -32,7 +32,7 @@ void unify_line_ends(std::string& text) {
 }
 
 bool is_written_in_place(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return false;
   if (S_ISDIR(status.st_mode)) fail("write", path, EISDIR);
   if (::access(path.c_str(), W_OK) != 0) fail("write", path, errno);
@@ -54,7 +54,7 @@ class Replacement {
   ~Replacement() { ::unlink(temporary_.c_str()); }
 
   void commit(std::string_view content) {
-    struct stat old {};
+    struct stat old{};
     if (::stat(destination_.c_str(), &old) == 0) ::fchmod(file_.get(), old.st_mode & 0777);
     if (const int error = write_all(file_.get(), content)) fail("write", path_, error);
     if (::fdatasync(file_.get()) != 0 || ::rename(temporary_.c_str(), destination_.c_str()) != 0) {

@@ -16,7 +16,7 @@ namespace hello {
 namespace {
 
 std::pair<std::uint64_t, std::uint64_t> device_and_inode(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   ::fstat(descriptor, &status);
   return {status.st_dev, status.st_ino};
 }

@@ -67,7 +67,7 @@ void Signals::cancel() const {
 }
 
 void Signals::pass_on(int number) const {
-  struct sigaction ours {};
+  struct sigaction ours{};
   ::sigaction(number, &state_->actions_before.at(number), &ours);
   pthread_sigmask(SIG_UNBLOCK, &state_->mask, nullptr);
   ::raise(number);

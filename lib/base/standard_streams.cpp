@@ -40,7 +40,7 @@ void fill_closed_descriptors(int output_mode) {
 }
 
 bool has_reader(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   ::fstat(descriptor, &status);
   return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || ::isatty(descriptor) == 1;
 }

@@ -3,8 +3,10 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "cli/flag_values.hpp"
@@ -34,11 +36,18 @@ struct ForeignFlags {
   std::map<std::string_view, std::string_view> ours_by_name;
 };
 
+/// Words that a command's output has, each with its meaning.
+struct Glossary {
+  std::string_view title;
+  std::span<const std::pair<std::string_view, std::string_view>> entries;
+};
+
 /// What a command accepts, and the words of its `--help`.
 struct CommandSpec {
   std::string_view program;
   std::string_view usage;  ///< Shown above the flags.
   std::vector<FlagGroup> groups;
+  std::vector<Glossary> glossaries;
   std::string_view examples;  ///< Shown below the flags.
   ForeignFlags foreign_flags;
   std::vector<Option> ignored;  ///< Taken and checked, but neither shown nor kept.

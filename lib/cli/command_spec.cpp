@@ -12,9 +12,9 @@ namespace {
 constexpr std::size_t kHelpWidth = 100;
 constexpr std::size_t kDescriptionColumn = 30;
 
-std::string help_entry(const std::string& label, std::string_view description) {
+std::string help_entry(std::string_view label, std::string_view description) {
   std::string out;
-  std::string line = "  " + label;
+  std::string line = fmt::format("  {}", label);
   const auto end_line = [&] {
     out += line + '\n';
     line.clear();
@@ -75,6 +75,10 @@ std::string CommandSpec::help() const {
   text += help_entry("--minloglevel", "Log everything (0), warnings and errors (1), or errors alone (2).");
   text += help_entry("--help", "Show this text.");
   text += help_entry("--version", "Show the version.");
+  for (const Glossary& glossary : glossaries) {
+    text += fmt::format("\n{}:\n", glossary.title);
+    for (const auto& [word, meaning] : glossary.entries) text += help_entry(word, meaning);
+  }
   if (!examples.empty()) text += fmt::format("\nExamples:\n  {}\n", trim(examples));
   return text;
 }

@@ -264,7 +264,7 @@ class Runner final : private Conductor {
   }
 
   /// Has each of their workers `act`, and waits until it is done or `has_acted`.
-  bool ask(Groups groups, void (Worker::*act)(), std::atomic<bool> Worker::*has_acted, TimePoint deadline) {
+  bool ask(Groups groups, void (Worker::*act)(), std::atomic<bool> Worker::* has_acted, TimePoint deadline) {
     const std::vector<Worker*> workers = workers_of(groups);
     for (Worker* worker : workers) (worker->*act)();
     const auto all_have = [&] {

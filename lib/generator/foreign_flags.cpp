@@ -88,9 +88,8 @@ struct TypedFlag {
 };
 
 Translation translate_switch(const TypedFlag& flag, const Spelling& spelling) {
-  const bool is_on = for_flag(flag.name, [&] {
-    return parse_choice(flag.attached.value_or("true"), {"false", "true"}) == 1;
-  });
+  const bool is_on = for_flag(
+      flag.name, [&] { return parse_choice(flag.attached.value_or("true"), {"false", "true"}) == 1; });
   if (is_on && !spelling.warning.empty())
     print_warning(fmt::format("{} has no effect here: {}", flag.typed, spelling.warning));
   return {std::string(spelling.ours), is_on == (spelling.form == Form::kSwitch) ? "true" : "false"};

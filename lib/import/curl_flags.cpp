@@ -85,7 +85,7 @@ constexpr CurlFlag kFlags[] = {
 };
 
 template <typename Key>
-const CurlFlag& find_flag(Key key, Key CurlFlag::*member, std::string_view typed) {
+const CurlFlag& find_flag(Key key, Key CurlFlag::* member, std::string_view typed) {
   const CurlFlag* flag = std::ranges::find(kFlags, key, member);
   if (flag != std::end(kFlags)) return *flag;
   throw UsageError(

@@ -80,7 +80,7 @@ const Figure* figure_behind(std::string_view name, const Figures& figures) {
 std::optional<Metric> figure_metric(const std::string& name) {
   std::string_view word = name;
   const std::string prefix = std::string(take_figure_name(word)) + ".";
-  const auto histogram = [name](Histogram Figure::*which) {
+  const auto histogram = [name](Histogram Figure::* which) {
     return [name, which](const Result& result, const Step*) {
       const Figure* figure = figure_behind(name, result.figures);
       return figure != nullptr ? figure->*which : Histogram();

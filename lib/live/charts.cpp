@@ -35,7 +35,7 @@ struct Chart {
   std::string (*text)(std::optional<double>);
 };
 
-template <std::optional<Duration> Rates::*kPercentile>
+template <std::optional<Duration> Rates::* kPercentile>
 std::optional<double> seconds_of(const Rates& figures) {
   return figures.*kPercentile ? std::optional(to_seconds(*(figures.*kPercentile))) : std::nullopt;
 }

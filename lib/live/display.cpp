@@ -63,8 +63,8 @@ Display::~Display() {
 }
 
 bool Display::shares_standard_output() const {
-  struct stat output {};
-  struct stat error {};
+  struct stat output{};
+  struct stat error{};
   return terminal_.exists() && ::fstat(STDOUT_FILENO, &output) == 0 && ::fstat(STDERR_FILENO, &error) == 0 &&
          S_ISCHR(output.st_mode) && output.st_rdev == error.st_rdev;
 }

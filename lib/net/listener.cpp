@@ -104,7 +104,7 @@ void SocketFile::remove_stale(const Endpoint& endpoint) {
   const auto refusal = [&](const std::string& why) {
     return StartError(fmt::format("cannot listen on {}: {}", endpoint.text(), why));
   };
-  struct stat status {};
+  struct stat status{};
   if (::lstat(endpoint.path(), &status) != 0) return;
   if (!S_ISSOCK(status.st_mode))
     throw refusal("something that is not a socket is there; remove it, or choose another --unix_socket");
@@ -121,14 +121,14 @@ void SocketFile::remove_stale(const Endpoint& endpoint) {
 }
 
 SocketFile::SocketFile(const Endpoint& endpoint) : path_(endpoint.path()) {
-  struct stat status {};
+  struct stat status{};
   if (::lstat(path_.c_str(), &status) != 0) return;
   device_ = status.st_dev;
   inode_ = status.st_ino;
 }
 
 SocketFile::~SocketFile() {
-  struct stat status {};
+  struct stat status{};
   if (::lstat(path_.c_str(), &status) == 0 && status.st_dev == device_ && status.st_ino == inode_)
     ::unlink(path_.c_str());
 }

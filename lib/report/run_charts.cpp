@@ -202,7 +202,7 @@ Chart request_chart(const Intervals& intervals, const stats::Verdict& verdict) {
 
 /// Adds a chart of one of the intervals' readings, unless none has it above zero.
 void add_reading_chart(std::vector<Chart>& charts, const Intervals& intervals, std::string title,
-                       std::string unit, std::optional<double> Interval::*reading, double scale) {
+                       std::string unit, std::optional<double> Interval::* reading, double scale) {
   if (std::ranges::none_of(intervals, [&](const Interval& each) { return each.*reading > 0; })) return;
   Series series;
   for (const Interval& each : intervals)

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <string>
+#include <utility>
+
+#include "results/finding_codes.hpp"
 
 namespace hello::stats {
 
@@ -13,7 +16,11 @@ struct Finding {
     kCutsShort,  ///< It is why the run is not complete, and it ends a search too.
   };
 
-  std::string code;  ///< Stable, for scripts: `generator_saturated`, `schedule_slipped`, ...
+  Finding() = default;
+  Finding(FindingCode known, std::string sentence, Effect its_effect = Effect::kWarns)
+      : code(known.text), message(std::move(sentence)), effect(its_effect) {}
+
+  std::string code;  ///< Stable, for scripts. A saved result may have one that this version does not know.
   std::string message;
   Effect effect = Effect::kWarns;
 };

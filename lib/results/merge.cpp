@@ -245,9 +245,9 @@ Result ShardMerger::merged() const {
 
   std::set<std::string> codes;
   for (const auto& [rank, entry] : shards_) {
-    for (const auto& [code, message, effect] : entry.findings) {
-      if (codes.insert(code).second)
-        total.findings.push_back({code, fmt::format("shard {}: {}", rank, message), effect});
+    for (const Finding& finding : entry.findings) {
+      if (codes.insert(finding.code).second)
+        total.findings.emplace_back(finding).message.insert(0, fmt::format("shard {}: ", rank));
     }
   }
   if (shards_.size() > 1 && groups_.empty())

@@ -104,7 +104,9 @@ UrlCensus read_census(const Member& json) {
 }
 
 Finding read_finding(const Member& json) {
-  Finding finding{json["code"].text(), json["message"].text()};
+  Finding finding;
+  finding.code = json["code"].text();
+  finding.message = json["message"].text();
   // Before findings said what their effect is, their codes did.
   const std::string effect = json["effect"]                           ? json["effect"].text()
                              : finding.code == "polling_never_passed" ? "fails"

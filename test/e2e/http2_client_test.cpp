@@ -77,14 +77,9 @@ TEST(Http2Client, NamesItsOwnLimitsOnAHeader) {
 
 TEST(Http2Client, BrokenServersFailByCause) {
   const std::vector<std::pair<std::function<std::string(std::uint32_t)>, std::string>> cases = {
-      {[](std::uint32_t stream) {
-         return Frame{h2::kReset, 0, stream, h2::u32(7)}.bytes();
-       },
-       "closed"},
+      {[](std::uint32_t stream) { return Frame{h2::kReset, 0, stream, h2::u32(7)}.bytes(); }, "closed"},
       {[](std::uint32_t) { return std::string(100, '\xff'); }, "malformed"},
-      {[](std::uint32_t stream) {
-         return Frame{h2::kHeaders, 5, stream, h2::field("a", "b")}.bytes();
-       },
+      {[](std::uint32_t stream) { return Frame{h2::kHeaders, 5, stream, h2::field("a", "b")}.bytes(); },
        "malformed"},
       {[](std::uint32_t stream) {
          std::string frames = Frame{h2::kHeaders, 0, stream, h2::field(":status", "200")}.bytes();

@@ -183,7 +183,7 @@ TEST(OtherBuild, FetchContentWithClangAndWithoutKafkaAndYang) {
     mkdir "$0/origin" && cd "$1" && cp -r CMakeLists.txt README.adoc cmake docs hello lib test "$0/origin"
     cd "$0/origin" && mkdir certs && cp "$1/certs/make-certs" certs
     git init -qb main && git add . && git -c user.name=test -c user.email=test@localhost commit -qm Snapshot
-    cd "$0" && export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 CC=clang-16 CXX=clang++-16
+    cd "$0" && export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 CC=clang-19 CXX=clang++-19
     cmake -S "$1/test/consumer" -B build -G Ninja -DHELLO_GIT_URL="file://$0/origin" \
       -DCMAKE_CXX_COMPILER_LAUNCHER="$1/.dev/precompiled" \
       -DHELLO_WITH_KAFKA=OFF -DHELLO_WITH_YANG=OFF -DHELLO_WITH_LUA=OFF -DHELLO_WITH_PROTOBUF=OFF \

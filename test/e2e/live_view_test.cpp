@@ -28,9 +28,8 @@ class LiveView : public testing::Test {
     REQUIRE_PROGRAM("tmux");
     tmux_.emplace(Arguments{"env", "-u", "NO_COLOR", "-u", "TMUX", "LC_ALL=C.UTF-8", "tmux", "-D", "-f",
                             "/dev/null", "-S", files_.path("socket")});
-    ASSERT_TRUE(eventually([&] {
-      return run({"tmux", "-N", "-S", files_.path("socket"), "start"}).status == 0;
-    }));
+    ASSERT_TRUE(
+        eventually([&] { return run({"tmux", "-N", "-S", files_.path("socket"), "start"}).status == 0; }));
     tmux({"new-session", "-d", "-x80", "-y24", "-c", files_.path(), "env", "PS1=ready> ", "HISTFILE=", "bash",
           "--norc"});
     ASSERT_TRUE(shows(HasSubstr("ready>")));

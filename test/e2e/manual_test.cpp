@@ -31,6 +31,13 @@ std::vector<std::string> labels(const std::string& report) {
   return found;
 }
 
+TEST(Manual, TheListOfWarningsIsWhatHelpSays) {
+  const std::string current = read_file(build_path("warnings.adoc"));
+  EXPECT_EQ(read_file(source_path("docs/warnings.adoc")), current) << "run ./dev format";
+  EXPECT_THAT(current, testing::HasSubstr("|`connections_never_served` |++Some connections never"));
+  EXPECT_THAT(current, testing::HasSubstr("== Diagnoses"));
+}
+
 TEST(Manual, TheFlagReferenceIsWhatHelpSays) {
   const std::string current = read_file(build_path("flags.adoc"));
   EXPECT_EQ(read_file(source_path("docs/flags.adoc")), current) << "run ./dev format";

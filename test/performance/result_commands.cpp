@@ -124,6 +124,7 @@ Draws saved results again. Several results, or a study's folder, make a table, a
 
 Exit status: 0, or 1 if --threshold is given and not met; 2 bad usage or input.)",
            .groups = {output_flag_group()},
+           .glossaries = {{"Warnings", stats::kWarningCodes}, {"Diagnoses", stats::kDiagnosisCodes}},
            .examples = R"(
   performance report result.json --html=result.html
   performance report results/)"},

@@ -41,7 +41,7 @@ void Samples::add_above(const Samples& other, Duration limit) {
 }
 
 Range<double> Samples::statistic(const std::string& name, std::uint64_t count) const {
-  const auto with_ends = [&](Duration Range<Duration>::*end, auto order) {
+  const auto with_ends = [&](Duration Range<Duration>::* end, auto order) {
     std::vector<Duration> values;
     values.reserve(certain_.size() + possible_.size());
     for (const Range<Duration>& sample : possible_) values.push_back(sample.*end);

@@ -120,8 +120,8 @@ TEST_P(TurnsCoverage, AnIntervalHoldsTheTruthWhereverItStops) {
   int wrong_verdicts = 0;
   for (std::uint64_t seed = GetParam(); seed < GetParam() + 250; ++seed) {
     const double truth = 1 + 0.12 * static_cast<double>(seed % 10) / 9;
-    const stats::Comparison comparison = compare_models(
-        seed, [&](Random&, std::size_t) { return truth; }, "5%", 16s);
+    const stats::Comparison comparison =
+        compare_models(seed, [&](Random&, std::size_t) { return truth; }, "5%", 16s);
     for (const char* name : {"request_rate", "mean", "p50"}) {
       const stats::Change& change = change_in(comparison, name);
       const double true_change = (change.figure.metric.higher_is_better ? 1 / truth : truth) - 1;

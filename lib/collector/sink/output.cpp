@@ -17,7 +17,7 @@ namespace hello::sink {
 namespace {
 
 struct stat status_of(int fd) {
-  struct stat status {};
+  struct stat status{};
   ::fstat(fd, &status);
   return status;
 }
@@ -46,7 +46,7 @@ class DescriptorOutput final : public Output {
 
   bool has_recovered(std::size_t size) override {
     const struct stat status = status_of(file_.get());
-    struct statvfs disk {};
+    struct statvfs disk{};
     rlimit limit{};
     return S_ISREG(status.st_mode) && undo_failed_append() == 0 && ::fstatvfs(file_.get(), &disk) == 0 &&
            disk.f_bavail * disk.f_frsize >= size && ::getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
@@ -80,7 +80,7 @@ class DescriptorOutput final : public Output {
     undo_failed_append();
     // If the name still leads to the open file, keep that: our own lock would make a second open fail.
     const struct stat open = status_of(file_.get());
-    struct stat named {};
+    struct stat named{};
     if (::stat(path_.c_str(), &named) == 0 && named.st_dev == open.st_dev && named.st_ino == open.st_ino)
       return;
     file_ = claim_record_file(path_);

@@ -71,8 +71,8 @@ void SpoolFiles::write_topic() {
 }
 
 bool SpoolFiles::holds_folder() const {
-  struct stat held {};
-  struct stat named {};
+  struct stat held{};
+  struct stat named{};
   return ::fstat(lock_.get(), &held) == 0 && ::stat((folder_ + "/topic").c_str(), &named) == 0 &&
          held.st_dev == named.st_dev && held.st_ino == named.st_ino && held.st_size != 0;
 }

@@ -13,7 +13,7 @@ using Reports = std::vector<Worker::Report>;
 
 constexpr Duration kNotablyLate = std::chrono::milliseconds(100);
 
-bool any_has(const Reports& reports, bool Worker::Report::*flag) {
+bool any_has(const Reports& reports, bool Worker::Report::* flag) {
   return std::any_of(reports.begin(), reports.end(),
                      [&](const Worker::Report& report) { return report.*flag; });
 }
@@ -119,8 +119,8 @@ void add_usage(stats::Result& result, const Reports& reports) {
 }
 
 void add_warnings(stats::Result& result, const Reports& reports, std::optional<Duration> start_lateness) {
-  const auto warn = [&](const char* code, const std::string& message) {
-    result.findings.push_back({code, message});
+  const auto warn = [&](stats::FindingCode code, const std::string& message) {
+    result.findings.emplace_back(code, message);
   };
   std::uint64_t warmup_failures = 0;
   std::string open_failure;

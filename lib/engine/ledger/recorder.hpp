@@ -132,7 +132,7 @@ class Recorder {
   void unreachable(TimePoint began, TimePoint now);
 
   /// A connection spent `span` on `activity`. Only the part inside the window counts.
-  void spent(double stats::ConnectionTime::*activity, const Span& span) {
+  void spent(double stats::ConnectionTime::* activity, const Span& span) {
     (*result_.connection_time).*activity += to_seconds(span.overlap(phases_.window()));
   }
 

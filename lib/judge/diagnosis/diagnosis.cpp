@@ -41,7 +41,7 @@ bool misses_time(const Check& check) {
 
 std::vector<Finding> diagnose(const Result& result, const std::vector<Check>& checks) {
   std::vector<Finding> found;
-  const auto add = [&](const char* code, std::string sentence) {
+  const auto add = [&](FindingCode code, std::string sentence) {
     const bool is_clear = !sentence.empty();
     if (is_clear && found.size() < kMostDiagnoses) found.push_back({code, std::move(sentence)});
     return is_clear;

@@ -38,7 +38,7 @@ bool holds_most(double held, double slow, double share) {
 }
 
 /// The commonest value of a member, and how many have it.
-std::pair<std::string, double> commonest(SlowRequests slow, std::string RequestSample::*member) {
+std::pair<std::string, double> commonest(SlowRequests slow, std::string RequestSample::* member) {
   std::map<std::string, double> counts;
   for (const RequestSample& each : slow) ++counts[each.*member];
   return *std::ranges::max_element(counts, {}, [](const auto& each) { return each.second; });

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/files.hpp"
 #include "cli/flag_values.hpp"
 #include "grpc/fields.hpp"
 #include "grpc/services.hpp"
@@ -51,7 +52,9 @@ http::ClientRequest request_for(const RequestBasis& basis, std::string_view meth
   return request;
 }
 
-std::vector<std::string> files_of_protoset(std::string_view bytes) {
+std::vector<std::string> read_protoset(const std::string& path, Planning& planning) {
+  const std::string bytes = for_flag(kProtoset.name, [&] { return read_file(path); });
+  planning.digest.add("protoset", bytes);
   const std::vector<std::string_view> files = http::grpc::repeated_field(bytes, 1);
   if (files.empty() || !http::grpc::FieldReader(bytes).is_well_formed()) {
     throw UsageError(
@@ -81,7 +84,7 @@ std::unique_ptr<const Calls> make_calls(const CallSettings& settings, const std:
   });
   const std::vector<std::string> replies = expected_replies(settings, method, messages.size());
   for (std::size_t i = 0; i < messages.size(); ++i) {
-    Call& call = calls->in_turn.emplace_back();
+    PlannedCall& call = calls->in_turn.emplace_back();
     http::grpc::append_message(call.body, messages[i]);
     call.replies = replies.size() > 1 && !method.streams_replies() ? std::vector{replies[i]} : replies;
     if (is_echo && replies.empty()) call.replies = {messages[i]};

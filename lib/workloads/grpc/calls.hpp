@@ -29,10 +29,10 @@ struct CallSettings {
 http::ClientRequest request_for(const RequestBasis& basis, std::string_view method);
 
 /// The serialised FileDescriptorProtos in a descriptor set. Throws a UsageError.
-std::vector<std::string> files_of_protoset(std::string_view bytes);
+std::vector<std::string> read_protoset(const std::string& path, Planning& planning);
 
 /// One request, and what is known of its replies.
-struct Call {
+struct PlannedCall {
   std::string body;  ///< The message, with its prefix.
   /// Messages that the replies must equal: none, one for every reply, or one for each in turn.
   std::vector<std::string> replies;
@@ -42,7 +42,7 @@ struct Call {
 /// All that the users of a method share.
 struct Calls {
   std::unique_ptr<const Method> method;
-  std::vector<Call> in_turn;
+  std::vector<PlannedCall> in_turn;
   std::vector<http::ClientRequest> requests;  ///< One for each of `in_turn`, whose bodies they refer to.
   Expectation expectation;
   std::vector<std::string> expected_texts;
@@ -73,9 +73,10 @@ struct StampedEchoes {
 
 std::unique_ptr<User> make_echoing_user(const RequestBasis& basis, const StampedEchoes& echoes);
 
-/// Asks the server for the descriptor of the file that declares the settings' service, and for those of all
+/// Asks the server for the descriptor of the file that declares the method's service, and for those of all
 /// its imports. Blocks. Throws a UsageError if the server has no such service, and otherwise a StartError.
-std::vector<std::string> files_from_reflection(const CallSettings& settings, const http::Target& target);
+std::vector<std::string> files_from_reflection(const RequestBasis& basis, const std::string& method,
+                                               const http::Target& target);
 
 /// Asks the server's reflection. It keeps copies of its arguments.
 TypeFinder types_from_reflection(const RequestBasis& basis, const http::Target& target);

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/files.hpp"
 #include "grpc/services.hpp"
 #include "workloads/common/http_workload.hpp"
 #include "workloads/grpc/calls.hpp"
@@ -68,15 +67,13 @@ class GrpcWorkload final : public HttpWorkload {
       figures_.emplace(traits.figures);
       return;
     }
-    const std::string descriptors = for_flag(grpc::kProtoset.name, [&] { return read_file(*protoset); });
-    planning.digest.add("protoset", descriptors);
-    take_schema(grpc::files_of_protoset(descriptors));
+    take_schema(grpc::read_protoset(*protoset, planning));
   }
 
   void get_ready(const http::Target& target) override {
     HttpWorkload::get_ready(target);
     if (!echoes_ && !calls_)
-      take_schema(grpc::files_from_reflection(settings_, target),
+      take_schema(grpc::files_from_reflection(basis_, settings_.method, target),
                   grpc::types_from_reflection(basis_, target));
   }
 

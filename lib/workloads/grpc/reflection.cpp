@@ -118,9 +118,10 @@ std::vector<std::string> files_with_symbol(const std::string& symbol, Reflection
 
 }  // namespace
 
-std::vector<std::string> files_from_reflection(const CallSettings& settings, const http::Target& target) {
-  ReflectionClient client(settings.basis, target);
-  const std::string service = settings.method.substr(0, settings.method.find('/'));
+std::vector<std::string> files_from_reflection(const RequestBasis& basis, const std::string& method,
+                                               const http::Target& target) {
+  ReflectionClient client(basis, target);
+  const std::string service = method.substr(0, method.find('/'));
   std::vector<std::string> files = files_with_symbol(service, client);
   if (files.empty()) throw unknown_service(service, client);
   return files;

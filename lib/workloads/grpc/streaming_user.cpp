@@ -112,7 +112,7 @@ class StreamingUser final : private StreamReader, public RequestUser<Stream> {
   }
 
   const Calls& calls_;
-  const Call* call_ = nullptr;
+  const PlannedCall* call_ = nullptr;
   ReplyReader reader_;
   ReplyCheck replies_;
   Repetition asked_{""};

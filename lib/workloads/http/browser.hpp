@@ -84,8 +84,8 @@ class Browser final : public http::Call {
   Sender& sender_;
   mutable http::CookieJar jar_;
   std::unique_ptr<Fetch> fetch_;
-  std::unique_ptr<net::Timer>
-      next_hop_;  ///< The callbacks of `Call` may not send, so that is left to the loop.
+  /// The callbacks of `Call` may not send, so that is left to the loop.
+  std::unique_ptr<net::Timer> next_hop_;
 };
 
 }  // namespace hello::load

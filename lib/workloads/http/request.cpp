@@ -49,7 +49,7 @@ const http::ClientConnection* Request::describe(stats::RequestSample& sample, Sh
   auto known = shown.by_target.find(target);
   if (known == shown.by_target.end() || known->second.origin != prepared_.origin) {
     if (shown.by_target.size() == ShownUrls::kMost) shown.by_target.clear();
-    const ShownUrls::Shown url{prepared_.origin, printable(without_secrets({}).url, kLongestShownUrl)};
+    const ShownUrls::Shown url{prepared_.origin, printable(explanation_of({}).url, kLongestShownUrl)};
     known = shown.by_target.insert_or_assign(target, url).first;
   }
   sample.url = known->second.url;
@@ -73,12 +73,7 @@ void Request::cancel() {
 
 void Request::fail_to_connect(const http::Failure& failure, TimePoint now) {
   was_sent_ = false;
-  fail(
-      failure.cause,
-      [&] {
-        return Mismatch{"a connection", failure.detail};
-      },
-      now);
+  fail(failure.cause, [&] { return Mismatch{"a connection", failure.detail}; }, now);
 }
 
 void Request::time_out(TimePoint now) {
@@ -107,9 +102,7 @@ void Request::on_complete(const http::Completion& completion) {
   bool is_final = true;
   if (const std::string_view cause = check_.verdict(); !cause.empty()) {
     sender_.on_unexpected(check_);
-    if (!sender_.retries(check_, sent, end))
-      return fail(
-          cause, [this] { return check_.explain(); }, end);
+    if (!sender_.retries(check_, sent, end)) return fail(cause, [this] { return check_.explain(); }, end);
     is_final = false;
   } else if (const std::optional<CheckFailure> failure = sender_.check(check_)) {
     if (!sender_.retries(check_, sent, end)) return fail(*failure, end);
@@ -123,12 +116,7 @@ void Request::on_failure(const http::Failure& failure) {
   const TimePoint now = attempt.session().loop().now();
   if (failure.cause == "timeout") return end_as_late(now);
   if (failure.may_be_close_race) attempt.recorder().close_race(attempt.record());
-  fail(
-      failure.cause,
-      [&] {
-        return Mismatch{"a complete response", failure.detail};
-      },
-      now);
+  fail(failure.cause, [&] { return Mismatch{"a complete response", failure.detail}; }, now);
 }
 
 void Request::note_resends() {
@@ -149,14 +137,13 @@ void Request::succeed(const Recorder::Success& success, TimePoint end) {
 }
 
 void Request::fail(const CheckFailure& failure, TimePoint end) {
-  fail(
-      failure.cause, [&] { return failure.mismatch; }, end, failure.place);
+  fail(failure.cause, [&] { return failure.mismatch; }, end, failure.place);
 }
 
 void Request::fail(std::string_view cause, const std::function<Mismatch()>& explain, TimePoint end,
                    std::string_view place) {
   const auto explain_safely = [&] {
-    Recorder::Explanation explanation = without_secrets(explain());
+    Recorder::Explanation explanation = explanation_of(explain());
     if (!place.empty()) explanation.expected.append(" at ").append(place);
     return explanation;
   };
@@ -182,7 +169,7 @@ void Request::end_as_late(TimePoint now) {
 void Request::end_as_late(const std::function<Mismatch()>& explain, TimePoint now) {
   note_end(/*is_valid=*/false, now);
   sender_.on_failed("timeout", now);
-  attempt.time_out([&] { return without_secrets(explain()); }, now);
+  attempt.time_out([&] { return explanation_of(explain()); }, now);
 }
 
 std::array<std::vector<std::string>, 3> Request::known_secrets() const {
@@ -190,15 +177,14 @@ std::array<std::vector<std::string>, 3> Request::known_secrets() const {
           browser_ ? browser_->cookie_values() : std::vector<std::string>()};
 }
 
-Recorder::Explanation Request::without_secrets(Mismatch mismatch) const {
+Recorder::Explanation Request::explanation_of(Mismatch mismatch) const {
   http::Url url = basis_.origins[prepared_.origin];
   url.websocket = basis_.url.websocket;
   url.target = prepared_.request->target;
   for (const auto& secrets : known_secrets()) {
     for (std::string* text : {&mismatch.expected, &mismatch.got, &url.target}) strike_out(*text, secrets);
   }
-  return {hello::without_secrets(mismatch.expected), hello::without_secrets(mismatch.got),
-          hello::without_secrets(url.text())};
+  return {without_secrets(mismatch.expected), without_secrets(mismatch.got), without_secrets(url.text())};
 }
 
 }  // namespace hello::load

@@ -114,7 +114,7 @@ class Request : public Operation, protected http::Call {
   PreparedRequest prepared_;
   ResponseCheck check_;
 
-  Recorder::Explanation without_secrets(Mismatch mismatch) const;
+  Recorder::Explanation explanation_of(Mismatch mismatch) const;
 
  private:
   void note_resends();

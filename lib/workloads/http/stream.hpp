@@ -62,8 +62,8 @@ class Stream : public Request {
   std::uint64_t bytes_in_window_ = 0;
   bool is_broken_ = false;
   bool was_probed_ = false;
-  std::optional<net::Timer>
-      review_;  ///< The callbacks of `Call` may not cancel it, so that is left to the loop.
+  /// The callbacks of `Call` may not cancel it, so that is left to the loop.
+  std::optional<net::Timer> review_;
 };
 
 }  // namespace hello::load

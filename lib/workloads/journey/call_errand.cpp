@@ -61,8 +61,7 @@ class CallErrand final : public Errand, private Request {
       content_.on_body(*json);
     }
     if (is_stream) content_.on_body("]");
-    const std::optional<http::grpc::FramingError> error =
-        reader.error() ? reader.error() : reader.error_at_end();
+    const std::optional<http::grpc::FramingError> error = reader.error_at_end();
     return error ? std::optional(grpc::framing_failure(*error)) : std::nullopt;
   }
 

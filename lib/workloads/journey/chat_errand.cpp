@@ -25,8 +25,10 @@ class ChatErrand final : public Errand {
     rendered_.expectation.headers.push_back({"Content-Type", "text/event-stream"});
     std::optional<std::uint64_t> most_tokens;
     for (const char* name : {"max_tokens", "max_completion_tokens"}) {
-      if (const json::Value* limit = body->find(name))
-        most_tokens = std::max(most_tokens, to_unsigned(limit->text));
+      const json::Value* limit = body->find(name);
+      // Some servers take 0 for no limit.
+      if (const auto tokens = limit != nullptr ? to_unsigned(limit->text) : std::nullopt; tokens > 0U)
+        most_tokens = std::max(most_tokens, tokens);
     }
     reader_.set_most_tokens(most_tokens);
     reader_.reset();

@@ -93,7 +93,7 @@ Feed::Message Feed::take_message() {
 }
 
 Recorder::Explain Feed::explain(const Mismatch& mismatch) const {
-  return [this, mismatch] { return without_secrets(mismatch); };
+  return [this, mismatch] { return explanation_of(mismatch); };
 }
 
 void Feed::note_for_transcript(std::string text) const {

@@ -34,15 +34,10 @@ Journey::Journey(lua::Source read, Planning& planning)
       shard(planning.load.shard),
       seed(planning.load.seed),
       duration(planning.run.duration),
-      users_return(planning.load.user_rate() == nullptr),
-      no_body_(planning),
-      no_checks_(planning) {
+      users_return(planning.load.user_rate() == nullptr) {
   basis.browser.keeps_cookies = true;
-  if (const auto file = planning.arguments.find(grpc::kProtoset)) {
-    const std::string descriptors = for_flag(grpc::kProtoset.name, [&] { return hello::read_file(*file); });
-    planning.digest.add("protoset", descriptors);
-    protoset_ = grpc::files_of_protoset(descriptors);
-  }
+  if (const auto file = planning.arguments.find(grpc::kProtoset))
+    protoset_ = grpc::read_protoset(*file, planning);
 }
 
 std::vector<http::ClientSettings> Journey::aim_at(const http::Target& target) {
@@ -110,9 +105,8 @@ const grpc::Method& Journey::method(const std::string& name, std::size_t origin,
   }
   const http::Target server(channels_[first_channel(Route::kGrpc) + origin]);
   auto made = protoset_ ? grpc::Method::make(*protoset_, name)
-                        : grpc::Method::make(
-                              grpc::files_from_reflection({asking, no_body_, no_checks_, name}, server), name,
-                              grpc::types_from_reflection(asking, server));
+                        : grpc::Method::make(grpc::files_from_reflection(asking, name, server), name,
+                                             grpc::types_from_reflection(asking, server));
   require(!made->streams_requests(),
           name + " takes a stream of requests; only unary and server-streaming methods can be called");
   known = std::move(made);

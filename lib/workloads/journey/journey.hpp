@@ -18,8 +18,8 @@ struct DataFile {
   std::vector<bool> is_secret;  ///< By column.
   scenario::Table table;
   std::string out_of_rows;  ///< The reason that a user gives for being done.
-  std::atomic<std::uint64_t> uniques =
-      0;  ///< How many rows this process has taken. Shards take them in turn.
+  /// How many rows this process has taken. Shards take them in turn.
+  std::atomic<std::uint64_t> uniques = 0;
   std::atomic<std::uint64_t> nexts = 0;
 };
 
@@ -76,8 +76,6 @@ class Journey : public lua::Program {
   Duration longest_think{};                       ///< The longest mean pause that its text spells out.
 
  private:
-  const GivenBody no_body_;
-  const GivenChecks no_checks_;
   std::optional<std::vector<std::string>> protoset_;
   std::optional<http::Target> target_;
   std::vector<http::ClientSettings> channels_;

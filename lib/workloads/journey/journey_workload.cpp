@@ -59,7 +59,7 @@ class JourneyWorkload final : public Workload {
       const Chore chore = play_alone(journey_, traits, host_, Part::kBefore);
       if (const std::string error = journey_.first_error(); !error.empty()) throw lua::ScriptError(error);
       if (!host_.has_succeeded()) throw StartError("the journey's before failed: " + chore.failure);
-      note(chore, "before");
+      note(chore, "before_failed");
       host_.share_returned();
       for (JourneyThread& thread : threads_) thread.share(host_.returned());
     }
@@ -78,7 +78,7 @@ class JourneyWorkload final : public Workload {
     describe_steps(result);
     note_endless_rounds(result);
     journey_.watchdog.allow_cleaning_up();
-    note(tear_down(journey_, traits, threads_), "teardown");
+    note(tear_down(journey_, traits, threads_), "teardown_failed");
     add_chores(result);
   }
 
@@ -88,11 +88,11 @@ class JourneyWorkload final : public Workload {
   }
 
  private:
-  void note(const Chore& chore, std::string_view part) {
+  void note(const Chore& chore, stats::FindingCode code) {
     chore_requests_ += chore.requests;
     if (chore.failure.empty() || chore.failure == journey_.first_error()) return;
-    chore_failures_.push_back({fmt::format("{}_failed", part),
-                               fmt::format("the journey's {} failed: {}", part, chore.failure),
+    const std::string_view part = code.text.substr(0, code.text.find('_'));
+    chore_failures_.push_back({code, fmt::format("the journey's {} failed: {}", part, chore.failure),
                                stats::Finding::Effect::kFails});
   }
 
@@ -111,9 +111,9 @@ class JourneyWorkload final : public Workload {
     if (!std::exchange(owes_after_, false)) return;
     journey_.watchdog.allow_cleaning_up();
     try {
-      note(play_alone(journey_, traits, host_, Part::kAfter), "after");
+      note(play_alone(journey_, traits, host_, Part::kAfter), "after_failed");
     } catch (const StartError& error) {
-      note({error.what()}, "after");
+      note({error.what()}, "after_failed");
     }
   }
 

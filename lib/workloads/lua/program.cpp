@@ -52,10 +52,10 @@ std::vector<std::string> Program::secrets() const {
   return secrets_;
 }
 
-void Program::warn(std::string code, std::string message) {
+void Program::warn(stats::FindingCode code, std::string message) {
   const std::scoped_lock lock(mutex_);
   if (std::ranges::find(warnings_, message, &stats::Finding::message) == warnings_.end())
-    warnings_.push_back({std::move(code), std::move(message)});
+    warnings_.push_back({code, std::move(message)});
 }
 
 std::vector<stats::Finding> Program::warnings() const {

@@ -40,7 +40,7 @@ class Program {
   void blame(stats::Result& result) const;
 
   /// A warning that has been given already is left out.
-  void warn(std::string code, std::string message);
+  void warn(stats::FindingCode code, std::string message);
   std::vector<stats::Finding> warnings() const;
 
   /// The script has read `value` from the environment, which makes it a secret.

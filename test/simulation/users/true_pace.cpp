@@ -30,9 +30,10 @@ void add_unsent(const Case& seen, TimePoint due, Truth& truth) {
 
 bool was_idle(const Case& seen, std::uint64_t user, TimePoint time) {
   const auto visit = std::ranges::find(seen.evidence.visits, user, &Visit::index);
-  return visit->waiting_since < time || std::ranges::any_of(visit->turns, [&](const Turn& turn) {
-           return turn.ready < time && turn.sent > time + kShortestSleep;
-         });
+  return visit->waiting_since < time ||
+         std::ranges::any_of(
+             visit->turns,
+             [&](const Turn& turn) { return turn.ready < time && turn.sent > time + kShortestSleep; });
 }
 
 void follow_request_rate(const Case& seen, Truth& truth, Findings& findings) {

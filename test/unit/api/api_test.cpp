@@ -191,14 +191,8 @@ TEST_P(Api, AHandlerThatFailsGivesA500) {
            {[](const auto&) -> Response { throw std::logic_error("no\nuser"); }, "failed: no\\nuser"},
            {[](const auto&) -> Response { throw 7; }, "the handler failed"},
            {[](const auto&) { return Response{101}; }, "status 101"},
-           {[](const auto&) {
-              return Response{200, {{"A", "b\r\nC: d"}}};
-            },
-            "control character"},
-           {[](const auto&) {
-              return Response{200, {{"A b", "c"}}};
-            },
-            "not a header's name"}}) {
+           {[](const auto&) { return Response{200, {{"A", "b\r\nC: d"}}}; }, "control character"},
+           {[](const auto&) { return Response{200, {{"A b", "c"}}}; }, "not a header's name"}}) {
     server.handle("GET", "/", handler);
     const Response response = client.get("/");
     EXPECT_EQ(response.status, 500);

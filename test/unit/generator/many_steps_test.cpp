@@ -71,10 +71,9 @@ stats::Verdict judge_by(const stats::Result& result, std::string_view limits) {
 }
 
 TEST(NamedSteps, ThreadsAddUpByNameAndAStepThatNeverAppearedMeetsNoLimit) {
-  const stats::Result result = run_named(
-      {.connections = 6, .threads = 3, .count = 90, .limited_steps = {"absent"}}, [](std::uint64_t number) {
-        return std::array{"s900", "", "quick"}[number % 3];
-      });
+  const stats::Result result =
+      run_named({.connections = 6, .threads = 3, .count = 90, .limited_steps = {"absent"}},
+                [](std::uint64_t number) { return std::array{"s900", "", "quick"}[number % 3]; });
   EXPECT_EQ(result.requests.valid, 90U);
   ASSERT_THAT(stats::step_names(result), UnorderedElementsAre("s900", "quick"));
   for (const stats::Step& step : result.steps) {

@@ -38,8 +38,7 @@ class Ask final : public Operation, private http::Call {
     for (int i = 0; i < ends_; ++i) attempt.succeed({}, completion.time);
   }
   void on_failure(const http::Failure& failure) override {
-    attempt.fail(
-        failure.cause, [] { return Recorder::Explanation(); }, attempt.session().loop().now());
+    attempt.fail(failure.cause, [] { return Recorder::Explanation(); }, attempt.session().loop().now());
   }
 
   const int ends_;

@@ -93,11 +93,8 @@ class ToyShop : public testing::Test {
 TEST_F(ToyShop, ItsFlagIsInTheHelpAndTheSettingsAndIsForItAlone) {
   EXPECT_THAT(run_spec(table_).help(), ContainsRegex("--workload=toy.*--box_size.*How many toys"));
   EXPECT_EQ(stats::config_number(run({"--box_size=3"}).config, "box_size"), 3);
-  EXPECT_THAT(
-      [&] {
-        plan({"http://shop/", "--box_size=3"});
-      },
-      testing::ThrowsMessage<UsageError>(HasSubstr("it is for --workload=toy")));
+  EXPECT_THAT([&] { plan({"http://shop/", "--box_size=3"}); },
+              testing::ThrowsMessage<UsageError>(HasSubstr("it is for --workload=toy")));
 }
 
 TEST_F(ToyShop, ThresholdsJudgeItsFigure) {

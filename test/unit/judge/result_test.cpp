@@ -42,7 +42,7 @@ Result full_result() {
   result.steps.push_back(
       {"log in", {1, 2, 3, 4, 5}, result.latency, result.failed_latency, result.first_byte, true});
   result.server = {1.5, 77};
-  result.findings = {{"late_start", "late"}, {"toy", "broken", Finding::Effect::kFails}};
+  result.findings = {{"late_start", "late"}, {"after_failed", "broken", Finding::Effect::kFails}};
   result.figures = {{.name = "wait", .label = "Wait", .times = result.latency, .cut_off = result.send_delay},
                     {.name = "orders", .label = "Orders", .kind = Figure::Kind::kCount, .count = 7}};
   result.rounds = {5, 3, 2, 1};

@@ -81,11 +81,8 @@ TEST(Verdict, StepNamesMayHoldPunctuation) {
 }
 
 TEST(Verdict, RefusesStepsThatDoNotExist) {
-  EXPECT_THAT(
-      [] {
-        check_threshold_steps(parse_thresholds("pya:p99<1s"), {"list", "pay"});
-      },
-      testing::ThrowsMessage<UsageError>(HasSubstr("no step 'pya'; its steps are 'list', 'pay'")));
+  EXPECT_THAT([] { check_threshold_steps(parse_thresholds("pya:p99<1s"), {"list", "pay"}); },
+              testing::ThrowsMessage<UsageError>(HasSubstr("no step 'pya'; its steps are 'list', 'pay'")));
   EXPECT_THROW(check_threshold_steps(parse_thresholds("*:p99<1s"), {}), UsageError);
   EXPECT_THROW(check_threshold_figures(parse_thresholds("last_byte.p99<1s"), {}), UsageError);
   for (const char* wrong : {":p99<1s", "a:", "a:p99", "a:mbps_sent>1", "p99,max<1s", "a:p99,max<1s",
@@ -181,7 +178,7 @@ TEST(Verdict, AFindingActsByItsEffectAndNotByItsWords) {
   Result result = sample_result();
   result.findings = {{"out_of_data", "failed"}};
   EXPECT_EQ(outcome(result, ""), "passed");
-  result.findings = {{"any", "all is well", Finding::Effect::kFails}};
+  result.findings = {{"late_start", "all is well", Finding::Effect::kFails}};
   EXPECT_EQ(outcome(result, ""), "all is well");
 }
 

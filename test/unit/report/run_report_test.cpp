@@ -59,7 +59,7 @@ TEST(RunReports, KeepHostileTextAsText) {
   Result result = sample_result();
   result.config["url"] = result.config[hostile] = result.connections.tls_cipher = hostile;
   result.errors[hostile] = {1, 0, hostile, hostile, hostile, hostile};
-  result.findings.push_back({hostile, hostile});
+  result.findings.emplace_back(stats::Finding("late_start", hostile)).code = hostile;
   result.steps.push_back({hostile});
   EXPECT_THAT(text_of(result), AllOf(Not(HasSubstr("\x1b")), HasSubstr(R"(<script>\x1b[2J\n\xff)")));
   EXPECT_THAT(run_page(result, {}), AllOf(Not(HasSubstr("<script")), Not(HasSubstr("\xff"))));
@@ -106,7 +106,7 @@ TEST(RunPage, LeadsWithTheVerdictTheFiguresAndTheMissedLimits) {
   Result result = sample_result();
   result.requests.failed = 1000;
   result.failed_latency.record(std::chrono::seconds(2), 1000);
-  result.findings.push_back({"code", "a warning"});
+  result.findings.push_back({"late_start", "a warning"});
   const std::string page = run_page(result, judge(result, stats::parse_thresholds("p50<1s,error_rate<1%")));
   std::size_t place = 0;
   for (const char* text : {">FAILED<", ">1,000/s<", ">10.0 ms</strong> 2.00 s with failures", ">25%<",
