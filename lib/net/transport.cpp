@@ -239,10 +239,11 @@ void Transport::encrypt_output() {
 std::size_t Transport::write_through(std::string_view bytes) {
   if (!socket_) return 0;
   if (!tls_) return send(bytes);
-  // Fill the first record, so that a header does not travel in one of its own.
   const std::size_t taken = std::min(bytes.size(), kFullOutput - std::min(kFullOutput, output_.size()));
-  const std::size_t joined =
-      output_.empty() ? 0 : std::min(taken, kTlsRecordSize - output_.size() % kTlsRecordSize);
+  // The start of the body is copied into the header's record only if that saves a record.
+  const std::size_t room = (kTlsRecordSize - output_.size() % kTlsRecordSize) % kTlsRecordSize;
+  const std::size_t rest = taken % kTlsRecordSize;
+  const std::size_t joined = rest <= room ? rest : 0;
   output_.append(bytes.substr(0, joined));
   encrypt_output();
   tls_->encrypt(bytes.substr(joined, taken - joined));

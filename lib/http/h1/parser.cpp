@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "http/h1/last_header.hpp"
 #include "http/headers.hpp"
 
 namespace hello::http {
@@ -50,7 +51,12 @@ class Reader final : public Http1Parser::Impl {
   using Impl::Impl;
 
   Progress parse(std::string_view& input, bool answers_head) override {
-    if (!message.begun && !begin(input, answers_head)) return Progress::kNeedMore;
+    if (!message.begun) {
+      if (!answers_head && last_header.starts(input) && last_header.size() <= header_limit)
+        return repeat_header(input);
+      if (!begin(input, answers_head)) return Progress::kNeedMore;
+    }
+    if (!beast_) return read_declared_body(input);
     while (!input.empty()) {
       const bool in_header = !message.in_body;
       // Beast limits only what one call sees of a header, and no chunk line at all, so it is shown no more.
@@ -59,7 +65,12 @@ class Reader final : public Http1Parser::Impl {
                                  : in_chunk_line ? header_limit
                                                  : input.size());
       Error error;
+      const bool is_at_start = std::exchange(may_keep_header_, false);
+      if (is_at_start) last_header.begin(offered_);
       const std::size_t used = beast_->put(boost::asio::buffer(offered_), error);
+      if (is_at_start && !error && message.in_body && message.codings == 0 && !message.ends_at_eof)
+        last_header.keep(used, message.framing);
+      last_header.look_away();
       input.remove_prefix(used);
       if (in_header) message.header_size += used;
       if (!error && beast_->is_done()) {
@@ -96,11 +107,13 @@ class Reader final : public Http1Parser::Impl {
    private:
     void on_request_impl(beast::http::verb, Text method, Text target, int version, Error&) override {
       message_.framing.http10 = version == 10;
+      last_header.note_pair(method, target);
       reader_.handler.on_request_line(method, target);
     }
 
     void on_response_impl(int status, Text, int version, Error&) override {
       message_.framing.http10 = version == 10;
+      last_header.note_status(status);
       reader_.handler.on_status_line(status);
     }
 
@@ -127,6 +140,7 @@ class Reader final : public Http1Parser::Impl {
           message_.framing.expects_continue = !message_.framing.http10 && iequals(value, "100-continue");
         }
       }
+      last_header.note_pair(name, value);
       reader_.handler.on_field(name, value);
     }
 
@@ -178,6 +192,31 @@ class Reader final : public Http1Parser::Impl {
     Message& message_;
   };
 
+  Progress repeat_header(std::string_view& input) {
+    const Http1Parser::Framing framing = last_header.framing();
+    const std::size_t size = last_header.size();
+    beast_.reset();
+    message = {.begun = true, .framing = framing};
+    last_header.repeat(kRequests ? Http1Parser::Reads::kRequests : Http1Parser::Reads::kResponses, input,
+                       handler);
+    input.remove_prefix(size);
+    message.in_body = true;
+    message.body_left = framing.has_body ? framing.content_length.value_or(0) : 0;
+    handler.on_header_end(framing);
+    return read_declared_body(input);
+  }
+
+  Progress read_declared_body(std::string_view& input) {
+    if (const std::string_view piece = input.substr(0, message.body_left); !piece.empty()) {
+      message.body_left -= piece.size();
+      handler.on_body(piece);
+      input.remove_prefix(piece.size());
+    }
+    if (message.body_left > 0) return Progress::kNeedMore;
+    message.begun = message.in_body = false;
+    return Progress::kComplete;
+  }
+
   bool begin(std::string_view& input, bool answers_head) {
     while (input.starts_with("\r\n")) input.remove_prefix(2);  // Some peers add a line end after a body.
     if (input.empty() || input == "\r") return false;
@@ -192,8 +231,10 @@ class Reader final : public Http1Parser::Impl {
     beast_->header_limit(header_limit + 4);  // Ours comes first.
     beast_->body_limit(boost::none);
     if (answers_head) beast_->skip(true);
+    may_keep_header_ = !answers_head;
     if (is_status_line && input.substr(kCodeEnd, 2) == "\r\n") {
       // Servers leave out the space before an empty reason, and every client but Beast forgives them.
+      may_keep_header_ = false;
       const std::string mended = std::string(input.substr(0, kCodeEnd)) + " \r\n";
       Error error;
       if (beast_->put(boost::asio::buffer(mended), error) == mended.size()) input.remove_prefix(kCodeEnd + 2);
@@ -218,7 +259,10 @@ class Reader final : public Http1Parser::Impl {
     }
   }
 
-  std::optional<Events> beast_;
+  static inline thread_local constinit LastHeader last_header;
+
+  std::optional<Events> beast_;  ///< Empty for a message that repeats the last header.
+  bool may_keep_header_ = false;
   std::string_view offered_;
   std::string checked_host_;  ///< A connection's requests nearly always repeat it.
 };

@@ -20,25 +20,35 @@ constexpr std::size_t kMostExactDigits = 14;
 
 void append_nested(std::string& out, lua_State* lua, int index, int depth);
 
+/// The members are sorted by name, since Lua's order differs from run to run.
 void append_object(std::string& out, lua_State* lua, int table, int depth) {
-  boost::container::small_vector<std::string_view, 8> names;
-  for (lua_pushnil(lua); lua_next(lua, table) != 0; lua_pop(lua, 1)) {
-    if (lua_type(lua, -2) != LUA_TSTRING)
+  struct Member {
+    std::string_view name;
+    std::size_t start;
+    std::size_t size;
+  };
+  boost::container::small_vector<Member, 8> members;
+  out += '{';
+  const std::size_t first = out.size();
+  lua_pushnil(lua);
+  for (const int key = lua_gettop(lua); lua_next(lua, table) != 0; lua_settop(lua, key)) {
+    if (lua_type(lua, key) != LUA_TSTRING)
       throw UsageError(
           "a table becomes JSON only if its keys are all strings, or are the numbers from 1 with no gap");
-    names.push_back(lua::text_at(lua, -2));
-  }
-  std::ranges::sort(names);
-  out += '{';
-  for (const std::string_view name : names) {
-    if (out.back() != '{') out += ',';
+    const std::string_view name = lua::text_at(lua, key);
+    const std::size_t start = out.size();
     append_json_string(out, name);
     out += ':';
-    lua::push_member(lua, table, name);
-    append_nested(out, lua, lua_gettop(lua), depth + 1);
-    lua_pop(lua, 1);
+    append_nested(out, lua, key + 1, depth + 1);
+    out += ',';
+    members.push_back({name, start - first, out.size() - start});
   }
-  out += '}';
+  if (members.empty()) return out.push_back('}');
+  std::ranges::sort(members, {}, &Member::name);
+  const boost::container::small_vector<char, 256> unsorted(out.begin() + first, out.end());
+  char* next = &out[first];
+  for (const Member& member : members) next = std::copy_n(&unsorted[member.start], member.size, next);
+  out.back() = '}';
 }
 
 void append_nested(std::string& out, lua_State* lua, int index, int depth) {

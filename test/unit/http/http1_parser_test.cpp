@@ -47,6 +47,36 @@ TEST(Http1Parser, ResponsesSplitAnywhere) {
       EndsWith("keep[z]"));
 }
 
+TEST(Http1Parser, ARepeatedHeaderReadsLikeTheFirst) {
+  const std::string put = "PUT /a HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\n\r\n";
+  const std::string told = "PUT /a|Host=x|Content-Length=2|keep";
+  EXPECT_EQ(read(Reads::kRequests, put + "hi" + put + "ho" + put + "h"),
+            told + "[hi]" + told + "[ho]" + told + "[h");
+  for (const std::string response :
+       {"HTTP/1.1 304 \r\nContent-Length: 2\r\n\r\n", "HTTP/1.1 200\r\nContent-Length: 1\r\n\r\nx",
+        "HTTP/1.0 200 \r\nA: b\r\n c\r\nContent-Length: 1\r\n\r\nx", "HTTP/1.1 100 Continue\r\n\r\n",
+        "HTTP/1.1 200 \r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n"}) {
+    const std::string once = read(Reads::kResponses, response);
+    EXPECT_EQ(read(Reads::kResponses, response + response), once + once);
+  }
+}
+
+TEST(Http1Parser, ARepeatedHeaderDependsOnItsRequestAndItsLimit) {
+  struct Deaf final : Http1Parser::Handler {
+    void on_field(std::string_view, std::string_view) override {}
+    void on_header_end(const Http1Parser::Framing&) override {}
+    void on_body(std::string_view) override {}
+  } handler;
+  const auto parse = [&](bool answers_head, std::uint32_t limit = 100) {
+    std::string_view input = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n";
+    return Http1Parser(Reads::kResponses, handler, limit).parse(input, answers_head);
+  };
+  using enum Http1Parser::Progress;
+  for (const bool answers_head : {true, false, false, true, false})
+    EXPECT_EQ(parse(answers_head), answers_head ? kComplete : kNeedMore);
+  EXPECT_EQ(parse(/*answers_head=*/false, 30), kFailed);
+}
+
 TEST(Http1Parser, AmbiguityFailsHoweverItIsSplit) {
   for (const std::string fields :
        {"", "Host: x\r\nHost: x\r\n", "Host: x\r\nTransfer-Encoding: gzip, chunked\r\n",
