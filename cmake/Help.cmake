@@ -1,7 +1,8 @@
 # The man pages, the shells' completion and the manual's lists of flags and warnings are made from --help, so that
 # each is described once.
 set(from_help ${CMAKE_CURRENT_LIST_DIR}/scripts)
-set(programs -DHELLO=$<TARGET_FILE:hello> -DPERFORMANCE=$<TARGET_FILE:performance>)
+set(programs -DHELLO=$<TARGET_FILE:hello> -DPERFORMANCE=$<TARGET_FILE:performance>
+             "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}")
 set(HELLO_MAN_FOLDER ${PROJECT_BINARY_DIR}/man)
 
 add_custom_command(OUTPUT ${HELLO_MAN_FOLDER}/hello.1.gz

@@ -1,4 +1,5 @@
-# Reading --help, for the scripts beside this one. HELLO and PERFORMANCE are the programs' paths.
+# Reading --help, for the scripts beside this one. HELLO and PERFORMANCE are the programs' paths, and EMULATOR
+# runs them if they are for another processor.
 cmake_policy(VERSION 3.25)
 
 set(COMMANDS hello performance "performance try" "performance study" "performance import" "performance report"
@@ -15,8 +16,11 @@ function(read_help command)
   separate_arguments(words UNIX_COMMAND "${command}")
   list(POP_FRONT words program)
   string(TOUPPER ${program} program)
-  string(REPLACE HELLO-MAKE-CERTS MAKE_CERTS program ${program})
-  execute_process(COMMAND ${${program}} ${words} --help OUTPUT_VARIABLE text OUTPUT_STRIP_TRAILING_WHITESPACE
+  set(start ${EMULATOR} ${${program}})
+  if(program STREQUAL HELLO-MAKE-CERTS)
+    set(start ${MAKE_CERTS})
+  endif()
+  execute_process(COMMAND ${start} ${words} --help OUTPUT_VARIABLE text OUTPUT_STRIP_TRAILING_WHITESPACE
                   COMMAND_ERROR_IS_FATAL ANY)
   string(REPLACE ";" ${SEMICOLON} text "${text}")
   string(REPLACE "[" ${OPEN_BRACKET} text "${text}")
