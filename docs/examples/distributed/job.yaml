@@ -10,9 +10,10 @@ spec:
   template:
     spec:
       restartPolicy: Never
+      securityContext: {runAsNonRoot: true}
       containers:
         - name: performance
-          image: your-image-with-performance
+          image: registry.example.com/hello:0.2.0 # Built from cmake/Containerfile.
           command:
             - sh
             - -c
