@@ -1,5 +1,6 @@
 #include "engine/operation.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "engine/session.hpp"
@@ -44,8 +45,8 @@ void Attempt::close(TimePoint end) {
   if (lateness_.taken_off == Duration()) return;
   if (!thread.in_flight.empty())
     thread.stall_watch.note_wait({thread.in_flight.front().waiting_since(), end});
-  if (thread.stall_watch.was_stalled_after(record_.due - lateness_.taken_off))
-    record_.due -= lateness_.taken_off;
+  record_.due -=
+      std::min(lateness_.taken_off, thread.stall_watch.stalled_after(record_.due - lateness_.taken_off));
 }
 
 void Attempt::succeed(const Recorder::Success& success, TimePoint end) {

@@ -62,9 +62,9 @@ const http::ClientConnection* Session::find_channel(std::size_t index) const {
 Duration Session::note_lateness(TimePoint due, TimePoint now) {
   const Span lapse{std::min(std::max(due, has_room_since_), now), now};
   // After a pause, more may be due than there are connections. They too had room during that pause.
-  const Duration lateness = lapse.end - lapse.start + last_lapse_.overlap({due, lapse.start});
-  if (lapse.end - lapse.start > kLongLapse) last_lapse_ = lapse;
-  return lateness;
+  const Duration earlier = last_lapse_.overlap({due, lapse.start});
+  if (lapse.end - lapse.start > std::max(kLongLapse, earlier)) last_lapse_ = lapse;
+  return lapse.end - lapse.start + earlier;
 }
 
 void Session::admit(std::unique_ptr<User> user, UserAgent::Stay stay, TimePoint due, TimePoint now) {

@@ -79,7 +79,7 @@ std::string unlimited_errors(const Result& result, const std::vector<Check>& che
       result.requests.not_valid() - std::min(result.requests.not_valid(), in_steps + in_rounds);
   if (errors == 0) return {};
   return describe_errors(errors, result.requests) +
-         (errors == result.requests.not_valid() ? "" : " that no limit allows for");
+         (errors == result.requests.not_valid() ? "" : ", and no limit covers them");
 }
 
 /// Answers that mean "not yet" are valid, so a short run could otherwise pass with a check that never held.

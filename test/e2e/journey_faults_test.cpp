@@ -33,6 +33,12 @@ TEST_F(Journeys, ALaterCheckFailsOnlyTheRoundAndStillTheRun) {
   EXPECT_EQ(play(round, {"-c1", "-n9", "--threshold=error_rate<10%"}).status, 1);
 }
 
+TEST_F(Journeys, BytesThatAreNoTextAreNotSentAsJson) {
+  const LoadRun run = play(R"(user:send{path = "/echo", json = {a = "\255"}})", {"-c1", "-n1"});
+  EXPECT_NE(run.status, 0);
+  EXPECT_THAT(run.out + run.err, HasSubstr("a string that is not UTF-8 cannot become JSON"));
+}
+
 TEST_F(Journeys, AFailedRoundKeepsTheUsersPace) {
   const LoadRun run = play("user:send{path = '/status/500'} user:think('500ms')", {"--num_users=2", "-d1s"});
   EXPECT_THAT(run["/requests/failed"], AllOf(testing::Ge(2), testing::Le(6)));

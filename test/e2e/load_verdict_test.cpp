@@ -282,6 +282,32 @@ TEST(Verdict, APausedGeneratorNamesItselfAndIsNotTimed) {
   EXPECT_LT(run["/latency_ms/p90"], run["/generator_delay_ms/p90"] / 2);
 }
 
+TEST(Verdict, AUserWhoWasDueInTheGeneratorsPauseIsNotTimedForIt) {
+  const HelloServer server({"--echo_request_lag=200"});
+  Load running({server.url(), "--user_rate=10", "-d4s"});
+  std::this_thread::sleep_for(1s);
+  running.process().signal(SIGSTOP);
+  std::this_thread::sleep_for(2500ms);
+  running.process().signal(SIGCONT);
+  const LoadRun run = running.wait();
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_LT(run["/latency_ms/max"], 1500) << run;
+}
+
+TEST(Verdict, BytesThatFollowAResponseLateFailUnlessTheyAreAFarewell) {
+  for (const std::string late : {"xx", "HTTP/1.1 408 Request Timeout\r\nContent-Length: 0\r\n\r\n"}) {
+    const ScriptedServer server([&](RawSocket& socket) {
+      if (socket.read_message().header.empty()) return;
+      socket.send(kEmptyResponse);
+      std::this_thread::sleep_for(100ms);
+      socket.send(late);
+    });
+    const LoadRun run = load({server.url(), "-c1", "-R1", "-n2"});
+    EXPECT_EQ(run.status, late == "xx" ? 1 : 0) << run;
+    EXPECT_EQ(run.out.find("more bytes than the response declared") != std::string::npos, late == "xx");
+  }
+}
+
 TEST(Verdict, AnImpossibleRateIsCountedWhole) {
   const HelloServer server;
   const LoadRun run = load(server.target_flags(), {"-R1e8", "-d500ms", "-T500ms", "-c2", "-t2"});

@@ -37,6 +37,17 @@ TEST(OwnDelay, StaysInTheLatencyWhileTheServerIsSeenToStall) {
   EXPECT_GT(simulate(scenario).result->latency.percentile(90), 1300ms);
 }
 
+TEST(OwnDelay, StaysInTheLatencyUpToTheEndOfAStallThatEndsFirst) {
+  Scenario scenario = stopped_for(1s, {}, 50);
+  scenario.generator_freeze.start = 1100ms;
+  scenario.server.freeze = {1s, 1s};
+  scenario.run = {.connections = 64, .duration = 3s};
+  // A third of the requests were due in the stall, and would have waited from nothing to a second.
+  const stats::Histogram latency = simulate(scenario).result->latency;
+  EXPECT_NEAR(to_seconds(*latency.percentile(90)), 0.7, 0.05);
+  EXPECT_LT(latency.percentile(60), 20ms);
+}
+
 /// The service time is exactly the server's. The latency also holds all the time in which the request was due
 /// while the server kept its connection busy.
 std::string check_own_delay(const Scenario& scenario) {

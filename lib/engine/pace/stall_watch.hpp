@@ -1,35 +1,53 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "engine/phases.hpp"
 
 namespace hello::load {
 
-/// Tells whether the server was stalled while the generator was held up. A request that was written late
-/// would then have waited for the server all the same, so its lateness stays in its latency.
+/// Remembers when the server was seen to stall, which is when a request waited three times as long as usual.
+/// A request that was due then would have waited too, even if the generator had written it in time.
 class StallWatch {
  public:
-  void note_lapse(const Span& lapse) {
-    lapse_ = lapse;
-    unusual_ = 3 * usual_;
-  }
+  StallWatch() { stalls_.fill({TimePoint(), TimePoint()}); }
 
   /// A request has been waiting for the server over all of `wait`.
   void note_wait(const Span& wait) {
-    if (wait.start <= lapse_.start && wait.end > lapse_.end && wait.end - wait.start > unusual_)
-      stalled_until_ = lapse_.end;
+    if (wait.end - wait.start <= kUnusual * usual_) return;
+    for (Span& stall : stalls_) {
+      if (stall.start <= wait.start && wait.end <= stall.end) return;
+      if (stall.start != wait.start) continue;
+      stall.end = wait.end;
+      return;
+    }
+    // The longer a stall, the longer its backlog lasts.
+    *std::ranges::min_element(stalls_, {},
+                              [](const Span& stall) { return stall.end + (stall.end - stall.start); }) = wait;
   }
+
   void note_answer(const Span& wait) {
     note_wait(wait);
-    usual_ += (wait.end - wait.start - usual_) / (usual_ == Duration() ? 1 : 16);
+    const Duration time = wait.end - wait.start;
+    // One stall must not make the next look usual.
+    usual_ += usual_ == Duration() ? time : (std::min(time, kUnusual * usual_) - usual_) / 16;
   }
 
-  bool was_stalled_after(TimePoint time) const { return stalled_until_ > time; }
+  /// How long a stall that was under way at `time` went on.
+  Duration stalled_after(TimePoint time) const {
+    Duration rest{};
+    for (const Span& stall : stalls_) {
+      if (stall.start <= time) rest = std::max(rest, stall.end - time);
+    }
+    return rest;
+  }
 
  private:
-  Span lapse_;
+  static constexpr int kUnusual = 3;
+
+  std::array<Span, 8> stalls_;
   Duration usual_{};
-  Duration unusual_{};
-  TimePoint stalled_until_;
 };
 
 }  // namespace hello::load

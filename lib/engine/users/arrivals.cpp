@@ -1,6 +1,8 @@
 // Users that arrive on a schedule, whatever the server does. One that finds no room is treated as a late
 // request is: its first request counts from when it was due, and after `--timeout` it counts as unsent.
 
+#include <deque>
+
 #include "engine/users/population.hpp"
 #include "engine/users/user_log.hpp"
 
@@ -31,14 +33,26 @@ class Arrivals final : public Population {
 
   void admit_due(TimePoint now) {
     while (next_due() <= now && has_room() && is_running()) {
-      if (vacant_.empty()) vacant_.push_back(&add_session());
-      Session& session = *vacant_.back();
-      vacant_.pop_back();
       const TimePoint due = next_due();
+      Session& session = take_place(due);
       const std::uint64_t index = schedule_.position();
       schedule_.advance();
       admit(session, index, UserAgent::Stay::kOneRound, due, context_.shared.loop.now());
     }
+  }
+
+  /// The place that was left last is the warmest. But a user who is admitted late takes one that was free
+  /// when it was due, if there is any, since waiting for a place would count as the server's time.
+  Session& take_place(TimePoint due) {
+    const auto was_free = [&](const Session* session) {
+      return session->has_room_since() <= due + kLongLapse;
+    };
+    if (vacant_.empty() || (!was_free(vacant_.front()) && context_.sessions.size() < room_))
+      return add_session();
+    const bool takes_newest = was_free(vacant_.back());
+    Session& session = *(takes_newest ? vacant_.back() : vacant_.front());
+    takes_newest ? vacant_.pop_back() : vacant_.pop_front();
+    return session;
   }
 
   /// Many go at once if their ages are within 0.1% of each other, so that the cost does not depend on the
@@ -68,7 +82,7 @@ class Arrivals final : public Population {
 
   const std::uint64_t room_;
   Schedule schedule_;
-  std::vector<Session*> vacant_;
+  std::deque<Session*> vacant_;  ///< In the order in which they were left.
 };
 
 }  // namespace

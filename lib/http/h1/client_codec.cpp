@@ -65,6 +65,12 @@ bool is_blank(std::string_view bytes) {
   return bytes.find_first_not_of("\r\n") == std::string_view::npos;
 }
 
+/// A server may send an error, such as a 408, before it closes an idle connection.
+bool is_farewell(std::string_view bytes) {
+  constexpr std::size_t kStatusAt = std::string_view("HTTP/1.1 ").size();
+  return bytes.starts_with("HTTP/1.") && bytes.size() > kStatusAt && bytes[kStatusAt] >= '4';
+}
+
 Failure surplus(std::string_view input) {
   return {"malformed", fmt::format("more bytes than the response declared: '{}'", printable(input, 40))};
 }
@@ -104,7 +110,10 @@ class Http1ClientCodec final : public ClientCodec, private Http1Parser::Handler 
         break;
       }
       if (heads_written_ == 0 || stage_ == Stage::kAnswered) {
-        if (!is_blank(input)) end_with(surplus(input));
+        if (is_blank(input)) return bytes.size();
+        // Those bytes may be the rest of a response that was counted as whole.
+        if (!is_farewell(input)) owner_.on_fault(surplus(input));
+        end_with(surplus(input));
         return bytes.size();
       }
       if (stage_ == Stage::kAwaited && (input.front() == 'H' || !is_blank(input))) {

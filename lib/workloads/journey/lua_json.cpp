@@ -162,7 +162,10 @@ bool is_array(lua_State* lua, int index) {
 }
 
 void append_json(std::string& out, lua_State* lua, int index) {
+  const std::size_t start = out.size();
   append_nested(out, lua, index, 0);
+  if (!is_utf8(std::string_view(out).substr(start)))
+    throw UsageError("a string that is not UTF-8 cannot become JSON");
 }
 
 void append_number(std::string& out, double number) {

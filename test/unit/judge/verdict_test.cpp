@@ -100,7 +100,7 @@ TEST(Verdict, AStepsErrorLimitExcusesOnlyThatStep) {
               testing::ElementsAre(HasSubstr("1 of 1,501 requests"), ""));
   EXPECT_EQ(outcome(result, "*:error_rate<1%"), "passed");
   result.requests.unsent = 1;
-  EXPECT_THAT(outcome(result, "*:error_rate<1%"), HasSubstr("that no limit allows for"));
+  EXPECT_THAT(outcome(result, "*:error_rate<1%"), HasSubstr("no limit covers them"));
 }
 
 TEST(Verdict, AnErrorThatTwoLimitsAllowExcusesNoOther) {
