@@ -17,6 +17,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)
   add_link_options(-Wno-stringop-overflow)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  # Pages of notes on how g++ before version 10 passed a std::pair.
+  add_compile_options(-Wno-psabi)
+endif()
 if(HELLO_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -19,10 +19,12 @@ std::size_t line_at(std::string_view text, std::size_t offset) {
 
 /// The cause in one of nlohmann's errors, without the text that it quotes.
 std::string cause_of(const nlohmann::json::exception& error) {
+  constexpr int kNumberOverflow = 406;
+  if (error.id == kNumberOverflow) return "the number is too large";
   const std::string_view whole = error.what();
   const std::string_view message = whole.substr(0, whole.find("; last read"));
   const std::size_t dash = message.find(" - ");
-  return dash == std::string_view::npos ? "the number is too large" : printable(message.substr(dash + 3));
+  return dash == std::string_view::npos ? "unexpected end of input" : printable(message.substr(dash + 3));
 }
 
 }  // namespace

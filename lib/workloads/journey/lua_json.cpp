@@ -183,7 +183,7 @@ bool push_json(lua_State* lua, std::string_view text, std::string_view pointer) 
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   if (text.empty()) return false;
   auto root = parser.parse(text.data(), text.size());
-  if (root.error() == simdjson::NUMBER_ERROR) {
+  if (root.error() != simdjson::SUCCESS) {
     std::optional<json::Value> tree = json::try_parse(text);
     if (!tree) return false;
     quote_long_integers(*tree);

@@ -51,7 +51,8 @@ bool JsonBody::is_valid() {
   if (text_.starts_with("\xef\xbb\xbf")) text_.remove_prefix(3);
   if (text_.empty()) return false;
   const simdjson::error_code error = thread_parser().parse(text_.data(), text_.size()).error();
-  if (error == simdjson::NUMBER_ERROR) tree_ = json::try_parse(text_, kBodyRules);
+  // simdjson refuses an integer of more than 64 bits, with an error that depends on its version.
+  if (error != simdjson::SUCCESS) tree_ = json::try_parse(text_, kBodyRules);
   is_valid_ = error == simdjson::SUCCESS || tree_;
   return is_valid_;
 }

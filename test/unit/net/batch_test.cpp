@@ -72,7 +72,7 @@ TEST_F(Batch, UsesIoUringWhereverItIsAllowed) {
 
 TEST_F(Batch, DoesWithoutARingThatMayBeMadeButNotUsed) {
   std::jthread([] {
-    ASSERT_TRUE(forbid_system_call(SYS_io_uring_enter));
+    if (!forbid_system_call(SYS_io_uring_enter)) GTEST_SKIP() << "there is no seccomp, as under qemu-user";
     EXPECT_FALSE(BulkIo().has_ring());
   }).join();
 }
