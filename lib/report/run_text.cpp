@@ -25,7 +25,7 @@ std::string run_text(const stats::Result& result, const stats::Verdict& verdict,
   for (const stats::Finding& diagnosis : verdict.diagnoses) text += line("Why", diagnosis.message);
   for (const stats::RequestSample& slow : requests_to_blame(result, verdict)) {
     const std::string place = failure_place({.step = slow.step, .url = slow.url});
-    text += line("Slow request", fmt::format("{}: {}", format_duration(slow.time()), place)) +
+    text += line("Slow request", fmt::format("{}: {}", format_duration(slow.saved_time()), place)) +
             line("", sample_text(slow));
   }
   for (const auto& [cause, failures] : failures_by_count(result)) {

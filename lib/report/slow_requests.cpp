@@ -22,10 +22,11 @@ std::string outcome_text(const stats::RequestSample& sample) {
 /// The stages that took more than a twentieth of the request's time.
 std::string timings_text(const stats::RequestSample& sample) {
   std::vector<std::string> parts;
-  for (const auto& [name, time] : {std::pair("queued", sample.queued), std::pair("connect", sample.connect),
-                                   std::pair("TLS", sample.tls), std::pair("first byte", sample.first_byte),
-                                   std::pair("transfer", sample.transfer)}) {
-    if (time > sample.time() / 20) parts.push_back(fmt::format("{} {}", name, format_duration(time)));
+  constexpr const char* kNames[] = {"queued", "connect", "TLS", "first byte", "transfer"};
+  const stats::SampleStages stages = sample.stages();
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    if (stages[i] > sample.saved_time() / 20)
+      parts.push_back(fmt::format("{} {}", kNames[i], format_duration(stages[i])));
   }
   return joined(std::move(parts));
 }
@@ -50,8 +51,8 @@ std::string sample_text(const stats::RequestSample& sample) {
 Table slowest_table(const stats::Slowest& slowest) {
   Table table{{"Time", "At (UTC)", "Group", "Step", "URL", "Outcome", "Spent on", "Address", "Id"}};
   for (const stats::RequestSample& each : slowest) {
-    table.push_back({format_duration(each.time()), clock_text(each.at, 3), each.group, each.step, each.url,
-                     outcome_text(each), timings_text(each), each.address, each.id});
+    table.push_back({format_duration(each.saved_time()), clock_text(each.at, 3), each.group, each.step,
+                     each.url, outcome_text(each), timings_text(each), each.address, each.id});
   }
   drop_empty_columns(table);
   return table;

@@ -33,6 +33,18 @@ void append_milliseconds(std::string& out, std::int64_t microseconds) {
 
 }  // namespace
 
+SampleStages RequestSample::stages() const {
+  // The moments between the stages are rounded, so that the stages add up to the whole.
+  SampleStages rounded;
+  Duration elapsed{};
+  for (std::size_t i = 0; i < rounded.size(); ++i) {
+    const std::int64_t before = whole_microseconds(elapsed);
+    elapsed += this->*kTimings[i].second;
+    rounded[i] = std::chrono::microseconds(whole_microseconds(elapsed) - before);
+  }
+  return rounded;
+}
+
 void append_members(std::string& out, const RequestSample& sample) {
   out += R"("at":")";
   append_rfc3339(out, sample.at);
@@ -45,13 +57,10 @@ void append_members(std::string& out, const RequestSample& sample) {
     (sample.*text).empty() ? static_cast<void>(out += "null") : append_json_string(out, sample.*text);
   }
   out += R"(,"timings":{)";
-  // The moments between the parts are rounded, so that the parts add up to the whole.
-  Duration elapsed{};
-  for (const auto& [name, part] : kTimings) {
-    const std::int64_t before = whole_microseconds(elapsed);
-    elapsed += sample.*part;
-    out.append("\"").append(name).append("\":");
-    append_milliseconds(out, whole_microseconds(elapsed) - before);
+  const SampleStages stages = sample.stages();
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    out.append("\"").append(kTimings[i].first).append("\":");
+    append_milliseconds(out, stages[i].count());
     out += ',';
   }
   out.back() = '}';

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -9,6 +10,8 @@
 #include "json/node.hpp"
 
 namespace hello::stats {
+
+using SampleStages = std::array<std::chrono::microseconds, 5>;
 
 /// One request, with what it takes to find it in a server's log. The texts are `printable` and hold no
 /// secret. Each is empty if it is not known.
@@ -30,6 +33,10 @@ struct RequestSample {
   std::string id;
 
   Duration time() const { return queued + connect + tls + first_byte + transfer; }
+
+  // As they are saved, so that a report shows the same before and after saving.
+  Duration saved_time() const { return std::chrono::round<std::chrono::microseconds>(time()); }
+  SampleStages stages() const;
 };
 
 /// Appends the members of a sample's JSON object, without its braces. Cheap enough for every request.

@@ -27,6 +27,7 @@ const std::map<std::string, std::string> kPagesWithoutExamples{
     {"flags", "it is made from --help"},
     {"install", "its commands change the system; the Installed, Package and Demo tests cover them"},
     {"kafka", "it needs a broker, which the Kafka tests start"},
+    {"warnings", "it is made from --help"},
     {"library", "its examples are C++, which other tests compile and run"}};
 
 std::string page_path(const std::string& page) {

@@ -17,9 +17,14 @@ class Arrivals final : public Population {
         schedule_(RateProfile::constant(context.settings.user_rate()->per_second), context.settings.arrival,
                   context.settings.seed, context.settings.user_rate()->most,
                   {context.settings.shard, context.settings.own_connections(), context.thread}),
-        vacant_{&context.sessions.front()} {}
+        vacant_{{&context.sessions.front(), TimePoint()}} {}
 
  private:
+  struct Place {
+    Session* session;
+    TimePoint left_at;
+  };
+
   TimePoint next_due() const { return time_at(schedule_.next()); }
   bool has_room() const { return !vacant_.empty() || context_.sessions.size() < room_; }
 
@@ -44,13 +49,11 @@ class Arrivals final : public Population {
   /// The place that was left last is the warmest. But a user who is admitted late takes one that was free
   /// when it was due, if there is any, since waiting for a place would count as the server's time.
   Session& take_place(TimePoint due) {
-    const auto was_free = [&](const Session* session) {
-      return session->has_room_since() <= due + kLongLapse;
-    };
+    const auto was_free = [&](const Place& place) { return place.left_at <= due + kLongLapse; };
     if (vacant_.empty() || (!was_free(vacant_.front()) && context_.sessions.size() < room_))
       return add_session();
     const bool takes_newest = was_free(vacant_.back());
-    Session& session = *(takes_newest ? vacant_.back() : vacant_.front());
+    Session& session = *(takes_newest ? vacant_.back() : vacant_.front()).session;
     takes_newest ? vacant_.pop_back() : vacant_.pop_front();
     return session;
   }
@@ -71,7 +74,7 @@ class Arrivals final : public Population {
   bool expects_more() const override { return !schedule_.count_reached(); }
 
   void on_vacated(Session& session) override {
-    vacant_.push_back(&session);
+    vacant_.push_back({&session, context_.shared.loop.now()});
     if (vacant_.size() == 1) look_again_soon();
   }
 
@@ -82,7 +85,7 @@ class Arrivals final : public Population {
 
   const std::uint64_t room_;
   Schedule schedule_;
-  std::deque<Session*> vacant_;  ///< In the order in which they were left.
+  std::deque<Place> vacant_;  ///< In the order in which they were left.
 };
 
 }  // namespace

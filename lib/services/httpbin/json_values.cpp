@@ -27,9 +27,8 @@ bool is_json(std::string_view text) {
   if (text.empty()) return false;
   if (text.size() <= kLargestForSimdjson) {
     thread_local simdjson::dom::parser parser;
-    const simdjson::error_code error = parser.parse(text.data(), text.size()).error();
-    // simdjson also refuses integers of more than 64 bits, which are valid JSON.
-    if (error != simdjson::NUMBER_ERROR) return error == simdjson::SUCCESS;
+    // A refusal is not final, since simdjson also refuses integers of more than 64 bits.
+    if (parser.parse(text.data(), text.size()).error() == simdjson::SUCCESS) return true;
   }
   // nlohmann's parser skips a byte-order mark, and takes a zero byte for the end.
   return text.front() != '\xef' && text.find('\0') == std::string_view::npos && nlohmann::json::accept(text);
