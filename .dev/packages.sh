@@ -10,8 +10,8 @@ BUILD_PACKAGES=(g++ make cmake ninja-build 'pkgconf|pkg-config' ccache openssl '
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev curl ca-certificates iproute2 util-linux lua-socket)
 PACKAGING_PACKAGES=(dpkg-dev file)
 BENCH_PACKAGES=(python3 nginx-light wrk nghttp2-client)
-PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv nghttp2-server chromium openmpi-bin kcat maven default-jre-headless
-  "${PACKAGING_PACKAGES[@]}" git groff-base clang-19)
+PEER_PACKAGES=("${BENCH_PACKAGES[@]}" python3-venv python3-dev nghttp2-server chromium openmpi-bin kcat maven
+  default-jre-headless "${PACKAGING_PACKAGES[@]}" git groff-base clang-19)
 # Peers of the scenarios and the client.
 PEER_PACKAGES+=(python3-django gunicorn tinyproxy-bin)
 # What the manual's examples read JSON with.
@@ -26,7 +26,7 @@ PEER_PACKAGES+=(python3-httpbin)
 PEER_PACKAGES+=(zsh)
 # The live view is tested in tmux, and the metrics with promtool.
 PEER_PACKAGES+=(tmux 'promtool|prometheus')
-LINT_PACKAGES=(git python3-venv clang-format-19 clang-tidy-22 shellcheck)
+LINT_PACKAGES=(git python3-venv python3-dev clang-format-19 clang-tidy-22 shellcheck)
 SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
 PYTHON_PACKAGES=(ruff==0.6.9 mypy==1.11.2 hdrhistogram==0.10.3)
 
