@@ -94,6 +94,7 @@ run_tests() {
 sort_files() {
   local file files=("$@")
   (($# > 0)) || mapfile -t files < <(git ls-files --cached --others --exclude-standard)
+  ((${#files[@]} > 0)) || fail "git lists no files here; name them, or use a checkout"
   cpp=() shell=() python=()
   for file in "${files[@]}"; do
     [[ -f $file ]] || continue

@@ -158,7 +158,8 @@ void scan_file(const std::string& path, const ResultVisitor& visit) {
   std::string text;
   bool more = reader.append_to(text, kMiB);
   // UTF-16 and UTF-32, whose marks start so, are converted as a whole.
-  if (more && text.find_first_of(std::string_view("\xff\xfe\0", 3)) == 0)
+  // clang 19 miscompiles a search for these bytes.
+  if (more && (text[0] == '\xff' || text[0] == '\xfe' || text[0] == '\0'))
     more = reader.append_to(text, SIZE_MAX);
   text = as_utf8(text);
   for (Scanner scanner(visit);; more = reader.append_to(text, std::max(kMiB, text.size()))) {

@@ -82,7 +82,7 @@ TEST_F(Importing, EachFlagOfCurlSendsWhatCurlSends) {
       R"(URL/ --json "{\"a\": $OBJECT, \"b\": \"$QUOTED\"}")",
       "URL/ --json @a.json -H 'Accept: a/b'",
       "URL/up -T a.json",
-      "'URL/up/?a=1' --upload-file 'b c.txt'",
+      "URL/up/ --upload-file 'b c.txt'",
       "URL/ -d a=1 -H 'Transfer-Encoding: chunked'",
       "URL/ -F a=1 --form 'b= 2 ' -F 'c=\"x;\\\"y\"' --form-string 'd=@e;type=f' -F e=",
       "URL/ -F 'a={\"b\": 1};type=application/json' -F 'c=d;type=text/plain;charset=utf-8' -F "

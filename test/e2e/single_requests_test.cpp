@@ -39,6 +39,7 @@ class SingleRequests : public OverProtocols {
 RUN_OVER_ALL_PROTOCOLS(SingleRequests);
 
 TEST_P(SingleRequests, TheLogHasTheTraceIdsThatNginxSaw) {
+  REQUIRE_PROGRAM("nginx");
   Nginx nginx(GetParam(), "location / { add_header X-Seen $http_traceparent; return 200; }");
   const std::string round = "print(user:send{path = '/'}.headers['X-Seen'])";
   const LoadRun run = load(nginx.url_flags("/"), {round_flag(files_, round), "-n200", "-c4", "-t2",

@@ -36,7 +36,8 @@ const json::Value* Subject::json() {
 }
 
 const std::string* Subject::xml() {
-  if (!std::exchange(has_tried_xml_, true) && text && trim(*text).substr(0, 1).find_first_of("<\xef") == 0) {
+  if (!std::exchange(has_tried_xml_, true) && text &&
+      (trim(*text).starts_with('<') || text->starts_with('\xef'))) {
     claim("<=", kKiB);
     try {
       xml_ = canonical_xml(text.value_or(""));
