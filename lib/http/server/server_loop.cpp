@@ -1,7 +1,8 @@
 #include "http/server/server_loop.hpp"
 
-#include <fmt/chrono.h>
 #include <malloc.h>
+
+#include "http/date.hpp"
 
 namespace hello::http {
 namespace {
@@ -94,7 +95,7 @@ void ServerLoop::sweep() {
 }
 
 void ServerLoop::update_date() {
-  fmt::format_to_n(date_.data(), kDateSize, "{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(std::time(nullptr)));
+  current_date().copy(date_.data(), kDateSize);
 }
 
 void ServerLoop::return_spare_memory() {

@@ -1,4 +1,3 @@
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "http/date.hpp"
 #include "notif/json_text.hpp"
 #include "services/httpbin/handlers.hpp"
 #include "services/httpbin/json_values.hpp"
@@ -141,8 +141,7 @@ void cache(Call& call) {
   const http::Headers& headers = call.request.headers;
   if (headers.find("If-Modified-Since") || headers.find("If-None-Match")) return call.send_status(304);
   reflect(call, kLikeGet);
-  call.response.headers.add("Last-Modified",
-                            fmt::format("{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(std::time(nullptr))));
+  call.response.headers.add("Last-Modified", http::current_date());
   call.response.headers.add("ETag", call.random_hex());
 }
 
