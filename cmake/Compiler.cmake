@@ -21,6 +21,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aar
   # Pages of notes on how g++ before version 10 passed a std::pair.
   add_compile_options(-Wno-psabi)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # clang 19 blames us for what std::stable_sort uses inside libstdc++ 12. g++ still reports our own.
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
 if(HELLO_WERROR)
   add_compile_options(-Werror)
 endif()
