@@ -8,7 +8,10 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <ctime>
 #include <memory>
+#include <optional>
+#include <thread>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -16,6 +19,8 @@
 
 namespace hello::notif::yang {
 namespace {
+
+constexpr int kMostIdleChecks = 2000;
 
 /// In memory that the child shares, so that what it has written outlasts a crash.
 struct Progress {
@@ -48,6 +53,28 @@ struct Progress {
   ::_exit(0);
 }
 
+/// Empty if the child had to be killed. A lock that another thread held at the fork, such as that of the time
+/// zone, is never released in the child. It waits for nothing else, so it is stuck if it uses no CPU time.
+std::optional<siginfo_t> await_unless_stuck(pid_t child, const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  clockid_t cpu_clock{};
+  ::clock_getcpuclockid(child, &cpu_clock);
+  timespec used{};
+  for (int idle_checks = 0; idle_checks < kMostIdleChecks && !stop.stop_requested();) {
+    siginfo_t end{};
+    if (::waitid(P_PID, static_cast<id_t>(child), &end, WEXITED | WNOHANG) != 0 || end.si_pid != 0)
+      return end;
+    std::this_thread::sleep_for(1ms);
+    const timespec before = used;
+    const bool is_idle = ::clock_gettime(cpu_clock, &used) == 0 && used.tv_sec == before.tv_sec &&
+                         used.tv_nsec == before.tv_nsec;
+    idle_checks = is_idle ? idle_checks + 1 : 0;
+  }
+  ::kill(child, SIGKILL);
+  ::waitpid(child, nullptr, 0);
+  return std::nullopt;
+}
+
 }  // namespace
 
 Trial try_loading(std::span<const std::string* const> texts, const SourceFiles& files, Stage last,
@@ -57,24 +84,21 @@ Trial try_loading(std::span<const std::string* const> texts, const SourceFiles& 
   if (shared == MAP_FAILED) throw UsageError("cannot try the modules: " + errno_text(errno));
   const std::unique_ptr<Progress, void (*)(Progress*)> progress(
       new (shared) Progress, [](Progress* at) { ::munmap(at, sizeof *at); });
-  const pid_t child = ::fork();
-  if (child < 0) throw UsageError("cannot start a process to try the modules: " + errno_text(errno));
-  if (child == 0) load_in_child(texts, files, last, *progress);
-  siginfo_t end{};
-  {
-    // The child is reaped only afterwards, so that its id cannot have become another's.
-    const std::stop_callback on_stop(stop, [child] { ::kill(child, SIGKILL); });
-    while (::waitid(P_PID, static_cast<id_t>(child), &end, WEXITED | WNOWAIT) != 0 && errno == EINTR)
-      continue;
+  std::optional<siginfo_t> end;
+  while (!end) {
+    *progress = {};
+    const pid_t child = ::fork();
+    if (child < 0) throw UsageError("cannot start a process to try the modules: " + errno_text(errno));
+    if (child == 0) load_in_child(texts, files, last, *progress);
+    end = await_unless_stuck(child, stop);
+    if (stop.stop_requested()) throw UsageError("the server is stopping");
   }
-  ::waitpid(child, nullptr, 0);
-  if (stop.stop_requested()) throw UsageError("the server is stopping");
   if (progress->has_succeeded) return {};
 
   Trial trial{progress->cause, progress->place};
   if (trial.cause.empty())
     trial.cause =
-        end.si_code == CLD_EXITED ? "libyang rejects it, and gives no reason" : "libyang crashes on it";
+        end->si_code == CLD_EXITED ? "libyang rejects it, and gives no reason" : "libyang crashes on it";
   if (progress->parsed < texts.size()) trial.unparsed = progress->parsed;
   return trial;
 }

@@ -1,6 +1,9 @@
 #include "notif/schema.hpp"
 
 #include <sys/stat.h>
+#include <chrono>
+#include <ctime>
+#include <thread>
 
 #include "../temporary_folder.hpp"
 #include "base/errors.hpp"
@@ -63,6 +66,15 @@ TEST(YangFaults, AModuleThatCrashesLibyangIsSkipped) {
   EXPECT_EQ(schema->module_count(), 1);
   EXPECT_THAT(schema->skipped(),
               ::testing::ElementsAre(AllOf(HasSubstr("faulty.yang"), HasSubstr("undefined"))));
+}
+
+TEST(YangFaults, ModulesLoadWhileAnotherThreadHoldsTheLockOfTheTimeZone) {
+  const TemporaryFolder folder;
+  folder.write("m.yang", "module m { namespace urn:m; prefix m; revision 2024-02-01; }");
+  const std::jthread holder([until = std::chrono::steady_clock::now() + std::chrono::seconds(1)] {
+    while (std::chrono::steady_clock::now() < until) ::tzset();
+  });
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(load_schema(folder.path())->module_count(), 1);
 }
 
 TEST(YangFaults, OnlyThePatternThatCannotBeCompiledIsWaived) {
