@@ -61,9 +61,8 @@ def soak(trials: list[Trial], folder: Path, seconds: int) -> bool:
         runs = []
         for trial in trials:
             site = Site(folder, free_port(), trial.tls)
-            pid = stack.enter_context(
-                running(hello(f"--fault={trial.faults}", "--num_threads=2")(site), site.port)
-            )
+            faults = [f"--fault={trial.faults}"] if trial.faults else []
+            pid = stack.enter_context(running(hello(*faults, "--num_threads=2")(site), site.port))
             result = folder / f"{site.port}.json"
             command = [
                 str(BUILD / "test/performance"),
