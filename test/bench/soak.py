@@ -45,6 +45,10 @@ def passes(run: Running) -> bool:
         f"{run.trial.name}: {requests['valid']:,} valid, {requests['failed']:,} failed, "
         f"{injected:,} faults injected, {unexplained} unexplained"
     )
+    if unexplained != 0:
+        print(f"    {requests['unsent']:,} unsent, {requests['unfinished']:,} unfinished")
+        for warning in result["warnings"]:
+            print(f"    {warning['message']}")
     flat = True
     for column, program in enumerate(("hello", "performance")):
         early, late = (run.memory[int(len(run.memory) * share)][column] for share in (0.2, 0.9))
