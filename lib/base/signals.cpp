@@ -22,6 +22,14 @@ constexpr Duration kTimeToStop = std::chrono::seconds(3);
 
 std::atomic<int> first_stop_signal = 0;
 
+/// `nohup` sets SIGHUP to be ignored, so that a run outlives its terminal.
+std::vector<int> stop_signals() {
+  struct sigaction on_hangup{};
+  ::sigaction(SIGHUP, nullptr, &on_hangup);
+  if (on_hangup.sa_handler == SIG_IGN) return {SIGINT, SIGTERM};
+  return {SIGINT, SIGTERM, SIGHUP};
+}
+
 }  // namespace
 
 struct Signals::State {
@@ -32,7 +40,7 @@ struct Signals::State {
   std::atomic<bool> is_cancelled = false;
 };
 
-Signals::Signals(std::initializer_list<int> numbers) try : state_(std::make_unique<State>()) {
+Signals::Signals(const std::vector<int>& numbers) try : state_(std::make_unique<State>()) {
   sigemptyset(&state_->mask);
   for (const int number : numbers) sigaddset(&state_->mask, number);
   pthread_sigmask(SIG_BLOCK, &state_->mask, nullptr);
@@ -89,7 +97,7 @@ int catch_stop_signals() {
   static const int kDescriptor = [] {
     const int event = ::eventfd(0, EFD_CLOEXEC);
     if (event < 0) throw StartError("cannot watch for signals: " + errno_text(errno));
-    auto signals = std::make_unique<Signals>(std::initializer_list<int>{SIGINT, SIGTERM});
+    auto signals = std::make_unique<Signals>(stop_signals());
     const SignalsBlocked in_the_new_thread;
     std::thread([event, signals = std::move(signals)] {
       first_stop_signal = signals->wait();

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <csignal>
-#include <initializer_list>
 #include <memory>
+#include <vector>
 
 namespace hello {
 
@@ -11,7 +11,7 @@ namespace hello {
 class Signals {
  public:
   /// Throws a StartError.
-  explicit Signals(std::initializer_list<int> numbers);
+  explicit Signals(const std::vector<int>& numbers);
   ~Signals();
 
   /// Blocks until a signal comes, and returns its number, or 0 after `cancel`. For one thread at a time.
@@ -41,9 +41,9 @@ class SignalsBlocked {
   sigset_t previous_{};
 };
 
-/// From now until the process ends, SIGINT and SIGTERM only ask it to stop, so that it can save its work. One
-/// that comes three seconds or more after the first ends it at once. Returns a descriptor that becomes
-/// readable with the first, and stays so.
+/// From now until the process ends, SIGINT, SIGTERM and SIGHUP only ask it to stop, so that it can save its
+/// work. One that comes three seconds or more after the first ends it at once. Returns a descriptor that
+/// becomes readable with the first, and stays so.
 int catch_stop_signals();
 
 /// The first such signal, or 0. Any thread may ask.

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "base/files.hpp"
+#include "base/signals.hpp"
 #include "base/text.hpp"
 #include "cli/flag_values.hpp"
 #include "report/comparison.hpp"
@@ -117,7 +118,9 @@ void write_report(const Outputs& outputs, const std::string& text,
       }
     }
   }
-  if (const int error = write_all(text_descriptor(outputs), text); error != 0 && error != EPIPE) {
+  // After a hang-up there is no terminal to write to.
+  if (const int error = write_all(text_descriptor(outputs), text);
+      error != 0 && error != EPIPE && stop_signal() != SIGHUP) {
     problems.push_back("cannot write the report: " + errno_text(error));
   }
   if (!problems.empty()) throw UsageError(fmt::format("{}", fmt::join(problems, "; ")));

@@ -157,20 +157,24 @@ TEST_F(Journeys, PollingThatNeverEndsFails) {
   EXPECT_EQ(run["/rounds/unfinished"], 2) << run;
 }
 
-TEST_F(Journeys, CleansUpAfterCtrlCAndAFailedCleanUpFails) {
-  Load job(
-      server_.url_flags("/") +
-      Arguments{"-c1", "-d60s",
-                round_flag(files_, "user:send{path = '/'} io.stderr:write('going') user:think('50s')", R"(
+TEST_F(Journeys, CleansUpAfterASignalToStop) {
+  for (const int signal : {SIGINT, SIGHUP}) {
+    Load job(
+        server_.url_flags("/") +
+        Arguments{"-c1", "-d60s",
+                  round_flag(files_, "user:send{path = '/'} io.stderr:write('going') user:think('50s')", R"(
       teardown = function(user) user:send{path = "/?lag=600"}; print("torn down") end,
       after = function(user) user:send{path = "/?lag=600"}; print("cleaned up") end)")});
-  ASSERT_TRUE(eventually([&] { return job.process().err().find("going") != std::string::npos; }));
-  job.process().signal(SIGINT);
-  const LoadRun stopped = job.wait();
-  EXPECT_EQ(stopped.status, 130);
-  EXPECT_THAT(stopped.out, AllOf(HasSubstr("torn down"), HasSubstr("cleaned up")));
-  EXPECT_EQ(stopped["/rounds/unfinished"], 1);
+    ASSERT_TRUE(eventually([&] { return job.process().err().find("going") != std::string::npos; }));
+    job.process().signal(signal);
+    const LoadRun stopped = job.wait();
+    EXPECT_EQ(stopped.status, 128 + signal);
+    EXPECT_THAT(stopped.out, AllOf(HasSubstr("torn down"), HasSubstr("cleaned up")));
+    EXPECT_EQ(stopped["/rounds/unfinished"], 1);
+  }
+}
 
+TEST_F(Journeys, AFailedCleanUpFailsTheRun) {
   for (const std::string part : {"teardown", "after"}) {
     const LoadRun run = play("user:send{path = '/'}", {"-c1", "-n1"},
                              part + " = function(user) user:send{path = '/status/500'} end");

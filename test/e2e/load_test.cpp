@@ -108,6 +108,16 @@ TEST_P(EchoLoad, CtrlCGivesThePartialReport) {
   EXPECT_LT(run["/seconds"], 60);
 }
 
+TEST(Load, UnderNohupARunOutlivesAHangUp) {
+  const HelloServer server({"--echo_request_lag=100"});
+  Load running(server.target_flags() + Arguments{"-n20", "-c1"}, {"nohup"});
+  ASSERT_TRUE(eventually([&] { return server.metric("hello_requests_total") > 2; }));
+  running.process().signal(SIGHUP);
+  const LoadRun run = running.wait();
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_EQ(run["/requests/valid"], 20);
+}
+
 TEST(Load, TheSameSeedInjectsTheSameFaults) {
   const auto failures = [](const std::string& seed) {
     const HelloServer server({"--fault=corrupt:0.5", "--num_threads=1", seed});

@@ -21,13 +21,13 @@ class Loader {
 
   const load::Plan& plan() const { return prepared_.plan(); }
 
-  /// Shows its figures as it goes. SIGINT and SIGTERM cut the run short.
+  /// Shows its figures as it goes. A signal to stop cuts the run short.
   stats::Result run(const load::Load& load);
 
   /// Runs a script's `done`, after the last run.
   void conclude(stats::Result& result) { prepared_.conclude(result); }
 
-  /// 130 or 143, once a signal has come.
+  /// 128 plus its number, once a signal has come.
   std::optional<int> signal_status() const;
 
  private:
