@@ -22,7 +22,18 @@ constexpr Duration kShortestStint = 4s;
 /// other did.
 constexpr const char* kUsualErrorLimit = "error_rate<=1%";
 
+/// A misspelled step would otherwise show only once the comparison had used up all its time.
+void check_limited_steps(const Plan& plan, const stats::RegressionLimits& limits) {
+  std::map<std::string, std::vector<std::string>> steps;
+  for (const Plan& part : plan.parts()) {
+    if (part.workload->traits.steps == Workload::Steps::kNamedInRun) return;
+    steps[part.name] = part.workload->step_names();
+  }
+  for_flag("max_regression", [&] { limits.check_steps(steps); });
+}
+
 Turns::Settings settings_for(const Plan& plan, stats::RegressionLimits limits, bool restarts) {
+  check_limited_steps(plan, limits);
   Turns::Settings settings{
       .limits = std::move(limits),
       .groups = {},

@@ -92,6 +92,28 @@ TEST(CompareServers, ErrorsOnEitherSideNeverPass) {
   EXPECT_THAT(unmeasured.out, HasSubstr("no valid response from the old server"));
 }
 
+TEST(CompareServers, RefusesALimitOnAnUnknownStepBeforeAnyLoad) {
+  const TempFolder files;
+  const HelloServer server;
+  const Arguments job{
+      server.url(),
+      server.url(),
+      "-c1",
+      "-d2s",
+      "--group=shop",
+      "--scenario=" +
+          files.write("shop.json", R"({"format": 1, "steps": [{"name": "pay", "path": "/get"}]})")};
+  const Outcome misspelled = compare(job + Arguments{"--max_regression=5%,pya:p95:10%"});
+  EXPECT_EQ(misspelled.status, 2);
+  EXPECT_THAT(misspelled.err,
+              HasSubstr("--max_regression: the run has no step 'pya'; its steps are 'shop/pay'"));
+  EXPECT_THAT(compare({server.url(), server.url(), "--max_regression=pay:p95:10%"}).err,
+              HasSubstr("the run has no steps"));
+  EXPECT_EQ(server.metric("hello_requests_total"), 0);
+  EXPECT_THAT(compare(job + Arguments{"--max_regression=pay:p95:10%,shop/pay:p50:10%,*:mean:10%"}).out,
+              HasSubstr("shop/pay:p95"));
+}
+
 TEST(CompareServers, RefusesWhatWouldCompareNothing) {
   const HelloServer server;
   for (const Arguments& flags :

@@ -149,6 +149,22 @@ std::vector<std::string> RegressionLimits::unused(const std::vector<ComparedFigu
   return texts;
 }
 
+void RegressionLimits::check_steps(const std::map<std::string, std::vector<std::string>>& steps) const {
+  for (const Named& named : named_) {
+    bool is_known = named.step.empty();
+    std::string all;
+    for (const auto& [group, names] : steps) {
+      for (const std::string& name : names) {
+        is_known = is_known || named.covers(group, name);
+        all += fmt::format("{}'{}{}{}'", all.empty() ? "" : ", ", group, group.empty() ? "" : "/", name);
+      }
+    }
+    require(is_known, all.empty() ? fmt::format("'{}' is for a step, but the run has no steps", named.text)
+                                  : fmt::format("the run has no step '{}'; its steps are {}",
+                                                printable(named.step), printable(all, 500)));
+  }
+}
+
 void RegressionLimits::add_figures(const Result& result, std::vector<ComparedFigure>& figures) const {
   static const std::vector<Metric> kOfSteps{parse_metric("p50"), parse_metric("mean"), parse_metric("p95"),
                                             parse_metric("error_rate")};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -57,6 +58,9 @@ class RegressionLimits {
   std::optional<double> of(const ComparedFigure& figure) const;
   /// Those that are for none of `figures`, as they were typed.
   std::vector<std::string> unused(const std::vector<ComparedFigure>& figures) const;
+
+  /// Throws a UsageError if one is for a step that is not among `steps`, which are listed by group.
+  void check_steps(const std::map<std::string, std::vector<std::string>>& steps) const;
 
   /// Adds those that a comparison covers in `result`, unless `figures` has them already.
   void add_figures(const Result& result, std::vector<ComparedFigure>& figures) const;
