@@ -5,18 +5,10 @@
 #include <algorithm>
 #include <cctype>
 
-#include "base/text.hpp"
 #include "cli/secrets.hpp"
 
 namespace hello::study {
 namespace {
-
-/// Whether every value of the flag counts, and not only the last.
-bool is_repeatable(std::string_view flag) {
-  constexpr std::string_view kRepeatable[] = {"allow_origin", "expect_body_contains", "group",
-                                              "header",       "script_argument",      "threshold"};
-  return is_among(kRepeatable, flag.substr(flag.find('.') + 1));
-}
 
 /// One word for a POSIX shell, in quotes if it needs them.
 std::string shell_word(std::string_view text) {
@@ -58,11 +50,7 @@ std::string fill_command(std::string_view command, const std::map<std::string, s
 
 std::string command_text(const Study& study) {
   Flags flags;
-  for (const Flag& flag : study.flags) {
-    if (!is_repeatable(flag.name))
-      std::erase_if(flags, [&](const Flag& earlier) { return earlier.name == flag.name; });
-    flags.push_back({flag.name, shown_value(flag.name, flag.value)});
-  }
+  for (const Flag& flag : study.flags) flags.push_back({flag.name, shown_value(flag.name, flag.value)});
   std::ranges::stable_sort(flags, {}, &Flag::name);
   for (const Variation& variation : study.variations) {
     std::string list;

@@ -62,14 +62,13 @@ TEST(Plan, RefusesContradictions) {
 }
 
 TEST(Plan, TheCommandIsTheSameInAnyOrderAndHoldsNoSecret) {
-  EXPECT_EQ(command_text({{{"user", "ann:hunter2"}, {"rate", "1"}, {"rate", "2"}},
-                          {{"header", {"Cookie: a", "X: 1,2"}}}}),
+  EXPECT_EQ(command_text({{{"user", "ann:hunter2"}, {"rate", "2"}}, {{"header", {"Cookie: a", "X: 1,2"}}}}),
             R"(performance study --rate=2 --user='ann:***' --vary='header=Cookie: ***,X: 1\,2')");
   const auto runs = plan_runs({{}, {{"user", {"a:x", "a:y"}}}});
   EXPECT_EQ(runs[1].place.varied[0].second, "a:*** #2");
 }
 
-TEST(Plan, TheCommandKeepsEveryValueOfARepeatableFlag) {
+TEST(Plan, TheCommandKeepsEveryValueOfAFlagInOrder) {
   EXPECT_EQ(command_text({{{"script_argument", "b"},
                            {"allow_origin", "http://a.test"},
                            {"script_argument", "a"},
