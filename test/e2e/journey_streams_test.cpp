@@ -1,6 +1,7 @@
 // Journeys that mix HTTP with WebSockets, events, chat and gRPC.
 
 #include "support/journeys.hpp"
+#include "support/scripted_server.hpp"
 
 namespace hello::e2e {
 namespace {
@@ -63,6 +64,22 @@ TEST_F(Journeys, AMessageThatNeverComesFails) {
     EXPECT_EQ(run.status, 1);
     EXPECT_EQ(run["/errors/timeout"], 1) << run;
     EXPECT_EQ(run["/rounds/failed"], 1);
+  }
+}
+
+TEST_F(Journeys, AChatAnswerMustKeepToItsLimitUnlessThatIsZero) {
+  const std::string events =
+      R"(data: {"choices": [{"delta": {"content": "a b c"}, "finish_reason": "stop"}], )"
+      R"("usage": {"prompt_tokens": 1, "completion_tokens": 3}})"
+      "\n\ndata: [DONE]\n\n";
+  const ScriptedServer model(
+      ScriptedServer::answering("HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nContent-Length: " +
+                                std::to_string(events.size()) + "\r\n\r\n" + events));
+  for (const auto& [limit, valid] : {std::pair("0", 1), {"2", 0}, {"3", 1}}) {
+    const std::string round =
+        "user:chat{json = {messages = {{content = 'Hi'}}, max_tokens = "s + limit + "}}";
+    const LoadRun run = load({model.url(), round_flag(files_, round)}, {"-c1", "-n1"});
+    EXPECT_EQ(run["/requests/valid"], valid) << limit << run;
   }
 }
 

@@ -29,6 +29,15 @@ TEST(OwnDelay, IsNoPartOfTheLatency) {
   }
 }
 
+TEST(OwnDelay, AShortPauseInTheBacklogOfALongOneDoesNotBringThatBack) {
+  Scenario scenario = stopped_for(1s, {}, 500);
+  scenario.later_generator_freeze = {1080ms, 10ms};
+  scenario.server.service_time = 5ms;
+  scenario.run = {.connections = 16, .duration = 2s};
+  // The 500 requests of the long pause then wait only for each other: 16 at a time, for 5 ms each.
+  EXPECT_NEAR(to_seconds(*simulate(scenario).result->latency.max()), 0.16, 0.02);
+}
+
 TEST(OwnDelay, StaysInTheLatencyWhileTheServerIsSeenToStall) {
   Scenario scenario = stopped_for(1s, {}, 20);
   scenario.generator_freeze.start = 1s;

@@ -68,8 +68,9 @@ struct Scenario {
 
   Period generator_freeze;
   Duration generator_freeze_repeats{};  ///< The time from one freeze to the next. 0 for a single one.
-  bool stamps_arrivals =
-      false;  ///< With it, only own_delay_test.cpp knows the truth of a generator that freezes.
+  Period later_generator_freeze;
+  /// With it, only own_delay_test.cpp knows the truth of a generator that freezes.
+  bool stamps_arrivals = false;
   std::optional<Duration> interruption;
 
   bool is_open_loop() const { return !stages.empty(); }

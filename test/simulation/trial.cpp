@@ -100,6 +100,8 @@ http::Target target_of(const Scenario& scenario) {
 
 std::vector<Span> generator_freezes(const Scenario& scenario, TimePoint launch) {
   if (scenario.generator_freeze.length == 0s) return {};
+  if (scenario.later_generator_freeze.length > 0s)
+    return {scenario.generator_freeze.after(launch), scenario.later_generator_freeze.after(launch)};
   std::vector<Span> freezes(scenario.generator_freeze_repeats > 0s ? 100 : 1);
   for (Span& freeze : freezes) {
     freeze = scenario.generator_freeze.after(launch);
