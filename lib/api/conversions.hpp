@@ -12,7 +12,7 @@ namespace hello {
 inline HeaderList to_header_list(const http::Headers& headers) {
   HeaderList list;
   list.reserve(headers.size());
-  for (std::size_t i = 0; i < headers.size(); ++i) list.emplace_back(headers[i].name, headers[i].value);
+  for (const auto [name, value] : headers) list.emplace_back(name, value);
   return list;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <openssl/evp.h>
 
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -159,6 +160,14 @@ std::optional<std::string> from_base64(std::string_view text) {
   if (size != static_cast<int>(bytes.size())) return std::nullopt;
   bytes.resize(bytes.size() - padding);
   return bytes;
+}
+
+std::size_t count_marks(std::string_view text, std::string_view marks) {
+  std::array<unsigned char, 256> is_mark{};
+  for (const unsigned char mark : marks) is_mark[mark] = 1;
+  std::size_t count = 0;
+  for (const unsigned char c : text) count += is_mark[c];
+  return count;
 }
 
 }  // namespace hello

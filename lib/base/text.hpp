@@ -67,6 +67,15 @@ inline void append_json_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
+/// Replaces the comma after the last member or item by `bracket`.
+inline void close_json(std::string& out, char bracket) {
+  if (out.back() == ',') out.pop_back();
+  out += bracket;
+}
+
+/// How many of `text`'s bytes are among `marks`. For estimating the memory that a parser will need.
+std::size_t count_marks(std::string_view text, std::string_view marks);
+
 void append_base64(std::string& out, std::string_view bytes);
 std::string to_base64(std::string_view bytes);
 std::optional<std::string> from_base64(std::string_view text);

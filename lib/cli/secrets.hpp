@@ -54,8 +54,8 @@ bool holds_secret(std::string_view text);
 void add_query_secrets(std::string_view target, std::vector<std::string>& secrets);
 void add_body_secret(std::string_view body, std::vector<std::string>& secrets);
 void add_header_secrets(const auto& headers, std::vector<std::string>& secrets) {
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    const std::string line = std::string(headers[i].name).append(": ").append(headers[i].value);
+  for (const auto [name, value] : headers) {
+    const std::string line = std::string(name).append(": ").append(value);
     for (std::string& secret : redact("header", line).secrets) secrets.push_back(std::move(secret));
   }
 }

@@ -29,7 +29,7 @@ class Attempt : public boost::intrusive::list_base_hook<> {
   Session& session() const { return *session_; }
   /// For the figures of the workload.
   Recorder& recorder() const;
-  const Recorder::Request& record() const { return record_; }
+  const RequestRecord& record() const { return record_; }
   /// Whether the run is only waiting for it to end, or its user has been sent away.
   bool is_winding_down(TimePoint now) const;
 
@@ -69,7 +69,7 @@ class Attempt : public boost::intrusive::list_base_hook<> {
   Operation& operation_;
   UserAgent* agent_ = nullptr;
   Session* session_ = nullptr;
-  Recorder::Request record_;
+  RequestRecord record_;
   Lateness lateness_;
   TimePoint waiting_since_;
 };

@@ -157,7 +157,7 @@ class Session final
   }
   void on_attempt_ended(Attempt& attempt) {
     --in_flight_;
-    const Recorder::Request& record = attempt.record();
+    const RequestRecord& record = attempt.record();
     if (record.first_byte != kNever) last_heard_ = std::max(last_heard_, record.first_byte);
     unserved_since_ =
         record.first_byte != kNever ? kNever : std::min(unserved_since_, std::max(record.sent, last_heard_));

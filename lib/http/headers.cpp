@@ -6,22 +6,22 @@
 namespace hello::http {
 
 std::optional<std::string_view> Headers::find(std::string_view name) const {
-  for (std::size_t i = 0; i < size(); ++i) {
-    if (iequals((*this)[i].name, name)) return (*this)[i].value;
+  for (const Field field : *this) {
+    if (iequals(field.name, name)) return field.value;
   }
   return std::nullopt;
 }
 
 std::size_t Headers::count(std::string_view name) const {
   std::size_t found = 0;
-  for (std::size_t i = 0; i < size(); ++i) found += iequals((*this)[i].name, name) ? 1 : 0;
+  for (const Field field : *this) found += iequals(field.name, name) ? 1 : 0;
   return found;
 }
 
 std::string Headers::joined(std::string_view name) const {
   std::string values;
-  for (std::size_t i = 0; i < size(); ++i) {
-    if (iequals((*this)[i].name, name)) values.append(values.empty() ? "" : ", ").append((*this)[i].value);
+  for (const Field field : *this) {
+    if (iequals(field.name, name)) values.append(values.empty() ? "" : ", ").append(field.value);
   }
   return values;
 }

@@ -23,6 +23,16 @@ class Headers {
     std::string_view value;
   };
 
+  /// For a range-based `for`.
+  struct Cursor {
+    Field operator*() const { return (*headers)[index]; }
+    void operator++() { ++index; }
+    bool operator==(const Cursor&) const = default;
+
+    const Headers* headers;
+    std::size_t index;
+  };
+
   /// Text from a user or a peer must have passed `is_token` and `is_field_value`.
   void add(std::string_view name, std::string_view value) {
     const std::size_t size = name.size() + value.size() + 4;
@@ -39,6 +49,8 @@ class Headers {
   }
 
   std::size_t size() const { return places_.size(); }
+  Cursor begin() const { return {this, 0}; }
+  Cursor end() const { return {this, size()}; }
   Field operator[](std::size_t index) const {
     const Place& place = places_[index];
     const char* name = storage_.data() + place.start;

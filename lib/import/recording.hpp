@@ -99,7 +99,7 @@ void select_requests(Recording& recording, const Selection& selection);
 
 struct ImportedScenario {
   std::string json;
-  std::string remarks;  ///< Lines that say what was left out, what to set and how to run it.
+  std::string advice;  ///< Lines that say what was left out, what to set and how to run it.
 };
 
 /// `recording` has been through `select_requests`. `source` is the name of its file.

@@ -119,7 +119,7 @@ std::string listed(const std::vector<std::string>& items) {
   return text;
 }
 
-std::string remarks(const Recording& recording, const Credentials& credentials, std::string_view command) {
+std::string advice_for(const Recording& recording, const Credentials& credentials, std::string_view command) {
   std::string text;
   const auto add_line = [&](std::string line) {
     text += printable(credentials.struck_out(std::move(line)), 4000) + "\n";
@@ -181,7 +181,7 @@ ImportedScenario write_scenario(Recording recording, std::string_view source) {
   if (json.size() > load::scenario::kMaxScenarioSize)
     throw UsageError(fmt::format("its scenario would be past the limit of {}",
                                  format_size(load::scenario::kMaxScenarioSize)));
-  return {std::move(json), remarks(recording, credentials, "performance try " + arguments)};
+  return {std::move(json), advice_for(recording, credentials, "performance try " + arguments)};
 }
 
 }  // namespace hello::load::import

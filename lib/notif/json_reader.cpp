@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include "base/text.hpp"
 #include "notif/envelope.hpp"
 
 namespace hello::notif {

@@ -17,10 +17,4 @@ inline void append_json_string(std::string& out, std::string_view text, MemoryAc
   out += '"';
 }
 
-/// Replaces the comma after the last member or item by `bracket`.
-inline void close_json(std::string& out, char bracket) {
-  if (out.back() == ',') out.pop_back();
-  out += bracket;
-}
-
 }  // namespace hello::notif

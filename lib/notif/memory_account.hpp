@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <memory_resource>
 #include <string>
@@ -76,14 +75,5 @@ class MemoryAccount final : public std::pmr::memory_resource {
   std::size_t peak_ = 0;
   std::size_t output_charged_ = 0;
 };
-
-/// How many of `text`'s bytes are among `marks`. For estimating the memory that a parser will need.
-inline std::size_t count_marks(std::string_view text, std::string_view marks) {
-  std::array<unsigned char, 256> is_mark{};
-  for (const unsigned char mark : marks) is_mark[mark] = 1;
-  std::size_t count = 0;
-  for (const unsigned char c : text) count += is_mark[c];
-  return count;
-}
 
 }  // namespace hello::notif

@@ -113,8 +113,7 @@ std::optional<std::string_view> body_as_text(const LoggedRequest& request) {
 
 OrderedJson describe(const LoggedRequest& request) {
   std::map<std::string, std::string> headers;
-  for (std::size_t i = 0; i < request.headers.size(); ++i) {
-    const auto [name, value] = request.headers[i];
+  for (const auto [name, value] : request.headers) {
     const auto [field, is_first] = headers.try_emplace(to_lower(name), value);
     // HTTP/2 clients send each cookie as a field of its own.
     if (!is_first) field->second.append(field->first == "cookie" ? "; " : ", ").append(value);

@@ -96,8 +96,8 @@ void Fields::add_pairs(std::string_view text, char separator, bool has_octal_esc
 
 void Fields::read_cookies(const http::Headers& headers) {
   make_room(headers.lines().size());
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    if (iequals(headers[i].name, "Cookie")) add_pairs(headers[i].value, ';', /*has_octal_escapes=*/true);
+  for (const auto [name, value] : headers) {
+    if (iequals(name, "Cookie")) add_pairs(value, ';', /*has_octal_escapes=*/true);
   }
 }
 
@@ -108,8 +108,8 @@ void Fields::read_parameters(std::string_view text, char separator) {
 
 void Fields::read_header(const http::Headers& headers) {
   make_room(headers.lines().size());
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    const std::string_view name = keep(headers[i].name);
+  for (const auto field : headers) {
+    const std::string_view name = keep(field.name);
     bool follows_letter = false;
     for (std::size_t at = kept_.size() - name.size(); at < kept_.size(); ++at) {
       const char lower = to_lower(kept_[at]);
@@ -117,7 +117,7 @@ void Fields::read_header(const http::Headers& headers) {
       kept_[at] = is_letter && !follows_letter ? static_cast<char>(lower - 'a' + 'A') : lower;
       follows_letter = is_letter;
     }
-    add(name, headers[i].value);
+    add(name, field.value);
   }
 }
 

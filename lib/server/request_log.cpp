@@ -12,8 +12,7 @@ std::size_t size_of(const LoggedRequest& request) {
 
 http::Headers without_authorization(const http::Headers& headers) {
   http::Headers shown;
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    const auto [name, value] = headers[i];
+  for (const auto [name, value] : headers) {
     shown.add(name, iequals(name, "Authorization") ? "(hidden)" : value);
   }
   return shown;

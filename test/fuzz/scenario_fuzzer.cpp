@@ -36,8 +36,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     }
     const http::ClientRequest& request = *prepared.request;
     if (request.target.find_first_of(" \r\n#") != std::string::npos) std::abort();
-    for (std::size_t i = 0; i < request.headers.size(); ++i) {
-      if (!http::is_field_value(request.headers[i].value)) std::abort();
+    for (const auto [name, value] : request.headers) {
+      if (!http::is_field_value(value)) std::abort();
     }
     response.begin(*prepared.expectation);
     response.on_status(200);

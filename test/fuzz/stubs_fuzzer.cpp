@@ -39,9 +39,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       Candidate candidate(request, scratch, memory);
       if (const Reply* reply = stubs.match(candidate)) {
         if (!http::is_field_value(reply->content_type)) std::abort();
-        for (std::size_t i = 0; i < reply->headers.size(); ++i) {
-          if (!http::is_token(reply->headers[i].name) || !http::is_field_value(reply->headers[i].value))
-            std::abort();
+        for (const auto field : reply->headers) {
+          if (!http::is_token(field.name) || !http::is_field_value(field.value)) std::abort();
         }
       } else if (!http::is_field_value(stubs.explain_miss(candidate))) {
         std::abort();

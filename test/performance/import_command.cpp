@@ -36,7 +36,7 @@ int import_recording(const CommandLine& command_line) {
     throw UsageError(fmt::format("{}: {}", printable(path), error.what()));
   }
   write_file("-", scenario.json);
-  fmt::print(stderr, "{}", scenario.remarks);
+  fmt::print(stderr, "{}", scenario.advice);
   return 0;
 }
 

@@ -8,7 +8,7 @@ namespace hello::load {
 namespace {
 
 /// A request that never saw a byte counts at its age, as it does in the latency.
-Duration time_to_first_byte(const Recorder::Request& request, TimePoint end) {
+Duration time_to_first_byte(const RequestRecord& request, TimePoint end) {
   return std::min(request.first_byte, end) - request.due;
 }
 
@@ -35,7 +35,7 @@ void Recorder::fit_logs_to_steps() {
   failing_by_step_.resize(result_.steps.size());
 }
 
-void Recorder::find_row(Request& request, std::string_view name) {
+void Recorder::find_row(RequestRecord& request, std::string_view name) {
   StepTable::Entry* entry = step_finder_->find(std::exchange(request.step, StepTable::kNoRow), name);
   if (entry == nullptr) return;
   request.step = entry->row;
@@ -46,7 +46,7 @@ void Recorder::find_row(Request& request, std::string_view name) {
   }
 }
 
-void Recorder::record_latency(const Request& request, TimePoint end) {
+void Recorder::record_latency(const RequestRecord& request, TimePoint end) {
   const Duration latency = end - request.due;
   intervals_.record(latency);
   if (!reaches_window(request, end)) return;
@@ -61,7 +61,7 @@ void Recorder::record_latency(const Request& request, TimePoint end) {
   result_.send_delay.record(request.sent - request.due);
 }
 
-void Recorder::count_valid(const Request& request, bool is_final, TimePoint now) {
+void Recorder::count_valid(const RequestRecord& request, bool is_final, TimePoint now) {
   ++result_.requests.valid;
   if (request.rowless_step != nullptr) request.rowless_step->tally.count(/*is_valid=*/true);
   result_.requests.resent += request.resends;
@@ -74,7 +74,7 @@ void Recorder::count_valid(const Request& request, bool is_final, TimePoint now)
   last_answer_ = std::max(last_answer_, std::optional(now));
 }
 
-void Recorder::valid(const Request& request, const Success& success, TimePoint now) {
+void Recorder::valid(const RequestRecord& request, const Success& success, TimePoint now) {
   stats::Interval& interval = intervals_.at(now);
   valid_so_far.add();
   ++interval.valid;
@@ -94,11 +94,11 @@ void Recorder::valid(const Request& request, const Success& success, TimePoint n
   }
 }
 
-void Recorder::sample(const Request& request, std::string_view outcome, bool counts, TimePoint end) {
+void Recorder::sample(const RequestRecord& request, std::string_view outcome, bool counts, TimePoint end) {
   sampler_.note(request, outcome, end, counts ? RequestSampler::Share::kAll : RequestSampler::Share::kNone);
 }
 
-void Recorder::left_open(const Request& request, const Open& open, TimePoint now) {
+void Recorder::left_open(const RequestRecord& request, const Open& open, TimePoint now) {
   sampler_.log_only(request, now, reaches_window(request, now));
   if (!reaches_window(request, now)) return;
   valid_so_far.add();
@@ -133,7 +133,7 @@ void Recorder::count_in_interval(std::string_view cause, std::uint64_t failures,
   failed_so_far.add(failures);
 }
 
-void Recorder::describe_failure(const Request& request, std::string_view cause, const Explain& explain,
+void Recorder::describe_failure(const RequestRecord& request, std::string_view cause, const Explain& explain,
                                 TimePoint now) {
   const Explanation explanation = explain();
   const stats::Step* step = step_of(request);
@@ -145,7 +145,7 @@ void Recorder::describe_failure(const Request& request, std::string_view cause, 
                      .got = printable(explanation.got)};
 }
 
-bool Recorder::count_failure(const Request& request, std::string_view cause, const Explain& explain,
+bool Recorder::count_failure(const RequestRecord& request, std::string_view cause, const Explain& explain,
                              TimePoint now) {
   count_in_interval(cause, 1, now);
   if (std::exchange(describes_next_failure_, false)) describe_failure(request, cause, explain, now);
@@ -183,7 +183,8 @@ bool Recorder::count_failure(const Request& request, std::string_view cause, con
   return true;
 }
 
-void Recorder::failed(const Request& request, std::string_view cause, const Explain& explain, TimePoint now) {
+void Recorder::failed(const RequestRecord& request, std::string_view cause, const Explain& explain,
+                      TimePoint now) {
   const bool counts = count_failure(request, cause, explain, now);
   sample(request, cause, counts, now);
   if (!counts) return;
@@ -194,7 +195,8 @@ void Recorder::failed(const Request& request, std::string_view cause, const Expl
   last_answer_ = std::max(last_answer_, std::optional(now));
 }
 
-void Recorder::timed_out(const Request& request, Duration limit, const Explain& explain, TimePoint now) {
+void Recorder::timed_out(const RequestRecord& request, Duration limit, const Explain& explain,
+                         TimePoint now) {
   const bool counts = count_failure(request, "timeout", explain, now);
   // A request that was lost with an earlier one's timeout would have waited at least as long.
   const TimePoint end = std::max(now, request.sent + limit);
@@ -203,7 +205,7 @@ void Recorder::timed_out(const Request& request, Duration limit, const Explain& 
   intervals_.record(end - request.due);
 }
 
-void Recorder::unfinished(const Request& request, TimePoint now) {
+void Recorder::unfinished(const RequestRecord& request, TimePoint now) {
   sample(request, "unfinished", reaches_window(request, now), now);
   if (!reaches_window(request, now)) return;
   count_in_interval("unfinished", 1, now);

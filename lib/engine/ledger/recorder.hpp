@@ -22,8 +22,6 @@ namespace hello::load {
 /// warm-up make up for those still in flight at the end.
 class Recorder {
  public:
-  using Request = RequestRecord;
-
   struct Success {
     std::uint64_t sent = 0;  ///< Bytes of payload.
     std::uint64_t received = 0;
@@ -63,20 +61,20 @@ class Recorder {
   void follow_phases() { intervals_.follow_phases(); }
 
   /// Call this as a request begins. In a run with a StepTable, it turns the workload's step into a row.
-  void find_step(Request& request, std::string_view name) {
+  void find_step(RequestRecord& request, std::string_view name) {
     if (step_finder_) [[unlikely]] {
       find_row(request, name);
     }
   }
 
   // Each request ends in exactly one of these.
-  void valid(const Request& request, const Success& success, TimePoint now);
-  void failed(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
-  void timed_out(const Request& request, Duration limit, const Explain& explain, TimePoint now);
-  void unfinished(const Request& request, TimePoint now);
+  void valid(const RequestRecord& request, const Success& success, TimePoint now);
+  void failed(const RequestRecord& request, std::string_view cause, const Explain& explain, TimePoint now);
+  void timed_out(const RequestRecord& request, Duration limit, const Explain& explain, TimePoint now);
+  void unfinished(const RequestRecord& request, TimePoint now);
   /// With kNever for `due`, they had not begun to wait, and have no latency.
   void unsent(TimePoint due, std::uint64_t count, TimePoint now);
-  void left_open(const Request& request, const Open& open, TimePoint now);
+  void left_open(const RequestRecord& request, const Open& open, TimePoint now);
   /// A connection has gone wrong while no request was there to fail for it. That is a failure of its own.
   void channel_failed(std::string_view cause, const std::string& detail, TimePoint now);
 
@@ -93,7 +91,7 @@ class Recorder {
   }
 
   /// Whether any of a request's time lies in the window or after it, so that its times are to be recorded.
-  bool reaches_window(const Request& request, TimePoint end) const {
+  bool reaches_window(const RequestRecord& request, TimePoint end) const {
     const Span& window = phases_.window();
     return request.due >= window.start || (end > window.start && window.end > window.start);
   }
@@ -108,10 +106,10 @@ class Recorder {
   }
 
   // Remarks on a request, beside its outcome.
-  void upload_cut_short(const Request& request) {
+  void upload_cut_short(const RequestRecord& request) {
     result_.uploads_cut_short += is_due_in_window(request.due);
   }
-  void close_race(const Request& request) { result_.close_races += is_due_in_window(request.due); }
+  void close_race(const RequestRecord& request) { result_.close_races += is_due_in_window(request.due); }
 
   /// The generator was this late to write a request, or to read its response.
   void was_late(Duration delay, TimePoint now) {
@@ -151,22 +149,23 @@ class Recorder {
   Counter progress_so_far;
 
  private:
-  stats::Step* step_of(const Request& request) {
+  stats::Step* step_of(const RequestRecord& request) {
     return request.step < result_.steps.size() ? &result_.steps[request.step] : nullptr;
   }
 
-  void find_row(Request& request, std::string_view name);
+  void find_row(RequestRecord& request, std::string_view name);
   void fit_logs_to_steps();
   void add_latencies_to(stats::Result& result) const;
   void count_in_interval(std::string_view cause, std::uint64_t failures, TimePoint now);
   /// Returns whether the request belongs to the result.
-  bool count_failure(const Request& request, std::string_view cause, const Explain& explain, TimePoint now);
-  void describe_failure(const Request& request, std::string_view cause, const Explain& explain,
+  bool count_failure(const RequestRecord& request, std::string_view cause, const Explain& explain,
+                     TimePoint now);
+  void describe_failure(const RequestRecord& request, std::string_view cause, const Explain& explain,
                         TimePoint now);
-  void count_valid(const Request& request, bool is_final, TimePoint now);
-  void record_latency(const Request& request, TimePoint end);
+  void count_valid(const RequestRecord& request, bool is_final, TimePoint now);
+  void record_latency(const RequestRecord& request, TimePoint end);
   /// For a request that was not valid.
-  void sample(const Request& request, std::string_view outcome, bool counts, TimePoint end);
+  void sample(const RequestRecord& request, std::string_view outcome, bool counts, TimePoint end);
 
   const Phases& phases_;
   stats::Result result_;

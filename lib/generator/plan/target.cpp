@@ -169,8 +169,7 @@ void plan_route(Planning& planning) {
         for_flag(kConnectTo.name, [&] { return http::parse_host_and_port(*place, client.destination()); });
     planning.config["connect_to"] = printable(client.connect_to->text());
   }
-  const http::Headers& headers = planning.basis.headers;
-  for (std::size_t i = 0; i < headers.size(); ++i) planning.note_header(headers[i].name, headers[i].value);
+  for (const auto [name, value] : planning.basis.headers) planning.note_header(name, value);
 }
 
 }  // namespace hello::load

@@ -62,8 +62,7 @@ class Http2ClientCodec final : public ClientCodec, private Http2Session {
     *out++ = lasting_field(":scheme", transport_.tls() != nullptr ? "https"sv : "http"sv);
     nghttp2_nv& authority = *out++ = lasting_field(":authority", "");
     *out++ = lasting_field(":path", request.target);
-    for (std::size_t i = 0; i < request.headers.size(); ++i) {
-      const auto [name, value] = request.headers[i];
+    for (const auto [name, value] : request.headers) {
       if (name == "Host" || iequals(name, "host")) {
         if (authority.valuelen == 0) authority = lasting_field(":authority", value);
       } else if (!steers_http1_connection(name, value)) {

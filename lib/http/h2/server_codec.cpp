@@ -206,8 +206,7 @@ class Http2ServerCodec final : public ServerCodec, private Http2Session {
                              {length, std::to_chars(length, std::end(length), response.body.size()).ptr});
       }
     }
-    for (std::size_t i = 0; i < response.headers.size(); ++i)
-      *out++ = field(response.headers[i].name, response.headers[i].value);
+    for (const auto [name, value] : response.headers) *out++ = field(name, value);
     const nghttp2_data_provider body = provider_for(stream.body);
     nghttp2_submit_response(session(), stream.id, fields, out - fields,
                             stream.body.done() && !has_trailers ? nullptr : &body);

@@ -7,7 +7,6 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "http/date.hpp"
-#include "notif/json_text.hpp"
 #include "services/httpbin/handlers.hpp"
 #include "services/httpbin/json_values.hpp"
 
@@ -108,7 +107,7 @@ void cookies(Call& call) {
     append_string(out, cookie.value);
     out += ',';
   }
-  notif::close_json(out, '}');
+  close_json(out, '}');
   out += "}\n";
   call.send_json();
 }

@@ -7,7 +7,6 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "notif/json_text.hpp"
 
 namespace hello::server::httpbin {
 namespace {
@@ -100,10 +99,10 @@ void append_fields(std::string& out, Fields& fields) {
       out += ',';
     }
     if (!is_list) continue;
-    notif::close_json(out, ']');
+    close_json(out, ']');
     out += ',';
   }
-  notif::close_json(out, '}');
+  close_json(out, '}');
 }
 
 std::size_t largest_string_size(std::string_view bytes) {

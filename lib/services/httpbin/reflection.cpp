@@ -3,7 +3,6 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "notif/json_text.hpp"
 #include "services/httpbin/json_values.hpp"
 
 namespace hello::server::httpbin {
@@ -39,7 +38,7 @@ void append_headers(std::string& out, Call& call) {
     out += "\",";
     previous = field.name;
   }
-  notif::close_json(out, '}');
+  close_json(out, '}');
 }
 
 /// Appends `data`, `files` and `form`. Returns the data, which is empty for a form.
@@ -139,7 +138,7 @@ void reflect(Call& call, unsigned members, std::string_view first) {
     append_url(out, call);
     out += '"';
   }
-  notif::close_json(out, '}');
+  close_json(out, '}');
   out += '\n';
   call.send_json();
 }

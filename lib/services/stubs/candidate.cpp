@@ -39,8 +39,8 @@ bool Candidate::any_matches(const Condition& condition, const Fields& fields) {
 
 bool Candidate::any_header_matches(const Condition& condition) {
   const http::Headers& headers = request.headers;
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    if (iequals(headers[i].name, condition.name) && matches(condition, headers[i].value)) return true;
+  for (const auto [name, value] : headers) {
+    if (iequals(name, condition.name) && matches(condition, value)) return true;
   }
   return !headers.find(condition.name) && matches(condition, std::nullopt);
 }

@@ -77,8 +77,7 @@ class Responder {
     response.owner = stubs_;
     response.status = reply.status;
     response.content_type = reply.content_type;
-    for (std::size_t i = 0; i < reply.headers.size(); ++i)
-      response.headers.add(reply.headers[i].name, reply.headers[i].value);
+    for (const auto [name, value] : reply.headers) response.headers.add(name, value);
     response.body = http::Body(*reply.body);
     response.delivery = reply.delivery;
     if (reply.draw_delay) response.delay = reply.draw_delay(random_);

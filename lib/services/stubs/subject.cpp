@@ -5,7 +5,6 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "json/document.hpp"
-#include "notif/memory_account.hpp"
 
 namespace hello::server::stubs {
 namespace {
@@ -19,8 +18,7 @@ void Subject::claim(std::string_view marks, std::size_t bytes_per_mark) {
   if (document.size() > kLargestDocument)
     throw HttpError{413,
                     "a stub compares this body as JSON or XML, and it is over the limit of 1 MiB for that"};
-  if (!claim_.try_set(claim_.size() + 3 * document.size() +
-                      bytes_per_mark * notif::count_marks(document, marks)))
+  if (!claim_.try_set(claim_.size() + 3 * document.size() + bytes_per_mark * count_marks(document, marks)))
     throw HttpError{503, kNoMemory};
 }
 

@@ -189,8 +189,7 @@ struct Schema final : Method {
     if (!error.text.empty() && !file_with_editions.empty()) {
       throw UsageError(fmt::format(
           "{} is written with editions, which need a newer protobuf than this build's {}.{}; give a "
-          "--protoset "
-          "made from a copy that says syntax = \"proto3\"",
+          "--protoset made from a copy that says syntax = \"proto3\"",
           file_with_editions, GOOGLE_PROTOBUF_VERSION / 1'000'000, GOOGLE_PROTOBUF_VERSION / 1000 % 1000));
     }
     if (!error.text.empty()) {

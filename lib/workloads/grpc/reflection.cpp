@@ -60,8 +60,8 @@ class ReflectionClient {
 
   StartError failure(std::string answer) const {
     std::vector<std::string> secrets;
-    for (std::size_t i = 0; i < basis_.headers.size(); ++i) {
-      if (is_secret_name(basis_.headers[i].name)) secrets.emplace_back(basis_.headers[i].value);
+    for (const auto [name, value] : basis_.headers) {
+      if (is_secret_name(name)) secrets.emplace_back(value);
     }
     strike_out(answer, secrets);
     return StartError(fmt::format("{} answered gRPC reflection with {}. {}", url_.authority(),

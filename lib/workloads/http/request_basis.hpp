@@ -37,8 +37,8 @@ struct RequestBasis {
     http::ClientRequest request{method.empty() ? std::string(usual_method) : method, url.target};
     request.framing = framing;
     request.headers.add("Host", headers.find("Host").value_or(url.authority()));
-    for (std::size_t i = 0; i < headers.size(); ++i) {
-      if (!iequals(headers[i].name, "Host")) request.headers.add(headers[i].name, headers[i].value);
+    for (const auto [name, value] : headers) {
+      if (!iequals(name, "Host")) request.headers.add(name, value);
     }
     if (!content_type.empty() && !headers.find("Content-Type"))
       request.headers.add("Content-Type", content_type);

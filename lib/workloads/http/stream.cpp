@@ -16,7 +16,7 @@ stats::FigureIndex declare_messages(stats::Figures& figures) {
                            .is_by_second = true});
 }
 
-void StreamFigures::note_messages(Recorder& recorder, const Recorder::Request& stream, std::uint32_t count,
+void StreamFigures::note_messages(Recorder& recorder, const RequestRecord& stream, std::uint32_t count,
                                   TimePoint previous, TimePoint now) const {
   recorder.count(messages, count, now);
   recorder.progressed(now);

@@ -15,8 +15,8 @@ struct StreamFigures {
         gap(declare(figures, {"gap", "Gap"})) {}
 
   /// `count` messages have come together. `previous` is when the last came before them, or kNever.
-  void note_messages(Recorder& recorder, const Recorder::Request& stream, std::uint32_t count,
-                     TimePoint previous, TimePoint now) const;
+  void note_messages(Recorder& recorder, const RequestRecord& stream, std::uint32_t count, TimePoint previous,
+                     TimePoint now) const;
 
   stats::FigureIndex messages;
   stats::FigureIndex first_message;

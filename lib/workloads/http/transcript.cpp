@@ -161,9 +161,8 @@ std::string Transcript::text(Secrets secrets) const {
       const Message& message = step.messages[i];
       const std::string_view prefix = i % 2 == 0 ? "> " : "< ";
       printer.add(prefix, shown_text(message.first_line, printer.secrets));
-      for (std::size_t field = 0; field < message.headers.size(); ++field)
-        printer.add(prefix,
-                    shown_field(message.headers[field].name, message.headers[field].value, printer.secrets));
+      for (const auto [name, value] : message.headers)
+        printer.add(prefix, shown_field(name, value, printer.secrets));
       print_body(printer, prefix, message.body, message.body_size);
     }
     append(printer.secrets, step.account.secrets);

@@ -105,7 +105,7 @@ class EventFeed final : public Feed, private EventReader {
 
   void book(TimePoint now) {
     if (!record_) return;
-    Recorder::Request record = *std::exchange(record_, {});
+    RequestRecord record = *std::exchange(record_, {});
     Recorder& recorder = attempt.recorder();
     if (fault_ && fault_->cause == "unfinished") return recorder.unfinished(record, now);
     const Duration elsewhere = now - waited_ - record.due;
@@ -117,7 +117,7 @@ class EventFeed final : public Feed, private EventReader {
   }
 
   std::optional<StreamFigures> figures_;
-  std::optional<Recorder::Request> record_;  ///< From when it has opened until it is in the ledger.
+  std::optional<RequestRecord> record_;  ///< From when it has opened until it is in the ledger.
   Duration waited_{};
   TimePoint last_message_ = kNever;
   std::uint64_t received_ = 0;

@@ -99,8 +99,7 @@ const grpc::Method& Journey::method(const std::string& name, std::size_t origin,
   if (known) return *known;
   grpc::Method::require_support();
   RequestBasis asking{.url = origin == 0 ? basis.url : basis.origins[origin]};
-  for (std::size_t i = 0; i < request.headers.size(); ++i) {
-    const auto [field, value] = request.headers[i];
+  for (const auto [field, value] : request.headers) {
     if (!iequals(field, "Content-Type")) asking.headers.add(field, value);
   }
   const http::Target server(channels_[first_channel(Route::kGrpc) + origin]);

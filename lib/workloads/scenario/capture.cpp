@@ -25,9 +25,9 @@ std::string_view take_json(JsonBody& json, std::string_view pointer, Value& valu
 /// As in a browser, the last cookie of that name wins.
 std::optional<std::string_view> find_cookie(const http::Headers& headers, std::string_view name) {
   std::optional<std::string_view> found;
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    if (!iequals(headers[i].name, "Set-Cookie")) continue;
-    std::string_view line = headers[i].value;
+  for (const auto field : headers) {
+    if (!iequals(field.name, "Set-Cookie")) continue;
+    std::string_view line = field.value;
     std::string_view pair = take_until(line, ';');
     if (trim(take_until(pair, '=')) == name) found = trim(pair);
   }

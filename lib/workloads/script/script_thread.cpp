@@ -183,9 +183,9 @@ void ScriptThread::parse(Batch& batch) {
 void ScriptThread::push_headers(const http::Headers& headers) {
   lua_State* const lua = state_.lua();
   lua_createtable(lua, 0, static_cast<int>(headers.size()));
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    push(lua, headers[i].name);
-    push(lua, headers[i].value);
+  for (const auto [name, value] : headers) {
+    push(lua, name);
+    push(lua, value);
     lua_rawset(lua, -3);
   }
   if (!state_.script().target.settings.http2) return;

@@ -104,8 +104,7 @@ void describe_request(lua_State* lua, const Script& script) {
   if (settings.body) set_member(lua, "body", *settings.body);
 
   lua_newtable(lua);
-  for (std::size_t i = 0; i < settings.basis.headers.size(); ++i) {
-    const auto [name, value] = settings.basis.headers[i];
+  for (const auto [name, value] : settings.basis.headers) {
     set_member(lua, iequals(name, "Host") ? "Host" : name, value);
   }
   if (!script.target.settings.keep_alive) set_member(lua, "Connection", "close");

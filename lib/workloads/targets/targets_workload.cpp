@@ -48,8 +48,7 @@ std::unique_ptr<const TargetList> plan_list(Planning& planning) {
   check_origins(*list, planning.basis.url, path);
   digest_targets(*list, planning.digest);
   for (const TargetList::Target& target : list->targets()) {
-    const http::Headers& headers = target.head->headers;
-    for (std::size_t i = 0; i < headers.size(); ++i) planning.note_header(headers[i].name, headers[i].value);
+    for (const auto [name, value] : target.head->headers) planning.note_header(name, value);
   }
   return list;
 }

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 using Kind = stats::Interval::Phase;
 
-Recorder::Request sent_at(Duration time, int status = 200) {
+RequestRecord sent_at(Duration time, int status = 200) {
   return {.due = at(time),
           .sent = at(time),
           .first_byte = status == 0 ? kNever : at(time + 1ms),
@@ -64,7 +64,7 @@ TEST(Recorder, KeepsEachSecondsCausesAndEachStepsLatencyOverTime) {
   phases.start(at(-1s));
   recorder.follow_phases();
   const auto pay_at = [](Duration time) {
-    Recorder::Request request = sent_at(time);
+    RequestRecord request = sent_at(time);
     request.step = 1;
     return request;
   };
