@@ -57,6 +57,15 @@ TEST(OwnDelay, StaysInTheLatencyUpToTheEndOfAStallThatEndsFirst) {
   EXPECT_LT(latency.percentile(60), 20ms);
 }
 
+TEST(OwnDelay, StaysInTheLatencyIfTheServerHasStalledWhenThePauseEnds) {
+  Scenario scenario = stopped_for(1s, {}, 100);
+  scenario.generator_freeze.start = 1s;
+  scenario.server.freeze = {1100ms, 1400ms};
+  scenario.run = {.connections = 200, .duration = 3s};
+  // The requests that were due as the stall began would have waited 1.4 s, and are seen to wait 0.5 s.
+  EXPECT_NEAR(to_seconds(*simulate(scenario).result->latency.percentile(99)), 1.45, 0.06);
+}
+
 /// The service time is exactly the server's. The latency also holds all the time in which the request was due
 /// while the server kept its connection busy.
 std::string check_own_delay(const Scenario& scenario) {

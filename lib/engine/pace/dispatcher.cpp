@@ -78,7 +78,10 @@ void Dispatcher::fill(Session& session, std::uint64_t most, TimePoint now) {
 void Dispatcher::start_without_own_delay(Session& session, const DueRequest& request, TimePoint now) {
   const TimePoint idle_since =
       std::max({request.due, session.has_room_since(), std::exchange(last_start_, now)});
-  if (idle_since < now - kLongLapse) thread_.recorder.left_unobserved({idle_since, now});
+  if (idle_since < now - kLongLapse) {
+    thread_.recorder.left_unobserved({idle_since, now});
+    thread_.stall_watch.note_pause({idle_since, now});
+  }
   const Duration late = session.note_lateness(request.due, now);
   // A request of the warm-up stays one.
   const bool keeps_phase =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "engine/phases.hpp"
 
@@ -27,8 +28,15 @@ class StallWatch {
                               [](const Span& stall) { return stall.end + (stall.end - stall.start); }) = wait;
   }
 
+  /// The generator wrote nothing over all of `pause`, although a request was due.
+  void note_pause(const Span& pause) {
+    if (!pause_ || pause.end - pause.start > pause_->end - pause_->start) pause_ = pause;
+  }
+
   void note_answer(const Span& wait) {
     note_wait(wait);
+    if (pause_ && wait.start >= pause_->end) [[unlikely]]
+      note_first_answer_after_pause(wait.end);
     const Duration time = wait.end - wait.start;
     // One stall must not make the next look usual.
     usual_ += usual_ == Duration() ? time : (std::min(time, kUnusual * usual_) - usual_) / 16;
@@ -46,7 +54,17 @@ class StallWatch {
  private:
   static constexpr int kUnusual = 3;
 
+  /// A server that is silent when a pause ends may have stalled at any time in it. A silence that is short
+  /// beside the pause is only the burst of late requests arriving.
+  void note_first_answer_after_pause(TimePoint now) {
+    const Duration silence = now - pause_->end;
+    if (usual_ != Duration() && silence > std::max(kUnusual * usual_, (pause_->end - pause_->start) / 4))
+      note_wait({pause_->start, now});
+    pause_.reset();
+  }
+
   std::array<Span, 8> stalls_;
+  std::optional<Span> pause_;  ///< Until a request that was written after it is answered.
   Duration usual_{};
 };
 
