@@ -16,6 +16,7 @@ namespace hello::stats {
 namespace {
 
 constexpr std::size_t kMostNamedMisses = 10;
+constexpr double kMostUnobserved = 0.5;
 
 /// Whether the check's limit says how much of a shortfall is allowed.
 bool bounds(const Check& check, Shortfall::Of of, const Result& result, bool rounds_have_a_limit) {
@@ -139,6 +140,17 @@ bool pauses_explain_failure(const Result& result, const std::vector<Check>& chec
   });
 }
 
+/// Latency leaves the generator's pauses out, so it says nothing of a server that was mostly not watched.
+std::string unobserved_limits(const Result& result, const std::vector<Check>& checks) {
+  const auto is_met_limit_on_time = [](const Check& check) {
+    return check.passed && check.threshold.upper &&
+           check.threshold.metric.unit == Metric::Unit::kMilliseconds;
+  };
+  if (result.unobserved <= kMostUnobserved || std::ranges::none_of(checks, is_met_limit_on_time)) return {};
+  const std::string pause = describe_generator_pause(result);
+  return pause.empty() ? "" : pause + ", so it saw too little to say that the limits on time were met";
+}
+
 std::vector<Threshold> only(Limits which, std::vector<Threshold> thresholds) {
   std::erase_if(thresholds,
                 [&](const Threshold& each) { return which == Limits::kUpperOnly && !each.upper; });
@@ -203,6 +215,7 @@ Verdict judge_alone(const Result& result, const std::vector<Threshold>& threshol
   const std::string pause = describe_generator_pause(result);
   if (!pause.empty() && !verdict.reasons.empty() && pauses_explain_failure(result, verdict.checks))
     object(pause + ", so the server may not be at fault");
+  if (verdict.reasons.empty()) object(unobserved_limits(result, verdict.checks));
   verdict.passed = verdict.reasons.empty();
   if (!verdict.passed) verdict.diagnoses = diagnose(result, verdict.checks);
   return verdict;
@@ -238,6 +251,8 @@ Verdict judge_groups(const Result& total, const std::vector<Threshold>& threshol
   }
   if (!total.complete && verdict.reasons.empty()) verdict.reasons.push_back(early_end(total));
   add_misses(verdict);
+  if (std::string unobserved = unobserved_limits(total, verdict.checks); !unobserved.empty())
+    verdict.reasons.push_back(std::move(unobserved));
   if (!std::ranges::all_of(verdict.checks, &Check::passed))
     verdict.diagnoses = diagnose(total, verdict.checks);
   return verdict;

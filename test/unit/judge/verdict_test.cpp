@@ -182,6 +182,16 @@ TEST(Verdict, AFindingActsByItsEffectAndNotByItsWords) {
   EXPECT_EQ(outcome(result, ""), "all is well");
 }
 
+TEST(Verdict, ALimitOnTimeIsNotMetByAServerThatWasMostlyUnobserved) {
+  Result result = sample_result();
+  result.unobserved = 0.4;
+  EXPECT_TRUE(judge(result, parse_thresholds("p99<1m")).passed);
+  result.unobserved = 0.95;
+  EXPECT_THAT(judge(result, parse_thresholds("p99<1m")).reasons,
+              testing::ElementsAre(HasSubstr("paused for 95% of the time, so it saw too little")));
+  EXPECT_TRUE(judge(result, parse_thresholds("error_rate<1%")).passed);
+}
+
 TEST(Verdict, NamesTheGeneratorWhenItIsAtFault) {
   Result result = sample_result();
   result.generator_paused = 0.09;
