@@ -26,10 +26,17 @@ double server_load(const stats::Result& result, const ServerRoom& room) {
   return std::min(1.0, result.server->cpu_seconds / result.seconds / std::max(cores, 0.1));
 }
 
-/// Requests that take much longer than the quickest have waited in a queue.
+/// Requests that take much longer than the quickest of their step have waited in a queue.
 bool is_queueing(const stats::Result& result) {
   const stats::Histogram& time = result.open_loop ? result.service_time : result.latency;
-  return time.count() != 0 && result.connections.asked > 1 && *time.mean() > *time.min() * 3 / 2 + 200us;
+  if (time.count() == 0 || result.connections.asked < 2) return false;
+  double unqueued = to_seconds(*time.min());
+  for (const stats::Step& step : result.steps) {
+    if (step.latency.count() == 0) continue;
+    const double share = static_cast<double>(step.latency.count()) / static_cast<double>(time.count());
+    unqueued += share * to_seconds(*step.latency.min() - *time.min());
+  }
+  return to_seconds(*time.mean() - 200us) > 1.5 * unqueued;
 }
 
 }  // namespace

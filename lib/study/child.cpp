@@ -167,7 +167,8 @@ Child::Child(const Command& command)
 Child::~Child() {
   lifeline_ = Descriptor();
   if (status_) return;
-  if (keepers_ == 0) ::kill(pid_, SIGKILL);
+  // A run that is asked to stop still cleans up what its users made.
+  if (keepers_ == 0) ::kill(pid_, SIGTERM);
   wait_for_exit(pid_);
 }
 

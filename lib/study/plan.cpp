@@ -44,6 +44,24 @@ std::optional<LinkShape> take_link(Flags& flags) {
   return shape;
 }
 
+/// Whether the run names its server, or else each of its groups does.
+bool has_own_target(const Flags& flags) {
+  const auto names_target = [&](const std::string& prefix) {
+    return value_of(flags, prefix + "url") || value_of(flags, prefix + "target_host") ||
+           value_of(flags, prefix + "target_port");
+  };
+  if (names_target("")) return true;
+  std::vector<std::string> with;
+  std::vector<std::string> without;
+  for (const auto& [name, group] : flags) {
+    if (name == "group") (names_target(group + ".") ? with : without).push_back(group);
+  }
+  if (with.empty() || without.empty()) return !with.empty();
+  throw UsageError(
+      fmt::format("the group '{}' has a URL and '{}' has none; give one to every group, or to none",
+                  printable(with.front()), printable(without.front())));
+}
+
 /// Sorts the flags of a run by who they are for.
 void distribute_flags(PlannedRun& run) {
   const auto is_for_hello = [](const Flag& flag) { return flag.name.starts_with(kServerPrefix); };
@@ -53,8 +71,7 @@ void distribute_flags(PlannedRun& run) {
   std::erase_if(run.flags, is_for_hello);
   run.link = take_link(run.flags);
   if (value_of(run.flags, "url").value_or("").starts_with('/')) run.path = *take_flag(run.flags, "url");
-  run.has_own_target =
-      value_of(run.flags, "url") || value_of(run.flags, "target_host") || value_of(run.flags, "target_port");
+  run.has_own_target = has_own_target(run.flags);
   if (run.has_own_target) {
     require(!run.link,
             "--bandwidth shapes the link to a server that the study starts, so it cannot go with a URL, "

@@ -211,6 +211,26 @@ TEST_F(Study, AnInterruptedOneReportsWhatItHas) {
   EXPECT_EQ(processes(), 0);
 }
 
+TEST_F(Study, AnInterruptedRunCleansUp) {
+  const HelloServer server;
+  const std::string journey = files.write("journey.lua", R"(return {
+      round = function(user) user:send{path = "/?lag=20"} end,
+      after = function(user) user:send{path = "/status/404", expect = {status = 404}} end})");
+  Process running(command({server.url(), "--scenario=" + journey, "-c1", "-d60s"}));
+  ASSERT_TRUE(eventually([&] { return server.metric("hello_requests_total") > 2; })) << running.err();
+  running.signal(SIGINT);
+  EXPECT_EQ(running.wait().status, 130);
+  EXPECT_EQ(server.metric("hello_responses_total{class=\"4xx\"}"), 1);
+}
+
+TEST_F(Study, LoadsTheUrlOfEachGroup) {
+  const HelloServer server;
+  const Outcome outcome = study({"-d0.5s", "--group=a", "-R10", "--url=" + server.url("/bytes/5"),
+                                 "--group=b", "-R20", "--url=" + server.url("/bytes/6")});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(server.metric("hello_requests_total"), 15);
+}
+
 TEST_F(Study, LoadsAUrlAndSavesNoSecret) {
   const HelloServer server;
   const Outcome outcome =
@@ -234,6 +254,7 @@ TEST_F(Study, RefusesMistakesBeforeAnyRun) {
       {{"--bandwidth=1mbit", "--vary=link_queue=1ms,50"}, "write 50ms or 50s"},
       {{"--repeat=0"}, "--repeat"},
       {{"--bandwidth=1mbit", "http://127.0.0.1:1/"}, "--bandwidth"},
+      {{"--group=a", "--url=http://127.0.0.1:1/", "--group=b"}, "'a' has a URL and 'b' has none"},
       {{"--bandwidth=10mbps"}, "two readings"},
   };
   for (const auto& [flags, words] : cases) {

@@ -45,6 +45,13 @@ TEST(Bottleneck, IsAnIdleServerThatMakesRequestsQueue) {
   EXPECT_EQ(find_bottleneck(result, {}), "rate");
 }
 
+TEST(Bottleneck, ASlowStepBesideAQuickOneIsNoQueue) {
+  stats::Result result = stats::sample_result();
+  result.steps = {{"slow", result.requests, result.latency}, {"quick"}};
+  for (stats::Histogram* times : {&result.latency, &result.steps[1].latency}) times->record(1ms, 1000);
+  EXPECT_EQ(find_bottleneck(result, {}), "connections");
+}
+
 TEST(LinkMeter, CountsOnlyTheWindow) {
   const WallTime start;
   LinkMeter meter;
