@@ -47,7 +47,7 @@ struct LoadSettings {
   std::uint64_t seed = 1;
   Shard shard;
   bool is_to_be_merged = false;            ///< Even if it is the only shard.
-  std::vector<std::string> limited_steps;  ///< Those that a threshold names.
+  std::vector<std::string> limited_steps;  ///< Those that a limit names. Some may be of another group.
   bool skips_thinking = false;
   // Its part of the run's window. A group that starts late has no warm-up.
   Duration start_after{};

@@ -61,6 +61,10 @@ class Workload {
     return target;
   }
   virtual std::vector<std::string> step_names() const { return {}; }
+  /// The names that a limit may give. Nothing if only the run can tell.
+  virtual std::optional<std::vector<std::string>> possible_steps() const {
+    return traits.steps == Steps::kNamedInRun ? std::nullopt : std::optional(step_names());
+  }
   /// Adds what its users met in the run that the figures do not show. The next run starts afresh.
   virtual void end_run(stats::Result& /*result*/) {}
   /// Called once, with the result of the last run, before that is judged.

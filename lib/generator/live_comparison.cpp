@@ -26,8 +26,9 @@ constexpr const char* kUsualErrorLimit = "error_rate<=1%";
 void check_limited_steps(const Plan& plan, const stats::RegressionLimits& limits) {
   std::map<std::string, std::vector<std::string>> steps;
   for (const Plan& part : plan.parts()) {
-    if (part.workload->traits.steps == Workload::Steps::kNamedInRun) return;
-    steps[part.name] = part.workload->step_names();
+    auto names = part.workload->possible_steps();
+    if (!names) return;
+    steps[part.name] = std::move(*names);
   }
   for_flag("max_regression", [&] { limits.check_steps(steps); });
 }
@@ -85,9 +86,17 @@ void add_failures(std::vector<std::string>& notes, const stats::Result& result, 
 
 }  // namespace
 
+Plan with_limited_steps(Plan plan, const stats::RegressionLimits& limits) {
+  std::ranges::move(limits.steps_in(plan.name), std::back_inserter(plan.load.limited_steps));
+  for (Plan& group : plan.groups) group = with_limited_steps(std::move(group), limits);
+  return plan;
+}
+
 LiveComparison::LiveComparison(const Plan& plan, stats::RegressionLimits limits, bool restarts,
                                TimePoint began)
-    : turns_(settings_for(plan, std::move(limits), restarts), began), thresholds_(plan.thresholds) {
+    : limits_(std::move(limits)),
+      turns_(settings_for(plan, limits_, restarts), began),
+      thresholds_(plan.thresholds) {
   const auto allows_failures = [](const stats::Threshold& each) {
     return each.step.empty() && limits_errors(each);
   };
@@ -148,6 +157,7 @@ stats::Comparison LiveComparison::conclude(bool was_interrupted) const {
     section.doubts.push_back("the old server's run is no measure: " + old.summary());
   }
   if (totals_[0] && totals_[1]) {
+    doubt_tallied_steps(section, limits_, *totals_[1]);
     compare_sizes(section, *totals_[0], *totals_[1]);
     comparison.method += fmt::format(
         " The new server gave {} valid responses, so what happens more rarely, or later in its life, is not "

@@ -8,6 +8,9 @@
 
 namespace hello::load {
 
+/// Has the steps that `limits` name measured on their own, however many steps there are.
+Plan with_limited_steps(Plan plan, const stats::RegressionLimits& limits);
+
 /// Compares two servers under the same plan, in one run or in several.
 class LiveComparison {
  public:
@@ -23,6 +26,7 @@ class LiveComparison {
   stats::Comparison conclude(bool was_interrupted) const;
 
  private:
+  stats::RegressionLimits limits_;
   Turns turns_;
   std::vector<stats::Threshold> thresholds_;
   std::array<std::optional<stats::Result>, 2> totals_;

@@ -102,8 +102,9 @@ void check_thresholds(const Plan& plan) {
     const Workload& workload = *part.workload;
     add_figures(figures, figures_of(workload, part.load));
     knows_figures = knows_figures && !workload.traits.names_figures_in_run;
-    knows_steps = knows_steps && workload.traits.steps != Workload::Steps::kNamedInRun;
-    if (knows_steps) std::ranges::move(workload.step_names(), std::back_inserter(steps));
+    auto names = knows_steps ? workload.possible_steps() : std::nullopt;
+    knows_steps = names.has_value();
+    if (names) std::ranges::move(*names, std::back_inserter(steps));
   }
   for_flag(kThreshold.name, [&] {
     if (knows_figures) check_threshold_figures(plan.thresholds, figures);

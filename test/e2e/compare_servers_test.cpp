@@ -109,9 +109,23 @@ TEST(CompareServers, RefusesALimitOnAnUnknownStepBeforeAnyLoad) {
               HasSubstr("--max_regression: the run has no step 'pya'; its steps are 'shop/pay'"));
   EXPECT_THAT(compare({server.url(), server.url(), "--max_regression=pay:p95:10%"}).err,
               HasSubstr("the run has no steps"));
+  EXPECT_THAT(compare(job + Arguments{"--max_regression=shpo/p95:10%"}).err, HasSubstr("no group 'shpo'"));
   EXPECT_EQ(server.metric("hello_requests_total"), 0);
-  EXPECT_THAT(compare(job + Arguments{"--max_regression=pay:p95:10%,shop/pay:p50:10%,*:mean:10%"}).out,
-              HasSubstr("shop/pay:p95"));
+  EXPECT_THAT(compare(job + Arguments{"--max_regression=pay:p95:10%,shop/pay:p50:10%,shop/*:p90:10%"}).out,
+              testing::AllOf(HasSubstr("shop/pay:p95"), HasSubstr("shop/pay:p90")));
+}
+
+TEST(CompareServers, MeasuresANamedStepAmongManyAndDoesNotVouchForTheRest) {
+  const TempFolder files;
+  const HelloServer server;
+  std::string targets;
+  for (int size = 1; size <= 250; ++size) targets += "/bytes/" + std::to_string(size) + "\n";
+  const Outcome outcome =
+      compare({server.url(), server.url(), "-c2", "-d3s", "--targets=" + files.write("list", targets),
+               "--max_regression=/bytes/7:p50:90%,*:mean:90%"});
+  EXPECT_EQ(outcome.status, 4) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("\n/bytes/7:p50"));
+  EXPECT_THAT(outcome.out, HasSubstr("the limit *:mean:90% is not measured for so many steps"));
 }
 
 TEST(CompareServers, RefusesWhatWouldCompareNothing) {

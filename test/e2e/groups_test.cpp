@@ -101,6 +101,14 @@ TEST_F(Groups, AStudyVariesOneGroup) {
   EXPECT_THAT(run({"grep", "-r", "hunter2", files_.path("study")}).out, Not(HasSubstr("hunter2")));
 }
 
+TEST_F(Groups, AReplayGoesWithLimitsOnTheTotalAndOnAnotherGroupsStep) {
+  const std::string log =
+      files_.write("access.log", R"([01/Jan/2030:12:00:00 +0000] "GET /get HTTP/1.1" 200)");
+  const LoadRun run = load(job("--threshold=p99<1m,report:p50<1m", "--group=past\n--replay=" + log));
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_EQ(run["/groups/2/requests/valid"], 1);
+}
+
 TEST_F(Groups, ASearchChangesOneGroupWhileTheOthersStay) {
   const LoadRun run = load({server_.url("/?lag=50"), "-d0.6s", "--group=steady", "-R10", "--group=searched",
                             "-c1", "-R15", "--find_max_rate"});

@@ -130,7 +130,7 @@ TEST_F(Importing, ALogThatCannotBeSentIsRefused) {
   expect_refused(logged("GET /", 200), "--rate=5", "the file says when each request is due");
   expect_refused(logged("GET /", 200), "--replay_speed=0", "is not a speed");
   expect_refused(logged("GET /a/1", 200), "--threshold=/a/1:p95<1s",
-                 "no step '/a/1'; its busiest is '/a/{id}'");
+                 "no step '/a/1'; its steps are '/a/{id}'");
   EXPECT_THAT(server_.take_requests(), ElementsAre());
 }
 

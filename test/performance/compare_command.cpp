@@ -112,19 +112,18 @@ stats::Comparison compare_servers(const CommandLine& command_line) {
   std::optional<study::RivalServers> rivals;
   if (command_line.given(kRival)) rivals.emplace(command_line.values(kRival), load);
 
+  const auto limits = command_line.find(kMaxRegression).value_or(stats::RegressionLimits("5%"));
+  const auto prepare = [&](const CommandLine& side) {
+    return load::PreparedPlan(load::with_limited_steps(load::make_plan(side), limits));
+  };
   const int stop_descriptor = catch_stop_signals();
   std::optional<load::LiveComparison> comparison;
   for (bool goes_on = true; goes_on && stop_signal() == 0;) {
     if (rivals && !rivals->restart()) break;
     const Sides sides = rivals ? Sides{rivals->aim(0), rivals->aim(1)} : sides_at_urls(load);
     if (rivals) pids = rivals->pids();
-    const load::LiveComparison::Plans plans{load::PreparedPlan(load::make_plan(sides[0])),
-                                            load::PreparedPlan(load::make_plan(sides[1]))};
-    if (!comparison) {
-      comparison.emplace(plans[0].plan(),
-                         command_line.find(kMaxRegression).value_or(stats::RegressionLimits("5%")),
-                         rivals.has_value(), began);
-    }
+    const load::LiveComparison::Plans plans{prepare(sides[0]), prepare(sides[1])};
+    if (!comparison) comparison.emplace(plans[0].plan(), limits, rivals.has_value(), began);
     goes_on = comparison->run(plans, pids, stop_descriptor);
   }
   if (comparison) return comparison->conclude(/*was_interrupted=*/stop_signal() != 0);

@@ -122,20 +122,53 @@ RegressionLimits::RegressionLimits(std::string_view text) {
   require(any(), "it sets no limit; write one like 5% or 5%,p99:20%");
 }
 
+std::string_view RegressionLimits::Named::step_in(const std::string& of_group) const {
+  const bool names_group = !of_group.empty() && step.starts_with(of_group + "/");
+  return std::string_view(step).substr(names_group ? of_group.size() + 1 : 0);
+}
+
 bool RegressionLimits::Named::covers(const std::string& of_group, const std::string& of_step) const {
   if (step.empty()) return of_step.empty() && (group.empty() || group == of_group);
   return !of_step.empty() &&
-         (step == kEveryStep || step == trim(of_step) || step == of_group + "/" + of_step);
+         (step == trim(of_step) || step_in(of_group) == trim(of_step) || step_in(of_group) == kEveryStep);
+}
+
+int RegressionLimits::Named::narrowness(const std::string& of_group) const {
+  const bool names_group = !group.empty() || step_in(of_group) != step;
+  return (step_in(of_group) != kEveryStep ? 2 : 0) + (names_group ? 1 : 0);
 }
 
 std::optional<double> RegressionLimits::of(const ComparedFigure& figure) const {
   std::optional<double> limit;
   if (figure.weight == Weight::kMain) limit = figure.is_share() && any() ? kUsualForErrors : for_main_;
+  int narrowest = 0;
   for (const Named& named : named_) {
-    if (named.metric.name == figure.metric.name && named.covers(figure.group, figure.step))
-      limit = named.limit;
+    if (named.metric.name != figure.metric.name || !named.covers(figure.group, figure.step)) continue;
+    // As with thresholds, a later limit replaces an earlier one, unless that is narrower: then both hold.
+    const int narrowness = named.narrowness(figure.group);
+    limit = narrowness < narrowest ? std::min(*limit, named.limit) : named.limit;
+    narrowest = std::max(narrowest, narrowness);
   }
   return limit;
+}
+
+std::vector<std::string> RegressionLimits::beyond_tallies(const Result& result) const {
+  std::vector<std::string> texts;
+  for (const Named& named : named_) {
+    const auto misses = [&](const Result& run) {
+      return run.tallied_steps && run.groups.empty() && named.step_in(run.group) == kEveryStep;
+    };
+    if (misses(result) || std::ranges::any_of(result.groups, misses)) texts.push_back(named.text);
+  }
+  return texts;
+}
+
+std::vector<std::string> RegressionLimits::steps_in(const std::string& group) const {
+  std::vector<std::string> names;
+  for (const Named& named : named_) {
+    if (!named.step.empty()) names.emplace_back(named.step_in(group));
+  }
+  return names;
 }
 
 std::vector<std::string> RegressionLimits::unused(const std::vector<ComparedFigure>& figures) const {
@@ -151,6 +184,8 @@ std::vector<std::string> RegressionLimits::unused(const std::vector<ComparedFigu
 
 void RegressionLimits::check_steps(const std::map<std::string, std::vector<std::string>>& steps) const {
   for (const Named& named : named_) {
+    require(named.group.empty() || steps.contains(named.group),
+            fmt::format("the run has no group '{}'", printable(named.group)));
     bool is_known = named.step.empty();
     std::string all;
     for (const auto& [group, names] : steps) {

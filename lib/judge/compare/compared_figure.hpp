@@ -59,7 +59,12 @@ class RegressionLimits {
   /// Those that are for none of `figures`, as they were typed.
   std::vector<std::string> unused(const std::vector<ComparedFigure>& figures) const;
 
-  /// Throws a UsageError if one is for a step that is not among `steps`, which are listed by group.
+  /// Those for every step that cannot be held against the steps of `result` that have only a tally.
+  std::vector<std::string> beyond_tallies(const Result& result) const;
+  /// The names that its limits give to steps in `group`, which a run must measure on their own.
+  std::vector<std::string> steps_in(const std::string& group) const;
+
+  /// Throws a UsageError if one is for a group or step that is not among `steps`, which are listed by group.
   void check_steps(const std::map<std::string, std::vector<std::string>>& steps) const;
 
   /// Adds those that a comparison covers in `result`, unless `figures` has them already.
@@ -73,7 +78,11 @@ class RegressionLimits {
     Metric metric;
     double limit = 0;
 
+    /// The step's name or `*`, without the name of `of_group` in front.
+    std::string_view step_in(const std::string& of_group) const;
     bool covers(const std::string& of_group, const std::string& of_step) const;
+    /// Higher for one that names a step, or a group.
+    int narrowness(const std::string& of_group) const;
   };
 
   std::optional<double> for_main_;

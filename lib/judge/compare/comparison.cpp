@@ -143,6 +143,13 @@ void settle_missing_data(Comparison::Section& section) {
   });
 }
 
+void doubt_tallied_steps(Comparison::Section& section, const RegressionLimits& limits, const Result& after) {
+  for (const std::string& limit : limits.beyond_tallies(after)) {
+    section.doubts.push_back(
+        fmt::format("the limit {} is not measured for so many steps; name those that matter", limit));
+  }
+}
+
 void compare_sizes(Comparison::Section& section, const Result& before, const Result& after) {
   if (before.traffic.valid_responses == 0 || after.traffic.valid_responses == 0) return;
   const std::uint64_t was = before.traffic.payload_received / before.traffic.valid_responses;

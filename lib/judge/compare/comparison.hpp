@@ -97,6 +97,9 @@ Risks risks_of(const Change& change, const std::vector<Change>& changes, const R
 /// nothing.
 void settle_missing_data(Comparison::Section& section);
 
+/// A limit for every step is not shown to hold while some steps have only a tally.
+void doubt_tallied_steps(Comparison::Section& section, const RegressionLimits& limits, const Result& after);
+
 /// Notes responses whose size has changed. A server that leaves out its work is fast too.
 void compare_sizes(Comparison::Section& section, const Result& before, const Result& after);
 

@@ -198,6 +198,7 @@ Comparison::Section compare_pair(SavedPair pair, const RegressionLimits& limits)
   if (2 * std::ranges::count_if(pair.before, generator_is_saturated) >= std::ssize(pair.before))
     section.doubts.emplace_back(kGeneratorWasLimit);
   add_notes(section.notes, pair.before.front(), pair.after.front());
+  doubt_tallied_steps(section, limits, pair.after.front());
   compare_sizes(section, pair.before.front(), pair.after.front());
   for (const std::vector<Result>* runs : {&pair.before, &pair.after}) {
     if (const std::string setting = setting_that_varies(*runs); !setting.empty())

@@ -58,24 +58,21 @@ class ReplayWorkload final : public HttpWorkload {
     traits.has_fixed_steps = false;
   }
 
+  std::optional<std::vector<std::string>> possible_steps() const override {
+    std::vector<std::string> names;
+    for (const replay::LoggedStep* step : busiest_first()) names.push_back(step->name);
+    names.emplace_back(kOtherPaths);
+    return names;
+  }
+
   /// A scanner's requests alone can make thousands of steps, so the rare ones share a row.
   void begin_run(LoadSettings& settings) override {
     share_ = log_.requests->size() / settings.shard.count;
-    std::vector<const replay::LoggedStep*> by_count;
-    for (const replay::LoggedStep& step : log_.steps) {
-      if (!step.name.empty()) by_count.push_back(&step);
-    }
-    std::ranges::stable_sort(by_count, std::greater(), &replay::LoggedStep::requests);
-    std::vector<std::string_view> names{kOtherPaths, "*"};
     row_names_.assign(log_.steps.size(), kOtherPaths);
-    for (const replay::LoggedStep* step : by_count) {
-      names.emplace_back(step->name);
-      if (names.size() <= stats::kMostFullSteps || std::ranges::count(settings.limited_steps, step->name) > 0)
+    std::size_t rank = 0;
+    for (const replay::LoggedStep* step : busiest_first()) {
+      if (++rank <= kMostOwnRows || std::ranges::count(settings.limited_steps, step->name) > 0)
         row_names_[static_cast<std::size_t>(step - log_.steps.data())] = step->name;
-    }
-    for (const std::string& name : settings.limited_steps) {
-      require(is_among(names, name), fmt::format("--threshold: the log has no step '{}'; its busiest is '{}'",
-                                                 printable(name), names[2]));
     }
   }
 
@@ -93,6 +90,16 @@ class ReplayWorkload final : public HttpWorkload {
 
  private:
   static constexpr std::string_view kOtherPaths = "other paths";
+  static constexpr std::size_t kMostOwnRows = stats::kMostFullSteps - 2;
+
+  std::vector<const replay::LoggedStep*> busiest_first() const {
+    std::vector<const replay::LoggedStep*> steps;
+    for (const replay::LoggedStep& step : log_.steps) {
+      if (!step.name.empty()) steps.push_back(&step);
+    }
+    std::ranges::stable_sort(steps, std::greater(), &replay::LoggedStep::requests);
+    return steps;
+  }
 
   class Replayer final : public RequestUser<> {
    public:

@@ -147,6 +147,28 @@ TEST(Comparison, JudgesEachStepAndTheRounds) {
   EXPECT_THAT(compare({with_rounds(83ms)}, {with_rounds(1484ms)}), HasSubstr("FAILED: round.p50"));
 }
 
+TEST(Comparison, AWiderLimitNeverLoosensANarrowerOne) {
+  const auto limit_of = [](std::string_view limits, const char* step) {
+    return stats::RegressionLimits(limits).of({"shop", step, stats::parse_metric("p50")});
+  };
+  EXPECT_EQ(limit_of("buy:p50:5%,*:p50:60%", "buy"), 0.05);
+  EXPECT_EQ(limit_of("buy:p50:5%,*:p50:60%", "look"), 0.6);
+  EXPECT_EQ(limit_of("buy:p50:60%,*:p50:5%", "buy"), 0.05);
+  EXPECT_EQ(limit_of("*:p50:5%,buy:p50:60%", "buy"), 0.6);
+  EXPECT_EQ(limit_of("shop/buy:p50:5%,buy:p50:60%", "buy"), 0.05);
+  EXPECT_EQ(limit_of("shop/*:p50:5%,*:p50:60%,other/*:p50:1%", "buy"), 0.05);
+  EXPECT_EQ(limit_of("shop/p50:5%,p50:60%", ""), 0.05);
+  EXPECT_EQ(limit_of("p50:5%,p50:60%", ""), 0.6);
+}
+
+TEST(Comparison, ALimitOnEveryStepDoesNotPassThoseThatHaveOnlyATally) {
+  Result result = with_login({});
+  EXPECT_THAT(compare({result}, {result}, "*:mean:10%"), HasSubstr("PASSED"));
+  result.tallied_steps = {.count = 250};
+  EXPECT_THAT(compare({result}, {result}, "*:mean:10%"),
+              HasSubstr("INCONCLUSIVE: the limit *:mean:10% is not measured for so many steps"));
+}
+
 TEST(Comparison, TextFromAResultStaysTextInMarkdownAndOnThePage) {
   Result result = with_login({13ms});
   result.steps[1].name = "<b>|@team [x](y)";
