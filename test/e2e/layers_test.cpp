@@ -12,6 +12,7 @@ namespace {
 using testing::HasSubstr;
 
 TEST(Layers, AFolderIncludesOnlyWhatItUsesAndNoneUsesItself) {
+  REQUIRE_PROGRAM("python3");
   const TempFolder lib;
   for (const std::string name : {"low", "middle", "top"}) {
     std::filesystem::create_directory(lib.path(name));
